@@ -1,0 +1,1 @@
+"""The one language in which users write formulas, equations and conditions."""

@@ -1,0 +1,166 @@
+"""The whitelisting parser that all user text passes before anything evaluates it."""
+
+import math
+from functools import lru_cache
+
+from engine.formula.operations import COMPARISONS, FUNCTIONS, VARIADIC
+from engine.formula.tokens import Token, tokenize
+from engine.formula.tree import Apply, Label, Name, Node, Number, apply
+from engine.problems import Refusal
+from engine.wording import did_you_mean, quoted
+
+MAX_NESTING = 60
+
+BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5, ":": 6}
+BINDING |= {"neg": 7, "^": 8}
+TERM_FUNCTIONS = {"I": 1, "C": 1, "poly": 2}  # only in ~ formulas; with their numbers of arguments
+
+
+@lru_cache(maxsize=512)
+def parse_expression(text: str) -> Node:
+    """Arithmetic or a condition. A lone = compares, as people type it in filters."""
+    parser = _Parser(tokenize(text), lone_equals_compares=True)
+    return parser.finish(parser.expression())
+
+
+@lru_cache(maxsize=512)
+def parse_equation(text: str) -> tuple[Node, Node]:
+    """The two sides of `y = a*x^b`."""
+    return _Parser(tokenize(text)).sides("=", "y = a*x^b")
+
+
+@lru_cache(maxsize=512)
+def parse_formula(text: str) -> tuple[Node, Node]:
+    """The two sides of `y ~ x + g`."""
+    return _Parser(tokenize(text), terms=True).sides("~", "y ~ x")
+
+
+def is_formula(text: str) -> bool:
+    return any(token.kind == "sign" and token.text == "~" for token in tokenize(text))
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token], terms: bool = False, lone_equals_compares: bool = False) -> None:
+        self._tokens = tokens
+        self._place = 0
+        self._depth = 0
+        self._terms = terms
+        self._lone_equals_compares = lone_equals_compares
+
+    def sides(self, sign: str, example: str) -> tuple[Node, Node]:
+        left = self.expression()
+        if self._next.kind == "end":
+            raise self._mistake(f"The model needs {quoted(sign)} after the response, as in {example}.")
+        if not self._accept(sign):
+            raise self._unexpected()
+        return left, self.finish(self.expression())
+
+    def finish(self, node: Node) -> Node:
+        if self._next.kind != "end":
+            raise self._unexpected()
+        return node
+
+    def expression(self, floor: int = 0) -> Node:
+        """Read operators that bind more tightly than `floor`."""
+        outer_depth = self._depth
+        self._descend()
+        node = self._operand()
+        while (sign := self._operator()) and BINDING[sign] > floor:
+            if sign in ("+", "-"):
+                node = self._sum(node)
+                continue
+            self._descend()  # a chain of products is as deep a tree as nested brackets are
+            self._place += 1
+            # A power groups to the right, and its exponent may have a sign.
+            node = apply(sign, node, self.expression(BINDING[":" if sign == "^" else sign]))
+        self._depth = outer_depth
+        return node
+
+    @property
+    def _next(self) -> Token:
+        return self._tokens[self._place]
+
+    def _accept(self, sign: str) -> bool:
+        found = self._next.kind == "sign" and self._next.text == sign
+        self._place += found
+        return found
+
+    def _descend(self) -> None:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise self._mistake(f"The expression is nested more than {MAX_NESTING} deep, which is the limit.")
+
+    def _operator(self) -> str | None:
+        token = self._next
+        if token.kind == "name":
+            return token.text.lower() if token.text.lower() in ("and", "or") else None
+        if token.kind != "sign" or (token.text == ":" and not self._terms):
+            return None
+        if token.text == "=" and self._lone_equals_compares:
+            return "=="
+        return token.text if token.text in BINDING else None
+
+    def _sum(self, first: Node) -> Node:
+        parts = [first]
+        while (sign := self._operator()) in ("+", "-"):
+            self._place += 1
+            part = self.expression(BINDING["+"])
+            parts.append(apply("neg", part) if sign == "-" else part)
+        return Apply("+", tuple(parts))
+
+    def _operand(self) -> Node:
+        token = self._next
+        if self._accept("-"):
+            return apply("neg", self.expression(BINDING["neg"]))
+        if self._accept("+"):
+            return self.expression(BINDING["neg"])
+        if self._accept("("):
+            return self._closed(self.expression(), token)
+        if token.kind in ("sign", "end"):
+            where = "at the end" if token.kind == "end" else f"before {quoted(token.text)}"
+            raise self._mistake(f"A name or a number is missing {where}.")
+        self._place += 1
+        if token.kind == "number":
+            if math.isinf(float(token.text)):
+                raise Refusal(f"The number {token.text} is too large.", span=token.span)
+            return Number(float(token.text))
+        if token.kind == "label":
+            return Label(token.text)
+        return self._call(token) if token.kind == "name" and self._accept("(") else Name(token.text)
+
+    def _call(self, function: Token) -> Node:
+        known = [*FUNCTIONS, *(TERM_FUNCTIONS if self._terms else ())]
+        name = function.text if function.text in known else function.text.lower()
+        if name not in known:
+            hint = did_you_mean(name, known) or f" To multiply, write {function.text}*(…)."
+            raise Refusal(f"There is no function {quoted(function.text)}.{hint}", span=function.span)
+        bracket = self._tokens[self._place - 1]
+        arguments = [self.expression()]
+        while self._accept(","):
+            arguments.append(self.expression())
+        wanted = TERM_FUNCTIONS.get(name, 1)
+        if len(arguments) < 2 if name in VARIADIC else len(arguments) != wanted:
+            takes = "two or more values" if name in VARIADIC else ("one value", "two values")[wanted - 1]
+            raise Refusal(f"{name}(…) takes {takes}.", span=function.span)
+        return self._closed(Apply(name, tuple(arguments)), bracket)
+
+    def _closed(self, node: Node, bracket: Token) -> Node:
+        if self._accept(")"):
+            return node
+        if self._next.kind != "end":
+            raise self._unexpected()
+        raise Refusal(f"The bracket at character {bracket.span[0] + 1} is never closed.", span=bracket.span)
+
+    def _unexpected(self) -> Refusal:
+        token = self._next
+        found = f"{quoted(token.text)} at character {token.span[0] + 1}"
+        if token.kind != "sign" or token.text == "(":
+            return self._mistake(
+                f"An operator is missing before {found}. Write * to multiply, "
+                "and put a column name with spaces or brackets in `backticks`."
+            )
+        hint = " Write decimals with a point." if token.text == "," else ""
+        return self._mistake(f"The {found} is out of place.{hint}")
+
+    def _mistake(self, message: str) -> Refusal:
+        return Refusal(message, span=self._next.span)

@@ -1,0 +1,71 @@
+"""Split typed text into tokens."""
+
+import re
+from dataclasses import dataclass
+
+from engine.problems import Refusal
+from engine.wording import quoted
+
+MAX_LENGTH = 50_000
+
+# Superscripts count as word characters, but x² is a power.
+NAME = r"[^\W\d²³](?:[^\W²³]|\.(?=\w))*"
+_TOKEN = re.compile(
+    rf"""(?P<space>\s+)
+      | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<name>{NAME})
+      | `(?P<column>(?:[^`]|``)+)`
+      | (?P<label>"[^"]*"|'[^']*'|“[^”]*”)
+      | (?P<sign>\*\*|[=!<>]=|[-+*/^():,~=<>&|−–×·÷≤≥≠²³])""",
+    re.VERBOSE,
+)
+_SAME_SIGN = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!="}
+_SAME_SIGN |= {"&": "and", "|": "or"}
+_SUPERSCRIPTS = {"²": "2", "³": "3"}
+
+
+@dataclass(frozen=True)
+class Token:
+    kind: str  # number, name, column (a name in backticks), label, sign or end
+    text: str
+    span: tuple[int, int]
+
+
+def tokenize(text: str) -> list[Token]:
+    if len(text) > MAX_LENGTH:
+        raise Refusal(f"The expression is longer than the limit of {MAX_LENGTH:,} characters.")
+    tokens: list[Token] = []
+    position = 0
+    while position < len(text):
+        match = _TOKEN.match(text, position)
+        if match is None:
+            raise _stray_character(text, position)
+        tokens += _tokens_of(match)
+        position = match.end()
+    return [*tokens, Token("end", "", (len(text), len(text)))]
+
+
+def _tokens_of(match: re.Match[str]) -> list[Token]:
+    kind, span = str(match.lastgroup), match.span()
+    text = match[kind]
+    if kind == "space":
+        return []
+    if kind == "column":
+        return [Token(kind, text.replace("``", "`"), span)]
+    if kind == "label":
+        return [Token(kind, text[1:-1], span)]
+    if text in _SUPERSCRIPTS:
+        return [Token("sign", "^", span), Token("number", _SUPERSCRIPTS[text], span)]
+    return [Token(kind, _SAME_SIGN.get(text, text), span)]
+
+
+def _stray_character(text: str, position: int) -> Refusal:
+    character = text[position]
+    if character in "`\"'“":
+        message = f"The {character} at character {position + 1} is never closed."
+    else:
+        message = (
+            f"{quoted(character)} at character {position + 1} has no meaning here. "
+            "If it is part of a column's name, put the name in `backticks`."
+        )
+    return Refusal(message, span=(position, position + 1))

@@ -1,0 +1,1 @@
+"""Intervals, predictions, diagnostics and tests, written once for every kind of fit."""

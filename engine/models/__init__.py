@@ -1,0 +1,1 @@
+"""Model specifications, and the pure functions that fit them."""

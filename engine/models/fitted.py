@@ -1,0 +1,118 @@
+"""A frozen fit and its three capabilities. All inference is written against these, not against a kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.blocks import fill_blocks
+from engine.models.families import Family
+from engine.models.links import Link
+from engine.models.sample import Sample
+from engine.models.specs import Model
+from engine.problems import Notice
+from engine.table.table import Table
+
+# How a reduced model sits in a larger one. Only "regular" has the usual chi-squared test: on a
+# "boundary" one parameter is at the end of its range; "irregular" needs a parameter to vanish or run off.
+Nesting = Literal["regular", "boundary", "irregular", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The parameters, whose covariance is `scale * root @ root.T`.
+
+    `root` has a row for each parameter and a column for each dimension that the data determine.
+    A parameter with no standard error has a row of NaN, and a reason in `remarks`.
+    """
+
+    names: tuple[str, ...]
+    values: Floats
+    root: Floats
+    scale: float
+    df: float  # of Student's t; infinite for z
+    remarks: Mapping[int, str] = field(default_factory=dict)  # such as "aliased", "fixed" or "at its bound"
+
+    @property
+    def rank(self) -> int:
+        return self.root.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    deviance: float  # infinite where the held values allow no fit
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """A rise in `deviance`, divided by the estimates' `scale`, is a likelihood ratio statistic."""
+
+    maximum: float | None  # the log-likelihood; None for a quasi-likelihood
+    n_parameters: int  # all that were estimated: sigma, dispersion and shapes too
+    deviance: float
+    # Refit with the parameters of these indexes held at these values, from a start for all of them.
+    hold: Callable[[Mapping[int, float], Floats], Refit]
+    limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
+
+
+class Surface:
+    """The fitted mean as a function of any rows, on the scale of the link."""
+
+    columns: tuple[str, ...]  # that it reads
+    rank: int
+
+    def predictor(self, table: Table) -> Floats:
+        """NaN for a row that has a gap or lies outside the model's domain."""
+        raise NotImplementedError
+
+    def gradient(self, table: Table) -> Floats:
+        """The predictor's derivatives in the parameters, times the estimates' root: rows by rank.
+
+        In these coordinates the information matrix is the identity, however ill-conditioned the model.
+        """
+        raise NotImplementedError
+
+    def spread(self, table: Table) -> Floats:
+        """The predictor's variance, in units of the estimates' scale."""
+
+        def squared_lengths(rows: slice) -> Floats:
+            gradient = self.gradient(table.take(rows))
+            return np.einsum("ij,ij->i", gradient, gradient)
+
+        return fill_blocks(squared_lengths, table.n_rows, self.rank)
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """A row's variance is `dispersion * family.variance(mean) / weight`."""
+
+    surface: Surface
+    link: Link
+    family: Family
+    predictor: Floats  # for the rows used
+    dispersion: float  # Pearson's estimate, or 1 where it is fixed
+    dispersion_estimated: bool
+
+    @cached_property
+    def fitted(self) -> Floats:
+        return self.link.mean(self.predictor)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    model: Model
+    sample: Sample
+    estimates: Estimates
+    likelihood: Likelihood
+    mean: Mean | None  # None where the model states a likelihood but no mean
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def df_residual(self) -> int:
+        return self.sample.n - self.estimates.rank

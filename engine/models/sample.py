@@ -1,0 +1,117 @@
+"""Which rows a model uses, and their responses and weights."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, Mask
+from engine.formula.spelling import display
+from engine.formula.tree import Name, Node
+from engine.problems import Notice, Refusal, Remedy
+from engine.table.expressions import columns_in, evaluate, numbers_of
+from engine.table.table import Table
+from engine.wording import count, listing, quoted, row_listing
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    table: Table  # the model's columns, for the rows used
+    rows: Integers  # their positions in the whole table
+    response: Floats  # as modelled: transformed, or as proportions
+    response_node: Node
+    weights: Floats | None  # precision weights; for proportions they include the trials
+    n_dropped: int  # for missing or undefined values
+    notices: tuple[Notice, ...] = ()
+
+    @property
+    def n(self) -> int:
+        return len(self.rows)
+
+    @property
+    def response_name(self) -> str:
+        return display(self.response_node)
+
+    def take(self, places: Integers) -> "Sample":
+        """Some of the rows, by their places in this sample."""
+        weights = None if self.weights is None else self.weights[places]
+        table, rows, response = self.table.take(places), self.rows[places], self.response[places]
+        return replace(self, table=table, rows=rows, response=response, weights=weights)
+
+
+def draw_sample(
+    table: Table,
+    keep: Mask | None,
+    response: Node,
+    columns: Iterable[str],
+    transforms: Sequence[Node] = (),
+    weights: Sequence[str] = (),
+) -> Sample:
+    """The kept rows that are complete in `columns`, and for which the response and transforms exist.
+
+    The product of the `weights` columns is the weight. A row of weight zero is no observation.
+    """
+    table = table.select([*columns_in(response, table), *columns, *weights])
+    used = np.ones(table.n_rows, bool) if keep is None else keep.copy()
+    n_kept = np.count_nonzero(used)
+    notices = _drop_gaps(table, used)
+    n_weightless = _drop_weightless(table, used, weights, notices)
+    for node in (response, *transforms):
+        if not isinstance(node, Name):
+            _drop_undefined(node, table, used, notices)
+    rows = np.flatnonzero(used)
+    if not len(rows):
+        reasons = " ".join(notice.message for notice in notices) or "All rows are excluded or filtered out."
+        raise Refusal(f"No rows are left to fit. {reasons}")
+    if len(rows) < table.n_rows:
+        table = table.take(rows)
+    weight = np.prod([table[name].values for name in weights], axis=0) if weights else None
+    n_dropped = int(n_kept) - len(rows) - n_weightless
+    return Sample(table, rows, evaluate(response, table), response, weight, n_dropped, tuple(notices))
+
+
+def refuse_rows(problem: str, rows: Integers, *remedies: Remedy) -> Refusal:
+    """A refusal that names the rows at fault, and offers to show or exclude them."""
+    return Refusal(
+        f"{problem} ({row_listing(rows)}).",
+        *remedies,
+        Remedy("Show", show_rows=rows),
+        Remedy(f"Exclude {count(len(rows), 'row')}", exclude_rows=rows),
+    )
+
+
+def _leave_out(code: str, reason: str, faulty: Mask, used: Mask) -> Notice:
+    rows = np.flatnonzero(faulty)
+    used[rows] = False
+    message = f"Left out {count(len(rows), 'row')} {reason}: {row_listing(rows)}."
+    return Notice(code, message, (Remedy("Show", show_rows=rows),), serious=False)
+
+
+def _drop_gaps(table: Table, used: Mask) -> list[Notice]:
+    gappy = [column for column in table.columns if column.n_missing and (column.missing & used).any()]
+    if not gappy:
+        return []
+    gaps = np.logical_or.reduce([column.missing for column in gappy]) & used
+    names = listing([quoted(column.name) for column in gappy])
+    return [_leave_out("rows-dropped", f"with missing values in {names}", gaps, used)]
+
+
+def _drop_weightless(table: Table, used: Mask, weights: Sequence[str], notices: list[Notice]) -> int:
+    n_before = np.count_nonzero(used)
+    for name in weights:
+        values = numbers_of(table[name])
+        if (negative := used & (values < 0)).any():
+            raise refuse_rows(f"The column {quoted(name)} cannot be negative here", np.flatnonzero(negative))
+        if (zero := used & (values == 0)).any():
+            notices.append(_leave_out("zero-weight", f"where {quoted(name)} is zero", zero, used))
+    return int(n_before - np.count_nonzero(used))
+
+
+def _drop_undefined(node: Node, table: Table, used: Mask, notices: list[Notice]) -> None:
+    values = evaluate(node, table)
+    # As in R: an undefined value is a gap, but an infinite one, such as log(0), is the user's to settle.
+    if (infinite := used & np.isinf(values)).any():
+        raise refuse_rows(f"{display(node)} is infinite", np.flatnonzero(infinite))
+    if (undefined := used & np.isnan(values)).any():
+        notice = _leave_out("rows-dropped", f"where {display(node)} is undefined", undefined, used)
+        notices.append(replace(notice, serious=True))

@@ -1,0 +1,44 @@
+"""Problems as values: notices that accompany a result, and the one exception that replaces it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from engine.arrays import Integers
+    from engine.models.specs import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Remedy:
+    """A button beside a problem. It does whichever of these things are set."""
+
+    label: str
+    model: Model | None = None  # replace the current model with this one
+    show_rows: Integers | None = None  # select these row positions
+    exclude_rows: Integers | None = None
+    view: str | None = None  # go to the view of this name
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the reader of a result should know. The message is plain text."""
+
+    code: str
+    message: str
+    remedies: tuple[Remedy, ...] = ()
+    serious: bool = True  # False for a remark that casts no doubt on the result
+
+
+class Refusal(Exception):
+    """The request cannot be met; the message says why, in plain text for the user."""
+
+    def __init__(self, message: str, *remedies: Remedy, span: tuple[int, int] | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.remedies = remedies
+        self.span = span  # the characters at fault, where the user typed the input
+
+    def notice(self) -> Notice:
+        return Notice("refused", self.message, self.remedies)

@@ -1,0 +1,221 @@
+"""The vocabulary of a page. All text in it is plain text, and whoever draws it must keep it so."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.arrays import Floats, Integers
+from engine.problems import Notice, Remedy
+from engine.table.table import Kind, Table
+from engine.wording import ABSENT, number, p_value
+
+# An index into the palette, or the theme's own ink or grey.
+Colour = int | Literal["ink", "muted"]
+Dash = Literal["solid", "dashed", "dotted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Floats
+    y: Floats
+    rows: Integers | None = None  # table positions, if each point is a row and can be selected
+    label: str = ""  # a layer with no label stays out of the legend
+    colour: Colour = 0
+    hollow: bool = False
+    sizes: Floats | None = None  # from 0 to 1, for bubbles
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    x: Floats
+    y: Floats  # NaN breaks the line
+    label: str = ""
+    colour: Colour = 0
+    dash: Dash = "solid"
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: Floats
+    lower: Floats  # NaN breaks the band; an infinite limit runs off the plot
+    upper: Floats
+    label: str = ""
+    colour: Colour = 0
+    faint: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    edges: Floats
+    heights: Floats
+    label: str = ""
+    colour: Colour = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Whiskers:
+    """Vertical intervals."""
+
+    x: Floats
+    lower: Floats
+    upper: Floats
+    label: str = ""
+    colour: Colour = 0
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A line across the whole plot at this value of an axis."""
+
+    axis: Literal["x", "y"]
+    at: float
+    label: str = ""
+    colour: Colour = "muted"
+    dash: Dash = "dashed"
+
+
+Layer = Points | Line | Band | Bars | Whiskers | Rule
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Layers hold values in the data's own units, on a logarithmic axis too."""
+
+    title: str
+    kind: Kind = "number"  # dates are days since 1970
+    ticks: tuple[tuple[float, str], ...] = ()  # labelled places: a category's levels, or a zero dose
+    log: bool = False
+    limits: tuple[float, float] | None = None  # what to show at first; None shows all layers
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """The settings `<key>.title`, `.x_title`, `.y_title`, `.x_log` and `.y_log` restyle a figure."""
+
+    key: str
+    title: str
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    value: float | None = None  # the number at full precision; a cell with one is right-aligned
+    tooltip: str = ""
+
+    @staticmethod
+    def of(value: float | None, digits: int = 4, tooltip: str = "") -> "Cell":
+        if isinstance(value, int):
+            return Cell(f"{value:,}", value, tooltip)
+        return Cell(number(value, digits), float("nan") if value is None else float(value), tooltip)
+
+    @staticmethod
+    def of_p(value: float | None) -> "Cell":
+        return Cell(p_value(value), float("nan") if value is None else float(value))
+
+    @staticmethod
+    def absent(reason: str) -> "Cell":
+        return Cell(ABSENT, float("nan"), reason)
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    tooltip: str = ""
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    headings: tuple[Heading, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Fact:
+    label: str
+    cell: Cell
+    tooltip: str
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Named statistics. With no title they run along one line; with one they are a two-column table."""
+
+    title: str
+    facts: tuple[Fact, ...]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    headline: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    """One choice in a gallery: a sketch, a few words, and what a click on it does."""
+
+    figure: Figure
+    text: str
+    remedy: Remedy
+
+
+@dataclass(frozen=True)
+class Gallery:
+    cards: tuple[Card, ...]
+
+
+# Neighbouring figures share the space side by side, as do neighbouring titled facts.
+Block = Figure | Grid | Facts | Paragraph | Gallery
+
+
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    label: str
+    value: str
+    options: tuple[tuple[str, str], ...]  # (value, what is shown)
+    tooltip: str = ""
+
+
+@dataclass(frozen=True)
+class Toggle:
+    key: str
+    label: str
+    value: bool
+    tooltip: str = ""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A short text or number that the user types."""
+
+    key: str
+    label: str
+    value: str
+    placeholder: str = ""
+    tooltip: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """A small table that the user types, pastes or loads. It is kept as the model's `new_rows`."""
+
+    label: str
+    table: Table
+
+
+# A change to a control stores its value under its key in the model's settings, and the page is made anew.
+Control = Choice | Toggle | Entry | NewRows
+
+
+@dataclass(frozen=True)
+class Page:
+    blocks: tuple[Block, ...]
+    controls: tuple[Control, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    pending: str = ""  # what slow work is still to come, such as "Profiling the likelihood"

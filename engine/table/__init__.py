@@ -1,0 +1,1 @@
+"""Tables: their columns, how files become tables, and edits to them."""

@@ -1,0 +1,75 @@
+"""Evaluate an expression on the columns of a table."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.operations import COMPARISONS, CONSTANTS
+from engine.formula.program import Program
+from engine.formula.tree import Apply, Label, Name, Node, Number, names_in
+from engine.problems import Refusal
+from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
+from engine.wording import listing, quoted
+
+
+def columns_in(node: Node, table: Table, parameters: Collection[str] = ()) -> tuple[str, ...]:
+    """The names that have to be columns. A column called `pi` hides the constant."""
+    names = (name for name in names_in(node) if name not in parameters)
+    return tuple(name for name in names if name in table or name not in CONSTANTS)
+
+
+def evaluate(node: Node, table: Table) -> Floats:
+    """One number a row; a condition gives 1 or 0. NaN where an input is missing or out of the domain."""
+    if isinstance(node, Name) and node.name in table:
+        return numbers_of(table[node.name])
+    node, values = bind(node, table)
+    return np.broadcast_to(Program([node])(values)[0], table.n_rows).astype(float)
+
+
+def bind(node: Node, table: Table, parameters: Collection[str] = ()) -> tuple[Node, dict[str, Floats]]:
+    """The arrays that an expression reads, and the expression with its quoted labels turned to numbers."""
+    values: dict[str, Floats] = {}
+
+    def resolve(part: Node) -> Node:
+        if isinstance(part, Name) and columns_in(part, table, parameters):
+            values[part.name] = numbers_of(table[part.name])
+        if not isinstance(part, Apply):
+            return part
+        kinds = {type(argument) for argument in part.arguments}
+        if part.operation in COMPARISONS and kinds == {Name, Label}:
+            return _compare_with_label(part, table, values)
+        return Apply(part.operation, tuple(map(resolve, part.arguments)))
+
+    return resolve(node), values
+
+
+def numbers_of(column: Column) -> Floats:
+    if column.kind == "category":
+        examples = listing([quoted(level) for level in column.levels[:3]], 3, len(column.levels))
+        raise Refusal(f"The column {quoted(column.name)} holds text ({examples}), where numbers are needed.")
+    return column.values
+
+
+def _compare_with_label(comparison: Apply, table: Table, values: dict[str, Floats]) -> Node:
+    column = next(table[part.name] for part in comparison.arguments if isinstance(part, Name))
+    label = next(part.text for part in comparison.arguments if isinstance(part, Label))
+    if column.kind == "category":
+        if comparison.operation not in ("==", "!="):
+            raise Refusal(f"The category {quoted(column.name)} can only be compared with == or !=.")
+        values[column.name] = np.where(column.missing, np.nan, column.values)
+        value = column.levels.index(label) if label in column.levels else -1.0
+    else:
+        values[column.name] = column.values
+        value = _day_of(label, column)
+    sides = (Number(float(value)) if isinstance(part, Label) else part for part in comparison.arguments)
+    return Apply(comparison.operation, tuple(sides))
+
+
+def _day_of(label: str, column: Column) -> float:
+    if column.kind != "date":
+        raise Refusal(f"The column {quoted(column.name)} holds numbers: write {label} without quotes.")
+    try:
+        return float(np.datetime64(label, "ms").astype(np.int64)) / MILLISECONDS_PER_DAY
+    except ValueError:
+        raise Refusal(f"{quoted(label)} is not a date in the form 2024-12-31.") from None

@@ -1,0 +1,46 @@
+"""Tables from and to pandas."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine.problems import Refusal
+from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
+from engine.wording import quoted
+
+
+def table_from_frame(frame: pd.DataFrame) -> Table:
+    names = [str(name) for name in frame.columns]
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise Refusal(f"Two columns are called {quoted(repeated)}; give each its own name.")
+    columns = (_column(name, frame.iloc[:, index].infer_objects()) for index, name in enumerate(names))
+    return Table(tuple(columns), len(frame))
+
+
+def _column(name: str, series: "pd.Series[Any]") -> Column:
+    if pd.api.types.is_datetime64_any_dtype(series):
+        days = (series.dt.tz_localize(None) - pd.Timestamp(0).as_unit("s")) / pd.Timedelta(days=1)
+        return Column.of_numbers(name, days.to_numpy(float, na_value=np.nan), "date")
+    if pd.api.types.is_numeric_dtype(series):
+        # A copy, so that a later change to the frame cannot reach a fit that was made from it.
+        return Column.of_numbers(name, series.to_numpy(float, copy=True, na_value=np.nan))
+    if isinstance(series.dtype, pd.CategoricalDtype):  # its own order of levels, as with R's factors
+        levels = tuple(map(str, series.cat.categories))
+        return Column(name, "category", series.cat.codes.to_numpy(np.int32, copy=True), levels)
+    codes, labels = pd.factorize(series)
+    return Column.of_codes(name, codes, [str(label) for label in labels])
+
+
+def frame_from_table(table: Table) -> pd.DataFrame:
+    series = {column.name: _series(column) for column in table.columns}
+    return pd.DataFrame(series, index=pd.RangeIndex(1, table.n_rows + 1, name="row"))
+
+
+def _series(column: Column) -> Any:
+    if column.kind == "category":
+        return pd.Categorical.from_codes(column.values, pd.Index(column.levels))
+    if column.kind == "date":
+        return pd.to_datetime(np.round(column.values * MILLISECONDS_PER_DAY), unit="ms")
+    return column.values

@@ -1,0 +1,137 @@
+"""The immutable table that every model reads.
+
+Code addresses rows by position, from 0. People see the row number, which is the position plus 1.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from engine.arrays import Integers, Mask
+from engine.problems import Refusal
+from engine.wording import did_you_mean, listing, quoted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Kind = Literal["number", "category", "date"]
+MILLISECONDS_PER_DAY = 86_400_000
+
+
+def level_order(label: str) -> tuple[str, str]:
+    """Sort as a dictionary does: by letter first, then by accent and case."""
+    letters = label if label.isascii() else unicodedata.normalize("NFKD", label)
+    return letters.casefold(), label.swapcase()
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Numbers and dates (days since 1970) are float64, NaN where missing, and never infinite.
+
+    A category holds int32 indexes into `levels`, -1 where missing.
+    """
+
+    name: str
+    kind: Kind
+    values: NDArray[Any]
+    levels: tuple[str, ...] = ()
+
+    @staticmethod
+    def of_numbers(name: str, values: ArrayLike, kind: Kind = "number") -> Column:
+        numbers = np.ascontiguousarray(values, dtype=float)
+        infinite = np.isinf(numbers)
+        return Column(name, kind, np.where(infinite, np.nan, numbers) if infinite.any() else numbers)
+
+    @staticmethod
+    def of_codes(name: str, codes: NDArray[Any], labels: Sequence[str]) -> Column:
+        """A category from indexes into labels, which may repeat and come in any order."""
+        levels = sorted(set(labels), key=level_order)
+        place = {level: index for index, level in enumerate(levels)}
+        recode = np.array([*(place[label] for label in labels), -1], dtype=np.int32)
+        return Column(name, "category", recode[codes], tuple(levels))
+
+    @cached_property
+    def missing(self) -> Mask:
+        return self.values < 0 if self.kind == "category" else np.isnan(self.values)
+
+    @cached_property
+    def n_missing(self) -> int:
+        if self.kind != "category" and not np.isnan(self.values.max(initial=0)):
+            return 0  # the usual case, without keeping a mask
+        return int(np.count_nonzero(self.missing))
+
+    def take(self, rows: Integers | slice) -> Column:
+        return replace(self, values=self.values[rows])
+
+    def text(self, row: int) -> str:
+        """One cell in full, as it would be typed; empty where missing."""
+        return self.spell(self.values[row])
+
+    def spell(self, value: float) -> str:
+        """One of this column's values as text."""
+        if self.kind == "category":
+            return self.levels[int(value)] if value >= 0 else ""
+        if np.isnan(value):
+            return ""
+        if self.kind == "date":
+            moment = np.datetime64(round(value * MILLISECONDS_PER_DAY), "ms")
+            return str(moment).removesuffix(".000").removesuffix("T00:00:00").replace("T", " ")
+        return repr(float(value)).removesuffix(".0")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    n_rows: int
+
+    @staticmethod
+    def of(columns: Iterable[Column]) -> Table:
+        columns = tuple(columns)
+        return Table(columns, len(columns[0].values) if columns else 0)
+
+    @staticmethod
+    def from_frame(frame: pd.DataFrame) -> Table:
+        from engine.table.frames import table_from_frame  # pandas is slow to import
+
+        return table_from_frame(frame)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table as a DataFrame, indexed by row number."""
+        from engine.table.frames import frame_from_table
+
+        return frame_from_table(self)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self._by_name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._by_name
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._by_name:
+            known = f" The columns are {listing([quoted(other) for other in self.names], 12)}."
+            raise Refusal(f"There is no column {quoted(name)}.{did_you_mean(name, self.names) or known}")
+        return self._by_name[name]
+
+    def select(self, names: Iterable[str]) -> Table:
+        return Table(tuple(self[name] for name in dict.fromkeys(names)), self.n_rows)
+
+    def take(self, rows: Integers | slice) -> Table:
+        n_rows = len(range(self.n_rows)[rows]) if isinstance(rows, slice) else len(rows)
+        return Table(tuple(column.take(rows) for column in self.columns), n_rows)
+
+    def with_column(self, column: Column) -> Table:
+        """Replace the column of that name, or add it at the end."""
+        return Table(tuple({**self._by_name, column.name: column}.values()), self.n_rows)

@@ -1,0 +1,64 @@
+"""Numbers and lists as they are written for people."""
+
+import math
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from engine.arrays import Integers
+
+ABSENT = "—"
+
+
+def number(value: float | None, digits: int = 4) -> str:
+    """A number to significant digits; whole digits are never rounded away below a billion."""
+    if value is None or math.isnan(value):
+        return ABSENT
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if value == 0:
+        return "0"
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    if -4 <= int(exponent) < max(9, digits):
+        return f"{value:.{max(digits - 1 - int(exponent), 0)}f}"
+    return f"{mantissa}e{int(exponent)}"
+
+
+def p_value(value: float | None) -> str:
+    """A probability, which is never shown as zero."""
+    if value is None or math.isnan(value):
+        return ABSENT
+    if value < 1e-300:
+        return "< 1e-300"
+    return number(value, 3) if value >= 1e-4 else number(value, 2)
+
+
+def percent(fraction: float) -> str:
+    return f"{100 * fraction:.6g}%"
+
+
+def count(n: int, noun: str, plural: str = "") -> str:
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def listing(items: Sequence[str], most: int = 6, total: int | None = None) -> str:
+    """'a, b and c', cut short after `most` items."""
+    total = len(items) if total is None else total
+    shown = [*items[:most], f"{total - most:,} more"] if total > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def row_listing(positions: Integers, most: int = 6) -> str:
+    """'rows 3 and 7', from positions counted from zero."""
+    numbers = [str(position + 1) for position in positions[:most]]
+    return f"{'row' if len(positions) == 1 else 'rows'} {listing(numbers, most, len(positions))}"
+
+
+def did_you_mean(name: str, known: Sequence[str]) -> str:
+    """A sentence to append to a complaint about `name`, or nothing."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    matches = get_close_matches(name.casefold(), by_folded, n=1)
+    return f" Did you mean {quoted(by_folded[matches[0]])}?" if matches else ""

@@ -1,0 +1,1 @@
+"""The window. It states intents and draws replies; the engine does the statistics."""
