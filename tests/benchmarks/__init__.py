@@ -1,0 +1,1 @@
+"""Fitwright beside its peers: `python -m tests.benchmarks`."""

@@ -1,0 +1,26 @@
+"""What every benchmark reports, and how it is timed."""
+
+import time
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Result:
+    """With a peer, `target` is the least ratio peer/ours; without one, the most that `ours` may be."""
+
+    job: str
+    ours: float
+    peer_name: str = ""
+    peer: float | None = None
+    target: float | None = None
+    unit: str = "s"
+
+
+def best_time(work, repeats=5):
+    """The shortest of several runs, in seconds, with what the last one returned."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        answer = work()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
