@@ -1,0 +1,54 @@
+"""Where a table came from, how it was read, and what the reader has to say about that."""
+
+from dataclasses import dataclass
+
+from engine.arrays import Integers
+from engine.table.table import Kind
+
+SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".prn")
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
+ONE_COLUMN = ""  # as a separator
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
+
+MAX_ROWS = 50_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    """The user's overrides. Whatever is None is decided from the file."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None  # one of SEPARATORS, ONE_COLUMN, or another single character
+    decimal: str | None = None  # "." or ","
+    day_first: bool | None = None  # whether 01/02/2024 is the first of February
+    header_row: int | None = None  # the file's row that holds the names, from 1; 0 if none does
+    missing: tuple[str, ...] = ()  # codes besides the usual ones, such as "-999"
+    kinds: tuple[tuple[str, Kind], ...] = ()  # (column, kind)
+    keep_rows: bool = False  # take units, totals and footnotes as data
+
+
+@dataclass(frozen=True)
+class Note:
+    """One decision of the importer, in plain text."""
+
+    text: str
+    serious: bool = False  # values were lost, or a second reading is possible
+    other_label: str = ""  # of the button that takes the other reading
+    other_options: ImportOptions | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """Enough to read the table again, and to tell its rows apart when that is done."""
+
+    path: str  # empty for pasted cells
+    pasted: str
+    options: ImportOptions
+    sheets: tuple[str, ...]
+    sheet: str | None  # the one that was read
+    stamp: str  # differs when the file has changed
+    file_rows: Integers  # the file's row, from 0, of each row that was imported

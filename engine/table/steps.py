@@ -1,0 +1,62 @@
+"""The changes that a user can make to a table. They are kept, to be made again on a reloaded file."""
+
+from dataclasses import dataclass
+from typing import ClassVar, get_args
+
+from engine.table.table import Kind
+
+
+@dataclass(frozen=True)
+class SetCells:
+    """Typed or pasted cells of one column. Rows past the end are added."""
+
+    step: ClassVar[str] = "set-cells"
+    column: str
+    rows: tuple[int, ...]
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class AddColumn:
+    """An empty column; or, with an expression, one that follows the columns it is computed from.
+
+    An expression for a column that is already computed replaces the old one.
+    """
+
+    step: ClassVar[str] = "add-column"
+    column: str
+    expression: str = ""
+
+
+@dataclass(frozen=True)
+class RemoveColumn:
+    step: ClassVar[str] = "remove-column"
+    column: str
+
+
+@dataclass(frozen=True)
+class RenameColumn:
+    step: ClassVar[str] = "rename-column"
+    column: str
+    name: str
+
+
+@dataclass(frozen=True)
+class SetKind:
+    step: ClassVar[str] = "set-kind"
+    column: str
+    kind: Kind
+
+
+@dataclass(frozen=True)
+class Stack:
+    """Put columns under one another, with a category that says which each value came from."""
+
+    step: ClassVar[str] = "stack"
+    columns: tuple[str, ...]
+    value_name: str = "value"
+    group_name: str = "group"
+
+
+Step = SetCells | AddColumn | RemoveColumn | RenameColumn | SetKind | Stack
+STEPS: dict[str, type[Step]] = {kind.step: kind for kind in get_args(Step)}
