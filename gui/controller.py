@@ -1,0 +1,248 @@
+"""The one owner of the document. Panels state intents here, and draw what its signals announce."""
+
+from __future__ import annotations
+
+import logging
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from engine.arrays import Integers
+from engine.problems import Notice, Refusal, Remedy
+from engine.wording import count
+from gui.history import History
+from gui.results import Results
+from gui.worker import Job, Worker
+
+if TYPE_CHECKING:
+    from engine.document import Document, Setting
+    from engine.models.specs import Model
+    from engine.table.dataset import Dataset
+
+T = TypeVar("T")
+Change = Callable[["Document"], "Document"]
+NO_ROWS: Integers = np.empty(0, np.intp)
+
+log = logging.getLogger("fitwright")
+
+
+class Controller(QObject):
+    document_replaced = Signal()  # other work altogether; `document_changed` follows
+    document_changed = Signal()  # any change, of view too: compare by identity what you show
+    selection_changed = Signal()
+    saved_changed = Signal()  # `path` or `modified`
+    messages_changed = Signal()
+    announced = Signal(str)  # a passing remark for the status bar
+    crashed = Signal(object)  # an exception that nobody expected
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.document: Document | None = None
+        self.selection = NO_ROWS  # sorted row positions
+        self.messages: tuple[Notice, ...] = ()
+        self.path: Path | None = None  # of the project file
+        self.history = History()
+        self.worker = Worker(self)
+        self.results = Results(self.worker, self.explain)
+        # Given what would lose the present work, runs it if the user agrees. The window sets it.
+        self.before_losing_work: Callable[[Callable[[], None]], None] = lambda proceed: proceed()
+        self._saved_revision: object = self.history.revision
+        self._slow_edits: deque[tuple[str, Change]] = deque()
+
+    # Jobs and messages
+
+    def run(
+        self,
+        purpose: str,
+        work: Callable[[], T],
+        done: Callable[[T], object],
+        *,
+        label: str = "",
+        slow: bool = False,
+        refused: Callable[[Refusal], object] | None = None,
+        cancelled: Callable[[], object] | None = None,
+    ) -> None:
+        """Run `work` on the worker, in place of any job of this purpose; it must not touch Qt widgets.
+
+        A label gives it a progress bar and Cancel. A failure is reported, unless `refused` takes it.
+        """
+        handle = refused or self.report
+        self.worker.submit(
+            Job(purpose, work, done, lambda error: handle(self.explain(error)), label, slow, cancelled)
+        )
+
+    def explain(self, error: BaseException) -> Refusal:
+        """Any failure in words for the user. One that nobody expected is logged too."""
+        if isinstance(error, Refusal):
+            return error
+        if isinstance(error, MemoryError):
+            return Refusal("There is not enough memory for this. Your work is still here.")
+        log.error("Unexpected error", exc_info=error)
+        self.crashed.emit(error)
+        return Refusal(
+            f"Fitwright ran into a fault ({type(error).__name__}: {error}). Your work is still here."
+        )
+
+    def report(self, *problems: Refusal | Notice) -> None:
+        """Show these above the views until the next edit; with none, clear them."""
+        self.messages = tuple(each.notice() if isinstance(each, Refusal) else each for each in problems)
+        self.messages_changed.emit()
+
+    # Starting
+
+    def start(self, load: Callable[[], Dataset], *, label: str = "Reading", unsaved: bool = False) -> None:
+        """Load data on the worker and begin new work on it. `unsaved` is for data that no file holds."""
+
+        def build() -> Document:
+            from engine.first_model import first_document
+
+            return first_document(load())
+
+        self.run("open", build, partial(self.open, unsaved=unsaved), label=label)
+
+    def open(
+        self,
+        document: Document,
+        path: Path | None = None,
+        *,
+        unsaved: bool = False,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        """Put this document in place of the present work, once that is saved or given up."""
+
+        def proceed() -> None:
+            self._slow_edits.clear()
+            self.worker.drop("edit")
+            self.history, self.document = History(), document
+            self.results.forget()
+            self.select(NO_ROWS)
+            self.mark_saved(path, None if unsaved else self.history.revision)
+            self.document_replaced.emit()
+            self._become(document)
+            if then:
+                then()
+
+        self.before_losing_work(proceed)
+
+    @property
+    def modified(self) -> bool:
+        return self.history.revision is not self._saved_revision
+
+    def mark_saved(self, path: Path | None, revision: object) -> None:
+        self.path, self._saved_revision = path, revision
+        self.saved_changed.emit()
+
+    # Edits
+
+    def edit(self, label: str, change: Change) -> bool:
+        """Make one undoable change, labelled like "Exclude 2 rows". False if it was refused."""
+        if self.document is None:
+            return False
+        try:
+            changed = change(self.document)
+        except Refusal as refusal:
+            self.report(refusal)
+            self.document_changed.emit()  # so that the control goes back to what is true
+            return False
+        if changed is not self.document:
+            self.history.record(label, self.document, changed)
+            self._become(changed)
+        return True
+
+    def edit_on_worker(self, label: str, change: Change) -> None:
+        """Like `edit`, for a change that takes time. Such changes are made in order, and none is dropped."""
+        self._slow_edits.append((label, change))
+        if len(self._slow_edits) == 1:
+            self._next_slow_edit()
+
+    def _next_slow_edit(self) -> None:
+        base = self.document
+        if base is None or not self._slow_edits:
+            self._slow_edits.clear()
+            return
+        label, change = self._slow_edits[0]
+
+        def finish(outcome: Document | Refusal) -> None:
+            if self.document is base:  # else it is made again, on the newer document
+                self._slow_edits.popleft()
+                if isinstance(outcome, Refusal):
+                    self.report(outcome)
+                else:
+                    self.edit(label, lambda _: outcome)
+            self._next_slow_edit()
+
+        work = partial(change, base)
+        self.run("edit", work, finish, label=label, refused=finish, cancelled=self._slow_edits.clear)
+
+    def set_model(self, label: str, model: Model) -> None:
+        self.edit(label, lambda old: old if old.analysis.model == model else old.with_analysis(model=model))
+
+    def change_model(self, label: str, **fields: Any) -> None:
+        if self.document is not None:
+            self.set_model(label, replace(self.document.analysis.model, **fields))
+
+    def set_setting(self, label: str, key: str, value: Setting) -> None:
+        self.edit(
+            label,
+            lambda old: old if old.analysis.settings.get(key) == value else old.with_setting(key, value),
+        )
+
+    def exclude(self, rows: Integers) -> None:
+        self.edit(f"Exclude {count(len(rows), 'row')}", lambda document: document.exclude(rows))
+
+    def include(self, rows: Integers) -> None:
+        self.edit(f"Include {count(len(rows), 'row')}", lambda document: document.include(rows))
+
+    def apply(self, remedy: Remedy) -> None:
+        before = self.document
+        if remedy.model is not None:
+            self.set_model(remedy.label, remedy.model)
+        if remedy.exclude_rows is not None:
+            self.exclude(remedy.exclude_rows)
+        if remedy.view is not None:
+            self.set_view(remedy.view)
+        if remedy.show_rows is not None:
+            self.select(np.sort(remedy.show_rows))
+        elif before is not None and self.document is before:
+            self.results.request(before)
+
+    def undo(self) -> None:
+        if self.document is not None and self.history.undo_label:
+            self._become(replace(self.history.undo(), view=self.document.view))
+
+    def redo(self) -> None:
+        if self.document is not None and self.history.redo_label:
+            self._become(replace(self.history.redo(), view=self.document.view))
+
+    # Looking around, which is not undone
+
+    def set_view(self, view: str) -> None:
+        if self.document is not None and view != self.document.view:
+            self._become(replace(self.document, view=view))
+
+    def set_current(self, index: int) -> None:
+        if self.document is not None and index != self.document.current:
+            self._become(replace(self.document, current=index))
+
+    def select(self, rows: Integers) -> None:
+        """Select these row positions, which are sorted and distinct."""
+        if not np.array_equal(rows, self.selection):
+            self.selection = np.asarray(rows, np.intp)
+            self.selection_changed.emit()
+
+    def _become(self, document: Document) -> None:
+        rows_differ = self.document is not None and self.document.table.n_rows != document.table.n_rows
+        self.document = document
+        if rows_differ:
+            self.select(NO_ROWS)
+        if self.messages:
+            self.report()
+        self.results.request(document)
+        self.document_changed.emit()
+        self.saved_changed.emit()

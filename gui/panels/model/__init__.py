@@ -1,0 +1,1 @@
+"""The model dock: the list of models, and a form for each kind."""

@@ -1,0 +1,132 @@
+"""Controls for model forms. Each signals only what the user did, never what `show_*` set."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+
+from gui import theme
+from gui.widgets import literal, tooltip
+
+if TYPE_CHECKING:
+    from engine.table.table import Table
+
+Option = tuple[str | None, str]  # (value, what is shown)
+
+
+class ChoiceBox(QComboBox):
+    chosen = Signal(object)  # the option's value
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._options: list[Option] = []
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(6)
+        self.setMaxVisibleItems(20)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.activated.connect(self._announce)
+
+    def show_options(self, options: Sequence[Option], value: str | None) -> None:
+        """A value that is not among the options is added to them, so that the box never misleads."""
+        listed = list(options)
+        if all(value != known for known, _ in listed):
+            listed.append((value, value or ""))
+        if listed != self._options:
+            self._options = listed
+            self.clear()
+            self.addItems([text for _, text in listed])
+        self.setCurrentIndex([known for known, _ in listed].index(value))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling the dock must not change the model
+
+    def _announce(self, index: int) -> None:
+        self.chosen.emit(self._options[index][0])
+
+
+class ColumnBox(ChoiceBox):
+    """A choice among the columns of some kinds. With `none`, that text stands for no column."""
+
+    def __init__(self, kinds: Sequence[str] = ("number", "category", "date"), none: str = "") -> None:
+        super().__init__()
+        self._kinds = kinds
+        self._none: list[Option] = [(None, none)] if none else []
+
+    def show_columns(self, table: Table, name: str | None) -> None:
+        columns = [(column.name, column.name) for column in table.columns if column.kind in self._kinds]
+        self.show_options([*self._none, *columns], name)
+
+
+class Segments(QWidget):
+    """A few joined buttons, of which one is down. Options are (value, text, tooltip)."""
+
+    chosen = Signal(str)
+
+    def __init__(self, options: Sequence[tuple[str, str, str]]) -> None:
+        super().__init__()
+        self.buttons: dict[str, QPushButton] = {}
+        self._group = QButtonGroup(self)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(2, 2, 2, 2)
+        layout.setSpacing(2)
+        for index, (value, text, tip) in enumerate(options):
+            button = self.buttons[value] = QPushButton(literal(text))
+            button.setCheckable(True)
+            button.setToolTip(tooltip(tip))
+            self._group.addButton(button, index)
+            layout.addWidget(button, 1)
+        self._group.idClicked.connect(self._announce)
+        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
+
+    def show_value(self, value: str) -> None:
+        self._group.setExclusive(False)
+        for known, button in self.buttons.items():
+            button.setChecked(known == value)
+        self._group.setExclusive(True)
+
+    def _announce(self, index: int) -> None:
+        self.chosen.emit(list(self.buttons)[index])
+
+    def _restyle(self) -> None:
+        colours = theme.current()
+        self.setStyleSheet(
+            f"Segments {{ background: {colours.paper}; border: 1px solid {colours.line}; border-radius: 6px }}"
+            "QPushButton { border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; outline: 0;"
+            f" color: {colours.ink} }}"
+            f"QPushButton:hover {{ background: {colours.accent_wash} }}"
+            f"QPushButton:checked {{ background: {colours.accent}; color: {colours.paper} }}"
+            f"QPushButton:focus {{ border-color: {colours.ink} }}"
+        )
+
+
+class TextBox(QLineEdit):
+    """Text that is entered on Enter or on leaving the box; Escape takes back what was typed."""
+
+    entered = Signal(str)
+
+    def __init__(self, placeholder: str = "") -> None:
+        super().__init__()
+        self._shown = ""
+        self.setPlaceholderText(placeholder)
+        self.editingFinished.connect(self._announce)
+
+    def show_text(self, text: str) -> None:
+        self._shown = text
+        if text != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.show_text(self._shown)
+        super().keyPressEvent(event)
+
+    def _announce(self) -> None:
+        if self.text() != self._shown:
+            self.entered.emit(self.text().strip())

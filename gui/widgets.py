@@ -1,0 +1,144 @@
+"""Small parts that every panel uses. Qt guesses at markup in text; these keep users' text as it is."""
+
+import html
+from collections.abc import Callable, Sequence
+
+import qtawesome
+from PySide6.QtCore import QObject, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QAction, QIcon, QKeySequence, QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from engine.problems import Notice
+from gui import theme
+
+Shortcut = QKeySequence.StandardKey | str
+
+
+def icon(name: str, colour: str = "ink") -> QIcon:
+    """A Material Design icon, such as "content-save-outline", in a colour that follows the theme."""
+    tint = theme.live_colour(colour)
+    return qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=theme.live_colour("faint"))
+
+
+def tooltip(text: str) -> str:
+    """Plain text, made fit for `setToolTip`."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """Plain text, made fit for a button, tab or menu, where & would mark a shortcut."""
+    return text.replace("&", "&&")
+
+
+class Label(QLabel):
+    """A label that never reads its text as HTML."""
+
+    def __init__(
+        self, text: str = "", *, wrap: bool = False, muted: bool = False, bold: bool = False, scale: float = 1
+    ) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setWordWrap(wrap)
+        if muted:
+            self.setForegroundRole(QPalette.ColorRole.PlaceholderText)
+        if bold or scale != 1:
+            font = self.font()
+            font.setBold(bold)
+            font.setPointSizeF(font.pointSizeF() * scale)
+            self.setFont(font)
+
+
+def action(
+    parent: QObject,
+    text: str,
+    triggered: Callable[[], object],
+    icon_name: str = "",
+    shortcut: Shortcut = "",
+    tip: str = "",
+) -> QAction:
+    made = QAction(text, parent)
+    made.triggered.connect(lambda: triggered())
+    if icon_name:
+        made.setIcon(icon(icon_name))
+    if isinstance(shortcut, QKeySequence.StandardKey):
+        made.setShortcuts(shortcut)
+    else:
+        made.setShortcut(QKeySequence(shortcut))
+    made.setToolTip(tooltip(tip))
+    return made
+
+
+def tool_button(icon_name: str, name: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+    """A flat button with only an icon; `name` is its tooltip and accessible name."""
+    button = QToolButton()
+    button.setIcon(icon(icon_name))
+    button.setAutoRaise(True)
+    button.setToolTip(tooltip(name))
+    button.setAccessibleName(name)
+    if clicked:
+        button.clicked.connect(lambda: clicked())
+    return button
+
+
+class NoticeBar(QWidget):
+    """Notices, one under another, each with buttons for its remedies. Hidden while there are none."""
+
+    chosen = Signal(object)  # a Remedy; connect it to `Controller.apply`
+    dismissed = Signal()
+
+    def __init__(self, *, dismissible: bool = False) -> None:
+        super().__init__()
+        self.notices: tuple[Notice, ...] = ()
+        self._dismissible = dismissible
+        self._rows: list[QWidget] = []
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(theme.SPACING // 2)
+        self.setAccessibleName("Notices")
+        self.hide()
+
+    def show_notices(self, notices: Sequence[Notice]) -> None:
+        if tuple(notices) == self.notices:
+            return
+        self.notices = tuple(notices)
+        for row in self._rows:
+            row.hide()
+            row.deleteLater()
+        self._rows = [_NoticeRow(notice, self, self._dismissible) for notice in notices]
+        for row in self._rows:
+            self._layout.addWidget(row)
+        self.setVisible(bool(notices))
+
+
+class _NoticeRow(QWidget):
+    def __init__(self, notice: Notice, bar: NoticeBar, dismissible: bool) -> None:
+        super().__init__()
+        if notice.code == "refused":
+            self._tone, sign = "error", "alert-circle-outline"
+        elif notice.serious:
+            self._tone, sign = "warning", "alert-outline"
+        else:
+            self._tone, sign = "accent", "information-outline"
+        message = Label(notice.message, wrap=True)
+        message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        mark = qtawesome.IconWidget()
+        mark.setIconSize(QSize(18, 18))
+        mark.setIcon(icon(sign, self._tone))
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(theme.SPACING, 5, theme.SPACING, 5)
+        layout.addWidget(mark)
+        layout.addWidget(message, 1)
+        for remedy in notice.remedies:
+            button = QPushButton(literal(remedy.label))
+            button.clicked.connect(lambda _=False, remedy=remedy: bar.chosen.emit(remedy))
+            layout.addWidget(button)
+        if dismissible:
+            layout.addWidget(tool_button("close", "Dismiss", bar.dismissed.emit))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.live_colour(f"{self._tone}_wash"))
+            painter.drawRoundedRect(QRectF(self.rect()), 5, 5)

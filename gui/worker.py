@@ -1,0 +1,114 @@
+"""Runs jobs off the window's thread. The latest job of each purpose wins."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.progress import Cancelled, Token, checkpoint
+
+
+@dataclass(eq=False)
+class Job:
+    purpose: str
+    work: Callable[[], Any]
+    done: Callable[[Any], object]
+    failed: Callable[[Exception], object]
+    label: str = ""  # shown beside the progress bar; a job without one is out of reach of Cancel
+    slow: bool = False
+    cancelled: Callable[[], object] | None = None  # called if the user cancels it
+    token: Token = field(default_factory=Token)
+    started: bool = False
+
+
+class Worker(QObject):
+    """Each job has a thread of its own, so a call that cannot be interrupted holds nothing up.
+
+    Slow jobs start only when no quick one is running. Callbacks run on the window's thread.
+    """
+
+    activity_changed = Signal()
+    _ended = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._jobs: dict[str, Job] = {}
+        self._reply_lock = threading.Lock()  # no thread is mid-reply once `stop` has returned
+        self._stopped = False
+        self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def idle(self) -> bool:
+        return not self._jobs
+
+    @property
+    def foremost(self) -> Job | None:
+        """The job whose progress is shown."""
+        return min((job for job in self._jobs.values() if job.label), key=lambda job: job.slow, default=None)
+
+    def submit(self, job: Job) -> None:
+        if self._stopped:
+            return
+        self._abandon(job.purpose)
+        self._jobs[job.purpose] = job
+        self._advance()
+
+    def drop(self, *purposes: str) -> None:
+        """Abandon these jobs without a word to their owners."""
+        for purpose in purposes:
+            self._abandon(purpose)
+        self._advance()
+
+    def cancel(self) -> None:
+        """Abandon every job that the user can see."""
+        jobs = [job for job in self._jobs.values() if job.label]
+        self.drop(*(job.purpose for job in jobs))
+        for job in jobs:
+            if job.cancelled:
+                job.cancelled()
+
+    def stop(self) -> None:
+        """Abandon everything, for good."""
+        with self._reply_lock:
+            self._stopped = True
+        self.drop(*self._jobs)
+
+    def _abandon(self, purpose: str) -> None:
+        if job := self._jobs.pop(purpose, None):
+            job.token.cancelled = True
+
+    def _advance(self) -> None:
+        quick_running = any(not job.slow for job in self._jobs.values())
+        for job in self._jobs.values():
+            if not job.started and not (job.slow and quick_running):
+                job.started = True
+                threading.Thread(target=self._run, args=(job,), name=job.purpose, daemon=True).start()
+        self.activity_changed.emit()
+
+    def _run(self, job: Job) -> None:
+        reply: tuple[Job, Callable[[Any], object], object]
+        try:
+            with job.token.active():
+                checkpoint()
+                reply = job, job.done, job.work()
+        except Cancelled:
+            return
+        except Exception as error:
+            reply = job, job.failed, error
+        with self._reply_lock:
+            if not self._stopped:
+                self._ended.emit(reply)
+
+    def _deliver(self, reply: tuple[Job, Callable[[Any], object], object]) -> None:
+        job, callback, outcome = reply
+        if self._jobs.get(job.purpose) is not job:
+            return
+        del self._jobs[job.purpose]
+        try:
+            callback(outcome)
+        finally:
+            self._advance()
