@@ -70,3 +70,6 @@ class CurveModel(Model):
     group: str | None = None  # a column; each of its levels gets its own curve
     derived: tuple[tuple[str, str], ...] = ()  # (name, expression of the parameters)
     errors: str = "normal"
+
+
+MODEL_KINDS: tuple[type[Model], ...] = (LinearModel, GeneralizedModel, CurveModel)
