@@ -1,0 +1,123 @@
+"""A table as a CSV file or a workbook, with every digit of every number."""
+
+from collections.abc import Callable, Iterator
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.report.export.tables import delimited
+from engine.table.table import Column, Table
+from engine.wording import quoted
+
+BLOCK_CELLS = 4096  # formatting holds the GIL, so the window must get a turn between small blocks
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT = 1_048_575, 16_384, 32_767
+EXCEL_EPOCH = 25_569  # Excel's number for the first day of 1970
+EXCEL_DAYS = (61, 2_958_466)  # from March 1900, before which its calendar is wrong, to the year 9999
+
+
+def write_data(table: Table, suffix: str, file: BinaryIO) -> None:
+    (write_workbook if suffix.lower() == ".xlsx" else write_csv)(table, file)
+
+
+def _blocks(table: Table) -> Iterator[slice]:
+    size = max(BLOCK_CELLS // max(len(table.columns), 1), 1)
+    for start in range(0, table.n_rows, size):
+        checkpoint(start / table.n_rows)
+        yield slice(start, start + size)
+
+
+def write_csv(table: Table, file: BinaryIO) -> None:
+    # The byte order mark is how Excel knows that the file is UTF-8.
+    file.write((",".join(delimited(name, ",") for name in table.names) + "\r\n").encode("utf-8-sig"))
+    spellers = [_speller(column) for column in table.columns]
+    for rows in _blocks(table):
+        lines = map(",".join, zip(*(spell(rows) for spell in spellers), strict=True))
+        file.write("".join([(line or '""') + "\r\n" for line in lines]).encode())
+
+
+def _speller(column: Column) -> Callable[[slice], list[str]]:
+    if column.kind == "category":
+        fields = [*(delimited(level, ",") for level in column.levels), ""]
+        return lambda rows: [fields[code] for code in column.values[rows].tolist()]
+    if column.kind == "date":
+        return lambda rows: list(map(column.spell, column.values[rows].tolist()))
+    # `Column.spell` gives the same text, at a third of the speed.
+    return lambda rows: [repr(v).removesuffix(".0") if v == v else "" for v in column.values[rows].tolist()]
+
+
+class _Exact(float):
+    """XlsxWriter formats numbers to 16 digits, and some need 17."""
+
+    def __format__(self, _: str) -> str:
+        return float.__repr__(self)
+
+
+def write_workbook(table: Table, file: BinaryIO) -> None:
+    import xlsxwriter  # only exports need it
+
+    _check_fits_excel(table)
+    with TemporaryDirectory() as scratch:
+        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
+        sheet = book.add_worksheet("Data")
+        try:
+            _fill(book, sheet, table)
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from error  # the OSError, which the caller words
+        finally:
+            sheet._opt_close()  # after a cancel its scratch file is open, which Windows could not delete
+
+
+def _check_fits_excel(table: Table) -> None:
+    if table.n_rows > EXCEL_ROWS or len(table.columns) > EXCEL_COLUMNS:
+        raise Refusal(
+            f"An Excel sheet holds at most {EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns. Export as CSV."
+        )
+    for column in table.columns:
+        if max(map(len, (column.name, *column.levels))) > EXCEL_TEXT:
+            raise Refusal(f"{quoted(column.name[:60])} holds text too long for an Excel cell. Export as CSV.")
+
+
+def _fill(book: Any, sheet: Any, table: Table) -> None:
+    bold = book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for index, column in enumerate(table.columns):
+        sheet.set_column(
+            index, index, min(max(len(column.name) + 2, 19 if column.kind == "date" else 12), 40)
+        )
+        _write_text(sheet, 0, index, column.name, bold)
+    writers = [_cell_writer(book, sheet, index, column) for index, column in enumerate(table.columns)]
+    for rows in _blocks(table):
+        block = zip(*(column.values[rows].tolist() for column in table.columns), strict=True)
+        for row, values in enumerate(block, rows.start + 1):
+            for write, value in zip(writers, values, strict=True):
+                if value == value:
+                    write(row, value)
+
+
+def _cell_writer(book: Any, sheet: Any, index: int, column: Column) -> Callable[[int, Any], object]:
+    if column.kind == "category":
+        return lambda row, code: code < 0 or _write_text(sheet, row, index, column.levels[code])
+    if column.kind == "number":
+        return lambda row, value: (
+            sheet.write_number(row, index, _Exact(value))
+            if abs(value) < np.inf
+            else _write_text(sheet, row, index, repr(value))
+        )
+    timed = np.any(column.values % 1 > 0)
+    style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"})
+    return lambda row, day: (
+        sheet.write_number(row, index, _Exact(day + EXCEL_EPOCH), style)
+        if EXCEL_DAYS[0] <= day + EXCEL_EPOCH < EXCEL_DAYS[1]
+        else _write_text(sheet, row, index, column.spell(day))
+    )
+
+
+def _write_text(sheet: Any, row: int, index: int, text: str, style: Any = None) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would copy this into the file as XML
+        sheet.write_rich_string(row, index, text[:1], text[1:2], text[2:], *filter(None, [style]))
+    else:
+        sheet.write_string(row, index, text, style)

@@ -1,0 +1,85 @@
+"""A report as HTML. Whoever can draw supplies the pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, StrictUndefined
+
+import resources
+from engine.progress import checkpoint
+from engine.report.content import Block, Facts, Figure, Grid, Paragraph
+from engine.report.export.tables import as_grid, numeric_columns
+
+if TYPE_CHECKING:
+    from engine.report.content import Report
+
+PAPER_CHARACTERS = 100  # about how many fit across a page, counting 3 between columns
+
+
+@dataclass(frozen=True)
+class Image:
+    url: str
+    width: int
+    height: int
+
+
+Illustrate = Callable[[Figure, int], Image]  # given how many figures share its line
+
+
+def report_html(report: Report, illustrate: Illustrate, for_paper: bool = False) -> str:
+    sections = []
+    for index, section in enumerate(report.sections):
+        checkpoint(index / len(report.sections))
+        parts = list(_parts(section.page.blocks, illustrate, for_paper))
+        sections.append({"heading": section.heading, "notices": section.page.notices, "parts": parts})
+    source = (resources.FOLDER / "report.html").read_text("utf-8")
+    template = Environment(autoescape=True, undefined=StrictUndefined).from_string(source)
+    return template.render(
+        title=report.title, sections=sections, for_paper=for_paper, numeric_columns=numeric_columns
+    )
+
+
+def _parts(blocks: Sequence[Block], illustrate: Illustrate, for_paper: bool) -> Iterator[tuple[str, object]]:
+    for _, group in groupby(blocks, type):
+        neighbours = list(group)
+        figures = [block for block in neighbours if isinstance(block, Figure)]
+        for start in range(0, len(figures), 2):
+            line = figures[start : start + 2]
+            yield "figures", [(figure, illustrate(figure, len(line))) for figure in line]
+        for block in neighbours:
+            if isinstance(block, Paragraph):
+                yield "paragraph", block
+            elif isinstance(block, Facts) and not block.title:
+                yield "facts", block
+            elif isinstance(block, Grid | Facts):
+                grid = as_grid(block)
+                yield from (("grid", piece) for piece in (_page_wide(grid) if for_paper else [grid]))
+
+
+def _page_wide(grid: Grid) -> list[Grid]:
+    """A wide table in pieces that fit the paper, each repeating the first column."""
+    widths = []
+    for index, heading in enumerate(grid.headings):  # headings and long texts wrap
+        texts = [*heading.text.split(), *(row[index].text for row in grid.rows)]
+        widths.append(min(max(map(len, texts), default=0), 24) + 3)
+    pieces = [[0]]
+    for index in range(1, len(widths)):
+        if sum(widths[column] for column in pieces[-1]) + widths[index] > PAPER_CHARACTERS:
+            pieces.append([0])
+        pieces[-1].append(index)
+    if len(pieces) == 1:
+        return [grid]
+    return [
+        replace(
+            grid,
+            title=grid.title if columns is pieces[0] else f"{grid.title} (continued)".strip(),
+            headings=tuple(grid.headings[column] for column in columns),
+            rows=tuple(tuple(row[column] for column in columns) for row in grid.rows),
+            caption=grid.caption if columns is pieces[-1] else "",
+        )
+        for columns in pieces
+    ]

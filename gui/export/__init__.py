@@ -1,0 +1,1 @@
+"""Everything that leaves the application: pictures, tables, data and reports."""

@@ -1,0 +1,116 @@
+"""The Export menu."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, BinaryIO
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu
+
+from engine.report.export.data import write_data
+from gui.controller import Controller
+from gui.export.clipboard import TABLE_FORMS
+from gui.export.saving import ask_and_save
+from gui.widgets import action, icon, literal
+
+if TYPE_CHECKING:
+    from engine.document import Document
+    from gui.views.workspace import Workspace
+
+Target = tuple[str, Callable[[], object]]  # the name of a plot or table, and what to do with it
+
+
+class ExportActions(QObject):
+    def __init__(self, controller: Controller, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self._controller, self._workspace = controller, workspace
+        self.report = self._saver("&Report…", "report", (".pdf", ".html"), _write_report)
+        self.report.setShortcut("Ctrl+Shift+E")
+        self.report.setIcon(icon("file-document-outline"))
+        self.plot = action(self, "&Plot…", self._export_plot, "chart-scatter-plot", "Ctrl+E")
+        self.copy_plot = action(self, "&Copy plot", self._copy_plot, "content-copy", "Ctrl+Shift+C")
+        self.copy_table = {
+            form: action(self, f"Copy table {form}", partial(self._copy_table, form)) for form in TABLE_FORMS
+        }
+        self.data = self._saver(
+            "&Data with fitted values…", "fitted values", (".xlsx", ".csv"), _write_fitted
+        )
+        self.data.setIcon(icon("table-arrow-right"))
+        self.predictions = self._saver("Pr&edictions…", "predictions", (".xlsx", ".csv"), _write_predictions)
+        self.menu_actions: list[QAction | None] = [
+            *(self.report, None),
+            *(self.plot, self.copy_plot, None),
+            *(*self.copy_table.values(), None),
+            *(self.data, self.predictions),
+        ]
+        workspace.page_changed.connect(self._enable)
+        self._enable()
+
+    def _enable(self) -> None:
+        workspace = self._workspace
+        for each in (self.report, self.data, self.predictions):
+            each.setEnabled(self._controller.document is not None)
+        for each in (self.plot, self.copy_plot):
+            each.setEnabled(workspace.current and bool(workspace.figures))
+        for each in self.copy_table.values():
+            each.setEnabled(workspace.current and bool(workspace.grids))
+
+    def _saver(
+        self,
+        text: str,
+        what: str,
+        suffixes: Sequence[str],
+        write: Callable[[Document, str, BinaryIO], object],
+    ) -> QAction:
+        def ask() -> None:
+            if (document := self._controller.document) is not None:
+                ask_and_save(self._controller, self._workspace, what, suffixes, partial(write, document))
+
+        return action(self, text, ask)
+
+    def _export_plot(self) -> None:
+        self._choose("plot", [(view.name, view.export) for view in self._workspace.figures])
+
+    def _copy_plot(self) -> None:
+        self._choose("plot", [(view.name, view.copy) for view in self._workspace.figures])
+
+    def _copy_table(self, form: str) -> None:
+        self._choose("table", [(view.name, partial(view.copy, form)) for view in self._workspace.grids])
+
+    def _choose(self, noun: str, targets: list[Target]) -> None:
+        """Act on the page's only plot or table, or ask which."""
+        if len(targets) == 1:
+            targets[0][1]()
+            return
+        menu = QMenu(self._workspace)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(f"Which {noun}?").setEnabled(False)
+        for name, command in targets:
+            menu.addAction(action(menu, literal(name), command))
+        middle = self._workspace.mapToGlobal(self._workspace.rect().center())
+        menu.popup(middle - menu.rect().center())
+
+
+# These run on the worker, which is also where the slow imports belong.
+
+
+def _write_report(document: Document, suffix: str, file: BinaryIO) -> None:
+    from engine.requests import report
+    from gui.export.reports import html_report, pdf_report
+
+    file.write((pdf_report if suffix == ".pdf" else html_report)(report(document)))
+
+
+def _write_fitted(document: Document, suffix: str, file: BinaryIO) -> None:
+    from engine.requests import data_with_fit
+
+    write_data(data_with_fit(document), suffix, file)
+
+
+def _write_predictions(document: Document, suffix: str, file: BinaryIO) -> None:
+    from engine.requests import predictions
+
+    write_data(predictions(document), suffix, file)

@@ -1,0 +1,169 @@
+"""Exporting and copying a plot, as it is zoomed."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QImage, QPixmap
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QHBoxLayout,
+    QSpinBox,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.report.content import Figure
+from gui import preferences
+from gui.controller import Controller
+from gui.export.pictures import Picture, Sheet
+from gui.export.saving import FILTERS, ask_and_save
+from gui.plotting.drawing import Span
+from gui.widgets import Label
+
+FORMATS = {".png": Picture.png, ".svg": Picture.svg, ".pdf": Picture.pdf}
+SIZES = {
+    "Page width": (160, 100),
+    "One column": (85, 70),
+    "Two columns": (175, 110),
+    "Slide": (240, 135),
+}
+# Each field of `Sheet`: its label, unit and limits.
+FIELDS = {
+    "width": ("&Width", " mm", 40, 600),
+    "height": ("&Height", " mm", 30, 600),
+    "font_points": ("&Text size", " pt", 5, 36),
+    "dpi": ("&Resolution", " dpi", 50, 1200),
+}
+PREVIEW = (440, 320)
+
+
+def copy_figure(controller: Controller, figure: Figure, spans: tuple[Span, Span]) -> None:
+    _copy(controller, Picture(figure, _last_sheet(), spans))
+
+
+def _copy(controller: Controller, picture: Picture) -> None:
+    def finish(image: QImage) -> None:
+        QGuiApplication.clipboard().setImage(image)
+        controller.announced.emit("Copied the plot")
+
+    controller.run("copy plot", picture.image, finish, label="Copying the plot")
+
+
+def _last_sheet() -> Sheet:
+    settings, known = preferences.settings(), {}
+    for name, (_, _, least, most) in FIELDS.items():
+        text = str(settings.value(f"picture/{name}"))
+        if text.isdecimal() and least <= int(text) <= most:
+            known[name] = int(text)
+    return Sheet(**known)
+
+
+class FigureDialog(QDialog):
+    """Size and format, beside a preview."""
+
+    def __init__(
+        self, controller: Controller, figure: Figure, spans: tuple[Span, Span], parent: QWidget
+    ) -> None:
+        super().__init__(parent.window())
+        self._controller, self._figure, self._spans, self._window = controller, figure, spans, parent.window()
+        self.setWindowTitle("Export plot")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.format, self.preset = QComboBox(accessibleName="Format"), QComboBox(accessibleName="Size")
+        for suffix in FORMATS:
+            self.format.addItem(FILTERS[suffix].partition(" (")[0], suffix)
+        self.format.setCurrentIndex(
+            max(self.format.findData(preferences.settings().value("picture/format")), 0)
+        )
+        self.preset.addItems(list(SIZES))
+        self.preset.setPlaceholderText("Custom")
+        self.titled = QCheckBox("&Include the title", checked=True, enabled=bool(figure.title))
+        self.boxes: dict[str, QSpinBox] = {}
+        self.preview, self.pixels = Label(), Label(muted=True)
+        self.preview.setFixedSize(*PREVIEW)
+        self.preview.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.preview.setAccessibleName("Preview")
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.copy_button = self.buttons.addButton("&Copy", QDialogButtonBox.ButtonRole.ActionRole)
+        self.save_button = self.buttons.addButton("&Save…", QDialogButtonBox.ButtonRole.AcceptRole)
+        top = QHBoxLayout()
+        top.setSpacing(16)
+        top.addLayout(self._form())
+        top.addWidget(self.preview)
+        layout = QVBoxLayout(self)
+        layout.addLayout(top)
+        layout.addWidget(self.buttons)
+        self.format.currentIndexChanged.connect(self._refresh)
+        self.preset.textActivated.connect(self._use_preset)
+        self.titled.toggled.connect(self._refresh)
+        self.copy_button.clicked.connect(self._copy)
+        self.buttons.accepted.connect(self._save)
+        self.buttons.rejected.connect(self.reject)
+        self._refresh()
+
+    def _form(self) -> QFormLayout:
+        form, sheet = QFormLayout(), _last_sheet()
+        form.addRow("&Format", self.format)
+        form.addRow("Si&ze", self.preset)
+        for name, (label, unit, least, most) in FIELDS.items():
+            box = self.boxes[name] = QSpinBox(minimum=least, maximum=most, suffix=unit)
+            box.setAccessibleName(label[1:])
+            box.setValue(int(getattr(sheet, name)))
+            box.valueChanged.connect(self._refresh)
+            form.addRow(label, box)
+        form.addRow("", self.pixels)
+        form.addRow("", self.titled)
+        return form
+
+    @property
+    def picture(self) -> Picture:
+        figure = self._figure if self.titled.isChecked() else replace(self._figure, title="")
+        return Picture(figure, Sheet(**{name: box.value() for name, box in self.boxes.items()}), self._spans)
+
+    def _use_preset(self, name: str) -> None:
+        self.boxes["width"].setValue(SIZES[name][0])
+        self.boxes["height"].setValue(SIZES[name][1])
+
+    def _refresh(self) -> None:
+        picture, raster = self.picture, self.format.currentData() == ".png"
+        sheet = picture.sheet
+        named = [index for index, size in enumerate(SIZES.values()) if size == (sheet.width, sheet.height)]
+        self.preset.setCurrentIndex(named[0] if named else -1)
+        self.boxes["dpi"].setEnabled(raster)
+        size = (sheet.inches * sheet.dpi).toSize()
+        self.pixels.setText(f"{size.width()} × {size.height()} pixels" if raster else "Sharp at any size")
+        dpi = min(PREVIEW[0] / sheet.inches.width(), PREVIEW[1] / sheet.inches.height())
+        small = replace(picture, sheet=replace(sheet, dpi=int(dpi * self.devicePixelRatioF())))
+        self._controller.run("preview", small.image, self._show_preview)
+
+    def _show_preview(self, image: QImage) -> None:
+        image.setDevicePixelRatio(self.devicePixelRatioF())
+        self.preview.setPixmap(QPixmap.fromImage(image))
+
+    def done(self, result: int) -> None:
+        self._controller.worker.drop("preview")
+        if result:
+            settings = preferences.settings()
+            settings.setValue("picture/format", self.format.currentData())
+            for name, box in self.boxes.items():
+                settings.setValue(f"picture/{name}", box.value())
+        super().done(result)
+
+    def _copy(self) -> None:
+        _copy(self._controller, self.picture)
+        self.accept()
+
+    def _save(self) -> None:
+        picture, chosen = self.picture, self.format.currentData()
+        suffixes = sorted(FORMATS, key=lambda suffix: suffix != chosen)
+        self.accept()
+        ask_and_save(
+            self._controller,
+            self._window,
+            "plot",
+            suffixes,
+            lambda suffix, file: file.write(FORMATS[suffix](picture)),
+        )

@@ -1,0 +1,148 @@
+"""The report as one self-contained web page, or as a PDF with vector figures. Runs on the worker."""
+
+from __future__ import annotations
+
+import base64
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QBuffer, QLocale, QPointF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QImage,
+    QPageSize,
+    QPainter,
+    QPalette,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
+
+from engine.progress import checkpoint
+from engine.report.content import Figure
+from engine.report.export.webpage import Image, report_html
+from gui.export.pictures import PDF_DPI, Picture, Sheet, in_memory, pdf_writer
+from gui.plotting.style import Style
+
+if TYPE_CHECKING:
+    from engine.report.content import Report
+
+CSS_DPI = 96
+MARGIN = 72  # CSS pixels
+TEXT_WIDTH_MM = 170
+
+
+def _picture(figure: Figure, sharing: int) -> Picture:
+    return Picture(figure, Sheet(TEXT_WIDTH_MM / sharing, 95 if sharing == 1 else 72, font_points=8))
+
+
+def _image(url: str, picture: Picture) -> Image:
+    size = picture.sheet.inches * CSS_DPI
+    return Image(url, int(size.width()), int(size.height()))
+
+
+def html_report(report: Report) -> bytes:
+    def illustrate(figure: Figure, sharing: int) -> Image:
+        picture = _picture(figure, sharing)
+        return _image("data:image/svg+xml;base64," + base64.b64encode(picture.svg()).decode(), picture)
+
+    return report_html(report, illustrate).encode()
+
+
+def pdf_report(report: Report) -> bytes:
+    """Qt lays out the text around blank images, and the figures are then drawn in their places."""
+    text, pictures = QTextDocument(), dict[str, Picture]()
+    blank = QImage(1, 1, QImage.Format.Format_ARGB32)
+    blank.fill(0)
+
+    def illustrate(figure: Figure, sharing: int) -> Image:
+        url = f"figure:{len(pictures)}"
+        pictures[url] = _picture(figure, sharing)
+        text.addResource(QTextDocument.ResourceType.ImageResource, QUrl(url), blank)
+        return _image(url, pictures[url])
+
+    letter = QLocale.system().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
+    paper = QPageSize(QPageSize.PageSizeId.Letter if letter else QPageSize.PageSizeId.A4)
+    text.setUndoRedoEnabled(False)
+    text.setDefaultFont(Style.of_print().font)
+    text.setUseDesignMetrics(True)
+    text.setDocumentMargin(0)
+    text.setHtml(report_html(report, illustrate, for_paper=True))
+    text.setPageSize(paper.size(QPageSize.Unit.Inch) * CSS_DPI - QSizeF(2 * MARGIN, 2 * MARGIN))
+    _keep_headings_with_next(text)
+    places = [(pictures[url], corner) for url, corner in _image_corners(text)]
+
+    def write(buffer: QBuffer) -> None:
+        with QPainter(writer := pdf_writer(buffer, paper, report.title)) as painter:
+            painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
+            painter.scale(PDF_DPI / CSS_DPI, PDF_DPI / CSS_DPI)
+            for page in range(text.pageCount()):
+                checkpoint(page / text.pageCount())
+                if page:
+                    writer.newPage()
+                _paint_page(painter, text, page, places)
+
+    return in_memory(write)
+
+
+def _blocks(text: QTextDocument) -> Iterator[QTextBlock]:
+    block = text.begin()
+    while block.isValid():
+        yield block
+        block = block.next()
+
+
+def _top(text: QTextDocument, block: QTextBlock) -> float:
+    """Of the block's first line, which may have been pushed onto the page after the block's own start."""
+    top = text.documentLayout().blockBoundingRect(block).top()
+    return top + (block.layout().lineAt(0).y() if block.layout().lineCount() else 0)
+
+
+def _keep_headings_with_next(text: QTextDocument) -> None:
+    height = text.pageSize().height()
+    for block in _blocks(text):
+        if not block.blockFormat().headingLevel():
+            continue
+        top, following = _top(text, block), block.next()
+        parted = following.isValid() and _top(text, following) // height > top // height
+        if parted or height - top % height < 110:  # too little room for a title and the first rows
+            form = block.blockFormat()
+            form.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
+            QTextCursor(block).setBlockFormat(form)
+
+
+def _image_corners(text: QTextDocument) -> Iterator[tuple[str, QPointF]]:
+    for block in _blocks(text):
+        for run in block.textFormats() if "\ufffc" in block.text() else ():
+            if run.format.isImageFormat():
+                origin = text.documentLayout().blockBoundingRect(block).topLeft()
+                line = block.layout().lineForTextPosition(run.start)
+                yield (
+                    run.format.toImageFormat().name(),
+                    origin + QPointF(line.cursorToX(run.start)[0], line.y()),
+                )
+
+
+def _paint_page(
+    painter: QPainter, text: QTextDocument, page: int, places: list[tuple[Picture, QPointF]]
+) -> None:
+    area = QRectF(QPointF(0, page * text.pageSize().height()), text.pageSize())
+    context = QAbstractTextDocumentLayout.PaintContext()
+    context.clip = area
+    context.palette = QPalette(Qt.GlobalColor.white)  # black text, whatever the theme
+    painter.save()
+    painter.translate(QPointF(MARGIN, MARGIN) - area.topLeft())
+    painter.setFont(text.defaultFont())
+    painter.setPen(Qt.GlobalColor.darkGray)
+    foot = QRectF(0, area.bottom(), area.width(), MARGIN)
+    painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, f"{page + 1} of {text.pageCount()}")
+    painter.setClipRect(area.adjusted(-2, 0, MARGIN, 0))
+    text.documentLayout().draw(painter, context)
+    for picture, corner in places:
+        if area.contains(corner + QPointF(1, 1)):
+            painter.save()
+            painter.translate(corner)
+            picture.paint(painter, CSS_DPI)
+            painter.restore()
+    painter.restore()

@@ -1,0 +1,82 @@
+"""Asking where an export goes, and writing it there."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from engine.files import replacing
+from engine.problems import Refusal
+from engine.wording import quoted
+from gui import preferences
+from gui.controller import Controller
+
+Write = Callable[[str, BinaryIO], object]  # given the suffix and the open file
+FILTERS = {
+    ".png": "PNG image (*.png)",
+    ".svg": "SVG drawing (*.svg)",
+    ".pdf": "PDF document (*.pdf)",
+    ".html": "Web page (*.html)",
+    ".xlsx": "Excel workbook (*.xlsx)",
+    ".csv": "CSV text (*.csv)",
+}
+
+
+def ask_and_save(
+    controller: Controller, parent: QWidget, what: str, suffixes: Sequence[str], write: Write, name: str = ""
+) -> None:
+    """A suffix that is typed decides the format; without one, the chosen file type does."""
+    dialog = QFileDialog(parent.window(), f"Export {what}")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setNameFilters([FILTERS[suffix] for suffix in suffixes])
+    dialog.setDefaultSuffix(suffixes[0])
+    suffix_of = {FILTERS[suffix]: suffix for suffix in suffixes}
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffix_of.get(chosen, suffixes[0])))
+    if name:
+        dialog.selectFile(name)
+    else:
+        if beside := controller.path or _source(controller) or next(iter(preferences.recent_files()), None):
+            dialog.setDirectory(str(beside.parent))
+        data_name = Path(controller.document.data.name).stem if controller.document else ""
+        dialog.selectFile(re.sub(r"[^\w -]+", "_", f"{data_name} {what}") + suffixes[0])
+
+    def accept(typed: str) -> None:
+        path = Path(typed)
+        if path.suffix.lower() not in suffixes:
+            path = Path(typed + suffix_of.get(dialog.selectedNameFilter(), suffixes[0]))
+            if path.exists():  # the dialog has yet to ask about replacing this one
+                ask_and_save(controller, parent, what, suffixes, write, str(path))
+                return
+        save(controller, path, write)
+
+    dialog.fileSelected.connect(accept)
+    dialog.open()
+
+
+def save(controller: Controller, path: Path, write: Write) -> None:
+    source = _source(controller)
+
+    def work() -> None:
+        if source is not None and source.exists() and path.exists() and path.samefile(source):
+            raise Refusal(
+                f"{quoted(path.name)} is the file that the data came from, and is never overwritten. "
+                "Export under another name."
+            )
+        with replacing(path) as file:
+            write(path.suffix.lower(), file)
+
+    controller.run(
+        f"export {path}",
+        work,
+        lambda _: controller.announced.emit(f"Exported {path.name}"),
+        label=f"Exporting {path.name}",
+    )
+
+
+def _source(controller: Controller) -> Path | None:
+    source = controller.document.data.source if controller.document else None
+    return Path(source.path) if source and source.path else None

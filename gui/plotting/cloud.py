@@ -1,0 +1,80 @@
+"""Very many points as one image: count them in a grid of cells, spread each count to a dot, and shade.
+
+Every point is counted, so one that stands alone shows as clearly as a marker would.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtGui import QColor, QImage
+
+from engine.arrays import Floats, Integers
+from gui.plotting.drawing import Viewport
+from gui.plotting.style import mixed
+
+BLOCK = 32768  # points at a time, so that the work stays in the processor's cache
+SHADES = 64
+LONE_OPACITY = 0.62
+
+
+def cell_indexes(x: Floats, y: Floats, view: Viewport, width: int, height: int) -> Integers:
+    """The cell of each point in a grid with a border one cell wide, which takes all that lie outside."""
+    indexes = np.empty(len(x), np.intp)
+    across, down = width / (view.x[1] - view.x[0]), height / (view.y[0] - view.y[1])
+    with np.errstate(invalid="ignore", over="ignore"):
+        for start in range(0, len(x), BLOCK):
+            block = slice(start, start + BLOCK)
+            rows = _cells(y[block], view.y[1], down, height)
+            rows *= width + 2
+            np.add(rows, _cells(x[block], view.x[0], across, width), out=indexes[block])
+    return indexes
+
+
+def _cells(places: Floats, origin: float, scale: float, count: int) -> NDArray[np.int32]:
+    cells = places - (origin - 1 / scale)
+    cells *= scale
+    # NaN and huge values convert to zero or to an extreme integer, and so end in the border too.
+    whole = cells.astype(np.int32)
+    return np.clip(whole, np.int32(0), np.int32(count + 1), out=whole)
+
+
+def count_cells(indexes: Integers, width: int, height: int) -> NDArray[np.int32]:
+    counts = np.zeros((height + 2, width + 2), np.int32)
+    np.add.at(counts.reshape(-1), indexes, np.int32(1))
+    return counts[1:-1, 1:-1]
+
+
+def shade(counts: NDArray[np.int32], radius: int, colour: QColor, dense: QColor, solid: bool) -> QImage:
+    """Dots of `colour` that deepen towards `dense` where they pile up."""
+    most = 65535 // (2 * radius + 1) ** 2
+    piled = _spread(np.minimum(counts, most).astype(np.uint16), radius)
+    depth = np.arange(int(piled.max(initial=0)) + 1)
+    # Logarithmic, and never so steep that two points on top of each other look like a crowd.
+    levels = 1 + (SHADES - 2) * np.log(np.maximum(depth, 1)) / np.log(max(len(depth), 30))
+    palette = np.array([_shade(level / SHADES, colour, dense, solid) for level in range(SHADES)], np.uint32)
+    palette[0] = 0
+    pixels = palette[np.where(depth > 0, levels, 0).astype(np.intp)].take(piled)
+    height, width = pixels.shape
+    return QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+
+
+def _shade(level: float, colour: QColor, dense: QColor, solid: bool) -> int:
+    """A premultiplied ARGB value."""
+    opacity = 1.0 if solid else min(LONE_OPACITY + level, 1.0)
+    tint = mixed(QColor("black"), mixed(colour, dense, level**2), opacity)
+    tint.setAlphaF(opacity)
+    return tint.rgba()
+
+
+def _spread(counts: NDArray[np.uint16], radius: int) -> NDArray[np.uint16]:
+    """For each cell, the sum over a disc around it."""
+    half_widths = [int(np.sqrt((radius + 0.45) ** 2 - lift**2)) for lift in range(radius + 1)]
+    strip, discs = counts.copy(), np.zeros_like(counts)
+    for half in range(radius + 1):
+        if half:
+            strip[:, half:] += counts[:, :-half]
+            strip[:, :-half] += counts[:, half:]
+        for lift in (lift for lift, wanted in enumerate(half_widths) if wanted == half):
+            discs[lift:] += strip[: -lift or None]
+            if lift:
+                discs[:-lift] += strip[lift:]
+    return discs

@@ -1,0 +1,233 @@
+"""The interactive plot of any figure. It reports what the user picks, and owns only its zoom."""
+
+from collections.abc import Callable
+
+import numpy as np
+import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
+from pyqtgraph import GraphicsView
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
+
+from engine.arrays import Mask
+from engine.report.content import Figure, Points
+from gui.plotting.darkroom import Darkroom, Order
+from gui.plotting.drawing import Drawing, Span
+from gui.plotting.frame import Frame
+from gui.plotting.layers import paint_layers
+from gui.plotting.navigation import Navigator
+from gui.plotting.style import Style
+from gui.widgets import tooltip
+
+Key = Qt.Key
+REACH = 9  # how near the pointer must be to a point
+LARGE = 20_000  # values; a figure with more is painted off the window's thread
+_PANS = {
+    Key.Key_Left: (-0.1, 0.0),
+    Key.Key_Right: (0.1, 0.0),
+    Key.Key_Up: (0.0, 0.1),
+    Key.Key_Down: (0.0, -0.1),
+}
+_ZOOMS = {Key.Key_Plus: 0.8, Key.Key_Equal: 0.8, Key.Key_Minus: 1.25}
+
+
+class Plot(GraphicsView):
+    picked = Signal(object, bool)  # row positions in any order, and whether they add to the selection
+    title_chosen = Signal(str)  # "title", "x_title" or "y_title", double-clicked
+    zoom_changed = Signal()
+
+    drawing: Drawing | None = None
+
+    def __init__(self, describe: Callable[[Figure, Points, int], str], corner: float = 0) -> None:
+        """`describe` words the hover text of a layer's point; `corner` is kept free at the top right."""
+        super().__init__(background=None)
+        self._describe, self._corner = describe, corner
+        self._frame: Frame | None = None
+        self._selected: Mask | None = None
+        self._zooms: dict[
+            tuple[object, ...], tuple[tuple[str, str], tuple[Span, Span], tuple[Span, Span]]
+        ] = {}
+        self._pointer = QPointF()
+        self._hovered: QPointF | None = None
+        self._hover_timer = QTimer(self, singleShot=True, interval=40)
+        self._hover_timer.timeout.connect(self._hover)
+        self.darkroom = Darkroom(self)
+        self.darkroom.developed.connect(self.viewport().update)
+        self.navigator = Navigator()
+        self.addItem(self.navigator)
+        self.navigator.sigRangeChanged.connect(self._follow_zoom)
+        self.navigator.clicked.connect(self._pick_nearest)
+        self.navigator.boxed.connect(self._pick_within)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setAcceptDrops(False)  # a file dropped here is for the window
+
+    def show_figure(self, figure: Figure) -> None:
+        """A figure comes back as it was last zoomed, unless its axes now show something else."""
+        if self.drawing is not None and self.drawing.figure is figure:
+            return
+        if self.drawing is not None:
+            old = self.drawing
+            self._zooms.pop(_identity(old.figure), None)
+            if self.navigator.zoomed:
+                self._zooms[_identity(old.figure)] = _titles(old.figure), old.home, self.spans
+        self.drawing = drawing = Drawing(figure)
+        zoom = self._zooms.get(_identity(figure))
+        if zoom and (zoom[0] == _titles(figure) or zoom[1] == drawing.home):
+            self.navigator.show_spans(zoom[2], drawing.home)
+        else:
+            self.navigator.reset()
+        self.setAccessibleName(f"Plot: {figure.title or figure.y.title}")
+        self.setAccessibleDescription(f"{figure.y.title} against {figure.x.title}. {figure.caption}")
+        self._follow_zoom()
+
+    def show_selection(self, selected: Mask | None) -> None:
+        """Mark the rows that are True here; the mask ends with a False, for any rows beyond it."""
+        if selected is not self._selected:
+            self._selected = selected
+            self._invalidate()
+
+    def forget(self) -> None:
+        """Let go of the figure and of every zoom."""
+        self.drawing = None
+        self._zooms.clear()
+        self.darkroom.forget()
+        self._invalidate()
+
+    @property
+    def spans(self) -> tuple[Span, Span]:
+        assert self.drawing is not None
+        return self.navigator.spans(self.drawing.home)
+
+    @property
+    def frame(self) -> Frame:
+        """The present layout. It is made when first needed, so that several changes cost one."""
+        assert self.drawing is not None
+        if self._frame is None:
+            style = Style.of_screen(self.palette(), self.font())
+            self._frame = Frame(
+                self.drawing.figure, style, QRectF(self.viewport().rect()), self.spans, self._corner
+            )
+            self.navigator.setGeometry(self._frame.view.rect)
+            if self.drawing.size > LARGE:
+                ratio = self.devicePixelRatioF()
+                self.darkroom.order(Order(self.drawing, style, self._frame.view, self._selected, ratio))
+        return self._frame
+
+    def _invalidate(self) -> None:
+        self._frame = self._hovered = None
+        self.viewport().update()
+
+    def _follow_zoom(self, *_: object) -> None:
+        self._invalidate()
+        self.zoom_changed.emit()
+
+    # Painting
+
+    def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
+        painter.fillRect(exposed, self.palette().base())
+        if self.drawing is None:
+            return
+        frame = self.frame
+        frame.paint_grid(painter)
+        if self.drawing.size <= LARGE:
+            paint_layers(painter, frame.style, frame.view, self.drawing, self._selected)
+        elif self.darkroom.picture:
+            order, image = self.darkroom.picture
+            if _identity(order.drawing.figure) == _identity(self.drawing.figure):
+                # Until the next picture is ready, the last one is moved and stretched to fit the axes.
+                painter.save()
+                painter.setClipRect(frame.view.rect)
+                painter.drawImage(frame.view.rect_of(order.view), image)
+                painter.restore()
+        frame.paint(painter)
+        if self._hovered is not None:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(frame.style.grey(0.7), 1.2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawEllipse(self._hovered, 7, 7)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._invalidate()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+            self._invalidate()
+        super().changeEvent(event)
+
+    # Picking
+
+    def nearest(self, spot: QPointF) -> tuple[Points, int] | None:
+        if self.drawing is None or not self.frame.view.rect.contains(spot):
+            return None
+        return self.drawing.nearest(self.frame.view, spot, REACH)
+
+    def _pick_nearest(self, spot: QPointF, adding: bool) -> None:
+        if self.drawing is not None and self.drawing.selectable:
+            found = self.nearest(spot)
+            rows = found[0].rows if found else None
+            self.picked.emit(rows[[found[1]]] if found and rows is not None else np.empty(0, np.intp), adding)
+
+    def _pick_within(self, box: QRectF, adding: bool) -> None:
+        if self.drawing is not None:
+            view = self.frame.view
+            self.picked.emit(self.drawing.rows_in(view.within(box.intersected(view.rect))), adding)
+
+    def _hover(self) -> None:
+        found = self.nearest(self._pointer)
+        spot = self.drawing.spot(self.frame.view, *found) if found and self.drawing else None
+        if spot == self._hovered:
+            return
+        self._hovered = spot
+        self.viewport().update()
+        text = self._describe(self.frame.figure, *found) if found else ""
+        QToolTip.showText(self.mapToGlobal(self._pointer.toPoint()), tooltip(text), self)
+
+    # Events
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self._pointer = event.position() if event.buttons() == Qt.MouseButton.NoButton else QPointF()
+        self._hover_timer.start()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self._pointer = QPointF()
+        self._hover_timer.start()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.drawing is None:
+            return
+        if title := self.frame.title_at(event.position()):
+            self.title_chosen.emit(title)
+        elif self.nearest(event.position()) is None:
+            self.navigator.reset()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        """On a page that scrolls the wheel is the page's, unless Ctrl is held."""
+        page = self.parentWidget()
+        while page is not None and not isinstance(page, QAbstractScrollArea):
+            page = page.parentWidget()
+        scrolls = page is not None and page.verticalScrollBar().maximum() > 0
+        if scrolls and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            event.ignore()
+        else:
+            super().wheelEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Key(event.key())
+        if key in _PANS:
+            self.navigator.nudge(*_PANS[key])
+        elif key in _ZOOMS:
+            self.navigator.scaleBy((_ZOOMS[key], _ZOOMS[key]))
+        else:
+            event.ignore()
+
+
+def _identity(figure: Figure) -> tuple[object, ...]:
+    return figure.key, figure.x.log, figure.y.log
+
+
+def _titles(figure: Figure) -> tuple[str, str]:
+    return figure.x.title, figure.y.title

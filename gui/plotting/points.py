@@ -1,0 +1,162 @@
+"""Painting points: as markers while they are few enough, and as a shaded cloud beyond that."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
+
+from engine.arrays import Floats, Mask
+from engine.progress import checkpoint
+from engine.report.content import Colour, Points
+from gui.plotting.cloud import cell_indexes, count_cells, shade
+from gui.plotting.drawing import Scatter, Viewport
+from gui.plotting.style import ON_LIGHT, Style, mixed
+
+MOST_ON_SCREEN = 3_000
+MOST_IN_PRINT = 30_000
+LARGEST_BUBBLES = 200  # drawn on top of a cloud, which has no sizes
+BUBBLE_RADIUS = 13
+CLOUD_CELLS = 1_200_000  # in all the clouds of one frame on screen
+
+
+@dataclass(frozen=True)
+class Marker:
+    colour: Colour
+    hollow: bool = False
+    radius: float = 3.3
+    selected: bool = False
+
+    def outline(self) -> QPainterPath:
+        """Where the palette's colours run out and repeat, the shape changes."""
+        turn = self.colour // len(ON_LIGHT) % 4 if isinstance(self.colour, int) else 0
+        path = QPainterPath()
+        if turn == 0:
+            path.addEllipse(QPointF(), self.radius, self.radius)
+        else:
+            corners, start = ((4, 45), (3, -90), (4, 0))[turn - 1]
+            angles = np.radians(start + 360 / corners * np.arange(corners))
+            path.addPolygon(QPolygonF([QPointF(np.cos(a), np.sin(a)) * 1.25 * self.radius for a in angles]))
+            path.closeSubpath()
+        return path
+
+    def paint(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
+        if self.selected:
+            painter.setPen(QPen(style.ink, 1.6))
+        else:
+            painter.setPen(style.pen(self.colour, 1.3 if self.hollow else 0.7))
+        opacity = 1.0 if self.selected else 0.6 if self.radius < 6 else 0.35
+        painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else style.colour(self.colour, opacity))
+        outline = self.outline()
+        for x, y in zip(across.tolist(), down.tolist(), strict=True):
+            painter.drawPath(outline.translated(x, y))
+
+    def stamp(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
+        """Copy one small image to each place, which is ten times quicker than painting each."""
+        ratio = painter.device().devicePixelRatioF()
+        side = 2 * math.ceil(ratio * (1.25 * self.radius + 1.5))
+        sprite = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+        sprite.setDevicePixelRatio(ratio)
+        sprite.fill(0)
+        half = side / ratio / 2
+        with QPainter(sprite) as stamper:
+            stamper.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.paint(stamper, style, np.array([half]), np.array([half]))
+        for x, y in zip((across - half).tolist(), (down - half).tolist(), strict=True):
+            painter.drawImage(QPointF(x, y), sprite)
+
+
+def paint_points(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter]) -> None:
+    _paint(painter, style, view, scatters, selected=False)
+
+
+def paint_selection(
+    painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], selected: Mask
+) -> None:
+    """Ring the points whose rows are marked. The mask ends with a False, which stands for all later rows."""
+    chosen = [
+        _subset(scatter, np.flatnonzero(selected.take(scatter.layer.rows, mode="clip")))
+        for scatter in scatters
+        if scatter.layer.rows is not None
+    ]
+    _paint(painter, style, view, chosen, selected=True)
+
+
+def _subset(scatter: Scatter, indexes: np.ndarray) -> Scatter:
+    sizes = None if scatter.layer.sizes is None else scatter.layer.sizes[indexes]
+    return Scatter(replace(scatter.layer, sizes=sizes), scatter.x[indexes], scatter.y[indexes])
+
+
+def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], selected: bool) -> None:
+    most = MOST_IN_PRINT if style.for_print else MOST_ON_SCREEN
+    view = view.within(view.rect.adjusted(-4, -4, 4, 4))  # a point just outside still shows its rim
+    # Small layers, such as excluded rows or group means, stay markers beside a cloud.
+    markers, crowds = [], []
+    for scatter in sorted(scatters, key=lambda scatter: len(scatter.x)):
+        (markers if len(scatter.x) <= most else crowds).append(scatter)
+        most -= len(scatter.x) if len(scatter.x) <= most else 0
+    if crowds and _paint_clouds(painter, style, view, crowds, most, selected):
+        scatters = [*(_largest(s) for s in crowds if s.layer.sizes is not None), *markers]
+    shown = [_subset(scatter, scatter.inside(view)) for scatter in scatters]
+    count = sum(len(scatter.x) for scatter in shown)
+    radius = 3.3 if count <= 300 else 2.7 if count <= 1500 else 2.2
+    for scatter in shown:
+        _paint_markers(painter, style, view, scatter, radius, selected)
+
+
+def _largest(scatter: Scatter) -> Scatter:
+    sizes = np.nan_to_num(np.asarray(scatter.layer.sizes))
+    return _subset(scatter, np.argpartition(-sizes, min(LARGEST_BUBBLES, len(sizes) - 1))[:LARGEST_BUBBLES])
+
+
+def _paint_markers(
+    painter: QPainter, style: Style, view: Viewport, scatter: Scatter, radius: float, selected: bool
+) -> None:
+    layer: Points = scatter.layer
+    across, down = view.across(scatter.x), view.down(scatter.y)
+    radii = np.full(len(across), radius)
+    if layer.sizes is not None:  # area shows the size; to the half pixel, so that few markers are needed
+        areas = np.clip(np.nan_to_num(layer.sizes), 0, 1)
+        radii = np.round(2 * np.sqrt(4 + (BUBBLE_RADIUS**2 - 4) * areas)) / 2
+    for size in np.unique(radii)[::-1]:
+        checkpoint()
+        marker = Marker(layer.colour, layer.hollow, float(size) + 1.6 * selected, selected)
+        these = radii == size
+        draw = marker.paint if style.for_print or len(across) <= 100 else marker.stamp
+        draw(painter, style, across[these], down[these])
+
+
+def _paint_clouds(
+    painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], most: int, selected: bool
+) -> bool:
+    """Paint the points as clouds, unless at most `most` are in view."""
+    groups = defaultdict(list)
+    for scatter in scatters:
+        colour = (
+            style.ink if selected else style.colour("muted" if scatter.layer.hollow else scatter.layer.colour)
+        )
+        groups[colour.rgb()].append(scatter)
+    rect: QRectF = view.rect
+    # Cells to a logical pixel: the device's own, or fewer where that would make the frame slow.
+    budget = math.sqrt(CLOUD_CELLS / len(groups) / (rect.width() * rect.height()))
+    fineness = 3.0 if style.for_print else min(painter.device().devicePixelRatioF(), budget)
+    width, height = max(round(rect.width() * fineness), 8), max(round(rect.height() * fineness), 8)
+    counted = {}
+    for rgb, members in groups.items():
+        checkpoint()
+        parts = [cell_indexes(member.x, member.y, view, width, height) for member in members]
+        counted[rgb] = count_cells(parts[0] if len(parts) == 1 else np.concatenate(parts), width, height)
+    totals = {rgb: int(counts.sum()) for rgb, counts in counted.items()}
+    if sum(totals.values()) <= most:
+        return False
+    radius = max(round(2 * fineness), 1)
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    for layer, rgb in enumerate(sorted(counted, key=totals.__getitem__, reverse=True)):
+        painter.setOpacity(0.7 if layer else 1.0)  # a smaller cloud does not hide a larger one
+        dense = mixed(QColor(rgb), style.ink, 0.6 if len(groups) == 1 else 0.15)
+        painter.drawImage(rect, shade(counted[rgb], radius, QColor(rgb), dense, selected))
+    painter.restore()
+    return True

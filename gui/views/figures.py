@@ -1,0 +1,195 @@
+"""A figure on the page: its plot, caption, buttons and menu."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
+
+from engine.report.content import Figure
+from engine.wording import count
+from gui.controller import NO_ROWS, Controller
+from gui.export.figures import FigureDialog, copy_figure
+from gui.plotting.plot import Plot
+from gui.views.selection import Selection
+from gui.views.titles import TitlesDialog
+from gui.widgets import Label, action, tool_button
+
+BUTTONS_WIDTH = 48
+LEAST_SIZE = QSize(320, 235)
+_TOOLS = {
+    "select": ("Drag to select", Qt.CursorShape.ArrowCursor),
+    "pan": ("Drag to pan", Qt.CursorShape.OpenHandCursor),
+    "zoom": ("Drag to zoom", Qt.CursorShape.CrossCursor),
+}
+
+
+class FigureView(QWidget):
+    def __init__(self, controller: Controller, selection: Selection) -> None:
+        super().__init__()
+        self._controller, self._selection = controller, selection
+        self._tool = "select"
+        self.plot = Plot(selection.describe, BUTTONS_WIDTH)
+        self.plot.setMinimumHeight(LEAST_SIZE.height())
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.caption = Label(wrap=True, muted=True)
+        self.caption.setContentsMargins(8, 0, 8, 0)
+        self.caption.setMinimumWidth(1)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(0)
+        layout.addWidget(self.plot, 1)
+        layout.addWidget(self.caption)
+        self.reset_button = tool_button("magnify-remove-outline", "Reset zoom", self.plot.navigator.reset)
+        self.menu_button = tool_button("dots-horizontal", "Plot options and export", self._drop_menu)
+        corner = QHBoxLayout(self.plot.viewport())
+        corner.setContentsMargins(0, 0, 0, 0)
+        corner.setSpacing(0)
+        corner.addStretch()
+        for button in (self.reset_button, self.menu_button):
+            corner.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
+        self.plot.picked.connect(selection.pick)
+        self.plot.title_chosen.connect(self.edit_titles)
+        self.plot.zoom_changed.connect(self._show_zoom)
+        self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.plot.customContextMenuRequested.connect(self._pop_up_menu)
+        self.plot.installEventFilter(self)
+        selection.changed.connect(self._show_selection)
+
+    @property
+    def figure(self) -> Figure:
+        assert self.plot.drawing is not None
+        return self.plot.drawing.figure
+
+    @property
+    def name(self) -> str:
+        return self.figure.title or f"{self.figure.y.title} against {self.figure.x.title}"
+
+    @property
+    def _selectable(self) -> bool:
+        return self.plot.drawing is not None and self.plot.drawing.selectable
+
+    def show_block(self, figure: Figure) -> None:
+        self.plot.show_figure(figure)
+        self.caption.setText(figure.caption)
+        self.caption.setVisible(bool(figure.caption))
+        self._show_selection()
+        self._use_tool(self._tool)
+
+    def least_width(self) -> int:
+        return LEAST_SIZE.width()
+
+    def _show_selection(self) -> None:
+        self.plot.show_selection(self._selection.mask if self._selectable else None)
+
+    def _show_zoom(self) -> None:
+        self.reset_button.setVisible(self.plot.navigator.zoomed)
+
+    def _use_tool(self, tool: str) -> None:
+        self._tool = tool
+        self.plot.navigator.tool = "pan" if tool == "select" and not self._selectable else tool
+        self.plot.viewport().setCursor(_TOOLS[tool][1])
+
+    # Commands
+
+    def edit_titles(self, field: str = "title") -> None:
+        TitlesDialog(self._controller, self.figure, field, self).open()
+
+    def copy(self) -> None:
+        copy_figure(self._controller, self.figure, self.plot.spans)
+
+    def export(self) -> None:
+        FigureDialog(self._controller, self.figure, self.plot.spans, self).open()
+
+    def _exclude(self) -> None:
+        if self._selectable and len(rows := self._selection.split()[0]):
+            self._controller.exclude(rows)
+
+    def _include(self) -> None:
+        self._controller.include(self._selection.split()[1])
+
+    def _clear_selection(self) -> None:
+        self._controller.select(NO_ROWS)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """While the plot has the focus, its keys come before the window's shortcuts."""
+        if isinstance(event, QKeyEvent) and (command := self._command_for(event)):
+            if event.type() == QEvent.Type.KeyPress:
+                command()
+            event.accept()
+            return True
+        return False
+
+    def _command_for(self, event: QKeyEvent) -> Callable[[], object] | None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            return self.copy
+        commands: dict[int, Callable[[], object]] = {
+            Qt.Key.Key_Delete: self._exclude,
+            Qt.Key.Key_Backspace: self._exclude,
+            Qt.Key.Key_Home: self.plot.navigator.reset,
+            Qt.Key.Key_F2: self.edit_titles,
+        }
+        if len(self._controller.selection):  # else Escape is the window's, to cancel
+            commands[Qt.Key.Key_Escape] = self._clear_selection
+        return commands.get(event.key())
+
+    # The menu
+
+    def _drop_menu(self) -> None:
+        self._menu().popup(self.menu_button.mapToGlobal(self.menu_button.rect().bottomLeft()))
+
+    def _pop_up_menu(self, spot: QPoint) -> None:
+        found = self.plot.nearest(QPointF(spot))
+        if found and (rows := found[0].rows) is not None and rows[found[1]] not in self._controller.selection:
+            self._selection.pick(rows[[found[1]]], adding=False)
+        self._menu().popup(self.plot.mapToGlobal(spot))
+
+    def _menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for add_section in (self._add_row_actions, self._add_zoom_actions, self._add_style_actions):
+            add_section(menu)
+            menu.addSeparator()
+        _add(menu, "Copy plot", self.copy, "content-copy", "Ctrl+C")
+        _add(menu, "Export plot…", self.export, "export-variant")
+        return menu
+
+    def _add_row_actions(self, menu: QMenu) -> None:
+        if not self._selectable:
+            return
+        used, excluded = map(len, self._selection.split())
+        text = f"Exclude {count(used, 'row')}" if used else "Exclude selected rows"
+        _add(menu, text, self._exclude, "eye-off-outline", "Del").setEnabled(used > 0)
+        if excluded:
+            _add(menu, f"Include {count(excluded, 'row')}", self._include, "eye-outline")
+        _add(menu, "Clear selection", self._clear_selection, key="Esc").setEnabled(used + excluded > 0)
+
+    def _add_zoom_actions(self, menu: QMenu) -> None:
+        tools = QActionGroup(menu)
+        for tool, (text, _) in _TOOLS.items():
+            if tool != "select" or self._selectable:
+                choice = tools.addAction(_add(menu, text, partial(self._use_tool, tool)))
+                choice.setCheckable(True)
+                choice.setChecked(tool == self.plot.navigator.tool)
+        reset = _add(menu, "Reset zoom", self.plot.navigator.reset, "magnify-remove-outline", "Home")
+        reset.setEnabled(self.plot.navigator.zoomed)
+
+    def _add_style_actions(self, menu: QMenu) -> None:
+        for name, axis in (("x", self.figure.x), ("y", self.figure.y)):
+            label = f"{'Linear' if axis.log else 'Logarithmic'} {name} axis"
+            store = partial(
+                self._controller.set_setting, label, f"{self.figure.key}.{name}_log", not axis.log
+            )
+            toggle = _add(menu, f"Logarithmic {name} axis", store)
+            toggle.setCheckable(True)
+            toggle.setChecked(axis.log)
+            toggle.setEnabled(axis.kind == "number")
+        _add(menu, "Edit titles…", self.edit_titles, "format-title", "F2")
+
+
+def _add(menu: QMenu, text: str, command: Callable[[], object], icon: str = "", key: str = "") -> QAction:
+    made = action(menu, text, command, icon, key)
+    made.setShortcutVisibleInContextMenu(True)
+    menu.addAction(made)
+    return made

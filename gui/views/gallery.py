@@ -1,0 +1,75 @@
+"""Choices shown as cards: a sketch and a few words."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QAbstractButton
+
+from engine.report.content import Card
+from gui import theme
+from gui.controller import Controller
+from gui.plotting.drawing import Drawing, Viewport
+from gui.plotting.layers import paint_layers
+from gui.plotting.style import Style
+from gui.widgets import tooltip
+
+SKETCH_HEIGHT = 110
+TEXT_LINES = 3
+PAD = 10
+
+
+class CardView(QAbstractButton):
+    card: Card
+    _drawing: Drawing
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFixedHeight(SKETCH_HEIGHT + (TEXT_LINES + 1) * self.fontMetrics().lineSpacing() + 3 * PAD)
+        self.clicked.connect(self._choose)
+
+    def show_block(self, card: Card) -> None:
+        self.card, self._drawing = card, Drawing(card.figure)
+        self.setAccessibleName(card.figure.title or card.remedy.label)
+        self.setAccessibleDescription(card.text)
+        self.setToolTip(tooltip(f"{card.figure.title}\n{card.text}\nClick: {card.remedy.label}".strip()))
+        self.update()
+
+    def least_width(self) -> int:
+        return 200
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, self.height())
+
+    def _choose(self) -> None:
+        self._controller.apply(self.card.remedy)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        style = Style.of_screen(self.palette(), self.font())
+        lit = self.underMouse() or self.hasFocus()
+        inner = QRectF(self.rect()).adjusted(PAD, PAD, -PAD, -PAD)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(theme.live_colour("accent" if lit else "line"), 1.6 if lit else 1))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 6, 6)
+            sketch = QRectF(inner.left(), inner.top(), inner.width(), SKETCH_HEIGHT)
+            paint_layers(painter, style, Viewport(sketch, *self._drawing.home), self._drawing)
+            words = inner.adjusted(0, SKETCH_HEIGHT + PAD, 0, 0)
+            if title := self.card.figure.title:
+                painter.setPen(style.ink)
+                painter.setFont(style.bold)
+                painter.drawText(
+                    words,
+                    painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, int(words.width())),
+                )
+                words.setTop(words.top() + self.fontMetrics().lineSpacing())
+            painter.setPen(theme.live_colour("muted" if title else "ink"))
+            painter.setFont(style.font)
+            painter.drawText(words, Qt.TextFlag.TextWordWrap, self.card.text)

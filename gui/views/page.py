@@ -1,0 +1,147 @@
+"""Lays out the blocks of a page, reusing the widgets of the page before."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from math import ceil
+from typing import Any
+
+from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
+
+from engine.report.content import Block, Card, Facts, Figure, Gallery, Grid, Paragraph
+from gui.controller import Controller
+from gui.views.figures import FigureView
+from gui.views.gallery import CardView
+from gui.views.grids import GridView
+from gui.views.selection import Selection
+from gui.views.texts import FactLine, ParagraphView
+
+GAP = 10
+SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
+
+
+def _kind(block: Block | Card) -> str:
+    match block:
+        case Figure():
+            return "figure"
+        case Grid():
+            return "grid"
+        case Facts():
+            return "facts" if block.title else "line"
+        case Paragraph():
+            return "headline" if block.headline else "paragraph"
+    return "card"
+
+
+class Shelf(QWidget):
+    """Neighbouring blocks of one kind, in as many columns as suit the width."""
+
+    def __init__(self, kind: str, make: Callable[[], Any]) -> None:
+        super().__init__()
+        self.kind, self._make = kind, make
+        self.pool: list[Any] = []
+        self.views: list[Any] = []
+        self.lines = 0
+        self._placed = 0, 0
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(GAP)
+
+    def show_blocks(self, blocks: Sequence[Block | Card]) -> None:
+        self.pool += [self._make() for _ in blocks[len(self.pool) :]]
+        self.views = self.pool[: len(blocks)]
+        for view, block in zip(self.views, blocks, strict=True):
+            view.show_block(block)
+
+    def _columns(self, width: int) -> int:
+        if self.kind not in SIDE_BY_SIDE:
+            return 1
+        least = max(view.least_width() for view in self.views)
+        fitting = min(max((width + GAP) // (least + GAP), 1), SIDE_BY_SIDE[self.kind])
+        if self.kind != "figure":
+            return fitting if self.kind == "card" else min(fitting, max(len(self.views), width // 420))
+        return ceil(
+            len(self.views) / ceil(len(self.views) / fitting)
+        )  # four go two by two, not three and one
+
+    def fit(self, width: int) -> None:
+        count, columns = len(self.views), self._columns(width)
+        if (count, columns) == self._placed:
+            return
+        self._placed, self.lines = (count, columns), ceil(count / columns)
+        for view in self.pool:
+            self._grid.removeWidget(view)
+        for view in self.pool[count:]:
+            view.hide()
+        for index, view in enumerate(self.views):
+            line, column = divmod(index, columns)
+            span = columns - column if self.kind == "figure" and index == count - 1 else 1
+            self._grid.addWidget(view, line, column, 1, span)
+            view.show()
+        for column in range(max(columns, self._grid.columnCount())):
+            self._grid.setColumnStretch(column, int(column < columns))
+        for line in range(self._grid.rowCount()):
+            self._grid.setRowStretch(line, int(self.kind == "figure" and line < self.lines))
+
+
+class BlocksView(QWidget):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        selection = Selection(controller, self)
+        self._makers: dict[str, Callable[[], QWidget]] = {
+            "figure": lambda: FigureView(controller, selection),
+            "grid": lambda: GridView(controller),
+            "facts": lambda: GridView(controller),
+            "line": FactLine,
+            "headline": lambda: ParagraphView(headline=True),
+            "paragraph": lambda: ParagraphView(headline=False),
+            "card": lambda: CardView(controller),
+        }
+        self._pool: dict[tuple[str, int], Shelf] = {}
+        self._shelves: list[Shelf] = []
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(0, 0, 0, 0)
+        self._layout.setSpacing(GAP)
+
+    @property
+    def views(self) -> list[QWidget]:
+        return [view for shelf in self._shelves for view in shelf.views]
+
+    @property
+    def stretches(self) -> bool:
+        """Whether there is a figure to take spare room."""
+        return any(shelf.kind == "figure" for shelf in self._shelves)
+
+    def show_blocks(self, blocks: Sequence[Block], width: int) -> None:
+        parts = [part for b in blocks for part in (b.cards if isinstance(b, Gallery) else (b,))]
+        seen: Counter[str] = Counter()
+        before, self._shelves = self._shelves, []
+        for kind, neighbours in groupby(parts, _kind):
+            key = kind, seen[kind]
+            seen[kind] += 1
+            if key not in self._pool:
+                self._pool[key] = Shelf(kind, self._makers[kind])
+            self._pool[key].show_blocks(list(neighbours))
+            self._shelves.append(self._pool[key])
+        if self._shelves != before:
+            self._restack(before)
+        self.fit(width)
+
+    def _restack(self, before: list[Shelf]) -> None:
+        for shelf in before:
+            self._layout.removeWidget(shelf)
+            shelf.setVisible(shelf in self._shelves)  # one that stays is never hidden, and keeps the focus
+        for shelf in self._shelves:
+            self._layout.addWidget(shelf)
+            shelf.show()
+
+    def fit(self, width: int) -> None:
+        for shelf in self._shelves:
+            shelf.fit(width)
+            self._layout.setStretchFactor(shelf, shelf.lines if shelf.kind == "figure" else 0)
+
+    def forget_figures(self) -> None:
+        """Drop the zooms and arrays of earlier work."""
+        self.show_blocks((), self.width())
+        for view in self.findChildren(FigureView):
+            view.plot.forget()

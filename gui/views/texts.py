@@ -1,0 +1,48 @@
+"""Paragraphs, and statistics that run along a line."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from engine.report.content import Fact, Facts, Paragraph
+from gui.views.flow import Flow
+from gui.widgets import Label, tooltip
+
+
+class ParagraphView(Label):
+    def __init__(self, headline: bool) -> None:
+        super().__init__(wrap=True, scale=1.25 if headline else 1)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setMinimumWidth(1)  # one long word must not widen the page
+        self.setAlignment(Qt.AlignmentFlag.AlignTop)
+
+    def show_block(self, paragraph: Paragraph) -> None:
+        self.setText(paragraph.text)
+
+
+class FactView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.name, self.value = Label(muted=True), Label(bold=True)
+        self.value.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(6)
+        layout.addWidget(self.name)
+        layout.addWidget(self.value)
+
+    def show_fact(self, fact: Fact) -> None:
+        self.name.setText(fact.label)
+        self.value.setText(fact.cell.text)
+        self.setToolTip(tooltip(f"{fact.tooltip}\n{fact.cell.tooltip}".strip()))
+
+
+class FactLine(Flow):
+    def __init__(self) -> None:
+        super().__init__(20, 3)
+        self.views: list[FactView] = []
+
+    def show_block(self, facts: Facts) -> None:
+        self.views += [FactView() for _ in facts.facts[len(self.views) :]]
+        for view, fact in zip(self.views, facts.facts, strict=False):
+            view.show_fact(fact)
+        self.arrange(self.views[: len(facts.facts)])

@@ -1,0 +1,200 @@
+"""The six tabs and the page under them, kept in step with the controller's results."""
+
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
+from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QTabBar, QVBoxLayout, QWidget
+
+from engine.report.content import NewRows, Page
+from engine.requests import TABS
+from gui import theme
+from gui.controller import Controller
+from gui.views.controls import ControlStrip
+from gui.views.figures import FigureView
+from gui.views.grids import GridView
+from gui.views.new_rows import NewRowsEditor
+from gui.views.page import GAP, BlocksView
+from gui.widgets import Label, NoticeBar
+
+MARGIN = 12
+PATIENCE_MS = 150  # a refit quicker than this replaces the page without dimming it first
+BLANK = Page(())
+HEADER_STYLE = """
+    #header { border-bottom: 1px solid $line }
+    QTabBar::tab { padding: 8px 12px; border-bottom: 2px solid transparent; color: $muted }
+    QTabBar::tab:hover { color: $ink }
+    QTabBar::tab:selected { color: $accent; border-bottom-color: $accent }
+    QLabel { color: $muted }
+"""
+
+
+class Veil(QWidget):
+    """Fades a result that no longer belongs to the model, and keeps the mouse off it."""
+
+    def __init__(self, over: QWidget) -> None:
+        super().__init__(over)
+        over.installEventFilter(self)
+        self.hide()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and isinstance(watched, QWidget):
+            self.setGeometry(watched.rect())
+        return False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        wash = QColor(theme.current().paper)
+        wash.setAlphaF(0.72)
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), wash)
+
+
+class Workspace(QWidget):
+    page_changed = Signal()
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self._page, self._view = BLANK, ""
+        self._tab_of = {tab: tab for tab in TABS}
+        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
+        self._patience.timeout.connect(self._dim)
+        self.tabs = QTabBar(drawBase=False, expanding=False, accessibleName="Views")
+        for tab in TABS:
+            self.tabs.addTab(tab)
+        self.status = Label(muted=True)
+        self.controls = ControlStrip(controller)
+        self.refusal, self.warnings, self.remarks = NoticeBar(), NoticeBar(), NoticeBar()
+        self.new_rows = NewRowsEditor(controller)
+        self.blocks = BlocksView(controller)
+        self._lay_out()
+        for bar in (self.refusal, self.warnings, self.remarks):
+            bar.chosen.connect(controller.apply)
+        self.tabs.currentChanged.connect(self._choose_tab)
+        controller.document_replaced.connect(self._forget)
+        controller.results.changed.connect(self._follow)
+        self._follow()
+
+    def _lay_out(self) -> None:
+        self.setBackgroundRole(QPalette.ColorRole.Base)
+        self.setAutoFillBackground(True)
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        top = QWidget(objectName="header")
+        theme.style(top, HEADER_STYLE)
+        header = QHBoxLayout(top)
+        header.setContentsMargins(4, 0, MARGIN, 0)
+        header.addWidget(self.tabs)
+        header.addWidget(self.status, 1)
+        result = QWidget()
+        self._result_layout = _column(result, self.warnings, self.blocks, self.remarks)
+        self._result_layout.addStretch()
+        self.veil = Veil(result)
+        sheet = QWidget()
+        sheet.setBackgroundRole(QPalette.ColorRole.Base)
+        layout = _column(sheet, self.controls, self.refusal, self.new_rows, result)
+        layout.setContentsMargins(MARGIN, GAP, MARGIN, GAP)
+        layout.setStretchFactor(result, 1)
+        self.scroller = QScrollArea(widgetResizable=True, accessibleName="Page")
+        self.scroller.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.scroller.setWidget(sheet)
+        sheet.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.scroller.installEventFilter(self)
+        _column(self, top, self.scroller).setSpacing(0)
+
+    @property
+    def current(self) -> bool:
+        """Whether the page in view is presented as the model's result."""
+        return self.veil.isHidden() and self._page is not BLANK
+
+    @property
+    def figures(self) -> list[FigureView]:
+        return [view for view in self.blocks.views if isinstance(view, FigureView)]
+
+    @property
+    def grids(self) -> list[GridView]:
+        return [view for view in self.blocks.views if isinstance(view, GridView)]
+
+    def reset_zoom(self) -> None:
+        for view in self.figures:
+            view.plot.navigator.reset()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.blocks.fit(self._page_width())
+        return False
+
+    def _page_width(self) -> int:
+        """Less the scroll bar, whether or not it shows, so that its coming cannot change the columns."""
+        return self.scroller.width() - 2 * MARGIN - self.scroller.verticalScrollBar().sizeHint().width()
+
+    def _choose_tab(self, index: int) -> None:
+        document = self._controller.document
+        if document is not None and self._tab_of.get(document.view) != TABS[index]:
+            self._controller.set_view(TABS[index])
+
+    def _forget(self) -> None:
+        self._show_page(BLANK, "")
+        self.blocks.forget_figures()
+
+    def _follow(self) -> None:
+        results, document = self._controller.results, self._controller.document
+        if document is None:
+            return
+        shown = results.shown
+        fresh = shown is not None and not results.stale
+        if shown is not None:
+            self._tab_of |= {view: tab for tab, view in shown.views}
+        view = shown.view if shown is not None and fresh else document.view
+        tab = self._tab_of.get(view, TABS[self.tabs.currentIndex()])
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(TABS.index(tab))
+        if shown is not None and fresh:
+            self._patience.stop()
+            self.refusal.show_notices(())
+            self._show_page(shown.page, view)
+            self.veil.hide()
+            self.status.setText(f"{shown.page.pending}…" if shown.page.pending else "")
+            self.page_changed.emit()
+        elif results.refusal is not None:
+            self._patience.stop()
+            if shown is None or self._tab_of.get(shown.view) != tab or shown.page is not self._page:
+                self._show_page(BLANK, view)  # another tab's page would only puzzle
+            self._dim()
+            self.scroller.verticalScrollBar().setValue(0)
+        elif not self._patience.isActive():
+            self._patience.start()
+
+    def _dim(self) -> None:
+        refusal = self._controller.results.refusal
+        self.refusal.show_notices([refusal.notice()] if refusal else ())
+        self.status.setText(
+            "Working…" if not refusal else "" if self._page is BLANK else "Earlier result, faded"
+        )
+        self.veil.show()
+        self.veil.raise_()
+        self.page_changed.emit()
+
+    def _show_page(self, page: Page, view: str) -> None:
+        shown = self._controller.results.shown
+        siblings = tuple(
+            name for tab, name in (shown.views if shown else ()) if tab == self._tab_of.get(view)
+        )
+        if view != self._view:
+            self.scroller.verticalScrollBar().setValue(0)
+        self._page, self._view = page, view
+        self.controls.show_controls(siblings, view, [c for c in page.controls if not isinstance(c, NewRows)])
+        self.new_rows.show_control(next((c for c in page.controls if isinstance(c, NewRows)), None))
+        # What casts doubt on a result comes before it, where no scrolling can hide it.
+        self.warnings.show_notices([notice for notice in page.notices if notice.serious])
+        self.remarks.show_notices([notice for notice in page.notices if not notice.serious])
+        self.blocks.show_blocks(page.blocks, self._page_width())
+        self._result_layout.setStretchFactor(self.blocks, int(self.blocks.stretches))
+
+
+def _column(parent: QWidget, *widgets: QWidget) -> QVBoxLayout:
+    layout = QVBoxLayout(parent)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(GAP)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return layout
