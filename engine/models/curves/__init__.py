@@ -1,0 +1,1 @@
+"""Nonlinear least squares for typed equations, with no start values needed."""

@@ -1,0 +1,176 @@
+"""Fit a curve model to a table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.blocks import fill_blocks
+from engine.formula.derivative import negate
+from engine.formula.spelling import display
+from engine.formula.tree import Apply, Name, Node, substitute
+from engine.models.curves.identifiability import Determination, determine
+from engine.models.curves.problem import WORKING_WIDTH, Problem
+from engine.models.curves.recognition import Match, recognise
+from engine.models.curves.setup import Layout, Setup, set_up
+from engine.models.curves.solver import CLOSE, EXACT, ROUGH, Solution, on_bounds, solve, solve_within_bounds
+from engine.models.curves.starts import START_ROWS, Start, find_start
+from engine.models.curves.verdicts import undefined, verdicts
+from engine.models.families import GAUSSIAN, normal_log_likelihood
+from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Surface
+from engine.models.links import IDENTITY
+from engine.models.specs import CurveModel
+from engine.table.table import Table
+from engine.wording import number
+
+
+class CurveSurface(Surface):
+    def __init__(self, layout: Layout, values: Floats, root: Floats) -> None:
+        self._layout, self._values, self._root = layout, values, root
+        self.columns = tuple(dict.fromkeys([*layout.equation.columns, *filter(None, [layout.group])]))
+        self.rank = root.shape[1]
+
+    def predictor(self, table: Table) -> Floats:
+        def block(rows: slice) -> Floats:
+            mean = self._layout.mean(self._values, table.take(rows))
+            return np.where(np.isfinite(mean), mean, np.nan)
+
+        return fill_blocks(block, table.n_rows, WORKING_WIDTH)
+
+    def gradient(self, table: Table) -> Floats:
+        mean, jacobian = self._layout.mean_and_jacobian(self._values, table)
+        with np.errstate(all="ignore"):
+            gradient = jacobian @ self._root
+        gradient[~np.isfinite(mean)] = np.nan
+        return gradient
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CurveFit(Fit):
+    model: CurveModel
+    mean: Mean
+    layout: Layout
+    problem: Problem
+    match: Match | None  # the library curve that the equation is
+    start: Start
+    solution: Solution
+    determination: Determination
+
+    def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
+        """The curve at these values of all the estimates, and its derivatives in them: rows by estimates."""
+        return self.layout.mean_and_jacobian(values, table)
+
+    def equation(self, digits: int = 4) -> str:
+        """The equation with the estimates written in; a line for each group."""
+        layout, lines = self.layout, []
+        for level, slots in zip(layout.levels, layout.slots, strict=True):
+            values = zip(layout.equation.parameters, self.estimates.values[slots], strict=True)
+            right = substitute(
+                layout.equation.right, {name: _written(value, digits) for name, value in values}
+            )
+            label = f"{level}:  " if len(layout.levels) > 1 else ""
+            lines.append(f"{label}{display(layout.equation.left)} = {display(_tidy_signs(right))}")
+        return "\n".join(lines)
+
+
+def _written(value: float, digits: int) -> Node:
+    size = Name(number(abs(value), digits))
+    return negate(size) if value < 0 else size
+
+
+def _tidy_signs(node: Node) -> Node:
+    """Write a + -b*x as a - b*x, and x - -c as x + c."""
+    if not isinstance(node, Apply):
+        return node
+    first, *others = map(_tidy_signs, node.arguments)
+    if node.operation == "neg":
+        return negate(first)
+    return Apply(node.operation, (first, *(map(_sign_first, others) if node.operation == "+" else others)))
+
+
+def _sign_first(term: Node) -> Node:
+    if not isinstance(term, Apply) or term.operation not in ("*", "/", "neg"):
+        return term
+    first = _sign_first(term.arguments[0])
+    if term.operation == "neg":
+        return negate(first)
+    if isinstance(first, Apply) and first.operation == "neg":
+        return negate(Apply(term.operation, (first.arguments[0], term.arguments[1])))
+    return term
+
+
+def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> CurveFit:
+    setup = set_up(table, model, keep)
+    problem, match = setup.problem, recognise(setup.layout.equation)
+    start = find_start(problem, setup.given, match)
+    if start is None:
+        raise undefined(model, setup)
+    # With many rows a millionth of a standard error is already below the ninth digit.
+    tolerance = EXACT if problem.n <= START_ROWS else CLOSE
+    solution = solve_within_bounds(problem, start.solution.values, tolerance)
+    if np.isinf(solution.deviance):
+        raise undefined(model, setup)
+    method = start.solution.method if solution.method == Solution.method else solution.method
+    return _assemble(model, setup, match, start, replace(solution, method=method))
+
+
+def _assemble(
+    model: CurveModel, setup: Setup, match: Match | None, start: Start, solution: Solution
+) -> CurveFit:
+    sample, layout, problem, values = setup.sample, setup.layout, setup.problem, solution.values
+    known = determine(problem, solution.point)
+    rank, estimated = known.root.shape[1], model.weighting != "sd"
+    scale = solution.point.rss / (sample.n - rank) if estimated else 1.0
+    reasons = {
+        "fixed": ~problem.free,
+        "not identifiable": known.idle | known.tangled,
+        "at its bound": on_bounds(problem, values),
+    }
+    remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
+    root = known.root.copy()
+    root[list(remarks)] = np.nan
+    surface = CurveSurface(layout, values, known.root)
+    limits = {
+        int(index): (float(problem.lower[index]), float(problem.upper[index]))
+        for index in np.flatnonzero(np.isfinite(problem.lower) | np.isfinite(problem.upper))
+    }
+    maximum = _log_likelihood(setup, solution.deviance, estimated)
+    return CurveFit(
+        model=model,
+        sample=sample,
+        estimates=Estimates(
+            layout.names, values, root, scale, sample.n - rank if estimated else np.inf, remarks
+        ),
+        likelihood=Likelihood(maximum, rank + estimated, solution.deviance, partial(_hold, problem), limits),
+        mean=Mean(
+            surface, IDENTITY, problem.family or GAUSSIAN, surface.predictor(sample.table), scale, estimated
+        ),
+        notices=(*sample.notices, *verdicts(model, setup, start, solution, known, scale)),
+        layout=layout,
+        problem=problem,
+        match=match,
+        start=start,
+        solution=solution,
+        determination=known,
+    )
+
+
+def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> float | None:
+    sample = setup.sample
+    if setup.problem.family is not None:
+        return None
+    if sigma_estimated or sample.weights is None:
+        return normal_log_likelihood(deviance, sample.n, sample.weights)
+    return 0.5 * float(np.log(sample.weights / (2 * np.pi)).sum() - deviance)
+
+
+def _hold(problem: Problem, held: Mapping[int, float], start: Floats) -> Refit:
+    values, free = start.copy(), problem.free.copy()
+    values[list(held)], free[list(held)] = list(held.values()), False
+    if ((values < problem.lower) | (values > problem.upper))[list(held)].any():
+        return Refit(np.inf, values)
+    # The last step's gain is known without taking it, so the deviance is far more exact than the values.
+    solution = solve(replace(problem, free=free), values, ROUGH, 100)
+    return Refit(solution.deviance, solution.values)

@@ -1,0 +1,55 @@
+"""Which parameters the data determine, and their covariance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.models.curves.problem import Point, Problem
+
+RANK_TOLERANCE = 2e-11  # for the singular values of the Jacobian, its columns scaled to length one
+
+
+@dataclass(frozen=True, eq=False)
+class Determination:
+    root: Floats  # parameters by rank; the covariance of whatever is determined is scale * root @ root.T
+    idle: Mask  # free parameters that no longer move the curve
+    tangled: Mask  # free parameters that others can stand in for
+    weakest: float  # the smallest singular value that was kept
+
+    @property
+    def complete(self) -> bool:
+        return not (self.idle | self.tangled).any()
+
+
+def determine(problem: Problem, point: Point) -> Determination:
+    idle = _idle(problem, point)
+    active = problem.free & ~idle
+    norms = point.norms[active]
+    _, singular, axes = np.linalg.svd(point.factor[:, active] / norms)
+    rank = int(np.count_nonzero(singular > RANK_TOLERANCE))
+    root = np.zeros((len(active), rank))
+    root[active] = axes[:rank].T / singular[:rank] / norms[:, None]
+    tangled = np.zeros(len(active), bool)
+    tangled[active] = np.linalg.norm(axes[rank:], axis=0) > 1e-6
+    return Determination(root, idle, tangled, float(singular[rank - 1]) if rank else 1.0)
+
+
+def _idle(problem: Problem, point: Point) -> Mask:
+    """Parameters with no effect, such as the width of a step that falls between two rows.
+
+    A tiny derivative does not tell, since the value may just be near zero. So such a parameter is moved by
+    what should change the curve a little, and is idle if the curve does not change as promised.
+    """
+    idle = problem.free & ~(point.norms > 1e-150)
+    effects = point.norms * np.abs(point.values)
+    size = max(float(effects[problem.linear].max(initial=0)), np.sqrt(point.rss))
+    if not problem.linear.any():
+        size = max(size, float(effects.max()))
+    for index in np.flatnonzero(problem.free & ~idle & ~problem.linear & (effects < 1e-7 * size)):
+        values = point.values.copy()
+        values[index] += 1e-5 * size / point.norms[index]
+        with np.errstate(all="ignore"):
+            ratio = problem.linearize(values).norms[index] / point.norms[index]
+        idle[index] = not 0.5 < ratio < 2
+    return idle

@@ -1,0 +1,130 @@
+"""Many candidates at once, as arrays: variable projection solves for the linear parameters of each, and
+Levenberg-Marquardt steps improve the others."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.derivative import ZERO, at_zero, derivative
+from engine.formula.program import Program
+from engine.formula.tree import Node
+from engine.models.curves.equation import compiled
+from engine.models.curves.problem import Problem, Rows
+from engine.progress import checkpoint
+
+_CELLS = 2**14  # candidates times rows that are worked on together, so that they stay in the cache
+_RIDGE = 1e-14
+
+
+@lru_cache(maxsize=256)
+def _programs(node: Node, linear: tuple[str, ...], curved: tuple[str, ...]) -> tuple[Program, Program, bool]:
+    offset = at_zero(node, linear)
+    basis = Program([offset, *(derivative(node, name) for name in linear)])
+    return basis, Program([derivative(node, name) for name in curved]), offset != ZERO
+
+
+def linear_among(problem: Problem, allowed: Mask) -> Mask:
+    """Which of the allowed parameters can be solved for, while the others stand still."""
+    names = problem.function.parameters
+    linear = compiled(problem.function.node, _marked(names, allowed)).linear
+    return np.array([name in linear for name in names])
+
+
+def _marked(names: tuple[str, ...], marks: Mask) -> tuple[str, ...]:
+    return tuple(name for name, marked in zip(names, marks, strict=True) if marked)
+
+
+class Projection:
+    """For a problem of one group. Candidates are rows of values for all its parameters.
+
+    The linear parameters come back solved for, without regard to their bounds.
+    """
+
+    def __init__(self, problem: Problem, rows: Rows, linear: Mask) -> None:
+        self._problem, self._rows = problem, rows
+        self.linear, self.curved = linear, problem.free & ~linear
+        names = problem.function.parameters
+        self._basis, self._slopes, self._has_offset = _programs(
+            problem.function.node, _marked(names, linear), _marked(names, self.curved)
+        )
+        self._root = None if rows.weights is None else np.sqrt(rows.weights)
+
+    def score(self, candidates: Floats) -> tuple[Floats, Floats]:
+        """The candidates completed, and their residual sums of squares: infinite where undefined."""
+        values, rss = self._in_pieces(lambda piece: self._project(piece)[:2], candidates)
+        return values, rss
+
+    def improve(self, candidates: Floats, steps: int) -> tuple[Floats, Floats]:
+        """As `score`, after up to so many steps downhill. A candidate that has arrived costs no more."""
+        values, rss, normal, gradient = self._in_pieces(self._linearize, candidates)
+        damping = np.full(len(values), 1e-2)
+        active = np.flatnonzero(np.isfinite(rss))
+        for _ in range(steps):
+            if not len(active):
+                break
+            trial = values[active]
+            with np.errstate(all="ignore"):
+                step = _solve(normal[active], gradient[active, :, None], damping[active, None, None])[..., 0]
+                promising = np.einsum("ij,ij->i", step, gradient[active]) > 1e-9 * rss[active]
+                trial[:, self.curved] += step
+            found = self._in_pieces(self._linearize, np.clip(trial, self._problem.lower, self._problem.upper))
+            better = found[1] < rss[active]
+            for kept, new in zip((values, rss, normal, gradient), found, strict=True):
+                kept[active[better]] = new[better]
+            damping[active] = np.where(better, damping[active] / 6, np.maximum(damping[active] * 10, 1e-7))
+            active = active[promising]
+        return values, rss
+
+    def _in_pieces(self, work: Callable[[Floats], tuple[Floats, ...]], candidates: Floats) -> list[Floats]:
+        size, pieces = max(_CELLS // self._rows.n, 1), []
+        with np.errstate(all="ignore"):
+            for first in range(0, len(candidates), size):
+                checkpoint()
+                pieces.append(work(candidates[first : first + size].copy()))
+        return [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
+
+    def _stacked(self, columns: list[Any], count: int) -> Floats:
+        """Weighted, as candidates by columns by rows."""
+        stack = np.empty((count, len(columns), self._rows.n))
+        for index, column in enumerate(columns):
+            stack[:, index] = column
+        return stack if self._root is None else np.multiply(stack, self._root, out=stack)
+
+    def _inputs(self, values: Floats) -> dict[str, Any]:
+        return self._problem.inputs(self._rows, values.T[:, :, None])
+
+    def _project(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        offset, *columns = self._basis(self._inputs(values))
+        stack = self._stacked(
+            [*columns, self._rows.y - offset if self._has_offset else self._rows.y], len(values)
+        )
+        basis, residuals = stack[:, :-1], stack[:, -1]
+        if columns:
+            products = basis @ stack.mT
+            coefficients = _solve(products[:, :, :-1], products[:, :, -1:], 0.0)
+            values[:, self.linear] = coefficients[..., 0]
+            residuals = residuals - (coefficients.mT @ basis)[:, 0]
+        rss = np.einsum("ij,ij->i", residuals, residuals)
+        return values, np.where(np.isfinite(rss + values.sum(axis=1)), rss, np.inf), basis, residuals
+
+    def _linearize(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        values, rss, basis, residuals = self._project(values)
+        slopes = self._stacked(self._slopes(self._inputs(values)), len(values))
+        slopes[~np.isfinite(slopes)] = 0.0  # nearly always the right limit, and the final solver is exact
+        if basis.shape[1]:
+            slopes -= _solve(basis @ basis.mT, basis @ slopes.mT, 0.0).mT @ basis
+        return values, rss, slopes @ slopes.mT, (slopes @ residuals[:, :, None])[..., 0]
+
+
+def _solve(normal: Floats, right: Floats, damping: Any) -> Floats:
+    """Solve stacked normal equations, scaled to a unit diagonal. A vanishing column gets zero."""
+    diagonal = np.einsum("ijj->ij", normal)[:, :, None]
+    scale = np.where(diagonal > 1e-290, 1 / np.sqrt(diagonal), 0.0)
+    if normal.shape[1] == 1:
+        return right * scale * scale / (1 + damping)
+    scaled = normal * scale * scale.mT
+    scaled[~np.isfinite(scaled).all(axis=(1, 2))] = 0.0
+    return np.linalg.solve(scaled + (damping + _RIDGE) * np.eye(normal.shape[1]), right * scale) * scale

@@ -1,0 +1,69 @@
+"""Recognise a library curve in a typed equation, whatever its names and however it is arranged.
+
+Two expressions are the same curve if they agree at a few arbitrary points under some pairing of their
+parameters. That sees through x*V/(x + K), V/(1 + K/x) and every other spelling, with no rules of algebra.
+"""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import permutations
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.parser import parse_expression
+from engine.formula.program import Program
+from engine.formula.tree import Label, Name, Node, substitute, walk
+from engine.models.curves.equation import Equation
+from engine.models.curves.library import LIBRARY
+from engine.models.curves.records import LibraryCurve, Role
+
+_X = np.array([-1.3, 0.31, 0.83, 1.47, 2.9, 7.3])
+_VALUES = np.array([1.137, 0.719, 1.613, 0.467, 1.327, 0.911])
+
+
+@dataclass(frozen=True)
+class Match:
+    curve: LibraryCurve
+    x: str
+    names: tuple[str, ...]  # the typed name of each of the curve's roles
+
+    def role(self, name: str) -> Role:
+        return self.curve.roles[self.names.index(name)]
+
+    def typed(self, text: str) -> Node:
+        """One of the record's expressions, in the typed names."""
+        pairs = zip(("x", *self.curve.names), (self.x, *self.names), strict=True)
+        return substitute(parse_expression(text), {theirs: Name(ours) for theirs, ours in pairs})
+
+
+@cache
+def _fingerprint(curve: LibraryCurve) -> Floats:
+    return Program([curve.node])({"x": _X, **dict(zip(curve.names, _VALUES, strict=False))})[0]
+
+
+@lru_cache(maxsize=256)
+def recognise(equation: Equation) -> Match | None:
+    names = equation.parameters
+    if len(equation.columns) != 1 or len(names) > len(_VALUES):
+        return None
+    if any(isinstance(part, Label) for part in walk(equation.right)):
+        return None
+    orders = np.array(list(permutations(range(len(names)))))
+    inputs = {name: _VALUES[orders[:, index], None] for index, name in enumerate(names)}
+    typed = Program([equation.right])({equation.columns[0]: _X, **inputs})[0]
+    matches = []
+    for curve in LIBRARY:
+        if len(curve.roles) == len(names):
+            expected = _fingerprint(curve)
+            defined = np.isfinite(expected)
+            agree = np.isclose(typed[:, defined], expected[defined], rtol=1e-11, atol=0).all(axis=1)
+            pairings = [tuple(names[index] for index in np.argsort(order)) for order in orders[agree]]
+            matches += [Match(curve, equation.columns[0], pairing) for pairing in pairings]
+    return max(matches, key=_likeness, default=None)
+
+
+def _likeness(match: Match) -> int:
+    """Of two names for one curve, such as Törnquist I and Michaelis-Menten, take the one that was meant."""
+    pairs = zip(match.names, match.curve.names, strict=True)
+    return sum(ours[0].casefold() == theirs[0].casefold() for ours, theirs in pairs)

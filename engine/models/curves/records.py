@@ -1,0 +1,77 @@
+"""What the library knows about a curve. Every formula in a record is text in the users' own language."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.parser import parse_expression
+from engine.formula.program import Program
+from engine.formula.spelling import quote_name, spell
+from engine.formula.tree import Name, Node, names_in, substitute
+
+
+@dataclass(frozen=True)
+class Role:
+    """A parameter. One that enters linearly needs no `start`, as least squares gives it exactly."""
+
+    name: str
+    meaning: str
+    example: float  # for the sketch
+    start: str = ""  # an expression of the data's landmarks (see rules.py)
+
+
+@dataclass(frozen=True)
+class Linearization:
+    """`y` against `x` is a line alpha + beta*x, and `back` gives each parameter, in order, from those."""
+
+    y: str
+    x: str
+    back: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LibraryCurve:
+    title: str
+    topic: str
+    expression: str  # in x
+    roles: tuple[Role, ...]
+    x_range: tuple[float, float] = (0.2, 10.0)  # of the sketch
+    keywords: str = ""
+    linearization: Linearization | None = None
+    derived: tuple[tuple[str, str], ...] = ()  # (name, expression of the parameters)
+    convention: str = ""  # a condition that picks one of several equivalent solutions
+    rugged: bool = False  # it has local minima that look like good fits, so the search always runs
+    log_x: bool = False  # usually drawn on a logarithmic axis
+
+    @cached_property
+    def node(self) -> Node:
+        return parse_expression(self.expression)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(role.name for role in self.roles)
+
+    def formula(self, response: Node, x: str, taken: Collection[str]) -> str:
+        """The equation for these columns. A parameter that is named like a column is renamed."""
+        replacements: dict[str, Node] = {"x": Name(x)}
+        used = {*taken, *names_in(self.node)}
+        for name in self.names:
+            if name in taken:
+                fresh = next(f"{name}_{n}" for n in range(1, len(used) + 2) if f"{name}_{n}" not in used)
+                replacements[name] = Name(fresh)
+        return f"{spell(response)} = {spell(substitute(self.node, replacements), quote_name)}"
+
+    def example(self, x: Floats) -> Floats:
+        return Program([self.node])({"x": x, **{role.name: np.float64(role.example) for role in self.roles}})[
+            0
+        ]
+
+    def grid(self, count: int) -> Floats:
+        return (np.geomspace if self.log_x else np.linspace)(*self.x_range, count)
+
+    def matches(self, query: str) -> bool:
+        text = f"{self.title} {self.topic} {self.keywords} {self.expression}".casefold().replace("ö", "o")
+        return all(word in text for word in query.casefold().replace("ö", "o").split())

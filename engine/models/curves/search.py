@@ -1,0 +1,146 @@
+"""The general search for the best fit of one curve. It is deterministic and knows no particular equation.
+
+Each round draws thousands of candidates, scores them on a few rows, and races the promising ones downhill.
+Later rounds also redraw parts of the best so far, which is how a missing peak or phase is found.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, Mask
+from engine.formula.program import Program
+from engine.formula.tree import names_in
+from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
+from engine.models.curves.cycles import WAVES
+from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.projection import Projection, linear_among
+
+SCORING_ROWS, RACING_ROWS, FINAL_ROWS = 64, 256, 2048
+MOST_ROUNDS = 8
+FINALISTS = 12
+
+
+def search(problem: Problem, given: Floats) -> Floats:
+    """Starts at the deepest minima found, best first; none if the equation was undefined wherever tried.
+
+    `given` holds the fixed values and any starts, and NaN for the rest.
+    """
+    linear = linear_among(problem, problem.free)
+    found = _Search(problem, given, linear).run()
+    if len(found) and ((found[0] < problem.lower) | (found[0] > problem.upper)).any():
+        # The bounds of a linear parameter bite, so it has to be searched for like the others.
+        unbounded = problem.free & np.isinf(problem.lower) & np.isinf(problem.upper)
+        found = np.clip(found, problem.lower, problem.upper)
+        within = _Search(problem, given, linear_among(problem, unbounded)).run(found)
+        return np.vstack([within, found[:2]])
+    return found
+
+
+def steady_rows(problem: Problem) -> Rows:
+    """The rows, with weights that follow the fitted values replaced by ones that follow the responses."""
+    rows = problem.groups[0]
+    if problem.family is None:
+        return rows
+    size = np.abs(rows.y)
+    weights = 1 / problem.family.variance(np.maximum(size, np.quantile(size[size > 0], 0.1)))
+    return replace(rows, weights=weights if rows.weights is None else weights * rows.weights)
+
+
+class _Search:
+    def __init__(self, problem: Problem, given: Floats, linear: Mask) -> None:
+        rows = steady_rows(problem)
+        self._problem, self._given = problem, given
+        self._random = np.random.default_rng(0)
+        self._scales = Scales(rows.columns, rows.y)
+        self._rows = rows.thinned(16 * FINAL_ROWS).ordered.thinned(FINAL_ROWS)
+        self._scoring = Projection(problem, self._rows.thinned(SCORING_ROWS), linear)
+        self._racing = Projection(problem, self._rows.thinned(RACING_ROWS), linear)
+        self._final = Projection(problem, self._rows, linear)
+        self._curved = np.flatnonzero(self._final.curved)
+
+    def run(self, seeds: Floats | None = None) -> Floats:
+        if not len(self._curved):
+            values, rss = self._final.score(np.nan_to_num(self._given)[None])
+            return values[np.isfinite(rss)]
+        best, rss = np.empty((0, len(self._given))), np.empty(0)
+        if seeds is not None:
+            best, rss = self._final.improve(seeds, 20)
+        idle = 0
+        for _ in range(MOST_ROUNDS):
+            values, scores = self._race(self._draw(best))
+            record = rss.min(initial=np.inf)
+            best, rss = np.vstack([best, values]), np.concatenate([rss, scores])
+            kept = _distinct(rss, FINALISTS, 1e-7)
+            best, rss = best[kept], rss[kept]
+            if not len(rss):
+                continue
+            idle = 0 if rss[0] < record * (1 - 1e-5) - 1e-20 * self._rows.size else idle + 1
+            if idle >= (1 if len(self._curved) < 4 else 2):
+                break
+        return best
+
+    def _draw(self, best: Floats) -> Floats:
+        fixed = ~self._problem.free
+        count = PER_PLAN * min(2 * len(self._curved), 8)
+        parts = [self._complete(self._given[None], fixed, count // 2 if len(best) else count)]
+        if not len(best) and (started := ~np.isnan(self._given))[self._curved].any():
+            parts.append(self._complete(self._given[None], started, PER_PLAN))
+        if len(best) and len(self._curved) > 1:
+            for _ in range(2 * min(len(self._curved), 8)):
+                # Neighbours in the text belong to one peak or phase, and are redrawn together.
+                first = self._random.integers(len(self._curved))
+                kept = fixed | self._final.curved
+                kept[self._curved[first : first + self._random.integers(1, min(len(self._curved), 4))]] = (
+                    False
+                )
+                parents = best[(len(best) * self._random.random(128) ** 4).astype(int)]
+                parts.append(self._complete(parents, kept, len(parents)))
+        candidates = np.vstack(parts)
+        candidates[:, self._final.linear] = 0.0
+        return candidates
+
+    def _complete(self, parents: Floats, kept: Mask, count: int) -> Floats:
+        problem, names = self._problem, self._problem.function.parameters
+        known = {names[index]: np.broadcast_to(parents[:, index], count) for index in np.flatnonzero(kept)}
+        bounds = dict(zip(names, zip(problem.lower, problem.upper, strict=True), strict=True))
+        drawn = draw_candidates(
+            problem.function.node, names, self._scales, count, self._random, known, bounds
+        )
+        return np.clip(drawn, problem.lower, problem.upper)
+
+    def _race(self, candidates: Floats) -> tuple[Floats, Floats]:
+        values, rss = self._scoring.score(candidates)
+        ranked = _distinct(rss, len(rss), 1e-9)
+        # The best scores crowd into the widest basin, so the field thins out down the ranking.
+        field = 32 * min(len(self._curved), 4)
+        places = np.arange(field) + (np.linspace(0, 1, field) ** 4 * len(ranked) / 2).astype(int)
+        chosen = ranked[places[places < len(ranked)]]
+        stages = (self._racing, 7, field // 3), (self._racing, 12, FINALISTS), (self._final, 40, FINALISTS)
+        for projection, steps, survivors in stages:
+            if not len(chosen):
+                break
+            values, rss = projection.improve(values[chosen], steps)
+            rss[self._aliased(values)] = np.inf
+            chosen = _distinct(rss, survivors, 1e-4 if projection is self._racing else 1e-7)
+        return values[chosen], rss[chosen]
+
+    def _aliased(self, values: Floats) -> Mask:
+        """Which candidates oscillate faster than the rows can show, and so only mimic a slower wave."""
+        aliased = np.zeros(len(values), bool)
+        inputs = self._problem.inputs(self._rows, values.T[:, :, None])
+        searched = {self._problem.function.parameters[index] for index in self._curved}
+        for wave in self._problem.function.applications(*WAVES):
+            columns = [name for name in names_in(wave) if name in self._rows.columns]
+            if columns and not searched.isdisjoint(names_in(wave)):
+                limit = np.pi * sum(self._scales.frequencies(name)[1] for name in columns)
+                with np.errstate(all="ignore"):
+                    aliased |= np.ptp(Program(wave.arguments)(inputs)[0], axis=-1) > 1.001 * limit
+        return aliased if not aliased.all() else ~aliased
+
+
+def _distinct(rss: Floats, most: int, closeness: float) -> Integers:
+    """The places of the lowest finite scores, lowest first, with one of each run of near ties."""
+    order = np.argsort(rss, kind="stable")[: np.count_nonzero(np.isfinite(rss))]
+    steps = np.floor(np.log(np.maximum(rss[order], 1e-300)) / closeness)
+    return order[np.diff(steps, prepend=-np.inf) > 0][:most]

@@ -1,0 +1,176 @@
+"""From a table and a curve model to the problem that the solver sees."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, Mask
+from engine.models.curves.equation import Equation, Function, compiled, read_equation
+from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.weighting import variance_family, with_known_deviations
+from engine.models.sample import Sample, draw_sample
+from engine.models.specs import CurveModel, ParameterSetting
+from engine.problems import Refusal
+from engine.table.expressions import bind
+from engine.table.table import Column, Table
+from engine.wording import count, did_you_mean, listing, number, quoted
+
+MAX_ESTIMATES = 600  # over all groups
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """How one vector of values supplies each group's curve: group g's are `values[slots[g]]`."""
+
+    equation: Equation
+    group: str | None
+    levels: tuple[str, ...]  # one empty label if there are no groups
+    slots: Integers
+    names: tuple[str, ...]
+
+    def bound(self, table: Table) -> tuple[Function, dict[str, Floats]]:
+        node, columns = bind(self.equation.right, table, self.equation.parameters)
+        return compiled(node, self.equation.parameters), columns
+
+    def codes(self, table: Table) -> Integers:
+        """Each row's group; -1 where it is missing."""
+        if self.group is None:
+            return np.zeros(table.n_rows, np.intp)
+        labels, codes = _labelled(table[self.group])
+        places = {level: place for place, level in enumerate(self.levels)}
+        if unseen := [quoted(label) for label in labels if label not in places]:
+            known = listing([quoted(level) for level in self.levels])
+            raise Refusal(
+                f"No curve was fitted for {listing(unseen)} in {quoted(self.group)}, only for {known}."
+            )
+        return np.array([*(places[label] for label in labels), -1])[codes]
+
+    def _inputs(self, values: Floats, table: Table) -> tuple[Function, dict[str, Floats], Integers | None]:
+        function, columns = self.bound(table)
+        if self.group is None:
+            return function, {**columns, **dict(zip(function.parameters, values, strict=True))}, None
+        codes = self.codes(table)
+        by_row = np.vstack([values[self.slots], np.full(self.slots.shape[1], np.nan)]).T[:, codes]
+        return function, {**columns, **dict(zip(function.parameters, by_row, strict=True))}, codes
+
+    def mean(self, values: Floats, table: Table) -> Floats:
+        function, inputs, _ = self._inputs(values, table)
+        return np.broadcast_to(function.value(inputs), table.n_rows)
+
+    def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
+        function, inputs, codes = self._inputs(values, table)
+        slopes = np.empty((self.slots.shape[1], table.n_rows))
+        mean = np.broadcast_to(function.value_and_slopes(inputs, slopes), table.n_rows)
+        if codes is None:
+            return mean, slopes.T
+        jacobian = np.zeros((table.n_rows, len(values)))
+        np.put_along_axis(jacobian, self.slots[codes], slopes.T, axis=1)
+        return mean, jacobian
+
+
+def _labelled(column: Column) -> tuple[list[str], Integers]:
+    """The labels that occur in a column, in its own order, and each row's place among them."""
+    if column.kind == "category":
+        present = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+        places = np.append(np.cumsum(present) - 1, -1)
+        return [column.levels[code] for code in np.flatnonzero(present)], places[column.values]
+    distinct = np.unique(column.values[~column.missing])
+    if len(distinct) > MAX_ESTIMATES:
+        raise Refusal(f"{quoted(column.name)} has {len(distinct):,} different values: too many for groups.")
+    places = np.where(column.missing, -1, np.searchsorted(distinct, column.values))
+    return [column.spell(value) for value in distinct], places
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    sample: Sample
+    layout: Layout
+    problem: Problem
+    given: Floats  # fixed values and starts; NaN for the rest
+    unused_columns: tuple[str, ...]
+
+
+def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
+    equation = read_equation(model.formula, table)
+    settings = _settings(equation, model)
+    family = variance_family(model)
+    sample = _sample(table, model, keep, equation)
+    levels = tuple(_labelled(sample.table[model.group])[0]) if model.group else ("",)
+    layout = _lay_out(equation, model.group, levels, settings)
+    function, columns = layout.bound(sample.table)
+    groups = [Rows(columns, sample.response, sample.weights)]
+    if len(levels) > 1:
+        codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
+        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        groups = [groups[0].take(part) for part in parts]
+    numbers = np.empty((len(layout.names), 4))
+    numbers[layout.slots] = [_numbers(setting) for setting in settings]
+    given, lower, upper, free = numbers.T.copy()
+    if sample.n <= (n_free := int(free.sum())) - (model.weighting == "sd"):
+        raise Refusal(
+            f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')} and the scatter about "
+            "the curve. Add rows, fix a parameter, or choose a simpler curve."
+        )
+    problem = Problem(function, tuple(groups), layout.slots, lower, upper, free > 0, family)
+    return Setup(
+        sample, layout, problem, given, tuple(name for name in table.names if name not in sample.table)
+    )
+
+
+def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equation) -> Sample:
+    columns = [*equation.columns, *([model.group] if model.group else [])]
+    if model.weighting != "sd":
+        return draw_sample(
+            table, keep, equation.left, columns, weights=[model.weights] if model.weights else []
+        )
+    if model.weights is None:
+        raise Refusal("Choose the column that holds the known standard deviations.")
+    sample = draw_sample(table, keep, equation.left, [*columns, model.weights])
+    return with_known_deviations(sample, model.weights)
+
+
+def _settings(equation: Equation, model: CurveModel) -> list[ParameterSetting]:
+    """One checked setting for each parameter of the equation."""
+    stated = {setting.name: setting for setting in model.parameters}
+    for name, setting in stated.items():
+        if name not in equation.parameters:
+            known = f" Its parameters are {listing(equation.parameters, 12)}."
+            hint = did_you_mean(name, equation.parameters) or known
+            raise Refusal(f"The equation has no parameter {quoted(name)}.{hint}")
+        start, lower, upper, _ = _numbers(setting)
+        if not lower <= upper or lower == np.inf or upper == -np.inf:
+            bounds = f"from {number(lower)} to {number(upper)}"
+            raise Refusal(f"The bounds of {quoted(name)}, {bounds}, leave it no value.")
+        if (setting.fixed or setting.start is not None) and not np.isfinite(start):
+            raise Refusal(
+                f"{quoted(name)} needs a number to {'be fixed at' if setting.fixed else 'start from'}."
+            )
+        if setting.fixed and not lower <= start <= upper:
+            raise Refusal(f"{quoted(name)} is fixed at {number(start)}, which is outside its bounds.")
+    return [stated.get(name) or ParameterSetting(name) for name in equation.parameters]
+
+
+def _numbers(setting: ParameterSetting) -> tuple[float, float, float, bool]:
+    """The start, the two bounds, and whether the parameter is free."""
+    lower = -np.inf if setting.lower is None else setting.lower
+    upper = np.inf if setting.upper is None else setting.upper
+    start = np.nan if setting.start is None else setting.start
+    pinched = lower == upper and not setting.fixed
+    return lower if pinched else start, lower, upper, not setting.fixed and not pinched
+
+
+def _lay_out(
+    equation: Equation, group: str | None, levels: tuple[str, ...], settings: list[ParameterSetting]
+) -> Layout:
+    names: list[str] = []
+    slots = np.empty((len(levels), len(settings)), np.intp)
+    for index, setting in enumerate(settings):
+        separate = len(levels) > 1 and not setting.shared and _numbers(setting)[-1]
+        slots[:, index] = len(names) + separate * np.arange(len(levels))
+        names += [f"{setting.name}[{level}]" for level in levels] if separate else [setting.name]
+    if len(names) > MAX_ESTIMATES:
+        raise Refusal(
+            f"{count(len(levels), 'group')} make {len(names):,} parameters; the limit is {MAX_ESTIMATES}. "
+            "Share some parameters, or group by a column with fewer levels."
+        )
+    return Layout(equation, group, levels, slots, tuple(names))

@@ -1,0 +1,218 @@
+"""Local solvers: Levenberg-Marquardt, and SciPy's trust-region reflective method where bounds bite.
+
+Both see only a Point's small triangle, so their own work does not grow with the rows.
+"""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.models.curves.problem import Point, Problem
+from engine.progress import checkpoint
+
+EPSILON = float(np.finfo(float).eps)
+SINGULAR = 1e-12  # a scaled singular value below this is rounding
+# How short the next step must be for the solver to stop, in standard errors.
+EXACT, CLOSE, ROUGH = 1e-11, 1e-6, 1e-3
+_DAMPINGS = np.geomspace(1e-24, 1e12, 109)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    point: Point
+    converged: bool
+    steps: int
+    method: str = "Levenberg-Marquardt"
+
+    @property
+    def values(self) -> Floats:
+        return self.point.values
+
+    @property
+    def deviance(self) -> float:
+        return self.point.deviance
+
+
+def solve(problem: Problem, start: Floats, tolerance: float = EXACT, most_steps: int = 400) -> Solution:
+    """The minimum that lies downhill of `start`."""
+    with np.errstate(all="ignore"):
+        point = problem.linearize(np.minimum(np.maximum(start, problem.lower), problem.upper))
+        if np.isinf(point.deviance):
+            return Solution(point, False, 0)
+        return _descend(problem, point, tolerance, most_steps)
+
+
+def rounding(point: Point) -> float:
+    """How long a residual vector the rounding of the parameters alone can cause."""
+    return 4 * EPSILON * float(point.norms @ np.abs(point.values))
+
+
+def _descend(problem: Problem, point: Point, tolerance: float, most_steps: int) -> Solution:
+    radius, last_gain = np.inf, np.inf
+    for steps in range(most_steps):
+        checkpoint()
+        moving, step = _newton_step(problem, point)
+        gain = float(np.sum((point.factor @ step) ** 2))
+        if gain <= tolerance**2 * point.rss / problem.n:
+            values = _advance(problem, point.values, step)
+            return Solution(replace(point, values=values, deviance=point.deviance - gain), True, steps)
+        # Below this the deviance cannot judge a step, but the gain still shrinks while digits are won.
+        floor = rounding(point)
+        noise = 16 * EPSILON * point.rss + floor * (np.sqrt(point.rss) + floor)
+        if gain <= noise:
+            trial = problem.linearize(_advance(problem, point.values, step))
+            if gain >= last_gain or not trial.deviance <= point.deviance + 100 * noise:
+                return Solution(point, True, steps)
+        else:
+            better, radius = _trusted_step(problem, point, moving, step, radius, noise)
+            if better is None:
+                settled = gain <= 1e-9 * point.rss + 100 * noise or problem.function.kinked
+                return Solution(point, settled, steps)
+            trial = better
+        point, last_gain = trial, gain
+    return Solution(point, last_gain <= 1e-12 * point.rss, most_steps)
+
+
+def least_squares_step(point: Point, moving: Mask) -> Floats:
+    """The shortest step of the moving parameters that minimizes the linearized residuals."""
+    step = np.zeros(len(moving))
+    moving = moving & (point.norms > 1e-300)
+    norms = point.norms[moving]
+    step[moving] = np.linalg.lstsq(point.factor[:, moving] / norms, point.target, SINGULAR)[0] / norms
+    return step
+
+
+def _newton_step(problem: Problem, point: Point) -> tuple[Mask, Floats]:
+    """The Gauss-Newton step of the parameters that are not pressed against a bound."""
+    if not problem.bounded:
+        return problem.free, least_squares_step(point, problem.free)
+
+    def blocked(direction: Floats) -> Mask:
+        values = point.values
+        return ((values <= problem.lower) & (direction < 0)) | ((values >= problem.upper) & (direction > 0))
+
+    moving = problem.free & ~blocked(point.target @ point.factor)
+    while blocked(step := least_squares_step(point, moving)).any():
+        moving = moving & ~blocked(step)
+    return moving, step
+
+
+def _advance(problem: Problem, values: Floats, step: Floats) -> Floats:
+    """Take the step, or as much of it as ends exactly on the first bound in its way."""
+    if not problem.bounded:
+        return values + step
+    wall = np.where(step > 0, problem.upper, problem.lower)
+    room = np.where((step == 0) | (wall == values), np.inf, (wall - values) / step)
+    share = min(room.min(), 1.0)
+    return np.clip(np.where(room <= share, wall, values + share * step), problem.lower, problem.upper)
+
+
+def _trusted_step(
+    problem: Problem, point: Point, moving: Mask, step: Floats, radius: float, noise: float
+) -> tuple[Point | None, float]:
+    """A lower point and the next trust radius; no point if every step that could be judged fails."""
+    linear = moving & problem.linear
+    if np.isinf(radius):
+        trial, quality = _attempt(problem, point, step, linear)
+        if quality > 0.25:
+            return trial, radius
+    steps, lengths = _damped_steps(point, moving, linear)
+    radius = lengths[0] / 2 if np.isinf(radius) else radius
+    while (choice := int(np.count_nonzero(lengths > radius))) < len(steps):
+        checkpoint()
+        if _promise(point, steps[choice]) <= noise:
+            break
+        trial, quality = _attempt(problem, point, steps[choice], linear)
+        if quality > 0.75:
+            return trial, 3 * radius if choice else np.inf
+        if quality > 0:
+            return trial, radius if quality > 0.25 else lengths[choice] / 2
+        if not lengths[choice] > 0:
+            break
+        radius = lengths[choice] / 4
+    return None, radius
+
+
+def _promise(point: Point, step: Floats) -> float:
+    change = point.factor @ step
+    return float(change @ (2 * point.target - change))
+
+
+def _attempt(problem: Problem, point: Point, step: Floats, linear: Mask) -> tuple[Point, float]:
+    """The point after a step, and the share of the promised gain that it brings."""
+    values = _advance(problem, point.values, step)
+    trial, promise = problem.linearize(values), max(_promise(point, values - point.values), 1e-300)
+    if point.deviance - trial.deviance < 0.75 * promise and linear.any() and np.isfinite(trial.deviance):
+        # Solving for the linear parameters anew follows a curved valley, which a straight step leaves.
+        mend = least_squares_step(trial, linear)
+        saving = _promise(trial, mend)
+        if saving > 0.1 * promise and trial.deviance - saving < point.deviance:
+            mended = problem.linearize(_advance(problem, values, mend))
+            trial = mended if mended.deviance < trial.deviance else trial
+    return trial, (point.deviance - trial.deviance) / promise
+
+
+def _damped_steps(point: Point, moving: Mask, linear: Mask) -> tuple[Floats, Floats]:
+    """Ever shorter Levenberg-Marquardt steps, with their scaled lengths. Linear parameters go undamped."""
+    alive = point.norms > 1e-300
+    linear, curved = linear & alive, moving & ~linear & alive
+    basis = point.factor[:, linear] / point.norms[linear]
+    others = np.column_stack([point.factor[:, curved] / point.norms[curved], point.target])
+    shadows = np.linalg.lstsq(basis, others, SINGULAR)[0]
+    rest = others - basis @ shadows
+    scales = np.maximum(np.linalg.norm(rest[:, :-1], axis=0), 1e-8)
+    left, singular, right = np.linalg.svd(rest[:, :-1] / scales, full_matrices=False)
+    scaled = (singular * (rest[:, -1] @ left) / (singular**2 + _DAMPINGS)) @ right
+    steps = np.zeros((len(scaled), len(moving)))
+    steps[:, curved] = scaled / scales / point.norms[curved]
+    steps[:, linear] = (shadows[:, -1] - (scaled / scales) @ shadows[:, :-1].T) / point.norms[linear]
+    return steps, np.linalg.norm(scaled, axis=1)
+
+
+def on_bounds(problem: Problem, values: Floats) -> Mask:
+    return problem.free & ((values <= problem.lower) | (values >= problem.upper))
+
+
+def solve_within_bounds(problem: Problem, start: Floats, tolerance: float = EXACT) -> Solution:
+    """As `solve`, but a path that ends on a bound, or nowhere, is tried again through the interior."""
+    direct = solve(problem, start, tolerance)
+    if not problem.bounded or np.isinf(direct.deviance):
+        return direct
+    if direct.converged and not on_bounds(problem, direct.values).any():
+        return direct
+    reflected = solve(problem, _reflect(problem, np.clip(start, problem.lower, problem.upper)), tolerance)
+    if reflected.deviance <= direct.deviance * (1 + 1e-12):
+        return replace(reflected, method="trust-region reflective")
+    return direct
+
+
+def _reflect(problem: Problem, start: Floats) -> Floats:
+    from scipy.optimize import least_squares  # slow to import, and most fits never need it
+
+    free, unit = problem.free, np.where(start == 0, 1.0, np.abs(start))[problem.free]
+
+    @lru_cache(maxsize=1)
+    def point_at(scaled: tuple[float, ...]) -> Point:
+        checkpoint()
+        values = start.copy()
+        values[free] = unit * scaled
+        return problem.linearize(values)
+
+    def residuals(scaled: Floats) -> Floats:
+        point = point_at(tuple(scaled))
+        return point.target / size if np.isfinite(point.deviance) else np.full(len(point.target), 1e10)
+
+    with np.errstate(all="ignore"):
+        size = np.sqrt(problem.linearize(start).rss) or 1.0
+        found = least_squares(
+            residuals,
+            start[free] / unit,
+            lambda scaled: -point_at(tuple(scaled)).factor[:, free] * unit / size,
+            (problem.lower[free] / unit, problem.upper[free] / unit),
+            method="trf",
+            x_scale="jac",
+            max_nfev=60,
+        )
+        return point_at(tuple(found.x)).values

@@ -1,0 +1,152 @@
+"""Find where the solver should start: given values, a linearization, a library rule, or the search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.program import Program
+from engine.models.curves.cycles import WAVES
+from engine.models.curves.problem import Problem
+from engine.models.curves.recognition import Match
+from engine.models.curves.rules import apply_rule, straighten
+from engine.models.curves.search import search, steady_rows
+from engine.models.curves.solver import CLOSE, ROUGH, Solution, rounding, solve, solve_within_bounds
+from engine.models.curves.symmetry import simplest
+from engine.progress import checkpoint
+
+Origin = Literal["given", "linearization", "rule", "search"]
+START_ROWS = 4096  # starts are compared on this many rows; the fit itself uses all
+_POLISHED = 4  # of the search's finalists
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    origin: Origin
+    values: Floats  # as they came from there
+    solution: Solution  # where they led, on some of the rows
+    overruled: Solution | None = None  # the worse place to which the user's own starts led
+
+
+def find_start(problem: Problem, given: Floats, match: Match | None) -> Start | None:
+    """None if the equation is undefined wherever tried. `given` has NaN for each value not given."""
+    with np.errstate(all="ignore"):
+        if len(problem.groups) == 1:
+            return _for_one_curve(problem, given, match)
+        return _for_groups(problem, given, match)
+
+
+def _for_one_curve(
+    problem: Problem, given: Floats, match: Match | None, like: Floats | None = None
+) -> Start | None:
+    """`like` is the fit of similar rows, which is tried first and settles ties."""
+    few, starts = problem.thinned(START_ROWS), []
+    started = not np.isnan(given[problem.free]).all()
+    for origin, values in _direct_starts(problem, given, match, like):
+        starts.append(Start(origin, values, solve_within_bounds(few, values, CLOSE)))
+        rugged = started or (match is not None and match.curve.rugged)
+        if not problem.free.any() or (not rugged and _convincing(few, starts[-1].solution)):
+            break
+    else:
+        for rank, values in enumerate(search(problem, given)[:_POLISHED]):
+            solution = solve(few, values, CLOSE, 60 if rank else 400)
+            starts.append(Start("search", values, solution))
+    starts = [start for start in starts if np.isfinite(start.solution.deviance)]
+    if not starts:
+        return None
+    lowest = min((start.solution for start in starts), key=lambda solution: solution.deviance)
+    slack = 1e-8 * lowest.point.rss + min((100 * rounding(lowest.point)) ** 2, 1e-26 * few.groups[0].size)
+    equals = [start for start in starts if start.solution.deviance <= lowest.deviance + slack]
+    equals = [start for start in equals if start.solution.converged] or equals
+    best = _tidy(few, equals, given if like is None else like, match, slack)
+    beaten = starts[0].origin == "given" and starts[0].solution.deviance > lowest.deviance + 1e3 * slack
+    return replace(best, overruled=starts[0].solution) if beaten else best
+
+
+def _direct_starts(
+    problem: Problem, given: Floats, match: Match | None, like: Floats | None
+) -> Iterator[tuple[Origin, Floats]]:
+    missing = np.isnan(given)
+    if like is not None:
+        yield "search", np.where(problem.free, like, given)
+    elif not missing.any():
+        yield "given", given
+    if match is not None and missing.any():
+        if line := straighten(match, problem.groups[0]):
+            values = np.array([line.values[name] for name in problem.function.parameters])
+            yield "linearization", np.where(missing, values, given)
+        yield "rule", np.where(missing, apply_rule(match, problem, given), given)
+
+
+def _convincing(problem: Problem, solution: Solution) -> bool:
+    """Whether a deeper minimum is out of the question: the curve explains much, leaves only noise, and
+    has well-determined parameters inside their bounds."""
+    point, values = solution.point, solution.values
+    if not solution.converged or len(problem.groups[0].columns) != 1 or not point.norms.all():
+        return False
+    if problem.bounded and ((values <= problem.lower) | (values >= problem.upper))[problem.free].any():
+        return False
+    singular = np.linalg.svd((point.factor / point.norms)[:, problem.free], compute_uv=False)
+    rows = steady_rows(problem).ordered
+    root = 1.0 if rows.weights is None else np.sqrt(rows.weights)
+    residuals = root * (rows.y - problem.function.value(problem.inputs(rows, values)))
+    centred = root * (rows.y - np.average(rows.y, weights=rows.weights))
+    rss, df = residuals @ residuals, rows.n - len(values)
+    strong = df > 0 and (centred @ centred - rss) * df > 200 * rss
+    patternless = residuals[1:] @ residuals[:-1] < rss * 2.5 / np.sqrt(rows.n + 40)
+    return bool(singular[-1] > 1e-3 and strong and patternless)
+
+
+def _tidy(problem: Problem, equals: list[Start], near: Floats, match: Match | None, slack: float) -> Start:
+    """The first of these equally good starts, moved to the preferred form of its solution."""
+    start = equals[0]
+    convention = match.typed(match.curve.convention) if match and match.curve.convention else None
+    values = start.solution.values
+    if len(equals) == 1 and start.origin != "search" and not problem.function.applications(*WAVES):
+        usual = convention is None or Program([convention])(problem.inputs(problem.groups[0], values))[0]
+        if usual and np.isnan(near).all() and (convention is not None or (values > 0).all()):
+            return start
+    chosen = simplest(problem, np.array([each.solution.values for each in equals]), near, convention)
+    if np.array_equal(chosen, values):
+        return start
+    solution = solve(problem, chosen, CLOSE)
+    if solution.deviance > start.solution.deviance + 100 * slack:
+        return start
+    return replace(start, solution=solution, values=chosen if start.origin == "search" else start.values)
+
+
+def _for_groups(problem: Problem, given: Floats, match: Match | None) -> Start | None:
+    """Fit all rows as one curve, then each group by itself, and put the pieces together in a few ways."""
+    first, few = problem.slots[0], problem.thinned(START_ROWS)
+    together = _for_one_curve(few.pooled(), given[first], match)
+    if together is None:
+        return None
+    common = np.empty(len(given))
+    common[problem.slots] = together.solution.values
+    shared = (problem.slots == first).all(axis=0) & problem.free[first]
+    apart = _each_group(problem, np.where(problem.free, np.nan, given), match, common)
+    merged = np.empty(len(given))
+    merged[problem.slots] = np.where(shared, np.median(apart, axis=0), apart)
+    options = [merged, common]
+    if shared.any():
+        free = problem.free.copy()
+        free[first[shared]] = False
+        options.append(merged.copy())
+        held = replace(problem, free=free)
+        options[-1][problem.slots] = _each_group(held, np.where(free, np.nan, merged), match, merged)
+    solutions = [solve(few, values, ROUGH, 100) for values in options]
+    best = min(solutions, key=lambda solution: solution.deviance)
+    start = np.empty(len(given))
+    start[problem.slots] = together.values
+    return Start(together.origin, start, best)
+
+
+def _each_group(problem: Problem, given: Floats, match: Match | None, like: Floats) -> Floats:
+    fits = []
+    for group, slots in enumerate(problem.slots):
+        checkpoint(group / len(problem.slots))
+        start = _for_one_curve(problem.only(problem.groups[group]), given[slots], match, like[slots])
+        fits.append(like[slots] if start is None else start.solution.values)
+    return np.array(fits)

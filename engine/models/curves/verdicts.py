@@ -1,0 +1,165 @@
+"""What the reader of a curve fit must be told, and what can be done about it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.operations import special
+from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
+from engine.models.curves.identifiability import Determination
+from engine.models.curves.problem import Rows
+from engine.models.curves.setup import Layout, Setup
+from engine.models.curves.solver import Solution, least_squares_step, on_bounds
+from engine.models.curves.starts import Start
+from engine.models.sample import refuse_rows
+from engine.models.specs import CurveModel, ParameterSetting
+from engine.problems import Notice, Refusal, Remedy
+from engine.wording import count, listing, number, quoted
+
+SUGGEST = Remedy("Suggest a curve", view="Suggest a curve")
+_chi_squared_tail = special("chdtrc")
+
+
+def with_setting(model: CurveModel, name: str, **changes: Any) -> CurveModel:
+    """The model with something changed about one parameter."""
+    settings = {setting.name: setting for setting in model.parameters}
+    settings[name] = replace(settings.get(name, ParameterSetting(name)), **changes)
+    return replace(
+        model, parameters=tuple(each for each in settings.values() if each != ParameterSetting(each.name))
+    )
+
+
+def _typed_name(layout: Layout, index: int) -> str:
+    return layout.equation.parameters[int(np.argwhere(layout.slots == index)[0, 1])]
+
+
+def _named(layout: Layout, marks: Mask) -> str:
+    return listing([layout.names[index] for index in np.flatnonzero(marks)])
+
+
+def _fix(model: CurveModel, layout: Layout, marks: Mask, values: Floats) -> Remedy:
+    index = int(np.flatnonzero(marks)[-1])
+    name, value = _typed_name(layout, index), float(f"{values[index]:.6g}")
+    return Remedy(f"Fix {name} at {number(value)}", with_setting(model, name, start=value, fixed=True))
+
+
+def verdicts(
+    model: CurveModel, setup: Setup, start: Start, solution: Solution, known: Determination, scale: float
+) -> Iterator[Notice]:
+    layout, values = setup.layout, solution.values
+    if not solution.converged:
+        yield _unconverged(model, setup, solution)
+    for index in np.flatnonzero(on_bounds(setup.problem, values)):
+        side = "lower" if values[index] <= setup.problem.lower[index] else "upper"
+        message = (
+            f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. The data would take "
+            "it further, so it has no standard error, and the other intervals are only rough."
+        )
+        freed = with_setting(model, _typed_name(layout, index), **{side: None})
+        yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
+    if known.tangled.any():
+        message = (
+            f"{_named(layout, known.tangled)} trade off: other values of them give the same curve, so the "
+            "data cannot determine them one by one. The curve and its bands are still valid."
+        )
+        yield Notice("not-identifiable", message, (_fix(model, layout, known.tangled, values),))
+    if known.idle.any():
+        message = f"The data do not determine {_named(layout, known.idle)}: a small change leaves the curve as it is."
+        yield Notice("not-identifiable", message, (_fix(model, layout, known.idle, values), SUGGEST))
+    if known.complete and solution.converged:
+        yield from _nearly_tangled(model, layout, values, known.root * np.sqrt(scale))
+    if start.overruled is not None:
+        message = "Your start values led to a worse fit than the search found, so the search's fit is shown."
+        yield Notice("start-overruled", message, serious=False)
+    if model.weighting == "sd":
+        yield from _scatter_against_known(model, solution.deviance, setup.sample.n - known.root.shape[1])
+    yield from _lookalikes(layout, setup)
+
+
+def _unconverged(model: CurveModel, setup: Setup, solution: Solution) -> Notice:
+    with np.errstate(all="ignore"):
+        drift = np.nan_to_num(
+            np.abs(least_squares_step(solution.point, setup.problem.free) / solution.values)
+        )
+    moving = setup.problem.free & (drift >= 0.2 * drift.max())
+    message = (
+        f"The fit did not converge: {_named(setup.layout, moving)} had not settled after "
+        f"{count(solution.steps, 'step')}. The best curve may lie where a parameter is infinite, or at the "
+        "edge of the equation's domain. Do not rely on the estimates."
+    )
+    return Notice("not-converged", message, (_fix(model, setup.layout, moving, solution.values), SUGGEST))
+
+
+def _nearly_tangled(model: CurveModel, layout: Layout, values: Floats, root: Floats) -> Iterator[Notice]:
+    errors = np.hypot.reduce(root, axis=1, initial=0)
+    vague = errors > np.abs(values)
+    if np.count_nonzero(vague) < 2:
+        return
+    directions = root[vague] / errors[vague, None]
+    vague[vague] = np.sum(np.abs(directions @ directions.T) > 0.999, axis=1) > 1
+    if vague.any():
+        message = (
+            f"{_named(layout, vague)} nearly trade off: their correlation is above 0.999, and each standard "
+            "error exceeds its estimate. Rows over a wider range, or a simpler curve, would settle them."
+        )
+        yield Notice("weakly-determined", message, (_fix(model, layout, vague, values), SUGGEST))
+
+
+def _scatter_against_known(model: CurveModel, chi_squared: float, df: int) -> Iterator[Notice]:
+    if df > 0 and _chi_squared_tail(df, chi_squared) < 0.001:
+        message = (
+            f"The rows scatter {number(np.sqrt(chi_squared / df), 3)} times as much as their standard "
+            f"deviations say (χ² = {number(chi_squared)} on {df:,} degrees of freedom). Either the curve does "
+            "not suit them, or the deviations are too small, and then so are the intervals."
+        )
+        yield Notice("overdispersion", message, (SUGGEST,))
+
+
+def _lookalikes(layout: Layout, setup: Setup) -> Iterator[Notice]:
+    """A mistyped column silently becomes a parameter."""
+    for name in layout.equation.parameters:
+        for column in setup.unused_columns:
+            if len(name) > 2 and name.casefold() == column.casefold():
+                message = f"{quoted(name)} is fitted as a parameter. If you meant the column, write {quoted(column)}."
+                yield Notice("lookalike", message)
+
+
+def undefined(model: CurveModel, setup: Setup) -> Refusal:
+    """Why no start was found: the rows at which even the most widely defined candidate fails."""
+    problem, first = setup.problem, setup.layout.slots[0]
+    function, columns = setup.layout.bound(setup.sample.table)
+    rows = Rows(columns, setup.sample.response)
+    few, names = rows.thinned(256), function.parameters
+    fixed = {
+        name: setup.given[slot] for name, slot in zip(names, first, strict=True) if not problem.free[slot]
+    }
+    scales, random = Scales(few.columns, few.y), np.random.default_rng(0)
+    with np.errstate(all="ignore"):
+        candidates = draw_candidates(function.node, names, scales, 4 * PER_PLAN, random, fixed)
+        candidates = np.clip(candidates, problem.lower[first], problem.upper[first])
+
+    def failing(rows: Rows, values: Floats) -> Mask:
+        mean = np.broadcast_to(function.value(problem.inputs(rows, values)), (*values.shape[1:-1], rows.n))
+        return ~np.isfinite(mean) | ((mean <= 0) & (problem.family is not None))
+
+    best = candidates[failing(few, candidates.T[:, :, None]).sum(axis=1).argmin()]
+    faulty = setup.sample.rows[failing(rows, best)]
+    if problem.family is not None:
+        unweighted = Remedy("Do not weight", replace(model, weighting="relative"))
+        reason = f"Weights of {model.weighting} need a curve that is above zero at every row"
+        return (
+            refuse_rows(reason, faulty, unweighted)
+            if 0 < len(faulty) < rows.n
+            else Refusal(f"{reason}.", unweighted)
+        )
+    if 0 < len(faulty) < rows.n:
+        reason = f"The equation is undefined or infinite for {count(len(faulty), 'row')}"
+        return refuse_rows(reason, faulty, SUGGEST)
+    return Refusal(
+        "The equation is undefined or infinite for these rows, at every parameter value tried. Look for the "
+        "logarithm, root or power of a negative number, a division by zero, or bounds that force one.",
+        SUGGEST,
+    )

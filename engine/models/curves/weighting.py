@@ -1,0 +1,66 @@
+"""The four ways to weight a curve's rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.families import GAUSSIAN, Family
+from engine.models.sample import Sample, refuse_rows
+from engine.models.specs import WEIGHTINGS, CurveModel
+from engine.problems import Refusal
+from engine.wording import listing, quoted
+
+
+def _log_ratio(y: Floats, mu: Floats) -> Floats:
+    """log(y/mu), but for a term in y alone where y is not positive. NaN where mu is not."""
+    return np.log(np.where(y == 0, 1.0, np.abs(y)) / np.where(mu > 0, mu, np.nan))
+
+
+# Reweighting by the fitted values until nothing changes minimizes these quasi-deviances.
+_FOLLOWING_THE_FIT = {
+    "1/y": replace(
+        GAUSSIAN,
+        variance=np.abs,
+        variance_slope=np.sign,
+        unit_deviance=lambda y, mu: 2 * (y * _log_ratio(y, mu) - (y - mu)),
+        saturated=None,
+        cdf=None,
+    ),
+    "1/y^2": replace(
+        GAUSSIAN,
+        variance=np.square,
+        variance_slope=lambda mu: 2 * mu,
+        unit_deviance=lambda y, mu: 2 * ((y - mu) / mu - _log_ratio(y, mu)),
+        saturated=None,
+        cdf=None,
+    ),
+}
+
+
+def variance_family(model: CurveModel) -> Family | None:
+    """The family of a model whose weights follow the fitted values; None for any other."""
+    if model.weighting not in WEIGHTINGS:
+        raise Refusal(f"There is no weighting {quoted(model.weighting)}; there are {listing(WEIGHTINGS)}.")
+    return _FOLLOWING_THE_FIT.get(model.weighting)
+
+
+def with_known_deviations(sample: Sample, column: str) -> Sample:
+    """The sample, weighted by a column of standard deviations."""
+    deviations = sample.table[column].values
+    if sample.table[column].kind == "category":
+        raise Refusal(f"The column {quoted(column)} holds text, where standard deviations are needed.")
+    if (faulty := deviations <= 0).any():
+        raise refuse_rows(f"A standard deviation in {quoted(column)} is not above zero", sample.rows[faulty])
+    return replace(sample, weights=1 / deviations**2)
+
+
+def describe_weighting(model: CurveModel) -> str:
+    column = quoted(model.weights or "")
+    if model.weighting == "sd":
+        return f"Known standard deviations from {column}: the scatter is not estimated, and intervals use z."
+    if model.weighting == "relative":
+        return f"Relative weights from {column}: a row's variance is σ²/weight." if model.weights else ""
+    grows = "the variance" if model.weighting == "1/y" else "the standard deviation"
+    also = f", times those from {column}" if model.weights else ""
+    return f"Weights {model.weighting} of the fitted values{also}: {grows} is proportional to the curve."
