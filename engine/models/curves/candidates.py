@@ -45,7 +45,7 @@ class Scales:
 
     @cached_property
     def extreme_rows(self) -> Integers:
-        ends = [(x.argmin(), x.argmax()) for x in self.columns.values()]
+        ends = [(int(x.argmin()), int(x.argmax())) for x in self.columns.values()]
         return np.array(ends or [(0, 0)]).T
 
     @cached_property

@@ -29,6 +29,10 @@ def spread_places(n_rows: int, most: int) -> Integers:
     return np.random.default_rng(0).integers(edges[:-1], edges[1:])
 
 
+def _triangle(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     columns: Mapping[str, Floats]
@@ -155,12 +159,12 @@ class Problem:
             bands.append(np.zeros((len(triangle), width)))
             bands[-1][:, [*slots, -1]] = triangle
             deviance += part
-        return Point(values, deviance, np.linalg.qr(np.vstack(bands), mode="r"))
+        return Point(values, deviance, _triangle(np.vstack(bands)))
 
     def _reduce(self, rows: Rows, values: Floats) -> tuple[float, Floats]:
         if rows.n <= FEW_ROWS:
             deviance, stack = self._stack(rows, values)
-            triangle = np.linalg.qr(stack.T, mode="r")
+            triangle = _triangle(stack.T)
         else:
             deviance, triangle = self._reduce_blocks(rows, values)
         if np.isfinite(deviance + triangle.sum()):
@@ -173,7 +177,7 @@ class Problem:
             return deviance, stack @ stack.T
 
         def triangle(block: slice) -> Floats:
-            return np.linalg.qr(self._stack(rows.take(block), values)[1].T, mode="r")
+            return _triangle(self._stack(rows.take(block), values)[1].T)
 
         deviances, products = zip(*map_blocks(cross_product, rows.n, WORKING_WIDTH), strict=True)
         deviance, product = sum(deviances), np.sum(products, axis=0)
@@ -185,7 +189,7 @@ class Problem:
             levels, axes = np.linalg.eigh(scaled)
             if levels[0] * SAFE_CONDITION > 1:
                 return deviance, (axes * np.sqrt(levels)).T * norms
-        return deviance, np.linalg.qr(np.vstack(map_blocks(triangle, rows.n, WORKING_WIDTH)), mode="r")
+        return deviance, _triangle(np.vstack(map_blocks(triangle, rows.n, WORKING_WIDTH)))
 
     def _stack(self, rows: Rows, values: Floats) -> tuple[float, Floats]:
         """The deviance of some rows, and their weighted derivatives above their weighted residuals."""

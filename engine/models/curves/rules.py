@@ -75,7 +75,7 @@ class _Landmarks:
     @property
     def half(self) -> float:
         """Where the response passes halfway from one end to the other. Counting rows outlasts noise."""
-        before = np.count_nonzero(self.rise * (self._y - (self.y_low + self.y_high) / 2) < 0)
+        before = int(np.count_nonzero(self.rise * (self._y - (self.y_low + self.y_high) / 2) < 0))
         return (self._x[max(before - 1, 0)] + self._x[min(before, len(self._x) - 1)]) / 2
 
     @cached_property

@@ -51,7 +51,7 @@ class _Mirror:
             int(index): angle
             for angle in self._angles
             for index in self._curved
-            if self._shifts(angle, index)
+            if self._shifts(angle, int(index))
         }
 
     def _shifts(self, angle: Node, index: int) -> bool:

@@ -55,10 +55,10 @@ def verdicts(
     for index in np.flatnonzero(on_bounds(setup.problem, values)):
         side = "lower" if values[index] <= setup.problem.lower[index] else "upper"
         message = (
-            f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. The data would take "
-            "it further, so it has no standard error, and the other intervals are only rough."
+            f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. "
+            "The data would take it further, so it has no standard error, and other intervals are rough."
         )
-        freed = with_setting(model, _typed_name(layout, index), **{side: None})
+        freed = with_setting(model, _typed_name(layout, int(index)), **{side: None})
         yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
     if known.tangled.any():
         message = (
@@ -67,7 +67,7 @@ def verdicts(
         )
         yield Notice("not-identifiable", message, (_fix(model, layout, known.tangled, values),))
     if known.idle.any():
-        message = f"The data do not determine {_named(layout, known.idle)}: a small change leaves the curve as it is."
+        message = f"The data do not determine {_named(layout, known.idle)}: the curve does not respond."
         yield Notice("not-identifiable", message, (_fix(model, layout, known.idle, values), SUGGEST))
     if known.complete and solution.converged:
         yield from _nearly_tangled(model, layout, values, known.root * np.sqrt(scale))
@@ -112,8 +112,8 @@ def _scatter_against_known(model: CurveModel, chi_squared: float, df: int) -> It
     if df > 0 and _chi_squared_tail(df, chi_squared) < 0.001:
         message = (
             f"The rows scatter {number(np.sqrt(chi_squared / df), 3)} times as much as their standard "
-            f"deviations say (χ² = {number(chi_squared)} on {df:,} degrees of freedom). Either the curve does "
-            "not suit them, or the deviations are too small, and then so are the intervals."
+            f"deviations say (χ² = {number(chi_squared)} on {df:,} degrees of freedom). Either the curve "
+            "does not suit them, or the deviations are too small, and then so are the intervals."
         )
         yield Notice("overdispersion", message, (SUGGEST,))
 
@@ -123,7 +123,7 @@ def _lookalikes(layout: Layout, setup: Setup) -> Iterator[Notice]:
     for name in layout.equation.parameters:
         for column in setup.unused_columns:
             if len(name) > 2 and name.casefold() == column.casefold():
-                message = f"{quoted(name)} is fitted as a parameter. If you meant the column, write {quoted(column)}."
+                message = f"{quoted(name)} is fitted as a parameter. The column is spelt {quoted(column)}."
                 yield Notice("lookalike", message)
 
 

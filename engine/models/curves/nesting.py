@@ -1,0 +1,116 @@
+"""Whether one model is a special case of another, where either is a curve. The check is numerical.
+
+The larger model is fitted to the smaller one's fitted values. It contains the smaller one if it reproduces
+them exactly, and can follow them when the smaller one's parameters change.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.models.curves.fitting import CurveFit
+from engine.models.curves.identifiability import determine
+from engine.models.curves.problem import Problem, Rows, spread_places
+from engine.models.curves.solver import Solution, solve
+from engine.models.curves.starts import find_start
+from engine.models.fitted import Fit, Mean, Nesting
+from engine.table.table import Table
+
+_ROWS = 400  # of each group
+_ORDER: tuple[Nesting, ...] = ("regular", "boundary", "irregular", "none")
+
+
+def curve_nesting(full: Fit, reduced: Fit) -> Nesting:
+    """For two fits of the same response, rows and weights."""
+    if full.mean is None or reduced.mean is None or not _same_errors(full.mean, reduced.mean):
+        return "none"
+    with np.errstate(all="ignore"):
+        if isinstance(full, CurveFit):
+            return _within_curve(full, reduced, reduced.mean)
+        return _within_terms(full, full.mean, reduced, reduced.mean)
+
+
+def _same_errors(one: Mean, other: Mean) -> bool:
+    same_variance = one.family.name == other.family.name and one.family.variance is other.family.variance
+    return same_variance and one.dispersion_estimated == other.dispersion_estimated
+
+
+def _tangents(mean: Mean, table: Table, places: Integers) -> Floats:
+    """The directions in which a model's fitted values can move."""
+    slope = mean.link.slope(mean.predictor[places], mean.fitted[places])
+    return mean.surface.gradient(table.take(places)) * slope[:, None]
+
+
+def _spans(basis: Floats, vectors: Floats) -> bool:
+    if not (np.isfinite(basis).all() and np.isfinite(vectors).all()):
+        return False
+    missed = vectors - basis @ np.linalg.lstsq(basis, vectors)[0]
+    return bool((np.linalg.norm(missed, axis=0) <= 1e-5 * np.linalg.norm(vectors, axis=0)).all())
+
+
+def _within_terms(full: Fit, larger: Mean, reduced: Fit, smaller: Mean) -> Nesting:
+    places = spread_places(full.sample.n, max(10 * _ROWS, 4 * full.estimates.rank))
+    basis = larger.surface.gradient(full.sample.table.take(places))
+    fitted = smaller.fitted[places]
+    predictor = larger.link.predictor(fitted)
+    moves = _tangents(smaller, reduced.sample.table, places) / larger.link.slope(predictor, fitted)[:, None]
+    # The difference of the predictors cancels any offset. Adding a move keeps it from being mere rounding.
+    shift = predictor - larger.predictor[places] + 1e-6 * np.abs(predictor).max() * basis[:, :1].sum(axis=1)
+    inside = _spans(basis, np.column_stack([moves, shift]))
+    return "regular" if inside and full.estimates.rank > reduced.estimates.rank else "none"
+
+
+def _within_curve(full: CurveFit, reduced: Fit, smaller: Mean) -> Nesting:
+    if np.count_nonzero(full.problem.free) <= reduced.estimates.rank:
+        return "none"
+    codes = full.layout.codes(full.sample.table)
+    members = [np.flatnonzero(codes == group) for group in range(len(full.layout.levels))]
+    members = [places[spread_places(len(places), _ROWS)] for places in members]
+    columns = full.layout.bound(full.sample.table)[1]
+    target = Rows(columns, smaller.fitted)
+    problem = replace(full.problem, groups=tuple(map(target.take, members)), family=None)
+    places = np.concatenate(members)
+    moves = _tangents(smaller, reduced.sample.table, places)
+    verdicts = [_judge(full, problem, each, places, moves) for each in _imitations(full, problem)]
+    return min(verdicts, key=_ORDER.index, default="none")
+
+
+def _imitations(full: CurveFit, problem: Problem) -> list[Solution]:
+    """The larger curve's best tries at the smaller one: from its own fit, by search, and with each of its
+    parameters at zero or one, where special cases usually lie."""
+    own = full.estimates.values
+    starts = [own]
+    if found := find_start(problem, np.where(problem.free, np.nan, own), full.match):
+        starts.append(found.solution.values)
+    solutions = [solve(problem, start) for start in starts]
+    best = min(solutions, key=lambda solution: solution.deviance).values
+    for slots in problem.slots.T:
+        for special in (0.0, 1.0):
+            values, free = best.copy(), problem.free.copy()
+            values[slots], free[slots] = special, False
+            if problem.free[slots].all():
+                held = solve(replace(problem, free=free), values, most_steps=30)
+                solutions.append(replace(held, point=problem.linearize(held.values)))
+    return solutions
+
+
+def _judge(full: CurveFit, problem: Problem, imitation: Solution, places: Integers, moves: Floats) -> Nesting:
+    y, point = np.concatenate([rows.y for rows in problem.groups]), imitation.point
+    size, variation = y @ y, len(y) * y.var()
+    if not imitation.deviance <= 1e-9 * variation + 1e-18 * size:
+        return "none"
+    known = determine(problem, point)
+    exact = imitation.deviance <= 1e-18 * variation + 1e-24 * size
+    if not exact or known.idle.any() or known.weakest < min(1e-5, 1e-2 * full.determination.weakest):
+        return "irregular"
+    if known.root.shape[1] < full.estimates.rank or full.estimates.rank <= moves.shape[1]:
+        return "irregular"
+    jacobian = full.mean_and_jacobian(point.values, full.sample.table.take(places))[1]
+    if not _spans(jacobian @ known.root, moves):
+        return "none"
+    room = np.minimum(point.values - problem.lower, problem.upper - point.values) * point.norms
+    # A bound that the smaller model shares is no edge between the two.
+    edges = np.flatnonzero(problem.free & (room <= 1e-9 * np.sqrt(size)))
+    n_edges = sum(not _spans(moves, jacobian[:, [index]]) for index in edges)
+    return _ORDER[min(n_edges, 2)]
