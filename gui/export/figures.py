@@ -72,7 +72,9 @@ class FigureDialog(QDialog):
         self._controller, self._figure, self._spans, self._window = controller, figure, spans, parent.window()
         self.setWindowTitle("Export plot")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.format, self.preset = QComboBox(accessibleName="Format"), QComboBox(accessibleName="Size")
+        self.format, self.preset = QComboBox(), QComboBox()
+        self.format.setAccessibleName("Format")
+        self.preset.setAccessibleName("Size")
         for suffix in FORMATS:
             self.format.addItem(FILTERS[suffix].partition(" (")[0], suffix)
         self.format.setCurrentIndex(
@@ -80,7 +82,9 @@ class FigureDialog(QDialog):
         )
         self.preset.addItems(list(SIZES))
         self.preset.setPlaceholderText("Custom")
-        self.titled = QCheckBox("&Include the title", checked=True, enabled=bool(figure.title))
+        self.titled = QCheckBox("&Include the title")
+        self.titled.setChecked(bool(figure.title))
+        self.titled.setEnabled(bool(figure.title))
         self.boxes: dict[str, QSpinBox] = {}
         self.preview, self.pixels = Label(), Label(muted=True)
         self.preview.setFixedSize(*PREVIEW)

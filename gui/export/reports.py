@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QBuffer, QLocale, QPointF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtCore import QBuffer, QEventLoop, QLocale, QMargins, QPointF, QRectF, Qt, QUrl
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QImage,
@@ -52,6 +52,7 @@ def html_report(report: Report) -> bytes:
 
 def pdf_report(report: Report) -> bytes:
     """Qt lays out the text around blank images, and the figures are then drawn in their places."""
+    QEventLoop()  # the layout starts timers, and Qt complains if the thread has never had an event loop
     text, pictures = QTextDocument(), dict[str, Picture]()
     blank = QImage(1, 1, QImage.Format.Format_ARGB32)
     blank.fill(0)
@@ -69,7 +70,7 @@ def pdf_report(report: Report) -> bytes:
     text.setUseDesignMetrics(True)
     text.setDocumentMargin(0)
     text.setHtml(report_html(report, illustrate, for_paper=True))
-    text.setPageSize(paper.size(QPageSize.Unit.Inch) * CSS_DPI - QSizeF(2 * MARGIN, 2 * MARGIN))
+    text.setPageSize(paper.sizePixels(CSS_DPI).shrunkBy(QMargins(MARGIN, MARGIN, MARGIN, MARGIN)))
     _keep_headings_with_next(text)
     places = [(pictures[url], corner) for url, corner in _image_corners(text)]
 
@@ -110,6 +111,7 @@ def _keep_headings_with_next(text: QTextDocument) -> None:
             form = block.blockFormat()
             form.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
             QTextCursor(block).setBlockFormat(form)
+            text.setPageSize(text.pageSize())  # lay all out anew: Qt's partial layout loses blocks
 
 
 def _image_corners(text: QTextDocument) -> Iterator[tuple[str, QPointF]]:
@@ -118,10 +120,8 @@ def _image_corners(text: QTextDocument) -> Iterator[tuple[str, QPointF]]:
             if run.format.isImageFormat():
                 origin = text.documentLayout().blockBoundingRect(block).topLeft()
                 line = block.layout().lineForTextPosition(run.start)
-                yield (
-                    run.format.toImageFormat().name(),
-                    origin + QPointF(line.cursorToX(run.start)[0], line.y()),
-                )
+                left, _ = cast(tuple[float, int], line.cursorToX(run.start))
+                yield run.format.toImageFormat().name(), origin + QPointF(left, line.y())
 
 
 def _paint_page(

@@ -7,26 +7,29 @@ import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
 
-from engine.arrays import Floats, Integers
-from gui.plotting.drawing import Viewport
+from engine.arrays import Floats
+from engine.progress import checkpoint
+from gui.plotting.drawing import Scatter, Viewport
 from gui.plotting.style import mixed
 
 BLOCK = 32768  # points at a time, so that the work stays in the processor's cache
 SHADES = 64
-LONE_OPACITY = 0.62
+LONE_OPACITY = 0.58
 
 
-def cell_indexes(x: Floats, y: Floats, view: Viewport, width: int, height: int) -> Integers:
-    """The cell of each point in a grid with a border one cell wide, which takes all that lie outside."""
-    indexes = np.empty(len(x), np.intp)
+def count_cells(scatters: list[Scatter], view: Viewport, width: int, height: int) -> NDArray[np.int32]:
+    """How many points fall in each cell of a grid laid over the viewport."""
+    counts = np.zeros((height + 2, width + 2), np.int32)  # the border takes all that lie outside
     across, down = width / (view.x[1] - view.x[0]), height / (view.y[0] - view.y[1])
     with np.errstate(invalid="ignore", over="ignore"):
-        for start in range(0, len(x), BLOCK):
-            block = slice(start, start + BLOCK)
-            rows = _cells(y[block], view.y[1], down, height)
-            rows *= width + 2
-            np.add(rows, _cells(x[block], view.x[0], across, width), out=indexes[block])
-    return indexes
+        for scatter in scatters:
+            for start in range(0, len(scatter.x), BLOCK):
+                checkpoint()
+                cells = _cells(scatter.y[start : start + BLOCK], view.y[1], down, height)
+                cells *= width + 2
+                cells += _cells(scatter.x[start : start + BLOCK], view.x[0], across, width)
+                np.add.at(counts.reshape(-1), cells.astype(np.intp), np.int32(1))
+    return counts[1:-1, 1:-1]
 
 
 def _cells(places: Floats, origin: float, scale: float, count: int) -> NDArray[np.int32]:
@@ -37,29 +40,27 @@ def _cells(places: Floats, origin: float, scale: float, count: int) -> NDArray[n
     return np.clip(whole, np.int32(0), np.int32(count + 1), out=whole)
 
 
-def count_cells(indexes: Integers, width: int, height: int) -> NDArray[np.int32]:
-    counts = np.zeros((height + 2, width + 2), np.int32)
-    np.add.at(counts.reshape(-1), indexes, np.int32(1))
-    return counts[1:-1, 1:-1]
-
-
 def shade(counts: NDArray[np.int32], radius: int, colour: QColor, dense: QColor, solid: bool) -> QImage:
     """Dots of `colour` that deepen towards `dense` where they pile up."""
     most = 65535 // (2 * radius + 1) ** 2
-    piled = _spread(np.minimum(counts, most).astype(np.uint16), radius)
+    piled = _spread(np.minimum(counts, most, out=np.empty(counts.shape, np.uint16), casting="unsafe"), radius)
     depth = np.arange(int(piled.max(initial=0)) + 1)
     # Logarithmic, and never so steep that two points on top of each other look like a crowd.
     levels = 1 + (SHADES - 2) * np.log(np.maximum(depth, 1)) / np.log(max(len(depth), 30))
     palette = np.array([_shade(level / SHADES, colour, dense, solid) for level in range(SHADES)], np.uint32)
     palette[0] = 0
-    pixels = palette[np.where(depth > 0, levels, 0).astype(np.intp)].take(piled)
-    height, width = pixels.shape
-    return QImage(pixels.data, width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    colours = palette[np.where(depth > 0, levels, 0).astype(np.intp)]
+    height, width = piled.shape
+    image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+    pixels = np.frombuffer(image.bits(), np.uint32).reshape(height, width)
+    for start in range(0, height, 32):
+        colours.take(piled[start : start + 32], out=pixels[start : start + 32], mode="clip")
+    return image
 
 
 def _shade(level: float, colour: QColor, dense: QColor, solid: bool) -> int:
     """A premultiplied ARGB value."""
-    opacity = 1.0 if solid else min(LONE_OPACITY + level, 1.0)
+    opacity = 1.0 if solid else LONE_OPACITY + (1 - LONE_OPACITY) * level
     tint = mixed(QColor("black"), mixed(colour, dense, level**2), opacity)
     tint.setAlphaF(opacity)
     return tint.rgba()

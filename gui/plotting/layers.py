@@ -1,9 +1,11 @@
 """Painting the layers of a figure inside its axes."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from engine.arrays import Floats, Mask
 from engine.report.content import Band, Bars, Layer, Line, Points, Rule, Whiskers
@@ -13,7 +15,8 @@ from gui.plotting.style import Style
 
 FAR = 1e6  # pixels; Qt and PDF readers mishandle coordinates much beyond this
 LINE_WIDTH = 1.9
-STROKE_POINTS = 64  # the time to stroke a wide path grows faster than its length
+CROWD = 1500  # points, which would hide a band, or a line of their own colour
+LONG_LINE, STROKE_POINTS = 2000, 64  # drawn in pieces, as stroking takes more than linear time
 
 
 def paint_layers(
@@ -32,7 +35,9 @@ def paint_layers(
     paint_points(painter, style, view, drawing.scatters)
     if selected is not None:
         paint_selection(painter, style, view, drawing.scatters, selected)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for layer in drawing.figure.layers:
+        if isinstance(layer, Band) and pencil.crowded:
+            pencil.band_edges(layer)
     for layer in drawing.figure.layers:
         if isinstance(layer, Rule):
             pencil.rule(layer)
@@ -87,9 +92,21 @@ def _path(across: Floats, down: Floats) -> QPainterPath:
     return arrayToQPath(across, down, connect="all", finiteCheck=False)
 
 
+def _polylines(across: Floats, down: Floats) -> Iterator[QPainterPath]:
+    for run in _runs(np.isfinite(across) & np.isfinite(down)):
+        x, y = np.clip(across[run], -FAR, FAR), np.clip(down[run], -FAR, FAR)
+        if len(x) > LONG_LINE:  # drop each point that is within half a pixel of the one before
+            moved = np.r_[True, (np.diff(np.round(2 * x)) != 0) | (np.diff(np.round(2 * y)) != 0)]
+            x, y = x[moved], y[moved]
+        piece = len(x) if len(x) <= LONG_LINE else STROKE_POINTS
+        for start in range(0, len(x) - 1, piece):
+            yield _path(x[start : start + piece + 1], y[start : start + piece + 1])
+
+
 class _Pencil:
     def __init__(self, painter: QPainter, style: Style, view: Viewport, drawing: Drawing) -> None:
         self.painter, self.style, self.view, self.figure = painter, style, view, drawing.figure
+        self.crowded = sum(len(layer.x) for layer in drawing.points) > CROWD
 
     def across(self, values: Floats) -> Floats:
         with np.errstate(over="ignore"):
@@ -104,18 +121,21 @@ class _Pencil:
         self._stroke(across, down, _pen(line, self.style))
 
     def _stroke(self, across: Floats, down: Floats, pen: QPen) -> None:
-        self.painter.setPen(pen)
-        self.painter.setBrush(Qt.BrushStyle.NoBrush)
-        for run in _runs(np.isfinite(across) & np.isfinite(down)):
-            x, y = np.clip(across[run], -FAR, FAR), np.clip(down[run], -FAR, FAR)
-            if len(x) > 2000:  # drop each point that is within half a pixel of the one before
-                moved = (np.diff(np.round(2 * x), prepend=np.inf) != 0) | (
-                    np.diff(np.round(2 * y), prepend=0) != 0
-                )
-                x, y = x[moved], y[moved]
-            piece = len(x) if len(x) <= 2000 else STROKE_POINTS
-            for start in range(0, len(x) - 1, piece):
-                self.painter.drawPath(_path(x[start : start + piece + 1], y[start : start + piece + 1]))
+        paths = list(_polylines(across, down))
+        for each in self._pens(pen):
+            for path in paths:
+                self.painter.strokePath(path, each)
+
+    def _pens(self, pen: QPen) -> list[QPen]:
+        """In a crowd, a stroke is laid on a wider one of the paper's colour."""
+        halo = QColor(self.style.paper)
+        halo.setAlphaF(0.8)
+        return [QPen(halo, pen.widthF() + 2, c=Qt.PenCapStyle.FlatCap), pen] if self.crowded else [pen]
+
+    def band_edges(self, band: Band) -> None:
+        pen = self.style.pen(band.colour, 1, "dotted" if band.faint else "solid")
+        for edge in (band.lower, band.upper):
+            self._stroke(self.across(band.x), self.down(edge), pen)
 
     def band(self, band: Band) -> None:
         across, lower, upper = self.across(band.x), self.down(band.lower), self.down(band.upper)
@@ -144,9 +164,11 @@ class _Pencil:
         )
         shown = (across >= rect.left()) & (across <= rect.right()) & ~np.isnan(lower + upper)
         cap = min(5.0, rect.width() / (4 * shown.sum() + 1))
-        self.painter.setPen(_pen(whiskers, self.style))
-        for x, low, high in np.unique(np.round(np.c_[across, lower, upper][shown], 1), axis=0).tolist():
-            self.painter.drawLines(_whisker(x, low, high, cap))
+        ends = np.unique(np.round(np.c_[across, lower, upper][shown], 1), axis=0).tolist()
+        for pen in self._pens(_pen(whiskers, self.style)):
+            self.painter.setPen(pen)
+            for x, low, high in ends:
+                self.painter.drawLines(_whisker(x, low, high, cap))
 
     def rule(self, rule: Rule) -> None:
         rect, at = self.view.rect, np.full(2, rule.at)

@@ -10,7 +10,6 @@ from gui.plotting.drawing import Span
 Button = Qt.MouseButton
 Modifier = Qt.KeyboardModifier
 ADDING = Modifier.ShiftModifier | Modifier.ControlModifier
-TOOLS = ("select", "pan", "zoom")
 
 
 class Navigator(pg.ViewBox):
@@ -21,7 +20,7 @@ class Navigator(pg.ViewBox):
 
     def __init__(self) -> None:
         super().__init__(enableMenu=False, defaultPadding=0)
-        self.tool = "select"  # what a drag with the left button does
+        self.tool = "select"  # or "pan" or "zoom": what a drag with the left button does
         self.setLimits(xMin=-20, xMax=21, yMin=-20, yMax=21, minXRange=1e-11, minYRange=1e-11)
         self.reset()
         self.rbScaleBox.setPen(pg.mkPen(110, 150, 200))

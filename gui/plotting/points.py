@@ -1,22 +1,23 @@
 """Painting points: as markers while they are few enough, and as a shaded cloud beyond that."""
 
 import math
+import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
 
 from engine.arrays import Floats, Mask
 from engine.progress import checkpoint
-from engine.report.content import Colour, Points
-from gui.plotting.cloud import cell_indexes, count_cells, shade
+from engine.report.content import Colour
+from gui.plotting.cloud import count_cells, shade
 from gui.plotting.drawing import Scatter, Viewport
-from gui.plotting.style import ON_LIGHT, Style, mixed
+from gui.plotting.style import ON_LIGHT, SELECTED, Style, mixed
 
 MOST_ON_SCREEN = 3_000
-MOST_IN_PRINT = 30_000
+MOST_IN_PRINT = 10_000
 LARGEST_BUBBLES = 200  # drawn on top of a cloud, which has no sizes
 BUBBLE_RADIUS = 13
 CLOUD_CELLS = 1_200_000  # in all the clouds of one frame on screen
@@ -44,14 +45,17 @@ class Marker:
 
     def paint(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
         if self.selected:
-            painter.setPen(QPen(style.ink, 1.6))
+            painter.setPen(QPen(QColor(SELECTED), 2.4) if self.hollow else QPen(QColor("black"), 1.1))
+            fill = QColor(SELECTED)
         else:
             painter.setPen(style.pen(self.colour, 1.3 if self.hollow else 0.7))
-        opacity = 1.0 if self.selected else 0.6 if self.radius < 6 else 0.35
-        painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else style.colour(self.colour, opacity))
+            fill = style.colour(self.colour, 0.6 if self.radius < 6 else 0.35)
+        painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else fill)
         outline = self.outline()
-        for x, y in zip(across.tolist(), down.tolist(), strict=True):
+        for index, (x, y) in enumerate(zip(across.tolist(), down.tolist(), strict=True), 1):
             painter.drawPath(outline.translated(x, y))
+            if index % 200 == 0:
+                time.sleep(1e-4)  # a run of Qt calls would keep the GIL from the window
 
     def stamp(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
         """Copy one small image to each place, which is ten times quicker than painting each."""
@@ -75,7 +79,7 @@ def paint_points(painter: QPainter, style: Style, view: Viewport, scatters: list
 def paint_selection(
     painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], selected: Mask
 ) -> None:
-    """Ring the points whose rows are marked. The mask ends with a False, which stands for all later rows."""
+    """Highlight the points of the marked rows. The mask's last value, False, stands for all later rows."""
     chosen = [
         _subset(scatter, np.flatnonzero(selected.take(scatter.layer.rows, mode="clip")))
         for scatter in scatters
@@ -93,7 +97,7 @@ def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatt
     most = MOST_IN_PRINT if style.for_print else MOST_ON_SCREEN
     view = view.within(view.rect.adjusted(-4, -4, 4, 4))  # a point just outside still shows its rim
     # Small layers, such as excluded rows or group means, stay markers beside a cloud.
-    markers, crowds = [], []
+    markers, crowds = list[Scatter](), list[Scatter]()
     for scatter in sorted(scatters, key=lambda scatter: len(scatter.x)):
         (markers if len(scatter.x) <= most else crowds).append(scatter)
         most -= len(scatter.x) if len(scatter.x) <= most else 0
@@ -114,7 +118,7 @@ def _largest(scatter: Scatter) -> Scatter:
 def _paint_markers(
     painter: QPainter, style: Style, view: Viewport, scatter: Scatter, radius: float, selected: bool
 ) -> None:
-    layer: Points = scatter.layer
+    layer = scatter.layer
     across, down = view.across(scatter.x), view.down(scatter.y)
     radii = np.full(len(across), radius)
     if layer.sizes is not None:  # area shows the size; to the half pixel, so that few markers are needed
@@ -122,7 +126,7 @@ def _paint_markers(
         radii = np.round(2 * np.sqrt(4 + (BUBBLE_RADIUS**2 - 4) * areas)) / 2
     for size in np.unique(radii)[::-1]:
         checkpoint()
-        marker = Marker(layer.colour, layer.hollow, float(size) + 1.6 * selected, selected)
+        marker = Marker(layer.colour, layer.hollow, float(size) + 1.2 * selected, selected)
         these = radii == size
         draw = marker.paint if style.for_print or len(across) <= 100 else marker.stamp
         draw(painter, style, across[these], down[these])
@@ -134,29 +138,24 @@ def _paint_clouds(
     """Paint the points as clouds, unless at most `most` are in view."""
     groups = defaultdict(list)
     for scatter in scatters:
-        colour = (
-            style.ink if selected else style.colour("muted" if scatter.layer.hollow else scatter.layer.colour)
-        )
-        groups[colour.rgb()].append(scatter)
-    rect: QRectF = view.rect
+        colour = style.colour("muted" if scatter.layer.hollow else scatter.layer.colour)
+        groups[(QColor(SELECTED) if selected else colour).rgb()].append(scatter)
+    rect = view.rect
     # Cells to a logical pixel: the device's own, or fewer where that would make the frame slow.
     budget = math.sqrt(CLOUD_CELLS / len(groups) / (rect.width() * rect.height()))
     fineness = 3.0 if style.for_print else min(painter.device().devicePixelRatioF(), budget)
     width, height = max(round(rect.width() * fineness), 8), max(round(rect.height() * fineness), 8)
-    counted = {}
-    for rgb, members in groups.items():
-        checkpoint()
-        parts = [cell_indexes(member.x, member.y, view, width, height) for member in members]
-        counted[rgb] = count_cells(parts[0] if len(parts) == 1 else np.concatenate(parts), width, height)
-    totals = {rgb: int(counts.sum()) for rgb, counts in counted.items()}
+    counted = {rgb: count_cells(members, view, width, height) for rgb, members in groups.items()}
+    totals = {rgb: int(counts.sum(dtype=np.int32)) for rgb, counts in counted.items()}
     if sum(totals.values()) <= most:
         return False
     radius = max(round(2 * fineness), 1)
     painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     for layer, rgb in enumerate(sorted(counted, key=totals.__getitem__, reverse=True)):
         painter.setOpacity(0.7 if layer else 1.0)  # a smaller cloud does not hide a larger one
-        dense = mixed(QColor(rgb), style.ink, 0.6 if len(groups) == 1 else 0.15)
+        dense = mixed(QColor(rgb), style.ink, 0.3 if len(groups) == 1 and not selected else 0.12)
         painter.drawImage(rect, shade(counted[rgb], radius, QColor(rgb), dense, selected))
     painter.restore()
     return True

@@ -10,6 +10,7 @@ from engine.report.content import Colour, Dash
 # Okabe and Ito's colour-blind-safe hues: darkened where they fade on white, lightened for a dark ground.
 ON_LIGHT = ("#0072b2", "#d55e00", "#009e73", "#c0619b", "#e69f00", "#56b4e9", "#7a6a00", "#555555")
 ON_DARK = ("#4aa3e8", "#f5813f", "#2cc59a", "#de93bd", "#f0b429", "#a8dcf7", "#f0e442", "#bbbbbb")
+SELECTED = "#ffc61e"
 PRINT_FONT_PIXELS = 12
 
 _DASHES = {"solid": [], "dashed": [4.0, 3.0], "dotted": [1.0, 2.0]}

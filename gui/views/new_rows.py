@@ -20,7 +20,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.problems import Notice
 from engine.report.content import NewRows
+from engine.table.dataset import Dataset
 from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
 from engine.table.table import Table
 from engine.wording import listing
@@ -139,7 +141,8 @@ class NewRowsEditor(QWidget):
         self._controller = controller
         self.title = Label(bold=True)
         self.cells = RowsModel(self)
-        self.table = RowsTable(accessibleName="Rows to predict")
+        self.table = RowsTable()
+        self.table.setAccessibleName("Rows to predict")
         self.table.setModel(self.cells)
         self.table.setItemDelegate(LevelCompletion(self))
         self.table.setTabKeyNavigation(False)
@@ -168,7 +171,8 @@ class NewRowsEditor(QWidget):
         self.hide()
 
     def _button(self, text: str, icon_name: str, tip: str, clicked: Callable[[], None]) -> QPushButton:
-        button = QPushButton(icon(icon_name), text, toolTip=tooltip(tip))
+        button = QPushButton(icon(icon_name), text)
+        button.setToolTip(tooltip(tip))
         button.clicked.connect(clicked)
         return button
 
@@ -235,4 +239,12 @@ class NewRowsEditor(QWidget):
         dialog.open()
 
     def _load(self, name: str) -> None:
-        self._edit("Load rows to predict", partial(row_edits.loaded, Path(name), self.cells.table.names))
+        def finish(dataset: Dataset) -> None:
+            self._controller.edit(
+                "Load rows to predict", lambda old: old.with_analysis(new_rows=dataset.table)
+            )
+            doubts = [f"{dataset.name}: {note.text}" for note in dataset.notes if note.serious]
+            self._controller.report(*(Notice("import", doubt) for doubt in doubts))
+
+        work = partial(row_edits.load, Path(name), self.cells.table.names)
+        self._controller.run("new rows", work, finish, label=f"Reading {Path(name).name}")

@@ -9,6 +9,7 @@ import numpy as np
 from engine.document import Document
 from engine.problems import Refusal
 from engine.table.categories import as_category
+from engine.table.dataset import Dataset
 from engine.table.source import ONE_COLUMN, ImportOptions
 from engine.table.table import Column, Table
 from engine.wording import count, listing, quoted
@@ -54,11 +55,13 @@ def pasted(text: str, names: Sequence[str], rows: Table) -> Table:
     return _written(rows, _complete(new, names, "The clipboard").select(names), rows.n_rows)
 
 
-def loaded(path: Path, names: Sequence[str], rows: Table) -> Table:
-    """The file's rows replace the present ones. Its other columns, such as an ID, are kept for the export."""
-    from engine.table.importing import read_table
+def load(path: Path, names: Sequence[str]) -> Dataset:
+    """A file of rows to predict. Its other columns, such as an ID, are kept too."""
+    from engine.table.importing import open_dataset
 
-    return _complete(read_table(path), names, quoted(path.name))
+    dataset = open_dataset(path)
+    _complete(dataset.table, names, quoted(path.name))
+    return dataset
 
 
 def without(which: slice, rows: Table) -> Table:

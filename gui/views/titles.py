@@ -15,12 +15,13 @@ class TitlesDialog(QDialog):
         super().__init__(parent)
         self._controller, self._key = controller, figure.key
         self._titles = {"title": figure.title, "x_title": figure.x.title, "y_title": figure.y.title}
-        self.fields = {name: QLineEdit(text, minimumWidth=320) for name, text in self._titles.items()}
+        self.fields = {name: QLineEdit(text) for name, text in self._titles.items()}
         self.setWindowTitle("Edit titles")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         form = QFormLayout(self)
         for label, box in zip(("&Title", "&X axis", "&Y axis"), self.fields.values(), strict=True):
             box.setAccessibleName(label[1:])
+            box.setMinimumWidth(320)
             form.addRow(label, box)
         self.buttons = QDialogButtonBox(Button.Ok | Button.Cancel | Button.RestoreDefaults)
         self.buttons.accepted.connect(self._store)

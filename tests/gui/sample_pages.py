@@ -108,5 +108,5 @@ def tables_page():
 
 
 def predict_page(rows):
-    empty = document().table.select(["order", "day"]).take(slice(0))
-    return c.Page((estimates(), fit_figure()), (c.NewRows("Predict at", rows or empty),))
+    table = (rows or document().table.take(slice(0))).select(["order", "day"])
+    return c.Page((estimates(), fit_figure()), (c.NewRows("Predict at", table),))

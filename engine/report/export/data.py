@@ -100,7 +100,7 @@ def _fill(book: Any, sheet: Any, table: Table) -> None:
 
 def _cell_writer(book: Any, sheet: Any, index: int, column: Column) -> Callable[[int, Any], object]:
     if column.kind == "category":
-        return lambda row, code: code < 0 or _write_text(sheet, row, index, column.levels[code])
+        return lambda row, code: None if code < 0 else _write_text(sheet, row, index, column.levels[code])
     if column.kind == "number":
         return lambda row, value: (
             sheet.write_number(row, index, _Exact(value))

@@ -69,7 +69,7 @@ def to_html(grid: Grid) -> str:
         if typed:
             return f'<{tag} x:num="{cell.value}" style="{style}">{escape(cell.text)}</{tag}>'
         # The format "@" makes Excel keep the cell as text, so that neither "=1+1" nor "1-2" is interpreted.
-        return f"""<{tag} x:str style='{style}mso-number-format:"\\@"'>{escape(cell.text)}</{tag}>"""
+        return f"""<{tag} style='{style}mso-number-format:"\\@"'>{escape(cell.text)}</{tag}>"""
 
     heads = (
         write("th", Cell(heading.text), right, f"border-top:{rule};border-bottom:{rule};")
@@ -80,7 +80,7 @@ def to_html(grid: Grid) -> str:
         border = f"border-bottom:{rule};" if index == len(grid.rows) else ""
         lines.append("".join(write("td", cell, cell.value is not None, border) for cell in row))
     return (
-        '<html xmlns:x="urn:schemas-microsoft-com:office:excel"><head><meta charset="utf-8"></head><body>\n'
+        '<html xmlns:x="urn:schemas-microsoft-com:office:excel"><head><meta charset="utf-8"/></head><body>\n'
         '<table style="border-collapse:collapse">\n'
         + "".join(f"<tr>{line}</tr>\n" for line in lines)
         + "</table></body></html>"
