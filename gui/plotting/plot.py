@@ -1,12 +1,13 @@
 """The interactive plot of any figure. It reports what the user picks, and owns only its zoom."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
 from pyqtgraph import GraphicsView
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from engine.arrays import Mask
@@ -31,10 +32,17 @@ _PANS = {
 _ZOOMS = {Key.Key_Plus: 0.8, Key.Key_Equal: 0.8, Key.Key_Minus: 1.25}
 
 
+class _Zoom(NamedTuple):
+    titles: tuple[str, str]
+    home: tuple[Span, Span]
+    spans: tuple[Span, Span]
+
+
 class Plot(GraphicsView):
     picked = Signal(object, bool)  # row positions in any order, and whether they add to the selection
     title_chosen = Signal(str)  # "title", "x_title" or "y_title", double-clicked
     zoom_changed = Signal()
+    put_aside = Signal()
 
     drawing: Drawing | None = None
 
@@ -44,9 +52,8 @@ class Plot(GraphicsView):
         self._describe, self._corner = describe, corner
         self._frame: Frame | None = None
         self._selected: Mask | None = None
-        self._zooms: dict[
-            tuple[object, ...], tuple[tuple[str, str], tuple[Span, Span], tuple[Span, Span]]
-        ] = {}
+        self._zooms: dict[tuple[object, ...], _Zoom] = {}
+        self._focus_shown = False
         self._pointer = QPointF()
         self._hovered: QPointF | None = None
         self._hover_timer = QTimer(self, singleShot=True, interval=40)
@@ -66,15 +73,11 @@ class Plot(GraphicsView):
         """A figure comes back as it was last zoomed, unless its axes now show something else."""
         if self.drawing is not None and self.drawing.figure is figure:
             return
-        if self.drawing is not None:
-            old = self.drawing
-            self._zooms.pop(_identity(old.figure), None)
-            if self.navigator.zoomed:
-                self._zooms[_identity(old.figure)] = _titles(old.figure), old.home, self.spans
+        self._remember_zoom()
         self.drawing = drawing = Drawing(figure)
         zoom = self._zooms.get(_identity(figure))
-        if zoom and (zoom[0] == _titles(figure) or zoom[1] == drawing.home):
-            self.navigator.show_spans(zoom[2], drawing.home)
+        if zoom and (zoom.titles == _titles(figure) or zoom.home == drawing.home):
+            self.navigator.show_spans(zoom.spans, drawing.home)
         else:
             self.navigator.reset()
         self.setAccessibleName(f"Plot: {figure.title or figure.y.title}")
@@ -87,12 +90,24 @@ class Plot(GraphicsView):
             self._selected = selected
             self._invalidate()
 
-    def forget(self) -> None:
-        """Let go of the figure and of every zoom."""
-        self.drawing = None
+    def put_away(self) -> None:
+        """Let go of the figure, whose arrays may be large."""
+        if self.drawing is not None:
+            self._remember_zoom()
+            self.drawing = self._selected = None
+            self.darkroom.forget()
+            self._invalidate()
+            self.put_aside.emit()
+
+    def forget_zooms(self) -> None:
         self._zooms.clear()
-        self.darkroom.forget()
-        self._invalidate()
+
+    def _remember_zoom(self) -> None:
+        if self.drawing is not None:
+            figure = self.drawing.figure
+            self._zooms.pop(_identity(figure), None)
+            if self.navigator.zoomed:
+                self._zooms[_identity(figure)] = _Zoom(_titles(figure), self.drawing.home, self.spans)
 
     @property
     def spans(self) -> tuple[Span, Span]:
@@ -141,6 +156,9 @@ class Plot(GraphicsView):
                 painter.drawImage(frame.view.rect_of(order.view), image)
                 painter.restore()
         frame.paint(painter)
+        if self._focus_shown and self.hasFocus():
+            painter.setPen(self.palette().highlight().color())
+            painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
         if self._hovered is not None:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(frame.style.grey(0.7), 1.2))
@@ -185,6 +203,13 @@ class Plot(GraphicsView):
         QToolTip.showText(self.mapToGlobal(self._pointer.toPoint()), tooltip(text), self)
 
     # Events
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self._focus_shown = event.reason() in (
+            Qt.FocusReason.TabFocusReason,
+            Qt.FocusReason.BacktabFocusReason,
+        )
+        super().focusInEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)

@@ -96,11 +96,8 @@ def _subset(scatter: Scatter, indexes: np.ndarray) -> Scatter:
 def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], selected: bool) -> None:
     most = MOST_IN_PRINT if style.for_print else MOST_ON_SCREEN
     view = view.within(view.rect.adjusted(-4, -4, 4, 4))  # a point just outside still shows its rim
-    # Small layers, such as excluded rows or group means, stay markers beside a cloud.
-    markers, crowds = list[Scatter](), list[Scatter]()
-    for scatter in sorted(scatters, key=lambda scatter: len(scatter.x)):
-        (markers if len(scatter.x) <= most else crowds).append(scatter)
-        most -= len(scatter.x) if len(scatter.x) <= most else 0
+    markers, crowds = _split(scatters, most)
+    most -= sum(len(scatter.x) for scatter in markers)
     if crowds and _paint_clouds(painter, style, view, crowds, most, selected):
         scatters = [*(_largest(s) for s in crowds if s.layer.sizes is not None), *markers]
     shown = [_subset(scatter, scatter.inside(view)) for scatter in scatters]
@@ -108,6 +105,16 @@ def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatt
     radius = 3.3 if count <= 300 else 2.7 if count <= 1500 else 2.2
     for scatter in shown:
         _paint_markers(painter, style, view, scatter, radius, selected)
+
+
+def _split(scatters: list[Scatter], most: int) -> tuple[list[Scatter], list[Scatter]]:
+    """Layers much smaller than the largest, such as excluded rows or means, stay markers beside a cloud."""
+    by_size = sorted(scatters, key=lambda scatter: len(scatter.x))
+    sizes = np.array([len(scatter.x) for scatter in by_size])
+    if sizes.sum() <= most:
+        return scatters, []
+    few = np.count_nonzero((sizes.cumsum() <= most) & (5 * sizes < sizes[-1]))
+    return by_size[:few], by_size[few:]
 
 
 def _largest(scatter: Scatter) -> Scatter:

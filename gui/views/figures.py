@@ -148,6 +148,7 @@ class FigureView(QWidget):
     def _menu(self) -> QMenu:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.plot.put_aside.connect(menu.close)  # a late reply may take the figure away
         for add_section in (self._add_row_actions, self._add_zoom_actions, self._add_style_actions):
             add_section(menu)
             menu.addSeparator()

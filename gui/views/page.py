@@ -126,6 +126,10 @@ class BlocksView(QWidget):
         if self._shelves != before:
             self._restack(before)
         self.fit(width)
+        in_use = self.views
+        for view in (view for shelf in self._pool.values() for view in shelf.pool):
+            if isinstance(view, FigureView) and view not in in_use:
+                view.plot.put_away()
 
     def _restack(self, before: list[Shelf]) -> None:
         for shelf in before:
@@ -141,7 +145,7 @@ class BlocksView(QWidget):
             self._layout.setStretchFactor(shelf, shelf.lines if shelf.kind == "figure" else 0)
 
     def forget_figures(self) -> None:
-        """Drop the zooms and arrays of earlier work."""
+        """Drop the zooms of earlier work."""
         self.show_blocks((), self.width())
         for view in self.findChildren(FigureView):
-            view.plot.forget()
+            view.plot.forget_zooms()

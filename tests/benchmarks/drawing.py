@@ -60,7 +60,7 @@ def _time_ours(application, x, y):
         plot.viewport().repaint()
 
     def first_picture():
-        plot.forget()
+        plot.put_away()
         plot.show_figure(Figure("f", "", Axis("x"), Axis("y"), (Points(x, y, np.arange(ROWS)),)))
         finish()
 
