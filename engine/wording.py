@@ -32,6 +32,11 @@ def p_value(value: float | None) -> str:
     return number(value, 3) if value >= 1e-4 else number(value, 2)
 
 
+def p_phrase(value: float) -> str:
+    text = p_value(value)
+    return f"p {text}" if text.startswith("<") else f"p = {text}"
+
+
 def percent(fraction: float) -> str:
     return f"{100 * fraction:.6g}%"
 

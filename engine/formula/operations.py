@@ -71,5 +71,5 @@ OPERATORS: dict[str, Operation] = {
     **COMPARISONS,
 }
 
-OPERATIONS: dict[str, Operation] = {**OPERATORS, **FUNCTIONS}
+OPERATIONS: dict[str, Operation] = {**OPERATORS, **FUNCTIONS, "digamma": special("digamma")}  # lgamma's slope
 CONSTANTS = {"pi": np.float64(np.pi)}

@@ -59,7 +59,9 @@ class _Expansion:
             raise Refusal(f"Put a column's name in backticks, not quotes: `{node.text}`.")
         if isinstance(node, Number):
             if node.value not in (0, 1):
-                raise Refusal(f"A number is not a term. For arithmetic, write I(…), as in I({spell(node)}*x).")
+                raise Refusal(
+                    f"A number is not a term. For arithmetic, write I(…), as in I({spell(node)}*x)."
+                )
             self.intercept = bool(node.value) == adding
             return []
         if isinstance(node, Apply) and node.operation in ("+", "neg"):

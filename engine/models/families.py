@@ -43,6 +43,8 @@ class Family:
     # The log-density of y, given the precision, when the mean is y itself. None for a quasi family.
     saturated: Callable[[Floats, Any], Any] | None
     cdf: Callable[[Floats, Floats, Floats], Floats] | None  # of y, mu and the precision
+    # The maximum-likelihood dispersion, from the deviance, the number of rows and their weights.
+    likeliest_dispersion: Callable[[float, int, Floats | None], float] = lambda deviance, n, _: deviance / n
     fixed_dispersion: bool = False
     discrete: bool = False  # the cdf takes whole counts
     normal: bool = False  # errors are Gaussian, so sigma and exact prediction limits apply
@@ -82,6 +84,21 @@ def _binomial_cdf(successes: Floats, mu: Floats, trials: Floats) -> Floats:
 def _gamma_deviance(y: Floats, mu: Floats) -> Floats:
     ratio = y / mu
     return 2 * (ratio - 1 - np.log(ratio))
+
+
+def _gamma_dispersion(deviance: float, n: int, weights: Floats | None) -> float:
+    """Solves sum w (log(k) - digamma(k)) = deviance/2, where k = w/dispersion; the sum is nearly linear."""
+    weight = np.ones(1) if weights is None else weights
+    dispersion = deviance / n
+    for _ in range(100):
+        shape = weight / dispersion
+        series = 1 / (2 * shape) + 1 / (12 * shape**2) - 1 / (120 * shape**4)
+        excess = np.where(shape > 100, series, np.log(shape) - special("digamma")(shape))
+        change = deviance / (2 * n * float(np.mean(weight * excess)))
+        dispersion *= change
+        if abs(change - 1) < 1e-9:  # the log-likelihood is flat here, so its error is this squared
+            break
+    return dispersion
 
 
 def _inverse_gaussian_cdf(y: Floats, mu: Floats, precision: Floats) -> Floats:
@@ -141,6 +158,7 @@ GAMMA = Family(
     unit_deviance=_gamma_deviance,
     saturated=lambda y, shape: stirling_remainder(shape) - np.log(y),
     cdf=lambda y, mu, shape: _gammainc(shape, y * shape / mu),
+    likeliest_dispersion=_gamma_dispersion,
 )
 INVERSE_GAUSSIAN = Family(
     "inverse-gaussian",

@@ -10,8 +10,8 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.blocks import fill_blocks
-from engine.models.families import Family
+from engine.blocks import fill_blocks, sum_blocks
+from engine.models.families import TINY, Family
 from engine.models.links import Link
 from engine.models.sample import Sample
 from engine.models.specs import Model
@@ -21,6 +21,8 @@ from engine.table.table import Table
 # How a reduced model sits in a larger one. Only "regular" has the usual chi-squared test: on a
 # "boundary" one parameter is at the end of its range; "irregular" needs a parameter to vanish or run off.
 Nesting = Literal["regular", "boundary", "irregular", "none"]
+# The remark on a parameter whose true estimate is infinite. Its value is only where the search stopped.
+RUNAWAY = "no finite estimate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,14 +80,25 @@ class Surface:
         """
         raise NotImplementedError
 
-    def spread(self, table: Table) -> Floats:
-        """The predictor's variance, in units of the estimates' scale."""
+    def spread(self, table: Table, middle: Floats | None = None) -> Floats:
+        """g'Mg for each row's gradient g. Without M, the predictor's variance in units of the scale."""
 
-        def squared_lengths(rows: slice) -> Floats:
+        def quadratic(rows: slice) -> Floats:
             gradient = self.gradient(table.take(rows))
-            return np.einsum("ij,ij->i", gradient, gradient)
+            return np.einsum("ij,ij->i", gradient, gradient if middle is None else gradient @ middle)
 
-        return fill_blocks(squared_lengths, table.n_rows, self.rank)
+        return fill_blocks(quadratic, table.n_rows, self.rank)
+
+    def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
+        """G'WG and G'Wv, for the gradient G."""
+
+        def products(rows: slice) -> Floats:
+            gradient = self.gradient(table.take(rows))
+            weighted = gradient if weights is None else gradient * weights[rows, None]
+            return np.vstack([gradient.T @ weighted, vector[rows] @ weighted])
+
+        sums = sum_blocks(products, table.n_rows, self.rank)
+        return sums[:-1], sums[-1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +115,13 @@ class Mean:
     @cached_property
     def fitted(self) -> Floats:
         return self.link.mean(self.predictor)
+
+    def variance(self, predictor: Floats, mean: Floats) -> Floats:
+        """The family's variance function, never zero, and accurate for proportions that round to 1."""
+        if self.family.proportions and self.link.tails:
+            log_mean, log_rest, _, _ = self.link.tails(predictor)
+            return np.maximum(np.exp(log_mean + log_rest), TINY)
+        return np.maximum(self.family.variance(mean), TINY)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

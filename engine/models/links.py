@@ -9,7 +9,9 @@ from engine.arrays import Floats
 from engine.formula.operations import special
 
 Curve = Callable[[Floats], Floats]
-_ndtr, _ndtri = special("ndtr"), special("ndtri")
+# log(mu), log(1 - mu) and the sizes of their slopes in eta, all accurate where mu rounds to 0 or 1.
+Tails = tuple[Floats, Floats, Floats, Floats]
+_ndtr, _ndtri, _log_ndtr = special("ndtr"), special("ndtri"), special("log_ndtr")
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,35 @@ class Link:
     slope: Callable[[Floats, Floats], Floats]  # d mu / d eta, from eta and mu
     bend: Callable[[Floats, Floats], Floats]  # d log(slope) / d eta
     positive: bool = False  # eta must be above zero
-    complement: Curve | None = None  # 1 - mu, where subtracting would lose it
+    tails: Callable[[Floats], Tails] | None = None  # for the links of a probability
     ratio: str = ""  # what exp(coefficient) is
 
 
 def _logistic(eta: Floats) -> Floats:
     with np.errstate(over="ignore"):
         return 1 / (1 + np.exp(-eta))
+
+
+def _logit_tails(eta: Floats) -> Tails:
+    log_sum = np.log(1 + np.exp(-np.abs(eta)))
+    log_mu = np.minimum(eta, 0)
+    log_rest = log_mu - eta
+    log_mu -= log_sum
+    log_rest -= log_sum
+    return log_mu, log_rest, np.exp(log_rest), np.exp(log_mu)
+
+
+def _probit_tails(eta: Floats) -> Tails:
+    log_smaller = _log_ndtr(-np.abs(eta))
+    log_larger = np.log1p(-np.exp(log_smaller))
+    log_mu, log_rest = np.where(eta < 0, log_smaller, log_larger), np.where(eta < 0, log_larger, log_smaller)
+    log_density = -0.5 * (eta * eta + np.log(2 * np.pi))
+    return log_mu, log_rest, np.exp(log_density - log_mu), np.exp(log_density - log_rest)
+
+
+def _cloglog_tails(eta: Floats) -> Tails:
+    hazard = np.exp(np.clip(eta, -300, 300))
+    return np.log(-np.expm1(-hazard)), -hazard, hazard / np.expm1(hazard), hazard
 
 
 IDENTITY = Link(
@@ -37,6 +61,7 @@ IDENTITY = Link(
     mean=lambda eta: eta,
     slope=lambda eta, mu: np.ones_like(eta),
     bend=lambda eta, mu: np.zeros_like(eta),
+    tails=lambda eta: (np.log(eta), np.log1p(-eta), 1 / eta, 1 / (1 - eta)),
 )
 
 LINKS = (
@@ -48,7 +73,7 @@ LINKS = (
         mean=np.exp,
         slope=lambda eta, mu: mu,
         bend=lambda eta, mu: np.ones_like(eta),
-        complement=lambda eta: -np.expm1(eta),
+        tails=lambda eta: (eta, np.log(-np.expm1(eta)), np.ones_like(eta), 1 / np.expm1(-eta)),
         ratio="Ratio",
     ),
     Link(
@@ -84,7 +109,7 @@ LINKS = (
         mean=_logistic,
         slope=lambda eta, mu: mu * _logistic(-eta),
         bend=lambda eta, mu: 1 - 2 * mu,
-        complement=lambda eta: _logistic(-eta),
+        tails=_logit_tails,
         ratio="Odds ratio",
     ),
     Link(
@@ -94,7 +119,7 @@ LINKS = (
         mean=_ndtr,
         slope=lambda eta, mu: np.exp(-0.5 * eta * eta) / np.sqrt(2 * np.pi),
         bend=lambda eta, mu: -eta,
-        complement=lambda eta: _ndtr(-eta),
+        tails=_probit_tails,
     ),
     Link(
         "cloglog",
@@ -103,7 +128,7 @@ LINKS = (
         mean=lambda eta: -np.expm1(-np.exp(eta)),
         slope=lambda eta, mu: np.exp(eta - np.exp(eta)),
         bend=lambda eta, mu: -np.expm1(eta),
-        complement=lambda eta: np.exp(-np.exp(eta)),
+        tails=_cloglog_tails,
     ),
 )
 LINK_BY_NAME = {link.name: link for link in LINKS}

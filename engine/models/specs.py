@@ -1,11 +1,12 @@
 """What to fit: one small frozen record for each kind of model. They hold only what JSON can."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, fields
+from typing import ClassVar, Self
 
 INTERVALS = ("wald", "z", "profile")
 COVARIANCES = ("model", "hc0", "hc1", "hc2", "hc3")
 METHODS = ("ols", "ml")
+ERRORS = ("normal", "laplace", "student-t", "generalized-normal")
 WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2")
 
 
@@ -18,6 +19,11 @@ class Model:
     level: float = 0.95
     intervals: str | None = None  # one of INTERVALS; None leaves it to the kind and size of the fit
     covariance: str = "model"
+
+    @classmethod
+    def like(cls, other: "Model") -> Self:
+        """A model of this kind, with all the fields that it has in common with another."""
+        return cls(**{f.name: getattr(other, f.name) for f in fields(cls) if hasattr(other, f.name)})
 
 
 @dataclass(frozen=True, kw_only=True)

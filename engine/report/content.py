@@ -8,6 +8,8 @@ from engine.problems import Notice, Remedy
 from engine.table.table import Kind, Table
 from engine.wording import ABSENT, number, p_value
 
+TABS = ("Fit", "Summary", "Leverage", "Residuals", "Compare", "Predict")
+
 # An index into the palette, or the theme's own ink or grey.
 Colour = int | Literal["ink", "muted"]
 Dash = Literal["solid", "dashed", "dotted"]
@@ -219,3 +221,35 @@ class Page:
     controls: tuple[Control, ...] = ()
     notices: tuple[Notice, ...] = ()
     pending: str = ""  # what slow work is still to come, such as "Profiling the likelihood"
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A page of the current model, with the views that the model offers."""
+
+    view: str  # the one asked for or, where that does not apply, the first of its tab
+    views: tuple[tuple[str, str], ...]  # (tab, view); each tab's first view has the tab's name
+    page: Page
+    rows_summary: str  # such as "48 rows used, 2 excluded"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A model's line in the list of models."""
+
+    name: str
+    text: str  # such as "AICc -1.7"
+    best: bool  # the lowest AICc among the models that can be compared with it
+    tooltip: str
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str
+    page: Page
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    sections: tuple[Section, ...]

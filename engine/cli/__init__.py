@@ -1,0 +1,27 @@
+"""The command line: a second door to the engine, for batch work."""
+
+import sys
+from collections.abc import Sequence
+
+from engine.problems import Refusal
+
+COMMANDS = ("fit", "inspect", "distribution")
+
+
+def run(argv: Sequence[str]) -> int:
+    """Run a subcommand. The status is 0 with a result and 2 for a refusal."""
+    from engine.cli.arguments import parse_arguments  # the window starts without these
+
+    arguments = parse_arguments(argv)
+    from engine.cli import commands
+
+    try:
+        text = getattr(commands, arguments.command)(arguments)
+    except Refusal as refusal:
+        print(refusal.message, file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("There is not enough memory for this model and these data.", file=sys.stderr)
+        return 2
+    print(text)
+    return 0

@@ -1,0 +1,120 @@
+"""What each subcommand does. Each returns the text to print."""
+
+import json
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from engine.cli.arguments import MODEL_OPTIONS
+from engine.cli.text import dataset_text, fit_text
+from engine.document import Analysis, Document
+from engine.formula.parser import is_formula, parse_equation, parse_formula
+from engine.formula.tree import names_in
+from engine.inference.comparison import Comparison, compare, fit_beside
+from engine.models.fitted import Fit
+from engine.models.parsing import parse_model
+from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model, TermModel
+from engine.problems import Notice, Refusal
+from engine.project import SUFFIX, load_project
+from engine.report.data import dataset_data, fit_data
+from engine.report.scene import Scene, import_notices
+from engine.table.categories import as_category
+from engine.table.dataset import Dataset
+from engine.table.importing import open_dataset, read_table
+from engine.table.source import ImportOptions
+from engine.table.table import Table
+from engine.wording import listing, quoted
+
+
+def inspect(arguments: Namespace) -> str:
+    dataset = _open(arguments)[0]
+    return _json(dataset_data(dataset)) if arguments.json else dataset_text(dataset)
+
+
+def fit(arguments: Namespace) -> str:
+    document, notices = _document(arguments)
+    scene = Scene(document, thorough=True)
+    comparison = _comparison(document.table, scene.fit, arguments.against) if arguments.against else None
+    new_rows = read_table(arguments.predict) if arguments.predict else None
+    notices = (*notices, *import_notices(document.data))
+    if not arguments.json:
+        return fit_text(scene, notices, comparison, new_rows, arguments.rows)
+    data = fit_data(scene.result, comparison and comparison.test, new_rows, arguments.rows)
+    data["n_excluded"] = scene.n_excluded
+    data["warnings"] += [{"code": notice.code, "message": notice.message} for notice in notices]
+    return _json(data)
+
+
+def _json(data: dict[str, Any]) -> str:
+    return json.dumps(data, allow_nan=False)
+
+
+def _open(arguments: Namespace) -> tuple[Dataset, Document | None, tuple[Notice, ...]]:
+    path = Path(arguments.file)
+    if path.suffix.lower() != SUFFIX:
+        return open_dataset(path, ImportOptions(sheet=arguments.sheet)), None, ()
+    project, notices = load_project(path)
+    return project.data, project, notices
+
+
+def _document(arguments: Namespace) -> tuple[Document, tuple[Notice, ...]]:
+    options = {name: value for name in MODEL_OPTIONS if (value := getattr(arguments, name)) is not None}
+    model = parse_model(arguments.formula, **options) if arguments.formula else None
+    dataset, project, notices = _open(arguments)
+    if arguments.model and (model or project is None):
+        raise Refusal("--model names a model of a saved project, in place of a typed one.")
+    if model is not None:
+        _check_labels(model, dataset.table)
+        analyses = (Analysis("Model 1", model),)
+        return replace(project, analyses=analyses, current=0) if project else Document(
+            dataset, analyses
+        ), notices
+    if project is None:
+        raise Refusal("Give a model after the file, such as 'y ~ x' or 'y = a*x^b'.")
+    if others := sorted(options.keys() - {"level", "intervals", "covariance"}):
+        raise Refusal(f"A saved model keeps its own options, so --{others[0]} needs a typed model.")
+    names = [analysis.name for analysis in project.analyses]
+    if arguments.model and arguments.model not in names:
+        known = listing([quoted(name) for name in names], 20)
+        raise Refusal(
+            " ".join(
+                [
+                    f"The project has no model {quoted(arguments.model)}, only {known}.",
+                    *(n.message for n in notices),
+                ]
+            )
+        )
+    project = replace(project, current=names.index(arguments.model) if arguments.model else project.current)
+    return project.with_analysis(model=replace(project.analysis.model, **options)), notices
+
+
+def _check_labels(model: Model, table: Table) -> None:
+    """A fit passes over labels that its rows lack, as after an exclusion; typed here they are mistakes."""
+    labels = dict(model.references) if isinstance(model, TermModel) else {}
+    if isinstance(model, GeneralizedModel) and model.event is not None:
+        labels[names_in(parse_formula(model.formula)[0])[0]] = model.event
+    for name, label in labels.items():
+        if label not in (levels := as_category(table[name]).levels):
+            raise Refusal(
+                f"{quoted(name)} has no level {quoted(label)}, only {listing([*map(quoted, levels)])}."
+            )
+
+
+def _comparison(table: Table, full: Fit, against: str) -> Comparison:
+    comparison = compare(table, full, fit_beside(table, full, _reduced_model(full.model, against)))
+    if comparison.test is None:
+        raise Refusal(f"The models are not nested. {comparison.reason}")
+    if comparison.full.model is not full.model:
+        raise Refusal("The model after --against must be the smaller of the two. Swap them.")
+    return comparison
+
+
+def _reduced_model(model: Model, text: str) -> Model:
+    """The typed model, with the options of the full one."""
+    if is_formula(text):
+        return replace(model if isinstance(model, TermModel) else LinearModel.like(model), formula=text)
+    curve, names = CurveModel.like(model), names_in(parse_equation(text)[1])
+    # The full model's starts and bounds hold for the parameters that the two share.
+    settings = tuple(setting for setting in curve.parameters if setting.name in names)
+    return replace(curve, formula=text, parameters=settings, derived=())

@@ -1,0 +1,140 @@
+"""Compare two models on the same rows: by likelihood ratio and F where nested, else by AICc."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.parser import parse_formula
+from engine.formula.spelling import spell
+from engine.inference.nesting import nesting, unlike_reason
+from engine.inference.statistics import is_exact, is_least_squares
+from engine.inference.tails import chi_squared_p, chi_squared_quantile, f_p
+from engine.models.fitted import Fit
+from engine.models.fitting import fit_model
+from engine.models.specs import CurveModel, Model, TermModel
+from engine.table.table import Table
+
+_NO_TEST = {
+    "none": "Neither model is a special case of the other, so there is no likelihood ratio test.",
+    "irregular": "The smaller model needs a parameter of the larger to vanish, run off to infinity or lose its "
+    "meaning. The likelihood ratio then has no chi-squared distribution, so there is no p-value.",
+}
+
+
+@dataclass(frozen=True)
+class RatioTest:
+    """Quasi families have only F; families of fixed dispersion have no F. What is absent is NaN."""
+
+    statistic: float
+    df: int
+    p: float
+    critical: float
+    f: float = np.nan
+    f_p: float = np.nan
+
+    @property
+    def deciding_p(self) -> float:
+        """F allows for the dispersion being estimated, so it decides where there is one."""
+        return self.p if np.isnan(self.f_p) else self.f_p
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    full: Fit
+    reduced: Fit
+    comparable: bool  # whether the likelihoods may be ranked
+    test: RatioTest | None
+    reason: str = ""  # for having no test
+    boundary: bool = False
+
+    @property
+    def exact_f(self) -> bool:
+        return is_least_squares(self.full) and is_least_squares(self.reduced)
+
+
+def on_same_rows(table: Table, fits: list[Fit]) -> list[Fit]:
+    """The fits again, where needed, on the rows that all of them can use."""
+    uses = np.bincount(np.concatenate([fit.sample.rows for fit in fits]), minlength=table.n_rows)
+    common = uses == len(fits)
+    n = np.count_nonzero(common)
+    return [fit if fit.sample.n == n else fit_model(table, fit.model, common) for fit in fits]
+
+
+def fit_beside(table: Table, fit: Fit, model: Model) -> Fit:
+    """Fit another model to the rows of this fit."""
+    keep = np.zeros(table.n_rows, bool)
+    keep[fit.sample.rows] = True
+    return fit_model(table, model, keep)
+
+
+def intercept_only(fit: Fit) -> Model | None:
+    model = fit.model
+    if isinstance(model, TermModel):
+        return replace(model, formula=f"{spell(parse_formula(model.formula)[0])} ~ 1")
+    if not isinstance(model, CurveModel):
+        return None
+    name = "mean"
+    while name in fit.sample.table:
+        name += "_"
+    return replace(
+        model, formula=f"{spell(fit.sample.response_node)} = {name}", parameters=(), group=None, derived=()
+    )
+
+
+def compare(table: Table, first: Fit, second: Fit) -> Comparison:
+    pair = on_same_rows(table, [first, second])
+    full, reduced = sorted(pair, key=lambda fit: -fit.likelihood.n_parameters)
+    if reason := unlike_reason(full, reduced):
+        return Comparison(full, reduced, False, None, reason)
+    if full.likelihood.n_parameters == reduced.likelihood.n_parameters:
+        reason = "The models have equally many parameters, so there is no likelihood ratio test."
+        return Comparison(full, reduced, True, None, reason)
+    how = nesting(full, reduced)
+    if how in _NO_TEST:
+        return Comparison(full, reduced, True, None, _NO_TEST[how])
+    if is_exact(reduced):
+        return Comparison(
+            full, reduced, False, None, "Both models pass through every point, so there is nothing to test."
+        )
+    df = full.likelihood.n_parameters - reduced.likelihood.n_parameters
+    test = ratio_test(full, reduced.likelihood.maximum, reduced.likelihood.deviance, df)
+    if how == "boundary":
+        test = _on_boundary(test, full.model.level)
+    return Comparison(full, reduced, True, test, boundary=how == "boundary")
+
+
+def ratio_test(full: Fit, reduced_maximum: float | None, reduced_deviance: float, df: int) -> RatioTest:
+    maximum, mean = full.likelihood.maximum, full.mean
+    statistic = (
+        np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
+    )
+    test = RatioTest(statistic, df, chi_squared_p(statistic, df), chi_squared_quantile(full.model.level, df))
+    if mean is None or not mean.dispersion_estimated or not full.df_residual:
+        return test
+    rise = max(reduced_deviance - full.likelihood.deviance, 0.0)
+    f = rise / df / mean.dispersion if mean.dispersion else np.inf
+    return replace(test, f=f, f_p=f_p(f, df, full.df_residual))
+
+
+def _on_boundary(test: RatioTest, level: float) -> RatioTest:
+    """With one parameter at the end of its range, half of all samples spend no degree of freedom on it."""
+
+    def tail(statistic: float) -> float:
+        fewer = chi_squared_p(statistic, test.df - 1) if test.df > 1 else float(statistic <= 0)
+        return (fewer + chi_squared_p(statistic, test.df)) / 2
+
+    low, high = 0.0, test.critical
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if tail(middle) > 1 - level else (low, middle)
+    return RatioTest(test.statistic, test.df, tail(test.statistic), high)
+
+
+def akaike_weights(aicc: Floats) -> Floats:
+    """NaN for a model with no finite AICc."""
+    aicc = np.where(np.isfinite(aicc), aicc, np.nan)
+    if np.isnan(aicc).all():
+        return aicc
+    support = np.exp(-(aicc - np.nanmin(aicc)) / 2)
+    return support / np.nansum(support)

@@ -1,0 +1,118 @@
+"""Tests on the residuals of a Gaussian model, and measures of collinearity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.terms import Term
+from engine.inference.influence import mean_of
+from engine.inference.tails import chi_squared_p
+from engine.models.design.problem import TermFit
+from engine.models.fitted import Fit
+
+FEWEST_FOR_OMNIBUS = 8
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    durbin_watson: float = np.nan
+    jarque_bera: float = np.nan
+    jarque_bera_p: float = np.nan
+    omnibus: float = np.nan
+    omnibus_p: float = np.nan
+    skew: float = np.nan
+    kurtosis: float = np.nan
+    breusch_pagan: float = np.nan
+    breusch_pagan_p: float = np.nan
+    condition_number: float = np.nan
+
+
+def diagnose(fit: Fit, residuals: Floats, exact: bool) -> Diagnostics:
+    """From the weighted residuals. Those of an exact fit are rounding errors, and are not tested."""
+    n, scatter = len(residuals), residuals.std()
+    if exact or not fit.df_residual or scatter == 0:
+        return Diagnostics(condition_number=condition_number(fit))
+    scores = (residuals - residuals.mean()) / scatter
+    squares = scores * scores
+    skew, kurtosis = float(squares @ scores) / n, float(squares @ squares) / n
+    jarque_bera = n / 6 * (skew**2 + (kurtosis - 3) ** 2 / 4)
+    omnibus = _skew_z(skew, n) ** 2 + _kurtosis_z(kurtosis, n) ** 2 if n >= FEWEST_FOR_OMNIBUS else np.nan
+    return Diagnostics(
+        float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals)),
+        jarque_bera,
+        chi_squared_p(jarque_bera, 2),
+        omnibus,
+        chi_squared_p(omnibus, 2),
+        skew,
+        kurtosis,
+        *_breusch_pagan(fit, (residuals / scatter) ** 2),
+        condition_number(fit),
+    )
+
+
+def _skew_z(skew: float, n: float) -> float:
+    """D'Agostino's normal score."""
+    y = skew * np.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
+    beta = 3 * (n * n + 27 * n - 70) * (n + 1) * (n + 3) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+    w_squared = np.sqrt(2 * (beta - 1)) - 1
+    return float(np.arcsinh(y * np.sqrt((w_squared - 1) / 2)) / np.sqrt(np.log(w_squared) / 2))
+
+
+def _kurtosis_z(kurtosis: float, n: float) -> float:
+    """Anscombe and Glynn's normal score."""
+    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    x = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)
+    skew = (
+        6
+        * (n * n - 5 * n + 2)
+        / ((n + 7) * (n + 9))
+        * np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    )
+    a = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
+    return float(
+        (1 - 2 / (9 * a) - np.cbrt((1 - 2 / a) / (1 + x * np.sqrt(2 / (a - 4))))) / np.sqrt(2 / (9 * a))
+    )
+
+
+def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
+    """Koenker's form: n R² of the squared residuals on the model's columns and a constant."""
+    surface, table, n = mean_of(fit).surface, fit.sample.table, len(squares)
+    squares = squares - squares.mean()
+    gram, moments = surface.cross_products(table, None, squares)
+    totals = surface.cross_products(table, None, np.ones(n))[1]
+    values, vectors = np.linalg.eigh(gram - np.outer(totals, totals) / n)
+    varying = values > 1e-11 * gram.trace()
+    if not varying.any() or squares @ squares < 1e-20:
+        return np.nan, np.nan
+    statistic = float(
+        n * np.sum((moments @ vectors[:, varying]) ** 2 / values[varying]) / (squares @ squares)
+    )
+    return statistic, chi_squared_p(statistic, int(varying.sum()))
+
+
+def condition_number(fit: Fit) -> float:
+    """Of the weighted design in the user's own units; that of its inverse root is the same."""
+    root = fit.estimates.root
+    if not root.size or not np.isfinite(root).all():
+        return np.inf
+    return float(np.linalg.norm(root, 2) * np.linalg.norm(np.linalg.inv(root), 2))
+
+
+def inflation_factors(fit: TermFit) -> dict[Term, float]:
+    """Variance inflation by term: Fox and Monette's generalized factor where a term has several columns."""
+    layout, root = fit.problem.layout, fit.estimates.root[1:]
+    if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
+        return {}
+    # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
+    factor = np.linalg.qr((root / np.linalg.norm(root, axis=1, keepdims=True)).T, mode="r").T
+    inverse = np.linalg.inv(factor).T
+
+    def log_determinant(rows: Floats) -> float:
+        return 2 * float(np.log(np.linalg.svd(rows, compute_uv=False)).sum())
+
+    places = {term: np.array(layout.columns_of(term)) - 1 for term in layout.terms.terms}
+    return {
+        term: float(np.exp(log_determinant(factor[rows]) + log_determinant(inverse[rows])))
+        for term, rows in places.items()
+    }

@@ -1,0 +1,144 @@
+"""Each row's residuals, leverage and influence, by closed forms."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.blocks import fill_blocks
+from engine.lazy import lazy
+from engine.models.fitted import Fit, Mean
+from engine.problems import Refusal
+
+# A row this close to leverage 1 is fitted by a parameter of its own.
+CERTAIN = 1 - 1e-10
+
+
+def mean_of(fit: Fit) -> Mean:
+    if fit.mean is None:
+        raise Refusal("This model states a likelihood but no mean, so it has no fitted values or residuals.")
+    return fit.mean
+
+
+def information_weights(mean: Mean, predictor: Floats, weights: Floats | None) -> Floats:
+    """How much each row tells about its predictor, in units of 1/dispersion."""
+
+    def unweighted(rows: slice) -> Floats:
+        eta = predictor[rows]
+        mu = mean.link.mean(eta)
+        return mean.link.slope(eta, mu) ** 2 / mean.variance(eta, mu)
+
+    with np.errstate(all="ignore"):
+        information = fill_blocks(unweighted, len(predictor), 8)
+    return information if weights is None else information * weights
+
+
+class Influence:
+    """Undefined values, such as the standardized residual of a row of leverage 1, are NaN."""
+
+    def __init__(self, fit: Fit) -> None:
+        self._fit = fit
+        self._mean = mean_of(fit)
+        self._sample = fit.sample
+
+    @property
+    def fitted(self) -> Floats:
+        return self._mean.fitted
+
+    @lazy
+    def residual(self) -> Floats:
+        return self._sample.response - self.fitted
+
+    @lazy
+    def information(self) -> Floats:
+        return information_weights(self._mean, self._mean.predictor, self._sample.weights)
+
+    @lazy
+    def leverage(self) -> Floats:
+        leverage = self._mean.surface.spread(self._sample.table)
+        leverage *= self.information
+        leverage[leverage > CERTAIN] = 1.0
+        return leverage
+
+    @lazy
+    def pearson(self) -> Floats:
+        """Residuals in units of their own standard deviation, apart from the dispersion."""
+
+        def scaled(rows: slice) -> Floats:
+            return residual[rows] / np.sqrt(self._mean.variance(self._mean.predictor[rows], fitted[rows]))
+
+        residual, fitted = self.residual, self.fitted
+        return self._weighted(self._per_row(scaled))
+
+    @lazy
+    def deviance(self) -> Floats:
+        def signed_root(rows: slice) -> Floats:
+            deviances = self._mean.family.unit_deviance(self._sample.response[rows], fitted[rows])
+            return np.copysign(np.sqrt(np.abs(deviances)), residual[rows])
+
+        residual, fitted = self.residual, self.fitted
+        return self._weighted(self._per_row(signed_root))
+
+    @lazy
+    def standardized(self) -> Floats:
+        residual, rest, dispersion = self.deviance, self._rest, self._mean.dispersion
+        return self._per_row(lambda rows: residual[rows] / np.sqrt(dispersion * rest[rows]))
+
+    @lazy
+    def cooks(self) -> Floats:
+        pearson, leverage, rest = self.pearson, self.leverage, self._rest
+        unit = self._mean.dispersion * self._fit.estimates.rank
+        return self._per_row(lambda rows: (pearson[rows] / rest[rows]) ** 2 * leverage[rows] / unit)
+
+    @lazy
+    def studentized(self) -> Floats:
+        """Scaled by the fit without the row; for GLMs, Williams's approximation, as in R."""
+        with np.errstate(all="ignore"):
+            size = np.sqrt(self.deviance**2 + self.leverage * self.pearson**2 / self._rest)
+            return np.copysign(size, self.residual) / self._sigma_without
+
+    @lazy
+    def dffits(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return self.pearson * np.sqrt(self.leverage) / (self._rest * self._sigma_without)
+
+    def changes(self, places: Integers) -> Floats:
+        """Each estimate minus what it would be without the row: places by parameters."""
+        mean, eta = self._mean, self._mean.predictor[places]
+        direction = np.sign(mean.link.slope(eta, self.fitted[places]))
+        pull = direction * np.sqrt(self.information[places]) * self.pearson[places] / self._rest[places]
+        gradient = mean.surface.gradient(self._sample.table.take(places))
+        return (gradient * pull[:, None]) @ self._fit.estimates.root.T
+
+    def dfbetas(self, places: Integers) -> Floats:
+        errors = self._sigma_without[places, None] * np.linalg.norm(self._fit.estimates.root, axis=1)
+        with np.errstate(all="ignore"):
+            return self.changes(places) / errors
+
+    @lazy
+    def _rest(self) -> Floats:
+        rest = 1 - self.leverage
+        rest[rest == 0] = np.nan
+        return rest
+
+    @lazy
+    def _sigma_without(self) -> Floats:
+        if not self._mean.dispersion_estimated:
+            return np.ones(self._sample.n)
+        squares = self.deviance**2
+        df = self._fit.df_residual - 1
+        return np.sqrt(np.maximum(squares.sum() - squares / self._rest, 0) / (df if df > 0 else np.nan))
+
+    def _per_row(self, work: Callable[[slice], Floats]) -> Floats:
+        with np.errstate(all="ignore"):
+            return fill_blocks(work, self._sample.n, 8)
+
+    def _weighted(self, residuals: Floats) -> Floats:
+        return residuals if self._sample.weights is None else residuals * np.sqrt(self._sample.weights)
+
+
+def largest(values: Floats, how_many: int) -> Integers:
+    """The places of the largest values, largest first, passing over NaN."""
+    keys = -np.nan_to_num(values, nan=-np.inf)
+    places = np.argpartition(keys, how_many)[:how_many] if len(keys) > how_many else np.arange(len(keys))
+    return places[np.argsort(keys[places], kind="stable")]

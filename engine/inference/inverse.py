@@ -1,0 +1,76 @@
+"""Inverse prediction: the x at which the curve has a given y, with the x values that the bands allow."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.inference.prediction import Predictions
+
+MOST_SOLUTIONS = 6
+ZOOMS, ZOOM_POINTS = 5, 33
+
+
+@dataclass(frozen=True)
+class Inversion:
+    """An end that the band never closes is infinite; with no band both are NaN."""
+
+    x: float
+    mean_interval: tuple[float, float]  # if y is a true mean
+    observation_interval: tuple[float, float]  # if y is one new observation
+
+
+def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float) -> list[Inversion]:
+    """The solutions within the data's range or, if there is none, the nearest outside it."""
+    outward = (high - low) * np.geomspace(0.005, 1e4, 90)
+    towards_zero = low * np.geomspace(1e-9, 1, 40) if low > 0 else []
+    grid = np.unique([*(low - outward), *towards_zero, *np.linspace(low, high, 301), *(high + outward)])
+    on_grid = predict_at(grid)
+
+    def gap(x: Floats) -> Floats:
+        return predict_at(x).fit - y
+
+    gaps = on_grid.fit - y
+    brackets = np.flatnonzero((gaps[:-1] * gaps[1:] <= 0) & (gaps[1:] != 0))
+    roots = [
+        (_crossing(gap, grid[i], grid[i + 1]), max(abs(gaps[i]), abs(gaps[i + 1]))) for i in brackets[:50]
+    ]
+    # At a pole the sign changes too, but the gap grows instead of closing.
+    solutions = [x for x, size in roots if abs(gap(np.array([x]))[0]) <= 1e-3 * size]
+    within = [x for x in solutions if low <= x <= high]
+    chosen = within[:MOST_SOLUTIONS] or sorted(solutions, key=lambda x: max(low - x, x - high))[:1]
+
+    def interval(x: float, band: Callable[[Predictions], tuple[Floats, Floats]]) -> tuple[float, float]:
+        def excess(predictions: Predictions) -> Floats:
+            lower, upper = band(predictions)
+            return np.maximum(lower - y, y - upper)
+
+        if np.isnan(excess(predict_at(np.array([x])))[0]):
+            return np.nan, np.nan
+        outside = excess(on_grid) > 0
+        left, right = grid[outside & (grid < x)], grid[outside & (grid > x)]
+        return (
+            _crossing(lambda at: excess(predict_at(at)), left[-1], x) if len(left) else -np.inf,
+            _crossing(lambda at: excess(predict_at(at)), right[0], x) if len(right) else np.inf,
+        )
+
+    return [
+        Inversion(
+            x,
+            interval(x, lambda found: (found.lower, found.upper)),
+            interval(x, lambda found: (found.predict_lower, found.predict_upper)),
+        )
+        for x in chosen
+    ]
+
+
+def _crossing(function: Callable[[Floats], Floats], start: float, end: float) -> float:
+    """The first change of sign on the way from start to end. A call on many points costs as one does."""
+    for _ in range(ZOOMS):
+        points = np.linspace(start, end, ZOOM_POINTS)
+        values = function(points)
+        first = max(int(np.argmax(values * values[0] <= 0)), 1)
+        start, end, before, after = points[first - 1], points[first], values[first - 1], values[first]
+    share = before / (before - after) if np.isfinite(before - after) and before != after else 0.0
+    return float(start + (end - start) * np.clip(share, 0, 1))

@@ -1,0 +1,95 @@
+"""The fitted mean at any rows, with its confidence limits and the limits for a new observation."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.inference.influence import information_weights, mean_of
+from engine.inference.predictive import mean_at, predictive_quantile
+from engine.inference.uncertainty import Uncertainty
+from engine.models.fitted import Fit, Mean
+from engine.table.expressions import numbers_of
+from engine.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """All on the scale of the response; NaN where a value does not exist."""
+
+    fit: Floats
+    se: Floats
+    lower: Floats
+    upper: Floats
+    predict_lower: Floats
+    predict_upper: Floats
+    leverage: Floats
+
+
+def weight_columns(fit: Fit) -> list[str]:
+    """The columns that a new row needs, beyond the predictors, for its prediction limits."""
+    return [name for name in (fit.model.weights, getattr(fit.model, "trials", None)) if name]
+
+
+def no_limits_reason(fit: Fit) -> str:
+    """Why a new observation has no limits whatever its row; empty if it has them."""
+    family = mean_of(fit).family
+    if family.cdf is None and not family.normal:
+        return "A quasi family has no distribution for a new observation."
+    y = fit.sample.response
+    if family.proportions and not getattr(fit.model, "trials", None) and ((y == 0) | (y == 1)).all():
+        return "A new yes/no outcome is 0 or 1, so it has no prediction interval."
+    return ""
+
+
+def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
+    mean, critical = mean_of(fit), uncertainty.critical
+    weights, sizes = _weights(fit, table)
+    with np.errstate(all="ignore"):
+        eta = mean.surface.predictor(table)
+        spread = np.where(np.isnan(eta), np.nan, np.maximum(mean.surface.spread(table), 0))
+        robust = fit.model.covariance != "model"
+        se_eta = np.sqrt(
+            mean.surface.spread(table, uncertainty.middle) if robust else spread * fit.estimates.scale
+        )
+        mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
+        se = se_eta * np.abs(mean.link.slope(eta, mu))
+        ends = [mean_at(mean, eta + sign * critical * se_eta, eta) + 0 * mu for sign in (-1, 1)]
+        if no_limits_reason(fit):
+            limits = [np.full(len(mu), np.nan)] * 2
+        elif mean.family.normal:
+            margin = critical * np.sqrt(se**2 + fit.estimates.scale * mean.family.variance(mu) / weights)
+            limits = [mu - margin, mu + margin]
+        else:
+            # Going out to t rather than z allows for the dispersion being an estimate.
+            precision = (sizes if mean.family.proportions else weights) / mean.dispersion
+            limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
+        leverage = spread * information_weights(mean, eta, weights)
+    return Predictions(mu, se, np.minimum(*ends), np.maximum(*ends), limits[0], limits[1], leverage)
+
+
+def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
+    """Each new row's weight, and its number of trials; NaN where the table does not give them."""
+    weights = sizes = np.ones(table.n_rows)
+    for name in weight_columns(fit):
+        sizes = numbers_of(table[name]) if name in table else np.full(table.n_rows, np.nan)
+        sizes = np.where(sizes > 0, sizes, np.nan)
+        weights = weights * (sizes**-2.0 if getattr(fit.model, "weighting", "") == "sd" else sizes)
+    return weights, sizes
+
+
+def extrapolated(fit: Fit, table: Table) -> Mask:
+    """Rows beyond the data in a predictor, or in their combination (by the variance of the fit there)."""
+    mean: Mean = mean_of(fit)
+    known = fit.sample.table
+    beyond = np.zeros(table.n_rows, bool)
+    numeric = [
+        name for name in mean.surface.columns if "category" not in (known[name].kind, table[name].kind)
+    ]
+    for name in numeric:
+        beyond |= (table[name].values < known[name].values.min()) | (
+            table[name].values > known[name].values.max()
+        )
+    if len(mean.surface.columns) > 1:
+        beyond |= mean.surface.spread(table) > mean.surface.spread(known).max() * (1 + 1e-9)
+    return beyond

@@ -1,0 +1,100 @@
+"""A fit with all that follows from it, each part computed when first asked for."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from engine.arrays import Floats, Mask
+from engine.inference.checks import check
+from engine.inference.diagnostics import Diagnostics, diagnose
+from engine.inference.influence import Influence, mean_of
+from engine.inference.parameters import Parameters, wald_parameters, with_profile_limits
+from engine.inference.prediction import Predictions, predict
+from engine.inference.statistics import is_exact, is_gaussian
+from engine.inference.uncertainty import Uncertainty, uncertainty_of
+from engine.lazy import lazy
+from engine.models.fitted import Fit
+from engine.models.fitting import fit_model
+from engine.models.specs import Model
+from engine.problems import Notice
+from engine.table.table import Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ROW_COLUMNS = ("fitted", "residual", "leverage", "standardized", "cooks")
+
+
+class Result:
+    def __init__(self, fit: Fit) -> None:
+        self.fit = fit
+
+    def parameters(self) -> pd.DataFrame:
+        """One row a parameter: name, estimate, se, statistic, p, lower and upper."""
+        import pandas as pd  # slow to import, and only scripts want frames
+
+        return pd.DataFrame(vars(self.estimates))
+
+    def rows(self) -> pd.DataFrame:
+        """Diagnostics of the rows used, indexed by their row numbers, which count from 1."""
+        import pandas as pd
+
+        return pd.DataFrame(self.row_columns(), index=pd.Index(self.fit.sample.rows + 1, name="row"))
+
+    def predict(self, table: Table) -> pd.DataFrame:
+        """The fit, its limits and the leverage at each row of another table."""
+        import pandas as pd
+
+        return pd.DataFrame(
+            vars(self.predictions(table)), index=pd.RangeIndex(1, table.n_rows + 1, name="row")
+        )
+
+    def row_columns(self) -> dict[str, Floats]:
+        return {name: getattr(self.influence, name) for name in ROW_COLUMNS}
+
+    def predictions(self, table: Table) -> Predictions:
+        table.select(mean_of(self.fit).surface.columns)  # refuses a missing column by name
+        return predict(self.fit, self.uncertainty, table)
+
+    @lazy
+    def influence(self) -> Influence:
+        return Influence(self.fit)
+
+    @lazy
+    def uncertainty(self) -> Uncertainty:
+        return uncertainty_of(self.fit, lambda: self.influence)
+
+    @lazy
+    def exact(self) -> bool:
+        return is_exact(self.fit)
+
+    @lazy
+    def wald_estimates(self) -> Parameters:
+        return wald_parameters(self.fit, self.uncertainty)
+
+    @lazy
+    def estimates(self) -> Parameters:
+        """With the kind of interval that the model asks for; profiles are slow."""
+        if self.uncertainty.intervals != "profile":
+            return self.wald_estimates
+        return with_profile_limits(self.fit, self.wald_estimates, self.uncertainty, self.exact)
+
+    @property
+    def estimates_ready(self) -> bool:
+        return self.uncertainty.intervals != "profile" or "estimates" in vars(self)
+
+    @lazy
+    def diagnostics(self) -> Diagnostics:
+        return (
+            diagnose(self.fit, self.influence.pearson, self.exact) if is_gaussian(self.fit) else Diagnostics()
+        )
+
+    @lazy
+    def notices(self) -> tuple[Notice, ...]:
+        checks = [] if self.fit.mean is None else check(self.fit, self.influence, self.exact)
+        return tuple(sorted([*self.fit.notices, *checks], key=lambda notice: not notice.serious))
+
+
+def fit(table: Table, model: Model, keep: Mask | None = None) -> Result:
+    """Fit a model to a table, or to the rows that `keep` marks. Raises Refusal where it cannot."""
+    return Result(fit_model(table, model, keep))

@@ -1,0 +1,125 @@
+"""Numbers about the fit as a whole."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.inference.tails import critical_value, f_p
+from engine.inference.uncertainty import Uncertainty
+from engine.models.design.problem import TermFit
+from engine.models.fitted import Fit
+
+# Residuals this small beside the responses are rounding errors.
+ROUNDING = 1e-14
+
+
+@dataclass(frozen=True)
+class Criteria:
+    aic: float
+    aicc: float
+    bic: float
+
+
+@dataclass(frozen=True)
+class Explained:
+    r2: float
+    adj_r2: float
+    f: float
+    f_df: int
+    f_p: float
+
+
+@dataclass(frozen=True)
+class Correlation:
+    r: float
+    lower: float
+    upper: float
+    se: float  # the textbook large-sample value, which holds near r = 0
+
+
+def criteria(fit: Fit, uncounted: int = 0) -> Criteria:
+    """NaN without a likelihood, or where there are too few rows for AICc."""
+    k, n, maximum = fit.likelihood.n_parameters - uncounted, fit.sample.n, fit.likelihood.maximum
+    misfit = np.nan if maximum is None else -2 * maximum
+    correction = 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else np.nan
+    return Criteria(misfit + 2 * k, misfit + 2 * k + correction, misfit + k * float(np.log(n)))
+
+
+def is_gaussian(fit: Fit) -> bool:
+    return fit.mean is not None and fit.mean.family.normal
+
+
+def is_least_squares(fit: Fit) -> bool:
+    """A linear model with normal errors, whose t and F tests are exact."""
+    return (
+        isinstance(fit, TermFit)
+        and is_gaussian(fit)
+        and fit.mean is not None
+        and fit.mean.link.name == "identity"
+    )
+
+
+def is_exact(fit: Fit) -> bool:
+    """Whether the fit passes through every point, so that the estimated scatter is only rounding."""
+    if fit.mean is None or not fit.mean.dispersion_estimated:
+        return False
+    y, fitted = fit.sample.response, fit.mean.fitted
+    ceiling = ROUNDING * max(y.max(), -y.min())
+    return bool(all(np.abs(y[rows] - fitted[rows]).max() <= ceiling for rows in (slice(100), slice(None))))
+
+
+def sigmas(fit: Fit) -> tuple[float, float]:
+    """The unbiased and the maximum-likelihood sigma of a Gaussian model."""
+    if not is_gaussian(fit) or fit.mean is None:
+        return np.nan, np.nan
+    df = fit.df_residual
+    squares = fit.mean.dispersion * df if fit.mean.dispersion_estimated and df else fit.likelihood.deviance
+    return float(np.sqrt(squares / df)) if df else np.nan, float(np.sqrt(squares / fit.sample.n))
+
+
+def null_deviance(fit: Fit) -> float:
+    if isinstance(fit, TermFit):
+        return fit.null_deviance
+    if not is_gaussian(fit) or getattr(fit.model, "weighting", "relative") not in ("relative", "sd"):
+        return np.nan
+    y, weights = fit.sample.response, fit.sample.weights
+    return float(np.sum((y - np.average(y, weights=weights)) ** 2 * (1.0 if weights is None else weights)))
+
+
+def explained(fit: TermFit, uncertainty: Uncertainty) -> Explained:
+    """As in R, a model with no intercept is measured against zero."""
+    intercept, df = fit.problem.layout.terms.intercept, fit.df_residual
+    rss, total, f_df = fit.likelihood.deviance, fit.null_deviance, fit.estimates.rank - intercept
+    gain = max(total - rss, 0.0) if f_df else 0.0
+    r2 = gain / total if total > 0 else np.nan
+    adjusted = 1 - (1 - r2) * (fit.sample.n - intercept) / df if df else np.nan
+    if not f_df or not df or total <= 0:
+        return Explained(r2, adjusted, np.nan, f_df, np.nan)
+    f = gain / f_df / (rss / df) if rss > 0 else np.inf
+    if fit.model.covariance != "model":
+        f = _wald_f(fit, uncertainty, int(intercept))
+    return Explained(r2, adjusted, f, f_df, f_p(f, f_df, df))
+
+
+def _wald_f(fit: Fit, uncertainty: Uncertainty, first: int) -> float:
+    tested = first + np.flatnonzero(np.isfinite(fit.estimates.values[first:]))
+    axes, triangle = np.linalg.qr(uncertainty.root[tested].T)
+    effects = np.linalg.solve(triangle.T, fit.estimates.values[tested])
+    middle = axes.T @ uncertainty.middle @ axes
+    if np.linalg.matrix_rank(middle) < len(tested):
+        return np.nan
+    return float(effects @ np.linalg.solve(middle, effects)) / len(tested)
+
+
+def correlation(fit: TermFit, uncertainty: Uncertainty) -> Correlation | None:
+    """Pearson's r of a straight line, with Fisher's z interval."""
+    layout, n = fit.problem.layout, fit.sample.n
+    simple = (
+        layout.terms.intercept and len(layout.regressors) == 2 == fit.estimates.rank and not layout.factors
+    )
+    if not simple or fit.sample.weights is not None or fit.problem.offset is not None or n < 4:
+        return None
+    r = float(np.copysign(np.sqrt(explained(fit, uncertainty).r2), fit.estimates.values[1]))
+    margin = np.tanh(critical_value(uncertainty.level, np.inf) / np.sqrt(n - 3))
+    lower, upper = ((r + sign * margin) / (1 + sign * r * margin) for sign in (-1, 1))
+    return Correlation(r, lower, upper, float(np.sqrt((1 - r * r) / n)))

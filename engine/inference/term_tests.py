@@ -1,0 +1,115 @@
+"""Tests of whole terms: the Type II ANOVA table, drop-one likelihood ratios, and lack of fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.formula.terms import Term, Terms
+from engine.inference.comparison import RatioTest, ratio_test
+from engine.inference.influence import mean_of
+from engine.inference.replicates import replicate_groups
+from engine.inference.statistics import is_gaussian, is_least_squares
+from engine.inference.tails import f_p
+from engine.models.design.problem import TermFit, constrain, with_terms
+from engine.models.families import normal_log_likelihood
+from engine.models.fitted import Fit
+from engine.models.fitting import fit_model
+from engine.progress import checkpoint
+
+
+@dataclass(frozen=True)
+class FTest:
+    sum_of_squares: float
+    df: int
+    f: float
+    p: float
+
+
+@dataclass(frozen=True)
+class _Reduction:
+    rise: float  # in the deviance
+    df: int
+    maximum: float | None
+
+
+def is_quick(fit: TermFit) -> bool:
+    """Whether dropping a term is just holding its coefficients at zero, for which there is a closed form."""
+    layout = fit.problem.layout
+    return (
+        is_least_squares(fit) and not fit.problem.aliased and (layout.terms.intercept or not layout.factors)
+    )
+
+
+def _containing(terms: Terms, term: Term) -> list[Term]:
+    return [other for other in terms.terms if len(other) > len(term) and set(term) < set(other)]
+
+
+def _without(fit: TermFit, dropped: list[Term]) -> _Reduction | None:
+    sample, layout, likelihood = fit.sample, fit.problem.layout, fit.likelihood
+    if not dropped:
+        return _Reduction(0.0, 0, likelihood.maximum)
+    if is_quick(fit):
+        columns = layout.columns_of(*dropped)
+        point = constrain(fit.estimates, dict.fromkeys(columns, 0.0))[0]
+        rise = float(point @ point)
+        return _Reduction(
+            rise, len(columns), normal_log_likelihood(likelihood.deviance + rise, sample.n, sample.weights)
+        )
+    remaining = layout.terms.without(*dropped)
+    if not remaining.terms and not remaining.intercept:
+        return None
+    reduced = fit_model(sample.table, with_terms(fit.model, remaining)).likelihood
+    return _Reduction(
+        reduced.deviance - likelihood.deviance,
+        likelihood.n_parameters - reduced.n_parameters,
+        reduced.maximum,
+    )
+
+
+def anova(fit: TermFit) -> dict[Term, FTest]:
+    """Type II: each term after all others that do not contain it."""
+    terms, table = fit.problem.layout.terms, {}
+    for done, term in enumerate(terms.terms):
+        checkpoint(done / len(terms.terms))
+        above = _containing(terms, term)
+        with_term, without = _without(fit, above), _without(fit, [term, *above])
+        if with_term and without:
+            squares, df = max(without.rise - with_term.rise, 0.0), without.df - with_term.df
+            table[term] = _f_test(squares, df, mean_of(fit).dispersion, fit.df_residual)
+    return table
+
+
+def drop_one(fit: TermFit) -> dict[Term, RatioTest]:
+    """Only terms that no interaction contains are dropped."""
+    terms, table = fit.problem.layout.terms, {}
+    for done, term in enumerate(terms.terms):
+        checkpoint(done / len(terms.terms))
+        reduced = None if _containing(terms, term) else _without(fit, [term])
+        if reduced and reduced.df > 0:
+            table[term] = ratio_test(fit, reduced.maximum, fit.likelihood.deviance + reduced.rise, reduced.df)
+    return table
+
+
+def _f_test(squares: float, df: int, error_variance: float, error_df: int) -> FTest:
+    f = squares / df / error_variance if df and error_variance > 0 else np.nan
+    return FTest(squares, df, f, f_p(f, df, error_df))
+
+
+def lack_of_fit(fit: Fit) -> tuple[FTest, int] | None:
+    """The scatter of replicates' means about the curve, against that of replicates about their means.
+
+    Also gives the degrees of freedom of the latter. None without replicates.
+    """
+    if not is_gaussian(fit):
+        return None
+    mean, sample = mean_of(fit), fit.sample
+    groups = replicate_groups([sample.table[name].values for name in mean.surface.columns], sample.n)
+    n_groups = int(groups.max()) + 1
+    pure_df, df = sample.n - n_groups, n_groups - fit.estimates.rank
+    if pure_df < 2 or df < 1:
+        return None
+    weights = (1.0 if sample.weights is None else sample.weights) / mean.variance(mean.predictor, mean.fitted)
+    residuals = sample.response - mean.fitted
+    gaps = (np.bincount(groups, weights * residuals) / np.bincount(groups, weights))[groups]
+    pure = float(weights @ (residuals - gaps) ** 2)
+    return _f_test(float(weights @ gaps**2), df, pure / pure_df, pure_df), pure_df

@@ -1,0 +1,76 @@
+"""The covariance and reference distribution that a model's options ask for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.inference.influence import Influence, mean_of
+from engine.inference.tails import critical_value
+from engine.models.fitted import Fit
+from engine.models.specs import LinearModel
+from engine.problems import Refusal
+from engine.wording import row_listing
+
+MOST_PROFILED_ROWS, MOST_PROFILED_PARAMETERS = 10_000, 50
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    intervals: str  # the kind in use: wald, z or profile
+    level: float
+    df: float
+    root: Floats
+    middle: Floats  # the covariance is root @ middle @ root.T
+
+    @property
+    def critical(self) -> float:
+        return critical_value(self.level, self.df)
+
+    @property
+    def letter(self) -> str:
+        return "z" if np.isinf(self.df) else "t"
+
+    @property
+    def se(self) -> Floats:
+        return np.sqrt(np.abs(np.einsum("ij,ij->i", self.root @ self.middle, self.root)))
+
+    @property
+    def covariance(self) -> Floats:
+        return self.root @ self.middle @ self.root.T
+
+
+def uncertainty_of(fit: Fit, influence: Callable[[], Influence]) -> Uncertainty:
+    model, estimates = fit.model, fit.estimates
+    robust = model.covariance != "model"
+    middle = _sandwich(fit, influence()) if robust else np.eye(estimates.rank) * estimates.scale
+    intervals = model.intervals or _default_intervals(fit)
+    if robust and intervals == "profile":
+        intervals = "wald"
+    return Uncertainty(
+        intervals, model.level, np.inf if intervals == "z" else estimates.df, estimates.root, middle
+    )
+
+
+def _default_intervals(fit: Fit) -> str:
+    least_squares = isinstance(fit.model, LinearModel) and fit.model.errors == "normal"
+    small = fit.sample.n <= MOST_PROFILED_ROWS and len(fit.estimates.names) <= MOST_PROFILED_PARAMETERS
+    return "profile" if small and not least_squares else "wald"
+
+
+def _sandwich(fit: Fit, influence: Influence) -> Floats:
+    kind, n = fit.model.covariance, fit.sample.n
+    squares = influence.pearson**2 * influence.information
+    if not fit.df_residual:
+        return np.full((fit.estimates.rank,) * 2, np.nan)
+    if kind == "hc1":
+        squares *= n / fit.df_residual
+    if kind in ("hc2", "hc3"):
+        if (certain := influence.leverage == 1).any():
+            raise Refusal(
+                f"{kind.upper()} is undefined, because a parameter rests on {row_listing(fit.sample.rows[certain])} "
+                "alone (leverage 1). Use HC1, or simplify the model."
+            )
+        squares /= (1 - influence.leverage) ** (1 if kind == "hc2" else 2)
+    return mean_of(fit).surface.cross_products(fit.sample.table, squares, squares)[0]

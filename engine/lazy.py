@@ -1,0 +1,21 @@
+"""A cached property for slow work.
+
+In Python 3.11 `functools.cached_property` holds one lock for all instances, so a slow extra on one
+fit would keep the next fit waiting.
+"""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class lazy(Generic[T]):
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        if instance is None:
+            raise AttributeError(self._compute.__name__)
+        return vars(instance).setdefault(self._compute.__name__, self._compute(instance))

@@ -1,0 +1,98 @@
+"""A few thousand rows of a design matrix, and the products that fitting needs of them."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """The columns of a category, held as each row's slot and never as dummies."""
+
+    columns: Integers
+    slots: Integers  # an index into `columns`; its length for a row of the reference level
+    values: Floats | None  # what stands in the row's column; None is 1
+
+    def scaled(self, vectors: Floats) -> Floats:
+        return vectors if self.values is None else vectors * self.values
+
+    def totals(self, vector: Floats | None) -> Floats:
+        """The sum of a vector over the rows of each column."""
+        return np.bincount(self.slots, vector, len(self.columns) + 1)[:-1]
+
+    def pick(self, entries: Floats) -> Floats:
+        """For each row its column's entry along the last axis, times the row's value."""
+        padded = np.zeros((*entries.shape[:-1], len(self.columns) + 1))
+        padded[..., :-1] = entries[..., self.columns]
+        return self.scaled(padded.take(self.slots, axis=-1))
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Stored transposed: each dense column is contiguous."""
+
+    dense: Floats
+    dense_columns: Integers
+    coded: tuple[Coded, ...]
+    width: int
+
+    def times(self, coefficients: Floats) -> Floats:
+        """X b for a vector b, or for each row b of a matrix."""
+        if not self.coded:
+            return coefficients @ self.dense
+        result = coefficients[..., self.dense_columns] @ self.dense
+        for part in self.coded:
+            result += part.pick(coefficients)
+        return result
+
+    def transposed_times(self, vector: Floats) -> Floats:
+        result = np.empty(self.width)
+        result[self.dense_columns] = self.dense @ vector
+        for part in self.coded:
+            result[part.columns] = part.totals(part.scaled(vector))
+        return result
+
+    def gram(self, weights: Floats | None) -> Floats:
+        """X'WX."""
+        weighted = self.dense if weights is None else self.dense * weights
+        if not self.coded:
+            return weighted @ self.dense.T
+        gram = np.zeros((self.width, self.width))
+        gram[np.ix_(self.dense_columns, self.dense_columns)] = weighted @ self.dense.T
+        weights = np.ones(self.dense.shape[1]) if weights is None else weights
+        for part in self.coded:
+            gram[part.columns, part.columns] = part.totals(part.scaled(part.scaled(weights)))
+            for column, vector in zip(self.dense_columns, weighted, strict=True):
+                gram[column, part.columns] = gram[part.columns, column] = part.totals(part.scaled(vector))
+        for first, second in combinations(self.coded, 2):
+            shape = (len(first.columns) + 1, len(second.columns) + 1)
+            cells, values = first.slots * shape[1] + second.slots, first.scaled(second.scaled(weights))
+            table = np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)[:-1, :-1]
+            gram[np.ix_(first.columns, second.columns)] = table
+            gram[np.ix_(second.columns, first.columns)] = table.T
+        return gram
+
+    def quadratic(self, matrix: Floats) -> Floats:
+        """x'Mx for each row x, where M is symmetric."""
+        rows = matrix[self.dense_columns]
+        across = rows[:, self.dense_columns] @ self.dense
+        for part in self.coded:
+            across += 2 * part.pick(rows)
+        result = np.einsum("ij,ij->j", across, self.dense)
+        for part in self.coded:
+            result += part.scaled(part.pick(matrix.diagonal()))
+        for first, second in combinations(self.coded, 2):
+            table = np.pad(matrix[np.ix_(first.columns, second.columns)], (0, 1))
+            result += 2 * first.scaled(second.scaled(table[first.slots, second.slots]))
+        return result
+
+    def extended(self, mixtures: Floats) -> "Block":
+        """With a further column X b for each row b of `mixtures`."""
+        if not len(mixtures):
+            return self
+        width = self.width + len(mixtures)
+        columns = np.append(self.dense_columns, np.arange(self.width, width))
+        return Block(np.vstack([self.dense, self.times(mixtures)]), columns, self.coded, width)

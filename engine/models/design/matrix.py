@@ -1,0 +1,98 @@
+"""A layout bound to the rows of a table. The matrix exists only a block at a time."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.formula.tree import Node
+from engine.models.design.block import Block, Coded
+from engine.models.design.layout import Group, Layout
+from engine.models.design.variables import Factor, Monomial, column_of
+from engine.table.categories import codes_among
+from engine.table.expressions import evaluate
+from engine.table.table import Table
+
+# Up to here, multiplying a group's few dummies is quicker than counting by codes.
+MOST_DUMMIES = 4
+SMALL_CELLS = 30_000
+# Iterative fits keep the blocks of a matrix up to this size, instead of building them in every pass.
+KEPT_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    layout: Layout
+    n_rows: int
+    bases: Mapping[Node, Floats]
+    codes: Mapping[Factor, Integers]
+    shifts: Mapping[Node, float] = field(default_factory=dict)
+    _kept: dict[tuple[int, int], Block] = field(default_factory=dict, init=False)
+
+    @staticmethod
+    def of(layout: Layout, table: Table) -> "Matrix":
+        nodes = dict.fromkeys(base for group in layout.groups for base, _ in group.monomial)
+        bases = {node: evaluate(node, table) for node in nodes}
+        codes = {f: codes_among(column_of(f.source, table), f.levels) for f in layout.factors}
+        return Matrix(layout, table.n_rows, bases, codes)
+
+    @property
+    def width(self) -> int:
+        return len(self.layout.regressors)
+
+    @property
+    def small(self) -> bool:
+        return self.n_rows * self.width <= SMALL_CELLS
+
+    @property
+    def row_size(self) -> int:
+        """How many numbers a block holds for each row."""
+        return sum(1 if self._is_coded(group) else len(group.columns) for group in self.layout.groups)
+
+    def take(self, rows: Integers) -> "Matrix":
+        bases = {node: values[rows] for node, values in self.bases.items()}
+        codes = {factor: values[rows] for factor, values in self.codes.items()}
+        return replace(self, n_rows=len(rows), bases=bases, codes=codes)
+
+    def block(self, rows: slice) -> Block:
+        if self.n_rows * len(self.layout.groups) > KEPT_CELLS:
+            return self._build(rows)
+        key = (rows.start, rows.stop)
+        if key not in self._kept:
+            self._kept[key] = self._build(rows)
+        return self._kept[key]
+
+    def _is_coded(self, group: Group) -> bool:
+        return len(group.columns) > MOST_DUMMIES and not self.small
+
+    def _build(self, rows: slice) -> Block:
+        groups, size = self.layout.groups, rows.stop - rows.start
+        columns = sorted(column for group in groups if not self._is_coded(group) for column in group.columns)
+        dense = np.empty((len(columns), size))
+        row_of = dict(zip(columns, dense, strict=True))
+        coded = []
+        for group in groups:
+            if not group.factors:
+                self._multiply(group.monomial, rows, row_of[group.columns[0]])
+                continue
+            slots = group.slots[tuple(self.codes[factor][rows] for factor in group.factors)]
+            values = self._multiply(group.monomial, rows, np.empty(size)) if group.monomial else None
+            if self._is_coded(group):
+                coded.append(Coded(group.columns, slots, values))
+                continue
+            for slot, column in enumerate(group.columns):
+                np.multiply(slots == slot, 1.0 if values is None else values, out=row_of[column])
+        return Block(dense, np.array(columns, np.intp), tuple(coded), self.width)
+
+    def _multiply(self, monomial: Monomial, rows: slice, out: Floats) -> Floats:
+        if not monomial:
+            out.fill(1.0)
+        # Sets have no fixed order, and three factors round differently in another one.
+        for index, (base, power) in enumerate(sorted(monomial, key=repr) if len(monomial) > 2 else monomial):
+            factor = np.subtract(self.bases[base][rows], self.shifts.get(base, 0.0), None if index else out)
+            if power > 1:
+                factor **= power
+            if index:
+                out *= factor
+        return out

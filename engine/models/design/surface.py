@@ -1,0 +1,62 @@
+"""The fitted linear predictor of a ~ formula, for any rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.blocks import fill_blocks
+from engine.formula.tree import Node
+from engine.models.design.basis import Basis
+from engine.models.design.matrix import Matrix
+from engine.models.fitted import Surface
+from engine.table.expressions import evaluate
+from engine.table.table import Table
+
+
+@dataclass(eq=False)
+class TermSurface(Surface):
+    columns: tuple[str, ...]
+    rank: int
+    sample_table: Table
+    basis: Basis
+    coefficients: Floats  # of the centred matrix
+    root: Floats  # in the working basis
+    offset: Node | None
+
+    def predictor(self, table: Table) -> Floats:
+        matrix = self._basis_for(table).matrix
+        with np.errstate(all="ignore"):
+            values = fill_blocks(
+                lambda rows: matrix.block(rows).times(self.coefficients), table.n_rows, matrix.row_size
+            )
+        if self.offset is not None:
+            values += evaluate(self.offset, table)
+        for codes in matrix.codes.values():
+            values[codes < 0] = np.nan
+        values[np.isinf(values)] = np.nan
+        return values
+
+    def gradient(self, table: Table) -> Floats:
+        basis = self._basis_for(table)
+        with np.errstate(all="ignore"):
+            return basis.block(slice(0, table.n_rows)).times(basis.padded(self.root.T)).T
+
+    def spread(self, table: Table, middle: Floats | None = None) -> Floats:
+        basis = self._basis_for(table)
+        root = basis.padded(self.root.T)
+        inverse = root.T @ (root if middle is None else middle @ root)
+        with np.errstate(all="ignore"):
+            return fill_blocks(
+                lambda rows: basis.block(rows).quadratic(inverse), table.n_rows, basis.row_size
+            )
+
+    def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
+        gram, moments = self._basis_for(table).cross_products(weights, vector)
+        return self.root.T @ gram @ self.root, moments @ self.root
+
+    def _basis_for(self, table: Table) -> Basis:
+        if table is self.sample_table:
+            return self.basis
+        own = self.basis.matrix
+        return replace(self.basis, matrix=replace(Matrix.of(own.layout, table), shifts=own.shifts))

@@ -1,0 +1,189 @@
+"""Fit a generalized linear model."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.blocks import sum_blocks
+from engine.formula.terms import Terms
+from engine.models.design.problem import Problem, TermFit, constrain, offset_values, pose, with_terms
+from engine.models.families import TINY
+from engine.models.fitted import RUNAWAY, Estimates, Likelihood, Mean, Refit
+from engine.models.generalized.maximum import Maximum, has_edge, maximize, near_edge
+from engine.models.generalized.newton import descend, descend_to_edge, floored_root
+from engine.models.generalized.objective import Objective
+from engine.models.generalized.response import family_and_link, fraction_notices, response_sample, trials_of
+from engine.models.generalized.separation import separation_notice
+from engine.models.generalized.starts import starting_points
+from engine.models.linear import fit_linear
+from engine.models.specs import GeneralizedModel
+from engine.problems import Notice, Refusal, Remedy
+from engine.table.table import Table
+from engine.wording import row_listing
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GeneralizedFit(TermFit):
+    model: GeneralizedModel
+    theta: float | None  # of the negative binomial
+
+
+def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> TermFit:
+    family, link = family_and_link(model)
+    if family.normal and link.name == "identity":
+        return fit_linear(table, model, keep)
+    sample = response_sample(table, model, keep, family)
+    y, weights = sample.response, sample.weights
+    problem = pose(model, sample, offset_values(model, sample), weights, y)
+    basis = problem.conditioned.basis
+    maximum = maximize(problem, Objective(basis, family, link, y, weights, problem.offset))
+    objective, point = maximum.objective, maximum.descent.point
+    coefficients = point.coefficients
+    if maximum.descent.converged and not maximum.separation:
+        coefficients = coefficients + maximum.descent.step
+    if not objective.canonical:
+        point = objective.at(coefficients, expected=True)
+
+    root, df = floored_root(point.information), sample.n - basis.rank
+    estimated = not family.fixed_dispersion
+    dispersion = (_pearson(objective, point.predictor) / df if df else np.nan) if estimated else 1.0
+    estimates = problem.estimates(
+        problem.to_raw @ coefficients, root, dispersion, df if estimated else np.inf
+    )
+    fractions = fraction_notices(model, sample, family)
+    likelihood = Likelihood(
+        None if fractions else _log_likelihood(model, problem, objective, point.deviance),
+        basis.rank + (estimated or maximum.theta is not None),
+        point.deviance,
+        partial(_hold, objective, estimates, coefficients, root),
+    )
+    surface = problem.surface(basis.to_matrix @ coefficients, root)
+    return GeneralizedFit(
+        model=model,
+        sample=sample,
+        estimates=_without_runaways(estimates, maximum),
+        likelihood=likelihood,
+        mean=Mean(surface, link, objective.family, point.predictor, dispersion, estimated),
+        notices=(*problem.notices(), *fractions, *_verdicts(model, problem, maximum)),
+        problem=problem,
+        null_deviance=_null_deviance(problem, objective),
+        theta=maximum.theta,
+    )
+
+
+def _without_runaways(estimates: Estimates, maximum: Maximum) -> Estimates:
+    if maximum.separation is None:
+        return estimates
+    runaways, root = maximum.separation.runaways, estimates.root.copy()
+    root[list(runaways)] = np.nan
+    return replace(estimates, root=root, remarks={**estimates.remarks, **dict.fromkeys(runaways, RUNAWAY)})
+
+
+def _pearson(objective: Objective, predictor: Floats) -> float:
+    def total(rows: slice) -> Floats:
+        mean = objective.link.mean(predictor[rows])
+        squares = (objective.response[rows] - mean) ** 2 / np.maximum(objective.family.variance(mean), TINY)
+        return np.sum(
+            squares if objective.weights is None else squares * objective.weights[rows], keepdims=True
+        )
+
+    return float(sum_blocks(total, len(predictor), 8)[0])
+
+
+def _log_likelihood(
+    model: GeneralizedModel, problem: Problem, objective: Objective, deviance: float
+) -> float | None:
+    family, y, weights = objective.family, objective.response, objective.weights
+    saturated = family.saturated
+    if saturated is None:
+        return None
+    if family.proportions:
+        trials = trials_of(model, problem.sample.table)
+        if trials is None or weights is None:
+            return -deviance / 2
+        return float(saturated(y, trials) @ (weights / trials)) - deviance / 2
+    if not family.fixed_dispersion and deviance == 0:
+        return np.inf
+    dispersion = 1.0 if family.fixed_dispersion else family.likeliest_dispersion(deviance, len(y), weights)
+
+    def total(rows: slice) -> Floats:
+        precision = (1.0 if weights is None else weights[rows]) / dispersion
+        return np.sum(np.broadcast_to(saturated(y[rows], precision), y[rows].shape), keepdims=True)
+
+    return float(sum_blocks(total, len(y), 8)[0]) - deviance / (2 * dispersion)
+
+
+def _null_deviance(problem: Problem, objective: Objective) -> float:
+    y, weights, offset, link = objective.response, objective.weights, objective.offset, objective.link
+    intercept = problem.layout.terms.intercept
+    if intercept and offset is not None:
+        null = pose(with_terms(problem.model, Terms(True, ())), problem.sample, offset, weights, y)
+        objective = replace(objective, basis=null.conditioned.basis)
+        try:
+            return descend(objective, starting_points(objective)[0]).point.deviance
+        except Refusal:
+            return np.nan
+
+    def total(rows: slice) -> Floats:
+        mean = average if intercept else link.mean(np.zeros(1) if offset is None else offset[rows])
+        deviances = objective.family.unit_deviance(y[rows], mean)
+        return np.sum(deviances if weights is None else deviances * weights[rows], keepdims=True)
+
+    average = np.average(y, weights=weights, keepdims=True)
+    if not intercept and offset is None and link.name in ("identity", "sqrt") and not objective.family.normal:
+        return np.inf  # a mean of zero cannot give these responses
+    with np.errstate(all="ignore"):
+        return float(sum_blocks(total, len(y), 8)[0])
+
+
+def _hold(
+    objective: Objective,
+    estimates: Estimates,
+    coefficients: Floats,
+    root: Floats,
+    held: Mapping[int, float],
+    start: Floats,
+) -> Refit:
+    nearest, free = constrain(estimates, held)
+    known = np.isfinite(estimates.values)
+    lengths = np.linalg.norm(estimates.root[known], axis=1)
+    gaps = (start - estimates.values)[known] / lengths
+    suggested = np.linalg.lstsq(estimates.root[known] / lengths[:, None], gaps)[0]
+    starts = (coefficients + root @ place for place in (nearest + free @ (suggested @ free), nearest))
+    point = next((point for point in map(objective.at, starts) if np.isfinite(point.deviance)), None)
+    if point is None:
+        return Refit(np.inf, start)
+    descent = descend(objective, point, root @ free, tolerance=1e-9 / len(point.predictor), max_steps=60)
+    if has_edge(objective) and (not descent.converged or near_edge(objective, descent.point.predictor).any()):
+        descent = descend_to_edge(objective, point.coefficients, root @ free)
+    place = np.linalg.solve(root, descent.point.coefficients - coefficients)
+    return Refit(descent.point.deviance, estimates.values + estimates.root @ place)
+
+
+def _verdicts(model: GeneralizedModel, problem: Problem, maximum: Maximum) -> list[Notice]:
+    objective, notices = maximum.objective, []
+    default_link = objective.family.links[0]
+    relink = (Remedy(f"Use the {default_link} link", replace(model, link=default_link)),)
+    relink = relink if objective.link.name != default_link else ()
+    if maximum.separation:
+        notices.append(separation_notice(problem, maximum.separation))
+    if maximum.on_edge:
+        rows = problem.sample.rows[near_edge(objective, maximum.descent.point.predictor)]
+        message = (
+            f"The best fit puts the mean of {row_listing(rows)} at the very end of its range. "
+            "Standard errors and Wald intervals are not reliable there."
+        )
+        notices.append(Notice("at-bound", message, relink))
+    if not maximum.descent.converged:
+        message = "The fit did not converge: the likelihood may have no maximum with this family and link."
+        notices.append(Notice("not-converged", message, relink))
+    if maximum.theta == np.inf:
+        message = (
+            "The counts vary no more than Poisson counts do, so theta is infinite: this is the Poisson fit."
+        )
+        poisson = Remedy("Use Poisson", replace(model, family="poisson"))
+        notices.append(Notice("at-bound", message, (poisson,), serious=False))
+    return notices

@@ -1,0 +1,119 @@
+"""Newton's method with step halving, which never leaves the family's range."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.design.basis import inverse_root
+from engine.models.generalized.objective import Objective, Point
+
+MAX_STEPS = 200
+MAX_HALVINGS = 40
+# Of the deviance that a further step would gain, per row and unit of dispersion.
+TOLERANCE = 1e-19
+LARGE_TOLERANCE = 1e-15  # where a pass is costly; the last step is still taken, which squares the error
+BARRIERS = tuple(10.0**-power for power in range(1, 12))
+
+
+@dataclass(frozen=True, eq=False)
+class Descent:
+    point: Point
+    step: Floats  # the one that would come next
+    converged: bool
+
+
+def floored_root(information: Floats) -> Floats:
+    """The inverse root, taking directions with almost no information to have a little."""
+    root = inverse_root(information)
+    if root is not None:
+        return root
+    norms = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-200))[:, None]
+    values, vectors = np.linalg.eigh(information / norms / norms.T)
+    return vectors / np.sqrt(np.maximum(np.abs(values), 1e-14)) / norms
+
+
+def descend(
+    objective: Objective,
+    point: Point,
+    free: Floats | None = None,
+    tolerance: float | None = None,
+    max_steps: int = MAX_STEPS,
+    runs_off: Callable[[Point, Floats], bool] | None = None,
+) -> Descent:
+    """Minimize the deviance, along the columns of `free` if given.
+
+    `runs_off` is asked when the deviance has all but stopped falling and the steps have not.
+    """
+    n = len(objective.response)
+    tolerance = tolerance or (TOLERANCE if objective.basis.matrix.small else LARGE_TOLERANCE)
+    last_gain = np.inf
+    for _ in range(max_steps):
+        step = _step(objective, point, free)
+        gain = float(step @ point.score)
+        unit = 1.0 if objective.family.fixed_dispersion else _dispersion_floor(objective, point)
+        rounding = 1e-28 * abs(point.coefficients @ point.information @ point.coefficients)
+        crawling = gain > 0.05 * last_gain
+        if crawling and gain < 1e-8 * unit and runs_off and runs_off(point, step):
+            return Descent(point, step, True)
+        stalled = gain >= last_gain and gain < 1e-13 * n * unit
+        if gain <= max(tolerance * n * unit, rounding) or stalled:
+            return Descent(point, step, True)
+        better = _line_search(objective, point, step, gain)
+        if better is None:
+            return Descent(point, step, gain < 1e-12 * n * unit)
+        point, last_gain = better, gain
+    return Descent(point, step, False)
+
+
+def descend_to_edge(objective: Objective, start: Floats, free: Floats | None = None) -> Descent:
+    """For a maximum where a mean touches the end of its range, against which plain steps jam.
+
+    Moving responses off that end by a little is a log barrier; it is lowered to nothing.
+    """
+    y, domain = objective.response, objective.family.domain
+    inward = (y == domain.lower) * 1.0 - (y == domain.upper)
+    for barrier in BARRIERS:
+        softened = replace(objective, response=y + barrier * inward)
+        descent = descend(softened, softened.at(start), free, tolerance=1e-4 * barrier / len(y))
+        start = descent.point.coefficients
+    return Descent(objective.at(start), np.zeros_like(start), descent.converged)
+
+
+def _dispersion_floor(objective: Objective, point: Point) -> float:
+    unit = point.deviance / len(objective.response)
+    # The deviance of separated proportions falls to zero, and would take the tolerance with it.
+    return max(unit, 1e-3) if objective.family.discrete else unit
+
+
+def _step(objective: Objective, point: Point, free: Floats | None) -> Floats:
+    def restricted(information: Floats) -> Floats:
+        return information if free is None else free.T @ information @ free
+
+    root = inverse_root(restricted(point.information))
+    if root is None:  # not convex here: take a scoring step
+        scoring = point if objective.canonical else objective.at(point.coefficients, expected=True)
+        root = floored_root(restricted(scoring.information))
+    if free is not None:
+        root = free @ root
+    return root @ (point.score @ root)
+
+
+def _line_search(objective: Objective, point: Point, step: Floats, gain: float) -> Point | None:
+    noise = 1e-13 * (
+        point.deviance + abs(objective.constant) + objective.family.discrete * len(point.predictor)
+    )
+    length = 1.0
+    for _ in range(MAX_HALVINGS):
+        trial = objective.at(point.coefficients + length * step)
+        if trial.deviance <= point.deviance - 1e-4 * length * gain + noise:
+            return trial
+        # Large counts round the deviance coarsely, but a slope that has levelled off shows progress too.
+        if (
+            trial.deviance < point.deviance * (1 + 1e-6) + 1e-6 * gain
+            and abs(step @ trial.score) < 0.01 * gain
+        ):
+            return trial
+        length *= 0.5 if trial.deviance < 10 * point.deviance + gain or length > 0.2 else 0.1
+    return None

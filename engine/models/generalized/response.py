@@ -1,0 +1,104 @@
+"""Turn a response column into what a family models, or say why it cannot be."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.parser import parse_formula
+from engine.formula.terms import expand_terms, write_formula
+from engine.formula.tree import Apply, Label, Name, Node, Number, apply
+from engine.models.design.problem import term_sample
+from engine.models.families import FAMILY_BY_NAME, Family
+from engine.models.links import LINK_BY_NAME, Link
+from engine.models.sample import Sample, refuse_rows
+from engine.models.specs import GeneralizedModel
+from engine.problems import Notice, Refusal, Remedy
+from engine.table.categories import as_category
+from engine.table.table import Table
+from engine.wording import count, listing, quoted, row_listing
+
+
+def family_and_link(model: GeneralizedModel) -> tuple[Family, Link]:
+    if model.family not in FAMILY_BY_NAME:
+        raise Refusal(f"There is no family {quoted(model.family)}, only {listing(list(FAMILY_BY_NAME), 9)}.")
+    family = FAMILY_BY_NAME[model.family]
+    link = model.link or family.links[0]
+    if link not in family.links:
+        raise Refusal(
+            f"The {family.name} family takes the links {listing(family.links)}, not {quoted(link)}."
+        )
+    if model.trials and not family.proportions:
+        raise Refusal(f"Trials belong to the binomial families, not to the {family.name} family.")
+    return family, LINK_BY_NAME[link]
+
+
+def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, family: Family) -> Sample:
+    response = parse_formula(model.formula)[0]
+    is_text = isinstance(response, Name) and table[response.name].kind == "category"
+    if isinstance(response, Name) and is_text and family.proportions and not model.trials:
+        return _outcome_sample(table, model, keep, response)
+    sample = term_sample(table, model, keep, response, [model.weights, model.trials])
+    name = quoted(sample.response_name)
+    if model.trials:
+        sample = replace(sample, response=sample.response / sample.table[model.trials].values)
+    if (outside := family.domain.outside(sample.response)).any():
+        rule = f"lie between 0 and {quoted(model.trials)}" if model.trials else family.domain.words
+        problem = (
+            f"For the {family.name} family, {name} must {rule}, and in {count(int(outside.sum()), 'row')}"
+        )
+        raise refuse_rows(f"{problem} it does not", sample.rows[outside], *_recodings(model, sample, family))
+    return sample
+
+
+def event_of(response: Node) -> str | None:
+    """The label whose probability is modelled, if the response is text."""
+    parts = response.arguments if isinstance(response, Apply) else ()
+    return next((part.text for part in parts if isinstance(part, Label)), None)
+
+
+def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, response: Name) -> Sample:
+    # Any label will do to find the rows; the event is one of the labels left in them.
+    sample = term_sample(table, model, keep, apply("==", response, Label("")), [model.weights])
+    outcome = as_category(sample.table[response.name])
+    if len(outcome.levels) != 2:
+        raise Refusal(
+            f"A yes/no response needs exactly two values, but {quoted(response.name)} has "
+            f"{len(outcome.levels)}: {listing([quoted(level) for level in outcome.levels])}."
+        )
+    event = model.event if model.event in outcome.levels else outcome.levels[1]
+    happened = (outcome.values == outcome.levels.index(event)).astype(float)
+    return replace(sample, response=happened, response_node=apply("==", response, Label(str(event))))
+
+
+def _recodings(model: GeneralizedModel, sample: Sample, family: Family) -> list[Remedy]:
+    values = np.unique(sample.response)
+    if not family.proportions or model.trials or len(values) != 2:
+        return []
+    event = apply("==", sample.response_node, Number(float(values[1])))
+    formula = write_formula(event, expand_terms(parse_formula(model.formula)[1]))
+    return [Remedy(f"Model the chance of {values[1]:g}", replace(model, formula=formula))]
+
+
+def trials_of(model: GeneralizedModel, table: Table) -> Floats | None:
+    """As in R, the weights of proportions count as their trials unless trials are given."""
+    name = model.trials or model.weights
+    return table[name].values if name and name in table else None
+
+
+def fraction_notices(model: GeneralizedModel, sample: Sample, family: Family) -> list[Notice]:
+    """Counts that are not whole have estimates, but no likelihood."""
+    if not family.discrete or family.saturated is None:
+        return []
+    counts = sample.response
+    if family.proportions and (trials := trials_of(model, sample.table)) is not None:
+        counts = np.where(counts == 1, 1, counts * trials)
+    fractional = np.abs(counts - np.rint(counts)) > 1e-3
+    if not fractional.any():
+        return []
+    quasi = replace(model, family="quasibinomial" if family.proportions else "quasipoisson")
+    message = (
+        f"{quoted(sample.response_name)} is not a whole count in {row_listing(sample.rows[fractional])}, so "
+        f"the {family.name} likelihood does not exist and its standard errors may be far off."
+    )
+    return [Notice("not-counts", message, (Remedy(f"Use {quasi.family}", quasi),))]

@@ -1,0 +1,122 @@
+"""Start values for a GLM, all of them inside the family's range."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.families import Family
+from engine.models.generalized.newton import descend, floored_root
+from engine.models.generalized.objective import Objective, Point
+from engine.models.links import Link
+from engine.problems import Refusal
+
+# With many rows, Newton's first steps are taken on a sample of about this many.
+PILOT_ROWS = 30_000
+PILOT_STEPS = 12
+
+
+def typical_mean(family: Family, link: Link, y: Floats, weights: Floats | None) -> float:
+    """The average response, or something near it that the link can take."""
+    mean = float(np.average(y, weights=weights))
+    if family.discrete:
+        nudge = 0.5 / len(y)
+        return mean if 0 < mean < family.domain.upper else abs(mean - nudge)
+    if link.name == "identity" or mean > 0 or (link.name == "inverse" and mean < 0):
+        return mean
+    return float(np.abs(y).mean()) or 1.0
+
+
+def is_convex(objective: Objective) -> bool:
+    """Whether the deviance has one minimum only, so that one start is enough."""
+    family, link = objective.family, objective.link
+    if family.name in ("gamma", "negative-binomial") and link.name == "log":
+        return True
+    return objective.canonical or (family.discrete and family.name != "negative-binomial")
+
+
+def starting_points(objective: Objective) -> list[Point]:
+    n = len(objective.response)
+    pilot = _pilot_start(objective) if n > 3 * PILOT_ROWS else None
+    if pilot is not None:
+        return [pilot]
+    points = (objective.at(start) for start in _candidates(objective))
+    valid = (point for point in points if np.isfinite(point.deviance))
+    first = next(valid, None) or objective.at(_feasible(objective))
+    if not np.isfinite(first.deviance):
+        raise Refusal(
+            f"With the {objective.link.name} link, no coefficients keep every fitted mean in the range of the "
+            f"{objective.family.name} family. Add an intercept, or use the {objective.family.links[0]} link."
+        )
+    return [first] if is_convex(objective) else [first, *valid]
+
+
+def _pilot_start(objective: Objective) -> Point | None:
+    n = len(objective.response)
+    # One row at random from each stretch: spread out, and blind to any period in the rows' order.
+    stride = n // PILOT_ROWS
+    rows = np.arange(0, n - stride + 1, stride)
+    pilot = objective.of_rows(rows + np.random.default_rng(0).integers(stride, size=len(rows)))
+    descents = [
+        descend(pilot, point, tolerance=1e-9, max_steps=PILOT_STEPS) for point in starting_points(pilot)
+    ]
+    best = min(descents, key=lambda descent: descent.point.deviance)
+    if not best.converged:  # such as when a rare level has no events in the sample
+        return None
+    point = objective.at(best.point.coefficients)
+    # A level that the sample missed leaves the start far off for its rows.
+    return point if point.deviance / n < 1.5 * best.point.deviance / len(rows) else None
+
+
+def _regress(objective: Objective, target: Floats, weights: Floats | None) -> Floats:
+    offset = 0.0 if objective.offset is None else objective.offset
+    gram, moments = objective.basis.cross_products(weights, target - offset)
+    if not np.isfinite(gram).all():
+        return np.full(len(moments), np.nan)
+    root = floored_root(gram)
+    return root @ (moments @ root)
+
+
+def _candidates(objective: Objective) -> Iterator[Floats]:
+    """One scoring step from means near the responses, then from means nearer their average."""
+    family, link, y = objective.family, objective.link, objective.response
+    mean = typical_mean(family, link, y, objective.weights)
+    prior = 1.0 if objective.weights is None else objective.weights
+    for share in (0.25 if family.discrete else 0.0, 0.6):
+        with np.errstate(all="ignore"):
+            mu = y + share * (0.5 - y) if family.proportions and share < 0.5 else y + share * (mean - y)
+            if family.normal:  # responses on the wrong side of zero only get little weight
+                mu = np.where(mu * mean > 0, mu, 1e-3 * mean)
+            eta = link.predictor(mu)
+            slope = link.slope(eta, mu)
+            start = _regress(
+                objective, eta + (y - mu) / slope * bool(share), prior * slope**2 / family.variance(mu)
+            )
+        yield start
+    level = link.predictor(np.full(len(y), mean))
+    offset = np.zeros(1) if objective.offset is None else objective.offset
+    for anchor in dict.fromkeys((offset.mean(), offset.min(), offset.max())):
+        yield _regress(objective, level + offset - anchor, objective.weights)
+
+
+def _feasible(objective: Objective) -> Floats:
+    """The coefficients that keep all predictors furthest inside their range, by linear programming."""
+    from scipy.optimize import linprog  # slow to import, and rarely needed
+
+    basis, link, domain, n = objective.basis, objective.link, objective.family.domain, len(objective.response)
+    mean = typical_mean(objective.family, link, objective.response, objective.weights)
+    scale = abs(float(link.predictor(np.array(mean)))) or 1.0
+    columns = basis.block(slice(0, n)).times(basis.padded(np.eye(basis.rank))).T
+    norms = np.maximum(np.abs(columns).max(axis=0), 1e-300)
+    offset = np.zeros(n) if objective.offset is None else objective.offset / scale
+    # Each side is sign * predictor + margin <= limit.
+    sides = [(1.0, 0.0)] if link.name == "log" else [(-1.0, 0.0)]
+    if link.name == "identity" and np.isfinite(domain.upper):
+        sides.append((1.0, domain.upper / scale))
+    solution = linprog(
+        np.append(np.zeros(basis.rank), -1.0),
+        np.vstack([np.column_stack([sign * columns / norms, np.ones(n)]) for sign, _ in sides]),
+        np.concatenate([limit - sign * offset for sign, limit in sides]),
+        bounds=[(None, None)] * basis.rank + [(None, 1.0)],
+    )
+    return solution.x[:-1] * scale / norms if solution.success else np.zeros(basis.rank)

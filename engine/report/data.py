@@ -1,0 +1,80 @@
+"""Results as JSON-ready data, under the names that scripts rely on."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from engine.inference.comparison import RatioTest
+from engine.inference.result import Result
+from engine.inference.statistics import criteria, explained, is_least_squares, null_deviance, sigmas
+from engine.models.design.problem import TermFit
+from engine.table.dataset import Dataset
+from engine.table.table import Column, Table
+
+
+def plain(value: Any) -> Any:
+    """The value in JSON's own types, with None for what is undefined or infinite."""
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    if isinstance(value, np.ndarray):
+        return np.where(np.isfinite(value), value.astype(object), np.array(None)).tolist()
+    if isinstance(value, list | tuple):
+        return [plain(part) for part in value]
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*plain(columns).values(), strict=True)]
+
+
+def dataset_data(dataset: Dataset) -> dict[str, Any]:
+    columns = [_column_data(column) for column in dataset.table.columns]
+    return {
+        "n_rows": dataset.table.n_rows,
+        "columns": columns,
+        "notes": [note.text for note in dataset.notes],
+    }
+
+
+def _column_data(column: Column) -> dict[str, Any]:
+    total = np.nansum(column.values) if column.kind == "number" else None
+    return {"name": column.name, "kind": column.kind, "n_missing": column.n_missing, "sum": plain(total)}
+
+
+def fit_data(
+    result: Result, test: RatioTest | None, new_rows: Table | None, with_rows: bool
+) -> dict[str, Any]:
+    fit = result.fit
+    sigma, sigma_ml = sigmas(fit)
+    data = {
+        "model": fit.model.formula,
+        "n": fit.sample.n,
+        "n_dropped": fit.sample.n_dropped,
+        "df_residual": fit.df_residual,
+        "level": fit.model.level,
+        "intervals": result.uncertainty.intervals,
+        "deviance": fit.likelihood.deviance,
+        "null_deviance": null_deviance(fit),
+        "sigma": sigma,
+        "sigma_ml": sigma_ml,
+        "dispersion": fit.mean and fit.mean.dispersion,
+        "log_likelihood": fit.likelihood.maximum,
+        **asdict(criteria(fit)),
+        "diagnostics": asdict(result.diagnostics),
+        "warnings": [{"code": notice.code, "message": notice.message} for notice in result.notices],
+    }
+    if (theta := getattr(fit, "theta", None)) is not None:
+        data["theta"] = theta
+    if isinstance(fit, TermFit) and is_least_squares(fit):
+        data |= asdict(explained(fit, result.uncertainty))
+    if test is not None:
+        data["comparison"] = asdict(test)
+    if with_rows:
+        data["rows"] = {**result.row_columns(), "row": fit.sample.rows + 1}
+    data = plain(data) | {"parameters": records(vars(result.estimates))}
+    if new_rows is not None:
+        data["predictions"] = records(vars(result.predictions(new_rows)))
+    return data

@@ -1,0 +1,99 @@
+"""Put the rows of a fit on a sweep's axis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.inference.influence import mean_of
+from engine.models.fitted import Fit
+from engine.report.content import Points
+from engine.report.scene import Scene
+from engine.report.sweep import Sweep, categories_of
+from engine.table.categories import codes_among
+from engine.table.expressions import evaluate
+from engine.table.table import Table
+
+DODGE = 0.6  # the width over which colours stand side by side at one level
+GOLDEN = 0.6180339887
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    table: Table
+    positions: Integers
+    response: Floats
+    predictor: Floats
+
+
+def used_rows(fit: Fit) -> Rows:
+    return Rows(fit.sample.table, fit.sample.rows, fit.sample.response, mean_of(fit).predictor)
+
+
+def excluded_rows(scene: Scene) -> Rows | None:
+    """The excluded rows that the model can place: complete, and of levels that it has seen."""
+    fit, positions = scene.fit, scene.document.excluded
+    known = fit.sample.table
+    table = scene.table.select(known.names).take(positions)
+    placeable = ~np.logical_or.reduce([column.missing for column in table.columns])
+    for name in categories_of(fit) & set(mean_of(fit).surface.columns) if len(positions) else ():
+        placeable &= np.isin(table[name].values, np.unique(known[name].values))
+    if not placeable.any():
+        return None
+    table = table.take(np.flatnonzero(placeable))
+    response = evaluate(fit.sample.response_node, table)
+    if trials := getattr(fit.model, "trials", None):
+        response = response / np.where(table[trials].values > 0, table[trials].values, np.nan)
+    response = np.where(np.isfinite(response), response, np.nan)
+    return Rows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
+
+
+def partial_responses(fit: Fit, sweep: Sweep, rows: Rows) -> Floats:
+    """Each response as it would be at the held values, keeping its residual."""
+    if not sweep.adjusted:
+        return rows.response
+    mean = mean_of(fit)
+    link, held = mean.link, mean.surface.predictor(sweep.rows_as_held(rows.table))
+    with np.errstate(all="ignore"):
+        own = link.mean(rows.predictor)
+        residual = rows.response - own
+        if mean.family.proportions and link.name not in ("identity", "log"):
+            return link.mean(held + residual / link.slope(rows.predictor, own))
+        there = link.mean(held)
+        if mean.family.normal or link.name == "identity":
+            return there + residual
+        return there + residual * there / own
+
+
+def dodge(sweep: Sweep, group: int | Integers) -> float | Floats:
+    n = len(sweep.groups)
+    return (group - (n - 1) / 2) * DODGE / n if sweep.levels else 0.0
+
+
+def group_codes(sweep: Sweep, rows: Rows) -> Integers:
+    if sweep.colour is None:
+        return np.zeros(len(rows.positions), np.intp)
+    return codes_among(rows.table[sweep.colour.name], sweep.colour.levels)
+
+
+def row_places(sweep: Sweep, rows: Rows, jitter: bool = True) -> Floats:
+    if sweep.x is None:
+        return rows.positions + 1.0
+    if sweep.continuous:
+        return sweep.places(rows.table[sweep.x.name].values)
+    places = codes_among(rows.table[sweep.x.name], sweep.levels) + dodge(sweep, group_codes(sweep, rows))
+    # The jitter follows from the row's number, so that a point stays put through refits.
+    return places + jitter * ((rows.positions * GOLDEN) % 1 - 0.5) * 0.5 * DODGE / len(sweep.groups)
+
+
+def row_points(sweep: Sweep, rows: Rows, y: Floats, label: str = "") -> list[Points]:
+    """One layer for each colour."""
+    x = row_places(sweep, rows)
+    if sweep.colour is None:
+        return [Points(x, y, rows.positions, label)]
+    codes = group_codes(sweep, rows)
+    members = (np.flatnonzero(codes == code) for code in range(len(sweep.groups)))
+    return [
+        Points(x[inside], y[inside], rows.positions[inside], level, code)
+        for code, (level, inside) in enumerate(zip(sweep.colour.levels, members, strict=True))
+    ]

@@ -1,0 +1,66 @@
+"""Rank a document's models by AICc, each only among those whose likelihood is of the same thing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.document import Analysis, Document
+from engine.inference.comparison import akaike_weights, on_same_rows
+from engine.inference.nesting import unlike_reason
+from engine.inference.statistics import criteria
+from engine.models.fitted import Fit
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.report.cache import result_for
+
+
+@dataclass(frozen=True)
+class Rank:
+    analysis: Analysis
+    aicc: float = np.nan  # on the rows that all its peers can use
+    weight: float = np.nan
+    n: int = 0
+    peers: tuple[str, ...] = ()  # the names of the models that it is ranked among, its own too
+    problem: str = ""  # why it is not ranked
+
+
+def rank(document: Document) -> list[Rank]:
+    ranks: dict[str, Rank] = {}
+    by_response: dict[str, dict[Analysis, Fit]] = {}
+    for analysis in document.analyses:
+        checkpoint()
+        try:
+            fit = result_for(document, analysis.model).fit
+        except Refusal as refusal:
+            ranks[analysis.name] = Rank(analysis, problem=refusal.message)
+            continue
+        if np.isfinite(criteria(fit).aicc):
+            by_response.setdefault(fit.sample.response_name, {})[analysis] = fit
+        else:
+            ranks[analysis.name] = Rank(
+                analysis, problem="It has no AICc: no likelihood, no scatter or too few rows."
+            )
+    for fits in by_response.values():
+        for peers in _alike(_on_common_rows(document, fits)):
+            aicc = np.array([criteria(fit).aicc for fit in peers.values()])
+            names = tuple(analysis.name for analysis in peers)
+            for (analysis, fit), value, weight in zip(peers.items(), aicc, akaike_weights(aicc), strict=True):
+                ranks[analysis.name] = Rank(analysis, value, weight, fit.sample.n, names)
+    return [ranks[analysis.name] for analysis in document.analyses]
+
+
+def _on_common_rows(document: Document, fits: dict[Analysis, Fit]) -> dict[Analysis, Fit]:
+    try:
+        return dict(zip(fits, on_same_rows(document.table, list(fits.values())), strict=True))
+    except Refusal:  # too few rows in common; models of different rows are then unlike
+        return fits
+
+
+def _alike(fits: dict[Analysis, Fit]) -> list[dict[Analysis, Fit]]:
+    groups: list[dict[Analysis, Fit]] = []
+    for analysis, fit in fits.items():
+        home = next((group for group in groups if not unlike_reason(next(iter(group.values())), fit)), None)
+        if home is None:
+            groups.append(home := {})
+        home[analysis] = fit
+    return groups

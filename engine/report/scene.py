@@ -1,0 +1,125 @@
+"""What a view is given, and the record that describes a view."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.document import Analysis, Document
+from engine.inference.result import Result
+from engine.lazy import lazy
+from engine.models.fitted import Fit
+from engine.problems import Notice
+from engine.report.cache import result_for
+from engine.report.content import Axis, Choice, Entry, Figure, Page, Points, Toggle
+from engine.table.dataset import Dataset
+from engine.wording import count
+
+
+class Scene:
+    """The current model of a document. Unless `thorough`, a view leaves slow work out, and says so."""
+
+    def __init__(self, document: Document, thorough: bool = False) -> None:
+        self.document = document
+        self.thorough = thorough
+        self.table = document.table
+        self.analysis = document.analysis
+        self.model = document.analysis.model
+        self.result = result_for(document, self.model)
+        self.fit = self.result.fit
+
+    @property
+    def others(self) -> list[Analysis]:
+        return [analysis for analysis in self.document.analyses if analysis is not self.analysis]
+
+    def result_of(self, analysis: Analysis) -> Result:
+        return result_for(self.document, analysis.model)
+
+    @lazy
+    def n_excluded(self) -> int:
+        """Rows that the user excluded or filtered out."""
+        keep = self.document.kept_rows()
+        return 0 if keep is None else int(np.count_nonzero(~keep))
+
+    def rows_summary(self) -> str:
+        sample, n_excluded = self.fit.sample, len(self.document.excluded)
+        left_out = {
+            "excluded": n_excluded,
+            "filtered out": self.n_excluded - n_excluded,
+            "left out for missing values": sample.n_dropped,
+            "of zero weight": self.table.n_rows - sample.n - sample.n_dropped - self.n_excluded,
+        }
+        return ", ".join(
+            [f"{count(sample.n, 'row')} used", *(f"{n:,} {why}" for why, n in left_out.items() if n)]
+        )
+
+    def choice(
+        self,
+        key: str,
+        label: str,
+        options: Iterable[str | tuple[str, str]],
+        default: str | None = None,
+        tooltip: str = "",
+    ) -> Choice:
+        """A control holding the user's setting or, if that is not on offer, the default or the first option."""
+        pairs = tuple((option, option) if isinstance(option, str) else option for option in options)
+        values = [value for value, _ in pairs]
+        wanted = (self.analysis.settings.get(key), default, values[0])
+        return Choice(key, label, next(str(value) for value in wanted if value in values), pairs, tooltip)
+
+    def toggle(self, key: str, label: str, default: bool, tooltip: str = "") -> Toggle:
+        return Toggle(key, label, self.flag(key, default), tooltip)
+
+    def flag(self, key: str, default: bool) -> bool:
+        return bool(self.analysis.settings.get(key, default))
+
+    def entry(self, key: str, label: str, placeholder: str = "", tooltip: str = "") -> Entry:
+        return Entry(key, label, str(self.analysis.settings.get(key, "")), placeholder, tooltip)
+
+    def styled(self, page: Page) -> Page:
+        """The page with the user's own titles and scales."""
+        blocks = (self._styled(block) if isinstance(block, Figure) else block for block in page.blocks)
+        return replace(page, blocks=tuple(blocks))
+
+    def _styled(self, figure: Figure) -> Figure:
+        def text(part: str, default: str) -> str:
+            return str(self.analysis.settings.get(f"{figure.key}.{part}") or default)
+
+        def axis(name: str, given: Axis) -> Axis:
+            log = given.kind == "number" and self.flag(f"{figure.key}.{name}_log", given.log)
+            limits = given.limits if log == given.log else None
+            return replace(given, title=text(f"{name}_title", given.title), log=log, limits=limits)
+
+        figure = replace(
+            figure, title=text("title", figure.title), x=axis("x", figure.x), y=axis("y", figure.y)
+        )
+        if hidden := _hidden_points(figure):
+            note = f"Not drawn: {count(hidden, 'point')} at or below zero on a log axis."
+            return replace(figure, caption=f"{figure.caption} {note}".strip())
+        return figure
+
+
+def _hidden_points(figure: Figure) -> int:
+    if not (figure.x.log or figure.y.log):
+        return 0
+    return sum(
+        int(np.count_nonzero((figure.x.log & (layer.x <= 0)) | (figure.y.log & (layer.y <= 0))))
+        for layer in figure.layers
+        if isinstance(layer, Points)
+    )
+
+
+def has_mean(fit: Fit) -> bool:
+    return fit.mean is not None
+
+
+@dataclass(frozen=True)
+class View:
+    tab: str
+    name: str  # a tab's main view has the tab's name
+    build: Callable[[Scene], Page]
+    applies: Callable[[Fit], bool] = has_mean
+
+
+def import_notices(dataset: Dataset) -> tuple[Notice, ...]:
+    return tuple(Notice("import", note.text) for note in dataset.notes if note.serious)

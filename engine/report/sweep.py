@@ -1,0 +1,219 @@
+"""Move one predictor across its range while the others stand still: the x of every curve that is drawn."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.tree import Name, names_in
+from engine.inference.influence import mean_of
+from engine.inference.prediction import weight_columns
+from engine.models.design.problem import TermFit, offset_of
+from engine.models.fitted import Fit
+from engine.problems import Notice
+from engine.report.content import Axis, Control, Entry
+from engine.report.scene import Scene
+from engine.table.categories import as_category
+from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
+from engine.wording import listing, number, quoted
+
+# Every fourth point makes the 100-point grid over which widths and leverage are averaged.
+GRID_POINTS, AVERAGED = 397, slice(None, None, 4)
+MOST_COLOURS = 16
+MOST_HELD_CONTROLS = 8
+ZERO_GAP = 10.0  # a zero dose stands this many times below the least dose on a log axis
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    x: Column | None  # of the rows used; None where the model has no predictor
+    levels: tuple[str, ...]  # of x, if it is used as a category
+    colour: Column | None  # as a category
+    held: Mapping[str, Column]  # one row each
+    adjusted: tuple[str, ...]  # the held columns that the mean depends on
+    log: bool
+    controls: tuple[Control, ...]
+    notices: tuple[Notice, ...]
+
+    @property
+    def groups(self) -> tuple[str | None, ...]:
+        return (None,) if self.colour is None else self.colour.levels
+
+    @property
+    def continuous(self) -> bool:
+        return self.x is not None and not self.levels
+
+    def axis(self) -> Axis:
+        if self.x is None:
+            return Axis("Row")
+        if self.levels:
+            ticks = tuple((float(index), level) for index, level in enumerate(self.levels))
+            return Axis(self.x.name, "category", ticks, limits=(-0.6, len(ticks) - 0.4))
+        zero = self._zero_place()
+        return Axis(self.x.name, self.x.kind, ((zero, "0"),) if zero else (), self.log)
+
+    def grid(self) -> Floats:
+        if self.x is None or self.levels:
+            return np.arange(len(self.levels) or 1, dtype=float)
+        low, high = self.x.values.min(), self.x.values.max()
+        if not self.log or high <= 0:
+            return np.linspace(low, high, GRID_POINTS)
+        zero = self._zero_place()
+        grid = np.geomspace(zero or self.x.values[self.x.values > 0].min(), high, GRID_POINTS)
+        grid[0] = 0.0 if zero else grid[0]
+        return grid
+
+    def places(self, values: Floats) -> Floats:
+        """Where values of a continuous x are drawn."""
+        zero = self._zero_place()
+        return np.where(values == 0, zero, values) if zero else values
+
+    def table(self, grid: Floats, group: str | None) -> Table:
+        n = len(grid)
+        columns = {name: column.take(np.zeros(n, np.intp)) for name, column in self.held.items()}
+        if self.x is not None:
+            columns[self.x.name] = (
+                _at_levels(self.x, self.levels, grid)
+                if self.levels
+                else Column(self.x.name, self.x.kind, grid)
+            )
+        if self.colour is not None and group is not None:
+            columns[self.colour.name] = _at_levels(self.held[self.colour.name], (group,), np.zeros(n))
+        return Table(tuple(columns.values()), n)
+
+    def rows_as_held(self, table: Table) -> Table:
+        """Real rows, with the held values in place of their own."""
+        for name in self.adjusted:
+            held = self.held[name]
+            table = table.with_column(
+                Column(name, held.kind, np.broadcast_to(held.values, table.n_rows), held.levels)
+            )
+        return table
+
+    def held_sentence(self) -> str:
+        values = [f"{name} = {_spelled(self.held[name])}" for name in self.adjusted]
+        return f"Drawn at {listing(values)}." if values else ""
+
+    def _zero_place(self) -> float:
+        if not self.log or self.x is None or self.x.values.min() != 0 or self.x.values.max() == 0:
+            return 0.0
+        return float(self.x.values[self.x.values > 0].min()) / ZERO_GAP
+
+
+def categories_of(fit: Fit) -> set[str]:
+    """The columns that the model uses as categories."""
+    names = {column.name for column in fit.sample.table.columns if column.kind == "category"}
+    if isinstance(fit, TermFit):
+        names |= {f.source.name for f in fit.problem.layout.factors if isinstance(f.source, Name)}
+    return names | set(filter(None, [getattr(fit.model, "group", None)]))
+
+
+def predictors_of(fit: Fit) -> list[str]:
+    """Numbers first, then categories, then what only the offset reads."""
+    categories = categories_of(fit)
+    offset_only: set[str] = set()
+    if isinstance(fit, TermFit) and (offset := offset_of(fit.model)):
+        in_terms = {
+            name for term in fit.problem.layout.terms.terms for node in term for name in names_in(node)
+        }
+        offset_only = set(names_in(offset)) - in_terms
+    return sorted(mean_of(fit).surface.columns, key=lambda name: (name in offset_only, name in categories))
+
+
+def sweep_of(scene: Scene, figure_key: str, also: Iterable[Fit] = ()) -> Sweep:
+    """By the user's settings. The columns of the fits in `also` are held as well."""
+    fit, table = scene.fit, scene.fit.sample.table
+    names, categories = predictors_of(fit), categories_of(fit)
+    controls: list[Control] = []
+    x = None
+    if names:
+        along = scene.choice("along", "Against", names, tooltip="The predictor on the horizontal axis.")
+        controls += [along] if len(names) > 1 else []
+        x = table[along.value]
+    others = [name for name in names if x is None or name != x.name]
+    colourings = {name: as_category(table[name]) for name in others if name in categories}
+    colourings = {name: column for name, column in colourings.items() if len(column.levels) <= MOST_COLOURS}
+    colour = None
+    if colourings:
+        by = scene.choice(
+            "colour", "Colour by", [*colourings, ("", "Nothing")], tooltip="One curve for each level."
+        )
+        controls.append(by)
+        colour = colourings.get(by.value)
+    held = {
+        name: _typical(other, name)
+        for other in (*also, fit)
+        for name in (*predictors_of(other), *weight_columns(other))
+    }
+    adjusted = tuple(name for name in others if colour is None or name != colour.name)
+    notices: list[Notice] = []
+    for name in adjusted[:MOST_HELD_CONTROLS]:
+        control, held[name] = _held_control(scene, held[name], name in categories, notices)
+        controls.append(control)
+    levels = as_category(x).levels if x is not None and x.name in categories else ()
+    usual = getattr(getattr(getattr(fit, "match", None), "curve", None), "log_x", False)
+    log = (
+        x is not None
+        and x.kind == "number"
+        and not levels
+        and scene.flag(f"{figure_key}.x_log", bool(usual and x.values.min() >= 0))
+    )
+    return Sweep(x, levels, colour, held, adjusted, log, tuple(controls), tuple(notices))
+
+
+def typed_value(column: Column, text: str) -> float:
+    """A number or date as a user types it into a control; NaN if it is neither."""
+    try:
+        if column.kind == "date":
+            return float(np.datetime64(text.strip(), "ms").astype(np.int64)) / MILLISECONDS_PER_DAY
+        value = float(text.replace("−", "-"))
+    except ValueError:
+        return np.nan
+    return value if np.isfinite(value) else np.nan
+
+
+def unreadable(text: str, column: Column) -> Notice:
+    form = "a date such as 2024-12-31" if column.kind == "date" else "a number such as 1250.5"
+    return Notice("refused", f"{quoted(column.name)} needs {form}, not {quoted(text)}.")
+
+
+def _typical(fit: Fit, name: str) -> Column:
+    column = fit.sample.table[name]
+    if name in categories_of(fit):
+        category = as_category(column)
+        return column.take(np.array([np.argmax(category.values == np.bincount(category.values).argmax())]))
+    whole = name in weight_columns(fit) or column.kind == "date"
+    value = np.quantile(column.values, 0.5, method="lower") if whole else column.values.mean()
+    return Column(name, column.kind, np.array([value]))
+
+
+def _held_control(
+    scene: Scene, typical: Column, is_category: bool, notices: list[Notice]
+) -> tuple[Control, Column]:
+    name, tooltip = typical.name, "The value at which this predictor is held while the curve is drawn."
+    if is_category:
+        levels = as_category(scene.fit.sample.table[name]).levels
+        choice = scene.choice(f"held.{name}", name, levels, typical.text(0), tooltip)
+        return choice, _at_levels(typical, (choice.value,), np.zeros(1))
+    entry: Entry = scene.entry(f"held.{name}", name, _spelled(typical), tooltip)
+    if not entry.value.strip():
+        return entry, typical
+    value = typed_value(typical, entry.value)
+    if np.isnan(value):
+        notices.append(unreadable(entry.value, typical))
+        return entry, typical
+    return entry, Column(name, typical.kind, np.array([value]))
+
+
+def _at_levels(like: Column, levels: tuple[str, ...], indexes: Floats) -> Column:
+    """Levels by their index, in a column of the kind that the table has."""
+    if like.kind == "category":
+        return Column(like.name, "category", indexes.astype(np.int32), levels)
+    values = np.array([typed_value(like, level) for level in levels])
+    return Column(like.name, like.kind, values[indexes.astype(np.intp)])
+
+
+def _spelled(column: Column) -> str:
+    value = column.values[0]
+    return number(value) if column.kind == "number" and value % 1 else column.text(0)

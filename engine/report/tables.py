@@ -1,0 +1,152 @@
+"""Tables and facts that several pages show."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.inference.parameters import Parameters
+from engine.inference.statistics import criteria, explained, is_gaussian, is_least_squares, sigmas
+from engine.models.design.problem import TermFit
+from engine.models.fitted import Fit
+from engine.report.content import Cell, Fact, Grid, Heading
+from engine.report.methods import interval_method
+from engine.report.scene import Scene
+from engine.report.truth import true_values
+from engine.wording import number, percent
+
+PROFILING = "Profiling the likelihood"
+MOST_DIGITS = 12
+
+
+def grid(
+    title: str, headings: Iterable[str | tuple[str, str]], rows: Iterable[Iterable[Cell]], caption: str = ""
+) -> Grid:
+    """A heading is its text, or that and its tooltip."""
+    tops = tuple(Heading(heading) if isinstance(heading, str) else Heading(*heading) for heading in headings)
+    return Grid(title, tops, tuple(map(tuple, rows)), caption)
+
+
+def fact(label: str, value: float | None, tooltip: str, digits: int = 4) -> Fact:
+    return Fact(label, Cell.of(value, digits), tooltip)
+
+
+def digits_for(value: float, error: float, least: int = 4) -> int:
+    """Enough digits that an estimate and its limits do not all look the same."""
+    if not (np.isfinite(value) and value and error > 0 and np.isfinite(error)):
+        return least
+    return int(np.clip(np.floor(np.log10(abs(value))) - np.floor(np.log10(error)) + 2, least, MOST_DIGITS))
+
+
+def shown_parameters(scene: Scene) -> tuple[Parameters, str]:
+    """The estimates, with Wald limits while profiles are to come, and what is pending."""
+    if scene.thorough or scene.result.estimates_ready:
+        return scene.result.estimates, ""
+    return scene.result.wald_estimates, PROFILING
+
+
+def parameter_grid(scene: Scene, title: str = "") -> Grid:
+    parameters, pending = shown_parameters(scene)
+    result, level = scene.result, percent(scene.model.level)
+    letter, robust = result.uncertainty.letter, scene.model.covariance != "model"
+    method = "Wald, until the profile is ready" if pending else interval_method(result)
+    headings = [
+        ("Parameter", "A category's level is compared with its reference level."),
+        ("Estimate", "The value that fits the rows best."),
+        (
+            "SE",
+            f"Standard error, {'robust: ' + scene.model.covariance.upper() if robust else 'from the information matrix'}.",
+        ),
+        (f"Lower {level}", f"Confidence limit ({method})."),
+        (f"Upper {level}", f"Confidence limit ({method})."),
+        (letter, "The estimate divided by its standard error."),
+        ("p", f"The chance of a {letter} this far from zero, if the parameter were zero. Two-sided."),
+    ]
+    rows = [
+        _parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""))
+        for index in range(len(parameters.name))
+    ]
+    if (truth := true_values(scene)) is not None:
+        headings.insert(5, ("True", "The value from which these data were simulated."))
+        for row, value in zip(rows, truth, strict=True):
+            row.insert(5, Cell.of(value))
+    return grid(title, headings, rows)
+
+
+def _parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cell]:
+    estimate, se = parameters.estimate[index], parameters.se[index]
+    digits = digits_for(estimate, se)
+    cells = [
+        Cell.of(estimate, digits),
+        Cell.of(se),
+        *(limit_cell(limits[index], digits) for limits in (parameters.lower, parameters.upper)),
+        Cell.of(parameters.statistic[index]),
+        Cell.of_p(parameters.p[index]),
+    ]
+    name = parameters.name[index]
+    reason = f"{name}: {remark}." if remark else "The rows leave nothing to estimate this from."
+    cells = [
+        Cell.absent(reason) if cell.value is not None and np.isnan(cell.value) else cell for cell in cells
+    ]
+    return [Cell(f"{name} ({remark})" if remark else name), *cells]
+
+
+def limit_cell(value: float, digits: int = 4) -> Cell:
+    return Cell.of(value, digits, "The data set no limit on this side." if np.isinf(value) else "")
+
+
+def matrix_grid(title: str, names: Sequence[str], matrix: Floats, caption: str = "") -> Grid:
+    return grid(
+        title,
+        ["", *names],
+        ([Cell(name), *map(Cell.of, row)] for name, row in zip(names, matrix, strict=True)),
+        caption,
+    )
+
+
+def criterion_fact(fit: Fit, name: str) -> Fact:
+    meanings = {
+        "AIC": "-2 log-likelihood + 2k",
+        "AICc": "AIC + 2k(k + 1)/(n - k - 1), which corrects AIC for few rows",
+        "BIC": "-2 log-likelihood + k log(n)",
+    }
+    k = fit.likelihood.n_parameters
+    tooltip = f"{meanings[name]}, with k = {k} estimated parameters. Lower is better."
+    if k > fit.estimates.rank and fit.mean is not None and fit.mean.dispersion_estimated:
+        without = getattr(criteria(fit, uncounted=1), name.lower())
+        what = "Sigma" if is_gaussian(fit) else "The dispersion"
+        tooltip += (
+            f" {what} counts as one; without it, as statsmodels prints, the value is {number(without, 6)}."
+        )
+    return Fact(name, likelihood_cell(getattr(criteria(fit), name.lower())), tooltip)
+
+
+def likelihood_cell(value: float | None) -> Cell:
+    """Differences matter in these, so they keep three decimals whatever their size."""
+    if value is None or np.isnan(value):
+        return Cell.absent("There is no likelihood, or there are too few rows.")
+    return Cell(f"{value:.3f}" if np.isfinite(value) else number(value), float(value))
+
+
+def key_facts(scene: Scene) -> list[Fact]:
+    fit = scene.fit
+    facts = [fact("n", fit.sample.n, f"{scene.rows_summary()}.")]
+    if isinstance(fit, TermFit) and is_least_squares(fit):
+        facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
+    if is_gaussian(fit):
+        facts.append(
+            fact("σ", sigmas(fit)[0], "The residual standard deviation, sqrt(RSS / residual df).", 3)
+        )
+    elif getattr(fit.model, "family", None):
+        facts.append(
+            fact("Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.")
+        )
+    return facts
+
+
+def r2_fact(fit: TermFit, r2: float) -> Fact:
+    about = "its mean" if fit.problem.layout.terms.intercept else "zero (the model has no intercept)"
+    digits = int(np.clip(1 - np.floor(np.log10(1 - r2)), 3, 9)) if 0 < r2 < 1 else 3
+    return fact(
+        "R²", r2, f"The share of the response's variation about {about} that the model accounts for.", digits
+    )

@@ -1,0 +1,10 @@
+"""Every view, in the order offered. A new view is a module with its own VIEWS, listed here."""
+
+from engine.report.scene import View
+from engine.report.views import compare, curves, fit, leverage, likelihood, predict, residuals, summary
+
+VIEWS: tuple[View, ...] = tuple(
+    view
+    for module in (fit, summary, likelihood, leverage, residuals, compare, predict, curves)
+    for view in module.VIEWS
+)

@@ -1,0 +1,274 @@
+"""The Compare tab: this model against another, against itself less a term, and among all."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.document import Analysis, model_reference
+from engine.formula.terms import term_name
+from engine.inference.comparison import Comparison, RatioTest, compare, fit_beside, intercept_only
+from engine.inference.statistics import criteria, is_gaussian, sigmas
+from engine.inference.tails import chi_squared_density, chi_squared_quantile
+from engine.inference.term_tests import drop_one, is_quick
+from engine.models.design.problem import TermFit
+from engine.models.fitted import Fit
+from engine.problems import Notice, Refusal
+from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
+from engine.report.ranking import rank
+from engine.report.scene import Scene, View
+from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
+from engine.wording import number, p_phrase, percent, quoted
+
+INTERCEPT_ONLY = "Intercept only"
+LAMBDA = "Twice the difference of the maximized log-likelihoods."
+
+
+def compare_page(scene: Scene) -> Page:
+    others = {model_reference(analysis.name): analysis for analysis in scene.others}
+    if (null := intercept_only(scene.fit)) is not None:
+        others = {"": Analysis(INTERCEPT_ONLY, null), **others}
+    if not others:
+        return Page((Paragraph("Add a second model to compare this one with."),))
+    options = [(key, analysis.name) for key, analysis in others.items()]
+    against = scene.choice("against", "Against", options, tooltip="Both models are fitted to the same rows.")
+    other = others[against.value]
+    try:
+        fit = scene.result_of(other).fit if against.value else fit_beside(scene.table, scene.fit, other.model)
+        comparison = compare(scene.table, scene.fit, fit)
+    except Refusal as refusal:
+        return Page(
+            (),
+            (against,),
+            (Notice("refused", f"{quoted(other.name)} cannot be compared. {refusal.message}"),),
+        )
+    names = [scene.analysis.name, other.name][:: 1 if comparison.full.model == scene.model else -1]
+    return Page(tuple(comparison_blocks(comparison, *names)), (against,), _notices(scene, comparison))
+
+
+def _notices(scene: Scene, comparison: Comparison) -> tuple[Notice, ...]:
+    notices = [
+        n for fit in (comparison.full, comparison.reduced) for n in fit.notices if n.code == "not-converged"
+    ]
+    notices += [
+        notice
+        for notice in scene.result.notices
+        if notice.code == "overdispersion" and not comparison.boundary
+    ]
+    if comparison.full.sample.n < scene.fit.sample.n:
+        notices.append(
+            Notice(
+                "rows-dropped",
+                f"Both are fitted to the {comparison.full.sample.n:,} rows that both can use.",
+                serious=False,
+            )
+        )
+    if scene.model.covariance != "model" and comparison.test:
+        notices.append(
+            Notice(
+                "not-robust",
+                "This test takes the model's variance as given; it is not robust.",
+                serious=False,
+            )
+        )
+    return tuple(notices)
+
+
+def comparison_blocks(comparison: Comparison, full_name: str, reduced_name: str) -> list[Block]:
+    test = comparison.test
+    models = _models_grid(comparison, full_name, reduced_name)
+    if test is None:
+        return [
+            Paragraph(f"{comparison.reason} {_by_aicc(comparison, full_name, reduced_name)}".strip()),
+            models,
+        ]
+    level = comparison.full.model.level
+    blocks = [
+        Paragraph(_conclusion(comparison, test, full_name, reduced_name)),
+        Facts("", _test_facts(comparison, test)),
+        models,
+    ]
+    if not np.isnan(test.statistic):
+        blocks.append(_density(test, level, comparison.boundary))
+    return blocks
+
+
+def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> Block:
+    gaussian = is_gaussian(comparison.full) and is_gaussian(comparison.reduced)
+    scatter = [
+        ("σ", "sqrt(RSS / residual df)."),
+        ("σ by ML", "sqrt(RSS / n), at which the likelihood is greatest."),
+    ]
+    headings = [
+        "Model",
+        "Formula",
+        ("k", "All estimated parameters, sigma and the dispersion included."),
+        ("Log-likelihood", "At its maximum over all parameters."),
+        *(scatter if gaussian else [("Deviance", "Twice the log-likelihood lost against a perfect fit.")]),
+        ("AICc", "Lower is better."),
+    ]
+
+    def row(name: str, fit: Fit) -> list[Cell]:
+        cells = [
+            likelihood_cell(fit.likelihood.maximum),
+            *map(Cell.of, sigmas(fit) if gaussian else [fit.likelihood.deviance]),
+            criterion_fact(fit, "AICc").cell,
+        ]
+        if not comparison.comparable:
+            cells[0] = cells[-1] = Cell.absent(comparison.reason)
+        return [Cell(name), Cell(fit.model.formula), Cell.of(fit.likelihood.n_parameters), *cells]
+
+    return grid("", headings, [row(full_name, comparison.full), row(reduced_name, comparison.reduced)])
+
+
+def _by_aicc(comparison: Comparison, full_name: str, reduced_name: str) -> str:
+    gap = criteria(comparison.full).aicc - criteria(comparison.reduced).aicc
+    if not comparison.comparable or not np.isfinite(gap):
+        return ""
+    if abs(gap) < 2:
+        return f"Their AICc differ by {abs(gap):.1f}, too little to prefer either."
+    return f"AICc prefers {quoted(full_name if gap < 0 else reduced_name)}, by {abs(gap):.1f}."
+
+
+def _conclusion(comparison: Comparison, test: RatioTest, full_name: str, reduced_name: str) -> str:
+    alpha = 1 - comparison.full.model.level
+    if np.isnan(test.deciding_p):
+        return "There is no test: these models have no likelihood, or leave no scatter to judge by."
+    full, reduced = quoted(full_name), quoted(reduced_name)
+    by = "likelihood ratio test" if np.isnan(test.f_p) else "exact F test" if comparison.exact_f else "F test"
+    if test.deciding_p < alpha:
+        verdict = f"{full} fits better than {reduced} by more than chance explains"
+    else:
+        verdict = f"The data do not show that {full} fits better than {reduced}"
+    sentence = f"{verdict} at the {percent(alpha)} level ({by}, {p_phrase(test.deciding_p)})."
+    if not np.isnan(test.p) and (test.p < alpha) != (test.deciding_p < alpha):
+        sentence += " Λ says otherwise, but its χ² distribution only holds for many rows, so F decides."
+    return sentence
+
+
+def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
+    reference = (
+        "an even mixture of χ² on df - 1 and df, as a parameter is on its boundary"
+        if comparison.boundary
+        else "χ²"
+    )
+    facts = [fact("df", test.df, "How many more parameters the larger model has.")]
+    if not np.isnan(test.statistic):
+        facts = [
+            Fact("Λ", likelihood_cell(test.statistic), LAMBDA),
+            *facts,
+            fact(
+                "Critical value",
+                test.critical,
+                f"The {percent(comparison.full.model.level)} quantile of {reference}.",
+            ),
+            Fact(
+                "p",
+                Cell.of_p(test.p),
+                f"The chance of so large a Λ if the smaller model is true, from {reference}.",
+            ),
+        ]
+    if not np.isnan(test.f):
+        meaning = f"The fall in deviance per df, over the dispersion; on {test.df} and {comparison.full.df_residual} df."
+        facts += [
+            fact("F", test.f, meaning),
+            Fact("p of F", Cell.of_p(test.f_p), "Exact for linear models with normal errors."),
+        ]
+    return tuple(facts)
+
+
+def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
+    """A far Lambda stands at the edge, so that the rejection region stays visible."""
+    usual = max(chi_squared_quantile(0.999, test.df), 1.5 * test.critical)
+    end = 1.1 * test.statistic if usual < 1.1 * test.statistic < 3 * usual else usual
+    x = np.linspace(0, end, 500)[1:]
+    tail = np.linspace(max(test.critical, x[0]), end, 200)
+
+    def density(at: Floats) -> Floats:
+        fewer = chi_squared_density(at, test.df - 1) if test.df > 1 else 0.0
+        return (
+            (chi_squared_density(at, test.df) + fewer) / 2 if boundary else chi_squared_density(at, test.df)
+        )
+
+    label = f"Λ = {number(test.statistic, 6)}" + (" (far to the right)" if test.statistic > end else "")
+    layers = (
+        Band(tail, np.zeros_like(tail), density(tail), f"Rejection region, {percent(1 - level)}", 1),
+        Line(x, density(x), f"χ² {'mixture' if boundary else 'density'}, {test.df} df"),
+        Rule("x", test.critical, "Critical value", 1, "dotted"),
+        Rule("x", min(test.statistic, end), label, "ink", "solid"),
+    )
+    top = 1.15 * float(density(x[x > 0.03 * end]).max())
+    return Figure(
+        "ratio", "", Axis("Λ, if the smaller model is true"), Axis("Density", limits=(0.0, top)), layers
+    )
+
+
+def drop_one_page(scene: Scene) -> Page:
+    fit = scene.fit
+    assert isinstance(fit, TermFit)
+    intro = Paragraph(
+        "The model against itself without each term. A term stays while an interaction contains it."
+    )
+    if not scene.thorough and not is_quick(fit):
+        return Page((intro,), pending="Fitting without each term")
+    tests = drop_one(fit)
+    with_f = any(not np.isnan(test.f) for test in tests.values())
+    headings = ["Term dropped", ("df", "The parameters dropped."), ("Λ", LAMBDA), ("p", "From χ².")]
+    headings += [
+        ("F", "The rise in deviance per df, over the dispersion."),
+        ("p of F", "Prefer this with few rows."),
+    ] * with_f
+    rows = [
+        [
+            Cell(term_name(term)),
+            Cell.of(test.df),
+            likelihood_cell(test.statistic),
+            Cell.of_p(test.p),
+            *[Cell.of(test.f), Cell.of_p(test.f_p)] * with_f,
+        ]
+        for term, test in tests.items()
+    ]
+    return Page((intro, grid("Drop one term", headings, rows)))
+
+
+def ranking_page(scene: Scene) -> Page:
+    if not scene.thorough:
+        return Page((), pending="Fitting all models")
+    ranks = rank(scene.document)
+    peers = next(entry for entry in ranks if entry.analysis is scene.analysis).peers
+    ranked = sorted((entry for entry in ranks if entry.analysis.name in peers), key=lambda entry: entry.aicc)
+    headings = [
+        "Model",
+        "Formula",
+        ("AICc", "On the rows that all these models can use. Lower is better."),
+        ("ΔAICc", "Above the best model. Under 2 is no real difference."),
+        ("Weight", "Akaike weight: exp(-ΔAICc/2), scaled to add up to 1."),
+    ]
+    rows = [
+        [
+            Cell(e.analysis.name),
+            Cell(e.analysis.model.formula),
+            likelihood_cell(e.aicc),
+            likelihood_cell(e.aicc - ranked[0].aicc),
+            Cell.of(e.weight, 3),
+        ]
+        for e in ranked
+    ]
+    apart = [
+        Paragraph(
+            f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or 'Its likelihood is of something else: another response, or counts against measurements.'}"
+        )
+        for entry in ranks
+        if entry.analysis.name not in peers
+    ]
+    return Page((*([grid("Models by AICc", headings, rows)] if rows else []), *apart))
+
+
+VIEWS = (
+    View("Compare", "Compare", compare_page, lambda fit: True),
+    View(
+        "Compare",
+        "Drop one term",
+        drop_one_page,
+        lambda fit: isinstance(fit, TermFit) and bool(fit.problem.layout.terms.terms),
+    ),
+    View("Compare", "All models", ranking_page, lambda fit: True),
+)

@@ -1,0 +1,301 @@
+"""The Fit tab: the rows, the fitted curve and its bands."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.document import model_reference
+from engine.formula.terms import write_formula
+from engine.inference.influence import mean_of
+from engine.inference.prediction import Predictions, no_limits_reason, weight_columns
+from engine.inference.replicates import summarize
+from engine.inference.result import Result
+from engine.inference.statistics import is_gaussian
+from engine.models.design.problem import TermFit
+from engine.models.specs import GeneralizedModel
+from engine.problems import Notice, Refusal, Remedy
+from engine.report.content import (
+    Axis,
+    Band,
+    Control,
+    Fact,
+    Facts,
+    Figure,
+    Layer,
+    Line,
+    Page,
+    Paragraph,
+    Points,
+    Whiskers,
+)
+from engine.report.equation import equation_text
+from engine.report.points import (
+    dodge,
+    excluded_rows,
+    group_codes,
+    partial_responses,
+    row_places,
+    row_points,
+    used_rows,
+)
+from engine.report.reading import reading
+from engine.report.scale import Scale, modelled_scale, original_scale
+from engine.report.scene import Scene, View
+from engine.report.sweep import AVERAGED, Sweep, sweep_of
+from engine.report.tables import fact, key_facts, parameter_grid, shown_parameters
+from engine.report.truth import truth_of
+from engine.table.expressions import evaluate
+from engine.table.table import Kind
+from engine.wording import percent, quoted
+
+KEY = "fit"
+MOST_REPLICATE_ROWS = 50_000
+POINT_STYLES = (("rows", "Each row"), ("sd", "Mean ± SD"), ("sem", "Mean ± SEM"))
+
+
+@dataclass(frozen=True, eq=False)
+class _Drawing:
+    scene: Scene
+    sweep: Sweep
+    scale: Scale
+    grid: Floats
+
+    @property
+    def x(self) -> Floats:
+        if self.sweep.x is None:  # a constant, drawn across the rows
+            return self.scene.fit.sample.rows[[0, -1]] + 1.0
+        return self.sweep.places(self.grid)
+
+
+def fit_page(scene: Scene) -> Page:
+    fit, controls = scene.fit, list[Control]()
+    scale = original_scale(fit)
+    if scale.undo:
+        original = scene.toggle("original", f"Scale of {scale.title}", True, "Undo the response's transform.")
+        controls.append(original)
+        scale = scale if original.value else modelled_scale(fit)
+    overlays, notices = _overlays(scene, scale, controls)
+    sweep = sweep_of(scene, KEY, [result.fit for result in overlays.values()])
+    drawing = _Drawing(scene, sweep, scale, sweep.grid() if sweep.x else np.zeros(2))
+    curves = [scene.result.predictions(sweep.table(drawing.grid, group)) for group in sweep.groups]
+    points = _points(drawing, controls)
+    layers = [
+        *_bands(drawing, curves, controls),
+        *points,
+        *_means(drawing, curves),
+        *_others(drawing, overlays),
+    ]
+    y = Axis(scale.title, _response_kind(scene), limits=_view_limits(layers))
+    parameters, pending = shown_parameters(scene)
+    blocks = (
+        Paragraph(equation_text(fit), headline=True),
+        Facts("", (*key_facts(scene), *_widths(drawing, curves))),
+        Figure(KEY, "", sweep.axis(), y, tuple(layers), _caption(drawing)),
+        parameter_grid(scene),
+        *(Paragraph(text) for text in [reading(scene.result, parameters)] if text),
+    )
+    notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(drawing)]
+    return Page(blocks, (*sweep.controls, *controls), tuple(notices), pending)
+
+
+def _response_kind(scene: Scene) -> Kind:
+    name, table = scene.fit.sample.response_name, scene.fit.sample.table
+    return "date" if name in table and table[name].kind == "date" else "number"
+
+
+def _bands(drawing: _Drawing, curves: list[Predictions], controls: list[Control]) -> list[Layer]:
+    scene, sweep, scale = drawing.scene, drawing.sweep, drawing.scale
+    level = percent(scene.model.level)
+    kinds = [("confidence", True, "lower", "upper", "Where the true mean lies, point by point.")]
+    if not no_limits_reason(scene.fit):
+        kinds.insert(
+            0,
+            (
+                "prediction",
+                len(curves) <= 2,
+                "predict_lower",
+                "predict_upper",
+                "Where one new observation will fall.",
+            ),
+        )
+    layers: list[Layer] = []
+    toggles = []
+    for kind, default, lower, upper, meaning in kinds:
+        toggles.append(toggle := scene.toggle(f"{kind}_band", f"{kind.capitalize()} band", default, meaning))
+        label, faint = f"{level} {kind}" if len(curves) == 1 else "", kind == "prediction"
+        for colour, curve in enumerate(curves if toggle.value else ()):
+            ends = scale(getattr(curve, lower)), scale(getattr(curve, upper))
+            if sweep.levels:
+                x = drawing.x + dodge(sweep, colour)
+                layers.append(
+                    Whiskers(x + 0.04 * faint, *ends, f"{level} {kind}", "muted" if faint else "ink")
+                )
+            else:
+                layers.append(Band(drawing.x, *ends, label, colour, faint))
+    controls += reversed(toggles)
+    return layers
+
+
+def _means(drawing: _Drawing, curves: list[Predictions]) -> list[Layer]:
+    sweep, scale = drawing.sweep, drawing.scale
+    label = "Fitted median" if scale.undo else "Fitted mean" if sweep.levels else "Fit"
+    if sweep.levels:
+        return [
+            Points(drawing.x + dodge(sweep, index), scale(curve.fit), None, label, "ink")
+            for index, curve in enumerate(curves)
+        ]
+    return [
+        Line(drawing.x, scale(curve.fit), group or label, colour)
+        for colour, (group, curve) in enumerate(zip(sweep.groups, curves, strict=True))
+    ]
+
+
+def _points(drawing: _Drawing, controls: list[Control]) -> list[Layer]:
+    scene, sweep = drawing.scene, drawing.sweep
+    rows = used_rows(scene.fit)
+    y = drawing.scale(partial_responses(scene.fit, sweep, rows))
+    layers: list[Layer] = [*row_points(sweep, rows, y)]
+    if sweep.continuous and len(y) <= MOST_REPLICATE_ROWS:
+        x, codes = row_places(sweep, rows), group_codes(sweep, rows)
+        groups = [summarize(x[codes == code], y[codes == code]) for code in range(len(sweep.groups))]
+        if 1.5 * sum(len(group.x) for group in groups) <= len(y):
+            controls.append(
+                style := scene.choice("points", "Points", POINT_STYLES, tooltip="How to draw replicates.")
+            )
+            layers = layers if style.value == "rows" else []
+            for colour, group in enumerate(() if layers else groups):
+                bar, label = (
+                    getattr(group, style.value),
+                    sweep.groups[colour] or dict(POINT_STYLES)[style.value],
+                )
+                layers += [
+                    Whiskers(group.x, group.mean - bar, group.mean + bar, "", colour),
+                    Points(group.x, group.mean, None, label, colour),
+                ]
+    if excluded := excluded_rows(scene):
+        y = drawing.scale(partial_responses(scene.fit, sweep, excluded))
+        layers.append(
+            Points(row_places(sweep, excluded), y, excluded.positions, "Excluded", "muted", hollow=True)
+        )
+    return layers
+
+
+def _overlays(scene: Scene, scale: Scale, controls: list[Control]) -> tuple[dict[str, Result], list[Notice]]:
+    overlays, notices = {}, []
+    for analysis in scene.others:
+        toggle = scene.toggle(
+            model_reference(analysis.name), f"Overlay {analysis.name}", False, analysis.model.formula
+        )
+        controls.append(toggle)
+        if not toggle.value:
+            continue
+        try:
+            result = scene.result_of(analysis)
+            if result.fit.mean is None or scale.node not in (
+                original_scale(result.fit).node,
+                result.fit.sample.response_node,
+            ):
+                raise Refusal(f"It is not a model of {quoted(scale.title)}.")
+            overlays[analysis.name] = result
+        except Refusal as refusal:
+            notices.append(
+                Notice("overlay", f"{quoted(analysis.name)} is not drawn. {refusal.message}", serious=False)
+            )
+    return overlays, notices
+
+
+def _others(drawing: _Drawing, overlays: dict[str, Result]) -> list[Layer]:
+    """Other models and the truth, on the same sweep."""
+    sweep, layers = drawing.sweep, list[Layer]()
+    truth = truth_of(drawing.scene)
+    for index, group in enumerate(sweep.groups):
+        table, x = sweep.table(drawing.grid, group), drawing.x + dodge(sweep, index)
+        for colour, (name, result) in enumerate(overlays.items(), len(sweep.groups)):
+            mean, scale = mean_of(result.fit), original_scale(result.fit)
+            with suppress(Refusal), np.errstate(all="ignore"):  # it may never have seen this level
+                y = mean.link.mean(mean.surface.predictor(table))
+                layers.append(Line(x, scale(y) if scale.node == drawing.scale.node else y, name, colour))
+        if truth and drawing.scale.node == original_scale(drawing.scene.fit).node:
+            layers.append(Line(x, evaluate(truth[1], table), "True relationship", "ink", "dashed"))
+    return layers
+
+
+def _view_limits(layers: list[Layer]) -> tuple[float, float] | None:
+    """A band or curve that runs off to a pole must not flatten the rows."""
+    rows = [layer.y for layer in layers if isinstance(layer, Points) and np.isfinite(layer.y).any()]
+    curves = [layer.y for layer in layers if isinstance(layer, Line)]
+    curves += [
+        end for layer in layers if isinstance(layer, Band | Whiskers) for end in (layer.lower, layer.upper)
+    ]
+    if not rows:
+        return None
+    low, high = min(np.nanmin(y) for y in rows), max(np.nanmax(y) for y in rows)
+    span = high - low
+    wild = any(((y < low - 2 * span) | (y > high + 2 * span)).any() for y in curves)
+    return (low - 0.25 * span, high + 0.25 * span) if wild and 0 < span < np.inf else None
+
+
+def _widths(drawing: _Drawing, curves: list[Predictions]) -> list[Fact]:
+    scale, sweep = drawing.scale, drawing.sweep
+    where = AVERAGED if sweep.continuous else slice(None)
+    over = "100 evenly spaced values of x" if sweep.continuous else "the levels"
+    facts = []
+    for kind, lower, upper in (
+        ("Confidence", "lower", "upper"),
+        ("Prediction", "predict_lower", "predict_upper"),
+    ):
+        with np.errstate(invalid="ignore"):
+            widths = np.array([(scale(getattr(c, upper)) - scale(getattr(c, lower)))[where] for c in curves])
+        if not np.isnan(widths).all():
+            facts.append(
+                fact(f"{kind} width", float(np.nanmean(widths)), f"The band's average width over {over}.", 3)
+            )
+    return facts
+
+
+def _caption(drawing: _Drawing) -> str:
+    fit, sweep = drawing.scene.fit, drawing.sweep
+    sentences = [sweep.held_sentence()]
+    if sweep.adjusted:
+        sentences.append("Points are partial residuals: each row moved to these values.")
+    if len(sweep.groups) > 1 and not sweep.levels:
+        sentences.append(f"Bands are {percent(fit.model.level)} intervals.")
+    if weights := [] if no_limits_reason(fit) else weight_columns(fit):
+        typical = " and ".join(f"{name} = {sweep.held[name].text(0)}" for name in weights)
+        sentences.append(f"The prediction band is for a row with {typical}.")
+    return " ".join(filter(None, sentences))
+
+
+def _median_notice(drawing: _Drawing) -> list[Notice]:
+    fit, scale = drawing.scene.fit, drawing.scale
+    if not scale.undo:
+        return []
+    message = f"On this scale the curve is the median of {quoted(scale.title)}, which lies below its mean."
+    if not isinstance(fit, TermFit) or not is_gaussian(fit) or fit.sample.response_name.startswith("sqrt"):
+        return [Notice("median", message, serious=False)]
+    formula = write_formula(scale.node, fit.problem.layout.terms)
+    glm = replace(GeneralizedModel.like(fit.model), formula=formula, family="gamma", link="log")
+    return [Notice("median", message, (Remedy("Model the mean with a log-link GLM", glm),), serious=False)]
+
+
+def observed_page(scene: Scene) -> Page:
+    fit, title = scene.fit, modelled_scale(scene.fit).title
+    fitted = scene.result.influence.fitted
+    ends = np.array([fitted.min(), fitted.max()])
+    layers: list[Layer] = [
+        Line(ends, ends, "Perfect fit", "muted", "dashed"),
+        Points(fitted, fit.sample.response, fit.sample.rows),
+    ]
+    if excluded := excluded_rows(scene):
+        with np.errstate(all="ignore"):
+            predicted = mean_of(fit).link.mean(excluded.predictor)
+        layers.append(
+            Points(predicted, excluded.response, excluded.positions, "Excluded", "muted", hollow=True)
+        )
+    figure = Figure("observed", "", Axis(f"Predicted {title}"), Axis(f"Observed {title}"), tuple(layers))
+    return Page((Facts("", tuple(key_facts(scene))), figure))
+
+
+VIEWS = (View("Fit", "Fit", fit_page), View("Fit", "Observed vs predicted", observed_page))

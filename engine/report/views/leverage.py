@@ -1,0 +1,132 @@
+"""The Leverage tab: how hard each x pulls on the fit, and which rows use that pull."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.inference.influence import largest, mean_of
+from engine.inference.prediction import Predictions, weight_columns
+from engine.inference.statistics import is_gaussian
+from engine.report.content import Axis, Block, Cell, Colour, Facts, Figure, Layer, Line, Page, Points, Rule
+from engine.report.points import row_points, used_rows
+from engine.report.scene import Scene, View
+from engine.report.sweep import AVERAGED, Sweep, sweep_of
+from engine.report.tables import fact, grid
+
+KEY = "leverage"
+LISTED_ROWS = 10
+MOST_DFBETAS = 12
+
+
+def leverage_page(scene: Scene) -> Page:
+    fit, sweep = scene.fit, sweep_of(scene, KEY)
+    own = scene.result.influence.leverage
+    values = sweep.grid()
+    curves = [scene.result.predictions(sweep.table(values, group)) for group in sweep.groups]
+    along = np.array([curve.leverage[AVERAGED if sweep.continuous else slice(None)] for curve in curves])
+    along = along[np.isfinite(along)] if np.isfinite(along).any() else np.array([np.nan])
+    layers: list[Layer] = [
+        *row_points(sweep, used_rows(fit), own, "Rows"),
+        Rule("y", float(along.mean()), "Average over x"),
+    ]
+    if sweep.continuous:
+        layers += [
+            Line(sweep.places(values), curve.leverage, group or "Leverage at x", colour)
+            for colour, (group, curve) in enumerate(zip(sweep.groups, curves, strict=True))
+        ]
+    over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
+    facts = (
+        fact("Least", float(along.min()), f"The lowest leverage {over}.", 3),
+        fact("Greatest", float(along.max()), f"The highest leverage {over}.", 3),
+        fact("Average over x", float(along.mean()), f"The mean of the curve {over}.", 3),
+        fact(
+            "Rows' mean, p/n",
+            fit.estimates.rank / fit.sample.n,
+            "The rows' own leverages always average parameters / rows.",
+            3,
+        ),
+    )
+    caption = sweep.held_sentence()
+    if sweep.adjusted or weight_columns(fit):
+        caption += " Each row has its own leverage, so it need not lie on the curve."
+    blocks: list[Block] = [
+        Facts("", facts),
+        Figure(KEY, "Leverage", sweep.axis(), Axis("Leverage h"), tuple(layers), caption.strip()),
+    ]
+    if is_gaussian(fit) and sweep.x is not None:
+        blocks.append(_components(scene, sweep, curves[0]))
+    return Page(tuple(blocks), sweep.controls, sweep.notices)
+
+
+def _components(scene: Scene, sweep: Sweep, curve: Predictions) -> Figure:
+    x = sweep.places(sweep.grid())
+    total = (curve.predict_upper - curve.fit) / scene.result.uncertainty.critical
+    parts: list[tuple[str, Floats, Colour]] = [
+        ("New observation, σ√(1+h)", total, 1),
+        ("Scatter, σ", np.sqrt(np.maximum(total**2 - curve.se**2, 0)), 2),
+        ("Mean, σ√h", curve.se, 0),
+    ]
+    layers: list[Layer] = [
+        Line(x, y, label, colour) if sweep.continuous else Points(x, y, None, label, colour)
+        for label, y, colour in parts
+    ]
+    caption = f"For {sweep.colour.name} = {sweep.groups[0]}." if sweep.colour else ""
+    y_axis = Axis(
+        "Standard error",
+        limits=(0.0, 1.08 * float(np.nanmax(total))) if np.nanmax(total, initial=0) > 0 else None,
+    )
+    return Figure("components", "Parts of the prediction error", sweep.axis(), y_axis, tuple(layers), caption)
+
+
+def influence_page(scene: Scene) -> Page:
+    fit, influence = scene.fit, scene.result.influence
+    rows, cooks = fit.sample.rows, influence.cooks
+    sizes = np.sqrt(np.nan_to_num(cooks) / max(float(np.nanmax(cooks, initial=0)), 1e-300))
+    layers = (
+        Rule("y", -2),
+        Rule("y", 2),
+        Rule("x", 2 * fit.estimates.rank / fit.sample.n),
+        Points(influence.leverage, influence.studentized, rows, sizes=sizes),
+    )
+    caption = "Area shows Cook's distance. Lines mark ±2 and twice the mean leverage."
+    bubbles = Figure(
+        "influence", "Influence", Axis("Leverage h"), Axis("Studentized residual"), layers, caption
+    )
+    by_row = Figure(
+        "cooks", "Cook's distance", Axis("Row"), Axis("Cook's distance"), (Points(rows + 1.0, cooks, rows),)
+    )
+    return Page((bubbles, by_row, _influence_grid(scene)))
+
+
+def _influence_grid(scene: Scene) -> Block:
+    fit, influence = scene.fit, scene.result.influence
+    places = largest(influence.cooks, LISTED_ROWS)
+    dfbetas = influence.dfbetas(places)
+    shown = np.sort(largest(np.abs(np.nan_to_num(dfbetas)).max(axis=0), MOST_DFBETAS))
+    one_step = (
+        "" if is_gaussian(fit) and mean_of(fit).link.name == "identity" else " A one-step approximation."
+    )
+    headings = [
+        "Row",
+        ("Leverage", "The share of the row's fitted value that comes from its own response."),
+        ("Studentized", f"The residual in standard deviations of the fit without this row.{one_step}"),
+        ("Cook's D", f"How far all estimates move without this row; above 0.5 is large.{one_step}"),
+        ("DFFITS", f"How many standard errors the row moves its own fitted value.{one_step}"),
+        *(
+            (
+                f"DFBETAS {fit.estimates.names[index]}",
+                f"How many standard errors the row moves this estimate.{one_step}",
+            )
+            for index in shown
+        ),
+    ]
+    columns = np.column_stack(
+        [getattr(influence, name)[places] for name in ("leverage", "studentized", "cooks", "dffits")]
+    )
+    rows = [
+        [Cell(str(row + 1), row + 1), *(Cell.of(value, 3) for value in (*values, *betas[shown]))]
+        for row, values, betas in zip(fit.sample.rows[places].tolist(), columns, dfbetas, strict=True)
+    ]
+    return grid("The most influential rows", headings, rows)
+
+
+VIEWS = (View("Leverage", "Leverage", leverage_page), View("Leverage", "Influence", influence_page))

@@ -1,0 +1,72 @@
+"""The Likelihood view: a parameter's profile, and the joint region of two."""
+
+import numpy as np
+
+from engine.inference.profile import can_profile, joint_region, profile_curve
+from engine.inference.tails import critical_value
+from engine.report.content import Axis, Figure, Layer, Line, Page, Paragraph, Points, Rule
+from engine.report.scene import Scene, View
+from engine.report.tables import PROFILING
+from engine.wording import percent
+
+
+def likelihood_page(scene: Scene) -> Page:
+    fit = scene.fit
+    names = {name: index for index, name in enumerate(fit.estimates.names) if can_profile(fit, index)}
+    if not names or scene.result.exact:
+        return Page((Paragraph("There is no likelihood to profile: no estimate has an uncertainty."),))
+    first = scene.choice(
+        "profiled", "Parameter", names, list(names)[-1], "The parameter whose profile is drawn."
+    )
+    figures, controls = [_profile(scene, names[first.value])], [first]
+    partners = [
+        name for name, index in names.items() if name != first.value and index not in fit.estimates.remarks
+    ]
+    if partners and names[first.value] not in fit.estimates.remarks:
+        controls.append(
+            scene.choice("partner", "Jointly with", partners, tooltip="The second parameter of the region.")
+        )
+        figures.append(_region(scene, [names[first.value], names[controls[1].value]]))
+    return Page(tuple(figures), tuple(controls), pending="" if scene.thorough else PROFILING)
+
+
+def _df(scene: Scene) -> float:
+    return scene.result.uncertainty.df
+
+
+def _profile(scene: Scene, index: int) -> Figure:
+    estimates, level = scene.fit.estimates, scene.model.level
+    cutoff = critical_value(level, _df(scene))
+    layers: list[Layer] = [Rule("y", cutoff**2, f"{percent(level)} cut-off")]
+    scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
+    se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
+    if scene.thorough:
+        layers.append(Line(*profile_curve(scene.fit, index, cutoff), "Profile"))
+    if np.isfinite(se):
+        layers.append(
+            Line(estimates.values[index] + se * scores, scores**2, "Quadratic (Fisher)", 1, "dashed")
+        )
+    y = Axis("Likelihood ratio statistic", limits=(0.0, 1.6 * cutoff**2))
+    caption = "The interval is where the curve lies below the cut-off. The quadratic gives the Wald interval."
+    return Figure("profile", "Profile", Axis(estimates.names[index]), y, tuple(layers), caption)
+
+
+def _region(scene: Scene, pair: list[int]) -> Figure:
+    fit = scene.fit
+    x, y = fit.estimates.values[pair]
+    layers: list[Layer] = [Points(np.array([x]), np.array([y]), None, "Estimate", "ink")]
+    caption = ""
+    if scene.thorough:
+        region, ellipse = joint_region(fit, pair, scene.model.level, _df(scene))
+        layers += [
+            Line(region[:, 0], region[:, 1], "Profile"),
+            Line(ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"),
+        ]
+        caption = "The outline is open where the data set no limit." if np.isnan(region).any() else ""
+    axes = [Axis(fit.estimates.names[index]) for index in pair]
+    return Figure(
+        "region", f"Joint {percent(scene.model.level)} region", axes[0], axes[1], tuple(layers), caption
+    )
+
+
+VIEWS = (View("Summary", "Likelihood", likelihood_page, lambda fit: True),)

@@ -1,0 +1,134 @@
+"""The Residuals tab."""
+
+import numpy as np
+from scipy.special import ndtri
+
+from engine.arrays import Floats, Integers
+from engine.inference.influence import mean_of
+from engine.inference.statistics import is_gaussian
+from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
+from engine.report.points import excluded_rows, row_places, used_rows
+from engine.report.scale import modelled_scale
+from engine.report.scene import Scene, View
+from engine.report.sweep import sweep_of
+
+MOST_BINS = 80
+KINDS = {
+    "residual": "Residual",
+    "standardized": "Standardized residual",
+    "studentized": "Studentized residual",
+    "pearson": "Pearson residual",
+    "deviance": "Deviance residual",
+}
+
+
+def _chosen(scene: Scene) -> tuple[Choice, Floats]:
+    fit = scene.fit
+    plain = (
+        mean_of(fit).link.name == "identity"
+        and not mean_of(fit).family.discrete
+        and fit.sample.weights is None
+    )
+    plain = (
+        plain
+        and fit.likelihood.maximum is not None
+        and getattr(fit.model, "family", "gaussian") == "gaussian"
+    )
+    kinds = list(KINDS.items())[: 3 if is_gaussian(fit) else None]
+    tooltip = "Standardized: divided by its own standard deviation. Studentized: by that of the fit without the row."
+    choice = scene.choice("residuals", "Show", kinds, "residual" if plain else "standardized", tooltip)
+    return choice, getattr(scene.result.influence, choice.value)
+
+
+def residuals_page(scene: Scene) -> Page:
+    fit, (choice, values) = scene.fit, _chosen(scene)
+    title, rows = KINDS[choice.value], fit.sample.rows
+    layers: list[Layer] = [Rule("y", 0), Points(scene.result.influence.fitted, values, rows)]
+    if choice.value == "residual" and (excluded := excluded_rows(scene)):
+        with np.errstate(all="ignore"):
+            fitted = mean_of(fit).link.mean(excluded.predictor)
+        layers.append(
+            Points(fitted, excluded.response - fitted, excluded.positions, "Excluded", "muted", hollow=True)
+        )
+    against = Figure(
+        "residuals",
+        "Against fitted values",
+        Axis(f"Fitted {modelled_scale(fit).title}"),
+        Axis(title),
+        tuple(layers),
+    )
+    known = np.flatnonzero(np.isfinite(values))
+    if len(known) < 2:
+        return Page((against,), (choice,))
+    caption = "" if is_gaussian(fit) else "These residuals need not be normal, even if the model is right."
+    return Page(
+        (against, _quantiles(values[known], rows[known], title, caption), _histogram(values[known], title)),
+        (choice,),
+    )
+
+
+def _quantiles(values: Floats, rows: Integers, title: str, caption: str) -> Figure:
+    order, n = np.argsort(values), len(values)
+    ordered, offset = values[order], 0.375 if n <= 10 else 0.5
+    scores = ndtri((np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset))
+    first, third = np.interp([0.25 * (n - 1), 0.75 * (n - 1)], np.arange(n), ordered)
+    ends = scores[[0, -1]]
+    line = Line(ends, (first + third) / 2 + ends * (third - first) / (2 * ndtri(0.75)), "", "muted", "dashed")
+    return Figure(
+        "quantiles",
+        "Normal Q-Q",
+        Axis("Normal quantile"),
+        Axis(title),
+        (line, Points(scores, ordered, rows[order])),
+        caption,
+    )
+
+
+def histogram_bars(values: Floats) -> Bars:
+    """As a density. The bins are capped, as one far outlier would otherwise ask for millions."""
+    bins = int(np.clip(np.ceil(2 * len(values) ** (1 / 3)), 5, MOST_BINS))
+    low, high = values.min(), values.max()
+    margin = 0.0 if high - low > 1e-12 * max(abs(low), abs(high)) else abs(high) / 2 or 0.5
+    heights, edges = np.histogram(values, bins, (low - margin, high + margin), density=True)
+    return Bars(edges, heights)
+
+
+def _histogram(values: Floats, title: str) -> Figure:
+    layers: list[Layer] = [histogram_bars(values)]
+    if (sd := values.std()) > 0:
+        scores = np.linspace(-3.5, 3.5, 141)
+        layers.append(
+            Line(
+                values.mean() + sd * scores, np.exp(-0.5 * scores**2) / (sd * np.sqrt(2 * np.pi)), "Normal", 1
+            )
+        )
+    return Figure("histogram", "Histogram", Axis(title), Axis("Density"), tuple(layers))
+
+
+def patterns_page(scene: Scene) -> Page:
+    fit, influence, (choice, values) = scene.fit, scene.result.influence, _chosen(scene)
+    y, rows, sweep = Axis(KINDS[choice.value]), fit.sample.rows, sweep_of(scene, "by-predictor")
+    figures = [
+        Figure(
+            "by-row", "Against row order", Axis("Row"), y, (Rule("y", 0), Points(rows + 1.0, values, rows))
+        ),
+        Figure(
+            "scale-location",
+            "Scale-location",
+            Axis(f"Fitted {modelled_scale(fit).title}"),
+            Axis("√|standardized residual|"),
+            (Points(influence.fitted, np.sqrt(np.abs(influence.standardized)), rows),),
+        ),
+    ]
+    if sweep.x is not None:
+        points = Points(row_places(sweep, used_rows(fit)), values, rows)
+        figures.insert(
+            0, Figure("by-predictor", f"Against {sweep.x.name}", sweep.axis(), y, (Rule("y", 0), points))
+        )
+    return Page(
+        tuple(figures),
+        (choice, *(control for control in sweep.controls if getattr(control, "key", "") == "along")),
+    )
+
+
+VIEWS = (View("Residuals", "Residuals", residuals_page), View("Residuals", "Patterns", patterns_page))

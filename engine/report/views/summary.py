@@ -1,0 +1,308 @@
+"""The Summary tab: all estimates and fit statistics."""
+
+import numpy as np
+
+from engine.formula.terms import term_name
+from engine.inference.diagnostics import inflation_factors
+from engine.inference.influence import mean_of
+from engine.inference.information import fisher_information
+from engine.inference.statistics import (
+    correlation,
+    explained,
+    is_gaussian,
+    is_least_squares,
+    null_deviance,
+    sigmas,
+)
+from engine.inference.term_tests import anova, lack_of_fit
+from engine.models.design.problem import TermFit
+from engine.models.specs import CurveModel, LinearModel
+from engine.report.content import Block, Cell, Fact, Facts, Page, Paragraph
+from engine.report.methods import interval_method, kind_of_model
+from engine.report.scene import Scene, View
+from engine.report.tables import (
+    criterion_fact,
+    fact,
+    grid,
+    likelihood_cell,
+    limit_cell,
+    matrix_grid,
+    parameter_grid,
+    r2_fact,
+    shown_parameters,
+)
+from engine.wording import number, p_phrase, percent
+
+QUICK_ROWS = 50_000
+MOST_MATRIX_PARAMETERS = 30
+
+
+def summary_page(scene: Scene) -> Page:
+    fit, pending = scene.fit, shown_parameters(scene)[1]
+    intervals = "Wald, until the profiles are ready" if pending else interval_method(scene.result)
+    blocks: list[Block] = [
+        Paragraph(scene.model.formula, headline=True),
+        Paragraph(f"{kind_of_model(fit)}. Intervals: {intervals}."),
+        parameter_grid(scene, "Estimates"),
+        *_ratios(scene),
+        Facts("Fit", (*_size_facts(scene), *_scatter_facts(scene))),
+        Facts("Likelihood", _likelihood_facts(scene)),
+    ]
+    if is_gaussian(fit):
+        blocks.append(Facts("Residual checks", _diagnostic_facts(scene)))
+    if scene.thorough or (
+        fit.sample.n <= QUICK_ROWS and (not isinstance(fit, TermFit) or not fit.problem.aliased)
+    ):
+        blocks += [*_anova(scene), *_lack_of_fit(scene)]
+    elif is_gaussian(fit):
+        pending = pending or "Testing the terms"
+    blocks += [*_correlation(scene), *_inflation(scene), *_information(scene)]
+    if isinstance(scene.model, CurveModel):
+        from engine.report.views.curves import summary_blocks
+
+        blocks += summary_blocks(scene)
+    return Page(tuple(blocks), (), scene.result.notices, pending)
+
+
+def _ratios(scene: Scene) -> list[Block]:
+    fit = scene.fit
+    if not isinstance(fit, TermFit) or not mean_of(fit).link.ratio or not fit.problem.layout.terms.terms:
+        return []
+    mean, level, parameters = mean_of(fit), percent(fit.model.level), shown_parameters(scene)[0]
+    name = mean.link.ratio
+    if mean.link.name == "log":
+        name = (
+            "Risk ratio"
+            if mean.family.proportions
+            else "Rate ratio"
+            if mean.family.discrete
+            else "Ratio of means"
+        )
+    with np.errstate(over="ignore"):
+        ratios = np.exp([parameters.estimate, parameters.lower, parameters.upper]).T
+    rows = [[Cell(label), *map(limit_cell, row)] for label, row in zip(parameters.name, ratios, strict=True)]
+    meaning = "exp(estimate): the factor for one unit more, or against the reference level."
+    headings = [
+        "Parameter",
+        (name, meaning),
+        *((f"{side} {level}", "exp of the estimate's limit.") for side in ("Lower", "Upper")),
+    ]
+    return [grid(name.replace("atio", "atios"), headings, rows[fit.problem.layout.terms.intercept :])]
+
+
+def _size_facts(scene: Scene) -> list[Fact]:
+    fit = scene.fit
+    facts = [
+        fact("Rows used", fit.sample.n, f"{scene.rows_summary()}."),
+        fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine."),
+    ]
+    if isinstance(fit, TermFit) and is_least_squares(fit):
+        shares = explained(fit, scene.result.uncertainty)
+        kind = "The robust Wald" if fit.model.covariance != "model" else "The"
+        test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} degrees of freedom."
+        facts += [
+            r2_fact(fit, shares.r2),
+            fact(
+                "Adjusted R²", shares.adj_r2, "R² with each sum of squares divided by its degrees of freedom."
+            ),
+            fact("F", shares.f, test),
+            Fact("p of F", Cell.of_p(shares.f_p), test),
+        ]
+    return facts
+
+
+def _scatter_facts(scene: Scene) -> list[Fact]:
+    fit = scene.fit
+    if is_gaussian(fit):
+        sigma, sigma_ml = sigmas(fit)
+        facts = [
+            fact(
+                "σ",
+                sigma,
+                "The residual standard deviation from the unbiased variance, sqrt(RSS / residual df).",
+            ),
+            fact(
+                "σ by ML",
+                sigma_ml,
+                "The maximum-likelihood value, sqrt(RSS / n), which is a little too small.",
+            ),
+        ]
+        if _by_likelihood(scene):
+            facts.append(
+                fact(
+                    "SE of σ by ML",
+                    sigma_ml / np.sqrt(2 * fit.sample.n),
+                    "From the Fisher information: σ / sqrt(2n).",
+                )
+            )
+        return facts
+    if fit.mean is None or not hasattr(fit.model, "family"):
+        return []
+    pearson = scene.result.influence.pearson
+    ratio = float(pearson @ pearson) / fit.df_residual if fit.df_residual else np.nan
+    facts = [
+        fact(
+            "Pearson χ² / df",
+            ratio,
+            "The scatter relative to the family's; near 1 where the dispersion is fixed.",
+        )
+    ]
+    facts.append(
+        fact("Dispersion", fit.mean.dispersion, "Pearson's estimate, or 1 where the family fixes it.")
+    )
+    if (theta := getattr(fit, "theta", None)) is not None:
+        facts.append(fact("θ", theta, "The variance is mean + mean²/θ. Estimated by maximum likelihood."))
+    return facts
+
+
+def _likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
+    fit = scene.fit
+    meaning = "At its maximum over all parameters, sigma or the dispersion included."
+    facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
+    facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
+    if is_gaussian(fit) and fit.likelihood.maximum is not None:
+        facts.append(fact("RSS", fit.likelihood.deviance, "The (weighted) residual sum of squares.", 5))
+    elif is_gaussian(fit) or hasattr(fit.model, "family"):
+        facts.append(
+            fact(
+                "Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.", 5
+            )
+        )
+        facts.append(
+            fact("Null deviance", null_deviance(fit), "The deviance of the intercept and offset alone.", 5)
+        )
+    return tuple(facts)
+
+
+def _diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
+    tests = scene.result.diagnostics
+
+    def test(label: str, name: str, tooltip: str) -> Fact:
+        statistic, p = getattr(tests, name), getattr(tests, f"{name}_p")
+        if np.isnan(statistic):
+            return Fact(label, Cell.absent("There are too few rows, or no scatter to test."), tooltip)
+        return Fact(label, Cell(f"{number(statistic)} ({p_phrase(p)})", statistic), tooltip)
+
+    return (
+        test(
+            "Omnibus",
+            "omnibus",
+            "D'Agostino and Pearson's K², from skew and kurtosis. A small p: not normal.",
+        ),
+        test(
+            "Jarque-Bera",
+            "jarque_bera",
+            "n/6 (skew² + (kurtosis - 3)²/4), for many rows. A small p: not normal.",
+        ),
+        fact("Skew", tests.skew, "The residuals' third standardized moment; 0 for a normal distribution.", 3),
+        fact("Kurtosis", tests.kurtosis, "The fourth standardized moment; 3 for a normal distribution."),
+        fact(
+            "Durbin-Watson",
+            tests.durbin_watson,
+            "Near 2 if neighbouring rows' residuals are unrelated; near 0 if alike.",
+            3,
+        ),
+        test(
+            "Breusch-Pagan",
+            "breusch_pagan",
+            "Koenker's n R² of the squared residuals. A small p: uneven spread.",
+        ),
+        fact(
+            "Condition number",
+            tests.condition_number,
+            "Of the design in its own units. It does not limit the accuracy here.",
+        ),
+    )
+
+
+def _anova(scene: Scene) -> list[Block]:
+    fit = scene.fit
+    if not isinstance(fit, TermFit) or not is_least_squares(fit) or not fit.problem.layout.terms.terms:
+        return []
+    rows = [
+        [
+            Cell(term_name(term)),
+            Cell.of(test.sum_of_squares),
+            Cell.of(test.df),
+            Cell.of(test.f),
+            Cell.of_p(test.p),
+        ]
+        for term, test in anova(fit).items()
+    ]
+    rows.append(
+        [Cell("Residuals"), Cell.of(fit.likelihood.deviance), Cell.of(fit.df_residual), Cell(""), Cell("")]
+    )
+    headings = [
+        "Term",
+        ("Sum of squares", "What the term adds to all other terms that do not contain it."),
+        ("df", "The parameters that the term adds."),
+        ("F", "The term's mean square over that of the residuals."),
+        ("p", "The chance of so large an F, if the term had no effect."),
+    ]
+    caption = "These tests assume equal variances." if fit.model.covariance != "model" else ""
+    return [grid("ANOVA (Type II)", headings, rows, caption)]
+
+
+def _lack_of_fit(scene: Scene) -> list[Block]:
+    found = lack_of_fit(scene.fit)
+    if found is None:
+        return []
+    test, pure_df = found
+    facts = (
+        fact("F", test.f, "How far the replicates' means lie from the fit, against their own scatter."),
+        Fact(
+            "df", Cell(f"{test.df:,} and {pure_df:,}", test.df), "Of the lack of fit, and of the pure error."
+        ),
+        Fact("p", Cell.of_p(test.p), "A small p says that the model has the wrong shape."),
+    )
+    return [Facts("Lack of fit, from replicates", facts)]
+
+
+def _correlation(scene: Scene) -> list[Block]:
+    fit = scene.fit
+    found = (
+        correlation(fit, scene.result.uncertainty)
+        if isinstance(fit, TermFit) and is_least_squares(fit)
+        else None
+    )
+    if found is None:
+        return []
+    level, method = percent(scene.model.level), "By Fisher's z: tanh(atanh(r) ± z / sqrt(n - 3))."
+    facts = (
+        fact("Pearson's r", found.r, "The correlation of the predictor and the response."),
+        fact(f"Lower {level}", found.lower, method),
+        fact(f"Upper {level}", found.upper, method),
+        fact(
+            "SE (holds near r = 0)",
+            found.se,
+            "The textbook large-sample value, sqrt((1 - r²) / n). Prefer the interval.",
+        ),
+    )
+    return [Facts("Correlation", facts)]
+
+
+def _inflation(scene: Scene) -> list[Block]:
+    factors = inflation_factors(scene.fit) if isinstance(scene.fit, TermFit) else {}
+    meaning = "How many times the other terms inflate this term's variance; generalized, for a term of several columns."
+    rows = [[Cell(term_name(term)), Cell.of(factor, 3)] for term, factor in factors.items()]
+    return [grid("Variance inflation", ["Term", ("VIF", meaning)], rows)] if rows else []
+
+
+def _by_likelihood(scene: Scene) -> bool:
+    return isinstance(scene.model, LinearModel) and scene.model.method == "ml" and is_gaussian(scene.fit)
+
+
+def _information(scene: Scene) -> list[Block]:
+    fit = scene.fit
+    found = fisher_information(fit) if _by_likelihood(scene) or fit.mean is None else None
+    if found is None or len(found.names) > MOST_MATRIX_PARAMETERS:
+        return []
+    kind = "Observed information" if fit.mean is None else "Fisher information"
+    return [
+        matrix_grid(kind, found.names, found.matrix),
+        matrix_grid("Its inverse: the covariance of the estimates", found.names, found.inverse),
+        matrix_grid("Correlations of the estimates", found.names, found.correlations),
+    ]
+
+
+VIEWS = (View("Summary", "Summary", summary_page, lambda fit: True),)
