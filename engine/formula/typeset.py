@@ -57,9 +57,12 @@ class Fence:
 Piece = Text | Row | Fraction | Script | Fence
 
 
-def typeset_equation(left: Node, right: Node, parameters: Collection[str]) -> Piece:
+def typeset_equation(left: Node, right: Node, parameters: Collection[str]) -> list[Piece]:
+    """The equation in pieces, between which a line may break."""
     setter = _Typesetter(parameters)
-    return Row((setter.piece(left), Text(" = "), setter.piece(right)))
+    whole = setter.piece(right)
+    first, *others = whole.parts if _is(right, "+") and isinstance(whole, Row) else [whole]
+    return [setter.piece(left), Row((Text(" = "), first)), *others]
 
 
 def _is(node: Node, *operations: str) -> bool:
@@ -103,7 +106,13 @@ class _Typesetter:
         if sign in ("*", "/"):
             bracketed = _is(last, "neg", "*", "/") and (sign == "/" or self.inline or _is(last, "neg"))
             right = self.piece(last, BINDING["neg" if bracketed else "+"])
-            joint = "/" if sign == "/" else "\u2009" if isinstance(first, Number) and isinstance(last, Name) else "·"
+            joint = (
+                "/"
+                if sign == "/"
+                else "\u2009"
+                if isinstance(first, Number) and isinstance(last, Name)
+                else "·"
+            )
             return Row((self.piece(first, BINDING["+"]), Text(joint), right))
         if sign in BINDING:
             joint = f" {_SIGNS.get(sign, sign)} "

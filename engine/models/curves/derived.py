@@ -1,30 +1,19 @@
 """Quantities computed from a curve's parameters, such as a half-life."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.formula.operations import CONSTANTS
-from engine.formula.parser import parse_expression
-from engine.formula.tokens import tokenize
+from engine.arrays import Floats, Mask
+from engine.formula.spelling import display
 from engine.formula.tree import Node, names_in
-from engine.models.curves.equation import Equation, compiled
+from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.solver import on_bounds
-from engine.problems import Refusal
-from engine.wording import did_you_mean, listing, quoted
-
-
-def read_derived(text: str, equation: Equation) -> Node:
-    node = parse_expression(text)
-    for name in names_in(node):
-        if name not in equation.parameters and name not in CONSTANTS:
-            hint = did_you_mean(name, equation.parameters) or f" Use {listing(equation.parameters, 12)}."
-            span = next(token.span for token in tokenize(text) if token.text == name)
-            raise Refusal(f"{quoted(name)} is not a parameter of the equation.{hint}", span=span)
-    compiled(node, equation.parameters)  # refuses what cannot be calculated
-    return node
+from engine.models.curves.problem import Point, Problem
+from engine.models.curves.solver import ROUGH, on_bounds, solve
+from engine.models.fitted import Fit, Refit
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +44,85 @@ class Derived:
         slots = zip(layout.equation.parameters, layout.slots[self.group], strict=True)
         return [int(slot) for name, slot in slots if name in used and self.fit.problem.free[slot]]
 
-    @property
-    def error(self) -> float:
-        """The standard error by the delta method; NaN where the data do not determine the quantity.
+    @cached_property
+    def root(self) -> Floats | None:
+        """Its row of the estimates' root; None where the data do not determine it.
 
         A product of two parameters that trade off can be determined, though neither of them is.
         """
         fit, known = self.fit, self.fit.determination
         value, gradient = self.at(fit.estimates.values)
         lost = known.idle | on_bounds(fit.problem, fit.estimates.values)
-        if not np.isfinite(value) or not self.inputs or lost[self.inputs].any():
-            return np.nan
-        whitened, point = gradient @ known.root, fit.solution.point
-        if known.tangled[self.inputs].any():
-            active = fit.problem.free & ~known.idle
-            kept = (point.factor @ known.root @ whitened) @ point.factor
-            missed, whole = (np.linalg.norm(each[active] / point.norms[active]) for each in (gradient - kept, gradient))
-            if missed > 1e-6 * whole:
-                return np.nan
-        return float(np.sqrt(fit.estimates.scale) * np.hypot.reduce(whitened, initial=0))
+        if not np.isfinite(value) or lost[self.inputs].any() or not gradient[self.inputs].any():
+            return None
+        root, point = gradient @ known.root, fit.solution.point
+        if not known.tangled[self.inputs].any():
+            return root
+        active = fit.problem.free & ~known.idle
+        missed = gradient - (point.factor @ known.root @ root) @ point.factor
+        sizes = [np.linalg.norm(each[active] / point.norms[active]) for each in (missed, gradient)]
+        return root if sizes[0] <= 1e-6 * sizes[1] else None
+
+    def as_estimate(self) -> Fit:
+        """The fit with this quantity as one more estimate, the last, which can be held like any other."""
+        fit, estimates = self.fit, self.fit.estimates
+        root = np.full(estimates.rank, np.nan) if self.root is None else self.root
+        longer = replace(
+            estimates,
+            names=(*estimates.names, display(self.node)),
+            values=np.append(estimates.values, self.value),
+            root=np.vstack([estimates.root, root]),
+        )
+        return replace(fit, estimates=longer, likelihood=replace(fit.likelihood, hold=self._hold))
+
+    def _hold(self, held: Mapping[int, float], start: Floats) -> Refit:
+        fit, (target,) = self.fit, held.values()
+        # The parameter that adds most to the quantity's error is the one that is solved for.
+        shares = np.abs(self.at(fit.estimates.values)[1]) * np.hypot.reduce(fit.determination.root, axis=1)
+        pivot, free = int(shares.argmax()), fit.problem.free.copy()
+        free[pivot] = False
+        problem = replace(fit.problem, free=free)
+        parts = {field.name: getattr(problem, field.name) for field in fields(problem)}
+        solution = solve(
+            _Constrained(**parts, quantity=self, target=target, pivot=pivot), start[:-1], ROUGH, 100
+        )
+        return Refit(solution.deviance, np.append(solution.values, target))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Constrained(Problem):
+    """The problem in which the pivot parameter always takes the value that keeps a quantity on target."""
+
+    quantity: Derived
+    target: float
+    pivot: int
+
+    @cached_property
+    def linear(self) -> Mask:
+        return np.zeros(len(self.free), bool)
+
+    def linearize(self, values: Floats) -> Point:
+        values, gradient = self._onto_target(values.copy())
+        if not self.lower[self.pivot] <= values[self.pivot] <= self.upper[self.pivot]:
+            return Point(values, np.inf, np.zeros((1, len(values) + 1)))
+        point = super().linearize(values)
+        following = np.outer(point.factor[:, self.pivot], np.append(gradient / gradient[self.pivot], 0))
+        following[:, self.pivot] = 0
+        sound = np.isfinite(following).all()
+        return Point(values, point.deviance if sound else np.inf, point.triangle - following)
+
+    def _onto_target(self, values: Floats) -> tuple[Floats, Floats]:
+        """By Newton's method, halving steps that miss by more. The pivot is NaN if that fails."""
+        best, step, anchor = np.inf, 0.0, values[self.pivot]
+        for _ in range(100):
+            value, gradient = self.quantity.at(values)
+            miss = value - self.target
+            if abs(miss) <= 1e-14 * (abs(self.target) + np.abs(gradient) @ np.abs(values)) < np.inf:
+                return values, gradient
+            if abs(miss) < best:
+                best, step, anchor = abs(miss), -miss / gradient[self.pivot], values[self.pivot]
+            else:
+                step /= 2
+            values[self.pivot] = anchor + step
+        values[self.pivot] = np.nan
+        return values, gradient

@@ -13,7 +13,8 @@ from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_equation
 from engine.formula.program import Program
 from engine.formula.tokens import tokenize
-from engine.formula.tree import Apply, Name, Node, names_in, walk
+from engine.formula.tree import Apply, Label, Name, Node, names_in, walk
+from engine.models.curves.cycles import WAVES
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import did_you_mean, listing, quoted
@@ -29,18 +30,25 @@ class Equation:
     parameters: tuple[str, ...]  # in order of first appearance
     columns: tuple[str, ...]  # that the right side reads
 
+    @cached_property
+    def has_labels(self) -> bool:
+        return any(isinstance(part, Label) for part in walk(self.right))
+
 
 def read_equation(text: str, table: Table) -> Equation:
     """Parse an equation and sort its names. It reads no rows, so the window may call it as one types."""
+    return _read(text, table.names)
+
+
+@lru_cache(maxsize=256)
+def _read(text: str, available: tuple[str, ...]) -> Equation:
     left, right = parse_equation(text)
     if sum(1 for _ in walk(right)) > MAX_PARTS:
-        raise Refusal(
-            f"The equation has more than {MAX_PARTS:,} names, numbers and signs, which is the limit."
-        )
-    _check_columns(text, left, table)
+        raise Refusal(f"The equation has over {MAX_PARTS:,} names, numbers and signs, which is the limit.")
+    _check_columns(text, left, available)
     names = names_in(right)
-    columns = tuple(name for name in names if name in table)
-    parameters = tuple(name for name in names if name not in table and name not in CONSTANTS)
+    columns = tuple(name for name in names if name in available)
+    parameters = tuple(name for name in names if name not in available and name not in CONSTANTS)
     if isinstance(left, Name) and left.name in columns:
         message = f"The response {quoted(left.name)} cannot also stand on the right side."
         raise Refusal(message, span=_spans(text, left.name)[-1])
@@ -49,7 +57,7 @@ def read_equation(text: str, table: Table) -> Equation:
     if len(parameters) > MAX_PARAMETERS:
         raise Refusal(f"The equation has {len(parameters)} parameters; the limit is {MAX_PARAMETERS}.")
     if not columns and len(parameters) > 1:
-        raise _no_column(text, parameters, [name for name in table.names if name not in names_in(left)])
+        raise _no_column(text, parameters, [name for name in available if name not in names_in(left)])
     return Equation(left, right, parameters, columns)
 
 
@@ -57,16 +65,16 @@ def _spans(text: str, name: str) -> list[tuple[int, int]]:
     return [token.span for token in tokenize(text) if token.text == name]
 
 
-def _check_columns(text: str, left: Node, table: Table) -> None:
+def _check_columns(text: str, left: Node, available: tuple[str, ...]) -> None:
     """A name on the left or in backticks is meant as a column, and must not become a parameter."""
-    if not any(name in table or name not in CONSTANTS for name in names_in(left)):
+    meant = [name for name in names_in(left) if name in available or name not in CONSTANTS]
+    if not meant:
         raise Refusal("The left side must name the response column, as in y = a*x^b.")
-    meant = [name for name in names_in(left) if name not in CONSTANTS]
     for name in meant + [token.text for token in tokenize(text) if token.kind == "column"]:
-        try:
-            table[name]
-        except Refusal as refusal:
-            raise Refusal(refusal.message, span=_spans(text, name)[0]) from None
+        if name not in available:
+            known = f" The columns are {listing([quoted(other) for other in available], 12)}."
+            message = f"There is no column {quoted(name)}.{did_you_mean(name, available) or known}"
+            raise Refusal(message, span=_spans(text, name)[0])
 
 
 def _no_column(text: str, parameters: tuple[str, ...], columns: list[str]) -> Refusal:
@@ -96,8 +104,7 @@ class Function:
         value, *columns = self._all(inputs)
         for index, column in enumerate(columns):
             slopes[index] = column
-        written = slopes[: len(columns)]
-        if not np.isfinite(written).all():
+        if not np.isfinite(written := slopes[: len(columns)]).all():
             self._take_limits(inputs, written, value)
         return value
 
@@ -105,18 +112,29 @@ class Function:
         """Use differences where a derivative is 0*inf or inf/inf, as at a zero dose or far up a plateau."""
         faulty = ~np.isfinite(slopes)
         rows = np.flatnonzero(faulty.any(axis=0) & np.isfinite(value))
+        moved = np.flatnonzero(faulty.any(axis=1))
         there = {name: each[rows] if np.ndim(each) else each for name, each in inputs.items()}
-        for index in np.flatnonzero(faulty[:, rows].any(axis=1)):
+        steps = np.empty((len(moved), len(rows)))
+        directions = np.multiply.outer([1.0, -1.0], np.eye(len(moved)))[..., None]  # up and down, one by one
+        for place, index in enumerate(moved):
             name = self.parameters[index]
-            step = 1e-6 * np.where(there[name] == 0, 1.0, np.abs(there[name]))
-            above, below = self.value({**there, name: there[name] + np.array([[1.0], [-1.0]]) * step})
-            with np.errstate(all="ignore"):
-                difference = (above - below) / (2 * step)
-            limit = np.where(np.isfinite(difference), difference, 0.0)
-            slopes[index, rows] = np.where(faulty[index, rows], limit, slopes[index, rows])
+            steps[place] = 1e-6 * (abs(there[name]) + (there[name] == 0))
+            there[name] = there[name] + directions[:, place] * steps[place]
+        above, below = self.value(there)
+        with np.errstate(all="ignore"):
+            differences = (above - below) / (2 * steps)
+        cells = moved[:, None], rows
+        slopes[cells] = np.where(
+            faulty[cells], np.where(np.isfinite(differences), differences, 0.0), slopes[cells]
+        )
 
-    def applications(self, *operations: str) -> list[Apply]:
+    def _applications(self, *operations: str) -> list[Apply]:
         return [part for part in walk(self.node) if isinstance(part, Apply) and part.operation in operations]
+
+    @cached_property
+    def angles(self) -> list[Node]:
+        """The arguments of its periodic functions."""
+        return [wave.arguments[0] for wave in self._applications(*WAVES)]
 
     @cached_property
     def kinked(self) -> bool:
@@ -136,7 +154,7 @@ class Function:
         return tuple(name for name in self.parameters if name in chosen)
 
     def _inside(self, *operations: str) -> set[str]:
-        found = {name for part in self.applications(*operations) for name in names_in(part)}
+        found = {name for part in self._applications(*operations) for name in names_in(part)}
         return found.intersection(self.parameters)
 
 

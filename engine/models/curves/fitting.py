@@ -15,7 +15,16 @@ from engine.models.curves.identifiability import Determination, determine
 from engine.models.curves.problem import WORKING_WIDTH, Problem
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.setup import Layout, Setup, set_up
-from engine.models.curves.solver import CLOSE, EXACT, ROUGH, Solution, on_bounds, solve, solve_within_bounds
+from engine.models.curves.solver import (
+    CLOSE,
+    EXACT,
+    GLANCE,
+    ROUGH,
+    Solution,
+    on_bounds,
+    solve,
+    solve_within_bounds,
+)
 from engine.models.curves.starts import START_ROWS, Start, find_start
 from engine.models.curves.verdicts import undefined, verdicts
 from engine.models.families import GAUSSIAN, normal_log_likelihood
@@ -62,6 +71,15 @@ class CurveFit(Fit):
         """The curve at these values of all the estimates, and its derivatives in them: rows by estimates."""
         return self.layout.mean_and_jacobian(values, table)
 
+    def rounded(self, name: str) -> float:
+        """A parameter's estimate, or its median over the groups, in as few digits as leave the fit intact."""
+        slots = self.layout.slots[:, self.layout.equation.parameters.index(name)]
+        value, norm = float(np.median(self.estimates.values[slots])), self.solution.point.norms[slots].max()
+        harmless = 0.1 * np.sqrt(self.estimates.scale)
+        options = (float(f"{value:.{digits}g}") for digits in range(4, 18))
+        short = next((each for each in options if abs(each - value) * norm <= harmless), value)
+        return float(np.clip(short, self.problem.lower[slots[0]], self.problem.upper[slots[0]]))
+
     def equation(self, digits: int = 4) -> str:
         """The equation with the estimates written in; a line for each group."""
         layout, lines = self.layout, []
@@ -107,9 +125,12 @@ def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> Curv
     start = find_start(problem, setup.given, match)
     if start is None:
         raise undefined(model, setup)
-    # With many rows a millionth of a standard error is already below the ninth digit.
+    # With many rows the standard errors are small and each step wins several digits, so fewer are needed.
     tolerance = EXACT if problem.n <= START_ROWS else CLOSE
-    solution = solve_within_bounds(problem, start.solution.values, tolerance)
+    values = start.solution.values
+    if problem.n > 32 * START_ROWS:  # a closer start saves a pass over all the rows
+        values = solve(problem.thinned(problem.n // 32), values, GLANCE, 20).values
+    solution = solve_within_bounds(problem, values, tolerance)
     if np.isinf(solution.deviance):
         raise undefined(model, setup)
     method = start.solution.method if solution.method == Solution.method else solution.method

@@ -50,6 +50,6 @@ def _idle(problem: Problem, point: Point) -> Mask:
         values = point.values.copy()
         values[index] += 1e-5 * size / point.norms[index]
         with np.errstate(all="ignore"):
-            ratio = problem.linearize(values).norms[index] / point.norms[index]
+            ratio = problem.distance(point.values, values) / (1e-5 * size)
         idle[index] = not 0.5 < ratio < 2
     return idle

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -10,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.blocks import map_blocks
+from engine.blocks import block_rows, map_blocks
 from engine.models.curves.equation import Function
 from engine.models.families import Family
 
 # Evaluating an equation keeps all its intermediate arrays, so a block must be short to stay in the cache.
 WORKING_WIDTH = 16
-FEW_ROWS = 1500  # up to here QR costs no more than the cross-product
-SAFE_CONDITION = 1e5  # of the scaled cross-product, which then keeps eleven digits
+SAFE_DETERMINANT = 1e-5  # a cross-product then keeps eleven digits
 
 
 @lru_cache(maxsize=32)
@@ -66,30 +66,30 @@ class Rows:
         return float(np.einsum("i,i", self.y, self.y if self.weights is None else self.y * self.weights))
 
 
-@dataclass(frozen=True, eq=False)
 class Point:
-    """The problem linearized at `values`: a step s changes the residuals to `target - factor @ s`."""
+    """The problem linearized at `values`: a step s changes the residuals to `target - factor @ s`.
 
-    values: Floats
-    deviance: float  # infinite where the equation is undefined for some row
-    triangle: Floats  # T with T'T = [J r]'[J r], for the weighted Jacobian J and residuals r
+    `triangle` is T with T'T = [J r]'[J r], for the weighted Jacobian J and residuals r. A `sound` one is
+    square and far from singular.
+    """
 
-    @property
-    def factor(self) -> Floats:
-        return self.triangle[:, :-1]
+    def __init__(self, values: Floats, deviance: float, triangle: Floats, sound: bool = False) -> None:
+        self.values, self.triangle, self.sound = values, triangle, sound
+        self.deviance = deviance  # infinite where the equation is undefined for some row
+        self.factor, self.target = triangle[:, :-1], triangle[:, -1]
+        self.norms: Floats = np.hypot.reduce(self.factor, axis=0)  # of the Jacobian's columns
+        self.rss = float(self.target @ self.target)
 
-    @property
-    def target(self) -> Floats:
-        return self.triangle[:, -1]
 
-    @cached_property
-    def norms(self) -> Floats:
-        """The lengths of the Jacobian's columns."""
-        return np.hypot.reduce(self.factor, axis=0)
-
-    @cached_property
-    def rss(self) -> float:
-        return float(self.target @ self.target)
+def _cholesky(product: Floats) -> Floats | None:
+    """The triangle of a cross-product; None if squaring has cost too many digits."""
+    try:
+        triangle = np.linalg.cholesky(product, upper=True)
+    except np.linalg.LinAlgError:
+        return None
+    # The determinant of the scaled product bounds its smallest eigenvalue from below.
+    shares = triangle.diagonal() ** 2 / (product.diagonal() + 1e-280)
+    return np.asarray(triangle) if math.prod(shares.tolist()) > SAFE_DETERMINANT else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,63 +143,60 @@ class Problem:
     def inputs(self, rows: Rows, values: Floats) -> dict[str, Any]:
         return {**rows.columns, **dict(zip(self.function.parameters, values, strict=True))}
 
-    def means(self, values: Floats) -> list[Floats]:
-        """The curve at each group's rows."""
-        return [
-            np.broadcast_to(self.function.value(self.inputs(rows, values[slots])), rows.n)
-            for rows, slots in zip(self.groups, self.slots, strict=True)
-        ]
+    def distance(self, values: Floats, others: Floats) -> float:
+        """How far apart two curves are, in the units of the weighted residuals."""
+        total = 0.0
+        for rows, slots in zip(self.groups, self.slots, strict=True):
+            one, other = (self.function.value(self.inputs(rows, each[slots])) for each in (values, others))
+            squares = (one - other) ** 2 / (1.0 if self.family is None else self.family.variance(one))
+            total += np.sum(squares * (np.ones(rows.n) if rows.weights is None else rows.weights))
+        return math.sqrt(total) if total >= 0 else math.nan
 
     def linearize(self, values: Floats) -> Point:
         if len(self.groups) == 1:
             return Point(values, *self._reduce(self.groups[0], values))
         width, deviance, bands = len(values) + 1, 0.0, []
         for rows, slots in zip(self.groups, self.slots, strict=True):
-            part, triangle = self._reduce(rows, values[slots])
+            part, triangle, _ = self._reduce(rows, values[slots])
             bands.append(np.zeros((len(triangle), width)))
             bands[-1][:, [*slots, -1]] = triangle
             deviance += part
         return Point(values, deviance, _triangle(np.vstack(bands)))
 
-    def _reduce(self, rows: Rows, values: Floats) -> tuple[float, Floats]:
-        if rows.n <= FEW_ROWS:
-            deviance, stack = self._stack(rows, values)
-            triangle = _triangle(stack.T)
+    def _reduce(self, rows: Rows, values: Floats) -> tuple[float, Floats, bool]:
+        """A group's deviance and triangle: from the cross-product where that is safe, else by QR."""
+        stack = None
+        if rows.n <= block_rows(WORKING_WIDTH):
+            deviance, stack, product = self._stack(rows, values)
         else:
-            deviance, triangle = self._reduce_blocks(rows, values)
-        if np.isfinite(deviance + triangle.sum()):
-            return deviance, triangle
-        return np.inf, np.zeros_like(triangle)
+            parts = map_blocks(
+                lambda block: self._stack(rows.take(block), values)[::2], rows.n, WORKING_WIDTH
+            )
+            deviance, product = sum(part[0] for part in parts), np.sum([part[1] for part in parts], axis=0)
+        if math.isfinite(deviance):
+            if (triangle := _cholesky(product)) is not None:
+                return deviance, triangle, True
+            triangle = _triangle(self._block_triangles(rows, values) if stack is None else stack.T)
+            if np.isfinite(triangle).all():
+                return deviance, triangle, False
+        return np.inf, np.zeros_like(product), False
 
-    def _reduce_blocks(self, rows: Rows, values: Floats) -> tuple[float, Floats]:
-        def cross_product(block: slice) -> tuple[float, Floats]:
-            deviance, stack = self._stack(rows.take(block), values)
-            return deviance, stack @ stack.T
-
+    def _block_triangles(self, rows: Rows, values: Floats) -> Floats:
         def triangle(block: slice) -> Floats:
             return _triangle(self._stack(rows.take(block), values)[1].T)
 
-        deviances, products = zip(*map_blocks(cross_product, rows.n, WORKING_WIDTH), strict=True)
-        deviance, product = sum(deviances), np.sum(products, axis=0)
-        if not np.isfinite(deviance):
-            return deviance, product
-        norms = np.sqrt(product.diagonal())
-        scaled = product / norms / norms[:, None]
-        if np.isfinite(scaled).all():
-            levels, axes = np.linalg.eigh(scaled)
-            if levels[0] * SAFE_CONDITION > 1:
-                return deviance, (axes * np.sqrt(levels)).T * norms
-        return deviance, _triangle(np.vstack(map_blocks(triangle, rows.n, WORKING_WIDTH)))
+        return np.vstack(map_blocks(triangle, rows.n, WORKING_WIDTH))
 
-    def _stack(self, rows: Rows, values: Floats) -> tuple[float, Floats]:
-        """The deviance of some rows, and their weighted derivatives above their weighted residuals."""
+    def _stack(self, rows: Rows, values: Floats) -> tuple[float, Floats, Floats]:
+        """The deviance of some rows; their weighted derivatives above their residuals; the cross-product."""
         stack = np.empty((len(values) + 1, rows.n))
         mean = self.function.value_and_slopes(self.inputs(rows, values), stack)
         np.subtract(rows.y, mean, out=stack[-1])
         if rows.weights is not None:
             stack *= np.sqrt(rows.weights)
         if self.family is None:
-            return float(np.einsum("i,i", stack[-1], stack[-1])), stack
+            product = stack @ stack.T
+            return float(product[-1, -1]), stack, product
         stack /= np.sqrt(self.family.variance(mean))
         units = self.family.unit_deviance(rows.y, mean)
-        return float(np.sum(units if rows.weights is None else units * rows.weights)), stack
+        return float(np.sum(units if rows.weights is None else units * rows.weights)), stack, stack @ stack.T

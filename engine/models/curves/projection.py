@@ -115,7 +115,10 @@ class Projection:
         slopes = self._stacked(self._slopes(self._inputs(values)), len(values))
         slopes[~np.isfinite(slopes)] = 0.0  # nearly always the right limit, and the final solver is exact
         if basis.shape[1]:
+            before = np.einsum("ijk,ijk->ij", slopes, slopes)
             slopes -= _solve(basis @ basis.mT, basis @ slopes.mT, 0.0).mT @ basis
+            # What is left of a parameter that the linear ones can replace is rounding, and leads nowhere.
+            slopes[np.einsum("ijk,ijk->ij", slopes, slopes) < 1e-20 * before] = 0.0
         return values, rss, slopes @ slopes.mT, (slopes @ residuals[:, :, None])[..., 0]
 
 

@@ -5,7 +5,7 @@ parameters. That sees through x*V/(x + K), V/(1 + K/x) and every other spelling,
 """
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import permutations
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
-from engine.formula.tree import Label, Name, Node, substitute, walk
+from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.equation import Equation
 from engine.models.curves.library import LIBRARY
 from engine.models.curves.records import LibraryCurve, Role
@@ -27,6 +27,10 @@ class Match:
     curve: LibraryCurve
     x: str
     names: tuple[str, ...]  # the typed name of each of the curve's roles
+
+    @cached_property
+    def convention(self) -> Program | None:
+        return Program([self.typed(self.curve.convention)]) if self.curve.convention else None
 
     def role(self, name: str) -> Role:
         return self.curve.roles[self.names.index(name)]
@@ -45,9 +49,7 @@ def _fingerprint(curve: LibraryCurve) -> Floats:
 @lru_cache(maxsize=256)
 def recognise(equation: Equation) -> Match | None:
     names = equation.parameters
-    if len(equation.columns) != 1 or len(names) > len(_VALUES):
-        return None
-    if any(isinstance(part, Label) for part in walk(equation.right)):
+    if len(equation.columns) != 1 or len(names) > len(_VALUES) or equation.has_labels:
         return None
     orders = np.array(list(permutations(range(len(names)))))
     inputs = {name: _VALUES[orders[:, index], None] for index, name in enumerate(names)}

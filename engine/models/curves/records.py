@@ -7,10 +7,18 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats
+from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.spelling import quote_name, spell
 from engine.formula.tree import Name, Node, names_in, substitute
+
+SKETCH_POINTS = 96
+OWN_TOPIC = "Your equations"
+
+
+def unused_name(name: str, used: Collection[str]) -> str:
+    return next(f"{name}_{n}" for n in range(1, len(used) + 2) if f"{name}_{n}" not in used)
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,7 @@ class LibraryCurve:
     convention: str = ""  # a condition that picks one of several equivalent solutions
     rugged: bool = False  # it has local minima that look like good fits, so the search always runs
     log_x: bool = False  # usually drawn on a logarithmic axis
+    outline: tuple[float, ...] = ()  # the sketch of a user's own equation
 
     @cached_property
     def node(self) -> Node:
@@ -60,9 +69,18 @@ class LibraryCurve:
         used = {*taken, *names_in(self.node)}
         for name in self.names:
             if name in taken:
-                fresh = next(f"{name}_{n}" for n in range(1, len(used) + 2) if f"{name}_{n}" not in used)
-                replacements[name] = Name(fresh)
-        return f"{spell(response)} = {spell(substitute(self.node, replacements), quote_name)}"
+                replacements[name] = Name(unused_name(name, used))
+        absent = set(names_in(self.node)).difference(self.names, ["x"], taken, CONSTANTS)
+
+        def write(name: str) -> str:
+            # In backticks, a column that this table lacks cannot be taken for a parameter.
+            return f"`{name}`" if name in absent and quote_name(name) == name else quote_name(name)
+
+        return f"{spell(response)} = {spell(substitute(self.node, replacements), write)}"
+
+    def sketch(self) -> Floats:
+        """Heights at even steps across the picture."""
+        return np.array(self.outline) if self.outline else self.example(self.grid(SKETCH_POINTS))
 
     def example(self, x: Floats) -> Floats:
         return Program([self.node])({"x": x, **{role.name: np.float64(role.example) for role in self.roles}})[

@@ -62,9 +62,9 @@ def straighten(match: Match, rows: Rows) -> StraightLine | None:
 class _Landmarks:
     """What a start rule may refer to, each computed only if it does."""
 
-    def __init__(self, everything: Rows, x: str) -> None:
+    def __init__(self, everything: Rows, glance: Rows, x: str) -> None:
         self._everything = everything.columns[x], everything.y
-        self.rows = everything.thinned(16 * SCORING_ROWS).ordered.thinned(SCORING_ROWS)
+        self.rows = glance.ordered.thinned(2 * SCORING_ROWS)
         self._x, self._y = self.rows.columns[x], self.rows.y
         self.low, self.high = self._x[0], self._x[-1]
         self.span = self.high - self.low
@@ -97,17 +97,25 @@ class _Landmarks:
 
 
 @cache
+def _rules(texts: tuple[str, ...]) -> tuple[Program, set[str]]:
+    """The rules compiled, and the landmarks that they need."""
+    return _program(*texts), {name for text in texts for name in names_in(parse_expression(text))}
+
+
+@cache
 def _variations(count: int) -> Floats:
     factors = (1.0, 0.4, 2.5, -1.0) if count < 3 else (1.0, 0.4, 2.5)
     return np.array(list(product(factors, repeat=count)))
 
 
-def apply_rule(match: Match, problem: Problem, given: Floats) -> Floats:
-    """The rule's values, or whichever few multiples of them fit best; the linear parameters solved for."""
-    marks = _Landmarks(steady_rows(problem), match.x)
-    rules = tuple(match.role(name).start or "1" for name in problem.function.parameters)
-    wanted = {name for rule in rules for name in names_in(parse_expression(rule))}
-    values = np.array(_program(*rules)({name: getattr(marks, name) for name in wanted}))
+def apply_rule(match: Match, problem: Problem, given: Floats, everything: Rows) -> Floats:
+    """The rule's values, or whichever few multiples of them fit best; the linear parameters solved for.
+
+    The problem may hold only some of `everything`, which is needed to see a fast wave.
+    """
+    marks = _Landmarks(everything, steady_rows(problem), match.x)
+    program, wanted = _rules(tuple(match.role(name).start or "1" for name in problem.function.parameters))
+    values = np.array(program({name: getattr(marks, name) for name in wanted}))
     projection = Projection(problem, marks.rows, linear_among(problem, problem.free))
     factors = _variations(int(projection.curved.sum()))
     candidates = np.tile(np.where(problem.free, values, given), (len(factors), 1))

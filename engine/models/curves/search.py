@@ -12,7 +12,6 @@ from engine.arrays import Floats, Integers, Mask
 from engine.formula.program import Program
 from engine.formula.tree import names_in
 from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
-from engine.models.curves.cycles import WAVES
 from engine.models.curves.problem import Problem, Rows
 from engine.models.curves.projection import Projection, linear_among
 
@@ -43,7 +42,9 @@ def steady_rows(problem: Problem) -> Rows:
     if problem.family is None:
         return rows
     size = np.abs(rows.y)
-    weights = 1 / problem.family.variance(np.maximum(size, np.quantile(size[size > 0], 0.1)))
+    weights = 1 / problem.family.variance(
+        np.maximum(size, np.quantile(size[size > 0], 0.1) if size.any() else 1.0)
+    )
     return replace(rows, weights=weights if rows.weights is None else weights * rows.weights)
 
 
@@ -130,12 +131,12 @@ class _Search:
         aliased = np.zeros(len(values), bool)
         inputs = self._problem.inputs(self._rows, values.T[:, :, None])
         searched = {self._problem.function.parameters[index] for index in self._curved}
-        for wave in self._problem.function.applications(*WAVES):
-            columns = [name for name in names_in(wave) if name in self._rows.columns]
-            if columns and not searched.isdisjoint(names_in(wave)):
+        for angle in self._problem.function.angles:
+            columns = [name for name in names_in(angle) if name in self._rows.columns]
+            if columns and not searched.isdisjoint(names_in(angle)):
                 limit = np.pi * sum(self._scales.frequencies(name)[1] for name in columns)
                 with np.errstate(all="ignore"):
-                    aliased |= np.ptp(Program(wave.arguments)(inputs)[0], axis=-1) > 1.001 * limit
+                    aliased |= np.ptp(Program([angle])(inputs)[0], axis=-1) > 1.001 * limit
         return aliased if not aliased.all() else ~aliased
 
 

@@ -1,6 +1,6 @@
 """From a table and a curve model to the problem that the solver sees."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from engine.models.curves.problem import Problem, Rows
 from engine.models.curves.weighting import variance_family, with_known_deviations
 from engine.models.sample import Sample, draw_sample
 from engine.models.specs import CurveModel, ParameterSetting
-from engine.problems import Refusal
-from engine.table.expressions import bind
+from engine.problems import Refusal, Remedy
+from engine.table.expressions import bind, numbers_of
 from engine.table.table import Column, Table
 from engine.wording import count, did_you_mean, listing, number, quoted
 
@@ -29,8 +29,12 @@ class Layout:
     names: tuple[str, ...]
 
     def bound(self, table: Table) -> tuple[Function, dict[str, Floats]]:
-        node, columns = bind(self.equation.right, table, self.equation.parameters)
-        return compiled(node, self.equation.parameters), columns
+        equation = self.equation
+        if equation.has_labels:
+            node, columns = bind(equation.right, table, equation.parameters)
+        else:
+            node, columns = equation.right, {name: numbers_of(table[name]) for name in equation.columns}
+        return compiled(node, equation.parameters), columns
 
     def codes(self, table: Table) -> Integers:
         """Each row's group; -1 where it is missing."""
@@ -136,7 +140,9 @@ def _settings(equation: Equation, model: CurveModel) -> list[ParameterSetting]:
         if name not in equation.parameters:
             known = f" Its parameters are {listing(equation.parameters, 12)}."
             hint = did_you_mean(name, equation.parameters) or known
-            raise Refusal(f"The equation has no parameter {quoted(name)}.{hint}")
+            others = tuple(each for each in model.parameters if each.name in equation.parameters)
+            forget = Remedy(f"Forget {name}", replace(model, parameters=others))
+            raise Refusal(f"The equation has no parameter {quoted(name)}.{hint}", forget)
         start, lower, upper, _ = _numbers(setting)
         if not lower <= upper or lower == np.inf or upper == -np.inf:
             bounds = f"from {number(lower)} to {number(upper)}"

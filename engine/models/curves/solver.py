@@ -3,6 +3,7 @@
 Both see only a Point's small triangle, so their own work does not grow with the rows.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -15,7 +16,7 @@ from engine.progress import checkpoint
 EPSILON = float(np.finfo(float).eps)
 SINGULAR = 1e-12  # a scaled singular value below this is rounding
 # How short the next step must be for the solver to stop, in standard errors.
-EXACT, CLOSE, ROUGH = 1e-11, 1e-6, 1e-3
+EXACT, CLOSE, ROUGH, GLANCE = 1e-10, 1e-5, 1e-3, 0.1
 _DAMPINGS = np.geomspace(1e-24, 1e12, 109)[:, None]
 
 
@@ -39,8 +40,8 @@ def solve(problem: Problem, start: Floats, tolerance: float = EXACT, most_steps:
     """The minimum that lies downhill of `start`."""
     with np.errstate(all="ignore"):
         point = problem.linearize(np.minimum(np.maximum(start, problem.lower), problem.upper))
-        if np.isinf(point.deviance):
-            return Solution(point, False, 0)
+        if np.isinf(point.deviance) or not np.isfinite(point.values).all():
+            return Solution(Point(point.values, np.inf, point.triangle), False, 0)
         return _descend(problem, point, tolerance, most_steps)
 
 
@@ -54,10 +55,13 @@ def _descend(problem: Problem, point: Point, tolerance: float, most_steps: int) 
     for steps in range(most_steps):
         checkpoint()
         moving, step = _newton_step(problem, point)
-        gain = float(np.sum((point.factor @ step) ** 2))
+        change = point.factor @ step
+        gain = float(change @ change)
+        if not np.isfinite(step).all():
+            return Solution(point, False, steps)
         if gain <= tolerance**2 * point.rss / problem.n:
             values = _advance(problem, point.values, step)
-            return Solution(replace(point, values=values, deviance=point.deviance - gain), True, steps)
+            return Solution(Point(values, point.deviance - min(gain, point.rss), point.triangle), True, steps)
         # Below this the deviance cannot judge a step, but the gain still shrinks while digits are won.
         floor = rounding(point)
         noise = 16 * EPSILON * point.rss + floor * (np.sqrt(point.rss) + floor)
@@ -78,6 +82,12 @@ def _descend(problem: Problem, point: Point, tolerance: float, most_steps: int) 
 def least_squares_step(point: Point, moving: Mask) -> Floats:
     """The shortest step of the moving parameters that minimizes the linearized residuals."""
     step = np.zeros(len(moving))
+    if point.sound:
+        if moving.all():
+            return np.asarray(np.linalg.solve(point.factor[:-1], point.target[:-1]))
+        factor = point.factor[:, moving] / point.norms[moving]
+        step[moving] = np.linalg.solve(factor.T @ factor, point.target @ factor) / point.norms[moving]
+        return step
     moving = moving & (point.norms > 1e-300)
     norms = point.norms[moving]
     step[moving] = np.linalg.lstsq(point.factor[:, moving] / norms, point.target, SINGULAR)[0] / norms
@@ -143,6 +153,8 @@ def _promise(point: Point, step: Floats) -> float:
 def _attempt(problem: Problem, point: Point, step: Floats, linear: Mask) -> tuple[Point, float]:
     """The point after a step, and the share of the promised gain that it brings."""
     values = _advance(problem, point.values, step)
+    if not np.isfinite(values).all():
+        return point, -np.inf
     trial, promise = problem.linearize(values), max(_promise(point, values - point.values), 1e-300)
     if point.deviance - trial.deviance < 0.75 * promise and linear.any() and np.isfinite(trial.deviance):
         # Solving for the linear parameters anew follows a curved valley, which a straight step leaves.
@@ -150,7 +162,7 @@ def _attempt(problem: Problem, point: Point, step: Floats, linear: Mask) -> tupl
         saving = _promise(trial, mend)
         if saving > 0.1 * promise and trial.deviance - saving < point.deviance:
             mended = problem.linearize(_advance(problem, values, mend))
-            trial = mended if mended.deviance < trial.deviance else trial
+            trial = mended if mended.deviance < trial.deviance and np.isfinite(mend).all() else trial
     return trial, (point.deviance - trial.deviance) / promise
 
 
@@ -162,7 +174,8 @@ def _damped_steps(point: Point, moving: Mask, linear: Mask) -> tuple[Floats, Flo
     others = np.column_stack([point.factor[:, curved] / point.norms[curved], point.target])
     shadows = np.linalg.lstsq(basis, others, SINGULAR)[0]
     rest = others - basis @ shadows
-    scales = np.maximum(np.linalg.norm(rest[:, :-1], axis=0), 1e-8)
+    scales = np.linalg.norm(rest[:, :-1], axis=0)
+    scales[scales < SINGULAR] = np.inf  # the linear parameters can replace it
     left, singular, right = np.linalg.svd(rest[:, :-1] / scales, full_matrices=False)
     scaled = (singular * (rest[:, -1] @ left) / (singular**2 + _DAMPINGS)) @ right
     steps = np.zeros((len(scaled), len(moving)))
@@ -204,7 +217,7 @@ def _reflect(problem: Problem, start: Floats) -> Floats:
         point = point_at(tuple(scaled))
         return point.target / size if np.isfinite(point.deviance) else np.full(len(point.target), 1e10)
 
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), suppress(ValueError):  # SciPy's answer to an overflow
         size = np.sqrt(problem.linearize(start).rss) or 1.0
         found = least_squares(
             residuals,
@@ -216,3 +229,4 @@ def _reflect(problem: Problem, start: Floats) -> Floats:
             max_nfev=60,
         )
         return point_at(tuple(found.x)).values
+    return start

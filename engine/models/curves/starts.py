@@ -7,18 +7,17 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.formula.program import Program
-from engine.models.curves.cycles import WAVES
 from engine.models.curves.problem import Problem
 from engine.models.curves.recognition import Match
 from engine.models.curves.rules import apply_rule, straighten
 from engine.models.curves.search import search, steady_rows
-from engine.models.curves.solver import CLOSE, ROUGH, Solution, rounding, solve, solve_within_bounds
+from engine.models.curves.solver import CLOSE, GLANCE, ROUGH, Solution, rounding, solve, solve_within_bounds
 from engine.models.curves.symmetry import simplest
 from engine.progress import checkpoint
 
 Origin = Literal["given", "linearization", "rule", "search"]
 START_ROWS = 4096  # starts are compared on this many rows; the fit itself uses all
+_GLANCE_ROWS = 512  # enough to see that a start needs no search behind it
 _POLISHED = 4  # of the search's finalists
 
 
@@ -42,22 +41,29 @@ def _for_one_curve(
     problem: Problem, given: Floats, match: Match | None, like: Floats | None = None
 ) -> Start | None:
     """`like` is the fit of similar rows, which is tried first and settles ties."""
-    few, starts = problem.thinned(START_ROWS), []
     started = not np.isnan(given[problem.free]).all()
-    for origin, values in _direct_starts(problem, given, match, like):
-        starts.append(Start(origin, values, solve_within_bounds(few, values, CLOSE)))
-        rugged = started or (match is not None and match.curve.rugged)
-        if not problem.free.any() or (not rugged and _convincing(few, starts[-1].solution)):
-            break
-    else:
-        for rank, values in enumerate(search(problem, given)[:_POLISHED]):
-            solution = solve(few, values, CLOSE, 60 if rank else 400)
-            starts.append(Start("search", values, solution))
+    wary = started or not problem.free.any() or (match is not None and match.curve.rugged)
+    glance, tried = problem.thinned(_GLANCE_ROWS), []
+    for origin, values in _direct_starts(problem, glance, given, match, like):
+        tried.append(Start(origin, values, solve(glance, values, GLANCE, 50)))
+        if not wary and _convincing(glance, tried[-1].solution):
+            return _tidy(
+                glance,
+                tried[-1:],
+                given if like is None else like,
+                match,
+                1e-3 * tried[-1].solution.point.rss,
+            )
+    few = problem.thinned(START_ROWS)
+    starts = [replace(start, solution=solve_within_bounds(few, start.values, CLOSE)) for start in tried]
+    for rank, values in enumerate(search(problem, given)[:_POLISHED]):
+        starts.append(Start("search", values, solve(few, values, CLOSE, 60 if rank else 400)))
     starts = [start for start in starts if np.isfinite(start.solution.deviance)]
     if not starts:
         return None
     lowest = min((start.solution for start in starts), key=lambda solution: solution.deviance)
-    slack = 1e-8 * lowest.point.rss + min((100 * rounding(lowest.point)) ** 2, 1e-26 * few.groups[0].size)
+    floor = 100 * rounding(lowest.point)
+    slack = 1e-8 * lowest.point.rss + min(floor * floor, 1e-26 * few.groups[0].size)
     equals = [start for start in starts if start.solution.deviance <= lowest.deviance + slack]
     equals = [start for start in equals if start.solution.converged] or equals
     best = _tidy(few, equals, given if like is None else like, match, slack)
@@ -66,7 +72,7 @@ def _for_one_curve(
 
 
 def _direct_starts(
-    problem: Problem, given: Floats, match: Match | None, like: Floats | None
+    problem: Problem, glance: Problem, given: Floats, match: Match | None, like: Floats | None
 ) -> Iterator[tuple[Origin, Floats]]:
     missing = np.isnan(given)
     if like is not None:
@@ -77,7 +83,7 @@ def _direct_starts(
         if line := straighten(match, problem.groups[0]):
             values = np.array([line.values[name] for name in problem.function.parameters])
             yield "linearization", np.where(missing, values, given)
-        yield "rule", np.where(missing, apply_rule(match, problem, given), given)
+        yield "rule", np.where(missing, apply_rule(match, glance, given, problem.groups[0]), given)
 
 
 def _convincing(problem: Problem, solution: Solution) -> bool:
@@ -92,7 +98,8 @@ def _convincing(problem: Problem, solution: Solution) -> bool:
     rows = steady_rows(problem).ordered
     root = 1.0 if rows.weights is None else np.sqrt(rows.weights)
     residuals = root * (rows.y - problem.function.value(problem.inputs(rows, values)))
-    centred = root * (rows.y - np.average(rows.y, weights=rows.weights))
+    level = rows.y.sum() / rows.n if rows.weights is None else np.average(rows.y, weights=rows.weights)
+    centred = root * (rows.y - level)
     rss, df = residuals @ residuals, rows.n - len(values)
     strong = df > 0 and (centred @ centred - rss) * df > 200 * rss
     patternless = residuals[1:] @ residuals[:-1] < rss * 2.5 / np.sqrt(rows.n + 40)
@@ -102,17 +109,17 @@ def _convincing(problem: Problem, solution: Solution) -> bool:
 def _tidy(problem: Problem, equals: list[Start], near: Floats, match: Match | None, slack: float) -> Start:
     """The first of these equally good starts, moved to the preferred form of its solution."""
     start = equals[0]
-    convention = match.typed(match.curve.convention) if match and match.curve.convention else None
+    convention = match.convention if match else None
     values = start.solution.values
-    if len(equals) == 1 and start.origin != "search" and not problem.function.applications(*WAVES):
-        usual = convention is None or Program([convention])(problem.inputs(problem.groups[0], values))[0]
+    if len(equals) == 1 and start.origin != "search" and not problem.function.angles:
+        usual = convention is None or convention(problem.inputs(problem.groups[0], values))[0]
         if usual and np.isnan(near).all() and (convention is not None or (values > 0).all()):
             return start
     chosen = simplest(problem, np.array([each.solution.values for each in equals]), near, convention)
     if np.array_equal(chosen, values):
         return start
     solution = solve(problem, chosen, CLOSE)
-    if solution.deviance > start.solution.deviance + 100 * slack:
+    if solution.deviance > start.solution.deviance + slack:
         return start
     return replace(start, solution=solution, values=chosen if start.origin == "search" else start.values)
 

@@ -9,7 +9,6 @@ from engine.arrays import Floats, Mask
 from engine.formula.derivative import derivative
 from engine.formula.program import Program
 from engine.formula.tree import Node, Number, names_in
-from engine.models.curves.cycles import WAVES
 from engine.models.curves.problem import Problem
 from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.search import RACING_ROWS, steady_rows
@@ -17,7 +16,7 @@ from engine.models.curves.search import RACING_ROWS, steady_rows
 _LONGEST_SWAP = 3  # nonlinear parameters in one term
 
 
-def simplest(problem: Problem, equals: Floats, given: Floats, convention: Node | None = None) -> Floats:
+def simplest(problem: Problem, equals: Floats, given: Floats, convention: Program | None = None) -> Floats:
     """Of these equally good fits and their mirror images, the nearest to the given starts.
 
     Without starts: the one that meets the convention, with the lowest frequencies, the fewest negative
@@ -42,11 +41,11 @@ def simplest(problem: Problem, equals: Floats, given: Floats, convention: Node |
 
 
 class _Mirror:
-    def __init__(self, problem: Problem, curved: Mask, given: Floats, convention: Node | None) -> None:
+    def __init__(self, problem: Problem, curved: Mask, given: Floats, convention: Program | None) -> None:
         self._problem, self._curved, self._convention = problem, np.flatnonzero(curved), convention
         self._given = np.where(problem.free, given, np.nan)
         self._rows = problem.groups[0].thinned(32)
-        self._angles = [wave.arguments[0] for wave in problem.function.applications(*WAVES)]
+        self._angles = problem.function.angles
         self._phases = {
             int(index): angle
             for angle in self._angles
@@ -105,7 +104,9 @@ class _Mirror:
         turns = sum(np.ptp(self._evaluate(angle, values), axis=1) for angle in self._angles)
         keys = [
             np.nansum(apart**2, axis=1),
-            0 if self._convention is None else -self._evaluate(self._convention, values)[:, 0],
+            0
+            if self._convention is None
+            else -self._convention(self._problem.inputs(self._rows, values.T))[0],
             np.round(np.log1p(turns), 2),
             np.sum((values < 0)[:, self._curved] & plain[self._curved], axis=1),
             np.sum((values < 0) & plain, axis=1),

@@ -2,34 +2,25 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.operations import special
 from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
+from engine.models.curves.editing import with_setting
 from engine.models.curves.identifiability import Determination
 from engine.models.curves.problem import Rows
 from engine.models.curves.setup import Layout, Setup
 from engine.models.curves.solver import Solution, least_squares_step, on_bounds
 from engine.models.curves.starts import Start
 from engine.models.sample import refuse_rows
-from engine.models.specs import CurveModel, ParameterSetting
+from engine.models.specs import CurveModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.wording import count, listing, number, quoted
 
 SUGGEST = Remedy("Suggest a curve", view="Suggest a curve")
 _chi_squared_tail = special("chdtrc")
-
-
-def with_setting(model: CurveModel, name: str, **changes: Any) -> CurveModel:
-    """The model with something changed about one parameter."""
-    settings = {setting.name: setting for setting in model.parameters}
-    settings[name] = replace(settings.get(name, ParameterSetting(name)), **changes)
-    return replace(
-        model, parameters=tuple(each for each in settings.values() if each != ParameterSetting(each.name))
-    )
 
 
 def _typed_name(layout: Layout, index: int) -> str:

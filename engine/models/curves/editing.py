@@ -1,0 +1,65 @@
+"""Changes to a curve model that keep it consistent. None of them reads a row."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from engine.formula.operations import CONSTANTS
+from engine.formula.parser import parse_equation, parse_expression
+from engine.formula.spelling import spell
+from engine.formula.tokens import tokenize
+from engine.formula.tree import Name, Node, names_in, substitute
+from engine.models.curves.equation import Equation, compiled, read_equation
+from engine.models.curves.records import LibraryCurve
+from engine.models.specs import CurveModel, ParameterSetting
+from engine.problems import Refusal
+from engine.table.table import Table
+from engine.wording import did_you_mean, listing, quoted
+
+
+def setting_of(model: CurveModel, name: str) -> ParameterSetting:
+    return next((setting for setting in model.parameters if setting.name == name), ParameterSetting(name))
+
+
+def with_setting(model: CurveModel, name: str, **changes: Any) -> CurveModel:
+    """The model with something changed about one parameter."""
+    settings = {setting.name: setting for setting in model.parameters}
+    settings[name] = replace(setting_of(model, name), **changes)
+    stated = (each for each in settings.values() if each != ParameterSetting(each.name))
+    return replace(model, parameters=tuple(stated))
+
+
+def read_derived(text: str, equation: Equation) -> Node:
+    """An expression of the equation's parameters."""
+    node = parse_expression(text)
+    for name in names_in(node):
+        if name not in equation.parameters and name not in CONSTANTS:
+            hint = did_you_mean(name, equation.parameters) or f" Use {listing(equation.parameters, 12)}."
+            span = next(token.span for token in tokenize(text) if token.text == name)
+            raise Refusal(f"{quoted(name)} is not a parameter of the equation.{hint}", span=span)
+    compiled(node, equation.parameters)  # refuses what cannot be calculated
+    return node
+
+
+def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
+    """The model with a retyped equation, and whatever was said about the parameters that remain."""
+    equation, derived = read_equation(formula, table), []
+    for name, text in model.derived:
+        with suppress(Refusal):
+            read_derived(text, equation)
+            derived.append((name, text))
+    settings = tuple(setting for setting in model.parameters if setting.name in equation.parameters)
+    return replace(model, formula=formula, parameters=settings, derived=tuple(derived))
+
+
+def with_curve(model: CurveModel, curve: LibraryCurve, x: str, table: Table) -> CurveModel:
+    """The model with another curve, whose parameters mean other things even where their names agree."""
+    formula = curve.formula(parse_equation(model.formula)[0], x, table.names)
+    return replace(model, formula=formula, parameters=(), derived=())
+
+
+def with_column(model: CurveModel, old: str, new: str) -> CurveModel:
+    """The model with one column in place of another. If it uses both, they change places."""
+    swap: dict[str, Node] = {old: Name(new), new: Name(old)}
+    left, right = (spell(substitute(side, swap)) for side in parse_equation(model.formula))
+    return replace(model, formula=f"{left} = {right}")

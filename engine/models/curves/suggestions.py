@@ -1,0 +1,103 @@
+"""Try the whole library on a model's rows, and keep a typed equation for later."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.formula.parser import parse_equation
+from engine.formula.spelling import spell
+from engine.formula.tree import Name, Node, substitute
+from engine.models.curves.editing import with_curve
+from engine.models.curves.fitting import CurveFit, fit_curve
+from engine.models.curves.library import LIBRARY
+from engine.models.curves.problem import spread_places
+from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role, unused_name
+from engine.models.curves.starts import START_ROWS
+from engine.models.families import normal_log_likelihood
+from engine.models.specs import CurveModel
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.table.expressions import columns_in
+from engine.table.table import Column, Table
+
+MOST_SUGGESTIONS = 12
+_UNSOUND = ("not-converged", "not-identifiable")
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    curve: LibraryCurve
+    fit: CurveFit
+    aicc: float  # up to a constant that all share, where there is only a quasi-likelihood
+    aliases: tuple[str, ...] = ()  # other library curves that give the very same fit
+
+
+def suggest(table: Table, model: CurveModel, x: str, rows: Integers) -> list[Suggestion]:
+    """The library curves that fit these rows best by AICc, with the model's response, weights and groups.
+
+    A curve is left out if it is undefined at some row, does not converge, or is not determined by the data.
+    """
+    screened = _rank(table, model, x, rows[spread_places(len(rows), START_ROWS)], LIBRARY, len(rows))
+    if len(rows) <= START_ROWS:
+        return screened[:MOST_SUGGESTIONS]
+    finalists = {each.curve: each.aliases for each in screened[: MOST_SUGGESTIONS + 4]}
+    ranked = _rank(table, model, x, rows, tuple(finalists), len(rows))[:MOST_SUGGESTIONS]
+    return [replace(each, aliases=finalists[each.curve]) for each in ranked]
+
+
+def _rank(
+    table: Table, model: CurveModel, x: str, rows: Integers, curves: Sequence[LibraryCurve], n: int
+) -> list[Suggestion]:
+    used = table.select(
+        [*columns_in(parse_equation(model.formula)[0], table), x, *filter(None, [model.weights, model.group])]
+    )
+    used = used if len(rows) == used.n_rows else used.take(rows)
+    ranked: list[Suggestion] = []
+    for place, curve in enumerate(curves):
+        checkpoint(place / len(curves))
+        try:
+            fit = fit_curve(used, with_curve(model, curve, x, table))
+        except Refusal:
+            continue
+        if any(notice.code in _UNSOUND for notice in fit.notices) or n <= fit.likelihood.n_parameters + 1:
+            continue
+        twin = next((place for place, other in enumerate(ranked) if _same_fit(fit, other.fit)), None)
+        if twin is None:
+            ranked.append(Suggestion(curve, fit, _aicc(fit, n)))
+        else:
+            ranked[twin] = replace(ranked[twin], aliases=(*ranked[twin].aliases, curve.title))
+    return sorted(ranked, key=lambda each: each.aicc)
+
+
+def _same_fit(one: CurveFit, other: CurveFit) -> bool:
+    deviances = one.likelihood.deviance, other.likelihood.deviance
+    return one.estimates.rank == other.estimates.rank and math.isclose(*deviances, rel_tol=1e-10)
+
+
+def _aicc(fit: CurveFit, n: int) -> float:
+    """As it would be with n such rows."""
+    likelihood, k = fit.likelihood, fit.likelihood.n_parameters
+    maximum = likelihood.maximum
+    if maximum is None:
+        maximum = normal_log_likelihood(likelihood.deviance, fit.sample.n, None)
+    return -2 * maximum * n / fit.sample.n + 2 * k * n / (n - k - 1)
+
+
+def own_curve(title: str, fit: CurveFit) -> LibraryCurve:
+    """A fitted equation as a library record. Its first column becomes x, and the fit becomes its sketch."""
+    equation, table = fit.layout.equation, fit.sample.table
+    if not equation.columns:
+        raise Refusal("The equation uses no column, so there is no curve to keep.")
+    x, others = equation.columns[0], (*equation.parameters, *equation.columns[1:])
+    renamed = {name: unused_name(name, others) if name == "x" else name for name in others}
+    names: dict[str, Node] = {x: Name("x"), **{old: Name(new) for old, new in renamed.items()}}
+    grid = table.take(np.zeros(SKETCH_POINTS, np.intp))
+    if table[x].kind != "category":
+        steps = np.linspace(table[x].values.min(), table[x].values.max(), SKETCH_POINTS)
+        grid = grid.with_column(Column.of_numbers(x, steps))
+    roles = tuple(Role(renamed[name], "", 0.0) for name in equation.parameters)
+    outline = tuple(map(float, fit.mean.surface.predictor(grid)))
+    return LibraryCurve(title, OWN_TOPIC, spell(substitute(equation.right, names)), roles, outline=outline)

@@ -1,0 +1,118 @@
+"""Does a parameter differ between groups? Each is tested by fitting it both shared and separate."""
+
+import numpy as np
+
+from engine.inference.comparison import RatioTest, fit_beside, ratio_test
+from engine.inference.statistics import criteria, is_exact
+from engine.models.curves.editing import with_setting
+from engine.models.curves.fitting import CurveFit
+from engine.models.fitted import Fit
+from engine.models.specs import CurveModel
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.report.content import Cell, Page, Paragraph
+from engine.report.scene import Scene, View
+from engine.report.tables import grid
+from engine.report.views.curves.pictures import curve_fit_of
+from engine.wording import listing, percent, quoted
+
+WHOLE_CURVE = "The whole curve"
+HEADINGS = (
+    "Parameter",
+    ("Now", "How the current model treats it."),
+    ("Λ", "Twice the log-likelihood gained by giving each group its own value."),
+    ("df", "The parameters that this adds."),
+    ("p (χ²)", "Of the likelihood ratio test; too small in small samples."),
+    ("F", "The fall in the residual sum of squares per df, over the residual variance."),
+    ("p (F)", "Of the F test, which allows for σ being estimated, and so decides."),
+    ("ΔAICc", "AICc with separate values, less AICc with a shared one. Below zero favours separate."),
+    "Differs?",
+)
+
+
+def groups_page(scene: Scene) -> Page:
+    fit = curve_fit_of(scene)
+    heading = Paragraph(f"Do the curves differ by {fit.model.group}?", headline=True)
+    if not scene.thorough:
+        return Page(
+            (heading, Paragraph("Fitting each parameter shared and separate…")), pending="Testing the groups"
+        )
+    slots = dict(zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True))
+    free = [name for name in slots if fit.problem.free[slots[name][0]]]
+    questions = {WHOLE_CURVE: free, **{name: [name] for name in free}}
+    fits: dict[CurveModel, Fit] = {fit.model: fit}
+    rows, verdicts = [], {}
+    for place, (label, names) in enumerate(questions.items()):
+        checkpoint(place / len(questions))
+        now = "" if label == WHOLE_CURVE else "shared" if np.ptp(slots[label]) == 0 else "separate"
+        try:
+            apart, together = (
+                _refit(scene, _sharing(fit.model, names, shared), fits) for shared in (False, True)
+            )
+            test = _test(apart, together)
+        except Refusal as refusal:
+            rows.append([Cell(label), Cell(now), *[Cell.absent(refusal.message)] * (len(HEADINGS) - 2)])
+            continue
+        verdicts[label] = test.deciding_p < 1 - fit.model.level
+        cells = [
+            Cell.of(test.statistic),
+            Cell.of(test.df),
+            Cell.of_p(test.p),
+            Cell.of(test.f),
+            Cell.of_p(test.f_p),
+        ]
+        change = Cell.of(criteria(apart).aicc - criteria(together).aicc, 3)
+        rows.append([Cell(label), Cell(now), *cells, change, Cell("Yes" if verdicts[label] else "Not shown")])
+    caption = (
+        f"The groups are {listing([quoted(level) for level in fit.layout.levels])}. "
+        "Each parameter is tested with the others as they are now. The tests take the groups to scatter "
+        "alike, and are not adjusted for their number."
+    )
+    conclusion = Paragraph(_conclusion(verdicts, fit.model.level))
+    return Page((heading, conclusion, grid("", HEADINGS, rows, caption)), notices=fit.notices)
+
+
+def _sharing(model: CurveModel, names: list[str], shared: bool) -> CurveModel:
+    for name in names:
+        model = with_setting(model, name, shared=shared)
+    return model
+
+
+def _refit(scene: Scene, model: CurveModel, known: dict[CurveModel, Fit]) -> Fit:
+    if model not in known:
+        known[model] = fit_beside(scene.table, scene.fit, model)
+    return known[model]
+
+
+def _test(apart: Fit, together: Fit) -> RatioTest:
+    """Raises Refusal where the usual distributions do not hold."""
+    doubts = {notice.code for fit in (apart, together) for notice in fit.notices}
+    df = apart.estimates.rank - together.estimates.rank
+    if "not-converged" in doubts:
+        raise Refusal("One of the two fits did not converge.")
+    if df <= 0 or is_exact(together):
+        raise Refusal("Separate values add nothing that the data can determine.")
+    return ratio_test(apart, together.likelihood.maximum, together.likelihood.deviance, df)
+
+
+def _conclusion(verdicts: dict[str, bool], level: float) -> str:
+    differing = [name for name, differs in verdicts.items() if differs and name != WHOLE_CURVE]
+    alike = [name for name, differs in verdicts.items() if not differs and name != WHOLE_CURVE]
+    sentences = []
+    if WHOLE_CURVE in verdicts:
+        answer = "does not describe all groups" if verdicts[WHOLE_CURVE] else "may describe all groups"
+        sentences.append(f"At the {percent(1 - level)} level, one curve {answer}.")
+    if differing:
+        sentences.append(f"The groups differ in {listing(differing, 12)}.")
+    if alike:
+        sentences.append(
+            f"They show no clear difference in {listing(alike, 12)}, which is no proof of equality."
+        )
+    return " ".join(sentences) or "None of the tests could be made; the dashes say why."
+
+
+VIEWS = (
+    View(
+        "Compare", "Groups", groups_page, lambda fit: isinstance(fit, CurveFit) and len(fit.layout.levels) > 1
+    ),
+)

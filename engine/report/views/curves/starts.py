@@ -1,0 +1,180 @@
+"""Where a curve's fit began: the Linearization and Start values views."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.parser import parse_expression
+from engine.formula.spelling import display
+from engine.formula.tree import Name, Node, substitute
+from engine.models.curves.fitting import CurveFit
+from engine.models.curves.problem import Rows
+from engine.models.curves.rules import StraightLine, straighten
+from engine.models.fitted import Fit
+from engine.problems import Notice, Refusal, Remedy
+from engine.report.content import Axis, Block, Cell, Facts, Figure, Grid, Layer, Line, Page, Paragraph, Points
+from engine.report.points import partial_responses, row_points, used_rows
+from engine.report.scene import Scene, View
+from engine.report.sweep import Sweep, sweep_of
+from engine.report.tables import fact, grid
+from engine.report.views.curves.pictures import as_started, curve_fit_of, numeric_columns, response_limits
+from engine.wording import count, number, row_listing
+
+KEY = "start"
+
+
+def origin_sentence(fit: CurveFit) -> str:
+    title = fit.match.curve.title if fit.match else ""
+    source = {
+        "given": "your values",
+        "linearization": f"the linearization of the library's “{title}” curve",
+        "rule": f"the library's rule for the “{title}” curve",
+        "search": "a search over thousands of candidates, drawn from the data's own scales",
+    }[fit.start.origin]
+    some_given = any(each.start is not None and not each.fixed for each in fit.model.parameters)
+    if some_given and fit.start.origin in ("linearization", "rule"):
+        source = f"your values and {source}"
+    outcome = "converged" if fit.solution.converged else "did not converge"
+    return f"The start came from {source}. The {fit.solution.method} solver {outcome}."
+
+
+def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Sweep]:
+    fit, sweep = curve_fit_of(scene), sweep_of(scene, KEY)
+    rows, x = used_rows(fit), sweep.grid()
+    y = partial_responses(fit, sweep, rows)
+    layers: list[Layer] = [*row_points(sweep, rows, y)]
+    for colour, group in enumerate(sweep.groups):
+        table, places = sweep.table(x, group), sweep.places(x)
+        begun = fit.layout.mean(start, table)
+        layers += [
+            Line(places, fit.mean.surface.predictor(table), group or "Final curve", colour),
+            Line(
+                places,
+                np.where(np.isfinite(begun), begun, np.nan),
+                "Start curve",
+                "ink" if group else 1,
+                "dashed",
+            ),
+        ]
+    y_axis = Axis(fit.sample.response_name, limits=response_limits(y))
+    return Figure(KEY, title, sweep.axis(), y_axis, tuple(layers), sweep.held_sentence()), sweep
+
+
+def _start_grid(fit: CurveFit, start: Floats, sources: list[str], heading: str) -> Grid:
+    rows = [
+        [
+            Cell(fit.layout.names[slot]),
+            Cell(source),
+            Cell.of(start[slot], 5),
+            Cell.of(fit.estimates.values[slot], 5),
+        ]
+        for source, slots in zip(sources, fit.layout.slots.T, strict=True)
+        for slot in dict.fromkeys(slots)
+    ]
+    headings = ("Parameter", heading, ("Start", "Where the solver began."), ("Estimate", "Where it ended."))
+    return grid("", headings, rows)
+
+
+def start_page(scene: Scene) -> Page:
+    fit, start, text = (
+        curve_fit_of(scene),
+        curve_fit_of(scene).start.values,
+        origin_sentence(curve_fit_of(scene)),
+    )
+    said = {
+        each.name: "fixed" if each.fixed else "you" for each in fit.model.parameters if each.start is not None
+    }
+    others: str = fit.start.origin
+    if "you" in said.values():
+        with suppress(Refusal):  # the equation may be undefined there
+            begun = as_started(scene.table, fit.model, scene.document.kept_rows())
+            if begun.layout.levels == fit.layout.levels:
+                start, others = np.empty(len(start)), "best, given yours"
+                start[fit.layout.slots] = begun.estimates.values[begun.layout.slots]
+                text = f"The dashed curve is drawn at your values. {text}"
+    figure, sweep = _start_and_fit(scene, start, "")
+    sources = [said.get(name, others) for name in fit.layout.equation.parameters]
+    blocks = (Paragraph(text), figure, _start_grid(fit, start, sources, "From"))
+    return Page(blocks, sweep.controls, (*sweep.notices, *fit.notices))
+
+
+def _in_own_names(fit: CurveFit, text: str) -> str:
+    assert fit.match is not None
+    names: dict[str, Node] = {"x": Name(fit.match.x), "y": fit.sample.response_node}
+    return display(substitute(parse_expression(text), {**names, "alpha": Name("α"), "beta": Name("β")}))
+
+
+def linearization_page(scene: Scene) -> Page:
+    fit = curve_fit_of(scene)
+    assert fit.match is not None and fit.match.curve.linearization is not None
+    match, plan, sample = fit.match, fit.match.curve.linearization, fit.sample
+    x_title, y_title = _in_own_names(fit, plan.x), _in_own_names(fit, plan.y)
+    line = straighten(match, Rows({match.x: sample.table[match.x].values}, sample.response))
+    if line is None:
+        message = (
+            f"Too few rows have both {y_title} and {x_title}, so there is no straight line to start from."
+        )
+        return Page((Paragraph(message), Paragraph(origin_sentence(fit))))
+    start = np.empty(len(fit.layout.names))
+    start[fit.layout.slots] = [line.values[name] for name in fit.layout.equation.parameters]
+    ends = np.array([line.x.min(), line.x.max()])
+    layers = (
+        Points(line.x, line.y, sample.rows[line.usable]),
+        Line(ends, line.alpha + line.beta * ends, "", 1, "dashed"),
+    )
+    formulas = [
+        _in_own_names(fit, plan.back[match.names.index(name)]) for name in fit.layout.equation.parameters
+    ]
+    slope = f"{'-' if line.beta < 0 else '+'} {number(abs(line.beta))}"
+    blocks: tuple[Block, ...] = (
+        Paragraph(f"{y_title} = {number(line.alpha)} {slope} · {x_title}", headline=True),
+        _line_facts(line),
+        Figure("linearization", "Transformed", Axis(x_title), Axis(y_title), layers),
+        _start_and_fit(scene, start, "Original scale")[0],
+        _start_grid(fit, start, formulas, "From the line"),
+        Paragraph(
+            f"{origin_sentence(fit)} The transform distorts the errors, so the line gives only a start: the "
+            f"estimates minimize the residuals of {sample.response_name} itself."
+        ),
+    )
+    return Page(blocks, notices=_left_out(fit, line, f"{y_title} or {x_title}"))
+
+
+def _line_facts(line: StraightLine) -> Facts:
+    error = "By ordinary least squares on the transformed rows."
+    return Facts(
+        "",
+        (
+            fact("α", line.alpha, "The straight line's intercept."),
+            fact("SE of α", line.errors[0], error, 3),
+            fact("β", line.beta, "The straight line's slope."),
+            fact("SE of β", line.errors[1], error, 3),
+            fact("n", len(line.x), "The rows that the transforms can take."),
+        ),
+    )
+
+
+def _left_out(fit: CurveFit, line: StraightLine, transforms: str) -> tuple[Notice, ...]:
+    rows = fit.sample.rows[~line.usable]
+    message = (
+        f"{transforms} is undefined for {count(len(rows), 'row')} ({row_listing(rows)}), left out of this "
+        "line only. The fit uses all rows."
+    )
+    notice = Notice("not-linearized", message, (Remedy("Show", show_rows=rows),), serious=False)
+    return (notice,) if len(rows) else ()
+
+
+def _has_linearization(fit: Fit) -> bool:
+    return isinstance(fit, CurveFit) and fit.match is not None and fit.match.curve.linearization is not None
+
+
+VIEWS = (
+    View("Fit", "Linearization", linearization_page, _has_linearization),
+    View(
+        "Fit",
+        "Start values",
+        start_page,
+        lambda fit: isinstance(fit, CurveFit) and bool(numeric_columns(fit)),
+    ),
+)

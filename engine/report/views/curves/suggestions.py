@@ -1,0 +1,58 @@
+"""Suggest a curve: the library's best fits, as a gallery."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.inference.comparison import akaike_weights
+from engine.models.curves.fitting import CurveFit
+from engine.models.curves.suggestions import Suggestion, suggest
+from engine.models.specs import CurveModel
+from engine.problems import Remedy
+from engine.report.content import Card, Gallery, Page, Paragraph
+from engine.report.scene import Scene, View
+from engine.report.views.curves.pictures import curve_fit_of, numeric_columns, sketch
+from engine.wording import count, listing
+
+
+def suggestion_page(scene: Scene) -> Page:
+    fit = curve_fit_of(scene)
+    x = numeric_columns(fit)[0]
+    heading = Paragraph(f"Curves for {fit.sample.response_name} against {x}", headline=True)
+    if not scene.thorough:
+        return Page((heading, Paragraph("Fitting every curve of the library…")), pending="Trying the library")
+    ranked = suggest(scene.table, fit.model, x, fit.sample.rows)
+    if not ranked:
+        return Page((heading, Paragraph("No curve of the library is determined by these rows.")))
+    weights = akaike_weights(np.array([each.aicc for each in ranked]))
+    cards = (_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True))
+    advice = Paragraph(
+        "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
+        "curves apart: prefer the one whose parameters mean something in your field. Intervals do not allow "
+        "for having picked the curve from many."
+    )
+    return Page((heading, advice, Gallery(tuple(cards))))
+
+
+def _card(current: CurveModel, suggestion: Suggestion, best: Suggestion, weight: float) -> Card:
+    fit, title = suggestion.fit, suggestion.curve.title
+    standing = "Best" if suggestion is best else f"ΔAICc {suggestion.aicc - best.aicc:,.1f}"
+    if suggestion is best and fit.likelihood.maximum is not None:
+        standing = f"AICc {best.aicc:,.1f}"
+    lines = [
+        "Fits exactly" if np.isinf(suggestion.aicc) else f"{standing}, weight {weight:.0%}",
+        count(fit.estimates.rank, "parameter") + "; in use" * (fit.model.formula == current.formula),
+        f"Same as {listing(suggestion.aliases, 1)}" if suggestion.aliases else "",
+    ]
+    model = replace(current, formula=fit.model.formula, parameters=(), derived=())
+    return Card(sketch(fit, title), "\n".join(lines).strip(), Remedy(f"Use {title}", model, view="Fit"))
+
+
+VIEWS = (
+    View(
+        "Fit",
+        "Suggest a curve",
+        suggestion_page,
+        lambda fit: isinstance(fit, CurveFit) and bool(numeric_columns(fit)),
+    ),
+)

@@ -1,0 +1,1 @@
+"""The form of a curve model: the library, the equation and its parameters."""

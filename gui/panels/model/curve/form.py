@@ -1,0 +1,254 @@
+"""The form of a curve model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QPushButton, QSizePolicy, QWidget
+
+from engine.formula.spelling import display, quote_name
+from engine.formula.tree import names_in
+from engine.formula.typeset import typeset_equation
+from engine.models.curves import editing
+from engine.models.curves.equation import Equation, read_equation
+from engine.models.curves.recognition import recognise
+from engine.models.curves.records import LibraryCurve
+from engine.models.specs import CurveModel, Model
+from engine.problems import Refusal
+from engine.table.table import Table
+from engine.wording import listing, quoted
+from gui.panels.model.controls import ChoiceBox, ColumnBox
+from gui.panels.model.curve import jobs, own_curves
+from gui.panels.model.curve.derived_list import DerivedList
+from gui.panels.model.curve.library_dialog import LibraryDialog
+from gui.panels.model.curve.mathematics import EquationView
+from gui.panels.model.curve.parameter_table import ParameterTable, read_number
+from gui.panels.model.curve.sketches import Preview
+from gui.panels.model.form import ModelForm
+from gui.panels.model.formula_box import FormulaBox
+from gui.widgets import icon, literal, tool_button
+
+if TYPE_CHECKING:
+    from gui.controller import Controller
+
+WEIGHTING_TIP = (
+    "Relative weights: a row's variance is σ²/weight, with σ estimated.\n"
+    "Known SDs: the column holds each row's standard deviation, and nothing is estimated about the scatter.\n"
+    "1/y: the variance grows with the fitted value, as for counts.\n"
+    "1/y²: the standard deviation grows with it, so that relative errors are equal."
+)
+
+
+class CurveForm(ModelForm):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self._model, self._table = CurveModel(formula=""), Table((), 0)
+        self._equation: Equation | None = None  # None while the model's own does not suit the table
+        self.response, self.predictor = ColumnBox(("number",)), ColumnBox(("number", "date"))
+        self.library = QPushButton(icon("bookshelf"), "")
+        self.suggest = tool_button(
+            "auto-fix", "Suggest a curve", partial(controller.set_view, "Suggest a curve")
+        )
+        self.keep = tool_button(
+            "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name
+        )
+        self.formula, self.typeset = FormulaBox(self._read), EquationView()
+        self.parameters, self.preview = ParameterTable(), Preview()
+        self.group = ColumnBox(("category", "number"), "None")
+        self.weighting, self.weights = ChoiceBox(), ColumnBox(("number",), "None")
+        self.derived = DerivedList()
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        curve = QWidget()
+        row = QHBoxLayout(curve)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(2)
+        self.library.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.library.setAccessibleName("Choose from the library")
+        self.formula.editor.setAccessibleName("Equation")
+        row.addWidget(self.library, 1)
+        row.addWidget(self.keep)
+        row.addWidget(self.suggest)
+        self.rows.add("Response", self.response, "The column that the curve should explain.")
+        self.rows.add("x", self.predictor, "The column that it depends on. A typed equation may use more.")
+        self.rows.add("Curve", curve, "Choose from the library, or type any equation below.")
+        for part in (self.formula, self.typeset, self.parameters, self.preview):
+            self.rows.addRow(part)
+        self.rows.add(
+            "Groups", self.group, "Fit a curve to each level of this column. Parameters can be shared."
+        )
+        self.more_rows.add("Weighting", self.weighting, WEIGHTING_TIP)
+        self.more_rows.add("Column", self.weights, "The column of weights or of standard deviations.")
+        self.more_rows.add(
+            "Derived", self.derived, "Any expression of the parameters. Summary gives its interval."
+        )
+
+    def _connect(self) -> None:
+        change = self.controller.change_model
+        self.response.chosen.connect(partial(self._choose_column, "Choose the response", response=True))
+        self.predictor.chosen.connect(partial(self._choose_column, "Choose x", response=False))
+        self.library.clicked.connect(self._open_library)
+        self.formula.editor.textChanged.connect(self._follow_typing)
+        self.formula.entered.connect(self._enter_formula)
+        self.parameters.entered.connect(self._enter_number)
+        self.parameters.switched.connect(self._switch)
+        self.parameters.typing_start.connect(self._follow_start)
+        self.group.chosen.connect(lambda name: change("Choose the groups", group=name))
+        self.weighting.chosen.connect(lambda weighting: change("Choose the weighting", weighting=weighting))
+        self.weights.chosen.connect(lambda name: change("Choose the weights", weights=name))
+        self.derived.changed.connect(lambda derived: change("Change the derived quantities", derived=derived))
+
+    def show_model(self, model: Model, table: Table) -> None:
+        assert isinstance(model, CurveModel)
+        self._model, self._table, self._equation = model, table, None
+        with suppress(Refusal):
+            self._equation = self._read(model.formula)
+        self.formula.show_formula(model.formula)
+        self._follow_typing()
+        self._show_equation(self._equation)
+        self.group.show_columns(table, model.group)
+        relative = "Relative weights" if model.weights else "Equal, or by a column"
+        options = (
+            ("relative", relative),
+            ("sd", "Known SDs"),
+            ("1/y", "1/y of the fit"),
+            ("1/y^2", "1/y² of the fit"),
+        )
+        self.weighting.show_options(options, model.weighting)
+        self.weights.show_columns(table, model.weights)
+        self.derived.show_quantities(model.derived, self._equation)
+        self._show_start(model)
+
+    def unusual_options(self) -> list[str]:
+        weighted = self._model.weights is not None or self._model.weighting != "relative"
+        return ["weights"] * weighted + ["derived"] * bool(self._model.derived)
+
+    def _read(self, text: str) -> Equation:
+        return read_equation(text, self._table)
+
+    def _column(self, response: bool) -> str | None:
+        if self._equation is None:
+            return None
+        names = names_in(self._equation.left) if response else self._equation.columns
+        return next((name for name in names if name in self._table), None)
+
+    def _show_equation(self, equation: Equation | None) -> None:
+        match = equation and recognise(equation)
+        self.response.show_columns(self._table, self._column(response=True))
+        self.predictor.show_columns(self._table, self._column(response=False))
+        self.response.setEnabled(equation is not None)
+        self.predictor.setEnabled(self._column(response=False) is not None)
+        self.library.setText(literal(match.curve.title if match else "Library…"))
+        self.keep.setVisible(equation is not None and match is None)
+        names = equation.parameters if equation else ()
+        self.parameters.show_parameters(
+            self._model, {name: match.role(name).meaning if match else "" for name in names}
+        )
+        for first, second in pairwise([self.formula.editor, *self.parameters.controls(), self.group]):
+            QWidget.setTabOrder(first, second)
+
+    def _follow_typing(self) -> None:
+        text, editor = self.formula.editor.toPlainText().replace("\n", " "), self.formula.editor
+        try:
+            equation = self._read(text)
+        except Refusal as refusal:
+            self.typeset.fade()
+            if refusal.span and refusal.span[0] < len(text.rstrip()):  # an unfinished end is no mistake yet
+                editor.underline(*refusal.span)
+            return
+        terms = typeset_equation(equation.left, equation.right, equation.parameters)
+        self.typeset.show_terms(terms, f"{display(equation.left)} = {display(equation.right)}")
+        if editor.typing:
+            self.formula.remark.setText(f"Press Enter to fit {listing(equation.parameters, 12)}.")
+
+    def _edit(self, label: str, change: Callable[[CurveModel], CurveModel]) -> None:
+        try:
+            self.controller.set_model(label, change(self._model))
+        except Refusal as refusal:
+            self.controller.report(refusal)
+            self.show_model(self._model, self._table)
+
+    def _enter_formula(self, text: str) -> None:
+        self._edit("Change the equation", lambda model: editing.with_formula(model, text, self._table))
+
+    def _choose_column(self, label: str, name: str | None, response: bool) -> None:
+        if name and (old := self._column(response)):
+            self._edit(label, lambda model: editing.with_column(model, old, name))
+
+    def _enter_number(self, name: str, field: str, text: str) -> None:
+        def change(model: CurveModel) -> CurveModel:
+            value = read_number(text)
+            released = {"fixed": False} if field == "start" and value is None else {}
+            return editing.with_setting(model, name, **{field: value, **released})
+
+        self._edit(f"Change {name}", change)
+
+    def _switch(self, name: str, field: str, on: bool) -> None:
+        label = f"{('Free', 'Fix')[on] if field == 'fixed' else ('Separate', 'Share')[on]} {name}"
+        if field == "fixed" and on and editing.setting_of(self._model, name).start is None:
+            self.parameters.switches[name, field].setChecked(False)  # until it has a value
+            self.controller.edit_on_worker(label, partial(jobs.fix_at_estimate, self._model, name))
+        else:
+            self._edit(label, lambda model: editing.with_setting(model, name, **{field: on}))
+
+    def _follow_start(self, name: str, text: str) -> None:
+        with suppress(Refusal):
+            self._show_start(editing.with_setting(self._model, name, start=read_number(text)))
+
+    def _show_start(self, model: CurveModel) -> None:
+        document = self.controller.document
+        if document is None or all(each.start is None or each.fixed for each in model.parameters):
+            self.controller.worker.drop("start curve")
+            self.preview.show_figure(None)
+            return
+        work = partial(jobs.start_preview, document, model)
+        self.controller.run("start curve", work, self.preview.show_figure)
+
+    def _open_library(self) -> None:
+        match = self._equation and recognise(self._equation)
+        dialog = LibraryDialog(self, match.curve if match else None)
+        dialog.chosen.connect(self._adopt)
+        dialog.open()
+
+    def _adopt(self, curve: LibraryCurve) -> None:
+        def change(model: CurveModel) -> CurveModel:
+            response, x = self._column(response=True), self._column(response=False)
+            spare = [
+                each.name for each in self._table.columns if each.kind != "category" and each.name != response
+            ]
+            if len(spare) < 1 + (response is None):
+                raise Refusal("A curve needs two columns of numbers.")
+            if response is None:
+                model = replace(model, formula=f"{quote_name(spare[-1])} = a")
+            return editing.with_curve(model, curve, x or spare[0], self._table)
+
+        self._edit(f"Choose {curve.title}", change)
+
+    def _ask_for_name(self) -> None:
+        dialog = QInputDialog(self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Keep in the library")
+        dialog.setLabelText("A name for this equation:")
+        dialog.textValueSelected.connect(self._keep)
+        dialog.open()
+
+    def _keep(self, title: str) -> None:
+        def store(curve: LibraryCurve) -> None:
+            try:
+                own_curves.keep(curve)
+            except Refusal as refusal:
+                self.controller.report(refusal)
+            else:
+                self.controller.announced.emit(f"Kept {quoted(curve.title)} in the library")
+
+        if document := self.controller.document:
+            work = partial(jobs.as_own_curve, document, self._model, title.strip() or self._model.formula)
+            self.controller.run("keep equation", work, store, label="Keeping the equation")

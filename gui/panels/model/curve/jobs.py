@@ -1,0 +1,35 @@
+"""What the curve form asks of the worker. The fitting code is imported there, not on the window's thread."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from engine.models.curves.editing import with_setting
+
+if TYPE_CHECKING:
+    from engine.document import Document
+    from engine.models.curves.records import LibraryCurve
+    from engine.models.specs import CurveModel
+    from engine.report.content import Figure
+
+
+def fix_at_estimate(model: CurveModel, name: str, document: Document) -> Document:
+    from engine.models.curves.fitting import fit_curve
+
+    if document.analysis.model != model:
+        return document
+    value = fit_curve(document.table, model, document.kept_rows()).rounded(name)
+    return document.with_analysis(model=with_setting(model, name, start=value, fixed=True))
+
+
+def as_own_curve(document: Document, model: CurveModel, title: str) -> LibraryCurve:
+    from engine.models.curves.fitting import fit_curve
+    from engine.models.curves.suggestions import own_curve
+
+    return own_curve(title, fit_curve(document.table, model, document.kept_rows()))
+
+
+def start_preview(document: Document, model: CurveModel) -> Figure | None:
+    from engine.report.views.curves.pictures import start_sketch
+
+    return start_sketch(document.table, model, document.kept_rows())

@@ -1,0 +1,123 @@
+"""Start, bound, fix or share each parameter of an equation."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
+
+from engine.formula.parser import parse_expression
+from engine.formula.program import Program
+from engine.formula.tree import names_in
+from engine.models.curves.editing import setting_of
+from engine.models.specs import CurveModel
+from engine.problems import Refusal
+from engine.wording import quoted
+from gui.panels.model.controls import TextBox
+from gui.widgets import Label, tooltip
+
+# (field, heading, placeholder, what it does)
+NUMBERS = (
+    (
+        "start",
+        "Value",
+        "auto",
+        "A start value, or with Fix the value to hold. Leave it empty to have it found.",
+    ),
+    ("lower", "Min", "−∞", "The lowest value allowed."),
+    ("upper", "Max", "∞", "The highest value allowed."),
+)
+SWITCHES = (
+    ("fixed", "Fix", "Hold the parameter at its value, instead of estimating it."),
+    ("shared", "Share", "Estimate one value for all groups, instead of one for each."),
+)
+LONGEST_NAME = 64  # pixels
+
+
+def read_number(text: str) -> float | None:
+    """A number or a sum such as pi/2; None for an empty box."""
+    if not text.strip():
+        return None
+    node = parse_expression(text)
+    value = math.nan if set(names_in(node)) - {"pi"} else float(Program([node])({})[0])
+    if not math.isfinite(value):
+        raise Refusal(f"{quoted(text)} is not a number. Leave the box empty for no value.")
+    return value
+
+
+class ParameterTable(QWidget):
+    entered = Signal(str, str, str)  # parameter, field, text
+    switched = Signal(str, str, bool)
+    typing_start = Signal(str, str)  # parameter, the text so far
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.boxes: dict[tuple[str, str], TextBox] = {}
+        self.switches: dict[tuple[str, str], QCheckBox] = {}
+        self._labels: dict[str, Label] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(3)
+        self._headings = {
+            field: Label(text, muted=True, scale=0.9) for field, text, *_ in (*NUMBERS, *SWITCHES)
+        }
+        for column, (field, *_, tip) in enumerate((*NUMBERS, *SWITCHES), 1):
+            self._headings[field].setToolTip(tooltip(tip))
+            self._grid.addWidget(self._headings[field], 0, column, Qt.AlignmentFlag.AlignHCenter)
+        for column, stretch in enumerate((4, 3, 3), 1):
+            self._grid.setColumnStretch(column, stretch)
+
+    def show_parameters(self, model: CurveModel, meanings: Mapping[str, str]) -> None:
+        """`meanings` has every parameter, in order."""
+        if list(meanings) != list(self._labels):
+            self._build(list(meanings))
+        self._headings["shared"].setVisible(model.group is not None)
+        for name, meaning in meanings.items():
+            setting = setting_of(model, name)
+            self._labels[name].setToolTip(tooltip(f"{name}: {meaning}" if meaning else name))
+            for field, *_ in NUMBERS:
+                value = getattr(setting, field)
+                self.boxes[name, field].show_text(
+                    "" if value is None else repr(float(value)).removesuffix(".0")
+                )
+            for field, *_ in SWITCHES:
+                self.switches[name, field].setChecked(getattr(setting, field))
+            self.switches[name, "shared"].setVisible(model.group is not None)
+            self.switches[name, "shared"].setEnabled(not setting.fixed)
+
+    def _build(self, names: list[str]) -> None:
+        for widget in (*self._labels.values(), *self.boxes.values(), *self.switches.values()):
+            widget.blockSignals(True)  # losing the focus must not enter a value for a parameter that is gone
+            self._grid.removeWidget(widget)
+            widget.hide()
+            widget.deleteLater()
+        self._labels, self.boxes, self.switches = {}, {}, {}
+        for row, name in enumerate(names, 1):
+            self._labels[name] = Label(
+                self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, LONGEST_NAME)
+            )
+            self._labels[name].setMinimumWidth(16)
+            self._grid.addWidget(self._labels[name], row, 0)
+            for column, (field, heading, placeholder, tip) in enumerate(NUMBERS, 1):
+                box = self.boxes[name, field] = TextBox(placeholder)
+                box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+                box.entered.connect(partial(self.entered.emit, name, field))
+                self._add(box, row, column, f"{heading} of {name}", tip)
+            self.boxes[name, "start"].textEdited.connect(partial(self.typing_start.emit, name))
+            for column, (field, heading, tip) in enumerate(SWITCHES, 1 + len(NUMBERS)):
+                switch = self.switches[name, field] = QCheckBox()
+                switch.clicked.connect(lambda on, name=name, field=field: self.switched.emit(name, field, on))
+                self._add(switch, row, column, f"{heading} {name}", tip)
+                self._grid.setAlignment(switch, Qt.AlignmentFlag.AlignCenter)
+
+    def _add(self, control: QWidget, row: int, column: int, name: str, tip: str) -> None:
+        control.setAccessibleName(name)
+        control.setToolTip(tooltip(tip))
+        self._grid.addWidget(control, row, column)
+
+    def controls(self) -> list[QWidget]:
+        """In the order in which Tab should visit them."""
+        fields = [field for field, *_ in (*NUMBERS, *SWITCHES)]
+        every: dict[tuple[str, str], QWidget] = {**self.boxes, **self.switches}
+        return [every[name, field] for name in self._labels for field in fields]

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from tests.benchmarks.curve_equations import DEVELOPMENT
+from tests.benchmarks.curve_trials import make_trial
+from tests.engine.curves.data import codes, fitted, noisy, table_of, values
+
+X = np.linspace(0, 10, 60)
+
+
+@pytest.mark.parametrize("index", range(len(DEVELOPMENT)))
+def test_typed_equations_reach_the_optimum_in_random_units(index):
+    assert make_trial(DEVELOPMENT[index], index).solved()
+
+
+def test_the_search_is_deterministic():
+    trial = make_trial(DEVELOPMENT[5], 1)
+    first, second = (fitted(trial.table, trial.formula).estimates.values for _ in range(2))
+    assert np.array_equal(first, second)
+
+
+def test_the_simplest_wave_is_chosen():
+    fit = fitted(table_of(x=X, y=noisy(-2 * np.sin(-7 * X + 20), 0.05)), "y = a*sin(w*x + p)")
+    assert values(fit) == pytest.approx({"a": 2, "w": 7, "p": 6 * np.pi - 20}, abs=0.05)
+
+
+def test_a_fast_wave_is_found_among_many_rows():
+    x = np.random.default_rng(0).uniform(0, 1000, 20_000)
+    fit = fitted(table_of(x=x, y=noisy(np.cos(2 * np.pi * x / 0.73 + 1), 1)), "y = a*cos(2*pi*x/T + p)")
+    assert values(fit)["T"] == pytest.approx(0.73, rel=1e-5)
+
+
+def test_widths_are_positive_and_peaks_in_order():
+    y = noisy(3 * np.exp(-(((X - 7) / 0.8) ** 2)) + 5 * np.exp(-(((X - 3) / 0.5) ** 2)), 0.02)
+    fit = fitted(table_of(x=X, y=y), "y = a*exp(-((x - m)/s)^2) + b*exp(-((x - n)/t)^2)")
+    assert fit.estimates.values == pytest.approx([5, 3, 0.5, 3, 7, 0.8], rel=0.02)
+
+
+@pytest.mark.parametrize(("start", "expected"), [(5.0, 2.0), (0.1, 0.2)])
+def test_of_equal_solutions_the_one_nearest_a_start_is_chosen(start, expected):
+    table = table_of(x=X, y=noisy(4 * np.exp(-2 * X) + 3 * np.exp(-0.2 * X), 0.005))
+    fit = fitted(table, "y = a*exp(-k*x) + b*exp(-m*x)", {"k": {"start": start}})
+    assert values(fit)["k"] == pytest.approx(expected, rel=0.02)
+
+
+def test_the_search_overrules_a_start_in_the_wrong_valley():
+    table = table_of(x=X, y=noisy(np.sin(5 * X), 0.05))
+    fit = fitted(table, "y = a*sin(w*x)", {"a": {"start": 1}, "w": {"start": 1}})
+    assert values(fit)["w"] == pytest.approx(5, rel=0.01)
+    assert (fit.start.origin, codes(fit)) == ("search", {"start-overruled"})
+
+
+def test_a_start_outside_the_domain_is_no_obstacle():
+    table = table_of(x=X + 3, y=noisy(2 * np.sqrt(X + 0.1), 0.01))
+    assert values(fitted(table, "y = a*sqrt(x - c)", {"c": {"start": 9}}))["c"] == pytest.approx(
+        2.9, abs=0.01
+    )
+
+
+def test_a_zero_dose_stays_in_a_fit_on_its_logarithm():
+    x = np.r_[0, np.geomspace(1e-9, 1e-5, 12)]
+    table = table_of(x=x, y=noisy(1 + 8 * x / (1e-7 + x), 0.05))
+    fit = fitted(table, "y = lo + (hi - lo)/(1 + 10^((m - log10(x))*h))")
+    assert fit.estimates.values == pytest.approx([1, 9, -7, 1], rel=0.06)
+    assert fit.sample.n == 13
