@@ -1,4 +1,4 @@
-"""The parts of a project's zip that grow with the rows. They move in pieces, so that a job can be cancelled."""
+"""The parts of a project that grow with the rows. They move in pieces, so that a job can be cancelled."""
 
 import json
 from typing import Any

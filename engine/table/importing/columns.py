@@ -1,0 +1,277 @@
+"""Decide what each column holds and read it, under one convention for the column."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+import numpy as np
+
+from engine.arrays import Floats, Integers, Mask
+from engine.progress import checkpoint
+from engine.table.importing.dates import Dates, date_form
+from engine.table.importing.grid import Cells, as_text
+from engine.table.importing.labels import category, missing_labels
+from engine.table.importing.numbers import MARKS, Numerals, number_form
+from engine.table.importing.shapes import by_shape, shape_of
+from engine.table.importing.words import is_missing_value, is_no_value
+from engine.table.source import ImportOptions
+from engine.table.table import Column, Kind
+
+MOST_STRAYS = 0.2  # of the cells; with more, a column of whole numbers or dates is taken for labels
+FEW_LEVELS = 10
+SPREADSHEET_EPOCH = -25569  # the day that spreadsheets count from
+LONGEST_EXACT = 15  # digits of a whole number that a float always holds
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A column, with what was decided on the way."""
+
+    column: Column
+    mark: str | None = None  # the decimal mark, if any text depended on it
+    day_first: bool | None = None  # the same for the order of day and month
+    doubt: str | None = None  # a cell that the other mark or order reads too, with nothing to decide
+    unit: str = ""
+    remarks: frozenset[str] = frozenset()  # keys of `notes.REMARKS`
+    missing_texts: tuple[str, ...] = ()
+    stray_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))
+    stray_texts: tuple[str, ...] = ()  # the first few
+    plain: bool = False  # a CSV reader that knows the mark gives the same numbers
+    needs_text: bool = False  # some cells were taken for numbers too early
+
+
+def read_columns(
+    names: Sequence[str], columns: Sequence[Cells], n_rows: int, options: ImportOptions, separator: str | None
+) -> list[Reading]:
+    kinds = dict(options.kinds)
+    surveys = [
+        _Survey(name, cells, n_rows, kinds.get(name), options.missing)
+        for name, cells in zip(names, columns, strict=True)
+    ]
+    marks = {survey.own_mark() for survey in surveys if survey.numeric} - {None}
+    orders = {survey.dates.day_first() for survey in surveys if survey.dated} - {None}
+    context = _Context(
+        options,
+        separator,
+        marks.pop() if len(marks) == 1 else None,
+        orders.pop() if len(orders) == 1 else None,
+    )
+    return [survey.read(context) for survey in surveys]
+
+
+@dataclass(frozen=True)
+class _Context:
+    options: ImportOptions
+    separator: str | None  # None for a workbook
+    mark: str | None  # on which all columns that show theirs agree
+    day_first: bool | None
+
+
+class _Survey:
+    """What a column's own cells say, before its neighbours are heard."""
+
+    def __init__(
+        self, name: str, cells: Cells, n_rows: int, kind: Kind | None, missing: Sequence[str]
+    ) -> None:
+        checkpoint()
+        self.name, self.cells, self.n_rows, self.kind, self.missing = name, cells, n_rows, kind, missing
+        self.counts = np.bincount(cells.codes, minlength=len(cells.texts))
+        self.n_stored = (
+            0 if cells.numbers is None else n_rows - int(np.count_nonzero(np.isnan(cells.numbers)))
+        )
+        hopeless = kind == "category" or (kind is None and not self.n_stored and _plainly_labels(cells.texts))
+        shapes = {} if hopeless else by_shape(cells.texts)
+        self.numerals = Numerals(cells.texts, shapes, self.counts)
+        self.dates = Dates(cells.texts, shapes, self.counts)
+        n_numbers = self.numerals.count + self.n_stored
+        self.dated = kind == "date" or (
+            self.dates.count > n_numbers and (kind is None or self.dates.time_only)
+        )
+        self.numeric = not self.dated and 2 * n_numbers >= len(cells.rows)
+        self.hopeless = hopeless
+
+    def own_mark(self) -> str | None:
+        votes = self.numerals.votes()
+        return max(MARKS, key=lambda mark: votes[mark]) if votes else None
+
+    def read(self, context: _Context) -> Reading:
+        checkpoint()
+        if self.hopeless:
+            reading = self._as_labels()
+        elif self.kind is None and (remark := self._sign_of_codes()):
+            reading = self._as_labels(remark)
+        else:
+            reading = self._as_dates(context) if self.dated else self._as_numbers(context)
+        if self.cells.mark is None:
+            return reading
+        contradicted = bool(set(self.numerals.votes()) - {self.cells.mark}) and self.cells.mark in MARKS
+        return replace(
+            reading, needs_text=reading.column.kind != "number" or contradicted or bool(reading.unit)
+        )
+
+    def _sign_of_codes(self) -> str | None:
+        forms = self.numerals.forms
+        if self.dated or not self.numeric or not forms or not all(form.whole for form in forms):
+            return None
+        if self.numerals.zero_padded:
+            return "zeros"
+        return "long" if all(len(form.pattern) > LONGEST_EXACT + 1 for form in forms) else None
+
+    def _as_labels(self, *remarks: str) -> Reading:
+        usual = set() if self.kind == "category" else missing_labels(self.cells.texts)
+        column = category(self.name, self.cells, self.n_rows, usual.union(self.missing))
+        kept_code = ["NA"] if self.kind is None and "NA" in column.levels[:1000] else []
+        return Reading(column, remarks=frozenset([*remarks, *kept_code]), missing_texts=tuple(sorted(usual)))
+
+    def _as_numbers(self, context: _Context) -> Reading:
+        mark, doubt = self._mark(context)
+        forms, unit = self.numerals.forms, self.numerals.usual_unit(self.n_stored)
+        units = {unit, *(form.unit for form in forms if f"({form.unit})" in self.name and form.unit != "%")}
+        if unit and unit not in "%‰" and len({form.unit for form in forms} - {""}) == 1:
+            units.add("")
+        parsed = self.numerals.read(mark, units)
+        marked = any(sign in form.pattern for form in forms for sign in MARKS)
+        plain = not unit and all(not form.pattern.replace(mark, "", 1).strip("9") for form in forms)
+        cells = self.cells if "" in units or unit == "%" else replace(self.cells, numbers=None)
+        reading = self._finish(cells, parsed, "number", mark)
+        if reading.column.kind == "category":
+            return reading
+        return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
+
+    def _mark(self, context: _Context) -> tuple[str, str | None]:
+        """The decimal mark, and a cell that it was a guess for, if it was one."""
+        votes, chosen = self.numerals.votes(), context.options.decimal
+        if chosen and (votes[chosen] or not votes):
+            return chosen, None
+        settled = self.own_mark() or (self.cells.mark if self.cells.mark in MARKS else None) or context.mark
+        doubtful = list(islice(self.numerals.ambiguous_texts(), 1000))
+        if settled or not doubtful:
+            return settled or ".", None
+        shown = "," if "," in doubtful[0] else "."
+        if shown == "." and context.separator in (",", " "):
+            return ".", None
+        return self._guess_mark(shown, doubtful, context.separator), doubtful[0]
+
+    def _guess_mark(self, shown: str, doubtful: list[str], separator: str | None) -> str:
+        other = "," if shown == "." else "."
+        whole = [len(form.pattern) for form in self.numerals.forms if form.whole]
+        if any(length > 3 for length in whole):  # whoever groups 1,250 also groups 1500
+            return shown
+        if max(whole, default=0) > 1 and any(text.endswith("0") for text in doubtful):
+            return other  # whoever writes 1.250 for one and a quarter also writes 85.000
+        return shown if shown == "." or separator in (";", " ", "") else other
+
+    def _as_dates(self, context: _Context) -> Reading:
+        dates = self.dates
+        if dates.time_only:
+            reading = self._finish(replace(self.cells, numbers=None), dates.read(True), "number", ".")
+            return (
+                reading
+                if reading.column.kind == "category"
+                else replace(reading, remarks=frozenset(["hours"]))
+            )
+        known = [
+            order
+            for order in (dates.day_first(), context.options.day_first, context.day_first)
+            if order is not None
+        ]
+        european = context.mark == "," or context.separator == ";"
+        day_first = known[0] if known else european or all(form.part("mark") != "/" for form in dates.forms)
+        # Among dates, a bare number is a date that lost its format; but only a request makes that certain.
+        serials = self.cells.numbers if self.kind == "date" else None
+        parsed = dates.read(day_first)
+        if self.kind == "date":
+            parsed = np.where(
+                np.isnan(parsed), _from_serials(self.numerals.read(self.own_mark() or ".", {""})), parsed
+            )
+        reading = self._finish(
+            replace(self.cells, numbers=None if serials is None else _from_serials(serials)),
+            parsed,
+            "date",
+            ".",
+        )
+        if reading.column.kind == "category":
+            return reading
+        remarks = {"zones" for form in dates.forms if form.part("sign")}
+        remarks |= {"years" for form in dates.forms if len(form.part("year")) == 2}
+        ordered = any(form.part("first") for form in dates.forms)
+        doubt = None if known else dates.ambiguous_text()
+        return replace(
+            reading, day_first=day_first if ordered else None, doubt=doubt, remarks=frozenset(remarks)
+        )
+
+    def _finish(self, cells: Cells, parsed: Floats, kind: Kind, mark: str) -> Reading:
+        """The column of these values, unless so many cells are something else that it is one of labels."""
+        texts = cells.texts
+        stray, excused, spellings = np.isnan(parsed), np.zeros(len(texts), bool), Counter[str]()
+        for index in np.flatnonzero(stray).tolist():
+            if texts[index] in self.missing or is_missing_value(texts[index]):
+                stray[index] = False
+                spellings[texts[index]] += 1
+            else:
+                excused[index] = is_no_value(texts[index])
+        values = cells.spread(parsed, self.n_rows)
+        lost = np.zeros(self.n_rows, bool)
+        lost[cells.rows[stray[cells.codes]]] = True
+        n_foreign = int(self.counts[stray & ~excused].sum())
+        if self.n_stored and cells.numbers is not self.cells.numbers:
+            unread = ~np.isnan(self.cells.numbers) & np.isnan(values)  # type: ignore[arg-type]
+            lost, n_foreign = lost | unread, n_foreign + int(unread.sum())
+        if self.kind is None and lost.any() and self._are_labels(values, n_foreign, stray, kind):
+            mixed = np.count_nonzero(~np.isnan(values)) + self.numerals.count > 0.6 * self.n_rows
+            return self._as_labels(*([f"mixed-{kind}"] if mixed else []))
+        if (
+            self.kind is None
+            and spellings
+            and np.isnan(values).all()
+            and set(spellings) - missing_labels(texts)
+        ):
+            return self._as_labels()  # such as a column that ticks rows with an x
+        for code in _coded_numbers(self.missing, mark) if kind == "number" else ():
+            values[values == code] = np.nan
+        rows = np.flatnonzero(lost)
+        examples = tuple(as_text(self.cells.between(row, row + 1)[0]) for row in rows[:6].tolist())
+        return Reading(
+            Column(self.name, kind, values),
+            missing_texts=tuple(spellings),
+            stray_rows=rows,
+            stray_texts=examples,
+        )
+
+    def _are_labels(self, values: Floats, n_foreign: int, stray: Mask, kind: Kind) -> bool:
+        numbers = values[~np.isnan(values)]
+        if not len(numbers):
+            return True
+        if n_foreign <= 1:
+            return len(numbers) <= n_foreign
+        if kind == "number" and np.any(numbers != np.round(numbers)):
+            return n_foreign >= len(numbers)  # fractions are measurements
+        # Among a few whole numbers, a recurring word is one more level: 1, 2, 3, "more".
+        words = {self.cells.texts[index] for index in np.flatnonzero(stray)[:1000].tolist()}
+        recurring = 2 * len(words) <= n_foreign and n_foreign > max(2, 0.02 * len(numbers))
+        few = kind == "number" and recurring and len(np.unique(numbers)) <= min(FEW_LEVELS, len(numbers) / 2)
+        return few or n_foreign > MOST_STRAYS * (n_foreign + len(numbers))
+
+
+def _plainly_labels(texts: Sequence[str]) -> bool:
+    """A short cut for columns of very many names."""
+    if len(texts) < 1000:
+        return False
+    sample = [
+        text for text in texts[:: len(texts) // 300] if not is_missing_value(text) and not is_no_value(text)
+    ]
+    shapes = [shape_of(text) for text in sample]
+    return len(set(sample)) > 100 and not any(number_form(shape) or date_form(shape) for shape in shapes)
+
+
+def _from_serials(serials: Floats) -> Floats:
+    return np.where((serials > 60) & (serials < 110_000), serials + SPREADSHEET_EPOCH, np.nan)
+
+
+def _coded_numbers(codes: Sequence[str], mark: str) -> list[float]:
+    """The missing-value codes that are numbers, so that -999 also covers -999.0."""
+    forms = [(code, form) for code in codes if (form := number_form(shape_of(code)))]
+    return [form.read([code], mark if mark in form.marks else form.marks[0])[0] for code, form in forms]

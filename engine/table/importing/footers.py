@@ -1,0 +1,226 @@
+"""Rows in or under a table that are not data: totals, footnotes, comments and repeated names."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+from engine.table.importing.grid import Cells, Grid, as_text, batches
+from engine.table.importing.header import Row, Top, is_comment
+from engine.table.importing.numbers import MARKS, Numerals
+from engine.table.importing.shapes import by_shape
+from engine.table.importing.sorts import Sort, sort_of
+from engine.table.importing.words import FOOTNOTE, MEAN, STATISTIC, TOTAL, TOTAL_OF, TOTAL_WORDS
+
+LAST_ROWS = 200
+LABEL_COLUMNS = 4  # a total's label is among the first few columns
+CHECKED_COLUMNS = 6
+
+
+def footnotes_start(top: Top, start: int, stop: int) -> int:
+    """The first of the rows at the end that are notes; `stop` if none is."""
+    grid, first = top.grid, max(start + 1, stop - LAST_ROWS)
+    rows = dict(enumerate(grid.rows(first, stop), first)) if first < stop else {}
+    end = stop
+    while end > first and _holds_no_data(top, rows[end - 1]):
+        end -= 1
+    # A last row may also be a subject whose values are all missing.
+    gap = next((index for index in range(end, stop) if top.after_gap(index)), stop)
+    if not any(_reads_as_note(top, rows[index], index) for index in range(end, gap)):
+        end = gap
+    while end < stop and _has_known_label(top, rows[end]):
+        end += 1
+    return end
+
+
+def _holds_no_data(top: Top, row: Row) -> bool:
+    sorts = [sort_of(cell) for cell in row]
+    fill = len(row) - row.count("")
+    if not top.value_columns:
+        return fill == 1 and len(top.used) > 1
+    first = next(as_text(cell) for cell in row if cell != "")
+    fitting, foreign = top.tally(sorts)
+    if FOOTNOTE.match(first) and sort_of(first) is Sort.TEXT and not _has_known_label(top, row):
+        return not fitting or (fill <= 2 < len(top.used) - 1) or (foreign >= fitting and fill <= 2)
+    return not fitting and Sort.MISSING not in sorts and fill <= max(1, len(top.used) // 2)
+
+
+def _reads_as_note(top: Top, row: Row, index: int) -> bool:
+    column, text = next((column, as_text(cell)) for column, cell in enumerate(row) if cell != "")
+    words = max(
+        len(as_text(top.rows[other][column]).split())
+        for other in top.body
+        if other < index or other == top.body[0]
+    )
+    alone_on_line = top.grid.lengths[index] == 1 < len(top.used)
+    misplaced = column in top.value_columns or column != top.used[0]
+    return bool(
+        FOOTNOTE.match(text)
+        or alone_on_line
+        or len(text.split()) > words + 2
+        or (misplaced and len(top.used) > 1)
+    )
+
+
+def _has_known_label(top: Top, row: Row) -> bool:
+    column = top.used[0]
+    labelled = row[column] != "" and column not in top.value_columns and bool(top.value_columns)
+    own = next((index for index in top.body if top.rows[index] == row), -1)
+    return labelled and top.resembles(row[column], column, own)
+
+
+def interruptions(top: Top, names: Row | None) -> Integers:
+    """Comment lines, and repeats of the names such as are left when files are joined."""
+    grid, first = top.grid, top.used[0]
+    found = np.zeros(grid.n_rows, bool)
+    comments = _rows_where(grid.columns[first], ("#", "//"), lambda text: is_comment([text]))
+    if comments and len(top.used) > 1:
+        found[comments] = True
+        if first not in top.value_columns:  # a label may start with #, but then it has values beside it
+            for column in list(top.value_columns) or top.used[1:]:
+                found &= ~grid.columns[column].filled(grid.n_rows)
+    elif first in top.value_columns:
+        found[comments] = True
+    named = [(column, as_text(names[column])) for column in top.used if names and names[column] != ""]
+    if len(named) > 1 or (named and top.value_columns):
+        repeats = None
+        for column, name in named[:LABEL_COLUMNS]:
+            if repeats is None or len(repeats) > 1:
+                rows = _rows_where(grid.columns[column], (name.lower(),), name.__eq__)
+                repeats = set(rows) if repeats is None else repeats.intersection(rows)
+        found[list(repeats or ())] = True
+    return np.flatnonzero(found)
+
+
+def _rows_where(cells: Cells, hints: tuple[str, ...], test: Callable[[str], object]) -> list[int]:
+    """The rows whose text passes the test. Only texts near one of the hints are tried."""
+    passed: list[bool] = []
+    for batch in batches(cells.texts):
+        joined = "\n".join(batch).lower()
+        passed += (
+            [bool(test(text)) for text in batch]
+            if any(hint in joined for hint in hints)
+            else [False] * len(batch)
+        )
+    return cells.rows[np.array(passed, bool)[cells.codes]].tolist()
+
+
+def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
+    """The rows of `body` that sum up others, and those that are called totals but were not shown to be."""
+    sums = _Sums(top, body)
+    labelled: dict[int, bool] = {}  # whether the label can be nothing but a total
+    for column in top.used[:LABEL_COLUMNS]:
+        cells = body.columns[column]
+        rows = _rows_where(cells, TOTAL_WORDS, TOTAL_OF.fullmatch)
+        for row, code in zip(rows, cells.codes[cells.rows.searchsorted(rows)].tolist(), strict=True):
+            labelled[row] = labelled.get(row, False) or bool(TOTAL.fullmatch(cells.texts[code]))
+    totals = sums.totals_among(sorted(labelled))
+    unproven = [row for row in sorted(labelled) if labelled[row] and row not in totals]
+    end = _statistics_start(top, body, sums, totals.union(unproven))
+    if len(unproven) == 1 or (
+        unproven and unproven[0] >= end
+    ):  # else "Total" is a level, as in Men, Women, Total
+        last = {row for row in unproven if row >= end}
+        totals, unproven = totals | last, [row for row in unproven if row not in last]
+    totals |= {row for row in range(end, body.n_rows) if row not in labelled}
+    if not totals and not unproven and _is_bare_total(top, body, sums):
+        totals = {body.n_rows - 1}
+    return np.array(sorted(totals), np.intp), np.array(unproven, np.intp)
+
+
+def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> int:
+    """Where the closing rows such as Total, Mean and SD start. Max may be a name, so a mean must check out."""
+    end, labels = body.n_rows, {}
+    while end > max(1, body.n_rows - 12):
+        row = body.rows(end - 1, end)[0]
+        column = next(
+            (column for column in top.used[:LABEL_COLUMNS] if STATISTIC.fullmatch(as_text(row[column]))), None
+        )
+        if column is None and end - 1 not in totals:
+            break
+        end -= 1
+        if column is not None:
+            labels[end] = (as_text(row[column]), column)
+    for first in range(end, body.n_rows):
+        closing = {row: label for row, label in labels.items() if row >= first}
+        apart = body.file_rows[first] > body.file_rows[first - 1] + 1
+        misplaced = all(column in top.value_columns for _, column in closing.values())
+        if (
+            apart
+            or misplaced
+            or any(MEAN.fullmatch(text) and sums.is_mean(row, first) for row, (text, _) in closing.items())
+        ):
+            return first
+    return body.n_rows
+
+
+def _is_bare_total(top: Top, body: Grid, sums: "_Sums") -> bool:
+    """A last row without a label, where every other has one, whose numbers are all sums."""
+    last = body.n_rows - 1
+    if last < 3:
+        return False
+    row = body.rows(last, last + 1)[0]
+    unlabelled = row[top.used[0]] == "" and body.columns[top.used[0]].filled(body.n_rows)[:last].all()
+    return bool(unlabelled or body.file_rows[last] > body.file_rows[last - 1] + 1) and sums.is_exact_total(
+        last
+    )
+
+
+class _Sums:
+    """Checks a row against others. The decimal mark is not yet known, so either may bear it out."""
+
+    def __init__(self, top: Top, body: Grid) -> None:
+        numeric = [column for column, sort in top.value_columns.items() if sort is Sort.NUMBER]
+        self._cells = [body.columns[column] for column in numeric[-CHECKED_COLUMNS:]]
+        self._n_rows = body.n_rows
+        self._values: Floats | None = None
+
+    @property
+    def values(self) -> Floats:
+        """By row, column and mark."""
+        if self._values is None:
+            self._values = np.empty((self._n_rows, len(self._cells), len(MARKS)))
+            for column, cells in enumerate(self._cells):
+                numerals = Numerals(cells.texts, by_shape(cells.texts), np.ones(len(cells.texts), np.intp))
+                units = {form.unit for form in numerals.forms}
+                for place, mark in enumerate(MARKS):
+                    self._values[:, column, place] = cells.spread(numerals.read(mark, units), self._n_rows)
+        return self._values
+
+    def _agreeing(self, row: int, expected: Floats, tolerance: float) -> tuple[int, int]:
+        """In how many columns the row has the expected value, and in how many it has any but zero."""
+        own = self.values[row]
+        with np.errstate(all="ignore"):
+            agrees = np.abs(own - expected) < tolerance * np.abs(own)
+        return int(agrees.any(axis=1).sum()), int((np.abs(own) > 0).any(axis=1).sum())
+
+    def _sum(self, rows: slice) -> Floats:
+        with np.errstate(all="ignore"):
+            return np.nansum(self.values[rows], axis=0)
+
+    def totals_among(self, rows: list[int]) -> set[int]:
+        """Those that add up the rows since the last of them, the rows until the next, or all other rows."""
+        if not rows:
+            return set()
+        edges = [-1, *rows, self._n_rows]
+        blocks = [slice(before + 1, after) for before, after in zip(edges, edges[1:], strict=False)]
+        parts = [self._sum(block) if block.stop - block.start > 1 else np.nan for block in blocks]
+        whole = sum(self._sum(block) for block in blocks)
+        totals = set()
+        for place, row in enumerate(rows):
+            checks = (
+                self._agreeing(row, expected, 1e-3) for expected in (parts[place], parts[place + 1], whole)
+            )
+            if any(agreeing and 2 * agreeing >= filled for agreeing, filled in checks):
+                totals.add(row)
+        # Where only some check out, they do so by chance, or the rest would stay behind as data.
+        return totals if 2 * len(totals) >= len(rows) else set()
+
+    def is_mean(self, row: int, stop: int) -> bool:
+        counts = np.count_nonzero(~np.isnan(self.values[:stop]), axis=0)
+        agreeing, filled = self._agreeing(row, self._sum(slice(stop)) / np.maximum(counts, 1), 0.01)
+        return agreeing > 0 and 2 * agreeing > filled
+
+    def is_exact_total(self, row: int) -> bool:
+        agreeing, filled = self._agreeing(row, self._sum(slice(row)), 1e-9)
+        return agreeing == filled > 0

@@ -1,0 +1,289 @@
+"""Find where the table starts, and its column names, among the first rows of a grid."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from engine.problems import Refusal
+from engine.table.importing.grid import Cell, Grid, as_text
+from engine.table.importing.shapes import shape_of
+from engine.table.importing.sorts import VALUES, Sort, sort_of
+from engine.table.importing.words import is_error, is_unit
+
+SAMPLE_CELLS = 8_000
+SAMPLE_ROWS = (100, 1500)  # at least and at most
+
+Row = Sequence[Cell]
+_RULE = re.compile(r"[-=_:+*~ ]{3,}")
+
+
+@dataclass(frozen=True)
+class Header:
+    """Rows are counted in the grid."""
+
+    names: list[str]  # one for each of the grid's columns; empty where it has none
+    first: int  # the first row that is not title
+    row: int | None  # the row of names
+    start: int  # the first row of data
+    stop: int | None = None  # where another table starts
+    units: list[int] = field(default_factory=list)  # rows between the names and the data
+    joined: bool = False  # whether the names come from two rows
+
+
+def is_comment(row: Row) -> bool:
+    first = as_text(row[0])
+    return first.startswith(("#", "//", "% ")) and not is_error(first)
+
+
+class Top:
+    """The first rows of a grid, with the sort of value that each column mostly holds."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.rows = grid.rows(0, min(max(SAMPLE_CELLS // len(grid.columns), SAMPLE_ROWS[0]), SAMPLE_ROWS[1]))
+        self.sorts = [[sort_of(cell) for cell in row] for row in self.rows]
+        self.fills = [len(row) - row.count("") for row in self.rows]
+        valued = [index for index, sorts in enumerate(self.sorts) if any(sort in VALUES for sort in sorts)]
+        usual_fill = sorted(self.fills[index] for index in valued)[len(valued) // 2] if valued else 0
+        self.body = [index for index in valued if 2 * self.fills[index] > usual_fill]
+        self.value_columns: dict[int, Sort] = {}
+        self.used: list[int] = []
+        for column, sorts in enumerate(zip(*(self.sorts[index] for index in self.body), strict=True)):
+            counts = Counter(sorts)
+            sort = max(VALUES, key=lambda sort: counts[sort])
+            if counts[sort] and counts[sort] >= counts[Sort.TEXT]:
+                self.value_columns[column] = sort
+            if counts[Sort.EMPTY] < len(sorts):
+                self.used.append(column)
+        # A few numbers in titles or among labels do not make a table of values.
+        if not self.value_columns or (len(self.body) < 0.1 * len(self.rows) and len(self.body) < 3):
+            self.value_columns, self.body = {}, list(range(len(self.rows)))
+            self.used = [column for column, cells in enumerate(grid.columns) if len(cells.rows)]
+
+    def tally(self, sorts: Sequence[Sort]) -> tuple[int, int]:
+        """How many of a row's cells in the value columns fit there, and how many are something else."""
+        fitting = sum(sorts[column] is sort for column, sort in self.value_columns.items())
+        return fitting, sum(sorts[column].value >= Sort.TEXT.value for column in self.value_columns) - fitting
+
+    def is_data(self, index: int) -> bool:
+        fitting, foreign = self.tally(self.sorts[index])
+        return fitting > foreign and not (
+            is_comment(self.rows[index]) and self.sorts[index][0] is Sort.TEXT and 0 in self.value_columns
+        )
+
+    def is_rule(self, index: int) -> bool:
+        return all(_RULE.fullmatch(as_text(cell)) for cell in self.rows[index] if cell != "")
+
+    def after_gap(self, index: int) -> bool:
+        return index > 0 and bool(self.grid.file_rows[index] > self.grid.file_rows[index - 1] + 1)
+
+    def coverage(self, index: int) -> int:
+        return sum(self.rows[index][column] != "" for column in self.used)
+
+    def could_name(self, index: int) -> bool:
+        """Whether the row has words over enough of the columns to be their names."""
+        row, (fitting, foreign) = self.rows[index], self.tally(self.sorts[index])
+        lone_title = len(self.used) > 1 and self.fills[index] == 1 and row[self.used[0]] != ""
+        enough = (
+            2 * self.coverage(index) >= len(self.used) or 2 * self.coverage(index) > self.fills[self.body[-1]]
+        )
+        return foreign >= max(fitting, 1) and enough and not lone_title and not self.is_rule(index)
+
+    def resembles(self, cell: Cell, column: int, besides: int = -1) -> bool:
+        """Whether a label is one of its column's, or a code like them."""
+        labels = {as_text(self.rows[index][column]) for index in self.body if index != besides}
+        shape = shape_of(as_text(cell))
+        return as_text(cell) in labels or ("9" in shape and shape in map(shape_of, labels))
+
+    def has_labels_of_data(self, index: int) -> bool:
+        cells = [
+            (self.rows[index][column], column) for column in self.used if column not in self.value_columns
+        ]
+        return any(cell != "" and self.resembles(cell, column, index) for cell, column in cells[:20])
+
+
+def find_header(top: Top, header_row: int | None) -> Header:
+    if header_row == 0:
+        start = next((index for index in range(len(top.rows)) if top.is_data(index)), 0)
+        return Header([""] * len(top.grid.columns), start, None, start)
+    if header_row is not None:
+        row = int(top.grid.file_rows.searchsorted(header_row - 1))
+        if row == top.grid.n_rows or top.grid.file_rows[row] != header_row - 1:
+            raise Refusal(f"Row {header_row:,} is empty, so it cannot hold the column names.")
+        return _under(top, row, row, [as_text(cell) for cell in top.grid.rows(row, row + 1)[0]], None)
+    if not top.value_columns:
+        rows = [index for index, row in enumerate(top.rows) if not is_comment(row)] or [0]
+        usual = sorted(map(top.coverage, rows))[len(rows) // 2]
+        row = next(index for index in rows if top.coverage(index) >= min(usual, max(usual - 1, 2)))
+        return Header(_names(top.rows[row]), row, row, row + 1)
+    begin, stop = _largest_section(top)
+    start = next((index for index in range(begin, len(top.rows)) if top.is_data(index)), len(top.rows))
+    named = _row_of_names(top, begin, start)
+    if (
+        start < len(top.rows) - 1
+        and (named is None or top.coverage(named) < top.coverage(start))
+        and _values_are_names(top, start, named is None)
+    ):
+        named = start
+    if named is None:
+        start = start if start < len(top.rows) else begin
+        while start > begin and not top.after_gap(start) and _is_data_without_values(top, start - 1):
+            start -= 1
+        return Header([""] * len(top.grid.columns), start, None, start, stop)
+    return _with_second_row(top, named, begin, stop)
+
+
+def _largest_section(top: Top) -> tuple[int, int | None]:
+    """A sheet may hold settings or other tables too. Each starts where new names follow on data."""
+    starts, seen_data, widest, names = [0], False, 0, set[Row]()
+    for index, row in enumerate(top.rows):
+        if top.is_data(index) and not (seen_data and top.fills[index] > 2 * widest and widest <= 2):
+            seen_data = True
+        elif top.is_data(index) or top.could_name(index):
+            apart = top.after_gap(index) or (
+                index > 1 and top.after_gap(index - 1) and top.fills[index - 1] == 1
+            )
+            wider = top.fills[index] > widest and not top.is_data(index)
+            leads = any(map(top.is_data, range(index + 1, min(index + 3, len(top.rows)))))
+            new = row not in names and not top.has_labels_of_data(index) and not is_comment(row)
+            heads = not top.tally(top.sorts[index])[0] or (apart and _values_are_names(top, index, False))
+            if seen_data and (apart or wider) and leads and new and heads:
+                starts.append(index)
+                seen_data, widest = top.is_data(index), 0
+            names.add(row)
+        widest = max(widest, top.fills[index])
+    sections = list(pairwise([*starts, top.grid.n_rows]))
+    begin, stop = max(sections, key=lambda ends: (ends[1] - ends[0]) * max(top.fills[slice(*ends)]))
+    return begin, stop if stop < top.grid.n_rows else None
+
+
+def _row_of_names(top: Top, begin: int, start: int) -> int | None:
+    candidates = [index for index in range(begin, start) if top.could_name(index)]
+    candidates = candidates[:1] + [index for index in candidates[1:] if not top.has_labels_of_data(index)]
+    plain = [index for index in candidates if not is_comment(top.rows[index])]
+    if not plain or top.coverage(plain[-1]) < top.coverage(candidates[-1]) > top.coverage(plain[0]):
+        candidates = plain + [index for index in candidates[-1:] if ":" not in as_text(top.rows[index][0])]
+    else:
+        candidates = plain
+    if not candidates:
+        return None
+    row = candidates.pop()
+    while candidates and candidates[-1] == row - 1 and not top.after_gap(row):
+        fuller = top.coverage(row - 1) - top.coverage(row)
+        # Two cells above two names are more often a setting and its value than the names themselves.
+        second_line = fuller >= 0 and len(top.used) > 2 and not top.tally(top.sorts[row - 1])[0]
+        if not second_line and not (fuller >= -1 and _are_units(top, row) and len(top.used) > -2 * fuller):
+            break
+        row = candidates.pop()
+    return row
+
+
+def _are_units(top: Top, index: int) -> bool:
+    texts = [as_text(cell) for cell in top.rows[index] if cell != ""]
+    units = [text for text in texts if is_unit(text)]
+    only_dashes = all(text in "-–" for text in units) and len(units) < len(texts)
+    return (
+        2 * len(units) >= len(texts)
+        and not only_dashes
+        and not top.tally(top.sorts[index])[0]
+        and not top.has_labels_of_data(index)
+    )
+
+
+def _is_data_without_values(top: Top, index: int) -> bool:
+    missing = Sort.MISSING in top.sorts[index] and not top.tally(top.sorts[index])[1]
+    return not top.is_rule(index) and (missing or top.has_labels_of_data(index))
+
+
+def _values_are_names(top: Top, index: int, alone: bool) -> bool:
+    """Whether a row of numbers names the columns, as years or doses do. `alone`: no other row could."""
+    row = top.rows[index]
+    columns = [column for column in top.value_columns if top.sorts[index][column] is Sort.NUMBER]
+    below = [other for other in top.body if other > index]
+    if top.has_labels_of_data(index):
+        return False
+    if alone and top.tally(top.sorts[index])[1]:
+        return True
+    whole = [int(text) for column in columns if (text := as_text(row[column])).isdecimal()]
+    if (
+        whole
+        and len(whole) == len(columns)
+        and len(set(whole)) == len(whole)
+        and sorted(whole) in (whole, whole[::-1])
+    ):
+        texts = [as_text(top.rows[other][column]) for other in below[:20] for column in columns]
+        years = all(1700 <= year <= 2200 for year in whole)
+        if years and not any(
+            len(text) == 4 and text.isdecimal() and abs(int(text) - whole[0]) < 200 for text in texts[:1]
+        ):
+            return len(whole) > 1 or len(top.used) > 1
+        counting = len(whole) > 2 and whole[0] <= 1 and whole[-1] - whole[0] == len(whole) - 1
+        if (years and len(whole) > 2) or counting:
+            return len(columns) < len(top.used) or not all(text.isdecimal() for text in texts)
+    # A corner that is empty, or unlike the codes under it, over a row of doses or wavelengths.
+    labels = [as_text(top.rows[other][top.used[0]]) for other in below]
+    coded = len(set(map(shape_of, labels))) <= len(labels) / 3 and top.used[0] not in top.value_columns
+    return (
+        alone
+        and len(columns) > 1
+        and all(labels)
+        and (row[top.used[0]] == "" or (coded and _rise(row, columns)))
+    )
+
+
+def _rise(row: Row, columns: list[int]) -> bool:
+    try:
+        return all(
+            a < b for a, b in pairwise(float(as_text(row[column]).replace(",", ".")) for column in columns)
+        )
+    except ValueError:
+        return False
+
+
+def _names(row: Row) -> list[str]:
+    names = [as_text(cell) for cell in row]
+    return [re.sub(r"^(?:#+|//|% ) *(?!of\b| )(?=.)", "", names[0]), *names[1:]]
+
+
+def _with_second_row(top: Top, row: int, begin: int, stop: int | None) -> Header:
+    """Names that repeat or are left out may be completed by the row above or below, as merged cells are."""
+    names = _names(top.rows[row])
+    for upper, lower in ((row - 1, row), (row, row + 1)):
+        if upper < begin or lower >= len(top.rows) or top.after_gap(lower):
+            continue
+        if lower > row and (
+            not top.could_name(lower) or _are_units(top, lower) or top.has_labels_of_data(lower)
+        ):
+            continue
+        title = top.fills[upper] == 1 and top.rows[upper][top.used[0]] != ""
+        joined = _joined(top.rows[upper], top.rows[lower])
+        if not title and not is_comment(top.rows[upper]) and _distinct(top, joined) > _distinct(top, names):
+            return _under(top, upper, lower, joined, stop)
+    return _under(top, row, row, names, stop)
+
+
+def _joined(upper: Row, lower: Row) -> list[str]:
+    names, group = [], ""
+    for above, below in zip(map(as_text, upper), map(as_text, lower), strict=True):
+        group = above or (group if below else "")
+        names.append(" ".join(dict.fromkeys(filter(None, [group, below]))))
+        group = group if below else ""
+    return names
+
+
+def _distinct(top: Top, names: list[str]) -> int:
+    return len({names[column] for column in top.used} - {""})
+
+
+def _under(top: Top, first: int, row: int, names: list[str], stop: int | None) -> Header:
+    start, units = row + 1, []
+    while start < len(top.rows) and start <= row + 3 and top.value_columns:
+        wordy = top.could_name(start) and not top.tally(top.sorts[start])[0] and len(top.value_columns) > 1
+        if not top.is_rule(start):
+            if not _are_units(top, start) and (not wordy or top.has_labels_of_data(start)):
+                break
+            units.append(start)
+        start += 1
+    return Header(names, first, row, start, stop, units, first < row)

@@ -1,0 +1,38 @@
+"""A quick look at single cells, for finding the table among titles and notes."""
+
+from enum import Enum
+
+from engine.table.importing.dates import date_form
+from engine.table.importing.grid import Cell
+from engine.table.importing.numbers import number_form
+from engine.table.importing.shapes import shape_of
+from engine.table.importing.words import is_missing_value, is_no_value
+
+
+class Sort(Enum):
+    EMPTY = 0
+    MISSING = 1
+    TEXT = 2
+    NUMBER = 3
+    DATE = 4
+
+
+VALUES = (Sort.NUMBER, Sort.DATE)
+
+
+def sort_of(cell: Cell) -> Sort:
+    if not isinstance(cell, str):
+        return Sort.NUMBER
+    if not cell:
+        return Sort.EMPTY
+    shape = shape_of(cell)
+    if "9" in shape and number_form(shape):
+        return Sort.NUMBER
+    if "9" in shape and date_form(shape):
+        return Sort.DATE
+    # A lone x marks a withheld value in official statistics, but far more often names a column.
+    return Sort.MISSING if cell not in "xX" and (is_missing_value(cell) or is_no_value(cell)) else Sort.TEXT
+
+
+def is_value(cell: Cell) -> bool:
+    return sort_of(cell.strip() if isinstance(cell, str) else cell) in VALUES

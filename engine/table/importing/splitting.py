@@ -1,0 +1,198 @@
+"""Split lines of text into cells, and find out what separates them."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.table.importing.header import is_comment
+from engine.table.importing.sorts import is_value
+from engine.table.source import ONE_COLUMN, SEPARATORS
+
+SAMPLE_LINES = 60
+
+_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
+_WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
+_WORD_AND_UNIT = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
+_LEFTOVER = re.compile(r'[\t;|"]|,(?! )|\d,? +[-+]?\d')  # in a cell, a sign that the separator is another
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    rival: str | None = None  # a separator that would do as well
+    hinted: bool = False  # the first line only names the separator
+    width: int = 0  # of columns that are separated by spaces
+    cuts: tuple[int, ...] = ()  # where those columns meet, if they are aligned
+    simple: bool = True  # whether every run of spaces separates
+
+    def split(self, lines: Sequence[str]) -> list[list[str]]:
+        if self.separator == " ":
+            return [self._split_spaced(line.rstrip()) for line in lines]
+        return list(_records(lines, self.separator or "\x1f"))
+
+    def _split_spaced(self, line: str) -> list[str]:
+        words = _words(line)
+        if words and is_comment(words) and len(words) > 1:
+            names = self._split_spaced(line.lstrip("#/% "))
+            return ["# " + names[0], *names[1:]] if len(names) == self.width and ":" not in line else [line]
+        valued = any(map(is_value, words[:50])) if len(words) == self.width and not self.simple else False
+        if len(words) == self.width and not valued:
+            return words
+        if self.cuts and all(line[cut : cut + 1] in ("", " ") for cut in self.cuts):
+            return [line[start:stop] for start, stop in zip((0, *self.cuts), (*self.cuts, None), strict=True)]
+        for cells in (_WIDE_GAP.split(line.strip()), words, _WORD_AND_UNIT.findall(line)):
+            if len(cells) == self.width:
+                return cells
+        numeric = 2 * sum(map(is_value, words[:50])) >= len(words[:50])
+        return words if numeric or len(words) == self.width - 1 else [line]
+
+
+def _words(line: str) -> list[str]:
+    if '"' not in line:
+        return line.split()
+    return [bare or inside.replace('""', '"') for inside, bare in _WORD.findall(line)]
+
+
+def _records(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
+    """As the csv module reads them, except that a quote that is never closed does not swallow later lines."""
+    start = 0
+    while start < len(lines):
+        first = start
+        rest = (lines[index] for index in range(first, len(lines)))
+        reader = csv.reader(rest, delimiter=separator, strict=True, skipinitialspace=True)
+        try:
+            for record in reader:
+                start = first + reader.line_num
+                yield record
+        except csv.Error:
+            line = lines[start].rstrip("\r\n")
+            start += 1
+            if line.count('"') % 2 or len(line) > csv.field_size_limit():
+                yield line.split(separator)
+            else:
+                yield next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def find_dialect(lines: Sequence[str], chosen: str | None) -> Dialect:
+    hint = _HINT.fullmatch(lines[0]) if lines else None
+    separator = hint[1] if hint and chosen is None else chosen
+    content = [line for line in lines[bool(hint) :] if line.strip()]
+    content = [line for line in content if not is_comment([line.lstrip()])] or content
+    # The start shows the names; the end is past any preamble.
+    sample = (
+        content
+        if len(content) <= 2 * SAMPLE_LINES
+        else content[: SAMPLE_LINES // 3] + content[-SAMPLE_LINES:]
+    )
+    rival = None
+    if separator is None:
+        separator, rival = _find_separator(sample)
+    if separator == " ":
+        return _spaced_dialect(sample, bool(hint))
+    return Dialect(separator, rival, bool(hint))
+
+
+def _find_separator(lines: list[str]) -> tuple[str, str | None]:
+    scores = {separator: _score(lines, separator) for separator in SEPARATORS}
+    best = max(scores, key=lambda separator: scores[separator])
+    if not scores[best]:
+        return ONE_COLUMN, None
+    whole = [is_value(line.strip().strip('"')) for line in lines]
+    if best not in ", " or sum(whole) < 0.8 * (len(lines) - 2) or not any(whole):
+        return best, None
+    # Each line is one value, such as 155,3 or 1 250, and also two.
+    above = lines[: whole.index(True)]
+    splits = [next(_records([line.strip()], best)) for line, value in zip(lines, whole, strict=True) if value]
+    even = len({len(cells) for cells in splits}) == 1 and all(
+        is_value(cell) for cells in splits for cell in cells
+    )
+    if not above:
+        padded = any(re.match(r"0\d", cell) for cells in splits for cell in cells[1:])
+        return (best, ONE_COLUMN) if even and not padded else (ONE_COLUMN, best if even else None)
+    names = next(_records([above[-1].strip()], best))
+    prose_comma = best == "," and ", " in above[-1] and '"' not in above[-1]
+    if len(names) == max(map(len, splits)) and (even or best == ","):
+        return best, ONE_COLUMN if prose_comma or best == " " else None
+    return ONE_COLUMN, None
+
+
+def _score(lines: list[str], separator: str) -> float:
+    """Higher where more lines have the same number of cells, and fewer cells hold another separator."""
+    rows = [_words(line) for line in lines] if separator == " " else list(_records(lines, separator))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, agreeing = widths.most_common(1)[0]
+    cells = [cell.strip() for row in rows if len(row) > 1 for cell in row[:12]]
+    values = [is_value(cell) for cell in cells]
+    if separator == " " and (sum(values) < 0.15 * len(cells) or _is_one_column_of_labels(lines, rows, width)):
+        return 0
+    if 3 * widths.total() < len(rows) and (agreeing < 3 or not any(values)):
+        return 0
+    if 2 * widths.total() <= len(rows) and len(rows[0]) == 1 == len(rows[-1]) and not any(values):
+        return 0
+    clean = sum(value or not _LEFTOVER.search(cell) for cell, value in zip(cells, values, strict=True))
+    evenness = (agreeing + widths.total()) / (2 * len(rows))
+    # Tabs and semicolons are seldom in text, while commas often are and spaces nearly always.
+    prior = {",": 0.0, " ": -0.25}.get(separator, 0.05)
+    return 2 * evenness + clean / len(cells) + 0.3 * sum(values) / len(cells) + prior + 1
+
+
+def _is_one_column_of_labels(lines: list[str], rows: list[list[str]], width: int) -> bool:
+    """One name over labels such as "Site 1"."""
+    return (
+        len(rows[0]) == 1
+        and width == 2
+        and not any(is_value(row[0]) or "  " in line for row, line in zip(rows, lines, strict=True) if row)
+    )
+
+
+def _spaced_dialect(sample: list[str], hinted: bool) -> Dialect:
+    valued = [line for line in sample if any(map(is_value, line.split()[:50]))] or sample
+    narrow = _usual_width([len(_words(line)) for line in valued])
+    gapped = [_WIDE_GAP.split(line.strip()) for line in valued]
+    wide = _usual_width([len(cells) for cells in gapped])
+    body = [line.rstrip() for line, cells in zip(valued, gapped, strict=True) if len(cells) == wide]
+    fused = any(
+        not is_value(cell) and all(map(is_value, cell.split()))
+        for cells in gapped
+        if len(cells) == wide
+        for cell in cells[:50]
+    )
+    named_narrow = any(
+        len(_words(line)) == narrow and len(_WIDE_GAP.split(line.strip())) != wide
+        for line in sample
+        if line not in valued
+    )
+    named_wide = any(len(_WIDE_GAP.split(line.strip())) == wide for line in sample if line not in valued)
+    width = wide if 1 < wide < narrow and not fused and (named_wide or not named_narrow) else narrow
+    if width == narrow:
+        body = [line.rstrip() for line in valued if len(_words(line)) == width]
+    return Dialect(" ", None, hinted, width, _cuts(body, width), simple=width == narrow)
+
+
+def _usual_width(widths: list[int]) -> int:
+    """The largest that is common, since empty cells make lines look narrower."""
+    counts = Counter(widths)
+    most = max(counts.values(), default=0)
+    return max(
+        (width for width, count in counts.items() if count == most or count > max(1, most / 3)), default=1
+    )
+
+
+def _cuts(lines: list[str], width: int) -> tuple[int, ...]:
+    """The middles of the widest gaps that run through all these lines, if there are enough."""
+    inked = np.zeros(max(map(len, lines), default=0), bool)
+    for line in lines:
+        inked[: len(line)] |= np.array(list(line)) != " "
+    ink = np.flatnonzero(inked)
+    gaps = np.diff(ink)
+    widest = np.sort(np.argsort(-gaps, kind="stable")[: width - 1])
+    if len(widest) < width - 1 or np.any(gaps[widest] < 2):
+        return ()
+    return tuple((ink[widest] + gaps[widest] // 2).tolist())

@@ -1,0 +1,205 @@
+"""The one step from cells to a table, for every format."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
+
+from engine.arrays import Integers, Mask
+from engine.problems import Refusal
+from engine.table.importing.columns import Reading, read_columns
+from engine.table.importing.footers import footnotes_start, interruptions, summaries
+from engine.table.importing.grid import Grid, as_text
+from engine.table.importing.header import Header, Top, find_header
+from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes
+from engine.table.importing.sorts import Sort, sort_of
+from engine.table.source import ImportOptions, Note
+from engine.table.table import Table
+from engine.wording import listing, quoted, row_listing
+
+
+@dataclass(frozen=True, eq=False)
+class Tabulated:
+    table: Table
+    notes: tuple[Note, ...]
+    file_rows: Integers  # of the table's rows
+    name_rows: tuple[int, ...]  # the file's rows that the names came from
+    readings: dict[int, Reading]  # by the grid's column
+
+
+def tabulate(grid: Grid, options: ImportOptions, separator: str | None) -> Tabulated:
+    """`separator` is None for a workbook."""
+    if not grid.n_rows:
+        raise Refusal("It is empty.")
+    top = Top(grid)
+    header = find_header(top, options.header_row)
+    if options.keep_rows and header.units:
+        header = replace(header, start=header.units[0], units=[])
+    notes = header_notes(top, header, options)
+    keep = _data_rows(top, header, options, notes)
+    names = _aligned_names(top, header, keep, notes)
+    if separator is not None:
+        _leave_out_misshapen(top, header, keep, separator, notes)
+    body = grid.take(keep)
+    if not options.keep_rows:
+        body = _without_summaries(top, body, options, notes)
+    if not body.n_rows:
+        raise Refusal("It has column names but no rows of data.")
+    places = [
+        place for place, cells in enumerate(body.columns) if names[place] or cells.filled(body.n_rows).any()
+    ]
+    unique = _unique([names[place] for place in places], header.row is not None, notes)
+    readings = read_columns(
+        unique, [body.columns[place] for place in places], body.n_rows, options, separator
+    )
+    name_rows = () if header.row is None else tuple(grid.file_rows[header.first : header.row + 1].tolist())
+    return Tabulated(
+        Table(tuple(reading.column for reading in readings), body.n_rows),
+        tuple(notes + column_notes(readings, options)),
+        body.file_rows,
+        name_rows,
+        dict(zip(places, readings, strict=True)),
+    )
+
+
+def _skipped(grid: Grid, rows: Integers, what: str, options: ImportOptions) -> Note:
+    text = f"Left out {file_rows(grid.file_rows[rows])} as {what}: {excerpt(grid, int(rows[0]))}."
+    return Note(text, False, "Keep as data", replace(options, keep_rows=True))
+
+
+def _data_rows(top: Top, header: Header, options: ImportOptions, notes: list[Note]) -> Mask:
+    grid = top.grid
+    stop = grid.n_rows if header.stop is None or options.keep_rows else header.stop
+    keep = np.zeros(grid.n_rows, bool)
+    keep[header.start : stop] = True
+    if options.keep_rows:
+        return keep
+    if stop < grid.n_rows:
+        row = int(grid.file_rows[stop]) + 1
+        text = f"Left out another table, which starts at row {row:,} of the file."
+        notes.append(Note(text, True, "Read that table", replace(options, header_row=row)))
+    end = footnotes_start(top, header.start, stop)
+    if end < stop:
+        keep[end:] = False
+        notes.append(_skipped(grid, np.arange(end, stop), "notes under the table", options))
+    within = interruptions(top, None if header.row is None else grid.rows(header.row, header.row + 1)[0])
+    within = within[keep[within]]
+    if len(within):
+        keep[within] = False
+        notes.append(_skipped(grid, within, "comments or repeated names", options))
+    spanned = grid.file_rows[header.start : end]
+    if len(spanned) and (blank := int(spanned[-1] - spanned[0]) + 1 - len(spanned)):
+        notes.append(Note(f"Skipped {blank:,} blank {'row' if blank == 1 else 'rows'} within the table."))
+    return keep
+
+
+def _without_summaries(top: Top, body: Grid, options: ImportOptions, notes: list[Note]) -> Grid:
+    totals, unproven = summaries(top, body)
+    keep = np.ones(body.n_rows, bool)
+    if len(totals):
+        keep[totals] = False
+        notes.append(_skipped(body, totals, "a summary of other rows", options))
+    if len(unproven):
+        rows = row_listing((np.cumsum(keep) - 1)[unproven])
+        notes.append(
+            Note(
+                f"Kept {rows}, labelled as a total but not the sum of the rows nearby. Exclude what is not data.",
+                True,
+            )
+        )
+    return body.take(keep)
+
+
+def _aligned_names(top: Top, header: Header, keep: Mask, notes: list[Note]) -> list[str]:
+    """R writes no name over its row names, which leaves every other name one column too far left."""
+    lengths = top.grid.lengths
+    if header.row is None or not lengths[header.row] or not keep.any():
+        return header.names
+    named = int(lengths[header.row])
+    if named >= len(header.names) or not top.grid.columns[named].filled(len(keep))[keep].any():
+        return header.names
+    labels = [as_text(row[0]) for row in top.rows[header.start :]]
+    counting = all(label.isdecimal() for label in labels) and labels == sorted(labels, key=int)
+    row_names = len(set(labels)) == len(labels) and (counting or 0 not in top.value_columns)
+    sparse = top.grid.columns[named].filled(len(keep))[keep].mean() < 0.5
+    if row_names and not sparse and np.all(lengths[keep] == named + 1):
+        notes.append(Note("The header is one name short, so the first column was taken for row names."))
+        return ["", *header.names[:-1]]
+    return header.names
+
+
+def _leave_out_misshapen(top: Top, header: Header, keep: Mask, separator: str, notes: list[Note]) -> None:
+    """In a line with too many or too few fields, values may have moved to the wrong column."""
+    grid = top.grid
+    if not keep.any():
+        return
+    usual = int(np.bincount(grid.lengths[keep]).argmax())
+    named = 0 if header.row is None else int(grid.lengths[header.row])
+    if separator == "," and 0 < named < usual:
+        _refuse_split_decimals(top, header, named, usual)
+    width = max(usual, named)
+    long = np.zeros(grid.n_rows, bool)
+    for cells in grid.columns[width:]:
+        long |= cells.filled(grid.n_rows) & keep
+    remarked = [row for row in np.flatnonzero(long)[:1000].tolist() if _ends_in_remark(top, row, width)]
+    long[remarked] = False
+    short = keep & (grid.lengths < min(usual, max(top.used) + 1))
+    if separator == " ":
+        long, short = long | short, np.zeros_like(short)
+    if long.any():
+        keep &= ~long
+        rows = np.flatnonzero(long)
+        notes.append(
+            Note(
+                f"Left out {file_rows(grid.file_rows[rows])}, where the cells do not match the {width} columns, so that "
+                f"it is not known which belongs where: {excerpt(grid, int(rows[0]))}.",
+                True,
+            )
+        )
+    if short.any():
+        rows = np.flatnonzero(short)
+        notes.append(
+            Note(
+                f"There are too few cells in {file_rows(grid.file_rows[rows])}; the last were taken to be missing: "
+                f"{excerpt(grid, int(rows[0]))}.",
+                True,
+            )
+        )
+
+
+def _ends_in_remark(top: Top, row: int, width: int) -> bool:
+    sorts = [sort_of(cell) for cell in top.grid.rows(row, row + 1)[0]]
+    return not top.tally(sorts)[1] and all(sort in (Sort.TEXT, Sort.EMPTY) for sort in sorts[width:])
+
+
+def _refuse_split_decimals(top: Top, header: Header, named: int, usual: int) -> None:
+    rows = top.rows[header.start :]
+    if any(row[named] != "" for row in rows) and not any(
+        "." in as_text(cell) for row in rows for cell in row
+    ):
+        extra = [as_text(row[usual - 1]) for row in rows if row[usual - 1] != ""]
+        numbered = [as_text(row[0]) for row in rows] == [str(number + 1) for number in range(len(rows))]
+        if all(text.isdecimal() for text in extra) and not (numbered and usual == named + 1):
+            raise Refusal(
+                f"It has {named} column names but {usual} cells in most rows, as when commas separate both columns and "
+                f"decimals: {excerpt(top.grid, header.start)}. Save it with semicolons or tabs between the columns."
+            )
+
+
+def _unique(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[str]:
+    clean = [" ".join(unicodedata.normalize("NFC", name).replace("\ufeff", "").split()) for name in names]
+    taken, unique, made = set(clean), dict[str, None](), []
+    numbers = {name: count(2) for name in clean}
+    for place, name in enumerate(clean, 1):
+        if not name or name in unique:
+            stem, name = name or f"Column {place}", name or f"Column {place}"
+            while name in taken:
+                name = f"{stem} {next(numbers.setdefault(stem, count(2)))}"
+            made.append(quoted(name))
+        taken.add(name)
+        unique[name] = None
+    if made and has_header:
+        notes.append(Note(f"Named {listing(made)}, where the file has no name or repeats one."))
+    return list(unique)

@@ -1,0 +1,67 @@
+"""What people write in cells that are not values: missing, totals, units and footnotes."""
+
+import re
+
+# Missing in any column. Case matters here: Na is sodium, and Nan a name.
+MISSING_LABELS = frozenset(
+    "NA|N/A|n/a|N/a|N.A.|n.a.|NaN|nan|NAN|NaT|NULL|null|<NA>|\\N|.|..|...|…|-|--|---|–|—|?|"
+    "n.v.t.|nvt|NVT|n.b.|n/b|N/B|b.d.|b/d|B/D|brak danych|Brak danych|BRAK DANYCH".split("|")
+)
+# Missing only among numbers or dates, where they cannot be labels.
+_MISSING_VALUES = {label.casefold() for label in MISSING_LABELS} | set(
+    ":|x|*|**|_|−|n.a|nb|bd|b.d|n.v.t|brak|missing|(missing)|(blank)|(null)|not available|no data|"
+    "ontbreekt|geen data|geen gegevens|leeg|nie dotyczy|k.a.".split("|")
+)
+# Reported with their rows, but no sign that their column is one of labels.
+_NO_VALUE = frozenset(
+    "none|unknown|onbekend|nieznany|nieznane|nd|n.d.|n/d|bdl|lod|loq|trace|"
+    "inf|+inf|-inf|infinity|-infinity|∞|-∞".split("|")
+)
+_ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
+_BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)
+
+TOTAL_WORDS = ("total", "totaal", "razem", "sum", "som", "ogółem", "łącznie", "gesamt")
+_TOTAL = r"(?:grand |sub-?|eind)?tota(?:l|ls|al|len)|razem|suma?|summe|som|ogółem|łącznie|(?:ins)?gesamt"
+TOTAL = re.compile(rf"(?:{_TOTAL})\s*[:*]?", re.I)
+TOTAL_OF = re.compile(rf"(?:{_TOTAL})\b.*|.*\b(?:{_TOTAL}):?", re.I)
+MEAN = re.compile(r"(?:mean|average|avg|gemiddelde?|średnia|mittelwert)\.?:?", re.I)
+STATISTIC = re.compile(
+    rf"{MEAN.pattern}|(?:s\.?d|sem?|std?\.? ?dev|std|standard (?:deviation|error)|odchylenie.*|"
+    r"mediaa?na?|min(?:imum)?|max(?:imum)?|count|n|%? ?(?:cv|rsd) ?%?|variance)\.?:?",
+    re.I,
+)
+FOOTNOTE = re.compile(
+    r"[*†‡©#]|\(?[\da-z]\)\s|[¹²³]|(?:notes?|sources?|bron|noot|opmerking|toelichting|źródło|uwag[ai]|quelle|"
+    r"copyright|generated|exported|downloaded|end of)\b|.*:\s|\(?\d+ (?:rows?|records?)\b",
+    re.I,
+)
+
+_UNIT = (
+    r"(?:[kMGmµμunpcdh]?(?:mol|Pa|Hz|eV|Wh|bar|cal|Ohm|ohm|Bq|Gy|Sv|[gmsLlMVAWJNKFSTΩ])|sec|min|hrs?|h|d|yrs?|"
+    r"(?:second|minute|hour|day|week|month|year)s?|uur|dagen|jaar|dni|lat|godz\.?|[°º] ?[CF]?|℃|C|deg ?[CF]?|rad|"
+    r"%|‰|pp[mb]|rpm|bpm|psi|atm|mmHg|dB|lux|ha|t|lbs?|oz|ft|in|mi|mph|a\.?u\.?|AU|OD|I?U|RFU|CFU|cps|counts|"
+    r"cells|szt\.?|[$€£]|zł|EUR|USD|GBP|PLN)(?:\^?-?[123]|⁻?[¹²³])?"
+)
+UNIT = re.compile(rf"(?:1/)?{_UNIT}(?:[/·*. ]{_UNIT}){{0,4}}")
+_UNIT_CELL = re.compile(rf"{UNIT.pattern}|\(.*\)|\[.*\]|[-–]|(?i:units?|eenheid|jednostka)|x ?1 ?000")
+
+
+def is_error(text: str) -> bool:
+    return text[0] in "#E" and _ERROR.fullmatch(text) is not None
+
+
+def is_missing_value(text: str) -> bool:
+    return text.casefold() in _MISSING_VALUES or is_error(text)
+
+
+def is_bound(text: str) -> bool:
+    """Whether this is a value such as <0.05, of which only a limit is known."""
+    return _BOUND.match(text) is not None
+
+
+def is_no_value(text: str) -> bool:
+    return text.casefold() in _NO_VALUE or is_bound(text)
+
+
+def is_unit(text: str) -> bool:
+    return _UNIT_CELL.fullmatch(text) is not None

@@ -1,0 +1,205 @@
+"""Read the sheets of an xlsx, xlsm, xlsb, xls or ods file into grids."""
+
+import datetime
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any, BinaryIO, TypeVar
+from zipfile import BadZipFile, ZipFile
+
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.table.importing.grid import Cell, Grid, join
+from engine.table.importing.tabulate import Tabulated, tabulate
+from engine.table.source import ImportOptions, Note
+from engine.wording import did_you_mean, listing, quoted
+
+T = TypeVar("T")
+
+ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+MAX_UNPACKED_BYTES = 2**31
+MAX_SHEET_CELLS = 100_000_000  # from the first to the last filled cell; calamine's own limit
+PIECE_CELLS = 50_000
+
+_LOCKED = "It is protected by a password. Save a copy without one."
+_DAMAGED = "It is damaged or cut short, or not a spreadsheet."
+
+
+class Workbook:
+    def __init__(self, file: BinaryIO) -> None:
+        _check_container(file)
+        file.seek(0)
+        self._book = _guarded(lambda: CalamineWorkbook.from_filelike(file))
+        sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        self.sheets = tuple(sheet.name for sheet in sheets)
+        self._visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+
+    def read(self, options: ImportOptions) -> tuple[str, Tabulated]:
+        """The sheet asked for; else the first with a table of numbers; else the one with most cells."""
+        if options.sheet is not None:
+            name = self._find(options.sheet)
+            return name, self._read_sheet(name, options)
+        read: dict[str, Tabulated] = {}
+        refusals = []
+        for name in self._visible or self.sheets:
+            try:
+                read[name] = self._read_sheet(name, options)
+            except _Unreadable:
+                raise
+            except Refusal as refusal:
+                refusals.append(refusal)
+                continue
+            table = read[name].table
+            if table.n_rows > 1 and any(
+                column.kind == "number" and column.n_missing < table.n_rows for column in table.columns
+            ):
+                return name, read[name]
+        if not read:
+            raise max(
+                refusals, key=lambda refusal: len(refusal.message), default=Refusal("It has no sheets.")
+            )
+        return max(read.items(), key=lambda item: item[1].table.n_rows * len(item[1].table.columns))
+
+    def _find(self, name: str) -> str:
+        for sheet in (*(sheet for sheet in self.sheets if sheet == name), *self.sheets):
+            if sheet.strip().casefold() == name.strip().casefold():
+                return sheet
+        known = f" Its sheets are {listing([quoted(sheet) for sheet in self.sheets], 12)}."
+        raise Refusal(f"It has no sheet {quoted(name)}.{did_you_mean(name, self.sheets)}{known}")
+
+    def _read_sheet(self, name: str, options: ImportOptions) -> Tabulated:
+        grid = self.grid(name)
+        if not grid.n_rows and len(self.sheets) > 1:
+            raise Refusal(f"The sheet {quoted(name)} is empty.")
+        result = tabulate(grid, options, None)
+        if len(self.sheets) == 1:
+            return result
+        return replace(
+            result, notes=(Note(f"Read the sheet {quoted(name)}, one of {len(self.sheets)}."), *result.notes)
+        )
+
+    def grid(self, name: str, most_rows: int | None = None) -> Grid:
+        sheet, merges = _guarded(lambda: self._load(name))
+        if sheet.start is None or sheet.end is None:
+            return join([], 0)
+        n_rows = min(sheet.end[0] + 1, sheet.start[0] + (most_rows or sheet.height))
+        return join(_pieces(sheet, merges, n_rows), sheet.height)
+
+    def _load(self, name: str) -> tuple[CalamineSheet, list[Any]]:
+        try:
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=True)
+        except MergedCellsNotSupported:
+            return self._book.get_sheet_by_name(name, load_merged_cells=False), []
+        return sheet, sheet.merged_cell_ranges
+
+
+class _Unreadable(Refusal):
+    """A sheet that may well hold the data, so that another must not be taken in its place."""
+
+
+def _check_container(file: BinaryIO) -> None:
+    too_large = f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GB, which is the limit. Save the sheet as CSV."
+    if file.seek(0, 2) > MAX_UNPACKED_BYTES:
+        raise Refusal(too_large)
+    file.seek(0)
+    if file.read(4) == COMPOUND:
+        if "EncryptedPackage".encode("utf-16-le") in file.read():
+            raise Refusal(_LOCKED)
+        return
+    try:
+        with ZipFile(file) as archive:
+            names, size = archive.namelist(), sum(member.file_size for member in archive.infolist())
+    except (BadZipFile, ValueError, NotImplementedError):
+        raise Refusal("The workbook is damaged or cut short, as by a download that did not finish.") from None
+    if size > MAX_UNPACKED_BYTES:
+        raise Refusal(too_large)
+    if "encrypted-package" in names:
+        raise Refusal(_LOCKED)
+    if "content.xml" not in names and not any(name.lower().startswith("xl") for name in names):
+        raise Refusal("It is a zip archive or a document, not a spreadsheet.")
+
+
+def _guarded(call: Callable[[], T]) -> T:
+    """Run a call of calamine, which cannot be interrupted, so that a cancelled job can walk away from it."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:  # a Rust panic is not an Exception
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, name="workbook", daemon=True).start()
+    while not wait([outcome], 0.05).done:
+        checkpoint()
+    error = outcome.exception()
+    if error is None:
+        return outcome.result()
+    if isinstance(error, PasswordError):
+        raise _Unreadable(_LOCKED) from error
+    if "limit exceeded" in str(error).lower():
+        raise _Unreadable(
+            f"A sheet spans more than {MAX_SHEET_CELLS:,} cells, which is the limit. "
+            "A stray cell far from the table does that: Ctrl+End in the spreadsheet goes to it."
+        ) from error
+    raise _Unreadable(_DAMAGED) from error
+
+
+def _pieces(sheet: CalamineSheet, merges: list[Any], n_rows: int) -> Iterator[Grid]:
+    left = sheet.start[1] if sheet.start else 0
+    starting = defaultdict(list)  # a cell that is merged downwards holds for all its rows
+    for (top, column), (bottom, right) in merges:
+        if column == right and bottom > top and 0 <= column - left < sheet.width:
+            starting[top].append((column - left, bottom))
+    rows = (
+        _filled_down(sheet.iter_rows(preserve_errors=True), starting)
+        if starting
+        else sheet.iter_rows(preserve_errors=True)
+    )
+    size = max(PIECE_CELLS // sheet.width, 20)
+    for start in range(0, n_rows, size):
+        checkpoint(0.9 * start / n_rows)
+        piece = [row if row.count("") < len(row) else [] for row in islice(rows, min(size, n_rows - start))]
+        if not set(map(type, chain.from_iterable(piece))) <= {float, str}:
+            piece = [[cell if type(cell) in (float, str) else _cell(cell) for cell in row] for row in piece]
+        yield Grid.of_rows(piece, ragged=False)  # type: ignore[arg-type]
+
+
+def _filled_down(
+    rows: Iterator[list[Any]], starting: dict[int, list[tuple[int, int]]]
+) -> Iterator[list[Any]]:
+    running: dict[int, tuple[Any, int]] = {}
+    for index, row in enumerate(rows):
+        running = {column: merge for column, merge in running.items() if merge[1] >= index}
+        if row.count("") < len(row):
+            for column, (value, _) in running.items():
+                row[column] = value
+        running |= {column: (row[column], bottom) for column, bottom in starting.get(index, ())}
+        yield row
+
+
+def _cell(value: Any) -> Cell:
+    """Dates and the like become text, which is read as it would be from a CSV file."""
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, int):
+        return float(value)
+    if isinstance(value, CellError):
+        return value.value if value.value.endswith(("!", "?", "N/A")) else "#ERROR"
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(abs(value.total_seconds()), 60)
+        return f"{'-' * (value.days < 0)}{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}"
+    return str(value)
