@@ -1,10 +1,8 @@
 """The report as one self-contained web page, or as a PDF with vector figures. Runs on the worker."""
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from PySide6.QtCore import QBuffer, QEventLoop, QLocale, QMargins, QPointF, QRectF, Qt, QUrl
 from PySide6.QtGui import (
@@ -17,16 +15,15 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextFrame,
+    QTextOption,
 )
 
 from engine.progress import checkpoint
-from engine.report.content import Figure
+from engine.report.content import Figure, Report
 from engine.report.export.webpage import Image, report_html
 from gui.export.pictures import PDF_DPI, Picture, Sheet, in_memory, pdf_writer
 from gui.plotting.style import Style
-
-if TYPE_CHECKING:
-    from engine.report.content import Report
 
 CSS_DPI = 96
 MARGIN = 72  # CSS pixels
@@ -34,7 +31,7 @@ TEXT_WIDTH_MM = 170
 
 
 def _picture(figure: Figure, sharing: int) -> Picture:
-    return Picture(figure, Sheet(TEXT_WIDTH_MM / sharing, 95 if sharing == 1 else 72, font_points=8))
+    return Picture(figure, Sheet(TEXT_WIDTH_MM / sharing, 85 if sharing == 1 else 70, font_points=8))
 
 
 def _image(url: str, picture: Picture) -> Image:
@@ -67,11 +64,12 @@ def pdf_report(report: Report) -> bytes:
     paper = QPageSize(QPageSize.PageSizeId.Letter if letter else QPageSize.PageSizeId.A4)
     text.setUndoRedoEnabled(False)
     text.setDefaultFont(Style.of_print().font)
+    text.setDefaultTextOption(QTextOption())  # unlike the default, this never breaks a word
     text.setUseDesignMetrics(True)
     text.setDocumentMargin(0)
     text.setHtml(report_html(report, illustrate, for_paper=True))
     text.setPageSize(paper.sizePixels(CSS_DPI).shrunkBy(QMargins(MARGIN, MARGIN, MARGIN, MARGIN)))
-    _keep_headings_with_next(text)
+    _keep_together(text)
     places = [(pictures[url], corner) for url, corner in _image_corners(text)]
 
     def write(buffer: QBuffer) -> None:
@@ -100,18 +98,40 @@ def _top(text: QTextDocument, block: QTextBlock) -> float:
     return top + (block.layout().lineAt(0).y() if block.layout().lineCount() else 0)
 
 
-def _keep_headings_with_next(text: QTextDocument) -> None:
-    height = text.pageSize().height()
-    for block in _blocks(text):
-        if not block.blockFormat().headingLevel():
+def _keep_together(text: QTextDocument) -> None:
+    """Start a new page rather than part a heading from what it heads, or split a short table."""
+    page = text.pageSize().height()
+    heading: QTextBlock | None = None
+    walker = text.rootFrame().begin()
+    while not walker.atEnd():
+        table, block = walker.currentFrame(), walker.currentBlock()
+        walker += 1
+        if not table and (block.blockFormat().headingLevel() or not block.text()):
+            heading = heading or (block if block.text() else None)
             continue
-        top, following = _top(text, block), block.next()
-        parted = following.isValid() and _top(text, following) // height > top // height
-        if parted or height - top % height < 110:  # too little room for a title and the first rows
-            form = block.blockFormat()
-            form.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
-            QTextCursor(block).setBlockFormat(form)
+        first = heading or (table.firstCursorPosition().block() if table else block)
+        if table:
+            top, end = (
+                _top(text, table.firstCursorPosition().block()),
+                _top(text, table.lastCursorPosition().block()),
+            )
+            end = end if end - top < page / 2 else top + 60  # of a long table, only the first rows
+        else:
+            end = _top(text, block)
+        if _top(text, first) // page < end // page and (heading or table):
+            _break_before(heading or table)
             text.setPageSize(text.pageSize())  # lay all out anew: Qt's partial layout loses blocks
+        heading = None
+
+
+def _break_before(part: QTextBlock | QTextFrame) -> None:
+    always = QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore
+    if isinstance(part, QTextBlock):
+        (form := part.blockFormat()).setPageBreakPolicy(always)
+        QTextCursor(part).setBlockFormat(form)
+    else:
+        (frame_form := part.frameFormat()).setPageBreakPolicy(always)
+        part.setFrameFormat(frame_form)
 
 
 def _image_corners(text: QTextDocument) -> Iterator[tuple[str, QPointF]]:

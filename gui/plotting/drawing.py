@@ -99,7 +99,8 @@ class Drawing:
         if high - low <= max(1e-13 * abs(high), 1e-290):  # all one value
             half = 0.5 if axis.log or axis.kind == "date" or abs(high) < 1e-280 else 0.1 * abs(high)
             return low - half, high + half
-        margin = MARGIN * (high - low)
+        bubbles = any(layer.sizes is not None for layer in self.points)
+        margin = (2 if bubbles else 1) * MARGIN * (high - low)
         grounded = name == "y" and low == 0 and any(isinstance(layer, Bars) for layer in self.figure.layers)
         return low if grounded else low - margin, high + margin
 

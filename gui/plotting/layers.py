@@ -33,8 +33,6 @@ def paint_layers(
         elif isinstance(layer, Bars):
             pencil.bars(layer)
     paint_points(painter, style, view, drawing.scatters)
-    if selected is not None:
-        paint_selection(painter, style, view, drawing.scatters, selected)
     for layer in drawing.figure.layers:
         if isinstance(layer, Band) and pencil.crowded:
             pencil.band_edges(layer)
@@ -45,6 +43,8 @@ def paint_layers(
             pencil.whiskers(layer)
         elif isinstance(layer, Line):
             pencil.line(layer)
+    if selected is not None:
+        paint_selection(painter, style, view, drawing.scatters, selected)
     painter.restore()
 
 
@@ -75,7 +75,7 @@ def _opacity(layer: Band | Bars, style: Style) -> float:
 def _pen(layer: Line | Rule | Whiskers, style: Style) -> QPen:
     if isinstance(layer, Whiskers):
         return style.pen(layer.colour, 1.6)
-    thin = isinstance(layer, Rule) or layer.colour == "muted"
+    thin = layer.dash != "dotted" and (isinstance(layer, Rule) or layer.colour == "muted")
     return style.pen(layer.colour, 1.3 if thin else LINE_WIDTH if layer.dash == "solid" else 1.6, layer.dash)
 
 

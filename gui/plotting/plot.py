@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
 from pyqtgraph import GraphicsView
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
@@ -21,6 +21,7 @@ from gui.plotting.style import Style
 from gui.widgets import tooltip
 
 Key = Qt.Key
+LEAST_SIZE = QSize(320, 230)
 REACH = 9  # how near the pointer must be to a point
 LARGE = 20_000  # values; a figure with more is painted off the window's thread
 _PANS = {
@@ -164,6 +165,12 @@ class Plot(GraphicsView):
             painter.setPen(QPen(frame.style.grey(0.7), 1.2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self._hovered, 7, 7)
+
+    def set_least_height(self, height: int) -> None:
+        self.setMinimumHeight(max(height, LEAST_SIZE.height()))
+
+    def sizeHint(self) -> QSize:
+        return LEAST_SIZE.expandedTo(self.minimumSize())
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

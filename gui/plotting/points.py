@@ -45,11 +45,13 @@ class Marker:
 
     def paint(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
         if self.selected:
-            painter.setPen(QPen(QColor(SELECTED), 2.4) if self.hollow else QPen(QColor("black"), 1.1))
+            painter.setPen(QPen(QColor(SELECTED), 2.4) if self.hollow else QPen(style.ink, 1.3))
             fill = QColor(SELECTED)
         else:
             painter.setPen(style.pen(self.colour, 1.3 if self.hollow else 0.7))
-            fill = style.colour(self.colour, 0.6 if self.radius < 6 else 0.35)
+            fill = style.colour(
+                self.colour, 1.0 if self.colour == "ink" else 0.6 if self.radius < 6 else 0.35
+            )
         painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else fill)
         outline = self.outline()
         for index, (x, y) in enumerate(zip(across.tolist(), down.tolist(), strict=True), 1):

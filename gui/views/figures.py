@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
@@ -17,7 +17,6 @@ from gui.views.titles import TitlesDialog
 from gui.widgets import Label, action, tool_button
 
 BUTTONS_WIDTH = 48
-LEAST_SIZE = QSize(320, 235)
 _TOOLS = {
     "select": ("Drag to select", Qt.CursorShape.ArrowCursor),
     "pan": ("Drag to pan", Qt.CursorShape.OpenHandCursor),
@@ -31,11 +30,11 @@ class FigureView(QWidget):
         self._controller, self._selection = controller, selection
         self._tool = "select"
         self.plot = Plot(selection.describe, BUTTONS_WIDTH)
-        self.plot.setMinimumHeight(LEAST_SIZE.height())
-        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.MinimumExpanding)
         self.caption = Label(wrap=True, muted=True)
         self.caption.setContentsMargins(8, 0, 8, 0)
         self.caption.setMinimumWidth(1)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
@@ -73,12 +72,17 @@ class FigureView(QWidget):
     def show_block(self, figure: Figure) -> None:
         self.plot.show_figure(figure)
         self.caption.setText(figure.caption)
-        self.caption.setVisible(bool(figure.caption))
         self._show_selection()
         self._use_tool(self._tool)
 
     def least_width(self) -> int:
-        return LEAST_SIZE.width()
+        return self.plot.sizeHint().width()
+
+    def caption_height(self, width: int) -> int:
+        if not self.figure.caption:
+            return 0
+        metrics, room = self.caption.fontMetrics(), QRect(0, 0, width - 16, 0)
+        return metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.figure.caption).height()
 
     def _show_selection(self) -> None:
         self.plot.show_selection(self._selection.mask if self._selectable else None)

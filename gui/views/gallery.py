@@ -1,8 +1,8 @@
 """Choices shown as cards: a sketch and a few words."""
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QAbstractButton
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QPushButton
 
 from engine.report.content import Card
 from gui import theme
@@ -17,13 +17,14 @@ TEXT_LINES = 3
 PAD = 10
 
 
-class CardView(QAbstractButton):
+class CardView(QPushButton):
     card: Card
     _drawing: Drawing
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
+        self.setAutoDefault(True)  # so that Enter presses it
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFixedHeight(SKETCH_HEIGHT + (TEXT_LINES + 1) * self.fontMetrics().lineSpacing() + 3 * PAD)
@@ -39,17 +40,8 @@ class CardView(QAbstractButton):
     def least_width(self) -> int:
         return 200
 
-    def sizeHint(self) -> QSize:
-        return QSize(100, self.height())
-
     def _choose(self) -> None:
         self._controller.apply(self.card.remedy)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.click()
-        else:
-            super().keyPressEvent(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         style = Style.of_screen(self.palette(), self.font())

@@ -22,16 +22,24 @@ from PySide6.QtWidgets import (
 
 from engine.problems import Notice
 from engine.report.content import NewRows
-from engine.table.dataset import Dataset
 from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
 from engine.table.table import Table
 from engine.wording import listing
+from gui import theme
 from gui.controller import Controller
 from gui.views import row_edits
-from gui.views.grids import LEFT, RIGHT, TOP, Index, Role
+from gui.views.grid_table import LEFT, RIGHT, TOP, Index, Role
 from gui.widgets import Label, icon, tooltip
 
-VISIBLE_ROWS = (2, 5)  # at least and at most
+VISIBLE_ROWS = (3, 6)  # at least and at most
+ROWS_STYLE = """
+    QTableView { background: $paper; color: $ink; border: 1px solid $line; gridline-color: $line }
+    QTableView::item:selected { background: $accent_wash; color: $ink }
+    QHeaderView, QHeaderView::section, QTableCornerButton::section { background: $stripe; color: $muted }
+    QHeaderView::section, QTableCornerButton::section {
+        border: solid $line; border-width: 0 1px 1px 0; padding: 3px 6px
+    }
+"""
 Edit = Callable[[Table], Table]
 
 
@@ -77,9 +85,10 @@ class RowsModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, column = index.row(), self.table.columns[index.column()]
         if role in (Role.DisplayRole, Role.EditRole):
-            return self._awaited.get(
-                (row, index.column()), column.text(row) if row < self.table.n_rows else ""
-            )
+            text = column.text(row) if row < self.table.n_rows else ""
+            if role == Role.DisplayRole and column.kind == "number" and len(text) > 11:
+                text = f"{column.values[row]:.6g}"
+            return self._awaited.get((row, index.column()), text)
         if role == Role.TextAlignmentRole:
             return LEFT if column.kind == "category" else RIGHT
         return None
@@ -94,7 +103,7 @@ class RowsModel(QAbstractTableModel):
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
         text = str(value).strip()
-        if text != self.data(index):
+        if text != self.data(index, Role.EditRole):
             self._awaited[index.row(), index.column()] = text
             self._resize(max(self._rows, index.row() + 2))
             self.typed.emit(self.table.names[index.column()], index.row(), text)
@@ -143,8 +152,10 @@ class NewRowsEditor(QWidget):
         self.cells = RowsModel(self)
         self.table = RowsTable()
         self.table.setAccessibleName("Rows to predict")
+        theme.style(self.table, ROWS_STYLE)
         self.table.setModel(self.cells)
         self.table.setItemDelegate(LevelCompletion(self))
+        self.table.horizontalHeader().setHighlightSections(False)
         self.table.setTabKeyNavigation(False)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectItems)
         self.table.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
@@ -165,7 +176,7 @@ class NewRowsEditor(QWidget):
         layout.addLayout(top)
         layout.addWidget(self.table)
         self.cells.typed.connect(self._type)
-        self.table.paste_asked.connect(self._paste)
+        self.table.paste_asked.connect(self._paste_here)
         self.table.delete_asked.connect(self._delete)
         controller.messages_changed.connect(self._take_back)
         self.hide()
@@ -177,26 +188,20 @@ class NewRowsEditor(QWidget):
         return button
 
     def show_control(self, control: NewRows | None) -> None:
-        self.setVisible(control is not None)
+        self.setVisible(control is not None and bool(control.table.columns))
         if control is None:
             return
         self.title.setText(control.label)
         self.cells.show_table(control.table)
         self.clear.setEnabled(control.table.n_rows > 0)
-        widths = [
-            min(max(self.fontMetrics().horizontalAdvance(n) + 24, 100), 240) for n in control.table.names
-        ]
-        for index, width in enumerate(widths):
-            self.table.setColumnWidth(index, width)
+        for index, name in enumerate(control.table.names):
+            self.table.setColumnWidth(
+                index, min(max(self.fontMetrics().horizontalAdvance(name) + 24, 100), 240)
+            )
         rows = min(max(self.cells.rowCount(), VISIBLE_ROWS[0]), VISIBLE_ROWS[1])
-        height = (
-            rows * self.table.verticalHeader().defaultSectionSize()
-            + self.table.horizontalHeader().sizeHint().height()
-        )
-        crowded = sum(widths) + 60 > self.window().width() // 2
-        self.table.setFixedHeight(
-            height + 2 + (self.table.horizontalScrollBar().sizeHint().height() if crowded else 0)
-        )
+        height = rows * self.table.verticalHeader().defaultSectionSize()
+        height += self.table.horizontalHeader().sizeHint().height() + 2 * self.table.frameWidth()
+        self.table.setFixedHeight(height)
         self.table.viewport().update()
 
     def _take_back(self) -> None:
@@ -212,8 +217,15 @@ class NewRowsEditor(QWidget):
         self._edit("Type a value to predict at", partial(row_edits.typed, column, row, text))
 
     def _paste(self) -> None:
-        text = QGuiApplication.clipboard().text()
-        self._edit("Paste rows to predict", partial(row_edits.pasted, text, self.cells.table.names))
+        self._paste_at(None, 0)
+
+    def _paste_here(self) -> None:
+        cell = self.table.currentIndex()
+        self._paste_at(cell.row() if cell.isValid() else None, max(cell.column(), 0))
+
+    def _paste_at(self, row: int | None, column: int) -> None:
+        text, names = QGuiApplication.clipboard().text(), self.cells.table.names[column:]
+        self._edit("Paste rows to predict", partial(row_edits.pasted, text, names, row))
 
     def _delete(self) -> None:
         blocks = self.table.selectionModel().selection()
@@ -239,11 +251,9 @@ class NewRowsEditor(QWidget):
         dialog.open()
 
     def _load(self, name: str) -> None:
-        def finish(dataset: Dataset) -> None:
-            self._controller.edit(
-                "Load rows to predict", lambda old: old.with_analysis(new_rows=dataset.table)
-            )
-            doubts = [f"{dataset.name}: {note.text}" for note in dataset.notes if note.serious]
+        def finish(loaded: tuple[Table, list[str]]) -> None:
+            table, doubts = loaded
+            self._controller.edit("Load rows to predict", lambda old: old.with_analysis(new_rows=table))
             self._controller.report(*(Notice("import", doubt) for doubt in doubts))
 
         work = partial(row_edits.load, Path(name), self.cells.table.names)

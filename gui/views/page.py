@@ -6,6 +6,7 @@ from itertools import groupby
 from math import ceil
 from typing import Any
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from engine.report.content import Block, Card, Facts, Figure, Gallery, Grid, Paragraph
@@ -17,6 +18,7 @@ from gui.views.selection import Selection
 from gui.views.texts import FactLine, ParagraphView
 
 GAP = 10
+FIGURES_SHARE = 0.52  # of the height in view, which figures keep however much else is on the page
 SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
 
 
@@ -64,10 +66,23 @@ class Shelf(QWidget):
             len(self.views) / ceil(len(self.views) / fitting)
         )  # four go two by two, not three and one
 
-    def fit(self, width: int) -> None:
-        count, columns = len(self.views), self._columns(width)
-        if (count, columns) == self._placed:
-            return
+    def fit(self, room: QSize) -> None:
+        count, columns = len(self.views), self._columns(room.width())
+        if (count, columns) != self._placed:
+            self._place(count, columns)
+        if self.kind == "figure":
+            self._fit_figures(room, columns)
+
+    def _fit_figures(self, room: QSize, columns: int) -> None:
+        for start in range(0, len(self.views), columns):
+            line = self.views[start : start + columns]
+            width = room.width() if len(line) == 1 else (room.width() + GAP) // columns - GAP
+            caption = max(view.caption_height(width) for view in line)  # one height keeps the axes level
+            for view in line:
+                view.caption.setFixedHeight(caption)
+                view.plot.set_least_height(round(FIGURES_SHARE * room.height() / self.lines))
+
+    def _place(self, count: int, columns: int) -> None:
         self._placed, self.lines = (count, columns), ceil(count / columns)
         for view in self.pool:
             self._grid.removeWidget(view)
@@ -75,7 +90,7 @@ class Shelf(QWidget):
             view.hide()
         for index, view in enumerate(self.views):
             line, column = divmod(index, columns)
-            span = columns - column if self.kind == "figure" and index == count - 1 else 1
+            span = columns if self.kind == "figure" and index == count - 1 and column == 0 else 1
             self._grid.addWidget(view, line, column, 1, span)
             view.show()
         for column in range(max(columns, self._grid.columnCount())):
@@ -112,7 +127,7 @@ class BlocksView(QWidget):
         """Whether there is a figure to take spare room."""
         return any(shelf.kind == "figure" for shelf in self._shelves)
 
-    def show_blocks(self, blocks: Sequence[Block], width: int) -> None:
+    def show_blocks(self, blocks: Sequence[Block], room: QSize) -> None:
         parts = [part for b in blocks for part in (b.cards if isinstance(b, Gallery) else (b,))]
         seen: Counter[str] = Counter()
         before, self._shelves = self._shelves, []
@@ -125,7 +140,7 @@ class BlocksView(QWidget):
             self._shelves.append(self._pool[key])
         if self._shelves != before:
             self._restack(before)
-        self.fit(width)
+        self.fit(room)
         in_use = self.views
         for view in (view for shelf in self._pool.values() for view in shelf.pool):
             if isinstance(view, FigureView) and view not in in_use:
@@ -139,13 +154,13 @@ class BlocksView(QWidget):
             self._layout.addWidget(shelf)
             shelf.show()
 
-    def fit(self, width: int) -> None:
+    def fit(self, room: QSize) -> None:
         for shelf in self._shelves:
-            shelf.fit(width)
+            shelf.fit(room)
             self._layout.setStretchFactor(shelf, shelf.lines if shelf.kind == "figure" else 0)
 
     def forget_figures(self) -> None:
         """Drop the zooms of earlier work."""
-        self.show_blocks((), self.width())
+        self.show_blocks((), self.size())
         for view in self.findChildren(FigureView):
             view.plot.forget_zooms()

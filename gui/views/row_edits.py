@@ -9,7 +9,6 @@ import numpy as np
 from engine.document import Document
 from engine.problems import Refusal
 from engine.table.categories import as_category
-from engine.table.dataset import Dataset
 from engine.table.source import ONE_COLUMN, ImportOptions
 from engine.table.table import Column, Table
 from engine.wording import count, listing, quoted
@@ -38,30 +37,36 @@ def typed(name: str, row: int, text: str, rows: Table) -> Table:
     return _written(rows, Table.of([cell]), row)
 
 
-def pasted(text: str, names: Sequence[str], rows: Table) -> Table:
-    """Cells under headings go by name; cells without go by order."""
+def pasted(text: str, names: Sequence[str], row: int | None, rows: Table) -> Table:
+    """Lay cells down from a row on, or after the last. They go by their headings, or else into `names`."""
     from engine.table.importing import paste_dataset
 
     new = paste_dataset(text).table
-    if not set(names) & set(new.names):
-        separator = ONE_COLUMN if len(names) == 1 and "\t" not in text else None
+    if known := [name for name in new.names if name in rows]:
+        new = new.select(known)
+    else:
+        separator = "\t" if "\t" in text else ONE_COLUMN  # as spreadsheets copy, so 1,5 is one number
         new = paste_dataset(text, ImportOptions(separator=separator, header_row=0, keep_rows=True)).table
-        if len(new.columns) != len(names):
+        if len(new.columns) > len(names):
             raise Refusal(
                 f"The clipboard holds {count(len(new.columns), 'column')}. "
-                f"Copy {listing([quoted(name) for name in names])}, in that order or with their headings."
+                f"Copy only {listing([quoted(name) for name in names])}, or copy the headings too."
             )
-        new = Table.of(replace(column, name=name) for column, name in zip(new.columns, names, strict=True))
-    return _written(rows, _complete(new, names, "The clipboard").select(names), rows.n_rows)
+        new = Table.of(replace(column, name=name) for column, name in zip(new.columns, names, strict=False))
+    return _written(rows, new, rows.n_rows if row is None else min(row, rows.n_rows))
 
 
-def load(path: Path, names: Sequence[str]) -> Dataset:
-    """A file of rows to predict. Its other columns, such as an ID, are kept too."""
+def load(path: Path, names: Sequence[str]) -> tuple[Table, list[str]]:
+    """A file's rows, with its other columns such as an ID, and what is doubtful about them."""
     from engine.table.importing import open_dataset
 
     dataset = open_dataset(path)
-    _complete(dataset.table, names, quoted(path.name))
-    return dataset
+    doubts = [f"{path.name}: {note.text}" for note in dataset.notes if note.serious]
+    if lacking := [quoted(name) for name in names if name not in dataset.table]:
+        doubts.append(f"{quoted(path.name)} lacks {listing(lacking)}.")
+        if len(lacking) == len(names):
+            raise Refusal(f"{doubts[-1]} Its headings must be the names of the model's columns.")
+    return dataset.table, doubts
 
 
 def without(which: slice, rows: Table) -> Table:
@@ -71,12 +76,6 @@ def without(which: slice, rows: Table) -> Table:
 def blanked(which: slice, names: Sequence[str], rows: Table) -> Table:
     start, stop, _ = which.indices(rows.n_rows)
     return _written(rows, Table.of(_blank(rows[name], stop - start) for name in names), start)
-
-
-def _complete(table: Table, names: Sequence[str], source: str) -> Table:
-    if lacking := [quoted(name) for name in names if name not in table]:
-        raise Refusal(f"{source} has no column {listing(lacking)}, which the prediction needs.")
-    return table
 
 
 def _blank(like: Column, n_rows: int) -> Column:

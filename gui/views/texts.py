@@ -10,7 +10,7 @@ from gui.widgets import Label, tooltip
 
 class ParagraphView(Label):
     def __init__(self, headline: bool) -> None:
-        super().__init__(wrap=True, scale=1.25 if headline else 1)
+        super().__init__(wrap=True, scale=1.2 if headline else 1)
         self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setMinimumWidth(1)  # one long word must not widen the page
         self.setAlignment(Qt.AlignmentFlag.AlignTop)

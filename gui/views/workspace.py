@@ -1,11 +1,10 @@
 """The six tabs and the page under them, kept in step with the controller's results."""
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QTabBar, QVBoxLayout, QWidget
 
-from engine.report.content import NewRows, Page
-from engine.requests import TABS
+from engine.report.content import TABS, NewRows, Page
 from gui import theme
 from gui.controller import Controller
 from gui.views.controls import ControlStrip
@@ -123,12 +122,14 @@ class Workspace(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
-            self.blocks.fit(self._page_width())
+            self.blocks.fit(self._room())
         return False
 
-    def _page_width(self) -> int:
+    def _room(self) -> QSize:
         """Less the scroll bar, whether or not it shows, so that its coming cannot change the columns."""
-        return self.scroller.width() - 2 * MARGIN - self.scroller.verticalScrollBar().sizeHint().width()
+        return self.scroller.size() - QSize(
+            2 * MARGIN + self.scroller.verticalScrollBar().sizeHint().width(), 0
+        )
 
     def _choose_tab(self, index: int) -> None:
         document = self._controller.document
@@ -190,7 +191,7 @@ class Workspace(QWidget):
         # What casts doubt on a result comes before it, where no scrolling can hide it.
         self.warnings.show_notices([notice for notice in page.notices if notice.serious])
         self.remarks.show_notices([notice for notice in page.notices if not notice.serious])
-        self.blocks.show_blocks(page.blocks, self._page_width())
+        self.blocks.show_blocks(page.blocks, self._room())
         self._result_layout.setStretchFactor(self.blocks, int(self.blocks.stretches))
 
 

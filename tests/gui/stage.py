@@ -1,11 +1,11 @@
-"""A workspace whose pages come from the test instead of from a fit."""
+"""A workspace to drive by mouse and keys. Its pages come from `make_page`, or else from the engine."""
 
 import threading
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from engine.requests import TABS, Shown
+from engine.report.content import TABS, Shown
 from gui import results
 from gui.controller import Controller
 from gui.export.actions import ExportActions
@@ -17,11 +17,12 @@ LEFT = Qt.MouseButton.LeftButton
 
 
 class Stage:
-    def __init__(self, qtbot, monkeypatch, make_page, document=None):
+    def __init__(self, qtbot, monkeypatch, make_page=None, document=None):
         self.qtbot, self.make_page = qtbot, make_page
         self.gate = threading.Event()  # clear it to hold replies back
         self.gate.set()
-        monkeypatch.setattr(results, "_show", self._show)
+        if make_page:
+            monkeypatch.setattr(results, "_show", self._show)
         monkeypatch.setattr(results, "_standings", lambda document: ())
         self.controller = Controller()
         self.workspace = Workspace(self.controller)
@@ -40,7 +41,7 @@ class Stage:
         return Shown(document.view, VIEWS, self.make_page(document), "")
 
     def settle(self):
-        self.qtbot.waitUntil(lambda: self.controller.worker.idle)
+        self.qtbot.waitUntil(lambda: self.controller.worker.idle, timeout=20_000)
         self.qtbot.wait(5)
         for view in self.workspace.figures:
             view.plot.viewport().repaint()

@@ -1,14 +1,24 @@
+import base64
+import csv
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
+import openpyxl
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
 
+from engine.document import Analysis, Document
+from engine.models.specs import LinearModel
 from engine.report import content as c
+from engine.table.dataset import Dataset
 from engine.table.importing import open_dataset
+from engine.table.table import Column, Table
 from gui import theme
 from gui.export.figures import FigureDialog
 from gui.export.saving import save
@@ -16,6 +26,11 @@ from tests.gui import sample_pages as sample
 from tests.gui.stage import LEFT, Stage
 
 SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(autouse=True)
+def own_preferences(monkeypatch, tmp_path):
+    monkeypatch.setenv("FITWRIGHT_HOME", str(tmp_path / "home"))
 
 
 @pytest.fixture
@@ -105,3 +120,60 @@ def test_the_source_spreadsheet_is_never_overwritten(stage, tmp_path):
     stage.settle()
     assert "never overwritten" in stage.controller.messages[0].message
     assert source.read_text() == text
+
+
+@pytest.fixture
+def fitted(qtbot, monkeypatch):
+    """A real fit of awkwardly named columns, with row 3 excluded and one row to predict."""
+    x, y = sample.points()
+    table = Table.of([Column.of_numbers("=1+1", x), Column.of_numbers("<b>x", y)])
+    new_rows = Table.of([Column.of_numbers("=1+1", [12.0])])
+    analysis = Analysis("a_b & 50%", LinearModel(formula="`<b>x` ~ `=1+1`"), new_rows=new_rows)
+    document = Document(Dataset.from_table("tips.csv", table), (analysis,), excluded=np.array([2]))
+    return Stage(qtbot, monkeypatch, document=document)
+
+
+def exported(stage, action, path):
+    action.trigger()
+    stage.name_file(path)
+    assert not stage.controller.messages
+    return path
+
+
+def line_without_row_3():
+    return np.polynomial.Polynomial.fit(*np.delete(sample.points(), 2, axis=1), 1)
+
+
+def test_fitted_values_are_on_the_original_rows(fitted, tmp_path):
+    with exported(fitted, fitted.exports.data, tmp_path / "fit.csv").open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    x, _ = sample.points()
+    assert [float(row["'=1+1"]) for row in rows] == x.tolist()
+    assert rows[2]["In the fit"] == "excluded"
+    assert float(rows[3]["Fitted <b>x"]) == pytest.approx(line_without_row_3()(x[3]), rel=1e-13)
+
+
+def test_predictions_go_to_a_workbook(fitted, tmp_path):
+    path = exported(fitted, fitted.exports.predictions, tmp_path / "new")
+    row = dict(zip(*openpyxl.load_workbook(path.with_suffix(".xlsx")).active.values, strict=True))
+    assert (row["=1+1"], row["Predicted <b>x"]) == (12, pytest.approx(line_without_row_3()(12), rel=1e-13))
+
+
+def test_the_html_report_is_self_contained_and_keeps_names_as_text(fitted, tmp_path):
+    html = exported(fitted, fitted.exports.report, tmp_path / "report.html").read_text("utf-8")
+    assert "a_b &amp; 50%" in html and "&lt;b&gt;x" in html and "<b>x" not in html
+    assert "Excluded: row 3" in html and "<h2>Methods</h2>" in html
+    sources = re.findall(r'(?:src|href)="(.*?)"', html)
+    assert len(sources) > 4
+    drawings = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,")) for source in sources]
+    assert {"=1+1", "<b>x"} <= {text.text for text in ElementTree.fromstring(drawings[0]).iter(f"{SVG}text")}
+
+
+def test_the_pdf_report_has_all_its_sections(fitted, tmp_path):
+    path = exported(fitted, fitted.exports.report, tmp_path / "report.pdf")
+    assert path.read_bytes().count(b"/Type /Page\n") > 1
+    if not shutil.which("pdftotext"):
+        pytest.skip("Reading the text back needs Poppler's pdftotext.")
+    output = subprocess.run(["pdftotext", path, "-"], capture_output=True, encoding="utf-8", check=True)
+    text = " ".join(output.stdout.split())
+    assert all(part in text for part in (*sample.AWKWARD, "Excluded: row 3", "Normal quantile", "Methods"))

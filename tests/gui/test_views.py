@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QPushButton
 
+from engine.examples import EXAMPLES
 from engine.problems import Refusal, Remedy
 from engine.report import content as c
 from gui.views.gallery import CardView
@@ -176,11 +177,37 @@ def test_rows_to_predict_are_pasted(stage, text):
 
 def test_rows_to_predict_are_loaded_and_a_wrong_file_loses_none(stage, tmp_path):
     go_to(stage, 5)
-    for name, text in (("good.csv", "id;order;day\nA;1,5;Sat\nB;2,5;Fri\n"), ("bad.csv", "order\n1\n2\n")):
+    for name, text in (("good.csv", "id;order;day\nA;1,5;Sat\nB;2,5;Fri\n"), ("bad.csv", "bill\n1\n2\n")):
         (tmp_path / name).write_text(text)
         press(stage, "Load…")
         stage.name_file(tmp_path / name)
         assert new_rows(stage) == [["A", "1.5", "Sat"], ["B", "2.5", "Fri"]]
-    assert "has no column “day”" in stage.controller.messages[0].message
+    assert "lacks “order” and “day”" in stage.controller.messages[0].message
     press(stage, "Clear")
     assert new_rows(stage) == []
+
+
+def test_cells_without_headings_are_pasted_at_the_current_cell(stage):
+    go_to(stage, 5)
+    table = stage.workspace.new_rows.table
+    for column, text in enumerate(["1,5\n2,5\n", "Sat\nFri\n"]):
+        table.setCurrentIndex(table.model().index(0, column))
+        QGuiApplication.clipboard().setText(text)
+        stage.qtbot.keyClick(table, Key.Key_V, CTRL)
+        stage.settle()
+    assert new_rows(stage) == [["1.5", "Sat"], ["2.5", "Fri"]]
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
+def test_every_view_of_the_examples_is_drawn_within_the_window(qtbot, monkeypatch, example):
+    stage = Stage(qtbot, monkeypatch, document=example.document())
+    workspace, results = stage.workspace, stage.controller.results
+    for tab, view in results.shown.views:
+        stage.controller.set_view(view)
+        stage.settle()
+        assert workspace.current, (view, results.refusal)
+        assert workspace.tabs.tabText(workspace.tabs.currentIndex()) == tab
+        figures = [block for block in results.shown.page.blocks if isinstance(block, c.Figure)]
+        assert [each.figure for each in workspace.figures] == figures
+        for block in workspace.blocks.views:
+            assert block.mapTo(workspace, QPoint(block.width(), 0)).x() <= workspace.width(), view

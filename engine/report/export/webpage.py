@@ -1,23 +1,19 @@
 """A report as HTML. Whoever can draw supplies the pictures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TypeVar
 
 from jinja2 import Environment, StrictUndefined
 
 import resources
 from engine.progress import checkpoint
-from engine.report.content import Block, Facts, Figure, Grid, Paragraph
+from engine.report.content import Block, Facts, Figure, Grid, Paragraph, Report
 from engine.report.export.tables import as_grid, numeric_columns
 
-if TYPE_CHECKING:
-    from engine.report.content import Report
-
-PAPER_CHARACTERS = 100  # about how many fit across a page, counting 3 between columns
+T = TypeVar("T")
+PAPER_CHARACTERS = 92  # about how many fit across a page, counting 3 between columns
 
 
 @dataclass(frozen=True)
@@ -46,18 +42,21 @@ def report_html(report: Report, illustrate: Illustrate, for_paper: bool = False)
 def _parts(blocks: Sequence[Block], illustrate: Illustrate, for_paper: bool) -> Iterator[tuple[str, object]]:
     for _, group in groupby(blocks, type):
         neighbours = list(group)
-        figures = [block for block in neighbours if isinstance(block, Figure)]
-        for start in range(0, len(figures), 2):
-            line = figures[start : start + 2]
+        for line in _lines([block for block in neighbours if isinstance(block, Figure)], 2):
             yield "figures", [(figure, illustrate(figure, len(line))) for figure in line]
+        for grids in _lines([as_grid(b) for b in neighbours if isinstance(b, Facts) and b.title], 3):
+            yield "grids", grids
         for block in neighbours:
             if isinstance(block, Paragraph):
                 yield "paragraph", block
             elif isinstance(block, Facts) and not block.title:
                 yield "facts", block
-            elif isinstance(block, Grid | Facts):
-                grid = as_grid(block)
-                yield from (("grid", piece) for piece in (_page_wide(grid) if for_paper else [grid]))
+            elif isinstance(block, Grid):
+                yield from (("grid", piece) for piece in (_page_wide(block) if for_paper else [block]))
+
+
+def _lines(items: list[T], most: int) -> list[list[T]]:
+    return [items[start : start + most] for start in range(0, len(items), most)]
 
 
 def _page_wide(grid: Grid) -> list[Grid]:

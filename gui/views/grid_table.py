@@ -1,0 +1,220 @@
+"""The cells of a table of results."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
+
+from engine.report.content import Grid
+from engine.report.export.tables import numeric_columns
+from gui import theme
+from gui.widgets import tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+Align = Qt.AlignmentFlag
+ELIDE = Qt.TextElideMode.ElideRight
+TOP = QModelIndex()
+LEFT = Align.AlignLeft | Align.AlignVCenter
+RIGHT = Align.AlignRight | Align.AlignVCenter
+WHOLE_ROWS, SCROLLED_ROWS = 30, 16  # a longer table scrolls by itself, showing this many
+WIDEST_COLUMN, NARROWEST_TEXT = 480, 110
+INSET, LEAST_PADDING = 7, 16  # from a cell's edge to its text; and both of those, with a little to spare
+TABLE_STYLE = """
+    QTableView { background: $paper; alternate-background-color: $stripe; color: $ink; outline: 0 }
+    QTableView::item { padding: 0 4px; border: 0 }
+    QTableView::item:selected { background: $accent_wash; color: $ink }
+"""
+# Looked up once: Qt asks for seven roles of every cell that it paints.
+_TEXT, _ALIGNMENT, _TIP = Role.DisplayRole.value, Role.TextAlignmentRole.value, Role.ToolTipRole.value
+
+
+class GridModel(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.grid = Grid("", (), ())
+        self.numeric: list[bool] = []
+
+    def show_grid(self, grid: Grid) -> None:
+        self.beginResetModel()
+        self.grid, self.numeric = grid, numeric_columns(grid)
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = TOP) -> int:
+        return len(self.grid.rows)
+
+    def columnCount(self, parent: Index = TOP) -> int:
+        return len(self.grid.headings)
+
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        if role not in (_TEXT, _ALIGNMENT, _TIP):
+            return None
+        row, column = self.grid.rows[index.row()], index.column()
+        cell = row[column]
+        if role == _TEXT:
+            return cell.text
+        if role == _ALIGNMENT:
+            return RIGHT if cell.value is not None or self.numeric[column] else LEFT
+        finite = cell.value is not None and abs(cell.value) < float("inf")
+        in_full = f"{cell.value:.15g}" if finite else cell.text if len(cell.text) > 20 else ""
+        meaning = cell.tooltip or self.grid.headings[column].tooltip or row[0].tooltip
+        return tooltip(f"{in_full}\n{meaning}".strip())
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.numeric):
+            return None
+        heading = self.grid.headings[section]
+        if role == _ALIGNMENT:
+            return RIGHT if self.numeric[section] else LEFT
+        if role == _TIP:
+            return tooltip(heading.tooltip or heading.text)
+        return heading.text if role == _TEXT else None
+
+
+class FlatHeader(QHeaderView):
+    """Muted headings over a rule, as in a printed table."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(Qt.Orientation.Horizontal, parent)
+        self.texts: list[list[str]] = []  # the lines of each heading
+
+    def show_texts(self, texts: list[list[str]]) -> None:
+        self.texts = texts
+        self.setFixedHeight(max(map(len, texts), default=1) * self.fontMetrics().lineSpacing() + 9)
+        self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            area = self.viewport().rect()
+            painter.fillRect(area, theme.live_colour("paper"))
+            painter.setPen(theme.live_colour("muted"))
+            for section in range(self.count()):
+                box = area.adjusted(self.sectionViewportPosition(section) + INSET, 0, 0, -5)
+                box.setWidth(self.sectionSize(section) - 2 * INSET)
+                lines = (
+                    self.fontMetrics().elidedText(line, ELIDE, box.width()) for line in self.texts[section]
+                )
+                side = self.model().headerData(section, self.orientation(), _ALIGNMENT)
+                painter.drawText(box, side & ~Align.AlignVCenter | Align.AlignBottom, "\n".join(lines))
+            painter.drawLine(area.bottomLeft(), area.bottomRight())
+
+
+class GridTable(QTableView):
+    """As large as its cells need, and scrolling only where the room or the length demands it."""
+
+    copy_asked = Signal(object)  # the selected part, or None for all
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells = GridModel(self)
+        self._header = FlatHeader(self)
+        self._headings: list[str] = []
+        self._cell_widths: list[int] = []
+        theme.style(self, TABLE_STYLE)
+        self.setHorizontalHeader(self._header)
+        self.setModel(self.cells)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(1)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setFrameShape(QTableView.Shape.NoFrame)
+        self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def show_grid(self, grid: Grid, headed: bool) -> None:
+        scrolled = self.verticalScrollBar().value()
+        self.cells.show_grid(grid)
+        metrics = self.fontMetrics()
+        self._headings = [heading.text if headed else "" for heading in grid.headings]
+        self._cell_widths = [
+            self._widest(sorted((row[index].text for row in grid.rows), key=len)[-3:])
+            for index in range(len(grid.headings))
+        ]
+        self._header.setVisible(headed)
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + 7)
+        self.setAccessibleName(grid.title or "Table")
+        self.fit_columns()
+        self.verticalScrollBar().setValue(scrolled)
+
+    def _widest(self, texts: list[str]) -> int:
+        return min(max(map(self.fontMetrics().horizontalAdvance, texts), default=0), WIDEST_COLUMN)
+
+    def _widths(self, headings: list[list[str]]) -> list[int]:
+        return [
+            max(cells, self._widest(lines)) for cells, lines in zip(self._cell_widths, headings, strict=True)
+        ]
+
+    def _total(self, widths: list[int], padding: int) -> int:
+        bar = self.verticalScrollBar().sizeHint().width() if self.cells.rowCount() > WHOLE_ROWS else 0
+        return sum(widths) + padding * len(widths) + bar
+
+    def natural_width(self, padding: int) -> int:
+        return self._total(self._widths([[text] for text in self._headings]), padding)
+
+    def fit_columns(self) -> None:
+        """Share spare width evenly. Short of it, wrap the headings, then shorten long text, then scroll."""
+        headings = [[text] for text in self._headings]
+        if self.natural_width(LEAST_PADDING) > self.width():
+            headings = [
+                _halved(text) if self._widest([text]) > cells else [text]
+                for text, cells in zip(self._headings, self._cell_widths, strict=True)
+            ]
+        self._header.show_texts(headings)
+        widths = self._widths(headings)
+        padding = max((self.width() - self._total(widths, 0)) // max(len(widths), 1), LEAST_PADDING)
+        overflow = self._total(widths, padding) - self.width()
+        texts = [index for index, numeric in enumerate(self.cells.numeric) if not numeric]
+        if texts and overflow <= widths[longest := max(texts, key=widths.__getitem__)] - NARROWEST_TEXT:
+            widths[longest], overflow = widths[longest] - overflow, 0
+        for index, width in enumerate(widths):
+            self.setColumnWidth(index, width + padding)
+        rows = self.cells.rowCount()
+        on, off = Qt.ScrollBarPolicy.ScrollBarAlwaysOn, Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        self.setHorizontalScrollBarPolicy(on if overflow > 0 else off)
+        self.setVerticalScrollBarPolicy(on if rows > WHOLE_ROWS else off)
+        height = (rows if rows <= WHOLE_ROWS else SCROLLED_ROWS) * self.verticalHeader().defaultSectionSize()
+        height += 0 if self.horizontalHeader().isHidden() else self.horizontalHeader().height()
+        self.setFixedHeight(height + (self.horizontalScrollBar().sizeHint().height() if overflow > 0 else 0))
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, self.height())
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self.fit_columns()
+        if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
+            if event.type() == QEvent.Type.KeyPress:
+                self.copy_asked.emit(self.selected_part())
+            event.accept()
+            return True
+        return super().event(event)
+
+    def selected_part(self) -> Grid | None:
+        """The selected block of cells under its headings, unless it is one cell or none."""
+        blocks = self.selectionModel().selection()
+        if not blocks.count() or blocks.at(0).width() * blocks.at(0).height() == 1:
+            return None
+        block, grid = blocks.at(0), self.cells.grid
+        columns = slice(block.left(), block.right() + 1)
+        rows = tuple(row[columns] for row in grid.rows[block.top() : block.bottom() + 1])
+        return replace(grid, headings=grid.headings[columns], rows=rows)
+
+
+def _halved(text: str) -> list[str]:
+    """In two lines, broken at the space nearest to the middle."""
+    spaces = [index for index, letter in enumerate(text) if letter == " "]
+    middle = min(spaces, key=lambda index: abs(2 * index - len(text)), default=None)
+    return [text] if middle is None else [text[:middle], text[middle + 1 :]]
