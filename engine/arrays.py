@@ -1,8 +1,10 @@
 """Short names for the array types used throughout."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]  # always float64; NumPy's stubs lose that in mixed arithmetic
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]

@@ -142,8 +142,6 @@ def _data_page(scene: Scene) -> Page:
     if document.row_filter.strip():
         lines.append(f"Only rows where {document.row_filter} are kept.")
     if data.steps:
-        lines.append(
-            f"The table was changed in {count(len(data.steps), 'step')} after it was read; the project holds them."
-        )
+        lines.append(f"After it was read, the table was changed in {count(len(data.steps), 'step')}.")
     lines += [f"Computed column: {name} = {expression}" for name, expression in data.computed]
     return Page(tuple(Paragraph(line) for line in lines if line), notices=import_notices(data))

@@ -2,9 +2,11 @@
 
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from engine.problems import Refusal
 
+# Each is a module here, with a function of the same name that returns the text to print.
 COMMANDS = ("fit", "inspect", "distribution")
 
 
@@ -13,10 +15,10 @@ def run(argv: Sequence[str]) -> int:
     from engine.cli.arguments import parse_arguments  # the window starts without these
 
     arguments = parse_arguments(argv)
-    from engine.cli import commands
+    command = getattr(import_module(f"engine.cli.{arguments.command}"), arguments.command)
 
     try:
-        text = getattr(commands, arguments.command)(arguments)
+        text = command(arguments)
     except Refusal as refusal:
         print(refusal.message, file=sys.stderr)
         return 2

@@ -1,55 +1,19 @@
 """The window's tables as text for a terminal."""
 
+import json
 import textwrap
 import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
-from engine.inference.comparison import Comparison
 from engine.problems import Notice
 from engine.report.content import Block, Cell, Facts, Grid, Paragraph
-from engine.report.data import dataset_data
-from engine.report.scene import Scene
-from engine.report.tables import grid
-from engine.report.views.compare import comparison_blocks
-from engine.report.views.predict import prediction_grid
-from engine.report.views.summary import summary_page
-from engine.table.dataset import Dataset
-from engine.table.table import Table
-from engine.wording import count
 
 WIDTH = 100
 
 
-def dataset_text(dataset: Dataset) -> str:
-    data = dataset_data(dataset)
-    rows = [
-        [Cell(c["name"]), Cell(c["kind"]), Cell.of(c["n_missing"]), Cell.of(c["sum"], 7)]
-        for c in data["columns"]
-    ]
-    size = Paragraph(f"{dataset.name}: {count(data['n_rows'], 'row')}, {count(len(rows), 'column')}")
-    return blocks_text(
-        [size, grid("", ["Column", "Kind", "Missing", "Sum"], rows), *map(Paragraph, data["notes"])]
-    )
-
-
-def fit_text(
-    scene: Scene,
-    notices: Iterable[Notice],
-    comparison: Comparison | None,
-    new_rows: Table | None,
-    with_rows: bool,
-) -> str:
-    page = summary_page(scene)
-    blocks = [*page.blocks[:2], Paragraph(f"{scene.rows_summary()}."), *page.blocks[2:]]
-    if comparison is not None:
-        blocks += comparison_blocks(comparison, "Model", "Reduced model")
-    if new_rows is not None:
-        blocks.append(prediction_grid(scene, new_rows, new_rows.n_rows))
-    if with_rows:
-        columns = scene.result.row_columns()
-        values = zip((scene.fit.sample.rows + 1).tolist(), *columns.values(), strict=True)
-        blocks.append(grid("Rows", ["row", *columns], (map(Cell.of, row) for row in values)))
-    return blocks_text([*blocks, *notice_paragraphs([*page.notices, *notices])])
+def json_text(data: dict[str, Any]) -> str:
+    return json.dumps(data, allow_nan=False)
 
 
 def notice_paragraphs(notices: Iterable[Notice]) -> list[Paragraph]:

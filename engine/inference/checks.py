@@ -61,8 +61,9 @@ def _overdispersion(fit: Fit, influence: Influence) -> list[Notice]:
             Remedy("Use quasi-Poisson", replace(model, family="quasipoisson")),
         ]
     message = (
-        f"{quoted(sample.response_name)} varies {number(ratio, 2)} times as much as the {mean.family.title} family "
-        "allows (overdispersion), so the model's own intervals are too narrow and its p-values too small."
+        f"{quoted(sample.response_name)} varies {number(ratio, 2)} times as much as the "
+        f"{mean.family.title} family allows (overdispersion), so the model's own intervals are too narrow "
+        "and its p-values too small."
     )
     return [Notice("overdispersion", message, tuple(remedies))]
 
@@ -80,7 +81,8 @@ def _notable_rows(fit: Fit, influence: Influence) -> list[Notice]:
     places = places[influence.cooks[places] > 0.5]
     notices = []
     if len(places):
-        message = f"{_effect_of(fit, influence, places[:1])} (Cook's distance {number(influence.cooks[places[0]], 2)})."
+        cooks = number(influence.cooks[places[0]], 2)
+        message = f"{_effect_of(fit, influence, places[:1])} (Cook's distance {cooks})."
         if len(places) > 1:
             message += f" Also influential: {row_listing(fit.sample.rows[places[1:]])}."
         notices.append(Notice("influential", message, _row_remedies(fit, places)))

@@ -17,8 +17,8 @@ from engine.table.table import Table
 
 _NO_TEST = {
     "none": "Neither model is a special case of the other, so there is no likelihood ratio test.",
-    "irregular": "The smaller model needs a parameter of the larger to vanish, run off to infinity or lose its "
-    "meaning. The likelihood ratio then has no chi-squared distribution, so there is no p-value.",
+    "irregular": "The smaller model needs a parameter of the larger to vanish, run off to infinity or lose "
+    "its meaning. The likelihood ratio then has no chi-squared distribution, so there is no p-value.",
 }
 
 

@@ -105,7 +105,8 @@ def inflation_factors(fit: TermFit) -> dict[Term, float]:
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
-    factor = np.linalg.qr((root / np.linalg.norm(root, axis=1, keepdims=True)).T, mode="r").T
+    factor = root / np.linalg.norm(root, axis=1, keepdims=True)
+    factor = np.linalg.qr(factor.T).R.T
     inverse = np.linalg.inv(factor).T
 
     def log_determinant(rows: Floats) -> float:

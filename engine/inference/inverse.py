@@ -24,7 +24,7 @@ class Inversion:
 def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float) -> list[Inversion]:
     """The solutions within the data's range or, if there is none, the nearest outside it."""
     outward = (high - low) * np.geomspace(0.005, 1e4, 90)
-    towards_zero = low * np.geomspace(1e-9, 1, 40) if low > 0 else []
+    towards_zero = low * np.geomspace(1e-9, 1, 40) if low > 0 else np.empty(0)
     grid = np.unique([*(low - outward), *towards_zero, *np.linspace(low, high, 301), *(high + outward)])
     on_grid = predict_at(grid)
 
@@ -32,7 +32,7 @@ def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, hi
         return predict_at(x).fit - y
 
     gaps = on_grid.fit - y
-    brackets = np.flatnonzero((gaps[:-1] * gaps[1:] <= 0) & (gaps[1:] != 0))
+    brackets = np.flatnonzero((np.sign(gaps[:-1]) * np.sign(gaps[1:]) <= 0) & (gaps[1:] != 0))
     roots = [
         (_crossing(gap, grid[i], grid[i + 1]), max(abs(gaps[i]), abs(gaps[i + 1]))) for i in brackets[:50]
     ]
@@ -70,7 +70,7 @@ def _crossing(function: Callable[[Floats], Floats], start: float, end: float) ->
     for _ in range(ZOOMS):
         points = np.linspace(start, end, ZOOM_POINTS)
         values = function(points)
-        first = max(int(np.argmax(values * values[0] <= 0)), 1)
+        first = max(int(np.argmax(np.sign(values) * np.sign(values[0]) <= 0)), 1)
         start, end, before, after = points[first - 1], points[first], values[first - 1], values[first]
     share = before / (before - after) if np.isfinite(before - after) and before != after else 0.0
     return float(start + (end - start) * np.clip(share, 0, 1))

@@ -70,7 +70,8 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
 
 def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
     """Each new row's weight, and its number of trials; NaN where the table does not give them."""
-    weights = sizes = np.ones(table.n_rows)
+    weights: Floats = np.ones(table.n_rows)
+    sizes = weights
     for name in weight_columns(fit):
         sizes = numbers_of(table[name]) if name in table else np.full(table.n_rows, np.nan)
         sizes = np.where(sizes > 0, sizes, np.nan)

@@ -69,8 +69,8 @@ def _sandwich(fit: Fit, influence: Influence) -> Floats:
     if kind in ("hc2", "hc3"):
         if (certain := influence.leverage == 1).any():
             raise Refusal(
-                f"{kind.upper()} is undefined, because a parameter rests on {row_listing(fit.sample.rows[certain])} "
-                "alone (leverage 1). Use HC1, or simplify the model."
+                f"{kind.upper()} is undefined, because a parameter rests on "
+                f"{row_listing(fit.sample.rows[certain])} alone (leverage 1). Use HC1, or simplify the model."
             )
         squares /= (1 - influence.leverage) ** (1 if kind == "hc2" else 2)
     return mean_of(fit).surface.cross_products(fit.sample.table, squares, squares)[0]

@@ -96,9 +96,9 @@ def _solve_exactly(problem: Problem, target: Floats, level: float) -> tuple[Floa
     basis, weights = problem.conditioned.basis, problem.sample.weights
     columns = basis.matrix.block(slice(0, len(target))).dense
     root = basis.to_matrix @ problem.conditioned.root
-    high = basis.to_matrix @ problem.conditioned.solution
+    high: Floats = basis.to_matrix @ problem.conditioned.solution
     high[0] += level
-    low = np.zeros_like(high)
+    low: Floats = np.zeros_like(high)
     for _ in range(REFINEMENTS):
         fitted, fitted_rest = exact_times(columns.T, (high, low))
         gap, gap_rest = two_sum(target, -fitted)

@@ -10,8 +10,7 @@ from engine.inference.comparison import RatioTest
 from engine.inference.result import Result
 from engine.inference.statistics import criteria, explained, is_least_squares, null_deviance, sigmas
 from engine.models.design.problem import TermFit
-from engine.table.dataset import Dataset
-from engine.table.table import Column, Table
+from engine.table.table import Table
 
 
 def plain(value: Any) -> Any:
@@ -28,20 +27,6 @@ def plain(value: Any) -> Any:
 
 def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*plain(columns).values(), strict=True)]
-
-
-def dataset_data(dataset: Dataset) -> dict[str, Any]:
-    columns = [_column_data(column) for column in dataset.table.columns]
-    return {
-        "n_rows": dataset.table.n_rows,
-        "columns": columns,
-        "notes": [note.text for note in dataset.notes],
-    }
-
-
-def _column_data(column: Column) -> dict[str, Any]:
-    total = np.nansum(column.values) if column.kind == "number" else None
-    return {"name": column.name, "kind": column.kind, "n_missing": column.n_missing, "sum": plain(total)}
 
 
 def fit_data(

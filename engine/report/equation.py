@@ -30,7 +30,7 @@ def _linear_predictor(fit: TermFit, digits: int) -> str:
         if np.isfinite(value)
     ]
     right = "".join(
-        f" {'-' if value < 0 else '+'} {number(abs(value), digits)}{'' if name == INTERCEPT else ' ' + _factor(name)}"
+        f" {'-' if value < 0 else '+'} {number(abs(value), digits)}{_factor(name)}"
         for name, value in terms[:MOST_TERMS]
     )
     if len(terms) > MOST_TERMS:
@@ -42,4 +42,6 @@ def _linear_predictor(fit: TermFit, digits: int) -> str:
 
 
 def _factor(name: str) -> str:
-    return f"({name})" if " + " in name or " - " in name or name[0].isdigit() or name[0] == "-" else name
+    if name == INTERCEPT:
+        return ""
+    return f" ({name})" if " + " in name or " - " in name or name[0] in "-0123456789" else f" {name}"

@@ -35,7 +35,8 @@ def interval_method(result: Result) -> str:
 def methods_paragraph(scene: Scene) -> str:
     fit, model = scene.fit, scene.model
     sentences = [
-        f"{kind_of_model(fit)}, fitted with Fitwright {__version__}: {model.formula} ({scene.rows_summary()})."
+        f"{kind_of_model(fit)}, fitted with Fitwright {__version__}:",
+        f"{model.formula} ({scene.rows_summary()}).",
     ]
     if isinstance(fit, TermFit):
         sentences += _term_sentences(fit)
@@ -78,9 +79,8 @@ def _curve_sentences(model: CurveModel) -> list[str]:
     sentences = [describe_weighting(model)]
     if model.group:
         shared = [setting.name for setting in model.parameters if setting.shared]
-        sentences.append(
-            f"Each level of {model.group} has its own curve{', sharing ' + listing(shared, 50) if shared else ''}."
-        )
+        sharing = f", sharing {listing(shared, 50)}" if shared else ""
+        sentences.append(f"Each level of {model.group} has its own curve{sharing}.")
     for setting in model.parameters:
         if setting.fixed:
             sentences.append(f"{setting.name} was fixed at {setting.start}.")

@@ -68,8 +68,8 @@ def _effect(fit: TermFit, parameters: Parameters) -> str:
         step += ", with the other predictors equal"
     limits = (parameters.estimate[index], parameters.lower[index], parameters.upper[index])
     change, (estimate, lower, upper) = _change(fit, np.array(limits))
-    level_text = percent(fit.model.level)
-    sentence = f"{step}, {change} {number(estimate, 3)} ({level_text} interval {number(lower, 3)} to {number(upper, 3)})."
+    interval = f"{percent(fit.model.level)} interval {number(lower, 3)} to {number(upper, 3)}"
+    sentence = f"{step}, {change} {number(estimate, 3)} ({interval})."
     if limits[1] <= 0 <= limits[2]:
         return f"{sentence} The data do not rule out no difference at all ({p_phrase(parameters.p[index])})."
     return sentence
@@ -80,8 +80,9 @@ def _change(fit: TermFit, limits: Floats) -> tuple[str, Floats]:
     with np.errstate(over="ignore"):
         ratios = np.exp(limits)
     if link.name == "logit":
+        event = title[2:-1] if title.startswith("P(") else title
         return (
-            f"the odds of {title.removeprefix('P(').removesuffix(')') if title.startswith('P(') else title} are multiplied by",
+            f"the odds of {event} are multiplied by",
             ratios,
         )
     if link.name == "log":

@@ -61,7 +61,7 @@ class Scene:
         default: str | None = None,
         tooltip: str = "",
     ) -> Choice:
-        """A control holding the user's setting or, if that is not on offer, the default or the first option."""
+        """Holds the user's setting or, if that is not on offer, the default or the first option."""
         pairs = tuple((option, option) if isinstance(option, str) else option for option in options)
         values = [value for value, _ in pairs]
         wanted = (self.analysis.settings.get(key), default, values[0])

@@ -20,7 +20,7 @@ MOST_DIGITS = 12
 
 
 def grid(
-    title: str, headings: Iterable[str | tuple[str, str]], rows: Iterable[Iterable[Cell]], caption: str = ""
+    title: str, headings: Iterable[Sequence[str]], rows: Iterable[Iterable[Cell]], caption: str = ""
 ) -> Grid:
     """A heading is its text, or that and its tooltip."""
     tops = tuple(Heading(heading) if isinstance(heading, str) else Heading(*heading) for heading in headings)
@@ -49,13 +49,14 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
     parameters, pending = shown_parameters(scene)
     result, level = scene.result, percent(scene.model.level)
     letter, robust = result.uncertainty.letter, scene.model.covariance != "model"
+    source = f"robust: {scene.model.covariance.upper()}" if robust else "from the information matrix"
     method = "Wald, until the profile is ready" if pending else interval_method(result)
     headings = [
         ("Parameter", "A category's level is compared with its reference level."),
         ("Estimate", "The value that fits the rows best."),
         (
             "SE",
-            f"Standard error, {'robust: ' + scene.model.covariance.upper() if robust else 'from the information matrix'}.",
+            f"Standard error, {source}.",
         ),
         (f"Lower {level}", f"Confidence limit ({method})."),
         (f"Upper {level}", f"Confidence limit ({method})."),

@@ -21,7 +21,7 @@ class Coded:
 
     def totals(self, vector: Floats | None) -> Floats:
         """The sum of a vector over the rows of each column."""
-        return np.bincount(self.slots, vector, len(self.columns) + 1)[:-1]
+        return np.bincount(self.slots, vector, len(self.columns) + 1)[:-1].astype(float, copy=False)
 
     def pick(self, entries: Floats) -> Floats:
         """For each row its column's entry along the last axis, times the row's value."""

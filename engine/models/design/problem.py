@@ -159,8 +159,8 @@ def _id_notices(model: TermModel, layout: Layout, sample: Sample) -> list[Notice
     return [
         Notice(
             "id-column",
-            f"{quoted(factor.name)} has {len(factor.levels):,} levels in {sample.n:,} rows, like an ID column. "
-            "Most levels are fitted exactly, and say nothing about new rows.",
+            f"{quoted(factor.name)} has {len(factor.levels):,} levels in {sample.n:,} rows, like an "
+            "ID column. Most levels are fitted exactly, and say nothing about new rows.",
             (_removal(model, layout, factor.source),),
         )
         for factor in layout.factors

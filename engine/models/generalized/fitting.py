@@ -166,8 +166,8 @@ def _hold(
 def _verdicts(model: GeneralizedModel, problem: Problem, maximum: Maximum) -> list[Notice]:
     objective, notices = maximum.objective, []
     default_link = objective.family.links[0]
-    relink = (Remedy(f"Use the {default_link} link", replace(model, link=default_link)),)
-    relink = relink if objective.link.name != default_link else ()
+    remedy = Remedy(f"Use the {default_link} link", replace(model, link=default_link))
+    relink = (remedy,) if objective.link.name != default_link else ()
     if maximum.separation:
         notices.append(separation_notice(problem, maximum.separation))
     if maximum.on_edge:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.models.design.problem import Problem
 from engine.models.families import POISSON, negative_binomial
 from engine.models.generalized.newton import Descent, descend, descend_to_edge
@@ -61,7 +61,7 @@ def _from_point(problem: Problem, objective: Objective, start: Point) -> Maximum
     return Maximum(objective, descent, separation, on_edge)
 
 
-def near_edge(objective: Objective, predictor: Floats) -> Floats:
+def near_edge(objective: Objective, predictor: Floats) -> Mask:
     mean = objective.link.mean(predictor)
     at_zero = (mean < 1e-8 * mean.max()) & (objective.response == 0) & (objective.link.name != "log")
     return at_zero | (objective.family.proportions & (mean > 1 - 1e-8))

@@ -53,7 +53,7 @@ def descend(
         step = _step(objective, point, free)
         gain = float(step @ point.score)
         unit = 1.0 if objective.family.fixed_dispersion else _dispersion_floor(objective, point)
-        rounding = 1e-28 * abs(point.coefficients @ point.information @ point.coefficients)
+        rounding = 1e-28 * abs(float(point.coefficients @ point.information @ point.coefficients))
         crawling = gain > 0.05 * last_gain
         if crawling and gain < 1e-8 * unit and runs_off and runs_off(point, step):
             return Descent(point, step, True)

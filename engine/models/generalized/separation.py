@@ -50,8 +50,8 @@ def find_separation(problem: Problem, objective: Objective, step: Floats) -> Sep
 def separation_notice(problem: Problem, separation: Separation) -> Notice:
     names = listing([quoted(problem.layout.names[index]) for index in separation.runaways])
     message = (
-        f"The predictors tell the outcome of {count(len(separation.rows), 'row')} with certainty (separation), "
-        f"so there is no finite estimate, standard error or p-value for {names}. "
+        f"The predictors tell the outcome of {count(len(separation.rows), 'row')} with certainty "
+        f"(separation), so there is no finite estimate, standard error or p-value for {names}. "
         "Likelihood ratio tests still apply. Merge rare levels, or remove the term."
     )
     return Notice("separation", message, (Remedy("Show", show_rows=problem.sample.rows[separation.rows]),))

@@ -45,8 +45,8 @@ def starting_points(objective: Objective) -> list[Point]:
     first = next(valid, None) or objective.at(_feasible(objective))
     if not np.isfinite(first.deviance):
         raise Refusal(
-            f"With the {objective.link.name} link, no coefficients keep every fitted mean in the range of the "
-            f"{objective.family.name} family. Add an intercept, or use the {objective.family.links[0]} link."
+            f"With the {objective.link.name} link, no coefficients keep every fitted mean in the range of "
+            f"the {objective.family.name} family. Add an intercept, or use another link."
         )
     return [first] if is_convex(objective) else [first, *valid]
 

@@ -19,6 +19,7 @@ from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
 from engine.wording import number, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
+UNLIKE = "Its likelihood is of something else: another response, or counts against measurements."
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
 
 
@@ -81,7 +82,7 @@ def comparison_blocks(comparison: Comparison, full_name: str, reduced_name: str)
             models,
         ]
     level = comparison.full.model.level
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(_conclusion(comparison, test, full_name, reduced_name)),
         Facts("", _test_facts(comparison, test)),
         models,
@@ -167,7 +168,8 @@ def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
             ),
         ]
     if not np.isnan(test.f):
-        meaning = f"The fall in deviance per df, over the dispersion; on {test.df} and {comparison.full.df_residual} df."
+        df = f"{test.df} and {comparison.full.df_residual} df"
+        meaning = f"The fall in deviance per df, over the dispersion; on {df}."
         facts += [
             fact("F", test.f, meaning),
             Fact("p of F", Cell.of_p(test.f_p), "Exact for linear models with normal errors."),
@@ -253,9 +255,7 @@ def ranking_page(scene: Scene) -> Page:
         for e in ranked
     ]
     apart = [
-        Paragraph(
-            f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or 'Its likelihood is of something else: another response, or counts against measurements.'}"
-        )
+        Paragraph(f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or UNLIKE}")
         for entry in ranks
         if entry.analysis.name not in peers
     ]

@@ -19,6 +19,7 @@ from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import (
     Axis,
     Band,
+    Block,
     Control,
     Fact,
     Facts,
@@ -89,7 +90,7 @@ def fit_page(scene: Scene) -> Page:
     ]
     y = Axis(scale.title, _response_kind(scene), limits=_view_limits(layers))
     parameters, pending = shown_parameters(scene)
-    blocks = (
+    blocks: tuple[Block, ...] = (
         Paragraph(equation_text(fit), headline=True),
         Facts("", (*key_facts(scene), *_widths(drawing, curves))),
         Figure(KEY, "", sweep.axis(), y, tuple(layers), _caption(drawing)),
@@ -231,7 +232,7 @@ def _view_limits(layers: list[Layer]) -> tuple[float, float] | None:
     ]
     if not rows:
         return None
-    low, high = min(np.nanmin(y) for y in rows), max(np.nanmax(y) for y in rows)
+    low, high = min(float(np.nanmin(y)) for y in rows), max(float(np.nanmax(y)) for y in rows)
     span = high - low
     wild = any(((y < low - 2 * span) | (y > high + 2 * span)).any() for y in curves)
     return (low - 0.25 * span, high + 0.25 * span) if wild and 0 < span < np.inf else None

@@ -35,7 +35,7 @@ def _chosen(scene: Scene) -> tuple[Choice, Floats]:
         and getattr(fit.model, "family", "gaussian") == "gaussian"
     )
     kinds = list(KINDS.items())[: 3 if is_gaussian(fit) else None]
-    tooltip = "Standardized: divided by its own standard deviation. Studentized: by that of the fit without the row."
+    tooltip = "Standardized: divided by its own SD. Studentized: with sigma from the fit without the row."
     choice = scene.choice("residuals", "Show", kinds, "residual" if plain else "standardized", tooltip)
     return choice, getattr(scene.result.influence, choice.value)
 

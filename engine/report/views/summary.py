@@ -99,7 +99,7 @@ def _size_facts(scene: Scene) -> list[Fact]:
     if isinstance(fit, TermFit) and is_least_squares(fit):
         shares = explained(fit, scene.result.uncertainty)
         kind = "The robust Wald" if fit.model.covariance != "model" else "The"
-        test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} degrees of freedom."
+        test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} df."
         facts += [
             r2_fact(fit, shares.r2),
             fact(
@@ -283,7 +283,7 @@ def _correlation(scene: Scene) -> list[Block]:
 
 def _inflation(scene: Scene) -> list[Block]:
     factors = inflation_factors(scene.fit) if isinstance(scene.fit, TermFit) else {}
-    meaning = "How many times the other terms inflate this term's variance; generalized, for a term of several columns."
+    meaning = "How many times the other terms inflate this one's variance; generalized for several columns."
     rows = [[Cell(term_name(term)), Cell.of(factor, 3)] for term, factor in factors.items()]
     return [grid("Variance inflation", ["Term", ("VIF", meaning)], rows)] if rows else []
 

@@ -1,13 +1,12 @@
-"""What each subcommand does. Each returns the text to print."""
+"""`fitwright fit`."""
 
-import json
 from argparse import Namespace
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 from engine.cli.arguments import MODEL_OPTIONS
-from engine.cli.text import dataset_text, fit_text
+from engine.cli.inputs import open_data
+from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
 from engine.formula.parser import is_formula, parse_equation, parse_formula
 from engine.formula.tree import names_in
@@ -16,20 +15,17 @@ from engine.models.fitted import Fit
 from engine.models.parsing import parse_model
 from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model, TermModel
 from engine.problems import Notice, Refusal
-from engine.project import SUFFIX, load_project
-from engine.report.data import dataset_data, fit_data
+from engine.report.content import Cell, Paragraph
+from engine.report.data import fit_data
 from engine.report.scene import Scene, import_notices
+from engine.report.tables import grid
+from engine.report.views.compare import comparison_blocks
+from engine.report.views.predict import prediction_grid
+from engine.report.views.summary import summary_page
 from engine.table.categories import as_category
-from engine.table.dataset import Dataset
-from engine.table.importing import open_dataset, read_table
-from engine.table.source import ImportOptions
+from engine.table.importing import read_table
 from engine.table.table import Table
 from engine.wording import listing, quoted
-
-
-def inspect(arguments: Namespace) -> str:
-    dataset = _open(arguments)[0]
-    return _json(dataset_data(dataset)) if arguments.json else dataset_text(dataset)
 
 
 def fit(arguments: Namespace) -> str:
@@ -39,29 +35,17 @@ def fit(arguments: Namespace) -> str:
     new_rows = read_table(arguments.predict) if arguments.predict else None
     notices = (*notices, *import_notices(document.data))
     if not arguments.json:
-        return fit_text(scene, notices, comparison, new_rows, arguments.rows)
-    data = fit_data(scene.result, comparison and comparison.test, new_rows, arguments.rows)
+        return _fit_text(scene, notices, comparison, new_rows, arguments.rows)
+    data = fit_data(scene.result, comparison.test if comparison else None, new_rows, arguments.rows)
     data["n_excluded"] = scene.n_excluded
     data["warnings"] += [{"code": notice.code, "message": notice.message} for notice in notices]
-    return _json(data)
-
-
-def _json(data: dict[str, Any]) -> str:
-    return json.dumps(data, allow_nan=False)
-
-
-def _open(arguments: Namespace) -> tuple[Dataset, Document | None, tuple[Notice, ...]]:
-    path = Path(arguments.file)
-    if path.suffix.lower() != SUFFIX:
-        return open_dataset(path, ImportOptions(sheet=arguments.sheet)), None, ()
-    project, notices = load_project(path)
-    return project.data, project, notices
+    return json_text(data)
 
 
 def _document(arguments: Namespace) -> tuple[Document, tuple[Notice, ...]]:
     options = {name: value for name in MODEL_OPTIONS if (value := getattr(arguments, name)) is not None}
     model = parse_model(arguments.formula, **options) if arguments.formula else None
-    dataset, project, notices = _open(arguments)
+    dataset, project, notices = open_data(arguments)
     if arguments.model and (model or project is None):
         raise Refusal("--model names a model of a saved project, in place of a typed one.")
     if model is not None:
@@ -118,3 +102,23 @@ def _reduced_model(model: Model, text: str) -> Model:
     # The full model's starts and bounds hold for the parameters that the two share.
     settings = tuple(setting for setting in curve.parameters if setting.name in names)
     return replace(curve, formula=text, parameters=settings, derived=())
+
+
+def _fit_text(
+    scene: Scene,
+    notices: Iterable[Notice],
+    comparison: Comparison | None,
+    new_rows: Table | None,
+    with_rows: bool,
+) -> str:
+    page = summary_page(scene)
+    blocks = [*page.blocks[:2], Paragraph(f"{scene.rows_summary()}."), *page.blocks[2:]]
+    if comparison is not None:
+        blocks += comparison_blocks(comparison, "Model", "Reduced model")
+    if new_rows is not None:
+        blocks.append(prediction_grid(scene, new_rows, new_rows.n_rows))
+    if with_rows:
+        columns = scene.result.row_columns()
+        values = zip((scene.fit.sample.rows + 1).tolist(), *columns.values(), strict=True)
+        blocks.append(grid("Rows", ["row", *columns], (map(Cell.of, row) for row in values)))
+    return blocks_text([*blocks, *notice_paragraphs([*page.notices, *notices])])

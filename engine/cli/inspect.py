@@ -1,0 +1,37 @@
+"""`fitwright inspect`."""
+
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+
+from engine.cli.inputs import open_data
+from engine.cli.text import blocks_text, json_text
+from engine.report.content import Cell, Grid, Heading, Paragraph
+from engine.table.table import Column
+from engine.wording import count
+
+
+def inspect(arguments: Namespace) -> str:
+    dataset = open_data(arguments)[0]
+    n_rows, notes = dataset.table.n_rows, [note.text for note in dataset.notes]
+    columns = [_described(column) for column in dataset.table.columns]
+    if arguments.json:
+        return json_text({"n_rows": n_rows, "columns": columns, "notes": notes})
+    rows = tuple(
+        (Cell(c["name"]), Cell(c["kind"]), Cell.of(c["n_missing"]), Cell.of(c["sum"], 7)) for c in columns
+    )
+    size = Paragraph(f"{dataset.name}: {count(n_rows, 'row')}, {count(len(columns), 'column')}")
+    headings = tuple(map(Heading, ("Column", "Kind", "Missing", "Sum")))
+    return blocks_text([size, Grid("", headings, rows), *map(Paragraph, notes)])
+
+
+def _described(column: Column) -> dict[str, Any]:
+    with np.errstate(over="ignore"):
+        total = float(np.nansum(column.values)) if column.kind == "number" else np.nan
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "n_missing": column.n_missing,
+        "sum": total if np.isfinite(total) else None,
+    }

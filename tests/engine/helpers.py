@@ -1,0 +1,51 @@
+"""Seeded tables and one-line fits for the engine's tests."""
+
+import numpy as np
+import pandas as pd
+
+import engine
+from engine.document import Analysis, Document
+from engine.table.dataset import Dataset
+
+
+def table(frame=None, **columns):
+    return engine.Table.from_frame(pd.DataFrame(columns) if frame is None else frame)
+
+
+def fit(frame, text, **options):
+    return engine.fit(table(pd.DataFrame(frame)), engine.parse_model(text, **options))
+
+
+def document(frame, *models, **fields):
+    models = [engine.parse_model(model) if isinstance(model, str) else model for model in models]
+    analyses = tuple(Analysis(f"Model {number}", model) for number, model in enumerate(models, 1))
+    return Document(Dataset.from_table("data", table(pd.DataFrame(frame))), analyses, **fields)
+
+
+def codes(result):
+    return {notice.code for notice in result.notices}
+
+
+def survey(n=120, seed=1):
+    """Numbers, categories, weights and a response for every family."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "x": rng.uniform(1, 5, n),
+            "z": rng.normal(10, 2, n),
+            "g": rng.permutation(np.resize(list("abc"), n)),
+            "h": rng.permutation(np.resize(list("pqrstuv"), n)),
+            "w": rng.uniform(0.5, 3, n),
+            "m": rng.integers(5, 20, n),
+        }
+    )
+    mean = np.exp(0.5 + 0.25 * frame.x + 0.3 * (frame.g == "b"))
+    chance = 0.1 + 0.08 * frame.x + 0.1 * (frame.g == "b")
+    return frame.assign(
+        y=2 + 1.5 * frame.x - 0.4 * frame.z + (frame.g == "b") + rng.normal(0, 1, n),
+        count=rng.poisson(mean),
+        clumped=rng.negative_binomial(2, 2 / (2 + mean)),
+        size=rng.gamma(12, mean / 12),
+        hit=rng.binomial(1, chance),
+        hits=rng.binomial(frame.m, chance),
+    )

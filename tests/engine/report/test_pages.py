@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import engine
+from engine import requests
+from engine.document import Truth, model_reference
+from engine.report.content import Facts, Figure, Grid, Line, Paragraph, Points
+from tests.engine.helpers import document, survey, table
+
+MODELS = [
+    ("y ~ x", {}),
+    ("y ~ 1", {}),
+    ("y ~ g*h", {}),
+    ("y ~ x*g + z + h", {"weights": "w", "covariance": "hc3"}),
+    ("y ~ x + I(2*x)", {"method": "ml"}),
+    ("log(size) ~ x + C(m)", {}),
+    ("y ~ day", {}),
+    ("exact ~ x", {}),
+    ("count ~ x + g", {"family": "poisson", "offset": "log(w)"}),
+    ("clumped ~ g", {"family": "negative-binomial"}),
+    ("size ~ x + z", {"family": "gamma", "link": "inverse"}),
+    ("hits ~ x + g", {"family": "binomial", "trials": "m"}),
+    ("hits ~ x", {"family": "quasibinomial", "trials": "m"}),
+    ("answer ~ x + z", {"family": "binomial"}),
+    ("split ~ x + z", {"family": "binomial"}),
+    ("size = a*x^b", {}),
+    ("size = a*exp(b*x)", {"group": "g", "weighting": "1/y^2"}),
+]
+
+
+def rows(n=70):
+    frame = survey(n)
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(n), "D")
+    return frame.assign(
+        day=days, exact=2 * frame.x, answer=frame.hit.map(["no", "yes"].__getitem__), split=frame.x > 3
+    )
+
+
+def page(doc, view="Fit", **settings):
+    return requests.show(replace(doc, view=view).with_analysis(settings=settings), thorough=True).page
+
+
+def blocks(shown, kind):
+    return [block for block in shown.blocks if isinstance(block, kind)]
+
+
+def layers(shown, kind):
+    return [layer for layer in blocks(shown, Figure)[0].layers if isinstance(layer, kind)]
+
+
+def facts(shown):
+    return {fact.label: fact.cell.text for block in blocks(shown, Facts) for fact in block.facts}
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(("text", "options"), MODELS, ids=[text for text, _ in MODELS])
+def test_every_view_of_every_kind_of_model_is_well_formed(text, options):
+    frame = rows()
+    doc = document(frame, engine.parse_model(text, **options), "y ~ z", excluded=np.array([3, 8]))
+    doc = doc.with_analysis(
+        new_rows=table(frame[10:13]), settings={"inverse": "0.5 3", model_reference("Model 2"): True}
+    )
+    for _, view in requests.show(doc).views:
+        if view == "Suggest a curve":
+            continue
+        quick, shown = (requests.show(replace(doc, view=view), thorough) for thorough in (False, True))
+        assert quick.view == shown.view == view and shown.page.blocks and not shown.page.pending
+        for grid in blocks(shown.page, Grid):
+            assert {len(row) for row in grid.rows} <= {len(grid.headings)}
+    assert requests.report(doc).sections[-1].heading == "Methods"
+    assert requests.predictions(doc).n_rows == 3
+    assert requests.data_with_fit(doc)["Leverage"].n_missing == 2
+
+
+def test_partial_residuals_scatter_about_the_curve_as_the_rows_do_about_the_fit():
+    frame = rows()
+    doc = document(frame, "y ~ x + z")
+    shown = page(doc, **{"held.z": "14"})
+    (points,), (line,) = layers(shown, Points), layers(shown, Line)
+    result = engine.fit(doc.table, doc.analysis.model)
+    assert_allclose(points.y - np.interp(points.x, line.x, line.y), result.rows().residual, atol=1e-12)
+    assert line.y[0] == pytest.approx(result.parameters().estimate @ [1, frame.x.min(), 14])
+
+
+def test_excluded_rows_stay_as_hollow_points_and_are_counted():
+    doc = document(rows(), "y ~ x", excluded=np.array([4]), row_filter="g != 'zz' and m > 5")
+    assert [list(layer.rows) for layer in layers(page(doc), Points) if layer.hollow] == [[4]]
+    assert "1 excluded" in requests.report(doc).sections[0].page.blocks[0].text
+
+
+def test_a_log_response_is_drawn_as_the_median_and_a_glm_is_offered():
+    shown = page(document(rows(), "log(size) ~ x"))
+    remedy = next(notice for notice in shown.notices if notice.code == "median").remedies[0]
+    assert layers(shown, Line)[0].label == "Fitted median"
+    assert (remedy.model.formula, remedy.model.link) == ("size ~ x", "log")
+
+
+def test_a_zero_dose_stays_in_the_picture_on_a_log_axis():
+    shown = page(document({"x": [0, 1, 10, 100, 1000], "y": [1, 2, 2, 4, 9]}, "y ~ x"), **{"fit.x_log": True})
+    assert blocks(shown, Figure)[0].x.ticks == ((0.1, "0"),)
+    assert list(layers(shown, Points)[0].x) == [0.1, 1, 10, 100, 1000]
+
+
+def test_true_values_stand_beside_the_intervals_only_of_a_model_that_can_be_true():
+    truths = (Truth("y = a + b*x", (("a", 2.0), ("b", 1.5))),)
+    grid = blocks(page(document(rows(), "y ~ x + z", truths=truths)), Grid)[0]
+    assert [row[5].text for row in grid.rows] == ["2.000", "1.500", "0"]
+    grid = blocks(page(document(rows(), "y ~ log(x)", truths=truths)), Grid)[0]
+    assert "True" not in [heading.text for heading in grid.headings]
+
+
+def test_f_decides_when_it_and_lambda_disagree():
+    shown = page(document({"x": [1, 2, 3, 4, 5], "y": [1, 3, 2, 5, 4]}, "y ~ x"), "Compare")
+    assert float(facts(shown)["p"]) < 0.05 < float(facts(shown)["p of F"])
+    assert blocks(shown, Paragraph)[0].text.startswith("The data do not show")
+
+
+def test_only_like_models_are_ranked_together():
+    doc = document(rows(), "size ~ x", "size ~ z", "log(size) ~ x", "size ~ nothing")
+    assert [(bool(standing.text), standing.best) for standing in requests.standings(doc)] == [
+        (True, True),
+        (True, False),
+        (True, False),
+        (False, False),
+    ]
+    grid = blocks(page(doc, "All models"), Grid)[0]
+    assert sum(row[-1].value for row in grid.rows) == pytest.approx(1) and len(grid.rows) == 2
+
+
+def test_exported_columns_never_replace_the_users_own():
+    exported = requests.data_with_fit(document(rows().assign(Residual=7.0), "y ~ x"))
+    assert exported["Residual"].values[0] == 7 and abs(exported["Residual (fit)"].values.sum()) < 1e-9

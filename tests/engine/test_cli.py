@@ -1,0 +1,84 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import resources
+from engine import cli
+from engine.project import save_project
+from tests.engine.helpers import document, fit, survey
+
+EXAMPLES = resources.FOLDER / "examples"
+TIPS = str(EXAMPLES / "tips.csv")
+
+
+def run_json(capsys, *arguments):
+    assert cli.run([*arguments, "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+def test_the_worked_example(capsys, tmp_path):
+    (tmp_path / "new.csv").write_text("order\n10\n20\n")
+    found = run_json(
+        capsys,
+        "fit",
+        TIPS,
+        "tip ~ order",
+        "--against",
+        "tip ~ 1",
+        "--predict",
+        str(tmp_path / "new.csv"),
+        "--rows",
+    )
+    assert [round(row["estimate"], 3) for row in found["parameters"]] == [0.559, 0.143]
+    assert round(found["comparison"]["statistic"], 3) == 139.549
+    assert found["predictions"][0]["fit"] == pytest.approx(0.5591 + 1.4262, abs=1e-3)
+    assert sum(found["rows"]["leverage"]) == pytest.approx(2)
+
+
+def test_text_reports(capsys):
+    assert (
+        cli.run(["fit", TIPS, "tip = a*order^b", "--against", "tip = a*order", "--rows"])
+        == cli.run(["inspect", TIPS])
+        == 0
+    )
+    text = capsys.readouterr().out
+    assert "profile likelihood" in text and "50 rows, 2 columns" in text
+
+
+def test_a_saved_model_is_refitted_with_its_exclusions(capsys, tmp_path):
+    frame, path = survey(), tmp_path / "work.fitwright"
+    save_project(document(frame, "y ~ x", "y ~ z", excluded=np.array([0, 1])), path)
+    found = run_json(capsys, "fit", str(path), "--model", "Model 2")
+    assert (found["n"], found["n_excluded"]) == (118, 2)
+    assert found["deviance"] == pytest.approx(fit(frame[2:], "y ~ z").fit.likelihood.deviance)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["tip ~ bill"], "bill"),
+        ([], "Give a model"),
+        (["tip ~ order", "--level", "95"], "between 0 and 1"),
+        (["tip ~ order", "--start", "a=1"], "does not apply"),
+        (["tip ~ order", "--against", "tip ~ poly(order, 2)"], "smaller"),
+        (["tip = a*order", "--start", "a=one"], "must be a number"),
+        (["tip ~ order", "--predict", str(EXAMPLES / "line.csv")], "order"),
+    ],
+)
+def test_a_refusal_is_one_message_and_status_two(capsys, arguments, words):
+    assert cli.run(["fit", TIPS, *arguments]) == 2
+    output = capsys.readouterr()
+    assert words in output.err and output.err.count("\n") == 1 and not output.out
+
+
+def test_subcommands_never_import_qt():
+    script = (
+        f"import sys, main; main.main(['fit', {TIPS!r}, 'tip ~ order']); sys.exit('PySide6' in sys.modules)"
+    )
+    subprocess.run(
+        [sys.executable, "-c", script], cwd=Path(resources.FOLDER).parent, check=True, capture_output=True
+    )
