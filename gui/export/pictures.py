@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPainterStateGuard, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from engine.problems import Refusal
@@ -48,13 +48,12 @@ class Picture:
         style, drawing = Style.of_print(), Drawing(self.figure)
         paper = QRectF(0, 0, *(self.sheet.inches * self.sheet.units_per_inch).toTuple())
         frame = Frame(self.figure, style, paper, self.spans or drawing.home)
-        painter.save()
-        painter.scale(dpi / self.sheet.units_per_inch, dpi / self.sheet.units_per_inch)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.fillRect(paper, style.paper)
-        paint_layers(painter, style, frame.view, drawing)
-        frame.paint(painter)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.scale(dpi / self.sheet.units_per_inch, dpi / self.sheet.units_per_inch)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.fillRect(paper, style.paper)
+            paint_layers(painter, style, frame.view, drawing)
+            frame.paint(painter)
 
     def image(self) -> QImage:
         size = (self.sheet.inches * self.sheet.dpi).toSize()

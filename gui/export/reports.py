@@ -10,6 +10,7 @@ from PySide6.QtGui import (
     QImage,
     QPageSize,
     QPainter,
+    QPainterStateGuard,
     QPalette,
     QTextBlock,
     QTextCursor,
@@ -151,18 +152,16 @@ def _paint_page(
     context = QAbstractTextDocumentLayout.PaintContext()
     context.clip = area
     context.palette = QPalette(Qt.GlobalColor.white)  # black text, whatever the theme
-    painter.save()
-    painter.translate(QPointF(MARGIN, MARGIN) - area.topLeft())
-    painter.setFont(text.defaultFont())
-    painter.setPen(Qt.GlobalColor.darkGray)
-    foot = QRectF(0, area.bottom(), area.width(), MARGIN)
-    painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, f"{page + 1} of {text.pageCount()}")
-    painter.setClipRect(area.adjusted(-2, 0, MARGIN, 0))
-    text.documentLayout().draw(painter, context)
-    for picture, corner in places:
-        if area.contains(corner + QPointF(1, 1)):
-            painter.save()
-            painter.translate(corner)
-            picture.paint(painter, CSS_DPI)
-            painter.restore()
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.translate(QPointF(MARGIN, MARGIN) - area.topLeft())
+        painter.setFont(text.defaultFont())
+        painter.setPen(Qt.GlobalColor.darkGray)
+        foot = QRectF(0, area.bottom(), area.width(), MARGIN)
+        painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, f"{page + 1} of {text.pageCount()}")
+        painter.setClipRect(area.adjusted(-2, 0, MARGIN, 0))
+        text.documentLayout().draw(painter, context)
+        for picture, corner in places:
+            if area.contains(corner + QPointF(1, 1)):
+                with QPainterStateGuard(painter):
+                    painter.translate(corner)
+                    picture.paint(painter, CSS_DPI)

@@ -3,6 +3,8 @@
 Every point is counted, so one that stands alone shows as clearly as a marker would.
 """
 
+from functools import cache, reduce
+
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor, QImage
@@ -40,30 +42,50 @@ def _cells(places: Floats, origin: float, scale: float, count: int) -> NDArray[n
     return np.clip(whole, np.int32(0), np.int32(count + 1), out=whole)
 
 
-def shade(counts: NDArray[np.int32], radius: int, colour: QColor, dense: QColor, solid: bool) -> QImage:
-    """Dots of `colour` that deepen towards `dense` where they pile up."""
-    most = 65535 // (2 * radius + 1) ** 2
-    piled = _spread(np.minimum(counts, most, out=np.empty(counts.shape, np.uint16), casting="unsafe"), radius)
+def shade(groups: list[tuple[NDArray[np.int32], QColor]], radius: int, ink: QColor, solid: bool) -> QImage:
+    """Dots of each group's colour, which deepen towards the ink where they pile up."""
+    most = 65535 // (2 * radius + 1) ** 2 // len(groups)
+    piles = [
+        _spread(np.minimum(counts, most, out=np.empty(counts.shape, np.uint16), casting="unsafe"), radius)
+        for counts, _ in groups
+    ]
+    piled = reduce(np.add, piles)
     depth = np.arange(int(piled.max(initial=0)) + 1)
     # Logarithmic, and never so steep that two points on top of each other look like a crowd.
     levels = 1 + (SHADES - 2) * np.log(np.maximum(depth, 1)) / np.log(max(len(depth), 30))
-    palette = np.array([_shade(level / SHADES, colour, dense, solid) for level in range(SHADES)], np.uint32)
-    palette[0] = 0
-    colours = palette[np.where(depth > 0, levels, 0).astype(np.intp)]
+    levels = np.where(depth > 0, levels, 0).astype(np.intp)
+    colours = np.concatenate([_shades(colour.rgb(), ink.rgb(), solid)[levels] for _, colour in groups])
+    picks = piled if len(groups) == 1 else _foremost(piles) * len(depth) + piled
     height, width = piled.shape
     image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
     pixels = np.frombuffer(image.bits(), np.uint32).reshape(height, width)
     for start in range(0, height, 32):
-        colours.take(piled[start : start + 32], out=pixels[start : start + 32], mode="clip")
+        colours.take(picks[start : start + 32], out=pixels[start : start + 32], mode="clip")
     return image
 
 
-def _shade(level: float, colour: QColor, dense: QColor, solid: bool) -> int:
-    """A premultiplied ARGB value."""
-    opacity = 1.0 if solid else LONE_OPACITY + (1 - LONE_OPACITY) * level
-    tint = mixed(QColor("black"), mixed(colour, dense, level**2), opacity)
-    tint.setAlphaF(opacity)
-    return tint.rgba()
+def _foremost(piles: list[NDArray[np.uint16]]) -> NDArray[np.int32]:
+    """For each cell, the group that has the largest share of itself there, so a small one shows too."""
+    group, largest = np.zeros(piles[0].shape, np.int32), np.zeros(piles[0].shape, np.float32)
+    for index, pile in enumerate(piles):
+        share = pile * np.float32(1 / max(int(pile.sum()), 1))
+        np.putmask(group, share > largest, index)
+        np.maximum(largest, share, out=largest)
+    return group
+
+
+@cache
+def _shades(colour: int, ink: int, solid: bool) -> NDArray[np.uint32]:
+    """Premultiplied ARGB values, from none through a lone point to the densest crowd."""
+    shades = np.zeros(SHADES, np.uint32)
+    for level in range(1, SHADES):
+        opacity = 1.0 if solid else LONE_OPACITY + (1 - LONE_OPACITY) * level / SHADES
+        tint = mixed(
+            QColor("black"), mixed(QColor(colour), QColor(ink), 0.25 * (level / SHADES) ** 2), opacity
+        )
+        tint.setAlphaF(opacity)
+        shades[level] = tint.rgba()
+    return shades
 
 
 def _spread(counts: NDArray[np.uint16], radius: int) -> NDArray[np.uint16]:

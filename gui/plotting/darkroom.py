@@ -3,8 +3,9 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter
 
 from engine.arrays import Mask
@@ -51,8 +52,14 @@ class Darkroom(QObject):
     def order(self, order: Order) -> None:
         self._waiting = order
         if not self.busy:
-            self.busy, self._waiting = True, None
-            _thread.submit(develop, order).add_done_callback(lambda future: self._announce(order, future))
+            self.busy = True
+            QTimer.singleShot(0, self, self._begin)  # after the window has painted, not in a race for the GIL
+
+    def _begin(self) -> None:
+        order, self._waiting = self._waiting, None
+        self.busy = order is not None
+        if order is not None:
+            _thread.submit(develop, order).add_done_callback(partial(self._announce, order))
 
     def forget(self) -> None:
         self.picture = self._waiting = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QFontMetricsF, QPainter, QPainterStateGuard, QPen
 
 from engine.report.content import Figure, Layer, Points
 from gui.plotting.drawing import Span, Viewport
@@ -118,15 +118,14 @@ class Frame:
             painter.drawLine(line)
 
     def paint(self, painter: QPainter) -> None:
-        painter.save()
-        painter.setFont(self.style.font)
-        self._paint_axes(painter)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(self.style.grey(1.0 if self.style.for_print else 0.75))
-        self._paint_labels(painter)
-        self._paint_legend(painter)
-        self._paint_titles(painter)
-        painter.restore()
+        with QPainterStateGuard(painter):
+            painter.setFont(self.style.font)
+            self._paint_axes(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(self.style.grey(1.0 if self.style.for_print else 0.75))
+            self._paint_labels(painter)
+            self._paint_legend(painter)
+            self._paint_titles(painter)
 
     def _x_marks(self) -> list[Tick]:
         return [(self.view.across(np.array(place)).item(), text) for place, text in self.x_ticks]
@@ -212,8 +211,7 @@ def _thinned(ticks: list[Tick], gap: float) -> list[Tick]:
 
 
 def _paint_turned(painter: QPainter, text: str, pivot: QPointF, degrees: float, start: QPointF) -> None:
-    painter.save()
-    painter.translate(pivot)
-    painter.rotate(degrees)
-    painter.drawText(start, text)
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.translate(pivot)
+        painter.rotate(degrees)
+        painter.drawText(start, text)

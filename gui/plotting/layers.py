@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from pyqtgraph import arrayToQPath
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterStateGuard, QPen
 
 from engine.arrays import Floats, Mask
 from engine.report.content import Band, Bars, Layer, Line, Points, Rule, Whiskers
@@ -23,29 +23,28 @@ def paint_layers(
     painter: QPainter, style: Style, view: Viewport, drawing: Drawing, selected: Mask | None = None
 ) -> None:
     """Fills go at the back and strokes in front, so that no crowd of points hides the fitted line."""
-    painter.save()
-    painter.setClipRect(view.rect, Qt.ClipOperation.IntersectClip)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    pencil = _Pencil(painter, style, view, drawing)
-    for layer in drawing.figure.layers:
-        if isinstance(layer, Band):
-            pencil.band(layer)
-        elif isinstance(layer, Bars):
-            pencil.bars(layer)
-    paint_points(painter, style, view, drawing.scatters)
-    for layer in drawing.figure.layers:
-        if isinstance(layer, Band) and pencil.crowded:
-            pencil.band_edges(layer)
-    for layer in drawing.figure.layers:
-        if isinstance(layer, Rule):
-            pencil.rule(layer)
-        elif isinstance(layer, Whiskers):
-            pencil.whiskers(layer)
-        elif isinstance(layer, Line):
-            pencil.line(layer)
-    if selected is not None:
-        paint_selection(painter, style, view, drawing.scatters, selected)
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.setClipRect(view.rect, Qt.ClipOperation.IntersectClip)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        pencil = _Pencil(painter, style, view, drawing)
+        for layer in drawing.figure.layers:
+            if isinstance(layer, Band):
+                pencil.band(layer)
+            elif isinstance(layer, Bars):
+                pencil.bars(layer)
+        paint_points(painter, style, view, drawing.scatters)
+        for layer in drawing.figure.layers:
+            if isinstance(layer, Band) and pencil.crowded:
+                pencil.band_edges(layer)
+        for layer in drawing.figure.layers:
+            if isinstance(layer, Rule):
+                pencil.rule(layer)
+            elif isinstance(layer, Whiskers):
+                pencil.whiskers(layer)
+            elif isinstance(layer, Line):
+                pencil.line(layer)
+        if selected is not None:
+            paint_selection(painter, style, view, drawing.scatters, selected)
 
 
 def paint_swatch(painter: QPainter, style: Style, layer: Layer, box: QRectF) -> None:

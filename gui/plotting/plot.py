@@ -7,7 +7,16 @@ import numpy as np
 import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
 from pyqtgraph import GraphicsView
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent, QWheelEvent
+from PySide6.QtGui import (
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterStateGuard,
+    QPen,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from engine.arrays import Mask
@@ -152,10 +161,9 @@ class Plot(GraphicsView):
             order, image = self.darkroom.picture
             if _identity(order.drawing.figure) == _identity(self.drawing.figure):
                 # Until the next picture is ready, the last one is moved and stretched to fit the axes.
-                painter.save()
-                painter.setClipRect(frame.view.rect)
-                painter.drawImage(frame.view.rect_of(order.view), image)
-                painter.restore()
+                with QPainterStateGuard(painter):
+                    painter.setClipRect(frame.view.rect)
+                    painter.drawImage(frame.view.rect_of(order.view), image)
         frame.paint(painter)
         if self._focus_shown and self.hasFocus():
             painter.setPen(self.palette().highlight().color())

@@ -7,19 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPainterStateGuard, QPen, QPolygonF
 
 from engine.arrays import Floats, Mask
 from engine.progress import checkpoint
 from engine.report.content import Colour
 from gui.plotting.cloud import count_cells, shade
 from gui.plotting.drawing import Scatter, Viewport
-from gui.plotting.style import ON_LIGHT, SELECTED, Style, mixed
+from gui.plotting.style import ON_LIGHT, SELECTED, Style
 
 MOST_ON_SCREEN = 3_000
 MOST_IN_PRINT = 10_000
 LARGEST_BUBBLES = 200  # drawn on top of a cloud, which has no sizes
 BUBBLE_RADIUS = 13
+SKETCH_HEIGHT = 120  # a lower plot gets smaller markers
 CLOUD_CELLS = 1_200_000  # in all the clouds of one frame on screen
 
 
@@ -105,6 +106,7 @@ def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatt
     shown = [_subset(scatter, scatter.inside(view)) for scatter in scatters]
     count = sum(len(scatter.x) for scatter in shown)
     radius = 3.3 if count <= 300 else 2.7 if count <= 1500 else 2.2
+    radius *= 0.6 if view.rect.height() < SKETCH_HEIGHT else 1
     for scatter in shown:
         _paint_markers(painter, style, view, scatter, radius, selected)
 
@@ -151,20 +153,16 @@ def _paint_clouds(
         groups[(QColor(SELECTED) if selected else colour).rgb()].append(scatter)
     rect = view.rect
     # Cells to a logical pixel: the device's own, or fewer where that would make the frame slow.
-    budget = math.sqrt(CLOUD_CELLS / len(groups) / (rect.width() * rect.height()))
-    fineness = 3.0 if style.for_print else min(painter.device().devicePixelRatioF(), budget)
+    budget = math.sqrt(
+        CLOUD_CELLS * (20 if style.for_print else 1) / len(groups) / (rect.width() * rect.height())
+    )
+    fineness = min(3.0 if style.for_print else painter.device().devicePixelRatioF(), budget)
     width, height = max(round(rect.width() * fineness), 8), max(round(rect.height() * fineness), 8)
-    counted = {rgb: count_cells(members, view, width, height) for rgb, members in groups.items()}
-    totals = {rgb: int(counts.sum(dtype=np.int32)) for rgb, counts in counted.items()}
-    if sum(totals.values()) <= most:
+    counted = [(count_cells(members, view, width, height), QColor(rgb)) for rgb, members in groups.items()]
+    if sum(int(counts.sum(dtype=np.int32)) for counts, _ in counted) <= most:
         return False
-    radius = max(round(2 * fineness), 1)
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    for layer, rgb in enumerate(sorted(counted, key=totals.__getitem__, reverse=True)):
-        painter.setOpacity(0.7 if layer else 1.0)  # a smaller cloud does not hide a larger one
-        dense = mixed(QColor(rgb), style.ink, 0.3 if len(groups) == 1 and not selected else 0.12)
-        painter.drawImage(rect, shade(counted[rgb], radius, QColor(rgb), dense, selected))
-    painter.restore()
+    with QPainterStateGuard(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+        painter.drawImage(rect, shade(counted, max(round(2 * fineness), 1), style.ink, selected))
     return True

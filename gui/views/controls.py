@@ -1,6 +1,7 @@
 """The strip above a page: the switch between sub-views, and the page's own controls."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
@@ -97,6 +98,9 @@ class ControlStrip(Flow):
             switch.setAccessibleName("Sub-views")
             switch.chosen.connect(self._controller.set_view)
             for button in switch.buttons.values():
-                button.setFixedWidth(button.fontMetrics().horizontalAdvance(button.text()) + 22)
+                button.setStyleSheet("padding: 3px 9px")
+                # A narrow window takes from each button in proportion to its length.
+                button.setMinimumWidth(1)
+                cast(QHBoxLayout, switch.layout()).setStretchFactor(button, button.sizeHint().width())
         self._switches[views].show_value(view)
         return self._switches[views]

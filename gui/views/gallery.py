@@ -53,15 +53,12 @@ class CardView(QPushButton):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 6, 6)
             sketch = QRectF(inner.left(), inner.top(), inner.width(), SKETCH_HEIGHT)
             paint_layers(painter, style, Viewport(sketch, *self._drawing.home), self._drawing)
-            words = inner.adjusted(0, SKETCH_HEIGHT + PAD, 0, 0)
-            if title := self.card.figure.title:
-                painter.setPen(style.ink)
-                painter.setFont(style.bold)
-                painter.drawText(
-                    words,
-                    painter.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, int(words.width())),
-                )
-                words.setTop(words.top() + self.fontMetrics().lineSpacing())
-            painter.setPen(theme.live_colour("muted" if title else "ink"))
-            painter.setFont(style.font)
-            painter.drawText(words, Qt.TextFlag.TextWordWrap, self.card.text)
+            title = self.card.figure.title
+            lines = [(title, style.bold, "ink")] if title else []
+            lines += [(line, style.font, "muted" if title else "ink") for line in self.card.text.splitlines()]
+            for index, (text, font, colour) in enumerate(lines[: TEXT_LINES + 1]):
+                painter.setFont(font)
+                painter.setPen(theme.live_colour(colour))
+                top = SKETCH_HEIGHT + PAD + index * self.fontMetrics().lineSpacing()
+                text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(inner.width()))
+                painter.drawText(inner.adjusted(0, top, 0, 0), text)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from math import ceil
+from math import ceil, log
 from typing import Any
 
 from PySide6.QtCore import QSize
@@ -18,6 +18,7 @@ from gui.views.selection import Selection
 from gui.views.texts import FactLine, ParagraphView
 
 GAP = 10
+BEST_SHAPE = 1.3  # of a figure: width over height
 FIGURES_SHARE = 0.52  # of the height in view, which figures keep however much else is on the page
 SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
 
@@ -55,19 +56,24 @@ class Shelf(QWidget):
         for view, block in zip(self.views, blocks, strict=True):
             view.show_block(block)
 
-    def _columns(self, width: int) -> int:
+    def _columns(self, room: QSize) -> int:
+        width, count = room.width(), len(self.views)
         if self.kind not in SIDE_BY_SIDE:
             return 1
         least = max(view.least_width() for view in self.views)
         fitting = min(max((width + GAP) // (least + GAP), 1), SIDE_BY_SIDE[self.kind])
         if self.kind != "figure":
-            return fitting if self.kind == "card" else min(fitting, max(len(self.views), width // 420))
-        return ceil(
-            len(self.views) / ceil(len(self.views) / fitting)
-        )  # four go two by two, not three and one
+            return fitting if self.kind == "card" else min(fitting, max(count, width // 420))
+
+        def misshapen(columns: int) -> float:
+            return abs(log(width / columns * ceil(count / columns) / max(room.height(), 1) / BEST_SHAPE))
+
+        # Four go two by two, and never three and one.
+        choices = [columns for columns in range(2, min(fitting, count) + 1) if (count, columns) != (4, 3)]
+        return min(choices, key=misshapen, default=1)
 
     def fit(self, room: QSize) -> None:
-        count, columns = len(self.views), self._columns(room.width())
+        count, columns = len(self.views), self._columns(room)
         if (count, columns) != self._placed:
             self._place(count, columns)
         if self.kind == "figure":

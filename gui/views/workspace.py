@@ -60,7 +60,7 @@ class Workspace(QWidget):
         self.tabs.setAccessibleName("Views")
         for tab in TABS:
             self.tabs.addTab(tab)
-        self.status = Label(muted=True)
+        self.status = Label()
         self.controls = ControlStrip(controller)
         self.refusal, self.warnings, self.remarks = NoticeBar(), NoticeBar(), NoticeBar()
         self.new_rows = NewRowsEditor(controller)
