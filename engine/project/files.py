@@ -10,11 +10,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import numpy as np
 
 from engine.document import Analysis, Document
+from engine.files import replacing
 from engine.formula.spelling import quote_name
 from engine.models.specs import LinearModel
 from engine.problems import Notice, Refusal
 from engine.project.archive import Damaged, Reader, Writer
-from engine.project.atomic import replacing
 from engine.project.records import decode, encode
 from engine.table.dataset import Dataset
 from engine.wording import quoted

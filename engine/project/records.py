@@ -13,8 +13,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from engine.arrays import Integers
-from engine.models import specs
-from engine.models.specs import Model
+from engine.models.specs import MODEL_KINDS, Model
 from engine.project.archive import Damaged, Reader, Writer
 from engine.table.source import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from engine.table.steps import STEPS, Step
@@ -62,7 +61,7 @@ def decode(hint: Any, value: Any, reader: Reader, where: str) -> Any:
     if hint is Table:
         return _load_table(decode(_StoredTable, value, reader, where), reader)
     if hint is Model:
-        return _tagged({kind.kind: kind for kind in model_kinds()}, "kind", value, reader, where)
+        return _tagged({kind.kind: kind for kind in MODEL_KINDS}, "kind", value, reader, where)
     if hint == Step:
         return _tagged(STEPS, "step", value, reader, where)
     if hint == Integers:
@@ -77,11 +76,6 @@ def decode(hint: Any, value: Any, reader: Reader, where: str) -> Any:
     if isinstance(hint, type) and is_dataclass(hint):
         return _record(hint, _plain(dict, value, where), reader)
     return _plain(hint, value, where)
-
-
-def model_kinds(base: type[Model] = Model) -> list[type[Model]]:
-    own = [base] if "kind" in vars(base) and base.__module__ == specs.__name__ else []
-    return own + [kind for subclass in base.__subclasses__() for kind in model_kinds(subclass)]
 
 
 def _plain(hint: Any, value: Any, where: str) -> Any:

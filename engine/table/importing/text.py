@@ -214,7 +214,7 @@ class _Plan:
         separator = self.dialect.separator
         if self.dialect.simple and separator.isascii() and (grid := self._read_quickly(piece)):
             return [grid]
-        if len(piece) > HEAD_BYTES and 0 < (end := _last_record_end(piece[: len(piece) // 2])):
+        if len(piece) > HEAD_BYTES and (end := _last_record_end(piece[: len(piece) // 2])) > 0:
             return self.read(piece[:end]) + self.read(piece[end:])  # only the odd lines need be slow
         return [Grid.of_rows(self.dialect.split(_lines(piece)), True)]
 

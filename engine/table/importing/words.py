@@ -4,18 +4,97 @@ import re
 
 # Missing in any column. Case matters here: Na is sodium, and Nan a name.
 MISSING_LABELS = frozenset(
-    "NA|N/A|n/a|N/a|N.A.|n.a.|NaN|nan|NAN|NaT|NULL|null|<NA>|\\N|.|..|...|…|-|--|---|–|—|?|"
-    "n.v.t.|nvt|NVT|n.b.|n/b|N/B|b.d.|b/d|B/D|brak danych|Brak danych|BRAK DANYCH".split("|")
+    [
+        "NA",
+        "N/A",
+        "n/a",
+        "N/a",
+        "N.A.",
+        "n.a.",
+        "NaN",
+        "nan",
+        "NAN",
+        "NaT",
+        "NULL",
+        "null",
+        "<NA>",
+        "\\N",
+        ".",
+        "..",
+        "...",
+        "…",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        "?",
+        "n.v.t.",
+        "nvt",
+        "NVT",
+        "n.b.",
+        "n/b",
+        "N/B",
+        "b.d.",
+        "b/d",
+        "B/D",
+        "brak danych",
+        "Brak danych",
+        "BRAK DANYCH",
+    ]
 )
 # Missing only among numbers or dates, where they cannot be labels.
 _MISSING_VALUES = {label.casefold() for label in MISSING_LABELS} | set(
-    ":|x|*|**|_|−|n.a|nb|bd|b.d|n.v.t|brak|missing|(missing)|(blank)|(null)|not available|no data|"
-    "ontbreekt|geen data|geen gegevens|leeg|nie dotyczy|k.a.".split("|")
+    [
+        ":",
+        "x",
+        "*",
+        "**",
+        "_",
+        "−",
+        "n.a",
+        "nb",
+        "bd",
+        "b.d",
+        "n.v.t",
+        "brak",
+        "missing",
+        "(missing)",
+        "(blank)",
+        "(null)",
+        "not available",
+        "no data",
+        "ontbreekt",
+        "geen data",
+        "geen gegevens",
+        "leeg",
+        "nie dotyczy",
+        "k.a.",
+    ]
 )
 # Reported with their rows, but no sign that their column is one of labels.
 _NO_VALUE = frozenset(
-    "none|unknown|onbekend|nieznany|nieznane|nd|n.d.|n/d|bdl|lod|loq|trace|"
-    "inf|+inf|-inf|infinity|-infinity|∞|-∞".split("|")
+    [
+        "none",
+        "unknown",
+        "onbekend",
+        "nieznany",
+        "nieznane",
+        "nd",
+        "n.d.",
+        "n/d",
+        "bdl",
+        "lod",
+        "loq",
+        "trace",
+        "inf",
+        "+inf",
+        "-inf",
+        "infinity",
+        "-infinity",
+        "∞",
+        "-∞",
+    ]
 )
 _ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
 _BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)

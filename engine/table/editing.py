@@ -1,0 +1,218 @@
+"""Make a step on a dataset. Computed columns follow; the imported table is never touched."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.formula.parser import parse_expression
+from engine.formula.spelling import quote_name
+from engine.formula.tokens import tokenize
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.table.dataset import Dataset
+from engine.table.expressions import columns_in, evaluate
+from engine.table.importing.columns import read_columns
+from engine.table.importing.grid import Cells, batches, check_size
+from engine.table.importing.labels import category
+from engine.table.source import ImportOptions
+from engine.table.steps import AddColumn, RemoveColumn, RenameColumn, SetCells, SetKind, Stack, Step
+from engine.table.table import Column, Kind, Table
+from engine.wording import listing, quoted
+
+
+def apply_step(data: Dataset, step: Step) -> Dataset:
+    match step:
+        case SetCells():
+            changed = _recomputed(_set_cells(data, step), {step.column}, data.table.n_rows)
+        case AddColumn():
+            changed = _add_column(data, step)
+        case RemoveColumn():
+            changed = _remove_column(data, step.column)
+        case RenameColumn():
+            changed = _rename_column(data, step)
+        case SetKind():
+            _check_not_computed(data, step.column)
+            table = data.table.with_column(_converted(data.table[step.column], step.kind))
+            changed = _recomputed(replace(data, table=table), {step.column}, table.n_rows)
+        case Stack():
+            changed = _stack(data, step)
+    return replace(changed, steps=(*data.steps, step))
+
+
+def renamed_in(text: str, step: RenameColumn) -> str:
+    """A formula or expression with the column's new name."""
+    try:
+        tokens = tokenize(text)
+    except Refusal:
+        return text
+    for token, following in reversed(list(zip(tokens, tokens[1:], strict=False))):
+        if token.kind in ("name", "column") and token.text == step.column and following.text != "(":
+            text = text[: token.span[0]] + quote_name(step.name) + text[token.span[1] :]
+    return text
+
+
+def stacked_slots(table: Table, step: Stack) -> Integers:
+    """For each row after stacking, (which column) * n_rows + (which row) it was. Padding is left out."""
+    missing = np.concatenate([table[name].missing for name in step.columns])
+    return np.flatnonzero(~missing) if len(step.columns) == len(table.columns) else np.arange(len(missing))
+
+
+def _inputs(expression: str, table: Table) -> set[str]:
+    return set(columns_in(parse_expression(expression), table))
+
+
+def _computed_column(name: str, expression: str, table: Table) -> Column:
+    checkpoint()
+    return Column.of_numbers(name, evaluate(parse_expression(expression), table))
+
+
+def _recomputed(data: Dataset, changed: set[str], n_rows_before: int) -> Dataset:
+    table = data.table
+    for name, expression in data.computed:
+        if table.n_rows != n_rows_before or changed & _inputs(expression, table):
+            table, changed = table.with_column(_computed_column(name, expression, table)), changed | {name}
+    return replace(data, table=table)
+
+
+def _check_not_computed(data: Dataset, name: str) -> None:
+    if expression := dict(data.computed).get(name):
+        raise Refusal(f"{quoted(name)} is computed as {expression}. Change that, or the cells it reads.")
+
+
+def _check_new_name(name: str, taken: tuple[str, ...]) -> None:
+    if not name.strip():
+        raise Refusal("A column needs a name.")
+    if name in taken:
+        raise Refusal(f"There is already a column called {quoted(name)}.")
+
+
+def _longer(column: Column, n_rows: int) -> Column:
+    values = np.full(n_rows, -1 if column.kind == "category" else np.nan, column.values.dtype)
+    values[: len(column.values)] = column.values
+    return replace(column, values=values)
+
+
+def _set_cells(data: Dataset, step: SetCells) -> Dataset:
+    _check_not_computed(data, step.column)
+    if not step.rows or min(step.rows) < 0 or len(step.rows) != len(step.texts):
+        raise Refusal("The cells to change are not cells of the table.")
+    table, n_rows = data.table, max(data.table.n_rows, max(step.rows) + 1)
+    check_size(n_rows, len(table.columns))
+    old = table[step.column]
+    unused = old.n_missing == table.n_rows and old.kind == "number"  # its first cells decide its kind
+    cells = _read(step.column, Cells.of(step.texts), len(step.rows), None if unused else old.kind)
+    if n_rows > table.n_rows:
+        table = Table(tuple(_longer(column, n_rows) for column in table.columns), n_rows)
+    column = _longer(old if cells.kind == old.kind else cells.take(slice(0)), n_rows)
+    if column.kind == "category":
+        column.values[list(step.rows)] = np.where(cells.missing, -1, cells.values + len(column.levels))
+        column = category(column.name, _labels(column.values, column.levels + cells.levels), n_rows, ())
+    else:
+        column.values[list(step.rows)] = cells.values
+    return replace(data, table=table.with_column(column))
+
+
+def _labels(codes: Integers, levels: tuple[str, ...]) -> Cells:
+    rows = np.flatnonzero(codes >= 0)
+    return Cells(None, rows, codes[rows], levels).without_unused()
+
+
+def _read(name: str, cells: Cells, n_rows: int, kind: Kind | None) -> Column:
+    """Cells as the importer reads them; but here a doubtful one is refused, since it can be typed again."""
+    options = ImportOptions(kinds=((name, kind),) if kind else ())
+    (reading,) = read_columns([name], [cells], n_rows, options, ",")
+    if reading.stray_texts:
+        strays = listing([quoted(text) for text in reading.stray_texts], 3, len(reading.stray_rows))
+        raise Refusal(f"{quoted(name)} cannot take {strays} among its {reading.column.kind}s.")
+    if reading.doubt:
+        form = (
+            "the form 2024-12-31"
+            if reading.column.kind == "date"
+            else "a decimal point and no thousands mark"
+        )
+        raise Refusal(f"{quoted(reading.doubt)} can be read in two ways. Write it with {form}.")
+    return reading.column
+
+
+def _converted(column: Column, kind: Kind) -> Column:
+    if column.kind == kind:
+        return column
+    if column.kind == "category":
+        cells = _labels(column.values, column.levels)
+    elif kind == "category":
+        distinct, codes = np.unique(column.values, return_inverse=True)
+        texts = [column.spell(value) for batch in batches(distinct) for value in batch.tolist()]
+        cells = Cells.of_codes(codes, texts)
+    elif kind == "number":
+        return replace(column, kind="number")
+    else:
+        cells = Cells(column.values)
+    return _read(column.name, cells, len(column.values), kind)
+
+
+def _add_column(data: Dataset, step: AddColumn) -> Dataset:
+    table, computed = data.table, dict(data.computed)
+    if step.column not in computed or not step.expression:
+        _check_new_name(step.column, table.names)
+    check_size(table.n_rows, len(table.columns) + 1)
+    if not step.expression:
+        return replace(
+            data, table=table.with_column(Column(step.column, "number", np.full(table.n_rows, np.nan)))
+        )
+    computed[step.column] = step.expression
+    later = list(computed)[list(computed).index(step.column) :]
+    if circular := sorted(_inputs(step.expression, table).intersection(later)):
+        raise Refusal(
+            f"{quoted(step.column)} can only be computed from earlier columns, and not from {quoted(circular[0])}."
+        )
+    table = table.with_column(_computed_column(step.column, step.expression, table))
+    return _recomputed(
+        replace(data, table=table, computed=tuple(computed.items())), {step.column}, table.n_rows
+    )
+
+
+def _remove_column(data: Dataset, name: str) -> Dataset:
+    table = data.table
+    others = tuple(column for column in table.columns if column is not table[name])
+    if not others:
+        raise Refusal("The only column cannot be removed.")
+    if readers := [
+        quoted(other) for other, expression in data.computed if name in _inputs(expression, table)
+    ]:
+        raise Refusal(f"{quoted(name)} cannot be removed while it is needed to compute {listing(readers)}.")
+    computed = tuple(pair for pair in data.computed if pair[0] != name)
+    return replace(data, table=Table(others, table.n_rows), computed=computed)
+
+
+def _rename_column(data: Dataset, step: RenameColumn) -> Dataset:
+    _check_new_name(step.name, data.table.names)
+    old = data.table[step.column]
+    columns = (replace(column, name=step.name) if column is old else column for column in data.table.columns)
+    computed = tuple(
+        (step.name if name == step.column else name, renamed_in(text, step)) for name, text in data.computed
+    )
+    return replace(data, table=Table.of(columns), computed=computed)
+
+
+def _stack(data: Dataset, step: Stack) -> Dataset:
+    table = data.table
+    parts = [table[name] for name in step.columns]
+    if len(set(step.columns)) < max(len(parts), 2):
+        raise Refusal("Choose two or more columns to stack.")
+    if len({part.kind for part in parts}) > 1 or parts[0].kind == "category":
+        raise Refusal("The columns to stack must all hold numbers, or all hold dates.")
+    others = table.select(name for name in table.names if name not in step.columns)
+    _check_new_name(step.group_name, others.names)
+    _check_new_name(step.value_name, (*others.names, step.group_name))
+    check_size(table.n_rows * len(parts), len(others.columns) + 2)
+    slots = stacked_slots(table, step)
+    which, rows = np.divmod(slots, max(table.n_rows, 1))
+    values = Column(step.value_name, parts[0].kind, np.concatenate([part.values for part in parts])[slots])
+    stacked = Table.of(
+        [*others.take(rows).columns, Column.of_codes(step.group_name, which, step.columns), values]
+    )
+    # A column that was computed from stacked ones keeps its values, but has nothing left to follow.
+    gone = set(step.columns)
+    computed = tuple((name, text) for name, text in data.computed if not gone & {name, *_inputs(text, table)})
+    return replace(data, table=stacked, computed=computed)

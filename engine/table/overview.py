@@ -1,0 +1,49 @@
+"""What the window shows about columns besides their cells."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.progress import checkpoint
+from engine.table.table import Column
+from engine.wording import count, listing, number, quoted
+
+BINS = 12
+
+
+@dataclass(frozen=True)
+class Overview:
+    n_missing: int
+    heights: tuple[int, ...]  # of a small histogram; for a category, of its first levels
+    description: str
+
+
+def overview(column: Column) -> Overview:
+    checkpoint()
+    if column.kind == "category":
+        counts = np.bincount(column.values + 1, minlength=len(column.levels) + 1)
+        levels = listing([quoted(level[:40]) for level in column.levels[:6]], 6, len(column.levels))
+        return Overview(
+            int(counts[0]),
+            tuple(counts[1 : BINS + 1].tolist()),
+            f"{count(len(column.levels), 'level')}: {levels}",
+        )
+    values = column.values[~np.isnan(column.values)] if column.n_missing else column.values
+    if not len(values):
+        return Overview(column.n_missing, (), "No values")
+    low, high = float(values.min()), float(values.max())
+    places = (values / 2 - low / 2) / (high / 2 - low / 2 or 1)  # halves, so that no range overflows
+    heights = np.bincount(np.minimum(places * BINS, BINS - 1).astype(np.intp), minlength=BINS)
+    spell = column.spell if column.kind == "date" else number
+    return Overview(
+        column.n_missing,
+        tuple(heights.tolist()),
+        f"{column.kind.capitalize()}s from {spell(low)} to {spell(high)}",
+    )
+
+
+def sorted_rows(column: Column, descending: bool) -> Integers:
+    """Row positions in the order of this column, with missing cells last either way."""
+    values = np.where(column.missing, np.nan, column.values)
+    return np.argsort(-values if descending else values, kind="stable")

@@ -1,0 +1,138 @@
+"""The commands that start, reread and change the data."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from engine.document import Analysis, Document
+from engine.models.specs import LinearModel
+from engine.problems import Refusal
+from engine.table.dataset import Dataset
+from engine.table.importing import paste_dataset
+from engine.table.table import Column, Table
+from gui.controller import Controller
+from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog
+from gui.panels.data.intents import reread
+from gui.panels.data.options_dialog import OptionsDialog
+from gui.widgets import action
+
+
+class DataActions(QObject):
+    def __init__(self, controller: Controller, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._controller, self._parent = controller, parent
+        self.paste = action(
+            self,
+            "&Paste as new table",
+            self._paste,
+            "content-paste",
+            QKeySequence.StandardKey.Paste,
+            "Start from cells copied in a spreadsheet",
+        )
+        self.paste.setIconText("Paste")
+        self.new_table = action(
+            self,
+            "&New table",
+            self._new_table,
+            "table-plus",
+            QKeySequence.StandardKey.New,
+            "Type a small table in",
+        )
+        self.reload = action(
+            self, "&Reload", self._reload, "refresh", "F5", "Read the file again, and keep the models"
+        )
+        self.import_options = action(
+            self, "Import &options…", lambda: open_options(controller, parent), "tune"
+        )
+        self.add_column = action(
+            self, "Add &column…", lambda: ColumnDialog(controller, parent).open(), "table-column-plus-after"
+        )
+        self.stack = action(self, "&Stack columns…", lambda: self._open(StackDialog), "layers-outline")
+        self.filter = action(
+            self, "&Filter rows…", lambda: self._open(FilterDialog), "filter-outline", "Ctrl+Shift+L"
+        )
+        self.exclude = action(
+            self,
+            "E&xclude selected rows",
+            lambda: controller.exclude(controller.selection),
+            "eye-off-outline",
+            "Ctrl+K",
+        )
+        self.include = action(
+            self,
+            "&Include selected rows",
+            lambda: controller.include(controller.selection),
+            "eye-outline",
+            "Ctrl+Shift+K",
+        )
+        self.include_all = action(self, "Include &all rows", self._include_all)
+        self.menu_actions: list[QAction | None] = [
+            self.reload,
+            self.import_options,
+            None,
+            self.add_column,
+            self.stack,
+            None,
+            self.filter,
+            self.exclude,
+            self.include,
+            self.include_all,
+        ]
+        controller.document_changed.connect(self._refresh)
+        controller.selection_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        document, selected = self._controller.document, len(self._controller.selection) > 0
+        source = document.data.source if document else None
+        any_excluded = document is not None and len(document.excluded) > 0
+        for each in (self.add_column, self.stack, self.filter):
+            each.setEnabled(document is not None)
+        self.reload.setEnabled(bool(source and source.path))
+        self.import_options.setEnabled(source is not None)
+        self.exclude.setEnabled(selected)
+        self.include.setEnabled(selected and any_excluded)
+        self.include_all.setEnabled(any_excluded)
+
+    def _open(self, dialog: type[StackDialog | FilterDialog]) -> None:
+        if self._controller.document is not None:
+            dialog(self._controller, self._parent, self._controller.document).open()
+
+    def _include_all(self) -> None:
+        if self._controller.document is not None:
+            self._controller.include(self._controller.document.excluded)
+
+    def _paste(self) -> None:
+        text = QGuiApplication.clipboard().text()
+        if text.strip():
+            self._controller.start(lambda: paste_dataset(text), unsaved=True)
+        else:
+            self._controller.report(
+                Refusal("The clipboard holds no cells. Copy some in a spreadsheet first.")
+            )
+
+    def _new_table(self) -> None:
+        table = Table.of(Column(name, "number", np.empty(0)) for name in ("x", "y"))
+        first = Analysis("Model 1", LinearModel(formula="y ~ x"))
+        self._controller.open(Document(Dataset.from_table("New table", table), (first,)))
+
+    def _reload(self) -> None:
+        document = self._controller.document
+        if document is None or document.data.source is None:
+            return
+        if Path(document.data.source.path).exists():
+            reread(self._controller, "Reload")
+            return
+        dialog = QFileDialog(self._parent, f"Where is {document.data.name} now?")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        dialog.fileSelected.connect(lambda path: reread(self._controller, "Reload", path=path))
+        dialog.open()
+
+
+def open_options(controller: Controller, parent: QWidget) -> None:
+    if controller.document is not None and controller.document.data.source is not None:
+        OptionsDialog(controller, parent, controller.document.data.source).open()

@@ -1,0 +1,55 @@
+"""What can be done to one column, from the list of columns or the table's header."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMenu, QWidget
+
+from engine.document import Document
+from engine.table.steps import RemoveColumn, SetKind
+from engine.table.table import Kind
+from gui.controller import Controller
+from gui.panels.data.dialogs import ColumnDialog, RenameDialog
+from gui.panels.data.intents import reread, revise
+
+KINDS: dict[Kind, str] = {"number": "&numbers", "category": "&categories", "date": "&dates"}
+
+
+def show_column_menu(controller: Controller, parent: QWidget, name: str, at: QPoint) -> None:
+    document = controller.document
+    if document is None or name not in document.table:
+        return
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu.addAction("&Rename…", lambda: RenameDialog(controller, parent, name).open())
+    if expression := dict(document.data.computed).get(name):
+        menu.addAction(
+            "Change &expression…", lambda: ColumnDialog(controller, parent, name, expression).open()
+        )
+    else:
+        for kind, words in KINDS.items():
+            if kind != document.table[name].kind:
+                menu.addAction(f"Read as {words}", partial(_set_kind, controller, document, name, kind))
+    menu.addAction("Re&move", lambda: revise(controller, "Remove column", RemoveColumn(name)))
+    menu.addSeparator()
+    menu.addAction("&Add column…", lambda: ColumnDialog(controller, parent).open())
+    menu.popup(at)
+
+
+def _set_kind(controller: Controller, document: Document, name: str, kind: Kind) -> None:
+    """Text that the importer could not read as numbers is only in the file, so that is read again."""
+    data, label = document.data, "Change kind of column"
+    if (
+        data.source
+        and name in data.imported
+        and any(note.other_options and (name, kind) in note.other_options.kinds for note in data.notes)
+    ):
+        kinds = dict(data.source.options.kinds) | {name: kind}
+        reread(
+            controller,
+            label,
+            replace(data.source.options, sheet=data.source.sheet, kinds=tuple(kinds.items())),
+        )
+    else:
+        revise(controller, label, SetKind(name, kind))

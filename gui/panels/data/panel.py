@@ -1,0 +1,166 @@
+"""The data panel: the file, what the importer decided, and the columns."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.document import Document
+from engine.table.dataset import Dataset
+from engine.table.source import ImportOptions, Note
+from engine.wording import count
+from gui import theme
+from gui.controller import Controller
+from gui.panels.data.actions import open_options
+from gui.panels.data.column_list import ColumnList
+from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog
+from gui.panels.data.intents import reread
+from gui.widgets import Label, literal, tool_button, tooltip
+
+MOST_NOTES = 60
+NOTES_HEIGHT = 230
+
+
+class DataPanel(QWidget):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self._shown: Dataset | None = None
+        self.name, self.extent, self.left_out = Label(bold=True), Label(muted=True), Label(wrap=True)
+        self.sheet = QComboBox()
+        self.sheet.setAccessibleName("Sheet")
+        self.sheet.textActivated.connect(self._choose_sheet)
+        for widget in (self.name, self.sheet, self.left_out):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.notes = _Notes(controller)
+        self.options = QPushButton("Import options…")
+        self.options.clicked.connect(lambda: open_options(controller, self))
+        self.columns = ColumnList(controller)
+        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a column")
+        self.search.textChanged.connect(self.columns.search)
+        self.add_column = tool_button(
+            "table-column-plus-after", "Add a column", lambda: ColumnDialog(controller, self).open()
+        )
+        self.stack = tool_button("layers-outline", "Stack columns", lambda: self._open(StackDialog))
+        self.filter = tool_button("filter-outline", "Filter rows", lambda: self._open(FilterDialog))
+        tools, layout = QHBoxLayout(), QVBoxLayout(self)
+        tools.setSpacing(2)
+        for tool in (self.search, self.add_column, self.stack, self.filter):
+            tools.addWidget(tool)
+        layout.setContentsMargins(*[theme.SPACING] * 4)
+        for part in (self.name, self.sheet, self.extent, self.left_out, self.notes, self.options):
+            layout.addWidget(part)
+        layout.addSpacing(theme.SPACING // 2)
+        layout.addLayout(tools)
+        layout.addWidget(self.columns, 1)
+        controller.document_replaced.connect(self.search.clear)
+        controller.document_changed.connect(self._refresh)
+        self._refresh()
+
+    def sizeHint(self) -> QSize:
+        return QSize(250, 500)
+
+    def _open(self, dialog: type[StackDialog | FilterDialog]) -> None:
+        if self._controller.document is not None:
+            dialog(self._controller, self, self._controller.document).open()
+
+    def _choose_sheet(self, sheet: str) -> None:
+        if self._shown and self._shown.source and sheet != self._shown.source.sheet:
+            self.sheet.setCurrentText(self._shown.source.sheet or "")  # until the other has been read
+            reread(self._controller, "Change sheet", ImportOptions(sheet=sheet))
+
+    def _refresh(self) -> None:
+        document = self._controller.document
+        if document is None:
+            return
+        self._show_left_out(document)
+        data, source = document.data, document.data.source
+        if data is self._shown:
+            return
+        self._shown = data
+        self.name.setText(data.name)
+        self.name.setToolTip(tooltip(source.path if source else ""))
+        self.extent.setText(f"{count(data.table.n_rows, 'row')}, {count(len(data.table.columns), 'column')}")
+        self.sheet.clear()
+        if source:
+            self.sheet.addItems(source.sheets)
+            self.sheet.setCurrentText(source.sheet or "")
+        self.sheet.setVisible(self.sheet.count() > 1)
+        self.options.setVisible(source is not None)
+        self.notes.show_notes(data.notes, source.sheet if source else None)
+        self.columns.show_data(data)
+
+    def _show_left_out(self, document: Document) -> None:
+        lines = [f"{count(len(document.excluded), 'row')} excluded"] if len(document.excluded) else []
+        lines += [f"Only rows where {document.row_filter}"] if document.row_filter else []
+        self.left_out.setText("\n".join(lines))
+        self.left_out.setVisible(bool(lines))
+
+
+class _Notes(QScrollArea):
+    """The importer's decisions, the doubtful ones first, each with a button for the other reading."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self._notes: tuple[Note, ...] | None = None
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAccessibleName("What the importer decided")
+
+    def show_notes(self, notes: tuple[Note, ...], sheet: str | None) -> None:
+        if notes is self._notes:
+            return
+        self._notes, content = notes, QWidget()
+        layout = QVBoxLayout(content)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(theme.SPACING // 2)
+        for note in sorted(notes, key=lambda note: not note.serious)[:MOST_NOTES]:
+            layout.addWidget(self._card(note, sheet))
+        self.setWidget(content)
+        self.setVisible(bool(notes))
+        self._fit()
+
+    def _card(self, note: Note, sheet: str | None) -> QWidget:
+        card = QFrame()
+        layout = QVBoxLayout(card)
+        layout.setContentsMargins(*[6 if note.serious else 0] * 4)
+        layout.setSpacing(3)
+        label = Label(note.text, wrap=True, muted=not note.serious)
+        label.setMinimumWidth(1)
+        layout.addWidget(label)
+        if note.serious:
+            theme.style(
+                card, ".QFrame { background: $warning_wash; border-radius: 5px } QLabel { color: $ink }"
+            )
+        if note.other_options is not None:
+            button, options = QPushButton(literal(note.other_label)), replace(note.other_options, sheet=sheet)
+            button.setCursor(Qt.CursorShape.PointingHandCursor)
+            theme.style(
+                button,
+                "QPushButton { border: 0; padding: 0; color: $accent } QPushButton:hover, QPushButton:focus { text-decoration: underline }",
+            )
+            button.clicked.connect(lambda: reread(self._controller, note.other_label, options))
+            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
+        return card
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        if content := self.widget():
+            self.setFixedHeight(min(max(content.heightForWidth(self.width()), 0), NOTES_HEIGHT))
