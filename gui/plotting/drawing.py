@@ -89,8 +89,7 @@ class Drawing:
     def _home(self, axis: Axis, name: str) -> Span:
         ends = placed(axis, np.array(axis.limits or (np.nan, np.nan)))
         if not np.isfinite(ends).all():
-            arrays = [values for layer in self.figure.layers for values in _values(layer, name)]
-            known = placed(axis, np.array([end for values in arrays for end in _ends(values, axis.log)]))
+            known = placed(axis, np.array(list(self._extremes(name, axis.log))))
             ends = np.where(np.isfinite(ends), ends, (known.min(), known.max()) if len(known) else (0, 1))
         low, high = float(ends.min()), float(ends.max())
         if axis.kind == "category" and axis.ticks and axis.limits is None:
@@ -103,6 +102,13 @@ class Drawing:
         margin = (2 if bubbles else 1) * MARGIN * (high - low)
         grounded = name == "y" and low == 0 and any(isinstance(layer, Bars) for layer in self.figure.layers)
         return low if grounded else low - margin, high + margin
+
+    def _extremes(self, name: str, log: bool) -> Iterator[float]:
+        for layer in self.figure.layers:
+            for values in _values(layer, name):
+                # On a log axis, a curve that falls through zero runs off the plot instead of stretching it.
+                falls = log and isinstance(layer, Line | Band) and bool(self.points) and (values <= 0).any()
+                yield from _ends(values, log)[1 if falls else 0 :]
 
     def rows_in(self, view: Viewport) -> Integers:
         """The table positions of the points in the viewport."""

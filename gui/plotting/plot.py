@@ -30,7 +30,6 @@ from gui.plotting.style import Style
 from gui.widgets import tooltip
 
 Key = Qt.Key
-LEAST_SIZE = QSize(320, 230)
 REACH = 9  # how near the pointer must be to a point
 LARGE = 20_000  # values; a figure with more is painted off the window's thread
 _PANS = {
@@ -174,11 +173,8 @@ class Plot(GraphicsView):
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self._hovered, 7, 7)
 
-    def set_least_height(self, height: int) -> None:
-        self.setMinimumHeight(max(height, LEAST_SIZE.height()))
-
     def sizeHint(self) -> QSize:
-        return LEAST_SIZE.expandedTo(self.minimumSize())
+        return self.minimumSize()  # a scrolling page grants every hint, so ask for no more
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)

@@ -73,7 +73,9 @@ def _linear(low: float, high: float, most: int) -> list[Tick]:
 def _logarithmic(low: float, high: float, most: int) -> list[Tick]:
     decades = high - low
     if decades < 1:
-        ticks = _linear(10.0 ** np.clip(low, -300, 300), 10.0 ** np.clip(high, -299, 301), most)
+        ticks = _linear(
+            10.0 ** np.clip(low, -300, 300), 10.0 ** np.clip(high, -299, 301), max(2 * most // 3, 2)
+        )
         return [(math.log10(value), text) for value, text in ticks if value > 0]
     plain = low > -5 and high < 6
 

@@ -17,6 +17,7 @@ from gui.views.titles import TitlesDialog
 from gui.widgets import Label, action, tool_button
 
 BUTTONS_WIDTH = 48
+LEAST_WIDTH = 320
 _TOOLS = {
     "select": ("Drag to select", Qt.CursorShape.ArrowCursor),
     "pan": ("Drag to pan", Qt.CursorShape.OpenHandCursor),
@@ -76,7 +77,7 @@ class FigureView(QWidget):
         self._use_tool(self._tool)
 
     def least_width(self) -> int:
-        return self.plot.sizeHint().width()
+        return LEAST_WIDTH
 
     def caption_height(self, width: int) -> int:
         if not self.figure.caption:

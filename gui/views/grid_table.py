@@ -29,10 +29,11 @@ LEFT = Align.AlignLeft | Align.AlignVCenter
 RIGHT = Align.AlignRight | Align.AlignVCenter
 WHOLE_ROWS, SCROLLED_ROWS = 30, 16  # a longer table scrolls by itself, showing this many
 WIDEST_COLUMN, NARROWEST_TEXT = 480, 110
-INSET, LEAST_PADDING = 7, 16  # from a cell's edge to its text; and both of those, with a little to spare
+INSET, LEAST_PADDING = 5, 12  # from a cell's edge to its text; and both of those, with a little to spare
+EASY_PADDING = 18
 TABLE_STYLE = """
     QTableView { background: $paper; alternate-background-color: $stripe; color: $ink; outline: 0 }
-    QTableView::item { padding: 0 4px; border: 0 }
+    QTableView::item { padding: 0 2px; border: 0 }
     QTableView::item:selected { background: $accent_wash; color: $ink }
 """
 # Looked up once: Qt asks for seven roles of every cell that it paints.
@@ -167,7 +168,7 @@ class GridTable(QTableView):
     def fit_columns(self) -> None:
         """Share spare width evenly. Short of it, wrap the headings, then shorten long text, then scroll."""
         headings = [[text] for text in self._headings]
-        if self.natural_width(LEAST_PADDING) > self.width():
+        if self.natural_width(EASY_PADDING) > self.width():
             headings = [
                 _halved(text) if self._widest([text]) > cells else [text]
                 for text, cells in zip(self._headings, self._cell_widths, strict=True)

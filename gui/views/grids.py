@@ -10,7 +10,7 @@ from engine.report.export.tables import as_grid
 from engine.wording import listing
 from gui.controller import Controller
 from gui.export.clipboard import FOR_OFFICE, TABLE_FORMS, copy_table
-from gui.views.grid_table import LEAST_PADDING, GridTable
+from gui.views.grid_table import EASY_PADDING, GridTable
 from gui.widgets import Label, action, tool_button
 
 
@@ -59,7 +59,7 @@ class GridView(QWidget):
             label.setVisible(bool(text))
 
     def least_width(self) -> int:
-        return self.table.natural_width(LEAST_PADDING) + self.button.sizeHint().width()
+        return self.table.natural_width(EASY_PADDING) + self.button.sizeHint().width()
 
     def copy(self, form: str = FOR_OFFICE, part: Grid | None = None) -> None:
         copy_table(part or self.grid, form)

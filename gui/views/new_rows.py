@@ -167,9 +167,11 @@ class NewRowsEditor(QWidget):
         )
         self.clear = self._button("Clear", "close", "Remove all these rows", self._clear)
         top = QHBoxLayout()
-        top.addWidget(self.title, 1)
+        top.addWidget(self.title)
+        top.addSpacing(theme.SPACING)
         for button in (self.paste, self.load, self.clear):
             top.addWidget(button)
+        top.addStretch()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(4)

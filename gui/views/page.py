@@ -19,6 +19,7 @@ from gui.views.texts import FactLine, ParagraphView
 
 GAP = 10
 BEST_SHAPE = 1.3  # of a figure: width over height
+LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
 FIGURES_SHARE = 0.52  # of the height in view, which figures keep however much else is on the page
 SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
 
@@ -80,13 +81,15 @@ class Shelf(QWidget):
             self._fit_figures(room, columns)
 
     def _fit_figures(self, room: QSize, columns: int) -> None:
+        readable = min(max(0.6 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
+        height = max(FIGURES_SHARE * room.height() / self.lines, readable)
         for start in range(0, len(self.views), columns):
             line = self.views[start : start + columns]
             width = room.width() if len(line) == 1 else (room.width() + GAP) // columns - GAP
             caption = max(view.caption_height(width) for view in line)  # one height keeps the axes level
             for view in line:
                 view.caption.setFixedHeight(caption)
-                view.plot.set_least_height(round(FIGURES_SHARE * room.height() / self.lines))
+                view.plot.setMinimumHeight(round(height))
 
     def _place(self, count: int, columns: int) -> None:
         self._placed, self.lines = (count, columns), ceil(count / columns)

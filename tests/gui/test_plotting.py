@@ -171,3 +171,9 @@ def test_a_lone_outlier_among_a_million_points_is_seen_and_clicked(qtbot, monkey
     stage.settle()
     assert stage.controller.selection.tolist() == [123]
     assert colour_at(stage.plot, stage.spot(123)).name() == SELECTED
+
+
+def test_a_band_through_zero_does_not_stretch_a_log_axis():
+    x, up = np.arange(3.0), c.Axis("y", log=True)
+    layers = (c.Points(x, np.array([1.0, 5, 10])), c.Band(x, np.array([-1, 1e-9, 4]), np.array([2.0, 6, 10])))
+    assert Drawing(c.Figure("f", "", c.Axis("x"), up, layers)).home[1] == pytest.approx((-0.04, 1.04))
