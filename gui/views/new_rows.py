@@ -51,6 +51,7 @@ class RowsModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.table = Table((), 0)
+        self.levels: dict[str, tuple[str, ...]] = {}  # those in the data, to offer while typing
         self._rows = 1
         self._awaited: dict[tuple[int, int], str] = {}  # typed, and not yet back from the engine
 
@@ -98,7 +99,9 @@ class RowsModel(QAbstractTableModel):
             return (section + 1 if section < self._rows - 1 else "+") if role == Role.DisplayRole else None
         column = self.table.columns[section]
         if role == Role.ToolTipRole:
-            return tooltip(f"{column.name}\n{listing(column.levels, 12) or f'A {column.kind}'}")
+            return tooltip(
+                f"{column.name}\n{listing(self.levels.get(column.name, ()), 12) or f'A {column.kind}'}"
+            )
         return column.name if role == Role.DisplayRole else None
 
     def setData(self, index: Index, value: Any, role: int = Role.EditRole) -> bool:
@@ -113,7 +116,7 @@ class RowsModel(QAbstractTableModel):
 class LevelCompletion(QStyledItemDelegate):
     def createEditor(self, parent: QWidget, option: Any, index: Index) -> QWidget:
         editor, model = QLineEdit(parent, frame=False), index.model()
-        if isinstance(model, RowsModel) and (levels := model.table.columns[index.column()].levels):
+        if isinstance(model, RowsModel) and (levels := model.levels.get(model.table.names[index.column()])):
             completer = QCompleter(list(levels[:1000]), editor)
             completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
             completer.setCompletionMode(QCompleter.CompletionMode.InlineCompletion)
@@ -195,6 +198,8 @@ class NewRowsEditor(QWidget):
             return
         self.title.setText(control.label)
         self.cells.show_table(control.table)
+        if document := self._controller.document:
+            self.cells.levels = {column.name: column.levels for column in document.table.columns}
         self.clear.setEnabled(control.table.n_rows > 0)
         for index, name in enumerate(control.table.names):
             self.table.setColumnWidth(
@@ -216,7 +221,7 @@ class NewRowsEditor(QWidget):
         self._controller.edit_on_worker(label, partial(row_edits.apply, edit, self.cells.table))
 
     def _type(self, column: str, row: int, text: str) -> None:
-        self._edit("Type a value to predict at", partial(row_edits.typed, column, row, text))
+        self._edit("Type a value to predict at", partial(row_edits.typed, column, row, [text]))
 
     def _paste(self) -> None:
         self._paste_at(None, 0)

@@ -81,7 +81,7 @@ class Shelf(QWidget):
             self._fit_figures(room, columns)
 
     def _fit_figures(self, room: QSize, columns: int) -> None:
-        readable = min(max(0.6 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
+        readable = min(max(0.66 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
         height = max(FIGURES_SHARE * room.height() / self.lines, readable)
         for start in range(0, len(self.views), columns):
             line = self.views[start : start + columns]

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from engine.document import Document
 from engine.problems import Refusal
-from engine.table.categories import as_category
-from engine.table.source import ONE_COLUMN, ImportOptions
+from engine.table.dataset import Dataset
+from engine.table.steps import SetCells
 from engine.table.table import Column, Table
 from engine.wording import count, listing, quoted
 
@@ -23,37 +24,46 @@ def apply(edit: Callable[[Table], Table], shown: Table, document: Document) -> D
     return document.with_analysis(new_rows=edit(rows))
 
 
-def typed(name: str, row: int, text: str, rows: Table) -> Table:
-    from engine.table.importing import paste_dataset
+def typed(name: str, row: int, texts: Sequence[str], rows: Table) -> Table:
+    """Cells of one column, from a row on. They are read as in the data table, but the kind is settled."""
+    from engine.table.editing import apply_step
 
-    column = rows[name]
-    if not text:
-        return blanked(slice(row, row + 1), [name], rows)
-    if column.kind == "category":
-        cell = Column.of_codes(name, np.zeros(1, np.intp), [text])
-    else:
-        options = ImportOptions(separator=ONE_COLUMN, header_row=1, keep_rows=True)
-        cell = replace(paste_dataset(f"value\n{text}", options).table.columns[0], name=name)
-    return _written(rows, Table.of([cell]), row)
+    step = SetCells(name, tuple(range(row, row + len(texts))), tuple(texts))
+    changed, kind = apply_step(Dataset.from_table("", rows), step).table, rows[name].kind
+    if changed[name].kind != kind:
+        raise Refusal(f"{quoted(name)} takes {kind}s, not {listing([quoted(text) for text in texts], 3)}.")
+    return changed
 
 
 def pasted(text: str, names: Sequence[str], row: int | None, rows: Table) -> Table:
     """Lay cells down from a row on, or after the last. They go by their headings, or else into `names`."""
+    start = rows.n_rows if row is None else min(row, rows.n_rows)
+    for name, texts in (_by_heading(text, rows) or _by_order(text, names)).items():
+        rows = typed(name, start, texts, rows)
+    return rows
+
+
+def _by_heading(text: str, rows: Table) -> dict[str, Sequence[str]]:
     from engine.table.importing import paste_dataset
 
-    new = paste_dataset(text).table
-    if known := [name for name in new.names if name in rows]:
-        new = new.select(known)
-    else:
-        separator = "\t" if "\t" in text else ONE_COLUMN  # as spreadsheets copy, so 1,5 is one number
-        new = paste_dataset(text, ImportOptions(separator=separator, header_row=0, keep_rows=True)).table
-        if len(new.columns) > len(names):
-            raise Refusal(
-                f"The clipboard holds {count(len(new.columns), 'column')}. "
-                f"Copy only {listing([quoted(name) for name in names])}, or copy the headings too."
-            )
-        new = Table.of(replace(column, name=name) for column, name in zip(new.columns, names, strict=False))
-    return _written(rows, new, rows.n_rows if row is None else min(row, rows.n_rows))
+    if not any(name in text for name in rows.names):
+        return {}
+    data = paste_dataset(text)
+    known = [column for column in data.table.columns if column.name in rows]
+    if known and (doubt := next((note for note in data.notes if note.serious), None)):
+        raise Refusal(f"Nothing was pasted, as the cells are open to doubt. {doubt.text}")
+    return {column.name: list(map(column.text, range(data.table.n_rows))) for column in known}
+
+
+def _by_order(text: str, names: Sequence[str]) -> dict[str, Sequence[str]]:
+    """Split only at tabs, as spreadsheets copy, so that 1,5 is one number."""
+    columns = list(zip_longest(*(line.split("\t") for line in text.rstrip().splitlines()), fillvalue=""))
+    if not 0 < len(columns) <= len(names):
+        raise Refusal(
+            f"The clipboard holds {count(len(columns), 'column')}. "
+            f"Copy only {listing([quoted(name) for name in names])}, or copy the headings too."
+        )
+    return dict(zip(names, columns, strict=False))
 
 
 def load(path: Path, names: Sequence[str]) -> tuple[Table, list[str]]:
@@ -75,35 +85,10 @@ def without(which: slice, rows: Table) -> Table:
 
 def blanked(which: slice, names: Sequence[str], rows: Table) -> Table:
     start, stop, _ = which.indices(rows.n_rows)
-    return _written(rows, Table.of(_blank(rows[name], stop - start) for name in names), start)
+    for name in names:
+        rows = typed(name, start, [""] * (stop - start), rows)
+    return rows
 
 
 def _blank(like: Column, n_rows: int) -> Column:
     return replace(like, values=np.full(n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype))
-
-
-def _written(rows: Table, cells: Table, start: int) -> Table:
-    """The rows with these cells laid over them from a row on, and made longer if need be."""
-    columns = []
-    for old in rows.columns:
-        column = _blank(old, max(rows.n_rows, start + cells.n_rows))
-        column.values[: rows.n_rows] = old.values
-        if old.name in cells and not cells[old.name].missing.all():
-            column = _overlaid(column, cells[old.name], start)
-        elif old.name in cells:
-            column.values[start : start + cells.n_rows] = _blank(old, 1).values
-        columns.append(column)
-    return Table.of(columns)
-
-
-def _overlaid(column: Column, cells: Column, start: int) -> Column:
-    place = slice(start, start + len(cells.values))
-    if column.kind == "category":
-        cells = as_category(cells)
-        column.values[place] = np.where(cells.missing, -1, cells.values + len(column.levels))
-        return Column.of_codes(column.name, column.values, [*column.levels, *cells.levels])
-    if cells.kind != column.kind:
-        example = cells.text(int(np.argmin(cells.missing)))
-        raise Refusal(f"{quoted(column.name)} takes {column.kind}s, and {quoted(example)} is not one.")
-    column.values[place] = cells.values
-    return column

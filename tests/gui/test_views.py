@@ -152,10 +152,10 @@ def test_rows_to_predict_are_typed_and_deleted(stage):
     go_to(stage, 5)
     table = stage.workspace.new_rows.table
     table.setFocus()
-    type_cells(stage, "12.5", "s", "1,5", "Fri")
+    type_cells(stage, "12.5", "s", "1,5", "f")
     assert new_rows(stage) == [["12.5", "Sat"], ["1.5", "Fri"]]
     type_cells(stage, "many")
-    assert "“order” takes numbers, and “many” is not one." in stage.controller.messages[0].message
+    assert "“order” cannot take “many”" in stage.controller.messages[0].message
     assert table.model().rowCount() == 3
     table.selectRow(0)
     stage.qtbot.keyClick(table, Key.Key_Delete)
@@ -211,3 +211,25 @@ def test_every_view_of_the_examples_is_drawn_within_the_window(qtbot, monkeypatc
         assert [each.figure for each in workspace.figures] == figures
         for block in workspace.blocks.views:
             assert block.mapTo(workspace, QPoint(block.width(), 0)).x() <= workspace.width(), view
+
+
+@pytest.mark.parametrize(
+    ("text", "why"), [("many", "takes numbers"), ("1\t2\t3", "3 columns"), ("1,234", "two ways")]
+)
+def test_a_doubtful_paste_is_refused(stage, text, why):
+    go_to(stage, 5)
+    QGuiApplication.clipboard().setText(text)
+    press(stage, "Paste")
+    assert why in stage.controller.messages[0].message
+    assert stage.controller.document.analysis.new_rows is None
+
+
+def test_one_cell_is_emptied(stage):
+    go_to(stage, 5)
+    table = stage.workspace.new_rows.table
+    table.setFocus()
+    type_cells(stage, "3", "s")
+    table.setCurrentIndex(table.model().index(0, 0))
+    stage.qtbot.keyClick(table, Key.Key_Delete)
+    stage.settle()
+    assert new_rows(stage) == [["", "Sat"]]
