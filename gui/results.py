@@ -34,13 +34,14 @@ class Results(QObject):
         self.refusal: Refusal | None = None
         self.stale = False
         self.standings: tuple[Standing, ...] = ()
+        self.standings_stale = False
 
     def forget(self) -> None:
         self.shown = self.document = self.refusal = None
         self._rank(())
 
     def request(self, document: Document) -> None:
-        self.stale, self.refusal = True, None
+        self.stale, self.standings_stale, self.refusal = True, True, None
         self._ask_for_page(document, "Fitting", thorough=False)
         ranking = partial(_standings, document)
         self._worker.submit(Job("standings", ranking, self._rank, self._fail_to_rank, slow=True))
@@ -73,7 +74,7 @@ class Results(QObject):
         self._refuse(Refusal(f"{what} was cancelled.", RESUME))
 
     def _rank(self, standings: tuple[Standing, ...]) -> None:
-        self.standings = standings
+        self.standings, self.standings_stale = standings, False
         self.standings_changed.emit()
 
     def _fail_to_rank(self, error: Exception) -> None:

@@ -1,10 +1,11 @@
 """Light and dark. `current()` is the theme in force, and `signals.changed` says when to repaint."""
 
 from dataclasses import dataclass
+from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 Role = QPalette.ColorRole
 SPACING = 8  # between controls; margins are multiples of it
@@ -95,6 +96,33 @@ def choose(choice: str) -> None:
         colour.setRgb(QColor(getattr(_current, name)).rgb())
     QApplication.setPalette(_palette(_current))
     signals.changed.emit()
+
+
+def style(widget: QWidget, sheet: str) -> None:
+    """Give a widget a style sheet in which $accent and the like are the theme's colours, now and later."""
+    _Restyler(widget, Template(sheet))
+
+
+def style_list(view: QWidget) -> None:
+    """Roomy rows and a quiet selection."""
+    style(
+        view,
+        "QTreeView { background: $paper; color: $ink; border: 1px solid $line; border-radius: 4px; outline: 0 }"
+        "QTreeView:focus { border-color: $accent }"
+        "QTreeView::item { padding: 3px 2px }"
+        "QTreeView::item:selected { background: $accent_wash; color: $ink }",
+    )
+
+
+class _Restyler(QObject):
+    def __init__(self, widget: QWidget, sheet: Template) -> None:
+        super().__init__(widget)
+        self._widget, self._sheet = widget, sheet
+        signals.changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self._widget.setStyleSheet(self._sheet.substitute(vars(_current)))
 
 
 def _palette(theme: Theme) -> QPalette:

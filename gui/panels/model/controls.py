@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
 
 from gui import theme
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
     from engine.table.table import Table
 
 Option = tuple[str | None, str]  # (value, what is shown)
+
+SEGMENTS_STYLE = """
+    Segments { background: $paper; border: 1px solid $line; border-radius: 6px }
+    QPushButton { color: $ink; border: 1px solid transparent; border-radius: 4px; padding: 3px; outline: 0 }
+    QPushButton:hover { background: $accent_wash }
+    QPushButton:checked { background: $accent; color: $paper }
+    QPushButton:focus { border-color: $ink }
+"""
 
 
 class ChoiceBox(QComboBox):
@@ -61,6 +69,22 @@ class ColumnBox(ChoiceBox):
         self.show_options([*self._none, *columns], name)
 
 
+class OpenChoiceBox(ChoiceBox):
+    """A choice that can also be typed. What is chosen is the text."""
+
+    def __init__(self, placeholder: str = "") -> None:
+        super().__init__()
+        self._box = TextBox(placeholder)
+        self.setLineEdit(self._box)
+        self.setCompleter(None)  # type: ignore[arg-type]
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self._box.entered.connect(self.chosen)
+
+    def show_texts(self, texts: Sequence[str], text: str) -> None:
+        self.show_options([(each, each) for each in texts], text)
+        self._box.show_text(text)
+
+
 class Segments(QWidget):
     """A few joined buttons, of which one is down. Options are (value, text, tooltip)."""
 
@@ -81,8 +105,7 @@ class Segments(QWidget):
             layout.addWidget(button, 1)
         self._group.idClicked.connect(self._announce)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        theme.signals.changed.connect(self._restyle)
-        self._restyle()
+        theme.style(self, SEGMENTS_STYLE)
 
     def show_value(self, value: str) -> None:
         self._group.setExclusive(False)
@@ -92,17 +115,6 @@ class Segments(QWidget):
 
     def _announce(self, index: int) -> None:
         self.chosen.emit(list(self.buttons)[index])
-
-    def _restyle(self) -> None:
-        colours = theme.current()
-        self.setStyleSheet(
-            f"Segments {{ background: {colours.paper}; border: 1px solid {colours.line}; border-radius: 6px }}"
-            "QPushButton { border: 1px solid transparent; border-radius: 4px; padding: 3px 4px; outline: 0;"
-            f" color: {colours.ink} }}"
-            f"QPushButton:hover {{ background: {colours.accent_wash} }}"
-            f"QPushButton:checked {{ background: {colours.accent}; color: {colours.paper} }}"
-            f"QPushButton:focus {{ border-color: {colours.ink} }}"
-        )
 
 
 class TextBox(QLineEdit):
@@ -122,6 +134,9 @@ class TextBox(QLineEdit):
             self.setText(text)
             self.setCursorPosition(0)
 
+    def event(self, event: QEvent) -> bool:
+        return not is_for_the_document(event, self.text() != self._shown) and super().event(event)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.show_text(self._shown)
@@ -130,3 +145,10 @@ class TextBox(QLineEdit):
     def _announce(self) -> None:
         if self.text() != self._shown:
             self.entered.emit(self.text().strip())
+
+
+def is_for_the_document(event: QEvent, typing: bool) -> bool:
+    """Whether a text box is about to claim Undo or Redo although nothing is being typed in it."""
+    if typing or event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+        return False
+    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)

@@ -53,3 +53,7 @@ class ModelForm(QWidget):
     def show_model(self, model: Model, table: Table) -> None:
         """Called whenever the current model is of this form's kind, and it or the table has changed."""
         raise NotImplementedError
+
+    def unusual_options(self) -> list[str]:
+        """A word for each thing under "More options" that is in use, for when they are folded away."""
+        return []

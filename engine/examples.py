@@ -1,0 +1,63 @@
+"""The examples on the welcome page. A new one is a file in resources/examples and a record in EXAMPLES."""
+
+from dataclasses import dataclass
+
+import resources
+from engine.document import Analysis, Document, Truth
+from engine.models.specs import CurveModel, GeneralizedModel, LinearModel
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    description: str
+    file: str
+    analyses: tuple[Analysis, ...]
+    truths: tuple[Truth, ...] = ()
+    view: str = "Fit"
+
+    def document(self) -> Document:
+        from engine.table.importing import open_dataset  # the welcome page is up before pandas is imported
+
+        data = open_dataset(resources.FOLDER / "examples" / self.file)
+        return Document(data, self.analyses, truths=self.truths, view=self.view)
+
+
+EXAMPLES = (
+    Example(
+        "Tips",
+        "A straight line, with confidence and prediction bands",
+        "tips.xlsx",
+        (Analysis("Straight line", LinearModel(formula="tip ~ order")),),
+        (Truth("tip = a + b*order", (("a", 0.5), ("b", 0.15)), sigma=0.3),),
+    ),
+    Example(
+        "Almost a line",
+        "A high R², and residuals that tell another story",
+        "line.csv",
+        (Analysis("Straight line", LinearModel(formula="y ~ x")),),
+    ),
+    Example(
+        "Power law",
+        "Two rival curves, fitted with no start values",
+        "power.csv",
+        (
+            Analysis("Power", CurveModel(formula="y = a*x^b")),
+            Analysis("Törnquist I", CurveModel(formula="y = a*x/(x + b)")),
+        ),
+        (Truth("y = a*x^b", (("a", 20.8), ("b", 0.45))),),
+    ),
+    Example(
+        "Links",
+        "Gaussian GLMs with an inverse and a log link",
+        "links.csv",
+        (
+            Analysis("Inverse link", GeneralizedModel(formula="y ~ x", link="inverse", intervals="z")),
+            Analysis("Log link", GeneralizedModel(formula="z ~ x", link="log", intervals="z")),
+        ),
+        (
+            Truth("y = 1/(a + b*x)", (("a", 1.25), ("b", 8.25))),
+            Truth("z = exp(a + b*x)", (("a", 3.25), ("b", 0.88))),
+        ),
+    ),
+)

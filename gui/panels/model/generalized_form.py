@@ -1,0 +1,112 @@
+"""The form of a generalized linear model."""
+
+from dataclasses import replace
+
+from engine.first_model import family_for, suits
+from engine.formula.parser import parse_expression
+from engine.formula.spelling import quote_name
+from engine.models.families import FAMILIES, FAMILY_BY_NAME, GAUSSIAN
+from engine.models.specs import GeneralizedModel, Model, TermModel
+from engine.problems import Refusal
+from engine.table.table import Table
+from gui.controller import Controller
+from gui.panels.model.controls import ChoiceBox, ColumnBox
+from gui.panels.model.term_edits import recognize
+from gui.panels.model.term_form import TermForm
+
+FAMILY_TIP = (
+    "How the response scatters about its mean.\nGaussian: measurements\nBinomial: yes or no, or successes\n"
+    "Poisson: counts\nNegative binomial: counts that scatter more\nGamma: positive, skewed amounts"
+)
+
+
+class GeneralizedForm(TermForm):
+    model: GeneralizedModel
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.family, self.link, self.modelled_event = ChoiceBox(), ChoiceBox(), ChoiceBox()
+        self.trials = ColumnBox(("number",), none="One a row")
+        self.exposure = ColumnBox(("number",), none="None")
+        self.rows.add("Family", self.family, FAMILY_TIP)
+        self.rows.add("Link", self.link, "The scale on which the predictors add up.")
+        self.rows.add("Event", self.modelled_event, "The outcome whose probability is modelled.")
+        self.rows.add("Trials", self.trials, "The response counts successes out of this many.")
+        self.rows.add(
+            "Exposure",
+            self.exposure,
+            "The time, area or population that each count is of. Rates are then modelled: "
+            "its logarithm is the offset.",
+        )
+        self.add_terms()
+        change = controller.change_model
+        self.family.chosen.connect(self._choose_family)
+        self.link.chosen.connect(self._choose_link)
+        self.modelled_event.chosen.connect(lambda label: change("Choose the event", event=label))
+        self.trials.chosen.connect(lambda name: change("Choose the trials", trials=name))
+        self.exposure.chosen.connect(lambda name: self.choose_offset(name and f"log({quote_name(name)})"))
+
+    def show_model(self, model: Model, table: Table) -> None:
+        assert isinstance(model, GeneralizedModel)
+        super().show_model(model, table)
+        family = FAMILY_BY_NAME.get(model.family, GAUSSIAN)
+        levels = table[self.shaped_response[0]].levels if self.shaped_response else ()
+        self.family.show_options([(each.name, each.title) for each in FAMILIES], model.family)
+        self.link.show_options([(link, link.replace("-", " ")) for link in family.links], _link_of(model))
+        if len(levels) == 2:
+            self.modelled_event.show_options([(level, level) for level in levels], model.event or levels[1])
+        self.trials.show_columns(table, model.trials)
+        self.exposure.show_columns(table, _exposure_of(model))
+        self.rows.setRowVisible(self.modelled_event, family.proportions and len(levels) == 2)
+        self.rows.setRowVisible(self.trials, bool(model.trials) or (family.proportions and not levels))
+        self.rows.setRowVisible(self.exposure, _takes_exposure(model))
+
+    def unusual_options(self) -> list[str]:
+        return [name for name in super().unusual_options() if name != "offset" or not _exposure_of(self.model)]
+
+    def with_response(self, model: TermModel, name: str) -> Model:
+        assert isinstance(model, GeneralizedModel)
+        column, model = self.table[name], replace(model, event=None)
+        counts_successes = model.trials not in (None, name) and family_for(column) in ("poisson", "binomial")
+        if counts_successes and column.kind == "number":
+            return model
+        if suits(model.family, column) and family_for(column) != "binomial":
+            return replace(model, trials=None)
+        return _with_family(replace(model, trials=None), family_for(column))
+
+    def _choose_family(self, name: str) -> None:
+        self.controller.set_model("Choose the family", _with_family(self.model, name))
+
+    def _choose_link(self, link: str) -> None:
+        if link != _link_of(self.model):
+            self.controller.set_model("Choose the link", _revised(self.model, replace(self.model, link=link)))
+
+
+def _link_of(model: GeneralizedModel) -> str:
+    return model.link or FAMILY_BY_NAME.get(model.family, GAUSSIAN).links[0]
+
+
+def _takes_exposure(model: GeneralizedModel) -> bool:
+    return _link_of(model) == "log" and not FAMILY_BY_NAME.get(model.family, GAUSSIAN).proportions
+
+
+def _exposure_of(model: GeneralizedModel) -> str | None:
+    """The column whose logarithm is the offset."""
+    try:
+        found = recognize(parse_expression(model.offset)) if model.offset else None
+    except Refusal:
+        return None
+    return found[0] if found and found[1].label == "log" and _takes_exposure(model) else None
+
+
+def _with_family(model: GeneralizedModel, name: str) -> GeneralizedModel:
+    """Families of one sort, such as Poisson and negative binomial, share the link that was chosen."""
+    old, new = FAMILY_BY_NAME.get(model.family, GAUSSIAN), FAMILY_BY_NAME[name]
+    if old.links == new.links:
+        return replace(model, family=name)
+    return _revised(model, replace(model, family=name, link=None, trials=None, event=None))
+
+
+def _revised(old: GeneralizedModel, new: GeneralizedModel) -> GeneralizedModel:
+    """An exposure goes with its control, or it would stay behind unseen as an offset on another scale."""
+    return replace(new, offset=None) if _exposure_of(old) and not _takes_exposure(new) else new

@@ -1,0 +1,81 @@
+"""The level, kind of intervals and covariance, which every kind of model has."""
+
+from PySide6.QtWidgets import QWidget
+
+from engine.models.specs import COVARIANCES, Model
+from engine.problems import Refusal
+from engine.wording import percent, quoted
+from gui.controller import Controller
+from gui.panels.model.controls import ChoiceBox, OpenChoiceBox, Option
+from gui.panels.model.form import Rows
+
+LEVELS = (0.8, 0.9, 0.95, 0.99, 0.999)
+INTERVALS: tuple[Option, ...] = (
+    (None, "Automatic"),
+    ("profile", "Profile likelihood"),
+    ("wald", "Wald (t or z)"),
+    ("z", "Wald (always z)"),
+)
+INTERVALS_TIP = (
+    "Profile intervals follow the likelihood, and need not be symmetric. Wald intervals are the estimate "
+    "± t times its standard error, or z where the dispersion is fixed. Automatic is profile for GLMs and "
+    "curves of up to 10,000 rows and 50 parameters, and otherwise Wald."
+)
+COVARIANCE_TIP = (
+    "Robust standard errors hold when the scatter is uneven; HC3 is the safest with few rows. "
+    "They imply Wald intervals."
+)
+
+
+class InferenceOptions(QWidget):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self._model = Model(formula="")
+        self.level, self.intervals, self.covariance = OpenChoiceBox(), ChoiceBox(), ChoiceBox()
+        self.more = QWidget()
+        Rows(self).add("Level", self.level, "The confidence level of every interval and band.")
+        rows = Rows(self.more)
+        rows.add("Intervals", self.intervals, INTERVALS_TIP)
+        rows.add("Covariance", self.covariance, COVARIANCE_TIP)
+        change = controller.change_model
+        self.level.chosen.connect(self._choose_level)
+        self.intervals.chosen.connect(lambda kind: change("Choose the intervals", intervals=kind))
+        self.covariance.chosen.connect(self._choose_covariance)
+
+    def show_model(self, model: Model) -> None:
+        self._model = model
+        robust = model.covariance != "model"
+        self.level.show_texts([percent(level) for level in LEVELS], percent(model.level))
+        self.intervals.show_options([pair for pair in INTERVALS if not (robust and pair[0] == "profile")], model.intervals)
+        titles = [(name, "From the model" if name == "model" else f"Robust, {name.upper()}") for name in COVARIANCES]
+        self.covariance.show_options(titles, model.covariance)
+
+    def unusual_options(self) -> list[str]:
+        intervals, covariance = self._model.intervals, self._model.covariance
+        words = [intervals and f"{intervals} intervals", covariance != "model" and covariance.upper()]
+        return [word for word in words if word]
+
+    def _choose_level(self, text: str) -> None:
+        try:
+            self._controller.change_model("Set the level", level=read_level(text))
+        except Refusal as refusal:
+            self._controller.report(refusal)
+        self.show_model(self._model)
+
+    def _choose_covariance(self, covariance: str) -> None:
+        intervals = None if covariance != "model" and self._model.intervals == "profile" else self._model.intervals
+        self._controller.change_model("Choose the covariance", covariance=covariance, intervals=intervals)
+
+
+def read_level(text: str) -> float:
+    """95%, 95 and 0,95 are all the same level."""
+    try:
+        number = float(text.replace(",", ".").replace("%", ""))
+    except ValueError:
+        number = 0
+    level = round(number / 100, 12) if "%" in text or number > 1 else number
+    # Below a half it is nearly always a significance level, typed by mistake.
+    if not 0.5 <= level < 1:
+        raise Refusal(f"{quoted(text)} is no confidence level. Give one from 50% to below 100%, such as 95%.")
+    return level

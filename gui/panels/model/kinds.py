@@ -1,0 +1,60 @@
+"""The kinds of model. A new one is a form and one more record in KINDS."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engine.first_model import as_curve, as_generalized, as_linear
+from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model
+from engine.table.table import Table
+from gui.controller import Controller
+from gui.panels.model.form import ModelForm
+from gui.panels.model.generalized_form import GeneralizedForm
+from gui.panels.model.linear_form import LinearForm
+
+
+@dataclass(frozen=True)
+class Kind:
+    spec: type[Model]
+    title: str
+    icon: str
+    purpose: str
+    convert: Callable[[Model, Table], Model]  # from a model of any other kind
+    form: Callable[[Controller], ModelForm]
+
+
+def _curve_form(controller: Controller) -> ModelForm:
+    from gui.panels.model.curve.form import CurveForm  # the library of curves can wait until it is wanted
+
+    return CurveForm(controller)
+
+
+KINDS = (
+    Kind(
+        LinearModel,
+        "Linear",
+        "chart-scatter-plot",
+        "Straight lines, polynomials and differences between groups, for a measured response.",
+        as_linear,
+        LinearForm,
+    ),
+    Kind(
+        GeneralizedModel,
+        "GLM",
+        "chart-bell-curve-cumulative",
+        "A generalized linear model: for counts, yes or no outcomes, proportions and skewed amounts.",
+        as_generalized,
+        GeneralizedForm,
+    ),
+    Kind(
+        CurveModel,
+        "Curve",
+        "function-variant",
+        "A nonlinear equation, typed or from the library. No start values are needed.",
+        as_curve,
+        _curve_form,
+    ),
+)
+
+
+def kind_of(model: Model) -> Kind:
+    return next(kind for kind in KINDS if isinstance(model, kind.spec))

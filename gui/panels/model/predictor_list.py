@@ -1,0 +1,157 @@
+"""The list in which predictors are ticked. It is virtual, so that thousands of columns cost nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeView
+
+from engine.formula.terms import Term
+from gui import theme
+from gui.widgets import icon, tooltip
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+NAME, SHAPE = range(2)
+FEWEST_ROWS_SHOWN, MOST_ROWS_SHOWN = 4, 14
+ICONS = {"number": "pound", "category": "format-letter-case", "date": "calendar-blank", "term": "link-variant"}
+_ROOT = QModelIndex()
+
+
+@dataclass(frozen=True)
+class Line:
+    """A column of the table or, where `term` is set, a term that no single column stands for."""
+
+    name: str
+    kind: str  # a key of ICONS
+    ticked: bool
+    shape: str = ""  # how the column enters the model
+    term: Term | None = None
+
+
+class _Lines(QAbstractTableModel):
+    def __init__(self, parent: QTreeView) -> None:
+        super().__init__(parent)
+        self.lines: Sequence[Line] = ()
+        self._icons = {kind: icon(name, "muted") for kind, name in ICONS.items()}
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else len(self.lines)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 2
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        line = self.lines[index.row()]
+        if index.column() == SHAPE:
+            return _shape_data(line, role)
+        if role == Role.CheckStateRole:
+            return Qt.CheckState.Checked if line.ticked else Qt.CheckState.Unchecked
+        if role == Role.ToolTipRole:
+            return tooltip(line.name)
+        if role == Role.DecorationRole:
+            return self._icons[line.kind]
+        return line.name if role == Role.DisplayRole else None
+
+
+def _shape_data(line: Line, role: int) -> Any:
+    if role == Role.DisplayRole:
+        return f"{line.shape} ▾" if line.shape else ""
+    if role == Role.ForegroundRole:
+        return theme.live_colour("accent")
+    if role == Role.TextAlignmentRole:
+        return Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+    if role == Role.ToolTipRole and line.shape:
+        return tooltip("Transform it, choose its reference level, or add an interaction")
+    return None
+
+
+class PredictorList(QTreeView):
+    """A click anywhere on a line ticks it, except on its shape, which opens its menu. Space and Enter too."""
+
+    toggled = Signal(object)  # a Line
+    menu_wanted = Signal(object, QPoint)  # a Line, and a place on the screen
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._model = _Lines(self)
+        self.setModel(self._model)
+        self.setAccessibleName("Predictors")
+        self.setAccessibleDescription("Space ticks a predictor. Enter opens its options.")
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
+        self.setAllColumnsShowFocus(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
+        self.header().setStretchLastSection(False)
+        self.header().setMinimumSectionSize(0)
+        self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+        theme.style_list(self)
+        self._n_unfiltered = 0
+
+    @property
+    def lines(self) -> Sequence[Line]:
+        return self._model.lines
+
+    def show_lines(self, lines: Sequence[Line], n_unfiltered: int) -> None:
+        current = self.lines[self.currentIndex().row()].name if self.currentIndex().isValid() else None
+        scrolled = self.verticalScrollBar().value()
+        self._model.beginResetModel()
+        self._model.lines, self._n_unfiltered = lines, n_unfiltered
+        self._model.endResetModel()
+        shapes = {line.shape for line in lines if line.shape}
+        widths = [self.fontMetrics().horizontalAdvance(f"{shape} ▾") + 16 for shape in shapes]
+        self.setColumnWidth(SHAPE, min(max(widths, default=0), 130))
+        for row, line in enumerate(lines):
+            if line.name == current:
+                self.setCurrentIndex(self._model.index(row, NAME))
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+        self.updateGeometry()
+
+    def sizeHint(self) -> QSize:
+        return self._size_for(min(self._n_unfiltered, MOST_ROWS_SHOWN))
+
+    def minimumSizeHint(self) -> QSize:
+        return self._size_for(min(self._n_unfiltered, FEWEST_ROWS_SHOWN))
+
+    def _size_for(self, n_rows: int) -> QSize:
+        row_height = self.sizeHintForRow(0) if self.lines else self.fontMetrics().height() + 7
+        return QSize(100, max(n_rows, 1) * row_height + 2 * self.frameWidth())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        index = self.indexAt(event.position().toPoint())
+        if event.button() != Qt.MouseButton.LeftButton or not index.isValid():
+            return
+        self.setCurrentIndex(index)
+        line = self.lines[index.row()]
+        if index.column() == SHAPE and line.shape:
+            self._ask_for_menu(index)
+        else:
+            self.toggled.emit(line)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        index = self.currentIndex()
+        if index.isValid() and event.key() == Qt.Key.Key_Space:
+            self.toggled.emit(self.lines[index.row()])
+        elif index.isValid() and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._ask_for_menu(index)
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_mouse = event.reason() == QContextMenuEvent.Reason.Mouse
+        index = self.indexAt(event.pos()) if by_mouse else self.currentIndex()
+        if index.isValid():
+            self.setCurrentIndex(index)
+            self._ask_for_menu(index)
+
+    def _ask_for_menu(self, index: QModelIndex) -> None:
+        corner = self.visualRect(index).bottomLeft()
+        self.menu_wanted.emit(self.lines[index.row()], self.viewport().mapToGlobal(corner))

@@ -1,0 +1,159 @@
+"""What the forms of linear models and GLMs share: everything about a ~ formula."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
+
+from engine.first_model import as_curve, as_generalized
+from engine.formula.parser import is_formula, parse_equation
+from engine.formula.spelling import display, quote_name
+from engine.formula.tree import Name, apply
+from engine.models.specs import Model, TermModel
+from engine.problems import Refusal
+from engine.table.expressions import columns_in
+from engine.table.table import Table
+from gui import theme
+from gui.controller import Controller
+from gui.panels.model import term_edits as edits
+from gui.panels.model.controls import ChoiceBox, ColumnBox, OpenChoiceBox
+from gui.panels.model.form import ModelForm
+from gui.panels.model.formula_box import FormulaBox
+from gui.panels.model.predictors import Predictors
+from gui.panels.model.term_edits import PLAIN, RESPONSE_SHAPES, Formula, Shape
+from gui.widgets import tooltip
+
+UNREADABLE = Formula(Name(""), (), True)
+FORMULA_TIP = (
+    "The same model in Wilkinson notation; the controls follow what you type.\n"
+    "y ~ x + g      two predictors\ny ~ x*g      with their interaction\n"
+    "log(y) ~ poly(x, 2) + C(dose)\n`body mass` ~ x - 1      no intercept"
+)
+
+
+class TermForm(ModelForm):
+    """Subclasses add their own rows, and then call `add_terms`."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.model: TermModel = TermModel(formula="")
+        self.table, self.formula = Table((), 0), UNREADABLE
+        self.response, self.response_shape = ColumnBox(), ChoiceBox()
+        self.predictors = Predictors(controller)
+        self.formula_box = FormulaBox(self._check)
+        self.intercept = QCheckBox("Fit an intercept")
+        self.weights = ColumnBox(("number",), none="None")
+        self.offset = OpenChoiceBox("None")
+        self.rows.add("Response", self._response_row(), "The column to explain or predict.")
+
+        self.response.chosen.connect(self._choose_response)
+        self.response_shape.chosen.connect(self._choose_response_shape)
+        self.predictors.edited.connect(self._edit)
+        self.predictors.reference_chosen.connect(self._choose_reference)
+        self.formula_box.entered.connect(self._enter)
+        self.intercept.clicked.connect(self._choose_intercept)
+        self.weights.chosen.connect(lambda name: controller.change_model("Choose the weights", weights=name))
+        self.offset.chosen.connect(self.choose_offset)
+
+    def add_terms(self) -> None:
+        self.rows.addRow(self.predictors)
+        self.rows.addRow(self.formula_box)
+        self.formula_box.editor.setToolTip(tooltip(FORMULA_TIP))
+        self.intercept.setToolTip(tooltip("Without one, a line is forced through zero."))
+        self.more_rows.addRow(self.intercept)
+        self.more_rows.add("Weights", self.weights, "Precision weights: a row's variance is sigma² / weight.")
+        self.more_rows.add(
+            "Offset", self.offset, "A column or expression that is added with its coefficient fixed at 1."
+        )
+
+    def show_model(self, model: Model, table: Table) -> None:
+        assert isinstance(model, TermModel)
+        self.model, self.table = model, table
+        try:
+            self.formula = Formula.read(model.formula)
+        except Refusal:  # the view says why; choosing a response starts afresh
+            self.formula = UNREADABLE
+        self._show_response()
+        self.predictors.show_formula(self.formula, table, dict(model.references))
+        self.predictors.setEnabled(self.formula is not UNREADABLE)
+        self.intercept.setEnabled(bool(self.formula.terms) or not self.formula.intercept)
+        self.intercept.setChecked(self.formula.intercept)
+        self.formula_box.show_formula(model.formula)
+        self.weights.show_columns(table, model.weights)
+        numbers = [quote_name(column.name) for column in table.columns if column.kind == "number"]
+        self.offset.show_texts(["", *numbers], model.offset or "")
+
+    def unusual_options(self) -> list[str]:
+        in_use = {"no intercept": not self.formula.intercept, "weights": self.model.weights}
+        return [name for name, used in {**in_use, "offset": self.model.offset}.items() if used]
+
+    def with_response(self, model: TermModel, name: str) -> Model:
+        """The model, made to suit the column that has just become its response."""
+        return as_generalized(model, self.table) if self.table[name].kind == "category" else model
+
+    def choose_offset(self, expression: str) -> None:
+        self.controller.change_model("Set the offset", offset=expression or None)
+
+    @property
+    def shaped_response(self) -> tuple[str, Shape] | None:
+        found = edits.recognize(self.formula.response, RESPONSE_SHAPES)
+        return found if found and found[0] in self.table else None
+
+    def _response_row(self) -> QWidget:
+        self.response.setAccessibleName("Response")
+        self.response_shape.setAccessibleName("Transform of the response")
+        self.response_shape.setToolTip(tooltip("Fit the response as it is, or a transform of it."))
+        self.response_shape.setMinimumContentsLength(3)
+        row = QWidget()
+        layout = QHBoxLayout(row)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(theme.SPACING // 2)
+        layout.addWidget(self.response, 1)
+        layout.addWidget(self.response_shape)
+        return row
+
+    def _show_response(self) -> None:
+        name, shape = self.shaped_response or (display(self.formula.response), PLAIN)
+        self.response.show_columns(self.table, name)
+        self.response_shape.show_options([(each.label, each.label) for each in RESPONSE_SHAPES], shape.label)
+        self.response_shape.setEnabled(bool(self.shaped_response) and self.table[name].kind == "number")
+
+    def _choose_response(self, name: str) -> None:
+        old, shape = self.shaped_response or ("", PLAIN)
+        if name != old and name in self.table:
+            formula = edits.change_response(self.formula, name, shape if self.table[name].kind == "number" else PLAIN)
+            model = self.with_response(replace(self.model, formula=formula.text), name)
+            self.controller.set_model("Choose the response", model)
+
+    def _choose_response_shape(self, label: str) -> None:
+        if self.shaped_response:
+            shape = next(shape for shape in RESPONSE_SHAPES if shape.label == label)
+            response = shape.of(Name(self.shaped_response[0]))
+            self._edit("Transform the response", replace(self.formula, response=response))
+
+    def _choose_intercept(self, wanted: bool) -> None:
+        self._edit(f"{'Add' if wanted else 'Remove'} the intercept", replace(self.formula, intercept=wanted))
+
+    def _choose_reference(self, column: str, level: str) -> None:
+        references = {**dict(self.model.references), column: level}
+        self.controller.change_model("Choose the reference level", references=tuple(references.items()))
+
+    def _edit(self, label: str, formula: Formula) -> None:
+        try:
+            Formula.read(formula.text)
+        except Refusal as refusal:  # past a limit of size
+            self.controller.report(refusal)
+        else:
+            if formula != self.formula:
+                self.controller.change_model(label, formula=formula.text)
+
+    def _check(self, text: str) -> None:
+        if "=" in text and not is_formula(text):
+            parse_equation(text)
+            return
+        formula = Formula.read(text)
+        variables = [formula.response, *(variable for term in formula.terms for variable in term)]
+        self.table.select(columns_in(apply("+", *variables), self.table))
+
+    def _enter(self, text: str) -> None:
+        model = self.model if is_formula(text) else as_curve(self.model, self.table)
+        self.controller.set_model("Edit the formula", replace(model, formula=text))

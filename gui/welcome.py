@@ -1,0 +1,157 @@
+"""What the window shows before there are data."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QPalette, QPen
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.examples import EXAMPLES
+from gui import preferences, theme
+from gui.files import Files
+from gui.panels.model.kinds import kind_of
+from gui.widgets import Label, icon, literal, tooltip
+
+WIDTH = 860
+RECENT_SHOWN = 6
+SPACING = theme.SPACING
+
+
+class Tile(QAbstractButton):
+    """A wide button with an icon, a title and a line of explanation."""
+
+    def __init__(self, icon_name: str, title: str, detail: str, clicked: Callable[[], object]) -> None:
+        super().__init__()
+        self._title, self._detail = title, detail
+        self.setText(literal(title))
+        self.setIcon(icon(icon_name, "accent"))
+        self.setAccessibleDescription(detail)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setFixedHeight(2 * self.fontMetrics().height() + 3 * SPACING)
+        self.clicked.connect(lambda: clicked())
+
+    def sizeHint(self) -> QSize:
+        return QSize(160, self.height())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour = theme.live_colour
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(colour("accent" if self.hasFocus() or self.underMouse() else "line")))
+            painter.setBrush(colour("accent_wash" if self.underMouse() else "paper"))
+            painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+            self.icon().paint(painter, 14, (self.height() - 28) // 2, 28, 28)
+            middle, left = self.height() // 2, 54
+            for text, baseline, tone in ((self._title, middle - 4, "ink"), (self._detail, middle + 14, "muted")):
+                font = self.font()
+                font.setBold(tone == "ink")
+                painter.setFont(font)
+                painter.setPen(colour(tone))
+                room = self.width() - left - SPACING
+                painter.drawText(left, baseline, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room))
+
+
+class Welcome(QScrollArea):
+    def __init__(self, files: Files, open_file: QAction, paste: QAction, type_in: QAction) -> None:
+        super().__init__()
+        self._files = files
+        self._recent = QWidget()
+        self._column = QVBoxLayout()
+        self._column.setSpacing(SPACING)
+        self._column.addLayout(_masthead())
+        self._column.addWidget(_section("Start", _starts(open_file, paste, type_in), 3))
+        self._column.addWidget(_section("Examples", self._examples(), 2))
+        self._column.addWidget(self._recent)
+        middle = QWidget()
+        middle.setLayout(self._column)
+        middle.setMaximumWidth(WIDTH)
+        page = QWidget()
+        grid = QGridLayout(page)
+        grid.addWidget(middle, 1, 1)
+        for line, (across, down) in enumerate(((1, 2), (100, 0), (1, 3))):
+            grid.setColumnStretch(line, across)
+            grid.setRowStretch(line, down)
+        self.setWidget(page)
+        self.setWidgetResizable(True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setBackgroundRole(QPalette.ColorRole.Window)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        files.recent_changed.connect(self._show_recent)
+        self._show_recent()
+
+    def _examples(self) -> list[Tile]:
+        return [
+            Tile(
+                kind_of(example.analyses[0].model).icon,
+                example.title,
+                example.description,
+                partial(self._files.open_example, example),
+            )
+            for example in EXAMPLES
+        ]
+
+    def _show_recent(self) -> None:
+        tiles = []
+        for path in preferences.recent_files()[:RECENT_SHOWN]:
+            tiles.append(Tile("history", path.name, str(path.parent), partial(self._files.open_path, path)))
+            tiles[-1].setToolTip(tooltip(str(path)))
+        old, self._recent = self._recent, _section("Recent", tiles, 3)
+        self._column.replaceWidget(old, self._recent)
+        self._recent.setVisible(bool(tiles))
+        old.hide()
+        old.deleteLater()
+
+
+def _starts(open_file: QAction, paste: QAction, type_in: QAction) -> list[Tile]:
+    keys = QKeySequence(QKeySequence.StandardKey.Paste).toString(QKeySequence.SequenceFormat.NativeText)
+    return [
+        Tile("folder-open-outline", "Open a file", "Excel, CSV, or drop one here", open_file.trigger),
+        Tile("content-paste", "Paste cells", f"Copy them, then press {keys}", paste.trigger),
+        Tile("table-edit", "Type a table", "Start from empty cells", type_in.trigger),
+    ]
+
+
+def _masthead() -> QHBoxLayout:
+    mark = QLabel()
+    mark.setPixmap(QApplication.windowIcon().pixmap(72, 72))
+    words = QVBoxLayout()
+    words.setSpacing(0)
+    words.addStretch()
+    words.addWidget(Label("Fitwright", bold=True, scale=2.2))
+    words.addWidget(Label("Open your data, and the first fit is already drawn.", muted=True, scale=1.15))
+    words.addStretch()
+    row = QHBoxLayout()
+    row.addWidget(mark)
+    row.addLayout(words, 1)
+    return row
+
+
+def _section(title: str, tiles: list[Tile], across: int) -> QWidget:
+    section = QWidget()
+    grid = QGridLayout(section)
+    grid.setContentsMargins(0, SPACING, 0, 0)
+    grid.setSpacing(SPACING)
+    grid.addWidget(Label(title, bold=True, muted=True), 0, 0)
+    for column in range(across):
+        grid.setColumnStretch(column, 1)
+    for place, tile in enumerate(tiles):
+        grid.addWidget(tile, 1 + place // across, place % across)
+    return section
