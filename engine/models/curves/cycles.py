@@ -6,7 +6,7 @@ from engine.arrays import Floats
 
 WAVES = ("sin", "cos", "tan")
 MOST_BINS = 2**17
-_PADDING = 8
+_PADDING = 4
 
 
 def resolvable_half_cycles(x: Floats) -> float:
@@ -21,7 +21,7 @@ def strongest_frequencies(x: Floats, y: Floats, most: int = 8) -> Floats:
     if not span > 0:
         return np.ones(1)
     half_cycles = resolvable_half_cycles(x[:MOST_BINS]) * max(len(x) / MOST_BINS, 1)
-    n_bins = int(min(4 * half_cycles, MOST_BINS))
+    n_bins = int(min(2 * half_cycles, MOST_BINS))
     place = (x - x.min()) / span
     centred = place - place.mean()
     wiggle = y - y.mean() - centred * np.sum(centred * y) / np.sum(centred * centred)

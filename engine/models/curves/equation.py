@@ -137,6 +137,12 @@ class Function:
         return [wave.arguments[0] for wave in self._applications(*WAVES)]
 
     @cached_property
+    def divisors(self) -> Program:
+        """What it divides by, where that depends on a parameter."""
+        bottoms = [division.arguments[1] for division in self._applications("/")]
+        return Program([node for node in bottoms if not set(self.parameters).isdisjoint(names_in(node))])
+
+    @cached_property
     def kinked(self) -> bool:
         """Whether the best fit may lie on a corner, where the gradient does not vanish."""
         return bool(self._inside("abs", "min", "max", *CONDITIONS))

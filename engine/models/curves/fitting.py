@@ -12,7 +12,7 @@ from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
 from engine.models.curves.identifiability import Determination, determine
-from engine.models.curves.problem import WORKING_WIDTH, Problem
+from engine.models.curves.problem import WORKING_WIDTH, Problem, joined
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.setup import Layout, Setup, set_up
 from engine.models.curves.solver import (
@@ -33,6 +33,8 @@ from engine.models.links import IDENTITY
 from engine.models.specs import CurveModel
 from engine.table.table import Table
 from engine.wording import number
+
+_MOST_RESTARTS = 3
 
 
 class CurveSurface(Surface):
@@ -103,7 +105,7 @@ def _tidy_signs(node: Node) -> Node:
     if not isinstance(node, Apply):
         return node
     first, *others = map(_tidy_signs, node.arguments)
-    if node.operation == "neg":
+    if node.operation == "neg" and isinstance(first, Apply):
         return negate(first)
     return Apply(node.operation, (first, *(map(_sign_first, others) if node.operation == "+" else others)))
 
@@ -113,7 +115,7 @@ def _sign_first(term: Node) -> Node:
         return term
     first = _sign_first(term.arguments[0])
     if term.operation == "neg":
-        return negate(first)
+        return negate(first) if isinstance(first, Apply) else term
     if isinstance(first, Apply) and first.operation == "neg":
         return negate(Apply(term.operation, (first.arguments[0], term.arguments[1])))
     return term
@@ -122,19 +124,34 @@ def _sign_first(term: Node) -> Node:
 def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> CurveFit:
     setup = set_up(table, model, keep)
     problem, match = setup.problem, recognise(setup.layout.equation)
-    start = find_start(problem, setup.given, match)
-    if start is None:
-        raise undefined(model, setup)
-    # With many rows the standard errors are small and each step wins several digits, so fewer are needed.
-    tolerance = EXACT if problem.n <= START_ROWS else CLOSE
-    values = start.solution.values
+    guide = problem
+    for _ in range(_MOST_RESTARTS):
+        start = find_start(guide, setup.given, match)
+        if start is None:
+            break
+        solution = _finish(problem, start.solution)
+        if np.isfinite(solution.deviance):
+            return _assemble(model, setup, match, start, solution)
+        guide = _with_undefined_rows(guide, problem, start.solution.values)
+    raise undefined(model, setup)
+
+
+def _finish(problem: Problem, rough: Solution) -> Solution:
+    values = rough.values
     if problem.n > 32 * START_ROWS:  # a closer start saves a pass over all the rows
         values = solve(problem.thinned(problem.n // 32), values, GLANCE, 20).values
-    solution = solve_within_bounds(problem, values, tolerance)
-    if np.isinf(solution.deviance):
-        raise undefined(model, setup)
-    method = start.solution.method if solution.method == Solution.method else solution.method
-    return _assemble(model, setup, match, start, replace(solution, method=method))
+    # With many rows the standard errors are small and each step wins several digits, so fewer are needed.
+    solution = solve_within_bounds(problem, values, EXACT if problem.n <= START_ROWS else CLOSE)
+    return replace(solution, method=rough.method) if solution.method == Solution.method else solution
+
+
+def _with_undefined_rows(guide: Problem, problem: Problem, values: Floats) -> Problem:
+    """Rows for another search, after a start that suited some of the rows proved undefined at others."""
+    groups = []
+    for earlier, rows, slots in zip(guide.groups, problem.groups, problem.slots, strict=True):
+        mean = np.broadcast_to(problem.function.value(problem.inputs(rows, values[slots])), rows.n)
+        groups.append(joined([earlier.thinned(1400), rows.take(problem.undefined(mean)).thinned(200)]))
+    return replace(problem, groups=tuple(groups))
 
 
 def _assemble(

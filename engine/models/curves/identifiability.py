@@ -47,9 +47,13 @@ def _idle(problem: Problem, point: Point) -> Mask:
     if not problem.linear.any():
         size = max(size, float(effects.max()))
     for index in np.flatnonzero(problem.free & ~idle & ~problem.linear & (effects < 1e-7 * size)):
-        values = point.values.copy()
-        values[index] += 1e-5 * size / point.norms[index]
-        with np.errstate(all="ignore"):
-            ratio = problem.distance(point.values, values) / (1e-5 * size)
-        idle[index] = not 0.5 < ratio < 2
+        idle[index] = not responds(problem, point, int(index), 1e-5 * size / point.norms[index])
     return idle
+
+
+def responds(problem: Problem, point: Point, index: int, step: float) -> bool:
+    """Whether a step in one parameter moves the curve about as far as the derivative promises."""
+    values = point.values.copy()
+    values[index] += step
+    with np.errstate(all="ignore"):
+        return bool(0.75 < problem.distance(point.values, values) / abs(step * point.norms[index]) < 1.33)

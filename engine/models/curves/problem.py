@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -55,6 +55,18 @@ class Rows:
         places = np.sort(np.concatenate([spread_places(self.n, most), ends]))
         return self.take(places[np.append(True, places[1:] > places[:-1])])
 
+    def averaged(self, most: int) -> Rows:
+        """Runs of neighbouring rows as their means, and the two end rows as they are."""
+        rows = self.ordered
+        firsts = np.r_[0, np.linspace(1, rows.n - 1, most - 1).astype(np.intp)]
+        weights = np.ones(rows.n) if rows.weights is None else rows.weights
+        totals = np.add.reduceat(weights, firsts)
+
+        def means(values: Floats) -> Floats:
+            return np.add.reduceat(values * weights, firsts) / totals
+
+        return Rows({name: means(x) for name, x in rows.columns.items()}, means(rows.y), totals)
+
     @cached_property
     def ordered(self) -> Rows:
         """The rows in order of the first column."""
@@ -64,6 +76,14 @@ class Rows:
     def size(self) -> float:
         """The weighted sum of squared responses."""
         return float(np.einsum("i,i", self.y, self.y if self.weights is None else self.y * self.weights))
+
+
+def joined(parts: Sequence[Rows]) -> Rows:
+    columns = {name: np.concatenate([rows.columns[name] for rows in parts]) for name in parts[0].columns}
+    weights = [rows.weights for rows in parts if rows.weights is not None]
+    return Rows(
+        columns, np.concatenate([rows.y for rows in parts]), np.concatenate(weights) if weights else None
+    )
 
 
 class Point:
@@ -123,6 +143,15 @@ class Problem:
             return self
         return replace(self, groups=tuple(rows.thinned(most) for rows in self.groups))
 
+    def digest(self, rows: Rows, most: int) -> Rows:
+        """About so many rows that stand for these. Means keep a faint signal that a subset would lose in
+        the noise, but they would flatten a wave, and need one column to be ordered by."""
+        if rows.n < 1.5 * most:
+            return rows
+        if len(rows.columns) == 1 and not self.function.angles:
+            return rows.averaged(most)
+        return rows.thinned(16 * most).ordered.thinned(most)
+
     def only(self, rows: Rows) -> Problem:
         """One curve through these rows. Every group has the same bounds, so the first one's serve."""
         first = self.slots[0]
@@ -131,14 +160,9 @@ class Problem:
             self.function, (rows,), slots, self.lower[first], self.upper[first], self.free[first], self.family
         )
 
-    def pooled(self) -> Problem:
-        groups = self.groups
-        columns = {
-            name: np.concatenate([rows.columns[name] for rows in groups]) for name in groups[0].columns
-        }
-        weights = [rows.weights for rows in groups if rows.weights is not None]
-        y = np.concatenate([rows.y for rows in groups])
-        return self.only(Rows(columns, y, np.concatenate(weights) if weights else None))
+    def undefined(self, mean: Floats) -> Mask:
+        """Where the curve has no value, or none that can serve as a weight."""
+        return ~np.isfinite(mean) | ((mean <= 0) & (self.family is not None))
 
     def inputs(self, rows: Rows, values: Floats) -> dict[str, Any]:
         return {**rows.columns, **dict(zip(self.function.parameters, values, strict=True))}

@@ -23,7 +23,7 @@ _RIDGE = 1e-14
 def _programs(node: Node, linear: tuple[str, ...], curved: tuple[str, ...]) -> tuple[Program, Program, bool]:
     offset = at_zero(node, linear)
     basis = Program([offset, *(derivative(node, name) for name in linear)])
-    return basis, Program([derivative(node, name) for name in curved]), offset != ZERO
+    return basis, Program([node, *(derivative(node, name) for name in curved)]), offset != ZERO
 
 
 def linear_among(problem: Problem, allowed: Mask) -> Mask:
@@ -44,7 +44,7 @@ class Projection:
     """
 
     def __init__(self, problem: Problem, rows: Rows, linear: Mask) -> None:
-        self._problem, self._rows = problem, rows
+        self._problem, self.rows = problem, rows
         self.linear, self.curved = linear, problem.free & ~linear
         names = problem.function.parameters
         self._basis, self._slopes, self._has_offset = _programs(
@@ -79,7 +79,7 @@ class Projection:
         return values, rss
 
     def _in_pieces(self, work: Callable[[Floats], tuple[Floats, ...]], candidates: Floats) -> list[Floats]:
-        size, pieces = max(_CELLS // self._rows.n, 1), []
+        size, pieces = max(_CELLS // self.rows.n, 1), []
         with np.errstate(all="ignore"):
             for first in range(0, len(candidates), size):
                 checkpoint()
@@ -88,18 +88,18 @@ class Projection:
 
     def _stacked(self, columns: list[Any], count: int) -> Floats:
         """Weighted, as candidates by columns by rows."""
-        stack = np.empty((count, len(columns), self._rows.n))
+        stack = np.empty((count, len(columns), self.rows.n))
         for index, column in enumerate(columns):
             stack[:, index] = column
         return stack if self._root is None else np.multiply(stack, self._root, out=stack)
 
     def _inputs(self, values: Floats) -> dict[str, Any]:
-        return self._problem.inputs(self._rows, values.T[:, :, None])
+        return self._problem.inputs(self.rows, values.T[:, :, None])
 
     def _project(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         offset, *columns = self._basis(self._inputs(values))
         stack = self._stacked(
-            [*columns, self._rows.y - offset if self._has_offset else self._rows.y], len(values)
+            [*columns, self.rows.y - offset if self._has_offset else self.rows.y], len(values)
         )
         basis, residuals = stack[:, :-1], stack[:, -1]
         if columns:
@@ -112,7 +112,10 @@ class Projection:
 
     def _linearize(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         values, rss, basis, residuals = self._project(values)
-        slopes = self._stacked(self._slopes(self._inputs(values)), len(values))
+        mean, *columns = self._slopes(self._inputs(values))
+        # The expression as typed can overflow where its parts do not.
+        rss[~np.isfinite(np.broadcast_to(mean, residuals.shape)).all(axis=1)] = np.inf
+        slopes = self._stacked(columns, len(values))
         slopes[~np.isfinite(slopes)] = 0.0  # nearly always the right limit, and the final solver is exact
         if basis.shape[1]:
             before = np.einsum("ijk,ijk->ij", slopes, slopes)

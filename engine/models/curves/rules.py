@@ -103,8 +103,8 @@ def _rules(texts: tuple[str, ...]) -> tuple[Program, set[str]]:
 
 
 @cache
-def _variations(count: int) -> Floats:
-    factors = (1.0, 0.4, 2.5, -1.0) if count < 3 else (1.0, 0.4, 2.5)
+def _variations(count: int, both_signs: bool) -> Floats:
+    factors = (1.0, 0.4, 2.5, -1.0) if both_signs and count < 3 else (1.0, 0.4, 2.5)
     return np.array(list(product(factors, repeat=count)))
 
 
@@ -117,7 +117,7 @@ def apply_rule(match: Match, problem: Problem, given: Floats, everything: Rows) 
     program, wanted = _rules(tuple(match.role(name).start or "1" for name in problem.function.parameters))
     values = np.array(program({name: getattr(marks, name) for name in wanted}))
     projection = Projection(problem, marks.rows, linear_among(problem, problem.free))
-    factors = _variations(int(projection.curved.sum()))
+    factors = _variations(int(projection.curved.sum()), both_signs=match.convention is None)
     candidates = np.tile(np.where(problem.free, values, given), (len(factors), 1))
     candidates[:, projection.curved] *= factors
     candidates, rss = projection.score(np.clip(candidates, problem.lower, problem.upper))

@@ -12,6 +12,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.formula.program import Program
 from engine.formula.tree import names_in
 from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
+from engine.models.curves.poles import handicaps
 from engine.models.curves.problem import Problem, Rows
 from engine.models.curves.projection import Projection, linear_among
 
@@ -54,9 +55,9 @@ class _Search:
         self._problem, self._given = problem, given
         self._random = np.random.default_rng(0)
         self._scales = Scales(rows.columns, rows.y)
-        self._rows = rows.thinned(16 * FINAL_ROWS).ordered.thinned(FINAL_ROWS)
-        self._scoring = Projection(problem, self._rows.thinned(SCORING_ROWS), linear)
-        self._racing = Projection(problem, self._rows.thinned(RACING_ROWS), linear)
+        self._rows = problem.digest(rows, FINAL_ROWS)
+        self._scoring = Projection(problem, problem.digest(self._rows, SCORING_ROWS), linear)
+        self._racing = Projection(problem, problem.digest(self._rows, RACING_ROWS), linear)
         self._final = Projection(problem, self._rows, linear)
         self._curved = np.flatnonzero(self._final.curved)
 
@@ -64,7 +65,8 @@ class _Search:
         if not len(self._curved):
             values, rss = self._final.score(np.nan_to_num(self._given)[None])
             return values[np.isfinite(rss)]
-        best, rss = np.empty((0, len(self._given))), np.empty(0)
+        best: Floats = np.empty((0, len(self._given)))
+        rss: Floats = np.empty(0)
         if seeds is not None:
             best, rss = self._final.improve(seeds, 20)
         idle = 0
@@ -122,7 +124,9 @@ class _Search:
             if not len(chosen):
                 break
             values, rss = projection.improve(values[chosen], steps)
-            rss[self._aliased(values)] = np.inf
+            rss = np.where(
+                self._aliased(values), np.inf, rss * handicaps(self._problem, projection.rows, values)
+            )
             chosen = _distinct(rss, survivors, 1e-4 if projection is self._racing else 1e-7)
         return values[chosen], rss[chosen]
 

@@ -60,7 +60,9 @@ def _descend(problem: Problem, point: Point, tolerance: float, most_steps: int) 
         if not np.isfinite(step).all():
             return Solution(point, False, steps)
         if gain <= tolerance**2 * point.rss / problem.n:
-            values = _advance(problem, point.values, step)
+            # A step that is short in standard errors can be long for a parameter that hardly matters.
+            safe = (np.abs(step) <= 0.1 * np.abs(point.values)).all()
+            values = _advance(problem, point.values, step) if safe else point.values
             return Solution(Point(values, point.deviance - min(gain, point.rss), point.triangle), True, steps)
         # Below this the deviance cannot judge a step, but the gain still shrinks while digits are won.
         floor = rounding(point)

@@ -7,7 +7,9 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.curves.problem import Problem
+from engine.models.curves.identifiability import responds
+from engine.models.curves.poles import handicaps
+from engine.models.curves.problem import Point, Problem, joined
 from engine.models.curves.recognition import Match
 from engine.models.curves.rules import apply_rule, straighten
 from engine.models.curves.search import search, steady_rows
@@ -54,17 +56,23 @@ def _for_one_curve(
                 match,
                 1e-3 * tried[-1].solution.point.rss,
             )
-    few = problem.thinned(START_ROWS)
+    few = problem.only(problem.digest(problem.groups[0], START_ROWS))
     starts = [replace(start, solution=solve_within_bounds(few, start.values, CLOSE)) for start in tried]
     for rank, values in enumerate(search(problem, given)[:_POLISHED]):
         starts.append(Start("search", values, solve(few, values, CLOSE, 60 if rank else 400)))
     starts = [start for start in starts if np.isfinite(start.solution.deviance)]
     if not starts:
         return None
-    lowest = min((start.solution for start in starts), key=lambda solution: solution.deviance)
-    floor = 100 * rounding(lowest.point)
-    slack = 1e-8 * lowest.point.rss + min(floor * floor, 1e-26 * few.groups[0].size)
-    equals = [start for start in starts if start.solution.deviance <= lowest.deviance + slack]
+    factors = handicaps(few, few.groups[0], np.array([start.solution.values for start in starts]))
+    factors[[start.origin == "given" for start in starts]] = 1  # a pole at the user's own start is meant
+    scores = [
+        start.solution.deviance + (factor - 1) * start.solution.point.rss
+        for start, factor in zip(starts, factors, strict=True)
+    ]
+    lowest = starts[int(np.argmin(scores))].solution
+    floor = min(100 * rounding(lowest.point), 1e-12 * np.sqrt(few.groups[0].size))
+    slack = 1e-8 * lowest.point.rss + floor * (floor + np.sqrt(lowest.point.rss))
+    equals = [start for start in starts if abs(start.solution.deviance - lowest.deviance) <= slack]
     equals = [start for start in equals if start.solution.converged] or equals
     best = _tidy(few, equals, given if like is None else like, match, slack)
     beaten = starts[0].origin == "given" and starts[0].solution.deviance > lowest.deviance + 1e3 * slack
@@ -94,16 +102,29 @@ def _convincing(problem: Problem, solution: Solution) -> bool:
         return False
     if problem.bounded and ((values <= problem.lower) | (values >= problem.upper))[problem.free].any():
         return False
-    singular = np.linalg.svd((point.factor / point.norms)[:, problem.free], compute_uv=False)
+    if problem.n < 3 * len(values) or not _sharp(problem, point):
+        return False
     rows = steady_rows(problem).ordered
     root = 1.0 if rows.weights is None else np.sqrt(rows.weights)
     residuals = root * (rows.y - problem.function.value(problem.inputs(rows, values)))
     level = rows.y.sum() / rows.n if rows.weights is None else np.average(rows.y, weights=rows.weights)
     centred = root * (rows.y - level)
     rss, df = residuals @ residuals, rows.n - len(values)
-    strong = df > 0 and (centred @ centred - rss) * df > 200 * rss
+    strong = (centred @ centred - rss) * df > 200 * rss
     patternless = residuals[1:] @ residuals[:-1] < rss * 2.5 / np.sqrt(rows.n + 40)
-    return bool(singular[-1] > 1e-3 and strong and patternless)
+    return bool(strong and patternless and handicaps(problem, rows, values[None])[0] == 1)
+
+
+def _sharp(problem: Problem, point: Point) -> bool:
+    """Whether the curve is nearly linear in each parameter, over the range that the data leave it."""
+    norms = point.norms[problem.free]
+    _, singular, axes = np.linalg.svd(point.factor[:, problem.free] / norms, full_matrices=False)
+    errors = np.zeros(len(problem.free))
+    errors[problem.free] = np.hypot.reduce(axes.T / singular, axis=1) / norms * np.sqrt(point.rss / problem.n)
+    vague = np.flatnonzero(~problem.linear & (3 * errors > np.abs(point.values)))
+    return singular[-1] > 1e-3 and all(
+        responds(problem, point, int(index), -3 * errors[index]) for index in vague
+    )
 
 
 def _tidy(problem: Problem, equals: list[Start], near: Floats, match: Match | None, slack: float) -> Start:
@@ -127,7 +148,7 @@ def _tidy(problem: Problem, equals: list[Start], near: Floats, match: Match | No
 def _for_groups(problem: Problem, given: Floats, match: Match | None) -> Start | None:
     """Fit all rows as one curve, then each group by itself, and put the pieces together in a few ways."""
     first, few = problem.slots[0], problem.thinned(START_ROWS)
-    together = _for_one_curve(few.pooled(), given[first], match)
+    together = _for_one_curve(few.only(joined(few.groups)), given[first], match)
     if together is None:
         return None
     common = np.empty(len(given))

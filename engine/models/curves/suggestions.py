@@ -24,7 +24,7 @@ from engine.table.expressions import columns_in
 from engine.table.table import Column, Table
 
 MOST_SUGGESTIONS = 12
-_UNSOUND = ("not-converged", "not-identifiable")
+_UNSOUND = ("not-converged", "not-identifiable", "pole")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,7 @@ class Suggestion:
 def suggest(table: Table, model: CurveModel, x: str, rows: Integers) -> list[Suggestion]:
     """The library curves that fit these rows best by AICc, with the model's response, weights and groups.
 
-    A curve is left out if it is undefined at some row, does not converge, or is not determined by the data.
+    A curve is left out if it is not finite among the rows, does not converge, or is not determined.
     """
     screened = _rank(table, model, x, rows[spread_places(len(rows), START_ROWS)], LIBRARY, len(rows))
     if len(rows) <= START_ROWS:

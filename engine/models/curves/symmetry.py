@@ -31,7 +31,7 @@ def simplest(problem: Problem, equals: Floats, given: Floats, convention: Progra
         best = equals[mirror.first(equals)]
         for _ in range(3 * len(best)):
             images, rss = projection.score(mirror.images(best))
-            same = np.abs(rss - rss[0]) <= 1e-7 * rss[0] + 1e-19 * rows.size
+            same = np.isclose(np.sqrt(rss), np.sqrt(rss[0]), rtol=1e-7, atol=3e-10 * np.sqrt(rows.size))
             same &= ((images >= problem.lower) & (images <= problem.upper)).all(axis=1)
             images = np.vstack([best, images[1:][same[1:]]])
             if not (choice := mirror.first(images)):

@@ -10,6 +10,7 @@ from engine.formula.operations import special
 from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
 from engine.models.curves.editing import with_setting
 from engine.models.curves.identifiability import Determination
+from engine.models.curves.poles import find_pole
 from engine.models.curves.problem import Rows
 from engine.models.curves.setup import Layout, Setup
 from engine.models.curves.solver import Solution, least_squares_step, on_bounds
@@ -67,6 +68,7 @@ def verdicts(
         yield Notice("start-overruled", message, serious=False)
     if model.weighting == "sd":
         yield from _scatter_against_known(model, solution.deviance, setup.sample.n - known.root.shape[1])
+    yield from _poles(setup, values)
     yield from _lookalikes(layout, setup)
 
 
@@ -109,6 +111,18 @@ def _scatter_against_known(model: CurveModel, chi_squared: float, df: int) -> It
         yield Notice("overdispersion", message, (SUGGEST,))
 
 
+def _poles(setup: Setup, values: Floats) -> Iterator[Notice]:
+    layout = setup.layout
+    for level, rows, slots in zip(layout.levels, setup.problem.groups, layout.slots, strict=True):
+        if (place := find_pole(setup.problem, rows, values[slots])) is not None:
+            message = (
+                f"The curve{f' of {quoted(level)}' if level else ''} leaps to infinity at "
+                f"{layout.equation.columns[0]} = {number(place)}, among the rows. If that is not meant, "
+                "bound a parameter or choose another curve."
+            )
+            yield Notice("pole", message, (SUGGEST,))
+
+
 def _lookalikes(layout: Layout, setup: Setup) -> Iterator[Notice]:
     """A mistyped column silently becomes a parameter."""
     for name in layout.equation.parameters:
@@ -134,7 +148,7 @@ def undefined(model: CurveModel, setup: Setup) -> Refusal:
 
     def failing(rows: Rows, values: Floats) -> Mask:
         mean = np.broadcast_to(function.value(problem.inputs(rows, values)), (*values.shape[1:-1], rows.n))
-        return ~np.isfinite(mean) | ((mean <= 0) & (problem.family is not None))
+        return problem.undefined(mean)
 
     best = candidates[failing(few, candidates.T[:, :, None]).sum(axis=1).argmin()]
     faulty = setup.sample.rows[failing(rows, best)]

@@ -63,3 +63,30 @@ def test_a_zero_dose_stays_in_a_fit_on_its_logarithm():
     fit = fitted(table, "y = lo + (hi - lo)/(1 + 10^((m - log10(x))*h))")
     assert fit.estimates.values == pytest.approx([1, 9, -7, 1], rel=0.06)
     assert fit.sample.n == 13
+
+
+def test_a_faint_peak_is_found_among_many_rows():
+    x = np.random.default_rng(2).uniform(0, 100, 200_000)
+    table = table_of(x=x, y=noisy(0.1 / np.cosh(x - 71), 1))
+    assert values(fitted(table, "y = a/cosh((x - m)/w)"))["m"] == pytest.approx(71, abs=0.5)
+
+
+def test_a_start_from_some_rows_need_not_suit_the_others():
+    u, gap = np.random.default_rng(3).uniform(1, 9, (2, 40_000))
+    x, y = 2 * u + gap, noisy(np.sqrt(gap), 0.05)
+    x[20_001], u[20_001] = 9.9, 5.0  # no extreme of either column, but outside the others' domain
+    fit = fitted(table_of(x=x, u=u, y=y), "y = a*sqrt(x - c*u)")
+    assert values(fit)["c"] == pytest.approx(9.9 / 5, rel=1e-3)
+
+
+def test_a_pole_is_not_spent_on_one_stray_row():
+    y = noisy(4 + 0.01 * X, 0.1)
+    y[30] += 0.3
+    fit = fitted(table_of(x=X + 1, y=y), "y = a + b/(x - c)")
+    assert not 1 < values(fit)["c"] < 11
+
+
+def test_a_real_pole_is_fitted_and_pointed_out():
+    fit = fitted(table_of(x=X, y=noisy(4 + 1 / (X - 3.3), 0.1)), "y = a + b/(x - c)")
+    assert "infinity at x = 3.30" in fit.notices[0].message
+    assert not fitted(table_of(x=X, y=noisy(np.sinc(X - 3.3), 0.01)), "y = a*sin(k*(x - c))/(x - c)").notices

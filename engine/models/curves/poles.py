@@ -1,0 +1,37 @@
+"""Curves that leap to infinity between two rows. Such a leap can fit an outlier, but is seldom meant."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.curves.problem import Problem, Rows
+
+# How many residual variances a curve with a pole must gain, to be preferred to one without.
+HANDICAP = 12
+
+
+def handicaps(problem: Problem, rows: Rows, candidates: Floats) -> Floats:
+    """A factor on each candidate's residual sum of squares: above one if a divisor changes sign."""
+    crossing = np.zeros(len(candidates), bool)
+    for divisor in problem.function.divisors(problem.inputs(rows, candidates.T[:, :, None])):
+        if np.ndim(divisor) == 2:
+            crossing |= (divisor.min(axis=1) < 0) & (divisor.max(axis=1) > 0)
+    return 1.0 + crossing * HANDICAP / max(rows.n - candidates.shape[1], 1)
+
+
+def find_pole(problem: Problem, rows: Rows, values: Floats) -> float | None:
+    """Where a curve of one column is infinite within the rows' range. sin(u)/u is not."""
+    if len(rows.columns) != 1:
+        return None
+    ((name, x),) = rows.columns.items()
+    inputs, ends = problem.inputs(rows, values), np.array([x.min(), x.max()])
+    for index, at_ends in enumerate(problem.function.divisors({**inputs, name: ends})):
+        if np.ndim(at_ends) and np.sign(at_ends).prod() < 0:
+            bracket = ends
+            for _ in range(4):
+                grid = np.linspace(bracket[0], bracket[1], 200)
+                signs = np.sign(problem.function.divisors({**inputs, name: grid})[index])
+                first = int(np.argmax(signs != signs[0]))
+                bracket = grid[first - 1 : first + 1] if first else bracket
+            if np.abs(problem.function.value({**inputs, name: bracket[0]})) > 100 * np.abs(rows.y).max():
+                return float(bracket[0])
+    return None
