@@ -1,6 +1,7 @@
 """Make a step on a dataset. Computed columns follow; the imported table is never touched."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -46,7 +47,7 @@ def renamed_in(text: str, step: RenameColumn) -> str:
         tokens = tokenize(text)
     except Refusal:
         return text
-    for token, following in reversed(list(zip(tokens, tokens[1:], strict=False))):
+    for token, following in reversed(list(pairwise(tokens))):
         if token.kind in ("name", "column") and token.text == step.column and following.text != "(":
             text = text[: token.span[0]] + quote_name(step.name) + text[token.span[1] :]
     return text
@@ -163,9 +164,7 @@ def _add_column(data: Dataset, step: AddColumn) -> Dataset:
     computed[step.column] = step.expression
     later = list(computed)[list(computed).index(step.column) :]
     if circular := sorted(_inputs(step.expression, table).intersection(later)):
-        raise Refusal(
-            f"{quoted(step.column)} can only be computed from earlier columns, and not from {quoted(circular[0])}."
-        )
+        raise Refusal(f"{quoted(step.column)} can only use earlier columns, and not {quoted(circular[0])}.")
     table = table.with_column(_computed_column(step.column, step.expression, table))
     return _recomputed(
         replace(data, table=table, computed=tuple(computed.items())), {step.column}, table.n_rows

@@ -88,7 +88,7 @@ def _moved_cells(
         rows = row_listing(np.array(lost))
         notes.append(
             Note(
-                f"Dropped your correction of {quoted(step.column)} in what was {rows}: the file has changed there.",
+                f"Dropped your correction of {quoted(step.column)} in former {rows}: it changed.",
                 True,
             )
         )

@@ -213,7 +213,8 @@ class _Survey:
                 spellings[texts[index]] += 1
             else:
                 excused[index] = is_no_value(texts[index])
-        values = cells.spread(parsed, self.n_rows)
+        # Numbers that pandas parsed are read again if they turn out to be labels, so they need no copy.
+        values = cells.spread(parsed, self.n_rows, in_place=cells.mark is not None)
         lost = np.zeros(self.n_rows, bool)
         lost[cells.rows[stray[cells.codes]]] = True
         n_foreign = int(self.counts[stray & ~excused].sum())

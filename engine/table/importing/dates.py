@@ -48,7 +48,8 @@ _DAYS = (
     r"(?P<year>9999)[-M](?P<month>99)",
     r"(?P<month>99)[-/](?P<year>9999)",
 )
-_CLOCK = r"(?P<hour>9{1,4}):(?P<minute>99)(?::(?P<seconds>99)(?:[.,](?P<fraction>9{1,9}))?)? ?(?P<half>[ap]\.?m\.?)?"
+_CLOCK = r"(?P<hour>9{1,4}):(?P<minute>99)(?::(?P<seconds>99)(?:[.,](?P<fraction>9{1,9}))?)?"
+_CLOCK += r" ?(?P<half>[ap]\.?m\.?)?"
 _ZONE = r"(?P<zone> ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_hour>99):?(?P<zone_minute>99)?)?)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _PATTERNS = [re.compile(rf"{_WEEKDAY}{day}(?: ?r\.)?(?:(?:T|,? +){_CLOCK}{_ZONE})?", re.I) for day in _DAYS]

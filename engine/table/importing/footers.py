@@ -1,6 +1,7 @@
 """Rows in or under a table that are not data: totals, footnotes, comments and repeated names."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -129,7 +130,7 @@ def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
 
 
 def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> int:
-    """Where the closing rows such as Total, Mean and SD start. Max may be a name, so a mean must check out."""
+    """Where closing rows such as Total, Mean and SD start. Max may be a name, so a mean must check out."""
     end, labels = body.n_rows, {}
     while end > max(1, body.n_rows - 12):
         row = body.rows(end - 1, end)[0]
@@ -203,9 +204,9 @@ class _Sums:
         if not rows:
             return set()
         edges = [-1, *rows, self._n_rows]
-        blocks = [slice(before + 1, after) for before, after in zip(edges, edges[1:], strict=False)]
-        parts = [self._sum(block) if block.stop - block.start > 1 else np.nan for block in blocks]
-        whole = sum(self._sum(block) for block in blocks)
+        blocks = [slice(before + 1, after) for before, after in pairwise(edges)]
+        parts = [self._sum(block) * (1 if block.stop - block.start > 1 else np.nan) for block in blocks]
+        whole = np.sum([self._sum(block) for block in blocks], axis=0)
         totals = set()
         for place, row in enumerate(rows):
             checks = (

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Integers, Mask
 from engine.problems import Refusal
@@ -20,7 +21,7 @@ BATCH = 20_000  # of texts, few enough that no call on them keeps the window wai
 _NOWHERE = np.empty(0, np.intp)
 
 
-def batches(items: Sequence[Any]) -> Iterator[Any]:
+def batches(items: Sequence[Any] | NDArray[Any]) -> Iterator[Any]:
     for start in range(0, len(items), BATCH):
         checkpoint()
         yield items[start : start + BATCH]
@@ -56,6 +57,8 @@ class Cells:
     @staticmethod
     def of_codes(codes: Integers, labels: Iterable[str]) -> Cells:
         texts = list(map(str.strip, labels))
+        if "'" in "".join(texts):  # as written before text that a spreadsheet would run as a formula
+            texts = [text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text for text in texts]
         rows = np.flatnonzero(np.array([*map(bool, texts), False])[codes])
         return Cells(None, rows, codes[rows].astype(np.intp, copy=False), texts).without_unused()
 
@@ -65,7 +68,7 @@ class Cells:
         if used.all():
             return self
         kept = np.flatnonzero(used)
-        texts = [self.texts[code] for batch in batches(kept) for code in batch.tolist()]  # type: ignore[arg-type]
+        texts = [self.texts[code] for batch in batches(kept) for code in batch.tolist()]
         return replace(self, codes=(np.cumsum(used) - 1)[self.codes], texts=texts)
 
     def filled(self, n_rows: int) -> Mask:
@@ -81,9 +84,10 @@ class Cells:
             cells[row - start] = self.texts[code]
         return cells
 
-    def spread(self, values: Floats, n_rows: int) -> Floats:
+    def spread(self, values: Floats, n_rows: int, in_place: bool = False) -> Floats:
         """A number for each row, given one for each text."""
-        numbers = np.full(n_rows, np.nan) if self.numbers is None else self.numbers.copy()
+        numbers = np.full(n_rows, np.nan) if self.numbers is None else self.numbers
+        numbers = numbers if in_place else numbers.copy()
         numbers[self.rows] = values[self.codes]
         return numbers
 
@@ -182,7 +186,7 @@ class _ColumnBuilder:
     def finish(self, n_rows: int) -> Cells:
         if self._numbers is not None:
             self._write(np.empty(0), n_rows, n_rows)
-        rows, codes = (np.concatenate([*chain([_NOWHERE], parts)]) for parts in (self._rows, self._codes))
+        rows, codes = (np.concatenate([_NOWHERE, *parts]) for parts in (self._rows, self._codes))
         self._rows, self._codes = [], []
         return Cells(
             None if self._numbers is None else self._numbers[:n_rows], rows, codes, self._texts, self._mark

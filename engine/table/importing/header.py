@@ -10,9 +10,9 @@ from engine.problems import Refusal
 from engine.table.importing.grid import Cell, Grid, as_text
 from engine.table.importing.shapes import shape_of
 from engine.table.importing.sorts import VALUES, Sort, sort_of
-from engine.table.importing.words import is_error, is_unit
+from engine.table.importing.words import SETTING, is_error, is_unit
 
-SAMPLE_CELLS = 8_000
+SAMPLE_CELLS = 4_000
 SAMPLE_ROWS = (100, 1500)  # at least and at most
 
 Row = Sequence[Cell]
@@ -172,8 +172,11 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
     row = candidates.pop()
     while candidates and candidates[-1] == row - 1 and not top.after_gap(row):
         fuller = top.coverage(row - 1) - top.coverage(row)
-        # Two cells above two names are more often a setting and its value than the names themselves.
-        second_line = fuller >= 0 and len(top.used) > 2 and not top.tally(top.sorts[row - 1])[0]
+        # Two cells above two names may be a setting and its value.
+        setting = len(top.used) <= 2 and (
+            row - 1 > begin or len(top.value_columns) > 1 or SETTING.fullmatch(as_text(top.rows[row - 1][0]))
+        )
+        second_line = fuller >= 0 and not setting and not top.tally(top.sorts[row - 1])[0]
         if not second_line and not (fuller >= -1 and _are_units(top, row) and len(top.used) > -2 * fuller):
             break
         row = candidates.pop()

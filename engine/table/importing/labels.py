@@ -34,7 +34,7 @@ def category(name: str, cells: Cells, n_rows: int, missing: Collection[str]) -> 
         rows = np.flatnonzero(~np.isnan(cells.numbers))
         numbers, places = np.unique(cells.numbers[rows], return_inverse=True)
         codes[rows] = places + len(texts)
-        texts += [as_text(number) for batch in batches(numbers) for number in batch.tolist()]  # type: ignore[arg-type]
+        texts += [as_text(number) for batch in batches(numbers) for number in batch.tolist()]
     levels, recode = _sorted_levels(texts, missing)
     return Column(name, "category", recode[codes], levels)
 
@@ -43,7 +43,7 @@ def _sorted_levels(texts: list[str], missing: Collection[str]) -> tuple[tuple[st
     """The distinct texts in order, and each text's place among them, with a last place for "missing"."""
     levels: list[str] = []
     recode = np.full(len(texts) + 1, -1, np.int32)
-    for batch in batches(_order(texts)):  # type: ignore[arg-type]
+    for batch in batches(_order(texts)):
         places = []
         for text in [texts[index] for index in batch.tolist()]:
             if text not in missing and (not levels or text != levels[-1]):

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from engine.arrays import Integers
 from engine.table.importing.columns import Reading
 from engine.table.importing.dates import FIRST_YEAR_OF_TWO_DIGITS
@@ -41,7 +39,7 @@ REMARKS: dict[str, tuple[str, bool, Kind | None]] = {
     "hours": ("Read the times in {} as hours, so that 1:30 is 1.5.", False, "category"),
     "zones": ("Converted the times in {} to UTC.", False, None),
     "years": (
-        f"Took two-digit years in {{}} to lie from {FIRST_YEAR_OF_TWO_DIGITS} to {FIRST_YEAR_OF_TWO_DIGITS + 99}.",
+        f"Took two-digit years in {{}} to lie in the century from {FIRST_YEAR_OF_TWO_DIGITS}.",
         False,
         None,
     ),
@@ -140,7 +138,8 @@ def _mark_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Not
             example = str(doubtful[0].doubt)
             roles = ("a decimal mark", "a thousands mark")[:: 1 if mark in example else -1]
             shown = MARK_NAMES[mark if mark in example else other]
-            text = f"In {_names(doubtful)}, took the {shown} in {example} for {roles[0]}. It could also be {roles[1]}."
+            text = f"In {_names(doubtful)}, took the {shown} in {example} for {roles[0]}."
+            text += f" It could also be {roles[1]}."
             notes.append(Note(text, True, f"Read as {roles[1]}", replace(options, decimal=other)))
         elif marked:
             where = f" in {_names(marked)}" if len(used) > 1 else ""
@@ -153,7 +152,8 @@ def _order_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
     for order, words in ORDERS.items():
         ordered = [reading for reading in readings if reading.day_first is order]
         if doubtful := [reading for reading in ordered if reading.doubt]:
-            text = f"In {_names(doubtful)}, read dates such as {doubtful[0].doubt} {words}. They could also be {ORDERS[not order]}."
+            text = f"In {_names(doubtful)}, read dates such as {doubtful[0].doubt} {words}."
+            text += f" They could also be {ORDERS[not order]}."
             notes.append(Note(text, True, f"Read {ORDERS[not order]}", replace(options, day_first=not order)))
         elif ordered:
             notes.append(Note(f"Read the dates in {_names(ordered)} {words}."))
@@ -161,7 +161,7 @@ def _order_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
 
 
 def _stray_note(reading: Reading, options: ImportOptions) -> Note:
-    rows: Integers = np.asarray(reading.stray_rows)
+    rows = reading.stray_rows
     cells = [
         f"{shortened(text, 24)} in row {row + 1}"
         for text, row in zip(reading.stray_texts, rows, strict=False)

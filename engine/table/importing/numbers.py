@@ -103,7 +103,7 @@ def number_form(shape: str) -> Form | None:
 
 
 def _is_unit(text: str, space: str) -> bool:
-    """A lone letter straight after digits more often makes a label, such as class 3A, or a factor, as in 5M."""
+    """A lone letter straight after digits more often makes a label, as in 3A, or a factor, as in 5M."""
     attached_letter = not space and len(text) == 1 and text.isalpha() and text not in "gs"
     return not text or (not attached_letter and UNIT.fullmatch(text) is not None)
 

@@ -18,6 +18,13 @@ class Sort(Enum):
 
 
 VALUES = (Sort.NUMBER, Sort.DATE)
+_NAMES = (
+    "x",
+    "X",
+    "Na",
+    "Nb",
+    "Nd",
+)  # among numbers these mean "missing", but far more often they name a column
 
 
 def sort_of(cell: Cell) -> Sort:
@@ -30,8 +37,8 @@ def sort_of(cell: Cell) -> Sort:
         return Sort.NUMBER
     if "9" in shape and date_form(shape):
         return Sort.DATE
-    # A lone x marks a withheld value in official statistics, but far more often names a column.
-    return Sort.MISSING if cell not in "xX" and (is_missing_value(cell) or is_no_value(cell)) else Sort.TEXT
+    missing = cell not in _NAMES and (is_missing_value(cell) or is_no_value(cell))
+    return Sort.MISSING if missing else Sort.TEXT
 
 
 def is_value(cell: Cell) -> bool:

@@ -105,7 +105,7 @@ def _without_summaries(top: Top, body: Grid, options: ImportOptions, notes: list
         rows = row_listing((np.cumsum(keep) - 1)[unproven])
         notes.append(
             Note(
-                f"Kept {rows}, labelled as a total but not the sum of the rows nearby. Exclude what is not data.",
+                f"Kept {rows}, labelled as a total but not the sum of other rows.",
                 True,
             )
         )
@@ -153,8 +153,8 @@ def _leave_out_misshapen(top: Top, header: Header, keep: Mask, separator: str, n
         rows = np.flatnonzero(long)
         notes.append(
             Note(
-                f"Left out {file_rows(grid.file_rows[rows])}, where the cells do not match the {width} columns, so that "
-                f"it is not known which belongs where: {excerpt(grid, int(rows[0]))}.",
+                f"Left out {file_rows(grid.file_rows[rows])}, where the cells do not match the {width} "
+                f"columns: {excerpt(grid, int(rows[0]))}.",
                 True,
             )
         )
@@ -162,7 +162,7 @@ def _leave_out_misshapen(top: Top, header: Header, keep: Mask, separator: str, n
         rows = np.flatnonzero(short)
         notes.append(
             Note(
-                f"There are too few cells in {file_rows(grid.file_rows[rows])}; the last were taken to be missing: "
+                f"There are too few cells in {file_rows(grid.file_rows[rows])}; the last count as missing: "
                 f"{excerpt(grid, int(rows[0]))}.",
                 True,
             )
@@ -183,8 +183,9 @@ def _refuse_split_decimals(top: Top, header: Header, named: int, usual: int) -> 
         numbered = [as_text(row[0]) for row in rows] == [str(number + 1) for number in range(len(rows))]
         if all(text.isdecimal() for text in extra) and not (numbered and usual == named + 1):
             raise Refusal(
-                f"It has {named} column names but {usual} cells in most rows, as when commas separate both columns and "
-                f"decimals: {excerpt(top.grid, header.start)}. Save it with semicolons or tabs between the columns."
+                f"It has {named} column names but {usual} cells in most rows, as when commas separate "
+                f"both columns and decimals: {excerpt(top.grid, header.start)}. "
+                "Save it with semicolons or tabs between the columns."
             )
 
 

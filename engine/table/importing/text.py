@@ -27,9 +27,9 @@ from engine.table.importing.splitting import Dialect, find_dialect
 from engine.table.importing.tabulate import Tabulated, tabulate
 from engine.table.source import ENCODINGS, SEPARATORS, ImportOptions, Note
 
-HEAD_BYTES = 2**16
+HEAD_BYTES = 2**15
 HEAD_LINES = 40  # at least, however long they are
-PIECE_BYTES = 2**21
+PIECE_BYTES = 2**22
 LONGEST_LINE = 2**23
 THREADS = min(os.cpu_count() or 1, 8)
 
@@ -42,7 +42,7 @@ class TextFile:
         self._file = file
         self._options = options
         self._size = file.seek(0, os.SEEK_END)
-        self._encoding = options.encoding or self._detect_encoding()
+        self._encoding = options.encoding  # None while all that was read is ASCII
         self._garbled = False
         head = next(self._pieces(), b"")
         if len(re.findall(rb"[\x00-\x08\x0e-\x19]", head[:4096])) > max(2, len(head[:4096]) / 100):
@@ -89,7 +89,7 @@ class TextFile:
             yield Note(f"{text} {doubt}", True, other, replace(self._options, separator=rival))
         if self._garbled:
             yield Note(f"Some characters are not {self._encoding} and show as �. Try another encoding.", True)
-        elif not self._encoding.startswith("utf-8"):
+        elif self._encoding and not self._encoding.startswith("utf-8"):
             yield Note(f"Read the text as {self._encoding}.")
 
     def _plan(self) -> "_Plan":
@@ -112,18 +112,6 @@ class TextFile:
         )
         return _Plan(self._dialect, width, mark, frozenset(numeric))
 
-    def _detect_encoding(self) -> str:
-        """From the first stretch that is not ASCII, which can be far into the file."""
-        self._file.seek(0)
-        while (
-            block := self._file.read(HEAD_BYTES) + self._file.readline(HEAD_BYTES)
-        ).isascii() and b"\0" not in block:
-            checkpoint()
-            if not block:
-                return "utf-8"
-        found = chardet.detect(block, include_encodings=(*ENCODINGS, "utf-16-le", "utf-16-be"))["encoding"]
-        return (found or "utf-8").lower()
-
     def _rest(self) -> Iterator[bytes]:
         pieces = self._pieces()
         next(pieces, None)
@@ -131,22 +119,22 @@ class TextFile:
 
     def _blocks(self) -> Iterator[bytes]:
         """The file as UTF-8."""
-        try:
-            "".encode(self._encoding)
-        except LookupError:
-            raise Refusal(f"There is no encoding called {self._encoding}.") from None
-        decoder = codecs.getincrementaldecoder(self._encoding)("replace")
-        keeps_ascii = self._encoding.startswith(("utf-8", "cp125", "windows-125"))
+        decoder = None
         self._file.seek(0)
-        while block := self._file.read(PIECE_BYTES if self._file.tell() >= HEAD_BYTES * 4 else HEAD_BYTES):
+        while block := self._file.read(min(max(4 * self._file.tell(), HEAD_BYTES), PIECE_BYTES)):
             checkpoint(0.9 * self._file.tell() / self._size)
-            if not (keeps_ascii and block.isascii() and not decoder.getstate()[0]):
+            block += self._file.readline(HEAD_BYTES)
+            wide = b"\0" in block if self._encoding is None else self._encoding.startswith("utf-16")
+            if wide or not block.isascii():
+                self._encoding = self._encoding or _detect_encoding(block)
                 try:
+                    "".encode(self._encoding)  # a project may name a codec that is not for text
+                    decoder = decoder or codecs.getincrementaldecoder(self._encoding)("replace")
                     text = decoder.decode(block, self._file.tell() >= self._size)
-                except UnicodeError:
+                    block = text.replace("\ufeff", "").encode()
+                except (UnicodeError, LookupError):
                     raise Refusal(f"It is not {self._encoding} text.") from None
                 self._garbled |= "\ufffd" in text
-                block = text.replace("\ufeff", "").encode()
             yield block
 
     def _pieces(self) -> Iterator[bytes]:
@@ -166,6 +154,13 @@ class TextFile:
                 raise Refusal(f"It has a line of more than {LONGEST_LINE // 2**20} MB, which is the limit.")
         if held := held.rstrip(b"\x1a\0"):
             yield held
+
+
+def _detect_encoding(block: bytes) -> str:
+    found = chardet.detect(
+        block, max_bytes=len(block), include_encodings=(*ENCODINGS, "utf-16-le", "utf-16-be")
+    )
+    return (found["encoding"] or "utf-8").lower()
 
 
 def _lines(piece: bytes) -> list[str]:
@@ -244,19 +239,20 @@ class _Plan:
         separator = self.dialect.separator or "\x1f"
         # A first line of the right width makes pandas refuse longer ones, where it would shift or cut them.
         ruler = separator.join("0" * self.width).encode() + b"\n"
+        as_text: dict[Any, Any] = {place: object for place in range(self.width) if place not in numeric}
         frame = pd.read_csv(
             io.BytesIO(ruler + piece),
             sep=r"\s+" if separator == " " else separator,
             header=None,
             decimal=self.mark,
-            dtype={place: object for place in range(self.width) if place not in numeric} or None,
+            dtype=as_text or None,
             na_values={place: ["", *missing] if place in numeric else [""] for place in range(self.width)},
             keep_default_na=False,
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in piece,  # it slows pandas down
             low_memory=False,
         )
-        return [column.iloc[1:] for _, column in frame.items()]
+        return [column for _, column in frame.iloc[1:].items()]
 
     def _doubtful(self, piece: bytes, series: list["pd.Series[Any]"]) -> frozenset[int]:
         """The columns where pandas made something other than a finite number, or may have dropped zeros."""

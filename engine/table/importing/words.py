@@ -2,99 +2,25 @@
 
 import re
 
+
+def _words(*lines: str) -> frozenset[str]:
+    return frozenset("|".join(lines).split("|"))
+
+
 # Missing in any column. Case matters here: Na is sodium, and Nan a name.
-MISSING_LABELS = frozenset(
-    [
-        "NA",
-        "N/A",
-        "n/a",
-        "N/a",
-        "N.A.",
-        "n.a.",
-        "NaN",
-        "nan",
-        "NAN",
-        "NaT",
-        "NULL",
-        "null",
-        "<NA>",
-        "\\N",
-        ".",
-        "..",
-        "...",
-        "…",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        "?",
-        "n.v.t.",
-        "nvt",
-        "NVT",
-        "n.b.",
-        "n/b",
-        "N/B",
-        "b.d.",
-        "b/d",
-        "B/D",
-        "brak danych",
-        "Brak danych",
-        "BRAK DANYCH",
-    ]
+MISSING_LABELS = _words(
+    "NA|N/A|n/a|N/a|N.A.|n.a.|NaN|nan|NAN|NaT|NULL|null|<NA>|\\N|.|..|...|…|-|--|---|–|—|?",
+    "n.v.t.|nvt|NVT|n.b.|n/b|N/B|b.d.|b/d|B/D|brak danych|Brak danych|BRAK DANYCH",
 )
 # Missing only among numbers or dates, where they cannot be labels.
-_MISSING_VALUES = {label.casefold() for label in MISSING_LABELS} | set(
-    [
-        ":",
-        "x",
-        "*",
-        "**",
-        "_",
-        "−",
-        "n.a",
-        "nb",
-        "bd",
-        "b.d",
-        "n.v.t",
-        "brak",
-        "missing",
-        "(missing)",
-        "(blank)",
-        "(null)",
-        "not available",
-        "no data",
-        "ontbreekt",
-        "geen data",
-        "geen gegevens",
-        "leeg",
-        "nie dotyczy",
-        "k.a.",
-    ]
+_MISSING_VALUES = {label.casefold() for label in MISSING_LABELS} | _words(
+    ":|x|*|**|_|−|n.a|nb|bd|b.d|n.v.t|brak|missing|(missing)|(blank)|(null)|not available|no data",
+    "ontbreekt|geen data|geen gegevens|leeg|nie dotyczy|k.a.",
 )
 # Reported with their rows, but no sign that their column is one of labels.
-_NO_VALUE = frozenset(
-    [
-        "none",
-        "unknown",
-        "onbekend",
-        "nieznany",
-        "nieznane",
-        "nd",
-        "n.d.",
-        "n/d",
-        "bdl",
-        "lod",
-        "loq",
-        "trace",
-        "inf",
-        "+inf",
-        "-inf",
-        "infinity",
-        "-infinity",
-        "∞",
-        "-∞",
-    ]
+_NO_VALUE = _words(
+    "none|unknown|onbekend|nieznany|nieznane|nd|n.d.|n/d|bdl|lod|loq|trace",
+    "inf|+inf|-inf|infinity|-infinity|∞|-∞",
 )
 _ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
 _BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)
@@ -109,6 +35,7 @@ STATISTIC = re.compile(
     r"mediaa?na?|min(?:imum)?|max(?:imum)?|count|n|%? ?(?:cv|rsd) ?%?|variance)\.?:?",
     re.I,
 )
+SETTING = re.compile(r".*[:=]|operator|instrument|title|source|author|project|file|user", re.I)
 FOOTNOTE = re.compile(
     r"[*†‡©#]|\(?[\da-z]\)\s|[¹²³]|(?:notes?|sources?|bron|noot|opmerking|toelichting|źródło|uwag[ai]|quelle|"
     r"copyright|generated|exported|downloaded|end of)\b|.*:\s|\(?\d+ (?:rows?|records?)\b",
@@ -116,9 +43,12 @@ FOOTNOTE = re.compile(
 )
 
 _UNIT = (
-    r"(?:[kMGmµμunpcdh]?(?:mol|Pa|Hz|eV|Wh|bar|cal|Ohm|ohm|Bq|Gy|Sv|[gmsLlMVAWJNKFSTΩ])|sec|min|hrs?|h|d|yrs?|"
-    r"(?:second|minute|hour|day|week|month|year)s?|uur|dagen|jaar|dni|lat|godz\.?|[°º] ?[CF]?|℃|C|deg ?[CF]?|rad|"
-    r"%|‰|pp[mb]|rpm|bpm|psi|atm|mmHg|dB|lux|ha|t|lbs?|oz|ft|in|mi|mph|a\.?u\.?|AU|OD|I?U|RFU|CFU|cps|counts|"
+    r"(?:[kMGmµμunpcdh]?(?:mol|Pa|Hz|eV|Wh|bar|cal|Ohm|ohm|Bq|Gy|Sv|[gmsLlMVAWJNKFSTΩ])|"
+    r"sec|min|hrs?|h|d|yrs?|"
+    r"(?:second|minute|hour|day|week|month|year)s?|uur|dagen|jaar|dni|lat|godz\.?|"
+    r"[°º] ?[CF]?|℃|C|deg ?[CF]?|rad|"
+    r"%|‰|pp[mb]|rpm|bpm|psi|atm|mmHg|dB|lux|ha|t|lbs?|oz|ft|in|mi|mph|a\.?u\.?|AU|OD|I?U|"
+    r"RFU|CFU|cps|counts|"
     r"cells|szt\.?|[$€£]|zł|EUR|USD|GBP|PLN)(?:\^?-?[123]|⁻?[¹²³])?"
 )
 UNIT = re.compile(rf"(?:1/)?{_UNIT}(?:[/·*. ]{_UNIT}){{0,4}}")

@@ -111,7 +111,7 @@ class _Unreadable(Refusal):
 
 
 def _check_container(file: BinaryIO) -> None:
-    too_large = f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GB, which is the limit. Save the sheet as CSV."
+    too_large = f"It unpacks to more than {MAX_UNPACKED_BYTES // 2**30} GB, the limit. Save it as CSV."
     if file.seek(0, 2) > MAX_UNPACKED_BYTES:
         raise Refusal(too_large)
     file.seek(0)
@@ -175,7 +175,7 @@ def _pieces(sheet: CalamineSheet, merges: list[Any], n_rows: int) -> Iterator[Gr
         piece = [row if row.count("") < len(row) else [] for row in islice(rows, min(size, n_rows - start))]
         if not set(map(type, chain.from_iterable(piece))) <= {float, str}:
             piece = [[cell if type(cell) in (float, str) else _cell(cell) for cell in row] for row in piece]
-        yield Grid.of_rows(piece, ragged=False)  # type: ignore[arg-type]
+        yield Grid.of_rows(piece, ragged=False)
 
 
 def _filled_down(

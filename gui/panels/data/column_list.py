@@ -66,7 +66,8 @@ class ColumnList(QListView):
         self.customContextMenuRequested.connect(self._show_menu)
         theme.style(
             self,
-            "QListView { background: $paper; border: 1px solid $line; border-radius: 4px } QListView:focus { border-color: $accent }",
+            "QListView { background: $paper; border: 1px solid $line; border-radius: 4px }"
+            "QListView:focus { border-color: $accent }",
         )
 
     def show_data(self, data: Dataset) -> None:

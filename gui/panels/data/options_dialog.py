@@ -61,7 +61,8 @@ class OptionsDialog(QDialog):
         self.order = self._choice(
             AUTOMATIC | {True: "Day first: 31/12", False: "Month first: 12/31"}, options.day_first
         )
-        self.header_row = QSpinBox(minimum=-1, maximum=MAX_ROWS, specialValueText="Automatic")
+        self.header_row = QSpinBox(minimum=-1, maximum=MAX_ROWS)
+        self.header_row.setSpecialValueText("Automatic")
         self.header_row.setValue(-1 if options.header_row is None else options.header_row)
         self.header_row.valueChanged.connect(self._changed)
         self.missing = QLineEdit("; ".join(options.missing), placeholderText="-999; not measured")

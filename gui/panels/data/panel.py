@@ -151,7 +151,8 @@ class _Notes(QScrollArea):
             button.setCursor(Qt.CursorShape.PointingHandCursor)
             theme.style(
                 button,
-                "QPushButton { border: 0; padding: 0; color: $accent } QPushButton:hover, QPushButton:focus { text-decoration: underline }",
+                "QPushButton { border: 0; padding: 0; color: $accent }"
+                "QPushButton:hover, QPushButton:focus { text-decoration: underline }",
             )
             button.clicked.connect(lambda: reread(self._controller, note.other_label, options))
             layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)

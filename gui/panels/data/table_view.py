@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QItemSelectionRange, QPoint, Qt
@@ -164,7 +165,7 @@ class TableView(QTableView):
         controller, menu = self._controller, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for text, command in (("E&xclude rows", controller.exclude), ("&Include rows", controller.include)):
-            entry = menu.addAction(text, lambda command=command: command(controller.selection))
+            entry = menu.addAction(text, partial(command, controller.selection))
             entry.setEnabled(len(controller.selection) > 0)
         menu.addSeparator()
         for text, handle in (
@@ -214,7 +215,8 @@ class TableView(QTableView):
         if n_cells > MOST_CELLS:
             self._controller.report(
                 Refusal(
-                    f"The table copies, pastes or clears up to {MOST_CELLS:,} cells at once. For more, export the data or paste it as a new table."
+                    f"The table copies, pastes or clears up to {MOST_CELLS:,} cells at once. "
+                    "For more, export the data or paste it as a new table."
                 )
             )
         return n_cells <= MOST_CELLS

@@ -1,0 +1,156 @@
+"""Text as people save it gives the values that they meant."""
+
+import numpy as np
+import pytest
+
+from engine.problems import Refusal
+from engine.table.importing import open_dataset, paste_dataset
+from engine.table.source import ImportOptions
+
+
+def cells(data):
+    return {
+        c.name: " ".join(c.text(row) or "_" for row in range(data.table.n_rows)) for c in data.table.columns
+    }
+
+
+XY = {"x": "1 2 3", "y": "2.5 4 6.25"}
+NAMED = {"g": "a b c", "y": "2.5 4 6.5"}
+CASES = {
+    "sep line": ("sep=;\nx;y\n1;2,5\n2;4\n3;6,25", XY),
+    "title and note": ("Run 4, day 2\n\nx,y\n1,2.5\n2,4\n\n3,6.25\n\nSource: lab\n", XY),
+    "settings above": ("Operator,Bo\nGain,12\n\ng,y\na,2.5\nb,4\nc,6.5", NAMED),
+    "settings right above": ("Operator,Bo\nMode,fast\nx,y\n1,2.5\n2,4\n3,6.25", XY),
+    "units": ("x,y\ns,mV\n1,2.5\n2,4\n3,6.25", XY),
+    "dashes for units": ("g,y\n,-\na,2.5\nb,4\nc,6.5", NAMED),
+    "names like units": ("Trial\nt,V\n1,2\n2,3", {"t": "1 2", "V": "2 3"}),
+    "names like missing": ("Na,K\n1,2\n2,3", {"Na": "1 2", "K": "2 3"}),
+    "one name like missing": ("Na\n1\n2", {"Na": "1 2"}),
+    "joined files": ("x,y\n1,2.5\nx,y\n2,4\n# pause\n3,6.25", XY),
+    "trailing separators": ("x,y\n1,2.5,\n2,4,\n3,6.25,", XY),
+    "total": ("g,y\na,2.5\nb,4\nc,6.5\nTotal,13", NAMED),
+    "total among numbers": ("x,y\n1,2.5\n2,4\n3,6.25\nRazem,12.75", XY),
+    "total on top": ("g,y\nTotal,13\na,2.5\nb,4\nc,6.5", NAMED),
+    "unlabelled total": ("g,y\na,2.5\nb,4\nc,6.5\n,13", NAMED),
+    "mean and sd": ("g,y\na,2.5\nb,4\nc,6.5\nMean,4.33\nSD,2.02", NAMED),
+    "subtotals": (
+        "g,y\na,1\nb,2\nSubtotal,3\nc,4\nd,5\nSubtotal,9\nTotal,12",
+        {"g": "a b c d", "y": "1 2 4 5"},
+    ),
+    "Max is a name": ("g,y\nAnn,1\nBo,2\nMax,2", {"g": "Ann Bo Max", "y": "1 2 2"}),
+    "last row missing": ("g,y\nP1,1\nP2,2\nP3,", {"g": "P1 P2 P3", "y": "1 2 _"}),
+    "first row missing": ("g,y,z\nAnn,NA,NA\nBo,2,1\nCy,3,1", {"g": "Ann Bo Cy", "y": "_ 2 3", "z": "_ 1 1"}),
+    "first row stray": ("g,y\nA,broken\nB,2.5\nC,3\nD,4", {"g": "A B C D", "y": "_ 2.5 3 4"}),
+    "markdown": ("| x | y |\n|---|---|\n| 1 | 2.5 |\n| 2 | 4 |\n| 3 | 6.25 |", XY),
+    "commented names": ("# a run\n# x y\n1 2.5\n2 4\n3 6.25", XY),
+    "spaces and commas": ("x y\n1 2,5\n2 4\n3 6,25", XY),
+    "aligned gap": (
+        "a    b    c\n1    2    3\n4         6\n7    8    9",
+        {"a": "1 4 7", "b": "2 _ 8", "c": "3 6 9"},
+    ),
+    "aligned words": (
+        "City name   Pop\nNew York    8.3\nBoston      0.7",
+        {"City name": "New York Boston", "Pop": "8.3 0.7"},
+    ),
+    "row names": ('"u" "v"\n"1" 5 6\n"2" 7 8', {"Column 1": "1 2", "u": "5 7", "v": "6 8"}),
+    "years": ("Land,2019,2020\nNL,1.5,2\nPL,3,4", {"Land": "NL PL", "2019": "1.5 3", "2020": "2 4"}),
+    "no header": ("1.5,2\n3,4", {"Column 1": "1.5 3", "Column 2": "2 4"}),
+    "no header with years": ("2019,5\n2020,6\n2021,8", {"Column 1": "2019 2020 2021", "Column 2": "5 6 8"}),
+    "two header rows": (
+        ",A,,B,\ng,m,sd,m,sd\nu,1,2,3,4",
+        {"g": "u", "A m": "1", "A sd": "2", "B m": "3", "B sd": "4"},
+    ),
+    "lone comma column": ("y\n1,5\n2\n3,25", {"y": "1.5 2 3.25"}),
+    "neighbour decides": ("a;b\n1.250;1,5\n2.500;2", {"a": "1250 2500", "b": "1.5 2"}),
+    "accounts": (
+        "v\tw\n($1,200.50)\t7%\n$3.00\t1.1%\n5-\t−2%",
+        {"v": "-1200.5 3 -5", "w": "0.07 0.011 -0.02"},
+    ),
+    "unit in cells": ("m,n\n12 kg,1\n13.5 kg,2", {"m": "12 13.5", "n": "1 2"}),
+    "mixed units": ("m,n\n12 kg,1\n13 g,2\n1 kg,3\n2 g,4", {"m": "12 kg 13 g 1 kg 2 g", "n": "1 2 3 4"}),
+    "limits": ("c,n\n<0.05,1\n0.2,2\n<0.05,3", {"c": "_ 0.2 _", "n": "1 2 3"}),
+    "labels": ("g,y\nNone,1\nunknown,2\nNA,3", {"g": "None unknown _", "y": "1 2 3"}),
+    "Namibia": ("g,y\nNL,1\nNA,2\nPL,3", {"g": "NL NA PL", "y": "1 2 3"}),
+    "codes": ("zip,y\n01234,1\n90210,2", {"zip": "01234 90210", "y": "1 2"}),
+    "open quote": ('g,y\n"a,1\nb,2\nc,3', {"g": '"a b c', "y": "1 2 3"}),
+    "guarded formula": ("'=a,y\n'+b,1\nc,2", {"=a": "+b c", "y": "1 2"}),
+    "dates": (
+        "d,y\n13/02/2024,1\n1 mrt 2024,2\n2024-03-02T01:00+01:00,3",
+        {"d": "2024-02-13 2024-03-01 2024-03-02", "y": "1 2 3"},
+    ),
+    "clock": (
+        "d,t\n2/13/24 12:05 AM,1:30\n2/14/24 1:00 PM,26:15:00",
+        {"d": "2024-02-13 00:05:00 2024-02-14 13:00:00", "t": "1.5 26.25"},
+    ),
+    "only labels": ("a,b\nu,v\nw,z", {"a": "u w", "b": "v z"}),
+    "named empty column": ("x,e,y\n1,,2\n3,,4", {"x": "1 3", "e": "_ _", "y": "2 4"}),
+    "second table": ("x,y\n1,2.5\n2,4\n3,6.25\n\nslope,r2\n1.9,0.98", XY),
+}
+
+
+@pytest.mark.parametrize(("text", "expected"), CASES.values(), ids=CASES)
+def test_reads_what_was_meant(text, expected):
+    assert cells(paste_dataset(text)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "first", "second"),
+    [
+        ("a\tb\n1,250\t1\n2,500\t2", "1250 2500", "1.25 2.5"),
+        ("a,b\n01/02/2024,1\n03/04/2024,2", "2024-01-02 2024-03-04", "2024-02-01 2024-04-03"),
+        ("a,b\n1.5,1\noops,2\n2.5,3", "1.5 _ 2.5", "1.5 oops 2.5"),
+    ],
+)
+def test_a_doubt_offers_the_other_reading(text, first, second):
+    data = paste_dataset(text)
+    (doubt,) = [note for note in data.notes if note.serious]
+    assert cells(data)["a"] == first
+    assert cells(paste_dataset(text, doubt.other_options))["a"] == second
+
+
+def test_a_line_with_an_extra_cell_is_reported_and_not_shifted():
+    data = paste_dataset("x,y\n1,2\n2,3,5\n3,4\n4,5")
+    assert cells(data) == {"x": "1 3 4", "y": "2 4 5"}
+    assert any(note.serious and "row 3" in note.text for note in data.notes)
+
+
+def test_missing_codes_cover_other_spellings():
+    data = paste_dataset("x,y\n1,-999.0\n2,3", ImportOptions(missing=("-999",)))
+    assert cells(data)["y"] == "_ 3"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"a,b\n", "no rows"),
+        (b"%PDF-1.4", "PDF"),
+        (b'{"a": 1}', "JSON"),
+        (bytes(range(256)) * 9, "neither text"),
+        (b"PK\x03\x04cut", "cut short"),
+        (b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "password"),
+        (b"x,y\n1,5,2,5\n3,5,4,5", "commas separate both"),
+        (b"1," * 30_000 + b"\n", "20,000 columns"),
+    ],
+    ids=range(9),
+)
+def test_refusals_name_the_cause(tmp_path, content, cause):
+    (tmp_path / "f.csv").write_bytes(content)
+    with pytest.raises(Refusal, match=cause):
+        open_dataset(tmp_path / "f.csv")
+
+
+def test_surprises_late_in_a_long_file(tmp_path):
+    lines = [f"{10000 + i};{i},5;{i % 7};{i % 900}" for i in range(40_000)]
+    lines[30_000] = "00123;kapot;1;1.250"
+    lines[35_000] = "12;1,5;2;3;4"
+    lines[36_000] = "NA;NA;NA;NA"
+    lines[39_000] = "13;2,5;Łódź;4"
+    (tmp_path / "f.csv").write_bytes("\n".join(["id;v;g;n", *lines, "", "Bron: eigen"]).encode())
+    data = open_dataset(tmp_path / "f.csv")
+    table = data.table
+    assert table.n_rows == 39_999
+    assert [table[name].text(30_000) for name in table.names] == ["00123", "", "1", "1250"]
+    assert table["id"].text(20_000) == "30000"
+    assert np.flatnonzero(table["v"].missing).tolist() == [30_000, 35_999]
+    assert any("“Łódź” in row 39000" in note.text for note in data.notes)
