@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from engine.cli.arguments import MODEL_OPTIONS
 from engine.cli.inputs import open_data
@@ -23,7 +24,7 @@ from engine.report.views.compare import comparison_blocks
 from engine.report.views.predict import prediction_grid
 from engine.report.views.summary import summary_page
 from engine.table.categories import as_category
-from engine.table.importing import read_table
+from engine.table.importing import open_dataset
 from engine.table.table import Table
 from engine.wording import listing, quoted
 
@@ -32,8 +33,11 @@ def fit(arguments: Namespace) -> str:
     document, notices = _document(arguments)
     scene = Scene(document, thorough=True)
     comparison = _comparison(document.table, scene.fit, arguments.against) if arguments.against else None
-    new_rows = read_table(arguments.predict) if arguments.predict else None
-    notices = (*notices, *import_notices(document.data))
+    notices += import_notices(document.data)
+    new_rows = None
+    if arguments.predict:
+        given = open_dataset(Path(arguments.predict))
+        new_rows, notices = given.table, notices + import_notices(given)
     if not arguments.json:
         return _fit_text(scene, notices, comparison, new_rows, arguments.rows)
     data = fit_data(scene.result, comparison.test if comparison else None, new_rows, arguments.rows)

@@ -30,7 +30,7 @@ def information_weights(mean: Mean, predictor: Floats, weights: Floats | None) -
 
     with np.errstate(all="ignore"):
         information = fill_blocks(unweighted, len(predictor), 8)
-    return information if weights is None else information * weights
+        return information if weights is None else information * weights
 
 
 class Influence:

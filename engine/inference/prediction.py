@@ -8,7 +8,7 @@ from engine.arrays import Floats, Mask
 from engine.inference.influence import information_weights, mean_of
 from engine.inference.predictive import mean_at, predictive_quantile
 from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import Fit, Mean
+from engine.models.fitted import Fit
 from engine.table.expressions import numbers_of
 from engine.table.table import Table
 
@@ -81,9 +81,9 @@ def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
 
 def extrapolated(fit: Fit, table: Table) -> Mask:
     """Rows beyond the data in a predictor, or in their combination (by the variance of the fit there)."""
-    mean: Mean = mean_of(fit)
+    mean = mean_of(fit)
     known = fit.sample.table
-    beyond = np.zeros(table.n_rows, bool)
+    beyond = ~mean.surface.estimable(table)
     numeric = [
         name for name in mean.surface.columns if "category" not in (known[name].kind, table[name].kind)
     ]

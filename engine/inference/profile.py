@@ -59,7 +59,7 @@ class _Ray:
             stop = self.refit(distance, inside, before if outside is None else outside)
             if np.isinf(stop.root):
                 distance = (inside.distance + distance) / 2
-                if distance - inside.distance < 1e-7 * distance:
+                if distance - inside.distance < 1e-4 * max(distance, 1e-3):
                     return np.inf  # the model's domain ends before the cut-off
                 continue
             guess, last = _secant(last, stop, cutoff), stop

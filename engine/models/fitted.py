@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.blocks import fill_blocks, sum_blocks
 from engine.models.families import TINY, Family
 from engine.models.links import Link
@@ -79,6 +79,10 @@ class Surface:
         In these coordinates the information matrix is the identity, however ill-conditioned the model.
         """
         raise NotImplementedError
+
+    def estimable(self, table: Table) -> Mask:
+        """False for rows whose mean depends on a parameter that the data left undetermined."""
+        return np.ones(table.n_rows, bool)
 
     def spread(self, table: Table, middle: Floats | None = None) -> Floats:
         """g'Mg for each row's gradient g. Without M, the predictor's variance in units of the scale."""

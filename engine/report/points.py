@@ -25,19 +25,31 @@ class Rows:
     response: Floats
     predictor: Floats
 
+    def fitted(self, fit: Fit) -> Floats:
+        with np.errstate(all="ignore"):
+            return mean_of(fit).link.mean(self.predictor)
+
 
 def used_rows(fit: Fit) -> Rows:
     return Rows(fit.sample.table, fit.sample.rows, fit.sample.response, mean_of(fit).predictor)
 
 
 def excluded_rows(scene: Scene) -> Rows | None:
-    """The excluded rows that the model can place: complete, and of levels that it has seen."""
-    fit, positions = scene.fit, scene.document.excluded
-    known = fit.sample.table
+    return placeable_rows(scene, scene.document.excluded)
+
+
+def placeable_rows(scene: Scene, positions: Integers) -> Rows | None:
+    """Those of these rows that the model can predict: complete, and of levels that it has seen."""
+    if not len(positions):
+        return None
+    fit, known = scene.fit, scene.fit.sample.table
     table = scene.table.select(known.names).take(positions)
-    placeable = ~np.logical_or.reduce([column.missing for column in table.columns])
-    for name in categories_of(fit) & set(mean_of(fit).surface.columns) if len(positions) else ():
-        placeable &= np.isin(table[name].values, np.unique(known[name].values))
+    placeable = np.ones(len(positions), bool)
+    categories = categories_of(fit)
+    for column in table.select(mean_of(fit).surface.columns).columns:
+        placeable &= ~column.missing
+        if column.name in categories:
+            placeable &= np.isin(column.values, np.unique(known[column.name].values))
     if not placeable.any():
         return None
     table = table.take(np.flatnonzero(placeable))
@@ -55,7 +67,7 @@ def partial_responses(fit: Fit, sweep: Sweep, rows: Rows) -> Floats:
     mean = mean_of(fit)
     link, held = mean.link, mean.surface.predictor(sweep.rows_as_held(rows.table))
     with np.errstate(all="ignore"):
-        own = link.mean(rows.predictor)
+        own = rows.fitted(fit)
         residual = rows.response - own
         if mean.family.proportions and link.name not in ("identity", "log"):
             return link.mean(held + residual / link.slope(rows.predictor, own))
@@ -86,9 +98,9 @@ def row_places(sweep: Sweep, rows: Rows, jitter: bool = True) -> Floats:
     return places + jitter * ((rows.positions * GOLDEN) % 1 - 0.5) * 0.5 * DODGE / len(sweep.groups)
 
 
-def row_points(sweep: Sweep, rows: Rows, y: Floats, label: str = "") -> list[Points]:
+def row_points(sweep: Sweep, rows: Rows, y: Floats, label: str = "", jitter: bool = True) -> list[Points]:
     """One layer for each colour."""
-    x = row_places(sweep, rows)
+    x = row_places(sweep, rows, jitter)
     if sweep.colour is None:
         return [Points(x, y, rows.positions, label)]
     codes = group_codes(sweep, rows)

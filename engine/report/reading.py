@@ -21,7 +21,8 @@ def reading(result: Result, parameters: Parameters) -> str:
     if isinstance(fit, TermFit) and is_least_squares(fit) and fit.problem.layout.terms.intercept:
         shares = explained(fit, result.uncertainty)
         if shares.f_df and np.isfinite(shares.r2):
-            sentences.append(f"The model accounts for {np.floor(1000 * shares.r2) / 10:g}% of the variation.")
+            share = f"{np.floor(1000 * shares.r2) / 10:g}%" if shares.r2 >= 0.001 else "under 0.1%"
+            sentences.append(f"The model accounts for {share} of the variation.")
     elif is_gaussian(fit) and fit.sample.weights is None and fit.likelihood.maximum is not None:
         sentences.append(
             f"Rows scatter about the fit with a standard deviation of {number(sigmas(fit)[0], 3)}."

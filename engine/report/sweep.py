@@ -93,7 +93,7 @@ class Sweep:
 
     def held_sentence(self) -> str:
         values = [f"{name} = {_spelled(self.held[name])}" for name in self.adjusted]
-        return f"Drawn at {listing(values)}." if values else ""
+        return f"Held at {listing(values)}." if values else ""
 
     def _zero_place(self) -> float:
         if not self.log or self.x is None or self.x.values.min() != 0 or self.x.values.max() == 0:
@@ -121,14 +121,19 @@ def predictors_of(fit: Fit) -> list[str]:
     return sorted(mean_of(fit).surface.columns, key=lambda name: (name in offset_only, name in categories))
 
 
-def sweep_of(scene: Scene, figure_key: str, also: Iterable[Fit] = ()) -> Sweep:
+def sweep_of(
+    scene: Scene,
+    figure_key: str,
+    labels: tuple[str, str] = ("Against", "Colour by"),
+    also: Iterable[Fit] = (),
+) -> Sweep:
     """By the user's settings. The columns of the fits in `also` are held as well."""
     fit, table = scene.fit, scene.fit.sample.table
     names, categories = predictors_of(fit), categories_of(fit)
     controls: list[Control] = []
     x = None
     if names:
-        along = scene.choice("along", "Against", names, tooltip="The predictor on the horizontal axis.")
+        along = scene.choice("along", labels[0], names, tooltip="The predictor on the horizontal axis.")
         controls += [along] if len(names) > 1 else []
         x = table[along.value]
     others = [name for name in names if x is None or name != x.name]
@@ -137,7 +142,7 @@ def sweep_of(scene: Scene, figure_key: str, also: Iterable[Fit] = ()) -> Sweep:
     colour = None
     if colourings:
         by = scene.choice(
-            "colour", "Colour by", [*colourings, ("", "Nothing")], tooltip="One curve for each level."
+            "colour", labels[1], [*colourings, ("", "Nothing")], tooltip="One curve for each level."
         )
         controls.append(by)
         colour = colourings.get(by.value)
@@ -194,9 +199,9 @@ def _held_control(
     name, tooltip = typical.name, "The value at which this predictor is held while the curve is drawn."
     if is_category:
         levels = as_category(scene.fit.sample.table[name]).levels
-        choice = scene.choice(f"held.{name}", name, levels, typical.text(0), tooltip)
+        choice = scene.choice(f"held.{name}", f"Hold {name} at", levels, typical.text(0), tooltip)
         return choice, _at_levels(typical, (choice.value,), np.zeros(1))
-    entry: Entry = scene.entry(f"held.{name}", name, _spelled(typical), tooltip)
+    entry: Entry = scene.entry(f"held.{name}", f"Hold {name} at", _spelled(typical), tooltip)
     if not entry.value.strip():
         return entry, typical
     value = typed_value(typical, entry.value)

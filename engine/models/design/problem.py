@@ -57,7 +57,8 @@ class Problem:
     def surface(self, centred: Floats, root: Floats) -> TermSurface:
         basis, table = self.conditioned.basis, self.sample.table
         columns = predictor_columns(self.model, table)
-        return TermSurface(columns, basis.rank, table, basis, centred, root, offset_of(self.model))
+        aliases = np.array(list(self.aliased.values()))
+        return TermSurface(columns, basis.rank, table, basis, centred, root, offset_of(self.model), aliases)
 
     def notices(self) -> tuple[Notice, ...]:
         return (

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.blocks import fill_blocks
 from engine.formula.tree import Node
 from engine.models.design.basis import Basis
@@ -23,6 +23,7 @@ class TermSurface(Surface):
     coefficients: Floats  # of the centred matrix
     root: Floats  # in the working basis
     offset: Node | None
+    aliases: Floats  # by row, combinations of the centred columns that are zero in the sample
 
     def predictor(self, table: Table) -> Floats:
         matrix = self._basis_for(table).matrix
@@ -41,6 +42,22 @@ class TermSurface(Surface):
         basis = self._basis_for(table)
         with np.errstate(all="ignore"):
             return basis.block(slice(0, table.n_rows)).times(basis.padded(self.root.T)).T
+
+    def estimable(self, table: Table) -> Mask:
+        if not len(self.aliases):
+            return super().estimable(table)
+        matrix = self._basis_for(table).matrix
+
+        def largest_gap(rows: slice) -> Floats:
+            block = matrix.block(rows)
+            sizes = np.abs(self.aliases) @ np.sqrt(
+                block.gram(None).diagonal() / (rows.stop - rows.start or 1)
+            )
+            return (np.abs(block.times(self.aliases)) - 1e-6 * np.nan_to_num(sizes)[:, None] - 1e-9).max(
+                axis=0
+            )
+
+        return fill_blocks(largest_gap, table.n_rows, matrix.row_size + len(self.aliases)) <= 0
 
     def spread(self, table: Table, middle: Floats | None = None) -> Floats:
         basis = self._basis_for(table)

@@ -1,19 +1,19 @@
 """Fit a generalized linear model."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.blocks import sum_blocks
 from engine.formula.terms import Terms
-from engine.models.design.problem import Problem, TermFit, constrain, offset_values, pose, with_terms
+from engine.models.design.problem import Problem, TermFit, offset_values, pose, with_terms
 from engine.models.families import TINY
-from engine.models.fitted import RUNAWAY, Estimates, Likelihood, Mean, Refit
-from engine.models.generalized.maximum import Maximum, has_edge, maximize, near_edge
-from engine.models.generalized.newton import descend, descend_to_edge, floored_root
+from engine.models.fitted import RUNAWAY, Estimates, Likelihood, Mean
+from engine.models.generalized.edge import near_edge
+from engine.models.generalized.holding import Holder
+from engine.models.generalized.maximum import Maximum, maximize
+from engine.models.generalized.newton import descend, floored_root
 from engine.models.generalized.objective import Objective
 from engine.models.generalized.response import family_and_link, fraction_notices, response_sample, trials_of
 from engine.models.generalized.separation import separation_notice
@@ -58,7 +58,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         None if fractions else _log_likelihood(model, problem, objective, point.deviance),
         basis.rank + (estimated or maximum.theta is not None),
         point.deviance,
-        partial(_hold, objective, estimates, coefficients, root),
+        Holder(objective, estimates, coefficients, root),
     )
     surface = problem.surface(basis.to_matrix @ coefficients, root)
     return GeneralizedFit(
@@ -137,30 +137,6 @@ def _null_deviance(problem: Problem, objective: Objective) -> float:
         return np.inf  # a mean of zero cannot give these responses
     with np.errstate(all="ignore"):
         return float(sum_blocks(total, len(y), 8)[0])
-
-
-def _hold(
-    objective: Objective,
-    estimates: Estimates,
-    coefficients: Floats,
-    root: Floats,
-    held: Mapping[int, float],
-    start: Floats,
-) -> Refit:
-    nearest, free = constrain(estimates, held)
-    known = np.isfinite(estimates.values)
-    lengths = np.linalg.norm(estimates.root[known], axis=1)
-    gaps = (start - estimates.values)[known] / lengths
-    suggested = np.linalg.lstsq(estimates.root[known] / lengths[:, None], gaps)[0]
-    starts = (coefficients + root @ place for place in (nearest + free @ (suggested @ free), nearest))
-    point = next((point for point in map(objective.at, starts) if np.isfinite(point.deviance)), None)
-    if point is None:
-        return Refit(np.inf, start)
-    descent = descend(objective, point, root @ free, tolerance=1e-9 / len(point.predictor), max_steps=60)
-    if has_edge(objective) and (not descent.converged or near_edge(objective, descent.point.predictor).any()):
-        descent = descend_to_edge(objective, point.coefficients, root @ free)
-    place = np.linalg.solve(root, descent.point.coefficients - coefficients)
-    return Refit(descent.point.deviance, estimates.values + estimates.root @ place)
 
 
 def _verdicts(model: GeneralizedModel, problem: Problem, maximum: Maximum) -> list[Notice]:

@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats
 from engine.models.design.problem import Problem
 from engine.models.families import POISSON, negative_binomial
-from engine.models.generalized.newton import Descent, descend, descend_to_edge
+from engine.models.generalized.edge import STEPS_BEFORE_BARRIER, descend_to_edge, has_edge, near_edge
+from engine.models.generalized.newton import Descent, descend
 from engine.models.generalized.objective import Objective, Point
 from engine.models.generalized.separation import Separation, find_separation
 from engine.models.generalized.starts import starting_points
 from engine.models.generalized.theta import ThetaSolver
 
 THETA_ROUNDS = 100
-STEPS_BEFORE_BARRIER = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +24,6 @@ class Maximum:
     separation: Separation | None = None
     on_edge: bool = False
     theta: float | None = None
-
-
-def has_edge(objective: Objective) -> bool:
-    """Whether finite coefficients can take a mean to an end of the range where responses lie."""
-    family, link = objective.family, objective.link.name
-    return family.discrete and (link in ("identity", "sqrt") or (link == "log" and family.proportions))
 
 
 def maximize(problem: Problem, objective: Objective) -> Maximum:
@@ -59,12 +53,6 @@ def _from_point(problem: Problem, objective: Objective, start: Point) -> Maximum
     if not on_edge:
         descent = descend(objective, descent.point, runs_off=check)
     return Maximum(objective, descent, separation, on_edge)
-
-
-def near_edge(objective: Objective, predictor: Floats) -> Mask:
-    mean = objective.link.mean(predictor)
-    at_zero = (mean < 1e-8 * mean.max()) & (objective.response == 0) & (objective.link.name != "log")
-    return at_zero | (objective.family.proportions & (mean > 1 - 1e-8))
 
 
 def _with_theta(problem: Problem, objective: Objective) -> Maximum:

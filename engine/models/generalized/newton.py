@@ -1,7 +1,7 @@
 """Newton's method with step halving, which never leaves the family's range."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,7 +14,6 @@ MAX_HALVINGS = 40
 # Of the deviance that a further step would gain, per row and unit of dispersion.
 TOLERANCE = 1e-19
 LARGE_TOLERANCE = 1e-15  # where a pass is costly; the last step is still taken, which squares the error
-BARRIERS = tuple(10.0**-power for power in range(1, 12))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +33,7 @@ def floored_root(information: Floats) -> Floats:
     return vectors / np.sqrt(np.maximum(np.abs(values), 1e-14)) / norms
 
 
+@np.errstate(all="ignore")  # a wild step overflows, and is then rejected
 def descend(
     objective: Objective,
     point: Point,
@@ -61,24 +61,13 @@ def descend(
         if gain <= max(tolerance * n * unit, rounding) or stalled:
             return Descent(point, step, True)
         better = _line_search(objective, point, step, gain)
-        if better is None:
+        # Steps that gain next to nothing of what they promise are jammed against the end of the range.
+        if better is None or (
+            gain > 1e-6 * n * unit and point.deviance - better.deviance < 1e-8 * min(gain, point.deviance)
+        ):
             return Descent(point, step, gain < 1e-12 * n * unit)
         point, last_gain = better, gain
     return Descent(point, step, False)
-
-
-def descend_to_edge(objective: Objective, start: Floats, free: Floats | None = None) -> Descent:
-    """For a maximum where a mean touches the end of its range, against which plain steps jam.
-
-    Moving responses off that end by a little is a log barrier; it is lowered to nothing.
-    """
-    y, domain = objective.response, objective.family.domain
-    inward = (y == domain.lower) * 1.0 - (y == domain.upper)
-    for barrier in BARRIERS:
-        softened = replace(objective, response=y + barrier * inward)
-        descent = descend(softened, softened.at(start), free, tolerance=1e-4 * barrier / len(y))
-        start = descent.point.coefficients
-    return Descent(objective.at(start), np.zeros_like(start), descent.converged)
 
 
 def _dispersion_floor(objective: Objective, point: Point) -> float:

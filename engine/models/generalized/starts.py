@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.families import Family
+from engine.models.generalized.edge import interior_point
 from engine.models.generalized.newton import descend, floored_root
 from engine.models.generalized.objective import Objective, Point
 from engine.models.links import Link
@@ -36,13 +37,13 @@ def is_convex(objective: Objective) -> bool:
 
 
 def starting_points(objective: Objective) -> list[Point]:
-    n = len(objective.response)
+    n, rank = len(objective.response), objective.basis.rank
     pilot = _pilot_start(objective) if n > 3 * PILOT_ROWS else None
     if pilot is not None:
         return [pilot]
     points = (objective.at(start) for start in _candidates(objective))
     valid = (point for point in points if np.isfinite(point.deviance))
-    first = next(valid, None) or objective.at(_feasible(objective))
+    first = next(valid, None) or objective.at(interior_point(objective, np.zeros(rank), np.eye(rank)))
     if not np.isfinite(first.deviance):
         raise Refusal(
             f"With the {objective.link.name} link, no coefficients keep every fitted mean in the range of "
@@ -97,26 +98,3 @@ def _candidates(objective: Objective) -> Iterator[Floats]:
     offset = np.zeros(1) if objective.offset is None else objective.offset
     for anchor in dict.fromkeys((offset.mean(), offset.min(), offset.max())):
         yield _regress(objective, level + offset - anchor, objective.weights)
-
-
-def _feasible(objective: Objective) -> Floats:
-    """The coefficients that keep all predictors furthest inside their range, by linear programming."""
-    from scipy.optimize import linprog  # slow to import, and rarely needed
-
-    basis, link, domain, n = objective.basis, objective.link, objective.family.domain, len(objective.response)
-    mean = typical_mean(objective.family, link, objective.response, objective.weights)
-    scale = abs(float(link.predictor(np.array(mean)))) or 1.0
-    columns = basis.block(slice(0, n)).times(basis.padded(np.eye(basis.rank))).T
-    norms = np.maximum(np.abs(columns).max(axis=0), 1e-300)
-    offset = np.zeros(n) if objective.offset is None else objective.offset / scale
-    # Each side is sign * predictor + margin <= limit.
-    sides = [(1.0, 0.0)] if link.name == "log" else [(-1.0, 0.0)]
-    if link.name == "identity" and np.isfinite(domain.upper):
-        sides.append((1.0, domain.upper / scale))
-    solution = linprog(
-        np.append(np.zeros(basis.rank), -1.0),
-        np.vstack([np.column_stack([sign * columns / norms, np.ones(n)]) for sign, _ in sides]),
-        np.concatenate([limit - sign * offset for sign, limit in sides]),
-        bounds=[(None, None)] * basis.rank + [(None, 1.0)],
-    )
-    return solution.x[:-1] * scale / norms if solution.success else np.zeros(basis.rank)

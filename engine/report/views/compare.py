@@ -16,7 +16,7 @@ from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, 
 from engine.report.ranking import rank
 from engine.report.scene import Scene, View
 from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
-from engine.wording import number, p_phrase, percent, quoted
+from engine.wording import p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
 UNLIKE = "Its likelihood is of something else: another response, or counts against measurements."
@@ -190,7 +190,9 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
             (chi_squared_density(at, test.df) + fewer) / 2 if boundary else chi_squared_density(at, test.df)
         )
 
-    label = f"Λ = {number(test.statistic, 6)}" + (" (far to the right)" if test.statistic > end else "")
+    label = f"Λ = {likelihood_cell(test.statistic).text}" + (
+        " (far to the right)" if test.statistic > end else ""
+    )
     layers = (
         Band(tail, np.zeros_like(tail), density(tail), f"Rejection region, {percent(1 - level)}", 1),
         Line(x, density(x), f"χ² {'mixture' if boundary else 'density'}, {test.df} df"),
@@ -234,6 +236,8 @@ def drop_one_page(scene: Scene) -> Page:
 def ranking_page(scene: Scene) -> Page:
     if not scene.thorough:
         return Page((), pending="Fitting all models")
+    if not scene.others:
+        return Page((Paragraph("Add or duplicate a model, and all are ranked here by AICc."),))
     ranks = rank(scene.document)
     peers = next(entry for entry in ranks if entry.analysis is scene.analysis).peers
     ranked = sorted((entry for entry in ranks if entry.analysis.name in peers), key=lambda entry: entry.aicc)

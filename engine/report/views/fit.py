@@ -78,9 +78,9 @@ def fit_page(scene: Scene) -> Page:
         controls.append(original)
         scale = scale if original.value else modelled_scale(fit)
     overlays, notices = _overlays(scene, scale, controls)
-    sweep = sweep_of(scene, KEY, [result.fit for result in overlays.values()])
+    sweep = sweep_of(scene, KEY, also=[result.fit for result in overlays.values()])
     drawing = _Drawing(scene, sweep, scale, sweep.grid() if sweep.x else np.zeros(2))
-    curves = [scene.result.predictions(sweep.table(drawing.grid, group)) for group in sweep.groups]
+    curves = [_curve(drawing, group) for group in sweep.groups]
     points = _points(drawing, controls)
     layers = [
         *_bands(drawing, curves, controls),
@@ -99,6 +99,16 @@ def fit_page(scene: Scene) -> Page:
     )
     notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(drawing)]
     return Page(blocks, (*sweep.controls, *controls), tuple(notices), pending)
+
+
+def _curve(drawing: _Drawing, group: str | None) -> Predictions:
+    scene, sweep = drawing.scene, drawing.sweep
+    table = sweep.table(drawing.grid, group)
+    curve = scene.result.predictions(table)
+    if not sweep.levels or sweep.adjusted:
+        return curve
+    known = mean_of(scene.fit).surface.estimable(table)  # an empty cell of an interaction has no mean
+    return Predictions(*(np.where(known, values, np.nan) for values in vars(curve).values()))
 
 
 def _response_kind(scene: Scene) -> Kind:
@@ -281,22 +291,4 @@ def _median_notice(drawing: _Drawing) -> list[Notice]:
     return [Notice("median", message, (Remedy("Model the mean with a log-link GLM", glm),), serious=False)]
 
 
-def observed_page(scene: Scene) -> Page:
-    fit, title = scene.fit, modelled_scale(scene.fit).title
-    fitted = scene.result.influence.fitted
-    ends = np.array([fitted.min(), fitted.max()])
-    layers: list[Layer] = [
-        Line(ends, ends, "Perfect fit", "muted", "dashed"),
-        Points(fitted, fit.sample.response, fit.sample.rows),
-    ]
-    if excluded := excluded_rows(scene):
-        with np.errstate(all="ignore"):
-            predicted = mean_of(fit).link.mean(excluded.predictor)
-        layers.append(
-            Points(predicted, excluded.response, excluded.positions, "Excluded", "muted", hollow=True)
-        )
-    figure = Figure("observed", "", Axis(f"Predicted {title}"), Axis(f"Observed {title}"), tuple(layers))
-    return Page((Facts("", tuple(key_facts(scene))), figure))
-
-
-VIEWS = (View("Fit", "Fit", fit_page), View("Fit", "Observed vs predicted", observed_page))
+VIEWS = (View("Fit", "Fit", fit_page),)

@@ -14,7 +14,7 @@ from engine.report.tables import fact, grid
 
 KEY = "leverage"
 LISTED_ROWS = 10
-MOST_DFBETAS = 12
+MOST_DFBETAS = 8
 
 
 def leverage_page(scene: Scene) -> Page:
@@ -25,7 +25,7 @@ def leverage_page(scene: Scene) -> Page:
     along = np.array([curve.leverage[AVERAGED if sweep.continuous else slice(None)] for curve in curves])
     along = along[np.isfinite(along)] if np.isfinite(along).any() else np.array([np.nan])
     layers: list[Layer] = [
-        *row_points(sweep, used_rows(fit), own, "Rows"),
+        *row_points(sweep, used_rows(fit), own, "Rows", jitter=False),
         Rule("y", float(along.mean()), "Average over x"),
     ]
     if sweep.continuous:
@@ -123,7 +123,7 @@ def _influence_grid(scene: Scene) -> Block:
         [getattr(influence, name)[places] for name in ("leverage", "studentized", "cooks", "dffits")]
     )
     rows = [
-        [Cell(str(row + 1), row + 1), *(Cell.of(value, 3) for value in (*values, *betas[shown]))]
+        [Cell(str(row + 1), row + 1), *(Cell.of(round(value, 8), 3) for value in (*values, *betas[shown]))]
         for row, values, betas in zip(fit.sample.rows[places].tolist(), columns, dfbetas, strict=True)
     ]
     return grid("The most influential rows", headings, rows)

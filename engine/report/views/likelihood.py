@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.inference.profile import can_profile, joint_region, profile_curve
+from engine.inference.statistics import is_least_squares
 from engine.inference.tails import critical_value
 from engine.report.content import Axis, Figure, Layer, Line, Page, Paragraph, Points, Rule
 from engine.report.scene import Scene, View
@@ -34,6 +35,10 @@ def _df(scene: Scene) -> float:
     return scene.result.uncertainty.df
 
 
+def _is_quadratic(scene: Scene) -> bool:
+    return is_least_squares(scene.fit) and getattr(scene.model, "method", "ols") == "ols"
+
+
 def _profile(scene: Scene, index: int) -> Figure:
     estimates, level = scene.fit.estimates, scene.model.level
     cutoff = critical_value(level, _df(scene))
@@ -42,12 +47,14 @@ def _profile(scene: Scene, index: int) -> Figure:
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
     if scene.thorough:
         layers.append(Line(*profile_curve(scene.fit, index, cutoff), "Profile"))
-    if np.isfinite(se):
+    if np.isfinite(se) and not _is_quadratic(scene):
         layers.append(
             Line(estimates.values[index] + se * scores, scores**2, "Quadratic (Fisher)", 1, "dashed")
         )
     y = Axis("Likelihood ratio statistic", limits=(0.0, 1.6 * cutoff**2))
     caption = "The interval is where the curve lies below the cut-off. The quadratic gives the Wald interval."
+    if _is_quadratic(scene):
+        caption = "The interval is where the curve, here exactly quadratic, lies below the cut-off."
     return Figure("profile", "Profile", Axis(estimates.names[index]), y, tuple(layers), caption)
 
 
@@ -58,10 +65,9 @@ def _region(scene: Scene, pair: list[int]) -> Figure:
     caption = ""
     if scene.thorough:
         region, ellipse = joint_region(fit, pair, scene.model.level, _df(scene))
-        layers += [
-            Line(region[:, 0], region[:, 1], "Profile"),
-            Line(ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"),
-        ]
+        layers.append(Line(region[:, 0], region[:, 1], "Profile"))
+        if not _is_quadratic(scene):
+            layers.append(Line(ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"))
         caption = "The outline is open where the data set no limit." if np.isnan(region).any() else ""
     axes = [Axis(fit.estimates.names[index]) for index in pair]
     return Figure(

@@ -45,8 +45,7 @@ def residuals_page(scene: Scene) -> Page:
     title, rows = KINDS[choice.value], fit.sample.rows
     layers: list[Layer] = [Rule("y", 0), Points(scene.result.influence.fitted, values, rows)]
     if choice.value == "residual" and (excluded := excluded_rows(scene)):
-        with np.errstate(all="ignore"):
-            fitted = mean_of(fit).link.mean(excluded.predictor)
+        fitted = excluded.fitted(fit)
         layers.append(
             Points(fitted, excluded.response - fitted, excluded.positions, "Excluded", "muted", hollow=True)
         )

@@ -102,6 +102,11 @@ def test_extrapolation_sees_combinations():
     assert list(extrapolated(result.fit, table(a=[0.5, 0.1, 2], b=[0.5, 0.9, 2]))) == [False, True, True]
 
 
+def test_an_empty_cell_of_an_interaction_is_extrapolation():
+    frame = survey().query("g != 'b' or h != 'q'")
+    assert list(extrapolated(fit(frame, "y ~ g*h").fit, table(g=["b", "b"], h=["q", "r"]))) == [True, False]
+
+
 def test_inverse_prediction_is_fiellers_interval():
     frame = survey(30)
     result, theirs = fit(frame, "y ~ x"), smf.ols("y ~ x", frame).fit()

@@ -1,0 +1,88 @@
+"""Predictions and fitted values as table columns, for pages and exports alike."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.inference.influence import mean_of
+from engine.inference.prediction import Predictions, extrapolated, no_limits_reason, weight_columns
+from engine.problems import Refusal
+from engine.report.points import placeable_rows
+from engine.report.scale import original_scale
+from engine.report.scene import Scene
+from engine.table.table import Column, Table
+from engine.wording import percent
+
+STATUSES = ("used", "excluded", "filtered out", "left out")
+
+
+def new_rows(scene: Scene) -> Table:
+    """The user's rows: first the columns that the model reads, empty where they are lacking."""
+    given = scene.analysis.new_rows or Table((), 0)
+    needed = (*mean_of(scene.fit).surface.columns, *weight_columns(scene.fit))
+    for like in (scene.table[name] for name in needed if name not in given):
+        gaps = np.full(given.n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype)
+        given = given.with_column(replace(like, values=gaps))
+    return given.select([*needed, *given.names])
+
+
+def prediction_columns(scene: Scene, found: Predictions, verb: str) -> list[Column]:
+    """The fit, its SE, the limits and the leverage. A transformed response is given on its own scale."""
+    scale, level = original_scale(scene.fit), percent(scene.model.level)
+    columns = {
+        f"{verb} {'median ' if scale.undo else ''}{scale.title}": scale(found.fit),
+        f"SE of {scene.fit.sample.response_name}" if scale.undo else "SE": found.se,
+        f"Lower {level} confidence": scale(found.lower),
+        f"Upper {level} confidence": scale(found.upper),
+    }
+    if not no_limits_reason(scene.fit):
+        columns[f"Lower {level} prediction"] = scale(found.predict_lower)
+        columns[f"Upper {level} prediction"] = scale(found.predict_upper)
+    columns["Leverage"] = found.leverage
+    return [Column(name, "number", values) for name, values in columns.items()]
+
+
+def predictions_table(scene: Scene) -> Table:
+    table = new_rows(scene)
+    if not table.n_rows:
+        raise Refusal("There is nothing to predict yet. Type, paste or load rows under Predict.")
+    results = prediction_columns(scene, scene.result.predictions(table), "Predicted")
+    beyond = Column.of_codes("Extrapolated", extrapolated(scene.fit, table).astype(int), ("no", "yes"))
+    return _beside(table, [*(Column.of_numbers(column.name, column.values) for column in results), beyond])
+
+
+def fitted_table(scene: Scene) -> Table:
+    """All rows of the data. Those not used get a fitted value where they can, but no diagnostics."""
+    sample, influence, n = scene.fit.sample, scene.result.influence, scene.table.n_rows
+    status = np.full(n, STATUSES.index("left out"), np.int32)
+    if (keep := scene.document.kept_rows()) is not None:
+        status[~keep] = STATUSES.index("filtered out")
+    status[scene.document.excluded], status[sample.rows] = STATUSES.index("excluded"), STATUSES.index("used")
+
+    used = prediction_columns(scene, scene.result.predictions(sample.table), "Fitted")
+    diagnostics = {
+        f"Residual of {sample.response_name}"
+        if original_scale(scene.fit).undo
+        else "Residual": influence.residual,
+        "Standardized residual": influence.standardized,
+        "Studentized residual": influence.studentized,
+        "Cook's distance": influence.cooks,
+        "DFFITS": influence.dffits,
+    }
+    columns = {name: np.full(n, np.nan) for name in (*(column.name for column in used), *diagnostics)}
+    for name, values in ({column.name: column.values for column in used} | diagnostics).items():
+        columns[name][sample.rows] = values
+    if others := placeable_rows(scene, np.flatnonzero(status)):
+        for column in prediction_columns(scene, scene.result.predictions(others.table), "Fitted")[:-1]:
+            columns[column.name][others.positions] = column.values
+    added = [Column.of_numbers(name, values) for name, values in columns.items()]
+    return _beside(scene.table, [Column("In the fit", "category", status, STATUSES), *added])
+
+
+def _beside(table: Table, added: list[Column]) -> Table:
+    """With more columns, none of which takes the place of one of the user's."""
+    for column in added:
+        while column.name in table:
+            column = replace(column, name=f"{column.name} (fit)")
+        table = table.with_column(column)
+    return table
