@@ -63,8 +63,8 @@ class _Search:
 
     def run(self, seeds: Floats | None = None) -> Floats:
         if not len(self._curved):
-            values, rss = self._final.score(np.nan_to_num(self._given)[None])
-            return values[np.isfinite(rss)]
+            values, scores = self._final.score(np.nan_to_num(self._given)[None])
+            return values[np.isfinite(scores)]
         best: Floats = np.empty((0, len(self._given)))
         rss: Floats = np.empty(0)
         if seeds is not None:

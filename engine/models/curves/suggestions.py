@@ -62,6 +62,8 @@ def _rank(
             fit = fit_curve(used, with_curve(model, curve, x, table))
         except Refusal:
             continue
+        if not _deserves_its_name(curve, fit):
+            continue
         if any(notice.code in _UNSOUND for notice in fit.notices) or n <= fit.likelihood.n_parameters + 1:
             continue
         twin = next((place for place, other in enumerate(ranked) if _same_fit(fit, other.fit)), None)
@@ -70,6 +72,12 @@ def _rank(
         else:
             ranked[twin] = replace(ranked[twin], aliases=(*ranked[twin].aliases, curve.title))
     return sorted(ranked, key=lambda each: each.aicc)
+
+
+def _deserves_its_name(curve: LibraryCurve, fit: CurveFit) -> bool:
+    """A decay at a negative rate may fit well, but it would be offered under a misleading name."""
+    places = [curve.names.index(name) for name in curve.positive.split()]
+    return bool((fit.estimates.values[fit.layout.slots[:, places]] > 0).all())
 
 
 def _same_fit(one: CurveFit, other: CurveFit) -> bool:

@@ -40,6 +40,7 @@ def test_records_are_complete(curve):
     linear = compiled(curve.node, curve.names).linear
     assert all(role.meaning and (role.start or role.name in linear) for role in curve.roles)
     assert all(set(names_in(parse_expression(text))) <= {*curve.names, "pi"} for _, text in curve.derived)
+    assert all(curve.roles[curve.names.index(name)].example > 0 for name in curve.positive.split())
     assert np.isfinite(curve.sketch()).all()
     assert recognise(read_equation(f"y = {curve.expression}", TABLE)).curve is curve
 

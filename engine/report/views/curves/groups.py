@@ -19,6 +19,7 @@ from engine.wording import listing, percent, quoted
 WHOLE_CURVE = "The whole curve"
 HEADINGS = (
     "Parameter",
+    ("Differs?", "At the model's level. “Unclear” is no proof that the values are equal."),
     ("Now", "How the current model treats it."),
     ("Λ", "Twice the log-likelihood gained by giving each group its own value."),
     ("df", "The parameters that this adds."),
@@ -26,7 +27,6 @@ HEADINGS = (
     ("F", "The fall in the residual sum of squares per df, over the residual variance."),
     ("p (F)", "Of the F test, which allows for σ being estimated, and so decides."),
     ("ΔAICc", "AICc with separate values, less AICc with a shared one. Below zero favours separate."),
-    "Differs?",
 )
 
 
@@ -51,7 +51,8 @@ def groups_page(scene: Scene) -> Page:
             )
             test = _test(apart, together)
         except Refusal as refusal:
-            rows.append([Cell(label), Cell(now), *[Cell.absent(refusal.message)] * (len(HEADINGS) - 2)])
+            absent = Cell.absent(refusal.message)
+            rows.append([Cell(label), absent, Cell(now), *[absent] * (len(HEADINGS) - 3)])
             continue
         verdicts[label] = test.deciding_p < 1 - fit.model.level
         cells = [
@@ -62,7 +63,7 @@ def groups_page(scene: Scene) -> Page:
             Cell.of_p(test.f_p),
         ]
         change = Cell.of(criteria(apart).aicc - criteria(together).aicc, 3)
-        rows.append([Cell(label), Cell(now), *cells, change, Cell("Yes" if verdicts[label] else "Not shown")])
+        rows.append([Cell(label), Cell("Yes" if verdicts[label] else "Unclear"), Cell(now), *cells, change])
     caption = (
         f"The groups are {listing([quoted(level) for level in fit.layout.levels])}. "
         "Each parameter is tested with the others as they are now. The tests take the groups to scatter "

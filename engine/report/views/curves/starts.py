@@ -19,7 +19,7 @@ from engine.report.scene import Scene, View
 from engine.report.sweep import Sweep, sweep_of
 from engine.report.tables import fact, grid
 from engine.report.views.curves.pictures import as_started, curve_fit_of, numeric_columns, response_limits
-from engine.wording import count, number, row_listing
+from engine.wording import number, row_listing
 
 KEY = "start"
 
@@ -157,10 +157,7 @@ def _line_facts(line: StraightLine) -> Facts:
 
 def _left_out(fit: CurveFit, line: StraightLine, transforms: str) -> tuple[Notice, ...]:
     rows = fit.sample.rows[~line.usable]
-    message = (
-        f"{transforms} is undefined for {count(len(rows), 'row')} ({row_listing(rows)}), left out of this "
-        "line only. The fit uses all rows."
-    )
+    message = f"{transforms} is undefined for {row_listing(rows)}, left out of the line but not of the fit."
     notice = Notice("not-linearized", message, (Remedy("Show", show_rows=rows),), serious=False)
     return (notice,) if len(rows) else ()
 

@@ -28,8 +28,7 @@ def suggestion_page(scene: Scene) -> Page:
     cards = (_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True))
     advice = Paragraph(
         "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
-        "curves apart: prefer the one whose parameters mean something in your field. Intervals do not allow "
-        "for having picked the curve from many."
+        "curves apart: prefer one whose parameters mean something in your field."
     )
     return Page((heading, advice, Gallery(tuple(cards))))
 

@@ -25,6 +25,7 @@ class DerivedList(QWidget):
         self.box = FormulaBox(self._read)
         self.box.editor.setAccessibleName("New derived quantity")
         self.box.editor.setPlaceholderText("half-life = ln(2)/k")
+        self.box.show_formula("")
         self.box.entered.connect(self._add)
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
 from engine.formula.spelling import display, quote_name
 from engine.formula.tree import names_in
@@ -26,13 +26,13 @@ from engine.wording import listing, quoted
 from gui.panels.model.controls import ChoiceBox, ColumnBox
 from gui.panels.model.curve import jobs, own_curves
 from gui.panels.model.curve.derived_list import DerivedList
-from gui.panels.model.curve.library_dialog import LibraryDialog
+from gui.panels.model.curve.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.curve.mathematics import EquationView
 from gui.panels.model.curve.parameter_table import ParameterTable, read_number
 from gui.panels.model.curve.sketches import Preview
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
-from gui.widgets import icon, literal, tool_button
+from gui.widgets import tool_button
 
 if TYPE_CHECKING:
     from gui.controller import Controller
@@ -51,7 +51,7 @@ class CurveForm(ModelForm):
         self._model, self._table = CurveModel(formula=""), Table((), 0)
         self._equation: Equation | None = None  # None while the model's own does not suit the table
         self.response, self.predictor = ColumnBox(("number",)), ColumnBox(("number", "date"))
-        self.library = QPushButton(icon("bookshelf"), "")
+        self.library = LibraryButton()
         self.suggest = tool_button(
             "auto-fix", "Suggest a curve", partial(controller.set_view, "Suggest a curve")
         )
@@ -71,8 +71,6 @@ class CurveForm(ModelForm):
         row = QHBoxLayout(curve)
         row.setContentsMargins(0, 0, 0, 0)
         row.setSpacing(2)
-        self.library.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.library.setAccessibleName("Choose from the library")
         self.formula.editor.setAccessibleName("Equation")
         row.addWidget(self.library, 1)
         row.addWidget(self.keep)
@@ -146,7 +144,7 @@ class CurveForm(ModelForm):
         self.predictor.show_columns(self._table, self._column(response=False))
         self.response.setEnabled(equation is not None)
         self.predictor.setEnabled(self._column(response=False) is not None)
-        self.library.setText(literal(match.curve.title if match else "Library…"))
+        self.library.show_title(match.curve.title if match else "Library…")
         self.keep.setVisible(equation is not None and match is None)
         names = equation.parameters if equation else ()
         self.parameters.show_parameters(

@@ -1,13 +1,15 @@
 """Choose a curve from the library."""
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
     QDialogButtonBox,
     QHBoxLayout,
     QLineEdit,
+    QPushButton,
+    QSizePolicy,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -24,10 +26,29 @@ from gui import theme
 from gui.panels.model.curve import own_curves
 from gui.panels.model.curve.mathematics import EquationView
 from gui.panels.model.curve.sketches import sketch_icon
-from gui.widgets import Label, NoticeBar
+from gui.widgets import Label, NoticeBar, icon, literal, tooltip
 
 SMALL, LARGE = QSize(46, 28), QSize(260, 130)
 _BROWSING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+
+
+class LibraryButton(QPushButton):
+    """Opens the library, and names the current curve in whatever room there is."""
+
+    def __init__(self) -> None:
+        super().__init__(icon("bookshelf"), "")
+        self.title = ""
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setAccessibleName("Choose from the library")
+
+    def show_title(self, title: str) -> None:
+        self.title, room = title, self.width() - self.iconSize().width() - 2 * theme.SPACING
+        self.setText(literal(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)))
+        self.setToolTip(tooltip(f"{title}\nChoose from the library of curves."))
+        self.setAccessibleDescription(title)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_title(self.title)
 
 
 class LibraryDialog(QDialog):

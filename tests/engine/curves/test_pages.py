@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from engine.document import Analysis, Document
+from engine.models.specs import CurveModel, ParameterSetting
+from engine.report.content import Figure, Gallery, Grid, Line
+from engine.requests import show
+from engine.table.dataset import Dataset
+from tests.engine.curves.data import fitted, noisy, table_of
+
+X, SECOND = np.tile(np.linspace(0.5, 12, 20), 2), np.repeat([0.0, 1.0], 20)
+Y = noisy((9 + 2 * SECOND) * X / (X + 2), 0.2)
+TABLE = table_of(x=X, y=Y, b=SECOND, g=np.repeat(["one", "two"], 20))
+SATURATION = "y = V*x/(K + x)"
+
+
+def page(view, formula=SATURATION, thorough=True, **options):
+    analysis = Analysis("Model", CurveModel(formula=formula, **options))
+    shown = show(Document(Dataset.from_table("rows", TABLE), (analysis,), view=view), thorough)
+    assert shown.view == view
+    return shown.page
+
+
+def blocks(page, kind):
+    return [block for block in page.blocks if isinstance(block, kind)]
+
+
+def rows_of(grid):
+    headings = [heading.text for heading in grid.headings]
+    return {row[0].text: dict(zip(headings, row, strict=True)) for row in grid.rows}
+
+
+def test_the_linearization_shows_the_line_and_the_start_that_it_gives():
+    shown, line = page("Linearization", "y = x/(K + x)*V"), stats.linregress(1 / X, 1 / Y)
+    rows = rows_of(blocks(shown, Grid)[0])
+    assert rows["V"]["Start"].value == pytest.approx(1 / line.intercept)
+    assert (rows["K"]["From the line"].text, rows["K"]["Start"].value) == (
+        "β/α",
+        pytest.approx(line.slope / line.intercept),
+    )
+    assert [figure.x.title for figure in blocks(shown, Figure)] == ["1/x", "x"]
+
+
+def test_the_start_curve_is_drawn_at_the_given_values():
+    starts = ParameterSetting("V", start=5), ParameterSetting("K", start=1)
+    layers = blocks(page("Start values", parameters=starts), Figure)[0].layers
+    start = next(layer for layer in layers if isinstance(layer, Line) and layer.label == "Start curve")
+    np.testing.assert_allclose(start.y, 5 * start.x / (1 + start.x))
+
+
+def test_a_group_test_is_the_extra_sum_of_squares_test():
+    rows = rows_of(blocks(page("Groups", group="g"), Grid)[0])
+    apart = fitted(TABLE, "y = (V + d*b)*x/(K + e*b + x)").likelihood.deviance
+    shared = fitted(TABLE, "y = (V + d*b)*x/(K + x)").likelihood.deviance
+    assert rows["K"]["p (F)"].value == pytest.approx(stats.f.sf((shared / apart - 1) * 36, 1, 36))
+    assert rows["K"]["Λ"].value == pytest.approx(40 * np.log(shared / apart))
+    assert (rows["V"]["Differs?"].text, rows["The whole curve"]["df"].value) == ("Yes", 2)
+
+
+def test_derived_quantities_come_by_group_and_a_faulty_one_spoils_nothing():
+    derived = ("Twice V", "2*V"), ("Twice K", "2*K"), ("Stale", "q")
+    shown = page("Summary", group="g", derived=derived, parameters=(ParameterSetting("K", shared=True),))
+    grids = {grid.title: rows_of(grid) for grid in blocks(shown, Grid)}
+    assert list(grids["Derived quantities"])[-3:] == ["Twice V[one]", "Twice V[two]", "Twice K"]
+    for heading in ("SE", "Lower 95%", "Upper 95%"):
+        expected = 2 * grids["Estimates"]["V[two]"][heading].value
+        assert grids["Derived quantities"]["Twice V[two]"][heading].value == pytest.approx(expected, rel=1e-5)
+
+
+def test_suggestions_wait_for_the_slow_lane_and_keep_the_groups():
+    assert page("Suggest a curve", thorough=False, group="g").pending
+    cards = blocks(page("Suggest a curve", group="g"), Gallery)[0].cards
+    assert "Törnquist I" in [card.figure.title for card in cards]
+    assert {card.remedy.model.group for card in cards} == {"g"}

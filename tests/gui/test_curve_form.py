@@ -1,0 +1,146 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from engine.document import Analysis, Document
+from engine.models.specs import CurveModel, ParameterSetting
+from engine.report.content import Line
+from engine.table.dataset import Dataset
+from gui.panels.model.curve import own_curves
+from gui.panels.model.dock import ModelPanel
+from gui.views.gallery import CardView
+from tests.engine.curves.data import noisy, table_of
+from tests.gui.stage import LEFT, Stage
+
+X = np.tile(np.linspace(0.5, 12, 20), 2)
+TABLE = table_of(t=X, v=noisy(2 + 7 * np.exp(-0.4 * X), 0.05), a=X % 3 + 1, g=np.repeat(["one", "two"], 20))
+
+
+class Bench(Stage):
+    def __init__(self, qtbot, monkeypatch):
+        analysis = Analysis("Model", CurveModel(formula="v = s*t^p"))
+        super().__init__(
+            qtbot, monkeypatch, document=Document(Dataset.from_table("rows", TABLE), (analysis,))
+        )
+        self.panel = ModelPanel(self.controller)
+        qtbot.addWidget(self.panel)
+        self.panel.resize(300, 900)
+        self.panel.show()
+        self.form = self.panel.form
+
+    @property
+    def model(self):
+        return self.controller.document.analysis.model
+
+    def type(self, box, text, enter=True):
+        box.selectAll()
+        self.qtbot.keyClicks(box, text)
+        if enter:
+            self.qtbot.keyClick(box, Qt.Key.Key_Return)
+        self.settle()
+
+    def press(self, button):
+        self.qtbot.mouseClick(button, LEFT, pos=button.rect().center())
+        self.settle()
+        return QApplication.activeModalWidget()
+
+    def pick(self, box, text):
+        self.qtbot.keyClicks(box, text)
+        self.settle()
+
+
+@pytest.fixture
+def bench(qtbot, monkeypatch, tmp_path):
+    monkeypatch.setenv("FITWRIGHT_HOME", str(tmp_path))
+    return Bench(qtbot, monkeypatch)
+
+
+def test_a_library_curve_is_searched_for_and_fitted(bench):
+    assert bench.form.library.title == "Power"
+    dialog = bench.press(bench.form.library)
+    bench.type(dialog.search, "cooling", enter=False)
+    assert "rate constant" in dialog.details.meanings.text()
+    bench.press(dialog.use)
+    assert bench.model.formula == "v = a_1*exp(-k*t) + c"  # the table has a column called a
+    assert "exp(-0.40" in bench.controller.results.shown.page.blocks[0].text
+
+
+def test_typing_is_typeset_at_once_and_a_mistake_changes_nothing(bench):
+    form = bench.form
+    bench.type(form.formula.editor, "v = A/(1 + k*t)", enter=False)
+    assert form.typeset.accessibleDescription() == "v = A/(1 + k*t)"
+    assert form.formula.remark.text() == "Press Enter to fit A and k."
+    bench.type(form.formula.editor, "v = A*exq(t)", enter=False)
+    assert form.formula.editor.extraSelections()[0].cursor.selectedText() == "exq"
+    bench.qtbot.keyClick(form.formula.editor, Qt.Key.Key_Return)
+    assert "Did you mean “exp”" in form.formula.remark.text()
+    assert bench.model.formula == "v = s*t^p"
+
+
+def test_the_start_curve_follows_the_keys_before_it_is_entered(bench):
+    boxes = bench.form.parameters.boxes
+    bench.type(boxes["s", "start"], "3")
+    bench.type(boxes["p", "start"], "1/2", enter=False)
+    line = next(layer for layer in bench.form.preview.figure.layers if isinstance(layer, Line))
+    np.testing.assert_allclose(line.y, 3 * np.sqrt(line.x))
+    assert bench.model.parameters == (ParameterSetting("s", start=3),)
+
+
+def test_parameters_are_bounded_fixed_and_kept_through_retyping(bench):
+    table = bench.form.parameters
+    bench.type(table.boxes["p", "lower"], "-0.3")
+    assert bench.controller.results.shown.page.notices[0].code == "at-bound"
+    bench.type(table.boxes["p", "upper"], "1,5")
+    assert "point" in bench.controller.messages[0].message
+    bench.press(table.switches["p", "fixed"])
+    assert (table.boxes["p", "start"].text(), table.switches["p", "fixed"].isChecked()) == ("-0.3", True)
+    bench.type(table.boxes["s", "lower"], "0")
+    bench.type(bench.form.formula.editor, "v = q*t^p + c")
+    assert bench.model.parameters == (ParameterSetting("p", start=-0.3, lower=-0.3, fixed=True),)
+
+
+def test_groups_weights_columns_and_derived_quantities(bench):
+    form = bench.form
+    assert not form.parameters.switches["p", "shared"].isVisible()
+    bench.pick(form.group, "g")
+    bench.press(form.parameters.switches["p", "shared"])
+    bench.press(bench.panel.more_button)
+    bench.pick(form.weights, "a")
+    bench.pick(form.weighting, "K")
+    bench.type(form.derived.box.editor, "at four = s*4^p")
+    shared, derived = (ParameterSetting("p", shared=True),), (("at four", "s*4^p"),)
+    assert bench.model == CurveModel(
+        formula="v = s*t^p", group="g", parameters=shared, weights="a", weighting="sd", derived=derived
+    )
+    bench.pick(form.predictor, "v")
+    assert bench.model.formula == "t = s*v^p"
+
+
+def test_an_own_equation_is_kept_used_and_removed(bench):
+    assert not bench.form.keep.isVisible()
+    bench.type(bench.form.formula.editor, "v = c + q/(1 + t^2)")
+    bench.type(bench.press(bench.form.keep).findChild(QLineEdit), "<b>Mine</b>")
+    bench.type(bench.form.formula.editor, "v = s*a^p")
+    bench.type(bench.press(bench.form.library).search, "mine")
+    assert bench.model.formula == "v = c + q/(1 + a^2)"
+    dialog = bench.press(bench.form.library)
+    assert dialog.details.title.text() == "<b>Mine</b>"
+    bench.press(dialog.remove).reject()
+    assert own_curves.own_curves() == []
+
+
+def test_an_unreadable_file_of_equations_is_never_overwritten(bench, tmp_path):
+    (tmp_path / own_curves.FILE_NAME).write_text("[{broken")
+    bench.type(bench.form.formula.editor, "v = c + q/(1 + t^2)")
+    bench.type(bench.press(bench.form.keep).findChild(QLineEdit), "Mine")
+    assert "cannot be read" in bench.controller.messages[0].message
+    assert (tmp_path / own_curves.FILE_NAME).read_text() == "[{broken"
+
+
+def test_a_suggestion_is_adopted_with_a_click(bench):
+    bench.press(bench.form.suggest)
+    cards = [card for card in bench.workspace.findChildren(CardView) if card.isVisible()]
+    title = "Exponential decay to a plateau"
+    bench.press(next(card for card in cards if card.accessibleName() == title))
+    assert (bench.controller.document.view, bench.form.library.title) == ("Fit", title)
