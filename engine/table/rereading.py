@@ -27,6 +27,11 @@ class Carried:
 
 def carry_over(old: Dataset, fresh: Dataset) -> Carried:
     same_cells = _same_cells(old, fresh)
+    if old.source and fresh.source and old.source.sheet != fresh.source.sheet:
+        # Another sheet is other data, however alike its rows are.
+        undone = Note("Your changes to the other sheet do not apply here. Undo brings them back.", True)
+        notes_now = (*fresh.notes, undone) if old.steps else fresh.notes
+        return Carried(replace(fresh, notes=notes_now), np.full(old.table.n_rows, -1))
     if same_cells and old.source and fresh.source:
         moved = _positions(old.source.file_rows, fresh.source.file_rows)
     else:
@@ -63,7 +68,7 @@ def carry_over(old: Dataset, fresh: Dataset) -> Carried:
 
 def _same_cells(old: Dataset, fresh: Dataset) -> bool:
     one, other = old.source, fresh.source
-    return bool(one and other and (one.path, one.stamp, one.sheet) == (other.path, other.stamp, other.sheet))
+    return bool(one and other and (one.path, one.stamp) == (other.path, other.stamp))
 
 
 def _positions(wanted: Integers, among: Integers) -> Integers:

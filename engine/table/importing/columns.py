@@ -16,7 +16,7 @@ from engine.table.importing.grid import Cells, as_text
 from engine.table.importing.labels import category, missing_labels
 from engine.table.importing.numbers import MARKS, Numerals, number_form
 from engine.table.importing.shapes import by_shape, shape_of
-from engine.table.importing.words import is_missing_value, is_no_value
+from engine.table.importing.words import DATE_NAME, is_missing_value, is_no_value
 from engine.table.source import ImportOptions
 from engine.table.table import Column, Kind
 
@@ -124,6 +124,8 @@ class _Survey:
         usual = set() if self.kind == "category" else missing_labels(self.cells.texts)
         column = category(self.name, self.cells, self.n_rows, usual.union(self.missing))
         kept_code = ["NA"] if self.kind is None and "NA" in column.levels[:1000] else []
+        words = [level.casefold() for level in column.levels[:1000] if len(level) > 2]
+        remarks += ("case",) if len(set(words)) < len(words) <= 100 else ()
         return Reading(column, remarks=frozenset([*remarks, *kept_code]), missing_texts=tuple(sorted(usual)))
 
     def _as_numbers(self, context: _Context) -> Reading:
@@ -139,6 +141,9 @@ class _Survey:
         reading = self._finish(cells, parsed, "number", mark)
         if reading.column.kind == "category":
             return reading
+        first = reading.column.values[:1000]
+        if self.kind is None and DATE_NAME.search(self.name) and np.all((first > 20_000) & (first < 60_000)):
+            reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
 
     def _mark(self, context: _Context) -> tuple[str, str | None]:

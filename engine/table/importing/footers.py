@@ -137,6 +137,15 @@ def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> 
         column = next(
             (column for column in top.used[:LABEL_COLUMNS] if STATISTIC.fullmatch(as_text(row[column]))), None
         )
+        if column is not None and column not in top.value_columns:
+            label = as_text(
+                row[column]
+            )  # one that other rows have too is a level, such as the rating Average
+            column = (
+                column
+                if len(_rows_where(body.columns[column], (label.lower(),), label.__eq__)) == 1
+                else None
+            )
         if column is None and end - 1 not in totals:
             break
         end -= 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
@@ -18,6 +19,7 @@ from engine.table.source import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 Cell = str | float  # an empty text is an empty cell
 BATCH = 20_000  # of texts, few enough that no call on them keeps the window waiting
 
+_NARROW = str.maketrans("０１２３４５６７８９．－％", "0123456789.-%")
 _NOWHERE = np.empty(0, np.intp)
 
 
@@ -57,7 +59,10 @@ class Cells:
     @staticmethod
     def of_codes(codes: Integers, labels: Iterable[str]) -> Cells:
         texts = list(map(str.strip, labels))
-        if "'" in "".join(texts):  # as written before text that a spreadsheet would run as a formula
+        joined = "".join(texts)
+        if not joined.isascii():  # an accent can be stored in two ways, which look the same
+            texts = [unicodedata.normalize("NFC", text).translate(_NARROW) for text in texts]
+        if "'" in joined:  # as written before text that a spreadsheet would run as a formula
             texts = [text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text for text in texts]
         rows = np.flatnonzero(np.array([*map(bool, texts), False])[codes])
         return Cells(None, rows, codes[rows].astype(np.intp, copy=False), texts).without_unused()

@@ -10,7 +10,7 @@ from engine.problems import Refusal
 from engine.table.importing.grid import Cell, Grid, as_text
 from engine.table.importing.shapes import shape_of
 from engine.table.importing.sorts import VALUES, Sort, sort_of
-from engine.table.importing.words import SETTING, is_error, is_unit
+from engine.table.importing.words import CORNER, SETTING, is_error, is_unit
 
 SAMPLE_CELLS = 4_000
 SAMPLE_ROWS = (100, 1500)  # at least and at most
@@ -162,6 +162,17 @@ def _largest_section(top: Top) -> tuple[int, int | None]:
 def _row_of_names(top: Top, begin: int, start: int) -> int | None:
     candidates = [index for index in range(begin, start) if top.could_name(index)]
     candidates = candidates[:1] + [index for index in candidates[1:] if not top.has_labels_of_data(index)]
+    # Under a full row of words, a row such as "control, 1.5" is data with a word among its numbers.
+    wordy = [
+        index
+        for index in candidates
+        if not top.tally(top.sorts[index])[0] and not is_comment(top.rows[index])
+    ]
+    if wordy and not any(map(top.after_gap, range(wordy[-1] + 1, candidates[-1] + 1))):
+        last = wordy[-1]
+        candidates = [
+            index for index in candidates if index <= last or top.coverage(index) > top.coverage(last)
+        ]
     plain = [index for index in candidates if not is_comment(top.rows[index])]
     if not plain or top.coverage(plain[-1]) < top.coverage(candidates[-1]) > top.coverage(plain[0]):
         candidates = plain + [index for index in candidates[-1:] if ":" not in as_text(top.rows[index][0])]
@@ -184,9 +195,15 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
 
 
 def _are_units(top: Top, index: int) -> bool:
-    texts = [as_text(cell) for cell in top.rows[index] if cell != ""]
+    row = top.rows[index]
+    cells = [row[column] for column in top.value_columns if row[column] != ""] or row
+    texts = [as_text(cell) for cell in cells if cell != ""]
     units = [text for text in texts if is_unit(text)]
-    only_dashes = all(text in "-–" for text in units) and len(units) < len(texts)
+    only_dashes = (
+        all(text in "-–" for text in units)
+        and any(sort is Sort.TEXT for sort in top.sorts[index])
+        and not is_unit(as_text(row[0]))
+    )
     return (
         2 * len(units) >= len(texts)
         and not only_dashes
@@ -227,7 +244,10 @@ def _values_are_names(top: Top, index: int, alone: bool) -> bool:
             return len(columns) < len(top.used) or not all(text.isdecimal() for text in texts)
     # A corner that is empty, or unlike the codes under it, over a row of doses or wavelengths.
     labels = [as_text(top.rows[other][top.used[0]]) for other in below]
-    coded = len(set(map(shape_of, labels))) <= len(labels) / 3 and top.used[0] not in top.value_columns
+    corner = CORNER.fullmatch(as_text(row[top.used[0]]))
+    coded = corner or (
+        len(set(map(shape_of, labels))) <= len(labels) / 3 and top.used[0] not in top.value_columns
+    )
     return (
         alone
         and len(columns) > 1

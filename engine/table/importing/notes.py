@@ -37,6 +37,8 @@ REMARKS: dict[str, tuple[str, bool, Kind | None]] = {
     ),
     "NA": ("Kept “NA” as a label in {}, where the other labels are two capitals too.", False, None),
     "hours": ("Read the times in {} as hours, so that 1:30 is 1.5.", False, "category"),
+    "case": ("Some labels in {} differ only in capitals, and count as different levels.", True, None),
+    "serials": ("The numbers in {} may be dates that lost their format in a spreadsheet.", False, "date"),
     "zones": ("Converted the times in {} to UTC.", False, None),
     "years": (
         f"Took two-digit years in {{}} to lie in the century from {FIRST_YEAR_OF_TWO_DIGITS}.",
@@ -66,7 +68,9 @@ def header_notes(top: Top, header: Header, options: ImportOptions) -> list[Note]
     grid, notes = top.grid, []
     if header.first:
         data = [
-            row for row in range(min(header.first, len(top.rows))) if top.is_data(row) and top.fills[row] > 2
+            row
+            for row in range(min(header.first, len(top.rows)))
+            if top.is_data(row) and (top.fills[row] > 2 or top.tally(top.sorts[row])[0] > 1)
         ]
         serious = len(data) > 1 and options.header_row is None
         text = f"Skipped {count(header.first, 'row')} above the table: {excerpt(grid, 0)}."

@@ -27,7 +27,7 @@ _NUMBER = re.compile(
 _BRACKETED = re.compile(rf"((?:{_CURRENCY})? *)\((.*)\)")
 _VALID = {
     mark: re.compile(
-        rf"(?:9*|9{{1,3}}(?P<group>[{other} '’])(?:999(?P=group))*999|9{{1,2}}(?:{other}99)+{other}999)"
+        rf"(?:9*|9{{1,3}}(?P<group>[{other} '’])(?:999(?P=group))*999|9{{1,2}}(?:[{other}]99)+[{other}]999)"
         rf"(?:[{mark}]9*)?"
     )
     for mark, other in (MARKS, MARKS[::-1])

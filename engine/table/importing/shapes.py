@@ -11,9 +11,7 @@ from engine.table.importing.grid import batches
 
 LONGEST_VALUE = 400  # characters; a float written out in full has over 300
 
-_NINES = str.maketrans(
-    dict.fromkeys("0123456789０１２３４５６７８９", "9") | {"\u00a0": " ", "\u202f": " ", "\u2009": " "}
-)
+_NINES = str.maketrans(dict.fromkeys("0123456789", "9") | {"\u00a0": " ", "\u202f": " ", "\u2009": " "})
 
 Shapes = dict[str, list[int]]  # the indexes of the texts that have each shape
 

@@ -37,8 +37,8 @@ class Dialect:
 
     def _split_spaced(self, line: str) -> list[str]:
         words = _words(line)
-        if words and is_comment(words) and len(words) > 1:
-            names = self._split_spaced(line.lstrip("#/% "))
+        if len(words) > 1 and is_comment([line.lstrip()]):
+            names = self._split_spaced(re.sub(r"^[#/%\s]+", "", line))
             return ["# " + names[0], *names[1:]] if len(names) == self.width and ":" not in line else [line]
         valued = any(map(is_value, words[:50])) if len(words) == self.width and not self.simple else False
         if len(words) == self.width and not valued:
@@ -136,6 +136,8 @@ def _score(lines: list[str], separator: str) -> float:
         return 0
     if 2 * widths.total() <= len(rows) and len(rows[0]) == 1 == len(rows[-1]) and not any(values):
         return 0
+    if separator == "," and len(rows[0]) == 1 and not any(values) and all(", " in line for line in lines[1:]):
+        return 0  # one name over labels such as "Doe, J"
     clean = sum(value or not _LEFTOVER.search(cell) for cell, value in zip(cells, values, strict=True))
     evenness = (agreeing + widths.total()) / (2 * len(rows))
     # Tabs and semicolons are seldom in text, while commas often are and spaces nearly always.

@@ -1,6 +1,5 @@
 """The one step from cells to a table, for every format."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import count
@@ -190,7 +189,7 @@ def _refuse_split_decimals(top: Top, header: Header, named: int, usual: int) -> 
 
 
 def _unique(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[str]:
-    clean = [" ".join(unicodedata.normalize("NFC", name).replace("\ufeff", "").split()) for name in names]
+    clean = [" ".join(name.split()) for name in names]
     taken, unique, made = set(clean), dict[str, None](), []
     numbers = {name: count(2) for name in clean}
     for place, name in enumerate(clean, 1):

@@ -48,7 +48,7 @@ class TextFile:
         if len(re.findall(rb"[\x00-\x08\x0e-\x19]", head[:4096])) > max(2, len(head[:4096]) / 100):
             raise Refusal("It is neither text nor a spreadsheet.")
         lines = _lines(head)
-        self._head_bytes = len(head)
+        self._head_bytes, self._head_is_all = len(head), self._file.tell() >= self._size
         self._dialect = find_dialect(lines, options.separator)
         self.head = Grid.of_rows(
             self._dialect.split(["\n"] * self._dialect.hinted + lines[self._dialect.hinted :]), True
@@ -58,7 +58,7 @@ class TextFile:
         return self._tabulate(self.head)
 
     def read(self) -> Tabulated:
-        if next(self._rest(), None) is None:
+        if self._head_is_all:
             return self.read_head()
         plan = self._plan()
         while True:
@@ -117,13 +117,21 @@ class TextFile:
         next(pieces, None)
         return pieces
 
+    def _next_block(self) -> bytes:
+        """Up to the end of a line, which is found first so that the block is read once and never copied."""
+        start = self._file.tell()
+        size = min(max(16 * start, HEAD_BYTES), PIECE_BYTES)
+        self._file.seek(start + size)
+        size += len(self._file.readline(HEAD_BYTES))
+        self._file.seek(start)
+        return self._file.read(min(size, self._size - start))
+
     def _blocks(self) -> Iterator[bytes]:
         """The file as UTF-8."""
         decoder = None
         self._file.seek(0)
-        while block := self._file.read(min(max(4 * self._file.tell(), HEAD_BYTES), PIECE_BYTES)):
+        while block := self._next_block():
             checkpoint(0.9 * self._file.tell() / self._size)
-            block += self._file.readline(HEAD_BYTES)
             wide = b"\0" in block if self._encoding is None else self._encoding.startswith("utf-16")
             if wide or not block.isascii():
                 self._encoding = self._encoding or _detect_encoding(block)

@@ -35,9 +35,12 @@ STATISTIC = re.compile(
     r"mediaa?na?|min(?:imum)?|max(?:imum)?|count|n|%? ?(?:cv|rsd) ?%?|variance)\.?:?",
     re.I,
 )
+CORNER = re.compile(r"sample|name|id|group|treatment|condition|subject|dose|time|conc\w*", re.I)
+DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|data|day|dag|dzień)(?![a-z])", re.I)
 SETTING = re.compile(r".*[:=]|operator|instrument|title|source|author|project|file|user", re.I)
 FOOTNOTE = re.compile(
-    r"[*†‡©#]|\(?[\da-z]\)\s|[¹²³]|(?:notes?|sources?|bron|noot|opmerking|toelichting|źródło|uwag[ai]|quelle|"
+    r"[*†‡©#]|\(?[\da-z]\)\s|[¹²³]|n ?=|"
+    r"(?:notes?|sources?|bron|noot|opmerking|toelichting|źródło|uwag[ai]|quelle|"
     r"copyright|generated|exported|downloaded|end of)\b|.*:\s|\(?\d+ (?:rows?|records?)\b",
     re.I,
 )

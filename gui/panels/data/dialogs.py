@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QLineEdit,
     QListWidget,
-    QListWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -107,22 +106,21 @@ class FilterDialog(ChangeDialog):
 
 class StackDialog(ChangeDialog):
     def __init__(self, controller: Controller, parent: QWidget, document: Document) -> None:
-        hint = "Tick replicates or groups that stand side by side. The other columns are repeated for each."
+        hint = "Click replicates or groups that stand side by side. The other columns are repeated for each."
         super().__init__(controller, parent, "Stack columns", hint)
         self.columns = QListWidget()
         self.columns.setAccessibleName("Columns to stack")
-        for column in document.table.columns:
-            if column.kind != "category":
-                QListWidgetItem(column.name, self.columns).setCheckState(Qt.CheckState.Unchecked)
+        self.columns.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
+        self.columns.addItems([column.name for column in document.table.columns if column.kind != "category"])
         self.form.addRow("&Columns", self.columns)
         self.value_name, self.group_name = (
             self.line("&Values go in", "value"),
             self.line("&Names go in", "group"),
         )
         self.change = lambda: _making(
-            Stack(self._ticked(), self.value_name.text().strip(), self.group_name.text().strip())
+            Stack(self._chosen(), self.value_name.text().strip(), self.group_name.text().strip())
         )
 
-    def _ticked(self) -> tuple[str, ...]:
+    def _chosen(self) -> tuple[str, ...]:
         items = (self.columns.item(row) for row in range(self.columns.count()))
-        return tuple(item.text() for item in items if item.checkState() == Qt.CheckState.Checked)
+        return tuple(item.text() for item in items if item.isSelected())

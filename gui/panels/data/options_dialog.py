@@ -76,6 +76,7 @@ class OptionsDialog(QDialog):
         self.cells.setTabKeyNavigation(False)
         self.cells.setWordWrap(False)
         self.cells.horizontalHeader().setDefaultSectionSize(140)
+        self.cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.outcome, self.problem = Label(wrap=True, muted=True), NoticeBar()
         self.buttons = ok_and_cancel(self)
         self._lay_out()

@@ -1,5 +1,8 @@
 """Text as people save it gives the values that they meant."""
 
+import random
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -41,6 +44,17 @@ CASES = {
     "last row missing": ("g,y\nP1,1\nP2,2\nP3,", {"g": "P1 P2 P3", "y": "1 2 _"}),
     "first row missing": ("g,y,z\nAnn,NA,NA\nBo,2,1\nCy,3,1", {"g": "Ann Bo Cy", "y": "_ 2 3", "z": "_ 1 1"}),
     "first row stray": ("g,y\nA,broken\nB,2.5\nC,3\nD,4", {"g": "A B C D", "y": "_ 2.5 3 4"}),
+    "control first": ("d,y\ncontrol,1.5\n1,2.5\n10,3.5\n100,4", {"d": "_ 1 10 100", "y": "1.5 2.5 3.5 4"}),
+    "Average is a rating": (
+        "g,y\nAverage,2\nGood,3\nPoor,1\nAverage,2",
+        {"g": "Average Good Poor Average", "y": "2 3 1 2"},
+    ),
+    "doses as names": (
+        "Sample,0.1,1\nctrl,5.5,6\ndrug,3,2",
+        {"Sample": "ctrl drug", "0.1": "5.5 3", "1": "6 2"},
+    ),
+    "commas in one column": ("Name\nSmith, J\nDoe, A", {"Name": "Smith, J Doe, A"}),
+    "wide digits": ("x,y\n1,２．５\n2,4\n3,6.25", XY),
     "markdown": ("| x | y |\n|---|---|\n| 1 | 2.5 |\n| 2 | 4 |\n| 3 | 6.25 |", XY),
     "commented names": ("# a run\n# x y\n1 2.5\n2 4\n3 6.25", XY),
     "spaces and commas": ("x y\n1 2,5\n2 4\n3 6,25", XY),
@@ -154,3 +168,17 @@ def test_surprises_late_in_a_long_file(tmp_path):
     assert table["id"].text(20_000) == "30000"
     assert np.flatnonzero(table["v"].missing).tolist() == [30_000, 35_999]
     assert any("“Łódź” in row 39000" in note.text for note in data.notes)
+
+
+def test_mangled_text_is_read_or_refused():
+    rng = random.Random(1)
+    bits = [*',;\t \n\r"#-.%e0(', "", "Total", "NA", "1e999", "12:30", "2024-01-01"]
+    for _ in range(1500):
+        text = list(rng.choice(list(CASES.values()))[0])
+        for _ in range(rng.randint(1, 6)):
+            place = rng.randrange(len(text) + 1)
+            text[place : place + rng.choice([0, 1, 5])] = [rng.choice(bits)]
+        with suppress(Refusal):
+            table = paste_dataset("".join(text)).table
+            assert len(table.names) == len(table.columns)
+            assert {len(column.values) for column in table.columns} == {table.n_rows}

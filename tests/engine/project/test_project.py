@@ -18,7 +18,8 @@ from engine.table.source import ImportOptions
 from engine.table.steps import AddColumn, RemoveColumn, RenameColumn, SetCells, SetKind, Stack
 
 VERSION_1 = Path(__file__).with_name("version1.fitwright")
-CELLS = "Trial\n\nday;d;lot;spare;A;B\n01/02/2024;1;7;0;2,1;3\n02/02/2024;2;7;0;-9;5,2\n03/02/2024;4;8;0;8,3;9\n04/02/2024;8;8;0;15;19"
+CELLS = "Trial\n\nday;d;lot;spare;A;B\n01/02/2024;1;7;0;2,1;3\n02/02/2024;2;7;0;-9;5,2\n"
+CELLS += "03/02/2024;4;8;0;8,3;9\n04/02/2024;8;8;0;15;19"
 
 
 def full_document():
