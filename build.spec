@@ -1,0 +1,99 @@
+"""PyInstaller's recipe for the standalone application. `python scripts/run.py build` runs and packs it."""
+
+import re
+import sys
+from pathlib import Path
+
+from PyInstaller.building.api import COLLECT, EXE, PYZ
+from PyInstaller.building.build_main import Analysis
+from PyInstaller.building.osx import BUNDLE
+from PyInstaller.utils.hooks import collect_submodules
+
+ROOT, WORK = Path(SPECPATH), Path(workpath)  # noqa: F821 - PyInstaller defines both
+sys.path.insert(0, str(ROOT))
+
+from engine import __version__  # noqa: E402
+from scripts.bundling import write_icon, write_notices, write_windows_version  # noqa: E402
+
+UNUSED_MODULES = """
+    tkinter setuptools pkg_resources pytest _pytest hypothesis mypy pygments rich yaml
+    ssl _ssl _hashlib readline curses sqlite3 PIL matplotlib statsmodels mpmath openpyxl pyarrow numexpr
+    scipy.stats scipy.signal scipy.ndimage scipy.io scipy.cluster scipy.odr scipy.integrate scipy.interpolate
+    pyqtgraph.opengl pyqtgraph.examples PySide6.QtNetwork PySide6.QtQml PySide6.QtUiTools PySide6.QtTest
+""".split()
+# Qt plug-ins, fonts and data that are never loaded. The licences are all in the notices file.
+UNUSED_FILES = re.compile(
+    r"Qt/translations|plugins/(egldevice|generic|tls|networkinformation)"
+    r"|libq(gtk3|eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|tiff|webp|tga|wbmp|pdf|tvirtualkeyboard)"
+    r"|Qt6(Qml|Quick|Pdf|Network|EglF|VirtualKeyboard)|opengl32sw"
+    r"|qtawesome/fonts/(?!materialdesignicons6)|pyqtgraph/colors/maps/|\.dist-info/(licenses|sboms|RECORD)"
+)
+# Every Linux desktop has these, and its graphics drivers and fonts need its own versions of them.
+SYSTEM_LIBRARIES = re.compile(r"^lib(?!python|xcb-|xkbcommon|ffi|bz2|lzma|uuid)[^/]*$")
+
+analysis = Analysis(
+    [str(ROOT / "main.py")],
+    datas=[
+        (str(ROOT / "resources" / "*.*"), "resources"),
+        (str(ROOT / "resources" / "examples"), "resources/examples"),
+        (str(ROOT / "docs"), "resources/help"),
+        (str(write_notices(WORK)), "."),
+    ],
+    # Imported by name at run time, which PyInstaller cannot see.
+    hiddenimports=[
+        *collect_submodules("engine"),
+        *collect_submodules("gui"),
+        *collect_submodules("chardet"),
+        *("scipy.special", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets", "PySide6.QtSvg"),
+    ],
+    excludes=UNUSED_MODULES,
+    optimize=2,  # drops docstrings
+)
+
+
+def is_needed(entry):
+    name, _, kind = entry
+    name = Path(name).as_posix()
+    from_system = sys.platform == "linux" and kind == "BINARY" and SYSTEM_LIBRARIES.match(name)
+    return not UNUSED_FILES.search(name) and not from_system
+
+
+archive, icon = PYZ(analysis.pure), str(write_icon(WORK))
+version = str(write_windows_version(WORK)) if sys.platform == "win32" else None
+# A windowed Windows program has no standard output, so the command line gets a program of its own there.
+consoles = (
+    {"fitwright": False, "fitwright-cli": True}
+    if sys.platform == "win32"
+    else {"fitwright": sys.platform == "linux"}
+)
+programs = [
+    EXE(
+        archive,
+        analysis.scripts,
+        exclude_binaries=True,
+        name=name,
+        console=console,
+        icon=None if sys.platform == "linux" else icon,
+        version=version,
+        upx=False,
+    )
+    for name, console in consoles.items()
+]
+folder = COLLECT(
+    *programs, list(filter(is_needed, analysis.binaries + analysis.datas)), name="fitwright", upx=False
+)
+
+if sys.platform == "darwin":
+    project_type = {
+        "CFBundleTypeName": "Fitwright project",
+        "CFBundleTypeExtensions": ["fitwright"],
+        "CFBundleTypeRole": "Editor",
+    }
+    BUNDLE(
+        folder,
+        name="Fitwright.app",
+        icon=icon,
+        bundle_identifier="org.fitwright.Fitwright",
+        version=__version__,
+        info_plist={"CFBundleDocumentTypes": [project_type], "NSHighResolutionCapable": True},
+    )

@@ -1,0 +1,1 @@
+"""Tools for setting up, building and documenting Fitwright."""
