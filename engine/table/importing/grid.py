@@ -133,15 +133,17 @@ class Grid:
     def take(self, keep: Mask) -> Grid:
         if keep.all():
             return self
-        kept, places = np.flatnonzero(keep), np.cumsum(keep) - 1
+        first, n_kept = int(keep.argmax()), int(np.count_nonzero(keep))
         # Most often only rows above and below go, and the numbers need no copy.
-        rows = slice(kept[0], kept[-1] + 1) if len(kept) and kept[-1] - kept[0] < len(kept) else kept
+        rows = slice(first, first + n_kept) if keep[first : first + n_kept].all() else np.flatnonzero(keep)
         columns = []
         for cells in self.columns:
             checkpoint()
             stays = keep[cells.rows]
             numbers = None if cells.numbers is None else cells.numbers[rows]
-            taken = replace(cells, numbers=numbers, rows=places[cells.rows[stays]], codes=cells.codes[stays])
+            held = cells.rows[stays]
+            places = held - first if isinstance(rows, slice) else rows.searchsorted(held)
+            taken = replace(cells, numbers=numbers, rows=places, codes=cells.codes[stays])
             columns.append(taken.without_unused())
         return Grid(columns, self.file_rows[rows], self.lengths[rows], self.span)
 
