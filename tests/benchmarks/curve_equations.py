@@ -60,6 +60,12 @@ DEVELOPMENT = (
     ("min(a + b*x, c)", "a=2*Y, b=1.1*Y/X, c=7*Y", "x=0:10*X"),
     ("a*exp(r*(x - 2000)) + s*sin(2*pi*x/P + ph) + c", "a=60*Y, r=0.03, s=6*Y, P=7, ph=1, c=300*Y",
      "x=1960:2020"),
+    ("Em*t^n*x^n/((KA + x)^n + t^n*x^n)", "Em=9*Y, t=3, n=1.8, KA=4*X", "x=0.03*X:300*X:log"),
+    ("k0*kinf*x/(kinf + k0*x)*Fc^(1/(1 + log10(k0*x/kinf)^2))", "k0=3*Y/X, kinf=6*Y, Fc=0.55",
+     "x=0.01*X:900*X:log"),
+    ("kT/P*(1/(4*(1 - x/L)^2) - 1/4 + x/L)", "kT=4.1*Y, P=50, L=1200*X", "x=100*X:950*X"),
+    ("M + A1*cos(2*pi*(x - p1)/T) + A2*cos(4*pi*(x - p2)/T)",
+     "M=37*Y, A1=Y, p1=16*X, T=24*X, A2=0.4*Y, p2=3*X", "x=0:96*X"),
 )
 
 # The search was not developed on these. If a change is made to suit one, move it to the list above.
@@ -90,8 +96,6 @@ UNSEEN = (
     ("qm*exp(-b*ln(1 + c/x)^2)", "qm=7*Y, b=0.3, c=4*X", "x=0.05*X:40*X:log"),
     ("A0*(1 + (k1*exp(-k2*x) - k2*exp(-k1*x))/(k2 - k1))", "A0=4*Y, k1=0.3/X, k2=1.1/X", "x=0:18*X"),
     ("k*KA*x*KB*P/(1 + KA*x + KB*P)^2", "k=40*Y, KA=0.8/X, KB=0.002", "x=0.1*X:12*X, P=50:3000"),
-    ("k0*kinf*x/(kinf + k0*x)*Fc^(1/(1 + log10(k0*x/kinf)^2))", "k0=3*Y/X, kinf=6*Y, Fc=0.55",
-     "x=0.01*X:900*X:log"),
     ("A/2*exp(l/2*(2*m + l*s^2 - 2*x))*(1 - erf((m + l*s^2 - x)/(sqrt(2)*s)))",
      "A=5*Y, l=0.7/X, m=4*X, s=0.6*X", "x=1.5*X:14*X"),
     ("x*(1 - x)*(A*B/(A*x + B*(1 - x)))", "A=1.9*Y, B=0.8*Y", "x=0.02:0.98"),
@@ -108,15 +112,11 @@ UNSEEN = (
     ("h1 - 2*(h1 - ht)/(exp(s0*(x - th)) + exp(s1*(x - th)))",
      "h1=175*Y, ht=162*Y, s0=0.11/X, th=14*X, s1=1.2/X", "x=2*X:21*X"),
     ("a*exp(-b*x) + c + d*exp(g*x)", "a=0.06*Y, b=0.9/X, c=0.002*Y, d=0.00005*Y, g=0.09/X", "x=0:85*X"),
-    ("Em*t^n*x^n/((KA + x)^n + t^n*x^n)", "Em=9*Y, t=3, n=1.8, KA=4*X", "x=0.03*X:300*X:log"),
     ("b + (t - b)/(1 + (E*(1 + B/Kb)/x)^h)", "b=Y, t=9*Y, E=0.5*X, Kb=2e-9, h=1.1",
      "x=0.01*X:1000*X:log, B=1e-10:1e-7:log"),
     ("R*x^n/(x^n + c50^n)/(1 + (x/ci)^m) + b", "R=30*Y, n=2, c50=0.5*X, ci=40*X, m=1.5, b=3*Y",
      "x=0.01*X:3000*X:log"),
     ("b + A*exp(kap*(cos(x - m) - 1))", "b=2*Y, A=20*Y, kap=3, m=2.2", "x=0:6.28"),
-    ("M + A1*cos(2*pi*(x - p1)/T) + A2*cos(4*pi*(x - p2)/T)",
-     "M=37*Y, A1=Y, p1=16*X, T=24*X, A2=0.4*Y, p2=3*X", "x=0:96*X"),
-    ("kT/P*(1/(4*(1 - x/L)^2) - 1/4 + x/L)", "kT=4.1*Y, P=50, L=1200*X", "x=100*X:950*X"),
     ("A*(1 - exp(-(x - d)/t1))*exp(-(x - d)/t2)*(x > d)", "A=5*Y, d=2*X, t1=0.7*X, t2=5*X", "x=0:20*X"),
     ("S*(1 - (1 + x/(k*m))^(-k))", "S=120*Y, k=0.7, m=9*X", "x=X:200*X"),
     # Economics

@@ -9,51 +9,23 @@ parameter. No step assumes a unit, and none needs least squares: any fitter can 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats
 from engine.formula.derivative import CONDITIONS, ZERO, negate
 from engine.formula.operations import CONSTANTS, OPERATIONS
 from engine.formula.tree import Apply, Name, Node, Number, names_in
-from engine.models.curves.cycles import WAVES, resolvable_half_cycles, strongest_frequencies
+from engine.models.curves.scales import WAVES, Scales
 from engine.progress import checkpoint
 
 PER_PLAN = 384  # candidates that settle their parameters in the same order
 _RANDOM_ROWS = 6
 _LOGARITHMS = {"log": np.e, "ln": np.e, "log10": 10.0, "log2": 2.0}
 _CORNERS = ("min", "max", *CONDITIONS)
-
-
-@dataclass(frozen=True, eq=False)
-class Scales:
-    """The data that candidates are drawn from. `y` is what the expression should resemble."""
-
-    columns: Mapping[str, Floats]
-    y: Floats
-    _frequencies: dict[str, tuple[Floats, float]] = field(default_factory=dict)
-
-    def frequencies(self, column: str) -> tuple[Floats, float]:
-        """The column's strongest angular frequencies, and how many half cycles it can resolve."""
-        if column not in self._frequencies:
-            x = self.columns[column]
-            self._frequencies[column] = strongest_frequencies(x, self.y), resolvable_half_cycles(x)
-        return self._frequencies[column]
-
-    @cached_property
-    def extreme_rows(self) -> Integers:
-        ends = [(int(x.argmin()), int(x.argmax())) for x in self.columns.values()]
-        return np.array(ends or [(0, 0)]).T
-
-    @cached_property
-    def interest(self) -> Floats:
-        """Cumulative chances of picking a row. Outlying responses get more, so that peaks are found."""
-        distance = np.abs(self.y - np.median(self.y))
-        chances = np.cumsum(1 + (distance / distance.mean() if distance.any() else distance))
-        return chances / chances[-1]
 
 
 def draw_candidates(

@@ -14,7 +14,7 @@ from engine.formula.parser import parse_equation
 from engine.formula.program import Program
 from engine.formula.tokens import tokenize
 from engine.formula.tree import Apply, Label, Name, Node, names_in, walk
-from engine.models.curves.cycles import WAVES
+from engine.models.curves.scales import WAVES
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import did_you_mean, listing, quoted

@@ -10,10 +10,10 @@ from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.tree import names_in
-from engine.models.curves.cycles import strongest_frequencies
 from engine.models.curves.problem import Problem, Rows
 from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.recognition import Match
+from engine.models.curves.scales import strongest_frequencies
 from engine.models.curves.search import SCORING_ROWS, steady_rows
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from engine.arrays import Floats, Integers, Mask
 from engine.formula.program import Program
 from engine.formula.tree import names_in
-from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
+from engine.models.curves.candidates import PER_PLAN, draw_candidates
 from engine.models.curves.poles import handicaps
 from engine.models.curves.problem import Problem, Rows
 from engine.models.curves.projection import Projection, linear_among
+from engine.models.curves.scales import Scales
 
 SCORING_ROWS, RACING_ROWS, FINAL_ROWS = 64, 256, 2048
 MOST_ROUNDS = 8

@@ -24,6 +24,7 @@ from engine.table.expressions import columns_in
 from engine.table.table import Column, Table
 
 MOST_SUGGESTIONS = 12
+_FEW_GROUPS = 3  # with more, the largest group picks the finalists
 _UNSOUND = ("not-converged", "not-identifiable", "pole")
 
 
@@ -35,14 +36,18 @@ class Suggestion:
     aliases: tuple[str, ...] = ()  # other library curves that give the very same fit
 
 
-def suggest(table: Table, model: CurveModel, x: str, rows: Integers) -> list[Suggestion]:
-    """The library curves that fit these rows best by AICc, with the model's response, weights and groups.
+def suggest(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
+    """The library curves that suit a fit's rows best by AICc, with its response, weights and groups.
 
     A curve is left out if it is not finite among the rows, does not converge, or is not determined.
     """
-    screened = _rank(table, model, x, rows[spread_places(len(rows), START_ROWS)], LIBRARY, len(rows))
-    if len(rows) <= START_ROWS:
-        return screened[:MOST_SUGGESTIONS]
+    model, rows = fit.model, fit.sample.rows
+    if len(rows) <= START_ROWS and len(fit.layout.levels) <= _FEW_GROUPS:
+        return _rank(table, model, x, rows, LIBRARY, len(rows))[:MOST_SUGGESTIONS]
+    codes = fit.layout.codes(fit.sample.table)
+    largest = rows[codes == np.bincount(codes).argmax()]
+    few = largest[spread_places(len(largest), START_ROWS)]
+    screened = _rank(table, replace(model, group=None), x, few, LIBRARY, len(largest))
     finalists = {each.curve: each.aliases for each in screened[: MOST_SUGGESTIONS + 4]}
     ranked = _rank(table, model, x, rows, tuple(finalists), len(rows))[:MOST_SUGGESTIONS]
     return [replace(each, aliases=finalists[each.curve]) for each in ranked]

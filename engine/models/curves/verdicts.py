@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.operations import special
-from engine.models.curves.candidates import PER_PLAN, Scales, draw_candidates
+from engine.models.curves.candidates import PER_PLAN, draw_candidates
 from engine.models.curves.editing import with_setting
 from engine.models.curves.identifiability import Determination
 from engine.models.curves.poles import find_pole
 from engine.models.curves.problem import Rows
+from engine.models.curves.scales import Scales
 from engine.models.curves.setup import Layout, Setup
 from engine.models.curves.solver import Solution, least_squares_step, on_bounds
 from engine.models.curves.starts import Start

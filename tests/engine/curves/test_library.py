@@ -10,7 +10,6 @@ from engine.models.curves.library import LIBRARY
 from engine.models.curves.recognition import recognise
 from engine.models.curves.rules import straighten
 from engine.models.curves.suggestions import own_curve, suggest
-from engine.models.specs import CurveModel
 from tests.engine.curves.data import codes, errors, fitted, noisy, table_of, values
 
 every_curve = pytest.mark.parametrize("curve", LIBRARY, ids=lambda curve: curve.title)
@@ -112,11 +111,12 @@ def test_a_falling_dose_response_keeps_its_top_on_top():
     assert found == pytest.approx({"bottom": 10, "top": 90, "ec50": 1, "hill": -1.2}, rel=0.15)
 
 
-def test_the_true_curve_is_suggested_first():
-    x = np.linspace(0.5, 20, 60)
+@pytest.mark.parametrize("n", [60, 5000])
+def test_the_true_curve_is_suggested_first(n):
+    x = np.linspace(0.5, 20, n)
     table = table_of(t=x, v=noisy(8 * x / (2 + x + x * x / 6), 0.02))
-    ranked = suggest(table, CurveModel(formula="v = a*t^b"), "t", np.arange(60))
-    assert ranked[0].curve.title == "Substrate inhibition"
+    ranked = suggest(table, fitted(table, "v = a*t^b"), "t")
+    assert (ranked[0].curve.title, ranked[0].fit.sample.n) == ("Substrate inhibition", n)
     assert [each.aicc for each in ranked] == sorted(each.aicc for each in ranked)
 
 

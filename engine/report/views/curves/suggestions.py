@@ -21,7 +21,7 @@ def suggestion_page(scene: Scene) -> Page:
     heading = Paragraph(f"Curves for {fit.sample.response_name} against {x}", headline=True)
     if not scene.thorough:
         return Page((heading, Paragraph("Fitting every curve of the library…")), pending="Trying the library")
-    ranked = suggest(scene.table, fit.model, x, fit.sample.rows)
+    ranked = suggest(scene.table, fit, x)
     if not ranked:
         return Page((heading, Paragraph("No curve of the library is determined by these rows.")))
     weights = akaike_weights(np.array([each.aicc for each in ranked]))
