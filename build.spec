@@ -20,7 +20,7 @@ UNUSED_MODULES = """
     ssl _ssl _hashlib readline curses sqlite3 PIL matplotlib statsmodels mpmath openpyxl pyarrow numexpr
     scipy.stats scipy.signal scipy.ndimage scipy.io scipy.cluster scipy.odr scipy.integrate scipy.interpolate
     pyqtgraph.opengl pyqtgraph.examples PySide6.QtNetwork PySide6.QtQml PySide6.QtUiTools PySide6.QtTest
-""".split()
+""".split()  # noqa: SIM905 - a list would take a line for each
 # Qt plug-ins, fonts and data that are never loaded. The licences are all in the notices file.
 UNUSED_FILES = re.compile(
     r"Qt/translations|plugins/(egldevice|generic|tls|networkinformation)"

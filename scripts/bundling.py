@@ -7,6 +7,7 @@ from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.version import Version
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
@@ -27,7 +28,7 @@ def write_icon(folder: Path) -> Path:
 
 
 def write_windows_version(folder: Path) -> Path:
-    numbers = (*map(int, __version__.split(".")), 0)
+    numbers = (*Version(__version__).release, 0)
     names = {"ProductName": "Fitwright", "FileDescription": "Fitwright", "ProductVersion": __version__}
     strings = ", ".join(f"StringStruct({key!r}, {value!r})" for key, value in names.items())
     path = folder / "version.txt"
