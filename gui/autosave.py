@@ -145,4 +145,6 @@ class Autosave(QObject):
             finish(Refusal(f"{self._root} cannot be written to: {error.strerror}."))
             return
         self._writing = True
-        self._controller.run("autosave", lambda: save_project(document, draft.project), finish, refused=finish)
+        self._controller.run(
+            "autosave", lambda: save_project(document, draft.project), finish, refused=finish
+        )

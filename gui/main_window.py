@@ -41,6 +41,7 @@ class MainWindow(QMainWindow):
         self.controller = controller = Controller(self)
         self.files = Files(controller, self)
         self.autosave = Autosave(controller)
+        controller.document_replaced.connect(self._show_workbench)
         self.commands = commands = Commands(self)
         self.status = StatusBar(controller)
         self.welcome = Welcome(self.files, commands.open, commands.data.paste, commands.data.new_table)
@@ -56,7 +57,6 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         self._place()
 
-        controller.document_replaced.connect(self._show_workbench)
         controller.saved_changed.connect(self._show_title)
         controller.messages_changed.connect(self._show_messages)
         self.messages.chosen.connect(self._apply)
@@ -148,7 +148,6 @@ class MainWindow(QMainWindow):
         if self.pages.currentWidget() is not self.workbench:
             self.pages.setCurrentWidget(self.workbench)
             self.workbench.restore_layout()
-        self.commands.show_table_if_empty()
 
     def _show_title(self) -> None:
         title = self.files.title.replace("[*]", "[*][*]")  # which is how Qt is told that it is only text

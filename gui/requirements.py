@@ -26,7 +26,9 @@ def what_is_missing() -> str:
     """Why the window cannot open and what to do about it; empty if it can."""
     if sys.platform != "linux":
         return ""
-    platform = os.environ.get("QT_QPA_PLATFORM") or ("wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb")
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if os.environ.get("WAYLAND_DISPLAY") else "xcb"
+    )
     needed = ALWAYS | FOR_X11 if platform == "xcb" else ALWAYS
     if missing := [library for library in needed if not _loads(library)]:
         debian, fedora = (" ".join(needed[library][system] for library in missing) for system in (0, 1))

@@ -14,7 +14,7 @@ from gui.worker import Job, Worker
 
 if TYPE_CHECKING:
     from engine.document import Document
-    from engine.requests import Shown, Standing
+    from engine.report.content import Shown, Standing
 
 # A remedy that changes nothing asks for the page again.
 RESUME = Remedy("Resume")

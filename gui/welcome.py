@@ -60,13 +60,18 @@ class Tile(QAbstractButton):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
             self.icon().paint(painter, 14, (self.height() - 28) // 2, 28, 28)
             middle, left = self.height() // 2, 54
-            for text, baseline, tone in ((self._title, middle - 4, "ink"), (self._detail, middle + 14, "muted")):
+            for text, baseline, tone in (
+                (self._title, middle - 4, "ink"),
+                (self._detail, middle + 14, "muted"),
+            ):
                 font = self.font()
                 font.setBold(tone == "ink")
                 painter.setFont(font)
                 painter.setPen(colour(tone))
                 room = self.width() - left - SPACING
-                painter.drawText(left, baseline, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room))
+                painter.drawText(
+                    left, baseline, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, room)
+                )
 
 
 class Welcome(QScrollArea):

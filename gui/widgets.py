@@ -2,9 +2,11 @@
 
 import html
 from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
 
 import qtawesome
-from PySide6.QtCore import QObject, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QObject, QRectF, Qt, Signal
 from PySide6.QtGui import QAction, QIcon, QKeySequence, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
 
@@ -12,12 +14,21 @@ from engine.problems import Notice
 from gui import theme
 
 Shortcut = QKeySequence.StandardKey | str
+SIGN_SIZE = 18
+
+
+@cache
+def _icon_font() -> qtawesome.IconicFont:
+    """Left to itself, QtAwesome loads a dozen fonts."""
+    folder = Path(qtawesome.get_fonts_info()[0])
+    font, names = (next(folder.glob(f"materialdesignicons6*.{suffix}")).name for suffix in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font, names))
 
 
 def icon(name: str, colour: str = "ink") -> QIcon:
     """A Material Design icon, such as "content-save-outline", in a colour that follows the theme."""
     tint = theme.live_colour(colour)
-    return qtawesome.icon(f"mdi6.{name}", color=tint, color_disabled=theme.live_colour("faint"))
+    return _icon_font().icon(f"mdi6.{name}", color=tint, color_disabled=theme.live_colour("faint"))
 
 
 def tooltip(text: str) -> str:
@@ -122,12 +133,9 @@ class _NoticeRow(QWidget):
             self._tone, sign = "accent", "information-outline"
         message = Label(notice.message, wrap=True)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        mark = qtawesome.IconWidget()
-        mark.setIconSize(QSize(18, 18))
-        mark.setIcon(icon(sign, self._tone))
+        self._sign = icon(sign, self._tone)
         layout = QHBoxLayout(self)
-        layout.setContentsMargins(theme.SPACING, 5, theme.SPACING, 5)
-        layout.addWidget(mark)
+        layout.setContentsMargins(2 * theme.SPACING + SIGN_SIZE, 5, theme.SPACING, 5)
         layout.addWidget(message, 1)
         for remedy in notice.remedies:
             button = QPushButton(literal(remedy.label))
@@ -142,3 +150,4 @@ class _NoticeRow(QWidget):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.live_colour(f"{self._tone}_wash"))
             painter.drawRoundedRect(QRectF(self.rect()), 5, 5)
+            self._sign.paint(painter, theme.SPACING, (self.height() - SIGN_SIZE) // 2, SIGN_SIZE, SIGN_SIZE)

@@ -33,6 +33,11 @@ class Workbench(QSplitter):
         for dock in self.docks:
             dock.hide()
 
+    def show_table(self, wanted: bool) -> None:
+        self.table.setVisible(wanted)
+        if wanted:
+            self.table.setFocus()
+
     def reset_layout(self) -> None:
         self._place_docks()
         for dock in self.docks:

@@ -78,7 +78,7 @@ class OpenChoiceBox(ChoiceBox):
         self.setLineEdit(self._box)
         self.setCompleter(None)  # type: ignore[arg-type]
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self._box.entered.connect(self.chosen)
+        self._box.entered.connect(self.chosen.emit)
 
     def show_texts(self, texts: Sequence[str], text: str) -> None:
         self.show_options([(each, each) for each in texts], text)
@@ -121,10 +121,10 @@ class TextBox(QLineEdit):
     """Text that is entered on Enter or on leaving the box; Escape takes back what was typed."""
 
     entered = Signal(str)
+    _shown = ""  # here, because Qt sends events while the box is still being made
 
     def __init__(self, placeholder: str = "") -> None:
         super().__init__()
-        self._shown = ""
         self.setPlaceholderText(placeholder)
         self.editingFinished.connect(self._announce)
 

@@ -5,7 +5,16 @@ from itertools import pairwise
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QLayout, QScrollArea, QSizePolicy, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from engine.document import Document
 from engine.first_model import first_model
@@ -64,15 +73,26 @@ class ModelPanel(QScrollArea):
                 "Ctrl+D",
                 "Copy this model, to vary it and compare the two",
             ),
-            action(self, "&Rename model", self._rename, "pencil-outline", "Ctrl+Shift+R", "Rename this model"),
-            action(self, "De&lete model", edit("Delete the model", Document.delete), "trash-can-outline", "", "Delete this model"),
+            action(
+                self, "&Rename model", self._rename, "pencil-outline", "Ctrl+Shift+R", "Rename this model"
+            ),
+            action(
+                self,
+                "De&lete model",
+                edit("Delete the model", Document.delete),
+                "trash-can-outline",
+                "",
+                "Delete this model",
+            ),
         ]
 
     def _lay_out(self) -> None:
         self.more_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.more_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.more_button.setAccessibleName("More options")
-        theme.style(self.more_button, "QToolButton { border: 0; color: $ink } QToolButton:focus { color: $accent }")
+        theme.style(
+            self.more_button, "QToolButton { border: 0; color: $ink } QToolButton:focus { color: $accent }"
+        )
         self._more_place.setContentsMargins(0, 0, 0, 0)
         self._more_place.addWidget(self.inference.more)
         body = QWidget()

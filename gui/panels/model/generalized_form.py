@@ -62,7 +62,9 @@ class GeneralizedForm(TermForm):
         self.rows.setRowVisible(self.exposure, _takes_exposure(model))
 
     def unusual_options(self) -> list[str]:
-        return [name for name in super().unusual_options() if name != "offset" or not _exposure_of(self.model)]
+        return [
+            name for name in super().unusual_options() if name != "offset" or not _exposure_of(self.model)
+        ]
 
     def with_response(self, model: TermModel, name: str) -> Model:
         assert isinstance(model, GeneralizedModel)

@@ -47,8 +47,12 @@ class InferenceOptions(QWidget):
         self._model = model
         robust = model.covariance != "model"
         self.level.show_texts([percent(level) for level in LEVELS], percent(model.level))
-        self.intervals.show_options([pair for pair in INTERVALS if not (robust and pair[0] == "profile")], model.intervals)
-        titles = [(name, "From the model" if name == "model" else f"Robust, {name.upper()}") for name in COVARIANCES]
+        self.intervals.show_options(
+            [pair for pair in INTERVALS if not (robust and pair[0] == "profile")], model.intervals
+        )
+        titles = [
+            (name, "From the model" if name == "model" else f"Robust, {name.upper()}") for name in COVARIANCES
+        ]
         self.covariance.show_options(titles, model.covariance)
 
     def unusual_options(self) -> list[str]:
@@ -64,7 +68,9 @@ class InferenceOptions(QWidget):
         self.show_model(self._model)
 
     def _choose_covariance(self, covariance: str) -> None:
-        intervals = None if covariance != "model" and self._model.intervals == "profile" else self._model.intervals
+        intervals = (
+            None if covariance != "model" and self._model.intervals == "profile" else self._model.intervals
+        )
         self._controller.change_model("Choose the covariance", covariance=covariance, intervals=intervals)
 
 

@@ -16,7 +16,12 @@ Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
 NAME, SHAPE = range(2)
 FEWEST_ROWS_SHOWN, MOST_ROWS_SHOWN = 4, 14
-ICONS = {"number": "pound", "category": "format-letter-case", "date": "calendar-blank", "term": "link-variant"}
+ICONS = {
+    "number": "pound",
+    "category": "format-letter-case",
+    "date": "calendar-blank",
+    "term": "link-variant",
+}
 _ROOT = QModelIndex()
 
 

@@ -72,12 +72,16 @@ class Predictors(QWidget):
     def _show_lines(self) -> None:
         shapes, response = edits.column_shapes(self._formula), names_in(self._formula.response)
         lines = [
-            Line(column.name, column.kind, column.name in shapes, self._label(column, shapes.get(column.name)))
+            Line(
+                column.name, column.kind, column.name in shapes, self._label(column, shapes.get(column.name))
+            )
             for column in self._table.columns
             if column.name in shapes or column.name not in response
         ]
         lines += [Line(name, "term", True) for name in shapes if name not in self._table]
-        lines += [Line(edits.describe(term), "term", True, term=term) for term in edits.other_terms(self._formula)]
+        lines += [
+            Line(edits.describe(term), "term", True, term=term) for term in edits.other_terms(self._formula)
+        ]
         wanted = self.search.text().strip().casefold()
         self.list.show_lines([line for line in lines if wanted in line.name.casefold()], len(lines))
 
@@ -103,7 +107,9 @@ class Predictors(QWidget):
             self._toggle(line)
             self.search.selectAll()
 
-    def _offer(self, menu: QMenu, text: str, edit: Callable[[Formula], Formula], on: bool | None = None) -> None:
+    def _offer(
+        self, menu: QMenu, text: str, edit: Callable[[Formula], Formula], on: bool | None = None
+    ) -> None:
         item = menu.addAction(literal(text))
         item.setCheckable(on is not None)
         item.setChecked(bool(on))

@@ -120,7 +120,9 @@ class TermForm(ModelForm):
     def _choose_response(self, name: str) -> None:
         old, shape = self.shaped_response or ("", PLAIN)
         if name != old and name in self.table:
-            formula = edits.change_response(self.formula, name, shape if self.table[name].kind == "number" else PLAIN)
+            formula = edits.change_response(
+                self.formula, name, shape if self.table[name].kind == "number" else PLAIN
+            )
             model = self.with_response(replace(self.model, formula=formula.text), name)
             self.controller.set_model("Choose the response", model)
 

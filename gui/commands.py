@@ -1,0 +1,222 @@
+"""The menus and the toolbar."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar, QToolButton
+
+import engine
+from engine.examples import EXAMPLES
+from engine.report.content import TABS
+from gui import preferences, theme
+from gui.controller import NO_ROWS
+from gui.help import HelpWindow
+from gui.panels.data.actions import DataActions
+from gui.widgets import action, icon, literal, tooltip
+
+if TYPE_CHECKING:
+    from gui.main_window import MainWindow
+    from gui.workbench import Workbench
+
+Keys = QKeySequence.StandardKey
+Entry = QAction | QMenu | None  # None is a separator
+ABOUT = (
+    f"<h3>Fitwright {engine.__version__}</h3>"
+    "<p>Linear, generalized linear and nonlinear regression by point and click.</p>"
+    "<p>Built on Qt for Python, pyqtgraph, NumPy, SciPy and pandas.</p>"
+)
+
+
+class Commands(QObject):
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window, self._controller = window, window.controller
+        files, controller = window.files, window.controller
+        self.data = DataActions(controller, window)
+        self.open = action(
+            self, "&Open…", files.ask_to_open, "folder-open-outline", Keys.Open, "Open data or a project"
+        )
+        self.save = action(
+            self, "&Save", files.save, "content-save-outline", Keys.Save, "Save data and models as a project"
+        )
+        self.save_as = action(self, "Save &as…", files.save_as, shortcut="Ctrl+Shift+S")
+        self.undo = action(self, "&Undo", controller.undo, "undo", Keys.Undo)
+        self.redo = action(self, "&Redo", controller.redo, "redo", Keys.Redo)
+        self.redo.setShortcuts(list(dict.fromkeys([*self.redo.shortcuts(), QKeySequence("Ctrl+Y")])))
+        self.table = action(self, "&Table", self._show_table, "table", "Ctrl+T", "Show the cells")
+        self.table.setCheckable(True)
+        self.help = action(self, "Fitwright &help", self.show_help, "help-circle-outline", Keys.HelpContents)
+        self.help.setIconText("Help")
+        self.export_menu = QMenu("&Export", window)
+        self.export_menu.setIcon(icon("export-variant"))
+        self._needing_data = [self.save, self.save_as, self.table, self.export_menu.menuAction()]
+        self.menus = {
+            "File": self._menu("&File", self._file_entries()),
+            "Edit": self._menu("&Edit", self._edit_entries()),
+            "View": self._menu("&View", self._view_entries()),
+            "Model": self._menu("&Model", []),
+            "Tools": self._menu("&Tools", []),
+            "Help": self._menu("&Help", self._help_entries()),
+        }
+        self._needing_data.append(self.menus["Model"].menuAction())
+        self.toolbar = self._toolbar()
+        controller.document_changed.connect(self._refresh)
+        controller.document_replaced.connect(self._show_table_if_empty)
+        self._refresh()
+
+    def add_workbench(self, workbench: Workbench) -> None:
+        """Add the commands of the parts that are made after the window is up."""
+        _fill(self.export_menu, workbench.exports.menu_actions)
+        _fill(self.menus["Model"], workbench.model_panel.commands)
+        layout = [
+            *workbench.dock_actions(),
+            action(self, "&Reset layout", workbench.reset_layout),
+            None,
+            action(self, "Reset &zoom", workbench.workspace.reset_zoom, "magnify-remove-outline", "Ctrl+0"),
+        ]
+        _fill(self.menus["View"], layout)
+        self._needing_data += filter(None, layout)
+        self._refresh()
+
+    def show_help(self) -> None:
+        self.help_window.show()
+        self.help_window.raise_()
+        self.help_window.activateWindow()
+
+    @cached_property
+    def help_window(self) -> HelpWindow:
+        return HelpWindow(self._window)
+
+    def _menu(self, title: str, entries: Iterable[Entry]) -> QMenu:
+        menu = self._window.menuBar().addMenu(title)
+        _fill(menu, entries)
+        return menu
+
+    def _file_entries(self) -> list[Entry]:
+        recent, examples = QMenu("Open recen&t", self._window), QMenu("Open exa&mple", self._window)
+        recent.aboutToShow.connect(partial(self._list_recent, recent))
+        for example in EXAMPLES:
+            examples.addAction(literal(example.title), partial(self._window.files.open_example, example))
+        data, leave = self.data, action(self, "&Quit", self._window.close, shortcut="Ctrl+Q")
+        return [
+            *(data.new_table, self.open, recent, examples, data.paste, None),
+            *(data.reload, data.import_options, None),
+            *(self.save, self.save_as, self.export_menu, None),
+            leave,
+        ]
+
+    def _edit_entries(self) -> list[Entry]:
+        select = [
+            action(self, "Select a&ll rows", self._select_all, shortcut=Keys.SelectAll),
+            action(self, "Select &none", partial(self._controller.select, NO_ROWS), shortcut="Ctrl+Shift+A"),
+        ]
+        self._needing_data += select
+        data = self.data
+        return [
+            *(self.undo, self.redo, None),
+            *(data.add_column, data.stack, None),
+            *(*select, None),
+            *(data.exclude, data.include, data.include_all, data.filter),
+        ]
+
+    def _view_entries(self) -> list[Entry]:
+        tabs = [
+            action(self, tab, partial(self._controller.set_view, tab), shortcut=f"Ctrl+{number}")
+            for number, tab in enumerate(TABS, 1)
+        ]
+        self._needing_data += tabs
+        return [*tabs, None, self._appearance_menu(), None, self.table]
+
+    def _appearance_menu(self) -> QMenu:
+        menu = QMenu("&Appearance", self._window)
+        group = QActionGroup(menu)
+        for choice in theme.CHOICES:
+            entry = group.addAction(action(menu, f"&{choice.title()}", partial(_choose_theme, choice)))
+            entry.setCheckable(True)
+            entry.setChecked(choice == preferences.settings().value("theme", "system"))
+            menu.addAction(entry)
+        return menu
+
+    def _help_entries(self) -> list[Entry]:
+        about = action(self, "&About Fitwright", self._show_about)
+        return [self.help, action(self, "Show the &log", self._window.show_log), None, about]
+
+    def _toolbar(self) -> QToolBar:
+        bar = self._window.addToolBar("Toolbar")
+        bar.setObjectName("Toolbar")
+        bar.setMovable(False)
+        bar.setIconSize(QSize(18, 18))
+        bar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        bar.toggleViewAction().setVisible(False)
+        export = self.export_menu.menuAction()
+        groups = [[self.open, self.data.paste, self.save], [self.undo, self.redo], [self.table], [export]]
+        for group in groups:
+            bar.addActions(group)
+            bar.addSeparator()
+        bar.addAction(self.help)
+        self.undo.setIconText("Undo")
+        self.redo.setIconText("Redo")
+        button = bar.widgetForAction(export)
+        assert isinstance(button, QToolButton)
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return bar
+
+    def _refresh(self) -> None:
+        for each in self._needing_data:
+            each.setEnabled(self._controller.document is not None)
+        history = self._controller.history
+        for each, verb, label in (
+            (self.undo, "Undo", history.undo_label),
+            (self.redo, "Redo", history.redo_label),
+        ):
+            each.setEnabled(bool(label))
+            each.setText(f"&{verb}: {literal(label)}" if label else f"&{verb}")
+            each.setToolTip(tooltip(f"{verb}: {label}" if label else verb))
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        paths = preferences.recent_files()
+        for path in paths:
+            menu.addAction(literal(str(path)), partial(self._window.files.open_path, path))
+        menu.addSeparator()
+        menu.addAction("Clear this list", self._window.files.forget_recent).setEnabled(bool(paths))
+
+    def _select_all(self) -> None:
+        if self._controller.document is not None:
+            self._controller.select(np.arange(self._controller.document.table.n_rows))
+
+    def _show_table(self) -> None:
+        self._window.workbench.show_table(self.table.isChecked())
+
+    def _show_table_if_empty(self) -> None:
+        document = self._controller.document
+        if document is not None and not document.table.n_rows:
+            self.table.setChecked(True)
+            self._show_table()
+
+    def _show_about(self) -> None:
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "About Fitwright", ABOUT, parent=self._window)
+        box.setIconPixmap(self._window.windowIcon().pixmap(64, 64))
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        box.open()
+
+
+def _fill(menu: QMenu, entries: Iterable[Entry]) -> None:
+    for entry in entries:
+        if entry is None:
+            menu.addSeparator()
+        elif isinstance(entry, QMenu):
+            menu.addMenu(entry)
+        else:
+            menu.addAction(entry)
+
+
+def _choose_theme(choice: str) -> None:
+    preferences.settings().setValue("theme", choice)
+    theme.choose(choice)
