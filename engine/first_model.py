@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import fields, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -20,7 +21,7 @@ from engine.table.dataset import Dataset
 from engine.table.table import Column, Table
 
 RESPONSE_WORDS = {"y", "response", "outcome", "result", "signal", "yield"}
-PREDICTOR_WORDS = {"x", "dose", "time", "conc", "concentration", "t", "age", "year"}
+PREDICTOR_WORDS = {"x", "dose", "time", "conc", "concentration", "t", "age", "year", "month", "week", "day"}
 LABEL_WORDS = {"id", "no", "nr", "index", "row", "rownames", "obs", "subject", "sample", "replicate", "rep"}
 MOST_LEVELS = 12  # of a category that makes a readable first picture
 SAMPLE = 4000  # rows enough to tell what sort of column it is
@@ -37,9 +38,9 @@ def first_model(table: Table) -> Model:
     columns = _informative(table)
     numbers = [column for column in columns if column.kind == "number"]
     candidates = numbers or [column for column in columns if len(column.levels) == 2] or columns
-    response = max(reversed(candidates), key=lambda column: _words(column, RESPONSE_WORDS, PREDICTOR_WORDS))
+    response = max(reversed(candidates), key=_merit_as_response)
     others = [column for column in columns if column is not response and len(column.levels) <= MOST_LEVELS]
-    predictor = max(others, key=_merit_as_predictor, default=None)
+    predictor = max(others, key=partial(_merit_as_predictor, response), default=None)
     formula = f"{quote_name(response.name)} ~ {quote_name(predictor.name) if predictor else 1}"
     if _is_yes_or_no(response):
         return GeneralizedModel(formula=formula, family="binomial")
@@ -91,7 +92,7 @@ def as_curve(model: Model, table: Table) -> Model:
         positive = table[name].kind == "number" and suits("gamma", table[name])
         factors.append(f"{x}^{b}" if positive else f"exp({b}*{x})")
     formula = f"{spell(response)} = {'*'.join(factors)}"
-    return CurveModel(**_carried(model, Model) | {"formula": formula}, group=next(iter(groups), None))
+    return replace(CurveModel(**_carried(model, Model)), formula=formula, group=next(iter(groups), None))
 
 
 def _carried(model: Model, base: type[Model]) -> dict[str, Any]:
@@ -146,8 +147,18 @@ def _labels_rows(column: Column) -> bool:
     return _words(column, LABEL_WORDS, PREDICTOR_WORDS | RESPONSE_WORDS) + counts_up > 0
 
 
-def _merit_as_predictor(column: Column) -> tuple[bool, int]:
-    return column.kind != "category", _words(column, PREDICTOR_WORDS, RESPONSE_WORDS)
+def _merit_as_response(column: Column) -> tuple[int, bool]:
+    """Numbers that go 1, 1, 2, 2, 3 are codes, and so are a few values that are not yes and no."""
+    coded = np.isin(np.diff(column.values[:SAMPLE]), (0, 1)).all() or 2 < len(np.unique(_sample(column))) <= 6
+    return _words(column, RESPONSE_WORDS, PREDICTOR_WORDS), not (coded and len(column.values) > 20)
+
+
+def _merit_as_predictor(response: Column, column: Column) -> tuple[bool, int, float]:
+    pairs = np.array([column.values[:SAMPLE], response.values[:SAMPLE]], float)
+    pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
+    with np.errstate(all="ignore"):
+        closeness = np.nan_to_num(abs(np.corrcoef(pairs)[0, 1])) if pairs.shape[1] > 2 else 0
+    return column.kind != "category", _words(column, PREDICTOR_WORDS, RESPONSE_WORDS), float(closeness)
 
 
 def _words(column: Column, favoured: set[str], opposed: set[str]) -> int:

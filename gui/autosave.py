@@ -109,9 +109,10 @@ class Autosave(QObject):
     def _follow(self) -> None:
         if not self._controller.modified:
             self._discard()
-        elif self._controller.history.revision is not self._kept_revision:
-            if not self._writing and not self._timer.isActive():  # steady editing must not put it off
-                self._timer.start()
+            return
+        under_way = self._writing or self._timer.isActive()  # steady editing must not put it off
+        if self._controller.history.revision is not self._kept_revision and not under_way:
+            self._timer.start()
 
     def _discard(self) -> None:
         self._timer.stop()

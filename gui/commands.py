@@ -165,6 +165,8 @@ class Commands(QObject):
         button = bar.widgetForAction(export)
         assert isinstance(button, QToolButton)
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        export.setIconText("Export ▾")
+        theme.style(button, "QToolButton::menu-indicator { image: none }")
         return bar
 
     def _refresh(self) -> None:

@@ -37,7 +37,9 @@ class HelpWindow(QWidget):
         self._texts = {page: page.read_text("utf-8") for page in manual_pages()}
         self.search = QLineEdit(placeholderText="Search the help", clearButtonEnabled=True)
         self.search.setAccessibleName("Search the help")
-        self.topics = QListWidget(wordWrap=True, spacing=3)
+        self.topics = QListWidget()
+        self.topics.setWordWrap(True)
+        self.topics.setSpacing(3)
         self.topics.setAccessibleName("Topics")
         self.topics.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts.values()])
         self.page = _Page()

@@ -64,6 +64,7 @@ DARK = Theme(
     error="#ff8d84",
     error_wash="#492725",
 )
+OUTLINED = ("QLineEdit", "QCheckBox", "QRadioButton", "QComboBox", "QAbstractSpinBox", "QPlainTextEdit")
 CHOICES = ("system", "light", "dark")
 
 
@@ -94,7 +95,12 @@ def choose(choice: str) -> None:
     _current = DARK if (scheme or hints.colorScheme()) == Qt.ColorScheme.Dark else LIGHT
     for name, colour in _colours.items():
         colour.setRgb(QColor(getattr(_current, name)).rgb())
-    QApplication.setPalette(_palette(_current))
+    palette = _palette(_current)
+    QApplication.setPalette(palette)
+    if _current.dark:  # Fusion outlines a field with its window colour darkened, which would vanish
+        palette.setColor(Role.Window, QColor(_current.faint).lighter(115))
+    for field in OUTLINED:
+        QApplication.setPalette(palette, field)
     signals.changed.emit()
 
 
@@ -107,8 +113,10 @@ def style_list(view: QWidget) -> None:
     """Roomy rows and a quiet selection."""
     style(
         view,
-        "QTreeView { background: $paper; color: $ink; border: 1px solid $line; border-radius: 4px; outline: 0 }"
+        "QTreeView { background: $paper; color: $ink; outline: 0 }"
+        "QTreeView { border: 1px solid $line; border-radius: 4px }"
         "QTreeView:focus { border-color: $accent }"
+        "QTreeView::indicator:unchecked { border: 1px solid $faint; margin: 1px }"
         "QTreeView::item { padding: 3px 2px }"
         "QTreeView::item:selected { background: $accent_wash; color: $ink }",
     )

@@ -1,16 +1,17 @@
 """The window at work: the views with the table below them, and a dock on either side."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QWidget
+from PySide6.QtWidgets import QDockWidget, QHBoxLayout, QMainWindow, QSplitter, QWidget
 
-from gui import preferences
+from gui import preferences, theme
 from gui.controller import Controller
 from gui.export.actions import ExportActions
 from gui.panels.data.panel import DataPanel
 from gui.panels.data.table_view import TableView
 from gui.panels.model.dock import ModelPanel
 from gui.views.workspace import Workspace
+from gui.widgets import Label, tool_button
 
 DOCK_WIDTHS = [230, 310]
 LEFT, RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
@@ -69,8 +70,22 @@ def _dock(title: str, panel: QWidget) -> QDockWidget:
     dock = QDockWidget(title)
     dock.setObjectName(title)
     dock.setWidget(panel)
+    dock.setTitleBarWidget(_title_bar(dock))
     dock.setAllowedAreas(LEFT | RIGHT)
     dock.setFeatures(
         QDockWidget.DockWidgetFeature.DockWidgetMovable | QDockWidget.DockWidgetFeature.DockWidgetClosable
     )
     return dock
+
+
+def _title_bar(dock: QDockWidget) -> QWidget:
+    """Level with the tabs, where Qt's own is cramped."""
+    bar = QWidget()
+    layout = QHBoxLayout(bar)
+    layout.setContentsMargins(theme.SPACING, theme.SPACING // 2, theme.SPACING // 2, 0)
+    layout.addWidget(Label(dock.windowTitle(), muted=True, bold=True), 1)
+    close = tool_button("close", f"Hide the {dock.windowTitle()} panel", dock.close)
+    close.setIconSize(QSize(14, 14))
+    close.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the View menu does the same
+    layout.addWidget(close)
+    return bar

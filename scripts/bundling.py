@@ -64,7 +64,9 @@ def _needed_by(name: str) -> dict[str, Distribution]:
 
 
 def _notice(library: Distribution) -> str:
-    licence = library.metadata.get("License-Expression") or library.metadata.get("License") or ""
+    licence = "".join(
+        library.metadata.get_all("License-Expression") or library.metadata.get_all("License") or ()
+    )
     files = [
         file
         for file in library.files or ()

@@ -45,7 +45,7 @@ def _overdispersion(fit: Fit, influence: Influence) -> list[Notice]:
         return []
     if mean.family.proportions and not ((sample.response > 0) & (sample.response < 1)).any():
         return []  # yes/no outcomes cannot be overdispersed
-    ratio = float(influence.pearson @ influence.pearson) / df
+    ratio = influence.pearson_ratio
     # Small expected counts make Pearson's statistic vary more than chi-squared does.
     variances = mean.variance(mean.predictor, mean.fitted) * (
         1.0 if sample.weights is None else sample.weights

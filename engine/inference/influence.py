@@ -70,6 +70,13 @@ class Influence:
         residual, fitted = self.residual, self.fitted
         return self._weighted(self._per_row(scaled))
 
+    @property
+    def pearson_ratio(self) -> float:
+        """Pearson's chi-squared for each residual degree of freedom."""
+        df = self._fit.df_residual
+        with np.errstate(over="ignore"):
+            return float(self.pearson @ self.pearson) / df if df else np.nan
+
     @lazy
     def deviance(self) -> Floats:
         def signed_root(rows: slice) -> Floats:

@@ -106,6 +106,6 @@ def row_points(sweep: Sweep, rows: Rows, y: Floats, label: str = "", jitter: boo
     codes = group_codes(sweep, rows)
     members = (np.flatnonzero(codes == code) for code in range(len(sweep.groups)))
     return [
-        Points(x[inside], y[inside], rows.positions[inside], level, code)
-        for code, (level, inside) in enumerate(zip(sweep.colour.levels, members, strict=True))
+        Points(x[inside], y[inside], rows.positions[inside], sweep.group_label(code), code)
+        for code, inside in enumerate(members)
     ]

@@ -21,8 +21,7 @@ def reading(result: Result, parameters: Parameters) -> str:
     if isinstance(fit, TermFit) and is_least_squares(fit) and fit.problem.layout.terms.intercept:
         shares = explained(fit, result.uncertainty)
         if shares.f_df and np.isfinite(shares.r2):
-            share = f"{np.floor(1000 * shares.r2) / 10:g}%" if shares.r2 >= 0.001 else "under 0.1%"
-            sentences.append(f"The model accounts for {share} of the variation.")
+            sentences.append(f"The model accounts for {_share(shares.r2)} of the variation.")
     elif is_gaussian(fit) and fit.sample.weights is None and fit.likelihood.maximum is not None:
         sentences.append(
             f"Rows scatter about the fit with a standard deviation of {number(sigmas(fit)[0], 3)}."
@@ -31,6 +30,11 @@ def reading(result: Result, parameters: Parameters) -> str:
         sentences.append(_loose_parameters(parameters))
     sentences.append(_what_to_check(result))
     return " ".join(filter(None, sentences))
+
+
+def _share(fraction: float) -> str:
+    """Never rounded to all or nothing."""
+    return "under 0.1%" if fraction < 0.001 else "over 99.9%" if fraction > 0.999 else f"{fraction:.1%}"
 
 
 def _plain_column(fit: TermFit) -> int | None:

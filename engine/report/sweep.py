@@ -40,6 +40,14 @@ class Sweep:
     def groups(self) -> tuple[str | None, ...]:
         return (None,) if self.colour is None else self.colour.levels
 
+    def group_label(self, index: int) -> str:
+        """For the legend, where a bare number or letter would not say what it is of."""
+        if self.colour is None:
+            return ""
+        levels = self.colour.levels
+        terse = all(len(level) == 1 or not any(map(str.isalpha, level)) for level in levels)
+        return f"{self.colour.name} {levels[index]}" if terse else levels[index]
+
     @property
     def continuous(self) -> bool:
         return self.x is not None and not self.levels

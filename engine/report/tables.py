@@ -147,7 +147,10 @@ def key_facts(scene: Scene) -> list[Fact]:
 
 def r2_fact(fit: TermFit, r2: float) -> Fact:
     about = "its mean" if fit.problem.layout.terms.intercept else "zero (the model has no intercept)"
-    digits = int(np.clip(1 - np.floor(np.log10(1 - r2)), 3, 9)) if 0 < r2 < 1 else 3
-    return fact(
-        "R²", r2, f"The share of the response's variation about {about} that the model accounts for.", digits
-    )
+    meaning = f"The share of the response's variation about {about} that the model accounts for."
+    return fact("R²", r2, meaning, r2_digits(r2))
+
+
+def r2_digits(r2: float) -> int:
+    """Enough to show how far it falls short of 1."""
+    return int(np.clip(1 - np.floor(np.log10(1 - r2)), 3, 9)) if 0 < r2 < 1 else 3

@@ -87,6 +87,7 @@ class ExportActions(QObject):
             return
         menu = QMenu(self._workspace)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._workspace.page_changed.connect(menu.close)  # a late reply may take the targets away
         menu.addAction(f"Which {noun}?").setEnabled(False)
         for name, command in targets:
             menu.addAction(action(menu, literal(name), command))

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from engine.document import Setting
 from engine.report.content import Choice, Entry, Toggle
-from gui import theme
 from gui.controller import Controller
 from gui.panels.model.controls import ChoiceBox, Segments, TextBox
 from gui.views.flow import Flow
@@ -15,15 +14,6 @@ from gui.widgets import Label, literal, tooltip
 
 SimpleControl = Choice | Toggle | Entry
 WIDEST_CHOICE = 24  # characters
-# Fusion's own outlines vanish on dark paper.
-FIELD_STYLE = """
-    QLineEdit { background: $paper; color: $ink; border: 1px solid $faint; border-radius: 3px; padding: 2px }
-    QLineEdit:focus { border-color: $accent }
-"""
-BOX_STYLE = """
-    QCheckBox { color: $ink }
-    QCheckBox::indicator:unchecked { border: 1px solid $faint; width: 12px; height: 12px }
-"""
 
 
 class ControlView(QWidget):
@@ -36,7 +26,6 @@ class ControlView(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         if isinstance(control, Toggle):
             self.field = QCheckBox()
-            theme.style(self.field, BOX_STYLE)
             self.field.clicked.connect(self._store)
         else:
             self.field = ChoiceBox() if isinstance(control, Choice) else TextBox()
@@ -44,8 +33,6 @@ class ControlView(QWidget):
                 self._store
             )
             layout.addWidget(self._label)
-        if isinstance(control, Entry):
-            theme.style(self.field, FIELD_STYLE)
         layout.addWidget(self.field)
 
     def show_control(self, control: SimpleControl) -> None:

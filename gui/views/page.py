@@ -19,6 +19,7 @@ from gui.views.texts import FactLine, ParagraphView
 
 GAP = 10
 BEST_SHAPE = 1.3  # of a figure: width over height
+TALLEST_SHAPE = 1.25  # height over width
 LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
 FIGURES_SHARE = 0.52  # of the height in view, which figures keep however much else is on the page
 SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
@@ -90,6 +91,7 @@ class Shelf(QWidget):
             for view in line:
                 view.caption.setFixedHeight(caption)
                 view.plot.setMinimumHeight(round(height))
+                view.plot.setMaximumHeight(round(max(height, TALLEST_SHAPE * width)))
 
     def _place(self, count: int, columns: int) -> None:
         self._placed, self.lines = (count, columns), ceil(count / columns)

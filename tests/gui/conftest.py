@@ -19,7 +19,7 @@ def window(qtbot):
     """The whole window at its smallest supported size. A fault that it only reports still fails the test."""
     window, faults = MainWindow(), []
     window.controller.crashed.connect(faults.append)
-    qtbot.addWidget(window, before_close_func=_give_up_work)
+    qtbot.addWidget(window, before_close_func=lambda _: User(window).give_up_work())
     window.resize(1280, 720)
     with qtbot.waitActive(window):
         window.show()
@@ -32,8 +32,3 @@ def window(qtbot):
 @pytest.fixture
 def user(window):
     return User(window)
-
-
-def _give_up_work(window):
-    window.controller.mark_saved(None, window.controller.history.revision)
-    window.controller.worker.stop()

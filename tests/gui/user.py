@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel, QLineEdit, QWidget
 
 from engine.report.content import TABS
+from gui.views.texts import FactView
 
 LEFT = Qt.MouseButton.LeftButton
 CONTROL = Qt.KeyboardModifier.ControlModifier
@@ -84,7 +85,7 @@ class User:
         box.showPopup()
         box.view().setCurrentIndex(box.model().index(row, 0))
         QTest.keyClick(box.view(), Qt.Key.Key_Return)
-        self.settle()
+        self._return_to_window()
 
     def menu(self, title, *path):
         bar = self.window.menuBar()
@@ -139,6 +140,11 @@ class User:
         plot.setFocus()
         self.click(plot.viewport(), spot.toPoint())
 
+    def give_up_work(self):
+        """So that the window closes without a question."""
+        self.controller.mark_saved(None, self.controller.history.revision)
+        self.controller.worker.stop()
+
     def _return_to_window(self):
         """Without a window manager, nothing else hands the focus back."""
         self.settle()
@@ -160,6 +166,11 @@ class User:
     def text(self, within=None):
         labels = (within or self.front).findChildren(QLabel)
         return "\n".join(label.text() for label in labels if label.isVisible())
+
+    def facts(self):
+        """The statistics that run along a line."""
+        views = [view for view in self.workspace.findChildren(FactView) if view.isVisible()]
+        return {view.name.text(): view.value.text() for view in views}
 
     def cells(self):
         """The page's tables as they are shown: each row's texts, by its first."""

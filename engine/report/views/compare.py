@@ -230,7 +230,8 @@ def drop_one_page(scene: Scene) -> Page:
         ]
         for term, test in tests.items()
     ]
-    return Page((intro, grid("Drop one term", headings, rows)))
+    caption = "Where the two tests disagree, go by F: χ² is too eager with few rows." if with_f else ""
+    return Page((intro, grid("Drop one term", headings, rows, caption)))
 
 
 def ranking_page(scene: Scene) -> Page:

@@ -158,8 +158,8 @@ def _means(drawing: _Drawing, curves: list[Predictions]) -> list[Layer]:
             for index, curve in enumerate(curves)
         ]
     return [
-        Line(drawing.x, scale(curve.fit), group or label, colour)
-        for colour, (group, curve) in enumerate(zip(sweep.groups, curves, strict=True))
+        Line(drawing.x, scale(curve.fit), sweep.group_label(colour) or label, colour)
+        for colour, curve in enumerate(curves)
     ]
 
 
@@ -179,7 +179,7 @@ def _points(drawing: _Drawing, controls: list[Control]) -> list[Layer]:
             for colour, group in enumerate(() if layers else groups):
                 bar, label = (
                     getattr(group, style.value),
-                    sweep.groups[colour] or dict(POINT_STYLES)[style.value],
+                    sweep.group_label(colour) or dict(POINT_STYLES)[style.value],
                 )
                 layers += [
                     Whiskers(group.x, group.mean - bar, group.mean + bar, "", colour),

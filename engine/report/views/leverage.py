@@ -30,8 +30,8 @@ def leverage_page(scene: Scene) -> Page:
     ]
     if sweep.continuous:
         layers += [
-            Line(sweep.places(values), curve.leverage, group or "Leverage at x", colour)
-            for colour, (group, curve) in enumerate(zip(sweep.groups, curves, strict=True))
+            Line(sweep.places(values), curve.leverage, sweep.group_label(colour) or "Leverage at x", colour)
+            for colour, curve in enumerate(curves)
         ]
     over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
     facts = (

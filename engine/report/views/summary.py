@@ -28,11 +28,13 @@ from engine.report.tables import (
     limit_cell,
     matrix_grid,
     parameter_grid,
+    r2_digits,
     r2_fact,
     shown_parameters,
 )
 from engine.wording import number, p_phrase, percent
 
+ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
 QUICK_ROWS = 50_000
 MOST_MATRIX_PARAMETERS = 30
 
@@ -102,9 +104,7 @@ def _size_facts(scene: Scene) -> list[Fact]:
         test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} df."
         facts += [
             r2_fact(fit, shares.r2),
-            fact(
-                "Adjusted R²", shares.adj_r2, "R² with each sum of squares divided by its degrees of freedom."
-            ),
+            fact("Adjusted R²", shares.adj_r2, ADJUSTED, r2_digits(shares.r2)),
             fact("F", shares.f, test),
             Fact("p of F", Cell.of_p(shares.f_p), test),
         ]
@@ -138,12 +138,10 @@ def _scatter_facts(scene: Scene) -> list[Fact]:
         return facts
     if fit.mean is None or not hasattr(fit.model, "family"):
         return []
-    pearson = scene.result.influence.pearson
-    ratio = float(pearson @ pearson) / fit.df_residual if fit.df_residual else np.nan
     facts = [
         fact(
             "Pearson χ² / df",
-            ratio,
+            scene.result.influence.pearson_ratio,
             "The scatter relative to the family's; near 1 where the dispersion is fixed.",
         )
     ]

@@ -42,8 +42,8 @@ class ModelPanel(QScrollArea):
         self.kinds = Segments([(kind.title, kind.title, kind.purpose) for kind in KINDS])
         self.kinds.setAccessibleName("Kind of model")
         self.inference = InferenceOptions(controller)
-        self.more_button = QToolButton(checkable=True, autoRaise=True)
-        self.more = QWidget()
+        self.more_button = QToolButton(autoRaise=True)
+        self._body, self.more = QWidget(), QWidget()
         self._form_place, self._more_place = QVBoxLayout(), QVBoxLayout(self.more)
         self._lay_out()
         self.kinds.chosen.connect(self._choose_kind)
@@ -87,6 +87,7 @@ class ModelPanel(QScrollArea):
         ]
 
     def _lay_out(self) -> None:
+        self.more_button.setCheckable(True)
         self.more_button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.more_button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.more_button.setAccessibleName("More options")
@@ -95,8 +96,7 @@ class ModelPanel(QScrollArea):
         )
         self._more_place.setContentsMargins(0, 0, 0, 0)
         self._more_place.addWidget(self.inference.more)
-        body = QWidget()
-        layout = QVBoxLayout(body)
+        layout = QVBoxLayout(self._body)
         layout.setContentsMargins(theme.SPACING, theme.SPACING // 2, theme.SPACING, theme.SPACING)
         layout.setSpacing(theme.SPACING - 2)
         layout.addWidget(self.models)
@@ -106,7 +106,7 @@ class ModelPanel(QScrollArea):
         for widget in (self.inference, self.more_button, self.more):
             layout.addWidget(widget)
         layout.addStretch()
-        self.setWidget(body)
+        self.setWidget(self._body)
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -153,7 +153,7 @@ class ModelPanel(QScrollArea):
             form = self._forms[kind] = kind.form(self._controller)
             self._form_place.addWidget(form)
             self._more_place.insertWidget(0, form.more)
-            _follow_layout(self.widget())
+            _follow_layout(self._body)
         for other, form in sorted(self._forms.items(), key=lambda pair: pair[0] is kind):
             form.setVisible(other is kind)
             form.more.setVisible(other is kind)

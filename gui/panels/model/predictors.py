@@ -133,7 +133,7 @@ class Predictors(QWidget):
         if line.kind != "term":
             shape = edits.column_shapes(self._formula).get(line.name)
             self._fill_shapes(menu, self._table[line.name], shape)
-            term = shape and (shape.of(Name(line.name)),)
+            term = (shape.of(Name(line.name)),) if shape else None
         if term and self._partners(term):
             menu.addSeparator()
             _fill_when_shown(menu.addMenu("Interaction with"), partial(self._fill_partners, term))
@@ -206,7 +206,8 @@ SCROLLING_MENU = "QMenu { menu-scrollable: 1 }"
 
 
 def _menu_button(text: str, tip: str) -> QToolButton:
-    button = QToolButton(text=f"{text} ▾", autoRaise=True)
+    button = QToolButton(autoRaise=True)
+    button.setText(f"{text} ▾")
     button.setAccessibleName(text)
     button.setToolTip(tooltip(tip))
     button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)

@@ -48,7 +48,9 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
         table, places = sweep.table(x, group), sweep.places(x)
         begun = fit.layout.mean(start, table)
         layers += [
-            Line(places, fit.mean.surface.predictor(table), group or "Final curve", colour),
+            Line(
+                places, fit.mean.surface.predictor(table), sweep.group_label(colour) or "Final curve", colour
+            ),
             Line(
                 places,
                 np.where(np.isfinite(begun), begun, np.nan),

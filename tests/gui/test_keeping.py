@@ -1,0 +1,133 @@
+"""Work is not lost: to a crash, a fault, a slow fit or a careless click."""
+
+import subprocess
+import sys
+import threading
+
+import pytest
+
+import resources
+from engine.progress import checkpoint
+from gui import results
+from gui.main_window import MainWindow
+from tests.gui.user import User
+
+WORK_THEN_WAIT = """
+from gui import application
+from gui.main_window import MainWindow
+from tests.gui.user import User
+
+application.prepare(app := application.Application([]))
+user = User(MainWindow())
+user.window.show()
+user.press("Tips")
+user.press("Duplicate model")
+user.press("GLM")
+user.wait_until(lambda: any(application.preferences.home().glob("recovery/*/work.fitwright")))
+print("kept", flush=True)
+app.exec()
+"""
+
+
+def second_window(qtbot):
+    user = User(MainWindow())
+    qtbot.addWidget(user.window, before_close_func=lambda _: user.give_up_work())
+    user.window.show()
+    user.settle()
+    return user
+
+
+def test_work_comes_back_after_a_kill(qtbot):
+    command = [sys.executable, "-c", WORK_THEN_WAIT]
+    with subprocess.Popen(command, cwd=resources.FOLDER.parent, stdout=subprocess.PIPE, text=True) as victim:
+        try:
+            assert victim.stdout.readline() == "kept\n"
+            assert "Unsaved work" not in second_window(qtbot).text()  # not while its owner lives
+        finally:
+            victim.kill()
+    user = second_window(qtbot)
+    assert "Unsaved work on “tips.xlsx”" in user.text()
+    user.press("Recover")
+    assert [each.model.kind for each in user.controller.document.analyses] == ["linear", "glm"]
+    assert user.window.isWindowModified()
+
+
+def test_closing_asks_first_and_can_save(user, tmp_path):
+    user.press("Tips")
+    user.press("ML")
+    user.window.close()
+    user.press("Cancel")
+    assert user.window.isVisible()
+    user.window.close()
+    user.press("Save")
+    user.name_file(tmp_path / "kept")
+    user.wait_until(user.window.isHidden)
+    assert (tmp_path / "kept.fitwright").exists()
+
+
+def test_opening_other_data_asks_first(user):
+    user.press("Tips")
+    user.press("ML")
+    user.menu("File", "Open example", "Links")
+    user.press("Cancel")
+    assert user.model.method == "ml"
+
+
+def test_recent_files_and_layout_are_remembered(user, qtbot):
+    user.open(resources.FOLDER / "examples" / "tips.csv")
+    user.press("Hide the Data panel")
+    user.window.close()
+    later = second_window(qtbot)
+    later.press("tips.csv")
+    assert [dock.isVisible() for dock in later.window.workbench.docks] == [False, True]
+
+
+def test_a_fault_is_logged_and_shown_and_the_work_stays(qtbot, monkeypatch, caplog):
+    user = second_window(qtbot)
+    user.press("Tips")
+    with monkeypatch.context() as patch:
+        patch.setattr(results, "_show", lambda document, thorough: 1 / 0)
+        user.press("ML")
+    assert "ZeroDivisionError" in user.text() and "ZeroDivisionError" in caplog.text
+    user.tab("Summary")
+    assert user.workspace.current and user.model.method == "ml"
+
+
+@pytest.fixture
+def held(user, monkeypatch):
+    """Tips is open, and a fit by ML is under way. It ends when the event is set."""
+    user.press("Tips")
+    release, show = threading.Event(), results._show
+
+    def slow_show(document, thorough):
+        while document.analysis.model.method == "ml" and not release.wait(0.005):
+            checkpoint()
+        return show(document, thorough)
+
+    monkeypatch.setattr(results, "_show", slow_show)
+    user.form.method.buttons["ml"].click()
+    user.wait_until(user.window.status.cancel_button.isVisible)
+    yield release
+    release.set()
+
+
+def test_the_latest_request_wins(user, held):
+    user.press("OLS")
+    held.set()
+    user.settle()
+    assert user.workspace.current
+    assert user.controller.results.document.analysis.model.method == "ols"
+
+
+def test_a_cancelled_fit_never_looks_current_and_can_be_resumed(user, held):
+    user.press("Cancel")
+    assert not user.workspace.current
+    held.set()
+    user.press("Resume")
+    assert user.workspace.current
+
+
+def test_closing_during_a_fit_ends_its_thread(user, held):
+    user.controller.mark_saved(None, user.controller.history.revision)
+    assert user.window.close()
+    user.wait_until(lambda: all(thread.name != "page" for thread in threading.enumerate()))
