@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.progress import checkpoint
-from engine.table.importing.dates import Dates, date_form
+from engine.table.importing.dates import Dates, date_form, from_numbers
 from engine.table.importing.grid import Cells, as_text
 from engine.table.importing.labels import category, missing_labels
 from engine.table.importing.numbers import MARKS, Numerals, number_form
@@ -22,8 +23,9 @@ from engine.table.table import Column, Kind
 
 MOST_STRAYS = 0.2  # of the cells; with more, a column of whole numbers or dates is taken for labels
 FEW_LEVELS = 10
-SPREADSHEET_EPOCH = -25569  # the day that spreadsheets count from
 LONGEST_EXACT = 15  # digits of a whole number that a float always holds
+
+_MISSING_CODE = re.compile(r"-99+(?:\.9+|\.25)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +39,7 @@ class Reading:
     unit: str = ""
     remarks: frozenset[str] = frozenset()  # keys of `notes.REMARKS`
     missing_texts: tuple[str, ...] = ()
+    suspect_code: str | None = None  # a number that was kept, but may stand for "missing"
     stray_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))
     stray_texts: tuple[str, ...] = ()  # the first few
     plain: bool = False  # a CSV reader that knows the mark gives the same numbers
@@ -87,8 +90,9 @@ class _Survey:
         self.numerals = Numerals(cells.texts, shapes, self.counts)
         self.dates = Dates(cells.texts, shapes, self.counts)
         n_numbers = self.numerals.count + self.n_stored
+        codes = any(form.like_a_code for form in self.dates.forms) and not DATE_NAME.search(name)
         self.dated = kind == "date" or (
-            self.dates.count > n_numbers and (kind is None or self.dates.time_only)
+            self.dates.count > n_numbers and (kind is None or self.dates.time_only) and not codes
         )
         self.numeric = not self.dated and 2 * n_numbers >= len(cells.rows)
         self.hopeless = hopeless
@@ -141,8 +145,9 @@ class _Survey:
         reading = self._finish(cells, parsed, "number", mark)
         if reading.column.kind == "category":
             return reading
-        first = reading.column.values[:1000]
-        if self.kind is None and DATE_NAME.search(self.name) and np.all((first > 20_000) & (first < 60_000)):
+        values = reading.column.values
+        reading = replace(reading, suspect_code=_suspect_code(values))
+        if self.kind is None and DATE_NAME.search(self.name) and _could_be_dates(values[:1000]):
             reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
 
@@ -190,10 +195,10 @@ class _Survey:
         parsed = dates.read(day_first)
         if self.kind == "date":
             parsed = np.where(
-                np.isnan(parsed), _from_serials(self.numerals.read(self.own_mark() or ".", {""})), parsed
+                np.isnan(parsed), from_numbers(self.numerals.read(self.own_mark() or ".", {""})), parsed
             )
         reading = self._finish(
-            replace(self.cells, numbers=None if serials is None else _from_serials(serials)),
+            replace(self.cells, numbers=None if serials is None else from_numbers(serials)),
             parsed,
             "date",
             ".",
@@ -273,8 +278,19 @@ def _plainly_labels(texts: Sequence[str]) -> bool:
     return len(set(sample)) > 100 and not any(number_form(shape) or date_form(shape) for shape in shapes)
 
 
-def _from_serials(serials: Floats) -> Floats:
-    return np.where((serials > 60) & (serials < 110_000), serials + SPREADSHEET_EPOCH, np.nan)
+def _could_be_dates(numbers: Floats) -> bool:
+    numbers = numbers[~np.isnan(numbers)]
+    days = from_numbers(numbers)
+    return len(numbers) > 0 and bool(np.all(np.abs(days) < 35_000) and np.all(numbers > 20_000))
+
+
+def _suspect_code(values: Floats) -> str | None:
+    """A number such as -999 far below all others, which many instruments write for "no value"."""
+    lowest = float(np.fmin.reduce(values, initial=0))
+    if not _MISSING_CODE.fullmatch(as_text(lowest)):
+        return None
+    others = values[values > lowest]
+    return as_text(lowest) if len(others) and others.min() > lowest / 4 else None
 
 
 def _coded_numbers(codes: Sequence[str], mark: str) -> list[float]:

@@ -13,20 +13,22 @@ from engine.table.importing.shapes import Shapes
 from engine.table.table import MILLISECONDS_PER_DAY
 
 FIRST_YEAR_OF_TWO_DIGITS = 1969  # as POSIX has it
+SPREADSHEET_EPOCH = -25569  # the day that spreadsheets count from
 
-_MONTH_NAMES = (  # English, Dutch, Polish and German; any three or more first letters name the month
-    "january januari styczeń stycznia januar",
-    "february februari luty lutego februar",
-    "march maart mrt marzec marca märz",
-    "april kwiecień kwietnia",
-    "may mei maja mai",
-    "june juni czerwiec czerwca",
-    "july juli lipiec lipca",
-    "august augustus sierpień sierpnia",
-    "september wrzesień września",
-    "october oktober październik października",
-    "november listopada",
-    "december grudzień grudnia dezember",
+# English, Dutch, Polish, German, French and Spanish; any three or more first letters name the month.
+_MONTH_NAMES = (
+    "january januari styczeń stycznia januar janvier enero",
+    "february februari luty lutego februar février febrero",
+    "march maart mrt marzec marca märz mrz mars marzo",
+    "april kwiecień kwietnia avril abril",
+    "may mei maja mai mayo",
+    "june juni czerwiec czerwca juin junio",
+    "july juli lipiec lipca juillet julio",
+    "august augustus sierpień sierpnia août agosto",
+    "september wrzesień września septembre septiembre",
+    "october oktober październik października octobre octubre",
+    "november listopada novembre noviembre",
+    "december grudzień grudnia dezember décembre diciembre",
 )
 _MONTHS = {
     name[:length]: month
@@ -40,20 +42,32 @@ _DAYS = (
     r"(?P<year>9999)(?P<month>99)(?P<day>99)(?=[T ])",
     r"(?P<first>99?)(?P<mark>[-/]|\. ?)(?P<second>99?)(?P=mark)(?P<year>9999)",
     r"(?P<first>99?)(?P<mark>/)(?P<second>99?)/(?P<year>99)",
-    r"(?P<first>99)(?P<mark>[-.])(?P<second>99)(?P=mark)(?P<year>99)",
+    r"(?P<first>99?)(?P<mark>[-.])(?P<second>99?)(?P=mark)(?P<year>99)",
     rf"(?P<day>99?)(?:st|nd|rd|th|\.)?[-/ ]?{_NAME},?[-/ ]?(?P<year>9999|99)",
-    rf"{_NAME}[- ](?P<day>99?)(?:st|nd|rd|th)?,?[- ](?P<year>9999)",
+    rf"{_NAME}[- ](?P<day>99?)(?:st|nd|rd|th)?,?[- ](?P<year>9999|99)",
     rf"(?P<year>9999)[- ]{_NAME}(?:[- ](?P<day>99?))?",
     rf"{_NAME}[- ](?P<year>9999)",
+    rf"{_NAME}(?:-| ?')(?P<year>99)",
     r"(?P<year>9999)[-M](?P<month>99)",
     r"(?P<month>99)[-/](?P<year>9999)",
 )
 _CLOCK = r"(?P<hour>9{1,4}):(?P<minute>99)(?::(?P<seconds>99)(?:[.,](?P<fraction>9{1,9}))?)?"
 _CLOCK += r" ?(?P<half>[ap]\.?m\.?)?"
-_ZONE = r"(?P<zone> ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone_hour>99):?(?P<zone_minute>99)?)?)"
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-_PATTERNS = [re.compile(rf"{_WEEKDAY}{day}(?: ?r\.)?(?:(?:T|,? +){_CLOCK}{_ZONE})?", re.I) for day in _DAYS]
-_PATTERNS.append(re.compile(_CLOCK, re.I))
+_ZONE = r" ?(?:Z|UTC|(?-i:[A-Z]{2,3}T))?(?:(?P<sign>[-+])(?P<zone_hour>99):?(?P<zone_minute>99)?)?"
+_WEEKDAY = (
+    r"(?:(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[a-z]+[dt]ag|mittwoch|[mdwvz][aiorl]|"
+    r"poniedziałek|wtorek|środa|czwartek|piątek|sobota|niedziela)\.?,? )?"
+)
+# After a date, the parts of a time may also be separated by points.
+_TIME = _CLOCK.replace("):(", ")[:.](").replace("(?::(", "(?:[:.](") + _ZONE
+_PATTERNS = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        *(rf"{_WEEKDAY}{day}(?: ?r\.)?(?:(?:[T:_]|,? +(?:at |- )?){_TIME})?" for day in _DAYS),
+        rf"{_WEEKDAY}{_NAME} +(?P<day>99?) {_TIME} (?P<year>9999)",
+        _CLOCK,
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,11 @@ class DateForm:
     @property
     def time_only(self) -> bool:
         return not self.part("year")
+
+    @property
+    def like_a_code(self) -> bool:
+        """1.2.24 may as well number a version or a section."""
+        return self.part("mark") in (".", "-") and len(self.match.string) < len("99.99.99")
 
     def read(self, texts: Sequence[str], day_first: bool) -> Floats:
         characters = np.array(texts).view(np.uint32).reshape(len(texts), -1)
@@ -88,11 +107,8 @@ class DateForm:
         milliseconds = ((hour * 60 + minute - zone) * 60 + seconds) * 1000 + fraction
         if self.time_only:
             return np.where(sound, milliseconds / 3_600_000, np.nan)
-        year, month, day = (
-            field("year"),
-            field("month", _MONTHS.get(self.part("name").lower(), 0)),
-            field("day", 1),
-        )
+        year, day = field("year"), field("day", 1)
+        month = field("month", _MONTHS.get(self.part("name").lower(), 0))
         if self.part("first"):
             day, month = (field("first"), field("second"))[:: 1 if day_first else -1]
         if len(self.part("year")) == 2:
@@ -106,6 +122,16 @@ class DateForm:
             (days.astype(np.int64) * MILLISECONDS_PER_DAY + milliseconds) / MILLISECONDS_PER_DAY,
             np.nan,
         )
+
+
+def from_numbers(numbers: Floats) -> Floats:
+    """Dates from a spreadsheet's count of days, or from numbers such as 20240131; else NaN."""
+    days = np.where((numbers > 60) & (numbers < 110_000), numbers + SPREADSHEET_EPOCH, np.nan)
+    packed = (numbers > 18e6) & (numbers < 23e6) & (numbers == np.floor(numbers))
+    distinct, places = np.unique(numbers[packed], return_inverse=True)
+    if len(distinct) and (form := date_form("99999999T9:99")):
+        days[packed] = form.read([f"{number:.0f}T0:00" for number in distinct], True)[places]
+    return days
 
 
 @lru_cache(maxsize=4096)
@@ -130,15 +156,18 @@ class Dates:
         self._groups = [
             group
             for group in groups
-            if group[0].time_only == self.time_only and not self._are_seasons(*group)
+            if group[0].time_only == self.time_only and not self._are_lookalikes(*group)
         ]
         self.forms = [form for form, _ in self._groups]
         self.count = sum(int(counts[members].sum()) for _, members in self._groups)
         self._readings: dict[bool, Floats] = {}
 
-    def _are_seasons(self, form: DateForm, members: list[int]) -> bool:
-        """2009-10 and 2010-11 are more likely seasons than months."""
+    def _are_lookalikes(self, form: DateForm, members: list[int]) -> bool:
+        """2009-10 and 2010-11 are more likely seasons than months, and Jan-01 and Jan-02 days than years."""
         texts = (self._texts[index] for index in members)
+        if form.part("name") and not form.part("day") and len(form.part("year")) == 2:
+            months, years = zip(*((text[:-2], text[-2:]) for text in texts), strict=True)
+            return 1 < len(set(years)) > len(set(months)) < 12 and min(years) > "00" and max(years) <= "31"
         return form.match.string == "9999-99" and all(
             (int(text[:4]) + 1) % 100 == int(text[5:]) for text in texts
         )

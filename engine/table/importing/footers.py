@@ -7,11 +7,11 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.table.importing.grid import Cells, Grid, as_text, batches
-from engine.table.importing.header import Row, Top, is_comment
 from engine.table.importing.numbers import MARKS, Numerals
 from engine.table.importing.shapes import by_shape
 from engine.table.importing.sorts import Sort, sort_of
-from engine.table.importing.words import FOOTNOTE, MEAN, STATISTIC, TOTAL, TOTAL_OF, TOTAL_WORDS
+from engine.table.importing.top import Row, Top, is_comment
+from engine.table.importing.words import FOOTNOTE, MEAN, STATISTIC, TOTAL, TOTAL_OF, TOTAL_WORDS, WHOLE
 
 LAST_ROWS = 200
 LABEL_COLUMNS = 4  # a total's label is among the first few columns
@@ -31,7 +31,18 @@ def footnotes_start(top: Top, start: int, stop: int) -> int:
         end = gap
     while end < stop and _has_known_label(top, rows[end]):
         end += 1
-    return end
+    return min(end, _appendix_start(top, rows, stop))
+
+
+def _appendix_start(top: Top, rows: dict[int, Row], stop: int) -> int:
+    """Where closing blocks start, each after a blank row, in which words stand among the values."""
+    start = stop
+    for index in reversed(rows):
+        fitting, foreign = top.tally([sort_of(cell) for cell in rows[index]])
+        if foreign < max(fitting, 1) or _has_known_label(top, rows[index]):
+            break
+        start = index if top.after_gap(index) else start
+    return start
 
 
 def _holds_no_data(top: Top, row: Row) -> bool:
@@ -87,7 +98,7 @@ def interruptions(top: Top, names: Row | None) -> Integers:
         repeats = None
         for column, name in named[:LABEL_COLUMNS]:
             if repeats is None or len(repeats) > 1:
-                rows = _rows_where(grid.columns[column], (name.lower(),), name.__eq__)
+                rows = _rows_of(grid.columns[column], name)
                 repeats = set(rows) if repeats is None else repeats.intersection(rows)
         found[list(repeats or ())] = True
     return np.flatnonzero(found)
@@ -106,6 +117,10 @@ def _rows_where(cells: Cells, hints: tuple[str, ...], test: Callable[[str], obje
     return cells.rows[np.array(passed, bool)[cells.codes]].tolist()
 
 
+def _rows_of(cells: Cells, text: str) -> list[int]:
+    return _rows_where(cells, (text.lower(),), text.__eq__)
+
+
 def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
     """The rows of `body` that sum up others, and those that are called totals but were not shown to be."""
     sums = _Sums(top, body)
@@ -118,9 +133,8 @@ def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
     totals = sums.totals_among(sorted(labelled))
     unproven = [row for row in sorted(labelled) if labelled[row] and row not in totals]
     end = _statistics_start(top, body, sums, totals.union(unproven))
-    if len(unproven) == 1 or (
-        unproven and unproven[0] >= end
-    ):  # else "Total" is a level, as in Men, Women, Total
+    # Several unproven ones among the data are a level, as in Men, Women, Total.
+    if len(unproven) == 1 or (unproven and unproven[0] >= end):
         last = {row for row in unproven if row >= end}
         totals, unproven = totals | last, [row for row in unproven if row not in last]
     totals |= {row for row in range(end, body.n_rows) if row not in labelled}
@@ -138,14 +152,8 @@ def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> 
             (column for column in top.used[:LABEL_COLUMNS] if STATISTIC.fullmatch(as_text(row[column]))), None
         )
         if column is not None and column not in top.value_columns:
-            label = as_text(
-                row[column]
-            )  # one that other rows have too is a level, such as the rating Average
-            column = (
-                column
-                if len(_rows_where(body.columns[column], (label.lower(),), label.__eq__)) == 1
-                else None
-            )
+            # A label that other rows have too is a level, such as the rating Average.
+            column = column if len(_rows_of(body.columns[column], as_text(row[column]))) == 1 else None
         if column is None and end - 1 not in totals:
             break
         end -= 1
@@ -165,15 +173,14 @@ def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> 
 
 
 def _is_bare_total(top: Top, body: Grid, sums: "_Sums") -> bool:
-    """A last row without a label, where every other has one, whose numbers are all sums."""
+    """A last row whose numbers are all sums, and which stands apart, has no label or one such as All."""
     last = body.n_rows - 1
     if last < 3:
         return False
-    row = body.rows(last, last + 1)[0]
-    unlabelled = row[top.used[0]] == "" and body.columns[top.used[0]].filled(body.n_rows)[:last].all()
-    return bool(unlabelled or body.file_rows[last] > body.file_rows[last - 1] + 1) and sums.is_exact_total(
-        last
-    )
+    label = as_text(body.rows(last, last + 1)[0][top.used[0]])
+    unlabelled = not label and body.columns[top.used[0]].filled(body.n_rows)[:last].all()
+    apart = body.file_rows[last] > body.file_rows[last - 1] + 1
+    return bool(unlabelled or apart or WHOLE.fullmatch(label)) and sums.is_exact_total(last)
 
 
 class _Sums:

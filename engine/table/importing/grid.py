@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,9 @@ from engine.table.source import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 Cell = str | float  # an empty text is an empty cell
 BATCH = 20_000  # of texts, few enough that no call on them keeps the window waiting
 
-_NARROW = str.maketrans("０１２３４５６７８９．－％", "0123456789.-%")
+_INVISIBLE = "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060"  # they come along when text is copied
+_PLAIN = str.maketrans("０１２３４５６７８９．－％", "0123456789.-%", _INVISIBLE)
+_TEXT_FORMULA = re.compile(r'^="([^"]*)"$')  # how exports keep a spreadsheet from dropping leading zeros
 _NOWHERE = np.empty(0, np.intp)
 
 
@@ -61,9 +64,11 @@ class Cells:
         texts = list(map(str.strip, labels))
         joined = "".join(texts)
         if not joined.isascii():  # an accent can be stored in two ways, which look the same
-            texts = [unicodedata.normalize("NFC", text).translate(_NARROW) for text in texts]
+            texts = [unicodedata.normalize("NFC", text).translate(_PLAIN).strip() for text in texts]
         if "'" in joined:  # as written before text that a spreadsheet would run as a formula
             texts = [text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text for text in texts]
+        if '="' in joined:
+            texts = [_TEXT_FORMULA.sub(r"\1", text).strip() for text in texts]
         rows = np.flatnonzero(np.array([*map(bool, texts), False])[codes])
         return Cells(None, rows, codes[rows].astype(np.intp, copy=False), texts).without_unused()
 

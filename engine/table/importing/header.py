@@ -1,22 +1,17 @@
 """Find where the table starts, and its column names, among the first rows of a grid."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from engine.problems import Refusal
-from engine.table.importing.grid import Cell, Grid, as_text
+from engine.table.importing.grid import as_text
 from engine.table.importing.shapes import shape_of
 from engine.table.importing.sorts import VALUES, Sort, sort_of
-from engine.table.importing.words import CORNER, SETTING, is_error, is_unit
+from engine.table.importing.top import Row, Top, is_comment
+from engine.table.importing.words import CORNER, SETTING, is_unit
 
-SAMPLE_CELLS = 4_000
-SAMPLE_ROWS = (100, 1500)  # at least and at most
-
-Row = Sequence[Cell]
-_RULE = re.compile(r"[-=_:+*~ ]{3,}")
+_NUMERIC_START = re.compile(r"[-+~≈]?\d")
 
 
 @dataclass(frozen=True)
@@ -30,78 +25,6 @@ class Header:
     stop: int | None = None  # where another table starts
     units: list[int] = field(default_factory=list)  # rows between the names and the data
     joined: bool = False  # whether the names come from two rows
-
-
-def is_comment(row: Row) -> bool:
-    first = as_text(row[0])
-    return first.startswith(("#", "//", "% ")) and not is_error(first)
-
-
-class Top:
-    """The first rows of a grid, with the sort of value that each column mostly holds."""
-
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
-        self.rows = grid.rows(0, min(max(SAMPLE_CELLS // len(grid.columns), SAMPLE_ROWS[0]), SAMPLE_ROWS[1]))
-        self.sorts = [[sort_of(cell) for cell in row] for row in self.rows]
-        self.fills = [len(row) - row.count("") for row in self.rows]
-        valued = [index for index, sorts in enumerate(self.sorts) if any(sort in VALUES for sort in sorts)]
-        usual_fill = sorted(self.fills[index] for index in valued)[len(valued) // 2] if valued else 0
-        self.body = [index for index in valued if 2 * self.fills[index] > usual_fill]
-        self.value_columns: dict[int, Sort] = {}
-        self.used: list[int] = []
-        for column, sorts in enumerate(zip(*(self.sorts[index] for index in self.body), strict=True)):
-            counts = Counter(sorts)
-            sort = max(VALUES, key=lambda sort: counts[sort])
-            if counts[sort] and counts[sort] >= counts[Sort.TEXT]:
-                self.value_columns[column] = sort
-            if counts[Sort.EMPTY] < len(sorts):
-                self.used.append(column)
-        # A few numbers in titles or among labels do not make a table of values.
-        if not self.value_columns or (len(self.body) < 0.1 * len(self.rows) and len(self.body) < 3):
-            self.value_columns, self.body = {}, list(range(len(self.rows)))
-            self.used = [column for column, cells in enumerate(grid.columns) if len(cells.rows)]
-
-    def tally(self, sorts: Sequence[Sort]) -> tuple[int, int]:
-        """How many of a row's cells in the value columns fit there, and how many are something else."""
-        fitting = sum(sorts[column] is sort for column, sort in self.value_columns.items())
-        return fitting, sum(sorts[column].value >= Sort.TEXT.value for column in self.value_columns) - fitting
-
-    def is_data(self, index: int) -> bool:
-        fitting, foreign = self.tally(self.sorts[index])
-        return fitting > foreign and not (
-            is_comment(self.rows[index]) and self.sorts[index][0] is Sort.TEXT and 0 in self.value_columns
-        )
-
-    def is_rule(self, index: int) -> bool:
-        return all(_RULE.fullmatch(as_text(cell)) for cell in self.rows[index] if cell != "")
-
-    def after_gap(self, index: int) -> bool:
-        return index > 0 and bool(self.grid.file_rows[index] > self.grid.file_rows[index - 1] + 1)
-
-    def coverage(self, index: int) -> int:
-        return sum(self.rows[index][column] != "" for column in self.used)
-
-    def could_name(self, index: int) -> bool:
-        """Whether the row has words over enough of the columns to be their names."""
-        row, (fitting, foreign) = self.rows[index], self.tally(self.sorts[index])
-        lone_title = len(self.used) > 1 and self.fills[index] == 1 and row[self.used[0]] != ""
-        enough = (
-            2 * self.coverage(index) >= len(self.used) or 2 * self.coverage(index) > self.fills[self.body[-1]]
-        )
-        return foreign >= max(fitting, 1) and enough and not lone_title and not self.is_rule(index)
-
-    def resembles(self, cell: Cell, column: int, besides: int = -1) -> bool:
-        """Whether a label is one of its column's, or a code like them."""
-        labels = {as_text(self.rows[index][column]) for index in self.body if index != besides}
-        shape = shape_of(as_text(cell))
-        return as_text(cell) in labels or ("9" in shape and shape in map(shape_of, labels))
-
-    def has_labels_of_data(self, index: int) -> bool:
-        cells = [
-            (self.rows[index][column], column) for column in self.used if column not in self.value_columns
-        ]
-        return any(cell != "" and self.resembles(cell, column, index) for cell, column in cells[:20])
 
 
 def find_header(top: Top, header_row: int | None) -> Header:
@@ -163,11 +86,8 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
     candidates = [index for index in range(begin, start) if top.could_name(index)]
     candidates = candidates[:1] + [index for index in candidates[1:] if not top.has_labels_of_data(index)]
     # Under a full row of words, a row such as "control, 1.5" is data with a word among its numbers.
-    wordy = [
-        index
-        for index in candidates
-        if not top.tally(top.sorts[index])[0] and not is_comment(top.rows[index])
-    ]
+    wordy = [index for index in candidates if top.is_wordy(index) and not is_comment(top.rows[index])]
+    wordy = [index for index in wordy if not _nearly_numbers(top, index)] or wordy
     if wordy and not any(map(top.after_gap, range(wordy[-1] + 1, candidates[-1] + 1))):
         last = wordy[-1]
         candidates = [
@@ -178,20 +98,37 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
         candidates = plain + [index for index in candidates[-1:] if ":" not in as_text(top.rows[index][0])]
     else:
         candidates = plain
-    if not candidates:
+    if not candidates or _ends_settings(top, candidates[-1], start):
         return None
     row = candidates.pop()
     while candidates and candidates[-1] == row - 1 and not top.after_gap(row):
-        fuller = top.coverage(row - 1) - top.coverage(row)
-        # Two cells above two names may be a setting and its value.
-        setting = len(top.used) <= 2 and (
-            row - 1 > begin or len(top.value_columns) > 1 or SETTING.fullmatch(as_text(top.rows[row - 1][0]))
-        )
-        second_line = fuller >= 0 and not setting and not top.tally(top.sorts[row - 1])[0]
-        if not second_line and not (fuller >= -1 and _are_units(top, row) and len(top.used) > -2 * fuller):
+        if not _continues_names(top, row, begin):
             break
         row = candidates.pop()
     return row
+
+
+def _continues_names(top: Top, row: int, begin: int) -> bool:
+    """Whether the row holds only units or descriptions for names in the row above."""
+    fuller, valued = top.coverage(row - 1) - top.coverage(row), top.tally(top.sorts[row - 1])[0] > 0
+    # Two cells above two names may be a setting and its value.
+    pair = len(top.used) <= 2
+    if pair and (valued or SETTING.fullmatch(as_text(top.rows[row - 1][0]))):
+        return False
+    if fuller >= -1 and len(top.used) > -2 * fuller and _are_units(top, row):
+        return True
+    return fuller >= 0 and not valued and not (pair and (row - 1 > begin or len(top.value_columns) > 1))
+
+
+def _nearly_numbers(top: Top, index: int) -> bool:
+    """Whether the row's words in the value columns are such as 1/2 or 3.4M."""
+    return all(_NUMERIC_START.match(as_text(top.rows[index][column])) for column in top.value_columns)
+
+
+def _ends_settings(top: Top, row: int, start: int) -> bool:
+    """Whether settings follow on the row, and then a marker such as [Data] stands over the values."""
+    fills = [top.fills[index] for index in range(row + 1, start) if top.sorts[index][0] is Sort.TEXT]
+    return 0 in top.value_columns and sum(fill > 1 for fill in fills) > 1 and fills[-1] == 1
 
 
 def _are_units(top: Top, index: int) -> bool:
@@ -276,15 +213,26 @@ def _with_second_row(top: Top, row: int, begin: int, stop: int | None) -> Header
     for upper, lower in ((row - 1, row), (row, row + 1)):
         if upper < begin or lower >= len(top.rows) or top.after_gap(lower):
             continue
-        if lower > row and (
-            not top.could_name(lower) or _are_units(top, lower) or top.has_labels_of_data(lower)
-        ):
+        if lower > row and not _could_complete(top, lower):
             continue
         title = top.fills[upper] == 1 and top.rows[upper][top.used[0]] != ""
         joined = _joined(top.rows[upper], top.rows[lower])
         if not title and not is_comment(top.rows[upper]) and _distinct(top, joined) > _distinct(top, names):
             return _under(top, upper, lower, joined, stop)
     return _under(top, row, row, names, stop)
+
+
+def _could_complete(top: Top, index: int) -> bool:
+    """Whether the row has words under the names, or the same years or doses under each of them."""
+    if top.has_labels_of_data(index):
+        return False
+    if top.could_name(index):
+        return not _are_units(top, index)
+    corner, *others = (top.rows[index][column] for column in top.used)
+    values = [cell for cell in others if sort_of(cell) in VALUES]
+    cycle = list(dict.fromkeys(values))
+    repeated = 1 < len(cycle) < len(values) and values == cycle * (len(values) // len(cycle))
+    return repeated and sort_of(corner) not in VALUES
 
 
 def _joined(upper: Row, lower: Row) -> list[str]:
@@ -303,10 +251,18 @@ def _distinct(top: Top, names: list[str]) -> int:
 def _under(top: Top, first: int, row: int, names: list[str], stop: int | None) -> Header:
     start, units = row + 1, []
     while start < len(top.rows) and start <= row + 3 and top.value_columns:
-        wordy = top.could_name(start) and not top.tally(top.sorts[start])[0] and len(top.value_columns) > 1
         if not top.is_rule(start):
-            if not _are_units(top, start) and (not wordy or top.has_labels_of_data(start)):
+            if not _are_units(top, start) and not _describes(top, start):
                 break
             units.append(start)
         start += 1
     return Header(names, first, row, start, stop, units, first < row)
+
+
+def _describes(top: Top, index: int) -> bool:
+    """Whether a row of words describes the columns. One such as "Ann, absent, absent" is a subject's."""
+    row = top.rows[index]
+    labelled = top.used[0] not in top.value_columns and row[top.used[0]] != ""
+    excused = labelled and len({row[column] for column in top.value_columns}) == 1
+    wordy = top.could_name(index) and top.is_wordy(index) and len(top.value_columns) > 1
+    return wordy and not excused and not top.has_labels_of_data(index)

@@ -7,7 +7,8 @@ from engine.arrays import Integers
 from engine.table.importing.columns import Reading
 from engine.table.importing.dates import FIRST_YEAR_OF_TWO_DIGITS
 from engine.table.importing.grid import Grid, as_text
-from engine.table.importing.header import Header, Top
+from engine.table.importing.header import Header
+from engine.table.importing.top import Top
 from engine.table.importing.words import is_bound
 from engine.table.source import ImportOptions, Note
 from engine.table.table import Kind
@@ -38,7 +39,7 @@ REMARKS: dict[str, tuple[str, bool, Kind | None]] = {
     "NA": ("Kept “NA” as a label in {}, where the other labels are two capitals too.", False, None),
     "hours": ("Read the times in {} as hours, so that 1:30 is 1.5.", False, "category"),
     "case": ("Some labels in {} differ only in capitals, and count as different levels.", True, None),
-    "serials": ("The numbers in {} may be dates that lost their format in a spreadsheet.", False, "date"),
+    "serials": ("The numbers in {} may stand for dates.", True, "date"),
     "zones": ("Converted the times in {} to UTC.", False, None),
     "years": (
         f"Took two-digit years in {{}} to lie in the century from {FIRST_YEAR_OF_TWO_DIGITS}.",
@@ -116,6 +117,10 @@ def column_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
     spellings = dict.fromkeys(text for reading in readings for text in reading.missing_texts)
     if spellings:
         notes.append(Note(f"Read {listing([shortened(text) for text in spellings], 8)} as missing."))
+    for code in dict.fromkeys(reading.suspect_code for reading in readings if reading.suspect_code):
+        names = _names([reading for reading in readings if reading.suspect_code == code])
+        text = f"Kept {code} as a number in {names}. It may be a code for a missing value."
+        notes.append(Note(text, True, "Read as missing", replace(options, missing=(*options.missing, code))))
     with_strays = [reading for reading in readings if len(reading.stray_rows)]
     notes += [_stray_note(reading, options) for reading in with_strays[:MOST_COLUMN_NOTES]]
     if others := with_strays[MOST_COLUMN_NOTES:]:

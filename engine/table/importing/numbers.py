@@ -21,9 +21,10 @@ _NUMBER = re.compile(
     rf"""'?(?P<sign>{_SIGN})?\ *(?:(?P<before>{_CURRENCY})\ *)?(?P<inner_sign>{_SIGN})?
     (?P<digits>[.,]?9(?:[9.,'’]|\ (?=99))*)
     (?:(?:[eE]|[dD](?=[-+]99)|\ ?[×x*·]\ ?99\^)(?P<exponent>{_SIGN}?9{{1,4}}))?
-    (?P<last_sign>-)?(?P<space>\ *)(?P<after>[^9\ ].*)?""",
+    (?P<last_sign>--?|–)?(?P<space>\ *)(?P<after>[^9\ ].*)?""",
     re.VERBOSE,
 )
+_ACCOUNTING_ZERO = re.compile(rf"(?P<before>{_CURRENCY}) *- *|- *(?P<after>{_CURRENCY})")
 _BRACKETED = re.compile(rf"((?:{_CURRENCY})? *)\((.*)\)")
 _VALID = {
     mark: re.compile(
@@ -51,7 +52,7 @@ class Form:
     unit: str
     currency: bool
     marks: tuple[str, ...]  # the decimal marks under which it is a number
-    pattern: str  # the shape of its digits
+    pattern: str  # the shape of its digits; empty for the dash that accountants write for zero
 
     @property
     def whole(self) -> bool:
@@ -63,6 +64,8 @@ class Form:
 
     def read(self, texts: Sequence[str], mark: str) -> Floats:
         """Correctly rounded: a percentage moves the exponent, where dividing would round twice."""
+        if not self.pattern:
+            return np.zeros(len(texts))
         plain, power = _PLAIN[mark], _POWERS.get(self.unit, 0)
         digits = "\0".join([text[self.digits] for text in texts]).translate(plain).split("\0")
         if self.exponent:
@@ -76,6 +79,8 @@ class Form:
 
 @lru_cache(maxsize=4096)
 def number_form(shape: str) -> Form | None:
+    if zero := _ACCOUNTING_ZERO.fullmatch(shape):
+        return Form(slice(0, 0), None, False, zero["before"] or zero["after"], True, MARKS, "")
     bracketed = _BRACKETED.fullmatch(shape)
     # The bracket becomes the minus that it stands for, which leaves the digits where they were.
     match = _NUMBER.fullmatch(f"{bracketed[1]}-{bracketed[2]}" if bracketed else shape)

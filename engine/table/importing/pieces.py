@@ -10,7 +10,7 @@ import pandas as pd
 
 from engine.arrays import Integers
 from engine.table.importing.grid import Cells, Grid
-from engine.table.importing.splitting import Dialect
+from engine.table.importing.splitting import UNUSED_SEPARATOR, Dialect
 
 SLOW_BYTES = 2**15  # the most that is split in Python at once
 
@@ -61,22 +61,18 @@ class Plan:
             lengths = self._lengths(piece, series)
             if lengths is None:
                 return None
-            grid = Grid.of_columns(
-                [self._cells(place, column) for place, column in enumerate(series)], lengths
-            )
+            grid = self._grid(series, lengths)
             if grid.n_rows < grid.span and any(word.encode() in piece for word in missing):
                 series = self._parse(piece, self.numeric - doubtful, [])  # a row of NA is not a blank row
                 if self._doubtful(piece, series):
                     return None
-                grid = Grid.of_columns(
-                    [self._cells(place, column) for place, column in enumerate(series)], lengths
-                )
+                grid = self._grid(series, lengths)
         except (ValueError, OverflowError):
             return None
         return grid
 
     def _parse(self, piece: bytes, numeric: frozenset[int], missing: list[str]) -> list["pd.Series[Any]"]:
-        separator = self.dialect.separator or "\x1f"
+        separator = self.dialect.separator or UNUSED_SEPARATOR
         # A first line of the right width makes pandas refuse longer ones, where it would shift or cut them.
         ruler = separator.join("0" * self.width).encode() + b"\n"
         as_text: dict[Any, Any] = {place: object for place in range(self.width) if place not in numeric}
@@ -115,7 +111,7 @@ class Plan:
     def _zero_padded(self, piece: bytes) -> set[int]:
         """The columns that may have a cell such as 007."""
         text = np.frombuffer(b"\n" + piece + b"\n\n", np.uint8)
-        separator = ord(self.dialect.separator or "\x1f")
+        separator = ord(self.dialect.separator or UNUSED_SEPARATOR)
         before = text[:-2]
         opens = (before == separator) | (before <= ord('"'))
         starts = np.flatnonzero(opens & (text[1:-1] == ord("0")) & (text[2:] - ord("0") < 10))
@@ -146,6 +142,9 @@ class Plan:
             return None
         lengths = np.array([len(record) for record in self.dialect.split(lines_of(piece))])
         return lengths if len(lengths) == n_rows else None
+
+    def _grid(self, series: list["pd.Series[Any]"], lengths: Integers) -> Grid:
+        return Grid.of_columns([self._cells(place, column) for place, column in enumerate(series)], lengths)
 
     def _cells(self, place: int, series: "pd.Series[Any]") -> Cells:
         mark = self.mark if place in self.numeric else None

@@ -18,13 +18,8 @@ class Sort(Enum):
 
 
 VALUES = (Sort.NUMBER, Sort.DATE)
-_NAMES = (
-    "x",
-    "X",
-    "Na",
-    "Nb",
-    "Nd",
-)  # among numbers these mean "missing", but far more often they name a column
+# Among numbers these mean "missing", but far more often they name a column.
+_NAMES = ("x", "X", "Na", "Nb", "Nd")
 
 
 def sort_of(cell: Cell) -> Sort:

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.table.importing.header import is_comment
 from engine.table.importing.sorts import is_value
+from engine.table.importing.top import is_comment
 from engine.table.source import ONE_COLUMN, SEPARATORS
 
 SAMPLE_LINES = 60
+UNUSED_SEPARATOR = "\x1f"  # CSV readers want one even for a single column
 
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
@@ -28,12 +29,15 @@ class Dialect:
     hinted: bool = False  # the first line only names the separator
     width: int = 0  # of columns that are separated by spaces
     cuts: tuple[int, ...] = ()  # where those columns meet, if they are aligned
-    simple: bool = True  # whether every run of spaces separates
+    simple: bool = True  # whether every separator, or run of spaces, ends a cell
+    wrapper: str | None = None  # the separator of an outer table, whose first column holds the real lines
 
     def split(self, lines: Sequence[str]) -> list[list[str]]:
+        if self.wrapper is not None:
+            lines = _unwrapped(lines, self.wrapper)
         if self.separator == " ":
             return [self._split_spaced(line.rstrip()) for line in lines]
-        return list(_records(lines, self.separator or "\x1f"))
+        return list(_records(lines, self.separator))
 
     def _split_spaced(self, line: str) -> list[str]:
         words = _words(line)
@@ -60,7 +64,7 @@ def _words(line: str) -> list[str]:
 
 def _records(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
     """As the csv module reads them, except that a quote that is never closed does not swallow later lines."""
-    start = 0
+    start, separator = 0, separator or UNUSED_SEPARATOR
     while start < len(lines):
         first = start
         rest = (lines[index] for index in range(first, len(lines)))
@@ -72,10 +76,15 @@ def _records(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
         except csv.Error:
             line = lines[start].rstrip("\r\n")
             start += 1
+            line = line.replace('\\"', '""')  # as databases write a quote within quotes
             if line.count('"') % 2 or len(line) > csv.field_size_limit():
                 yield line.split(separator)
             else:
                 yield next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _unwrapped(lines: Sequence[str], wrapper: str) -> list[str]:
+    return [wrapper.join(record).rstrip(wrapper).replace("\n", " ") for record in _records(lines, wrapper)]
 
 
 def find_dialect(lines: Sequence[str], chosen: str | None) -> Dialect:
@@ -92,9 +101,23 @@ def find_dialect(lines: Sequence[str], chosen: str | None) -> Dialect:
     rival = None
     if separator is None:
         separator, rival = _find_separator(sample)
+        if inner := _inner_separator(sample, separator):
+            return Dialect(inner, hinted=bool(hint), simple=False, wrapper=separator)
     if separator == " ":
         return _spaced_dialect(sample, bool(hint))
     return Dialect(separator, rival, bool(hint))
+
+
+def _inner_separator(lines: list[str], wrapper: str) -> str | None:
+    """A spreadsheet that expects another separator puts each line in one cell, and saves it like that."""
+    records = list(_records(lines, wrapper))
+    if wrapper == " " or 5 * sum(any(record[1:]) for record in records) > len(records):
+        return None
+    cells = _unwrapped(lines, wrapper)
+    separator, rival = _find_separator(cells)
+    if separator in (wrapper, ONE_COLUMN, " ") or rival is not None:
+        return None
+    return separator if any(is_value(cell) for row in _records(cells, separator) for cell in row) else None
 
 
 def _find_separator(lines: list[str]) -> tuple[str, str | None]:

@@ -11,9 +11,10 @@ from engine.problems import Refusal
 from engine.table.importing.columns import Reading, read_columns
 from engine.table.importing.footers import footnotes_start, interruptions, summaries
 from engine.table.importing.grid import Grid, as_text
-from engine.table.importing.header import Header, Top, find_header
+from engine.table.importing.header import Header, find_header
 from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes
 from engine.table.importing.sorts import Sort, sort_of
+from engine.table.importing.top import Top
 from engine.table.source import ImportOptions, Note
 from engine.table.table import Table
 from engine.wording import listing, quoted, row_listing

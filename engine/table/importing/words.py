@@ -25,10 +25,14 @@ _NO_VALUE = _words(
 _ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
 _BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)
 
-TOTAL_WORDS = ("total", "totaal", "razem", "sum", "som", "ogółem", "łącznie", "gesamt")
-_TOTAL = r"(?:grand |sub-?|eind)?tota(?:l|ls|al|len)|razem|suma?|summe|som|ogółem|łącznie|(?:ins)?gesamt"
+TOTAL_WORDS = ("tota", "razem", "sum", "som", "ogółem", "łącznie", "gesamt", "итого", "всего")
+_TOTAL = (
+    r"(?:grand |sub-?|eind)?tota(?:l|ls|al|len?|lt|ux)|razem|suma?|summe|som|ogółem|łącznie|(?:ins)?gesamt|"
+    r"итого|всего"
+)
 TOTAL = re.compile(rf"(?:{_TOTAL})\s*[:*]?", re.I)
 TOTAL_OF = re.compile(rf"(?:{_TOTAL})\b.*|.*\b(?:{_TOTAL}):?", re.I)
+WHOLE = re.compile(r"(?:alle?|overall|combined|together|samen)\b.*|[Σ∑]", re.I)  # may also be a level
 MEAN = re.compile(r"(?:mean|average|avg|gemiddelde?|średnia|mittelwert)\.?:?", re.I)
 STATISTIC = re.compile(
     rf"{MEAN.pattern}|(?:s\.?d|sem?|std?\.? ?dev|std|standard (?:deviation|error)|odchylenie.*|"
@@ -36,7 +40,7 @@ STATISTIC = re.compile(
     re.I,
 )
 CORNER = re.compile(r"sample|name|id|group|treatment|condition|subject|dose|time|conc\w*", re.I)
-DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|data|day|dag|dzień)(?![a-z])", re.I)
+DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|data|day|dag|dzień|fecha)(?![a-z])", re.I)
 SETTING = re.compile(r".*[:=]|operator|instrument|title|source|author|project|file|user", re.I)
 FOOTNOTE = re.compile(
     r"[*†‡©#]|\(?[\da-z]\)\s|[¹²³]|n ?=|"
@@ -55,7 +59,12 @@ _UNIT = (
     r"cells|szt\.?|[$€£]|zł|EUR|USD|GBP|PLN)(?:\^?-?[123]|⁻?[¹²³])?"
 )
 UNIT = re.compile(rf"(?:1/)?{_UNIT}(?:[/·*. ]{_UNIT}){{0,4}}")
-_UNIT_CELL = re.compile(rf"{UNIT.pattern}|\(.*\)|\[.*\]|[-–]|(?i:units?|eenheid|jednostka)|x ?1 ?000")
+_UNIT_WORD = (
+    r"(?:kilo|milli|centi|micro|nano|mega)?(?:gram|met(?:er|re)|lit(?:er|re)|second|volt|amp(?:ere)?|watt|"
+    r"joule|newton|pascal|mole?|ohm|hertz)s?|(?:degree|pound|ounce|tonne|mile|dollar|euro|unit)s?|"
+    r"(?:degrees? )?(?:celsius|fahrenheit|kelvin)|inches|feet|percent|eenheid|jednostka"
+)
+_UNIT_CELL = re.compile(rf"{UNIT.pattern}|\(.*\)|\[.*\]|[-–]|(?i:{_UNIT_WORD})|x ?1 ?000")
 
 
 def is_error(text: str) -> bool:

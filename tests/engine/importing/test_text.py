@@ -98,6 +98,45 @@ CASES = {
     ),
     "only labels": ("a,b\nu,v\nw,z", {"a": "u w", "b": "v z"}),
     "named empty column": ("x,e,y\n1,,2\n3,,4", {"x": "1 3", "e": "_ _", "y": "2 4"}),
+    "units in words": ("g,y\n,kilograms\na,2.5\nb,4\nc,6.5", NAMED),
+    "names like units under settings": (
+        "Rate,100\nChannels,2\nt,volt\n1,2\n2,3\n3,4",
+        {"t": "1 2 3", "volt": "2 3 4"},
+    ),
+    "logger": ("TOA5,a,b,1234,c,d,99\nx,y\ns,mV\n1,2.5\n2,4\n3,6.25", XY),
+    "settings, marker and trailer": (
+        "TITLE\tt\nXUNITS\tnm\nFIRSTX\t1\nLASTX\t3\nXYDATA\n1\t2.5\n2\t4\n3\t6.25\n\n[End]\nName\tabc",
+        {"Column 1": "1 2 3", "Column 2": "2.5 4 6.25"},
+    ),
+    "numbered footnotes": ("x,y\n1,2.5\n2,4\n3,6.25\n\n1,Provisional\n2,Revised", XY),
+    "whole lines in quotes": ('"g,""y"""\n"a,2.5"\n"b,4"\n"c,6.5"', NAMED),
+    "lines in the first of empty columns": ("x,y;;\n1,2.5;;\n2,4;;\n3,6.25;;", XY),
+    "quoted decimal commas": ('"y"\n"1,5"\n"2,25"', {"y": "1.5 2.25"}),
+    "backslashes": ('g,y\n"a \\"b\\", c",1\n"d",2', {"g": 'a "b", c d', "y": "1 2"}),
+    "codes as formulas": ('zip,y\n="01234",1\n="90210",2', {"zip": "01234 90210", "y": "1 2"}),
+    "invisible marks": ("x,y\n1,\u200b2.5\n2,\u202a4\u202c\n3,6.25\u200e", XY),
+    "accountants' zero": ("v\tw\n$1.50\t€ 7,--\n $-  \t€ 1,5", {"v": "1.5 0", "w": "7 1.5"}),
+    "all": ("g,y\na,2.5\nb,4\nc,6.5\nAll,13", NAMED),
+    "all is a level": ("g,y\na,1\nb,2\nc,3\nAll,4", {"g": "a b c All", "y": "1 2 3 4"}),
+    "first subject absent": (
+        "g,y,z\nAnn,ill,ill\nBo,2,1\nCy,3,1",
+        {"g": "Ann Bo Cy", "y": "_ 2 3", "z": "_ 1 1"},
+    ),
+    "a number among labels": ("g,y\na,1/2\nb,3/4\nc,2", {"g": "a b c", "y": "1/2 3/4 2"}),
+    "numbers among labels": (
+        "g,y\na,u\nb,v\nc,1\nd,w\ne,2\nf,u\ng,v\nh,3\ni,w",
+        {"g": "a b c d e f g h i", "y": "u v 1 w 2 u v 3 w"},
+    ),
+    "years under groups": (
+        "g,A,,B,\n,2020,2021,2020,2021\nu,1,2,3,4\nv,5,6,7,8",
+        {"g": "u v", "A 2020": "1 5", "A 2021": "2 6", "B 2020": "3 7", "B 2021": "4 8"},
+    ),
+    "names over replicates": (
+        "x,A,,,B,,\n0,1,2,3,4,5,6",
+        {"x": "0", "A": "1", "Column 3": "2", "Column 4": "3", "B": "4", "Column 6": "5", "Column 7": "6"},
+    ),
+    "versions": ("v,y\n1.2.10,1\n1.3.11,2", {"v": "1.2.10 1.3.11", "y": "1 2"}),
+    "days without a year": ("d,y\nJan-01,1\nJan-02,2", {"d": "Jan-01 Jan-02", "y": "1 2"}),
     "second table": ("x,y\n1,2.5\n2,4\n3,6.25\n\nslope,r2\n1.9,0.98", XY),
 }
 
@@ -108,8 +147,32 @@ def test_reads_what_was_meant(text, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Mar-24", "2024-03-01"),
+        ("13.3.24", "2024-03-13"),
+        ("Mar 13, 24", "2024-03-13"),
+        ("woensdag 13 maart 2024", "2024-03-13"),
+        ("13 août 2024", "2024-08-13"),
+        ("13MAR2024:10:30:00", "2024-03-13 10:30:00"),
+        ("13-03-2024 10.30", "2024-03-13 10:30:00"),
+        ("Wed Mar 13 10:30:00 CET 2024", "2024-03-13 10:30:00"),
+    ],
+)
+def test_spellings_of_dates(text, expected):
+    assert cells(paste_dataset(f"date\ty\n{text}\t1"))["date"] == expected
+
+
+def test_numbers_that_spell_dates_are_offered_as_dates():
+    text = "date,y\n20240131,1\n20240229,2"
+    (offer,) = [note for note in paste_dataset(text).notes if note.other_options]
+    assert cells(paste_dataset(text, offer.other_options))["date"] == "2024-01-31 2024-02-29"
+
+
+@pytest.mark.parametrize(
     ("text", "first", "second"),
     [
+        ("a,b\n1.5,1\n-999,2\n2.5,3", "1.5 -999 2.5", "1.5 _ 2.5"),
         ("a\tb\n1,250\t1\n2,500\t2", "1250 2500", "1.25 2.5"),
         ("a,b\n01/02/2024,1\n03/04/2024,2", "2024-01-02 2024-03-04", "2024-02-01 2024-04-03"),
         ("a,b\n1.5,1\noops,2\n2.5,3", "1.5 _ 2.5", "1.5 oops 2.5"),
