@@ -46,8 +46,12 @@ class Column:
     @staticmethod
     def of_numbers(name: str, values: ArrayLike, kind: Kind = "number") -> Column:
         numbers = np.ascontiguousarray(values, dtype=float)
-        infinite = np.isinf(numbers)
-        return Column(name, kind, np.where(infinite, np.nan, numbers) if infinite.any() else numbers)
+        finite = np.isfinite(numbers)
+        n_missing = finite.size - int(np.count_nonzero(finite))
+        infinite = n_missing and np.isinf(numbers).any()
+        column = Column(name, kind, np.where(finite, numbers, np.nan) if infinite else numbers)
+        vars(column)["n_missing"] = n_missing  # known already, which spares the first fit a pass
+        return column
 
     @staticmethod
     def of_codes(name: str, codes: NDArray[Any], labels: Sequence[str]) -> Column:

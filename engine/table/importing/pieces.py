@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from engine.arrays import Integers
 from engine.table.importing.grid import Cells, Grid
 from engine.table.importing.splitting import UNUSED_SEPARATOR, Dialect
+
+Parsed = NDArray[Any]  # a column as pandas read it: numbers, or objects
 
 SLOW_BYTES = 2**15  # the most that is split in Python at once
 
@@ -31,6 +34,10 @@ def last_record_end(text: bytes) -> int:
         earlier = text.rfind(newline, 0, end - 1) + 1
         quotes, end = quotes - text.count(b'"', earlier, end), earlier
     return end if quotes % 2 == 0 and end else last
+
+
+def _all_finite_or_missing(column: Parsed) -> bool:
+    return column.dtype.kind in "iu" or (column.dtype.kind == "f" and not np.isinf(column).any())
 
 
 @dataclass(frozen=True)
@@ -54,27 +61,30 @@ class Plan:
     def _read_quickly(self, piece: bytes) -> Grid | None:
         try:
             # Looking for words slows pandas by a tenth, and a first letter is found at once.
-            missing = [word for word in self.missing if word[:1].encode() in piece]
-            series = self._parse(piece, self.numeric, missing)
-            if doubtful := self._doubtful(piece, series):
-                series = self._parse(piece, self.numeric - doubtful, missing)
-            lengths = self._lengths(piece, series)
+            initials = {
+                initial for initial in {word[0] for word in self.missing} if initial.encode() in piece
+            }
+            missing = [word for word in self.missing if word[0] in initials]
+            columns = self._parse(piece, self.numeric, missing)
+            if doubtful := self._doubtful(piece, columns):
+                columns = self._parse(piece, self.numeric - doubtful, missing)
+            lengths = self._lengths(piece, columns)
             if lengths is None:
                 return None
-            grid = self._grid(series, lengths)
+            grid = self._grid(columns, lengths)
             if grid.n_rows < grid.span and any(word.encode() in piece for word in missing):
-                series = self._parse(piece, self.numeric - doubtful, [])  # a row of NA is not a blank row
-                if self._doubtful(piece, series):
+                columns = self._parse(piece, self.numeric - doubtful, [])  # a row of NA is not a blank row
+                if self._doubtful(piece, columns):
                     return None
-                grid = self._grid(series, lengths)
+                grid = self._grid(columns, lengths)
         except (ValueError, OverflowError):
             return None
         return grid
 
-    def _parse(self, piece: bytes, numeric: frozenset[int], missing: list[str]) -> list["pd.Series[Any]"]:
+    def _parse(self, piece: bytes, numeric: frozenset[int], missing: list[str]) -> list[Parsed]:
         separator = self.dialect.separator or UNUSED_SEPARATOR
         # A first line of the right width makes pandas refuse longer ones, where it would shift or cut them.
-        ruler = separator.join("0" * self.width).encode() + b"\n"
+        ruler = b"" if self._starts_in_full(piece) else separator.join("0" * self.width).encode() + b"\n"
         as_text: dict[Any, Any] = {place: object for place in range(self.width) if place not in numeric}
         absent: dict[Any, list[str]] = {
             place: ["", *missing] if place in numeric else [""] for place in range(self.width)
@@ -91,26 +101,27 @@ class Plan:
             skipinitialspace=b" " in piece,  # it slows pandas down
             low_memory=False,
         )
-        return [column for _, column in frame.iloc[1:].items()]
+        return [np.asarray(column.array)[bool(ruler) :] for _, column in frame.items()]
 
-    def _doubtful(self, piece: bytes, series: list["pd.Series[Any]"]) -> frozenset[int]:
+    def _starts_in_full(self, piece: bytes) -> bool:
+        first, separator = piece[: piece.find(b"\n") + 1], self.dialect.separator
+        plain = separator not in " " and b'"' not in first and b"\r" not in first[:-2]
+        return plain and first.count(separator.encode()) + 1 == self.width > 1
+
+    def _doubtful(self, piece: bytes, columns: list[Parsed]) -> frozenset[int]:
         """The columns where pandas made something other than a finite number, or may have dropped zeros."""
         doubtful, whole = set(), set()
         for place in self.numeric.intersection(range(self.width)):
-            values = series[place].to_numpy()
+            values = columns[place]
             if values.dtype.kind in "iu" or (values.dtype.kind == "f" and not np.any(values[:100] % 1 > 0)):
                 whole.add(place)
-            if (
-                np.isinf(values).any()
-                if values.dtype.kind in "iuf"
-                else not isinstance(series[place].dtype, pd.StringDtype)
-            ):
+            if not (_all_finite_or_missing(values) or pd.api.types.infer_dtype(values) == "string"):
                 doubtful.add(place)
         return frozenset(doubtful | (whole & self._zero_padded(piece) if whole else set()))
 
     def _zero_padded(self, piece: bytes) -> set[int]:
         """The columns that may have a cell such as 007."""
-        text = np.frombuffer(b"\n" + piece + b"\n\n", np.uint8)
+        text = np.frombuffer(b"".join([b"\n", piece, b"\n\n"]), np.uint8)
         separator = ord(self.dialect.separator or UNUSED_SEPARATOR)
         before = text[:-2]
         opens = (before == separator) | (before <= ord('"'))
@@ -128,12 +139,12 @@ class Plan:
             ).tolist()
         )
 
-    def _lengths(self, piece: bytes, series: list["pd.Series[Any]"]) -> Integers | None:
+    def _lengths(self, piece: bytes, columns: list[Parsed]) -> Integers | None:
         """How many fields each record has; None if pandas may have split them differently from `Dialect`."""
-        n_rows, separator = len(series[0]), self.dialect.separator
+        n_rows, separator = len(columns[0]), self.dialect.separator
         text = np.frombuffer(piece, np.uint8)
         joined = b'"' in piece and np.count_nonzero(text == ord("\n")) + (piece[-1:] != b"\n") != n_rows
-        short = self.width > 1 and series[-1].hasnans
+        short = self.width > 1 and pd.isna(columns[-1]).any()
         if short and separator != " ":
             short = np.count_nonzero(text == ord(separator)) != n_rows * (self.width - 1)
         if not joined and not short:
@@ -143,12 +154,12 @@ class Plan:
         lengths = np.array([len(record) for record in self.dialect.split(lines_of(piece))])
         return lengths if len(lengths) == n_rows else None
 
-    def _grid(self, series: list["pd.Series[Any]"], lengths: Integers) -> Grid:
-        return Grid.of_columns([self._cells(place, column) for place, column in enumerate(series)], lengths)
+    def _grid(self, columns: list[Parsed], lengths: Integers) -> Grid:
+        return Grid.of_columns([self._cells(place, column) for place, column in enumerate(columns)], lengths)
 
-    def _cells(self, place: int, series: "pd.Series[Any]") -> Cells:
+    def _cells(self, place: int, column: Parsed) -> Cells:
         mark = self.mark if place in self.numeric else None
-        if series.dtype.kind in "iuf":
-            return Cells(series.to_numpy(float), mark=mark)
-        codes, labels = pd.factorize(series.to_numpy(object))
+        if column.dtype.kind in "iuf":
+            return Cells(column.astype(float, copy=False), mark=mark)
+        codes, labels = pd.factorize(column)
         return replace(Cells.of_codes(codes, labels.tolist()), mark=mark)

@@ -1,6 +1,6 @@
 """A quick look at single cells, for finding the table among titles and notes."""
 
-from enum import Enum
+from enum import IntEnum
 
 from engine.table.importing.dates import date_form
 from engine.table.importing.grid import Cell
@@ -9,7 +9,7 @@ from engine.table.importing.shapes import shape_of
 from engine.table.importing.words import is_missing_value, is_no_value
 
 
-class Sort(Enum):
+class Sort(IntEnum):
     EMPTY = 0
     MISSING = 1
     TEXT = 2

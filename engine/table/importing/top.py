@@ -68,7 +68,7 @@ class Top:
     def tally(self, sorts: Sequence[Sort]) -> tuple[int, int]:
         """How many of a row's cells in the value columns fit there, and how many are something else."""
         fitting = sum(sorts[column] is sort for column, sort in self.value_columns.items())
-        return fitting, sum(sorts[column].value >= Sort.TEXT.value for column in self.value_columns) - fitting
+        return fitting, sum(sorts[column] >= Sort.TEXT for column in self.value_columns) - fitting
 
     def is_data(self, index: int) -> bool:
         fitting, foreign = self.tally(self.sorts[index])
