@@ -1,5 +1,6 @@
 """The command line: a second door to the engine, for batch work."""
 
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -25,5 +26,7 @@ def run(argv: Sequence[str]) -> int:
     except MemoryError:
         print("There is not enough memory for this model and these data.", file=sys.stderr)
         return 2
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a console or pipe may lack some of the data's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     print(text)
     return 0
