@@ -10,12 +10,20 @@ from typing import Any
 import numpy as np
 
 from engine.document import Analysis, Document
-from engine.formula.parser import parse_equation, parse_formula
+from engine.formula.parser import parse_equation, parse_expression, parse_formula
 from engine.formula.spelling import quote_name, spell
 from engine.formula.terms import Terms, expand_terms, write_formula
 from engine.formula.tree import Apply, Name, Node, names_in
 from engine.models.families import FAMILY_BY_NAME
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model, TermModel
+from engine.models.specs import (
+    CurveModel,
+    DistributionModel,
+    GeneralizedModel,
+    LikelihoodModel,
+    LinearModel,
+    Model,
+    TermModel,
+)
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.table import Column, Table
@@ -95,6 +103,28 @@ def as_curve(model: Model, table: Table) -> Model:
     return replace(CurveModel(**_carried(model, Model)), formula=formula, group=next(iter(groups), None))
 
 
+def as_distribution(model: Model, table: Table) -> Model:
+    return DistributionModel(formula=spell(_variables(model, table)[0]), level=model.level)
+
+
+def as_likelihood(model: Model, table: Table) -> Model:
+    """The log-density of the model's nearest relative, to be edited from there."""
+    from engine.models.likelihood import templates  # seldom needed
+
+    y, x = likelihood_columns(model, table)
+    template = templates.NORMAL_LINE if x else templates.NORMAL_SAMPLE
+    if x and isinstance(model, GeneralizedModel):
+        template = templates.BY_FAMILY.get(model.family, template)
+    return template.applied(LikelihoodModel(formula="", level=model.level), table, y, x)
+
+
+def likelihood_columns(model: Model, table: Table) -> tuple[str, str | None]:
+    """The response and the numeric predictor, if there is one, that a template would be written for."""
+    response, predictors = _variables(model, table)
+    y = next((name for name in names_in(response) if name in table), table.names[-1])
+    return y, next((name for name in predictors if table[name].kind != "category" and name != y), None)
+
+
 def _carried(model: Model, base: type[Model]) -> dict[str, Any]:
     carried = {field.name: getattr(model, field.name) for field in fields(base)}
     if isinstance(model, CurveModel) and model.weighting != "relative":
@@ -117,8 +147,10 @@ def _variables(model: Model, table: Table) -> tuple[Node, list[str]]:
         if isinstance(model, TermModel):
             response, right_side = parse_formula(model.formula)
             parts = [part for term in expand_terms(right_side).terms for part in term]
-        else:
+        elif isinstance(model, CurveModel):
             response, *parts = parse_equation(model.formula)
+        else:
+            response, *parts = _likelihood_variables(model, table)
     except Refusal:
         return _variables(first_model(table), table)
     if isinstance(response, Apply) and response.operation == "I":  # which an equation neither needs nor has
@@ -127,6 +159,16 @@ def _variables(model: Model, table: Table) -> tuple[Node, list[str]]:
     if isinstance(model, CurveModel) and model.group:
         names.append(model.group)
     return response, [name for name in dict.fromkeys(names) if name in table]
+
+
+def _likelihood_variables(model: Model, table: Table) -> list[Node]:
+    """The response first. A log-density does not say which that is, so it is guessed as for a new table."""
+    node = parse_expression(model.formula)
+    used = table.select(name for name in table.names if name in names_in(node))
+    if isinstance(model, DistributionModel) and used.columns:
+        return [node]
+    response = parse_formula(first_model(used).formula)[0]
+    return [response, *(Name(name) for name in used.names if Name(name) != response)]
 
 
 def _parameter_names(table: Table) -> Iterator[str]:

@@ -17,6 +17,7 @@ MODEL_OPTIONS: dict[str, dict[str, Any]] = {
     },
     "method": {"choices": METHODS, "help": "least squares with t intervals, or maximum likelihood with z"},
     "errors": {"choices": ERRORS, "help": "error distribution of a linear model or curve"},
+    "log_density": {"action": "store_const", "const": True, "help": "MODEL is the log-density of one row"},
     "weights": {"metavar": "COLUMN", "help": "precision weights"},
     "weighting": {"choices": WEIGHTINGS, "help": "curves: sd reads --weights as known standard deviations"},
     "trials": {"metavar": "COLUMN", "help": "the binomial response counts successes out of this many"},
@@ -61,7 +62,7 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     fit.add_argument("formula", metavar="MODEL", nargs="?", help="such as 'y ~ x + g' or 'y = a*x^b'")
     fit.add_argument("--model", metavar="NAME", help="refit this model of a saved project")
     for name, settings in MODEL_OPTIONS.items():
-        fit.add_argument(f"--{name}", **settings)
+        fit.add_argument(f"--{name.replace('_', '-')}", **settings)
     fit.add_argument("--against", metavar="MODEL", help="likelihood ratio test against this reduced model")
     fit.add_argument("--predict", metavar="FILE", help="predict the rows of this file")
     fit.add_argument("--rows", action="store_true", help="include each row's diagnostics")
@@ -71,4 +72,6 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     distribution.add_argument(
         "--distribution", metavar="NAME", action="append", help="default: all that suit"
     )
+    distribution.add_argument("--level", default=0.95, **MODEL_OPTIONS["level"])
+    distribution.add_argument("--intervals", choices=INTERVALS, help="default: profile up to 10,000 rows")
     return parser.parse_args(argv)

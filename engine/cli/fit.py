@@ -2,22 +2,31 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from engine.cli.arguments import MODEL_OPTIONS
 from engine.cli.inputs import open_data
 from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
-from engine.formula.parser import is_formula, parse_equation, parse_formula
+from engine.formula.parser import is_formula, parse_equation, parse_expression, parse_formula
 from engine.formula.tree import names_in
 from engine.inference.comparison import Comparison, compare, fit_beside
+from engine.inference.simpler import against_normal
 from engine.models.fitted import Fit
 from engine.models.parsing import parse_model
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model, TermModel
+from engine.models.specs import (
+    CurveModel,
+    DistributionModel,
+    GeneralizedModel,
+    LikelihoodModel,
+    LinearModel,
+    Model,
+    TermModel,
+)
 from engine.problems import Notice, Refusal
 from engine.report.content import Cell, Paragraph
-from engine.report.data import fit_data
+from engine.report.data import fit_data, plain
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
 from engine.report.views.compare import comparison_blocks
@@ -41,6 +50,8 @@ def fit(arguments: Namespace) -> str:
     if not arguments.json:
         return _fit_text(scene, notices, comparison, new_rows, arguments.rows)
     data = fit_data(scene.result, comparison.test if comparison else None, new_rows, arguments.rows)
+    if normal := against_normal(scene.table, scene.fit):
+        data["errors"]["against_normal"] = plain(asdict(normal))
     data["n_excluded"] = scene.n_excluded
     data["warnings"] += [{"code": notice.code, "message": notice.message} for notice in notices]
     return json_text(data)
@@ -100,6 +111,11 @@ def _comparison(table: Table, full: Fit, against: str) -> Comparison:
 
 def _reduced_model(model: Model, text: str) -> Model:
     """The typed model, with the options of the full one."""
+    if isinstance(model, DistributionModel):
+        return replace(model, distribution=text)
+    if isinstance(model, LikelihoodModel):
+        used = names_in(parse_expression(text))
+        return replace(model, formula=text, parameters=tuple(s for s in model.parameters if s.name in used))
     if is_formula(text):
         return replace(model if isinstance(model, TermModel) else LinearModel.like(model), formula=text)
     curve, names = CurveModel.like(model), names_in(parse_equation(text)[1])

@@ -5,16 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Integers
+from engine.inference.diagnostics import kurtosis_z
 from engine.inference.influence import Influence, largest, mean_of
 from engine.inference.statistics import is_gaussian
 from engine.inference.tails import chi_squared_p, critical_value
 from engine.models.design.layout import INTERCEPT
 from engine.models.fitted import Fit
-from engine.models.specs import GeneralizedModel, LinearModel
+from engine.models.specs import CurveModel, GeneralizedModel, LinearModel
 from engine.problems import Notice, Remedy
 from engine.wording import count, number, percent, quoted, row_listing
 
 FEW_ROWS_FOR_ML = 30
+FEWEST_FOR_TAILS = 20
 MOST_NAMED_ROWS = 20
 
 
@@ -94,8 +96,36 @@ def _notable_rows(fit: Fit, influence: Influence) -> list[Notice]:
             message = (
                 f"Further from the fit than normal errors explain: {row_listing(fit.sample.rows[outliers])}."
             )
-            notices.append(Notice("outlier", message, _row_remedies(fit, outliers)))
+            notices.append(Notice("outlier", message, (*_row_remedies(fit, outliers), *_student_remedy(fit))))
+        else:
+            notices += _heavy_tails(fit, influence)
     return notices
+
+
+def _student_remedy(fit: Fit) -> tuple[Remedy, ...]:
+    model = fit.model
+    if (
+        not isinstance(model, LinearModel | CurveModel)
+        or getattr(model, "weighting", "relative") != "relative"
+    ):
+        return ()
+    return (Remedy("Use Student t errors", replace(model, errors="student-t", covariance="model")),)
+
+
+def _heavy_tails(fit: Fit, influence: Influence) -> list[Notice]:
+    """Only where the kurtosis is beyond chance, and large enough to cost least squares some precision."""
+    n, remedies = fit.sample.n, _student_remedy(fit)
+    if n < FEWEST_FOR_TAILS or not remedies:
+        return []
+    squares = (influence.pearson / np.sqrt(mean_of(fit).dispersion)) ** 2
+    kurtosis = float(n * (squares @ squares) / squares.sum() ** 2)
+    if kurtosis < 4 or kurtosis_z(kurtosis, n) < 2.8:
+        return []
+    message = (
+        f"The residuals have heavier tails than normal errors (kurtosis {number(kurtosis, 3)}, against 3), "
+        "so a few far rows weigh heavily in the fit."
+    )
+    return [Notice("heavy-tails", message, remedies, serious=False)]
 
 
 def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:

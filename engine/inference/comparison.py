@@ -83,8 +83,12 @@ def intercept_only(fit: Fit) -> Model | None:
 
 
 def compare(table: Table, first: Fit, second: Fit) -> Comparison:
-    pair = on_same_rows(table, [first, second])
-    full, reduced = sorted(pair, key=lambda fit: -fit.likelihood.n_parameters)
+    return compare_alike(*on_same_rows(table, [first, second]))
+
+
+def compare_alike(first: Fit, second: Fit) -> Comparison:
+    """Two fits of the same rows."""
+    full, reduced = sorted([first, second], key=lambda fit: -fit.likelihood.n_parameters)
     if reason := unlike_reason(full, reduced):
         return Comparison(full, reduced, False, None, reason)
     if full.likelihood.n_parameters == reduced.likelihood.n_parameters:
@@ -100,6 +104,8 @@ def compare(table: Table, first: Fit, second: Fit) -> Comparison:
     df = full.likelihood.n_parameters - reduced.likelihood.n_parameters
     test = ratio_test(full, reduced.likelihood.maximum, reduced.likelihood.deviance, df)
     if how == "boundary":
+        # A maximum on the boundary itself is the smaller model, but for rounding.
+        test = replace(test, statistic=0.0) if test.statistic < 1e-6 + 1e-8 * full.sample.n else test
         test = _on_boundary(test, full.model.level)
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
 
@@ -110,7 +116,7 @@ def ratio_test(full: Fit, reduced_maximum: float | None, reduced_deviance: float
         np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
     )
     test = RatioTest(statistic, df, chi_squared_p(statistic, df), chi_squared_quantile(full.model.level, df))
-    if mean is None or not mean.dispersion_estimated or not full.df_residual:
+    if mean is None or mean.noise or not mean.dispersion_estimated or not full.df_residual:
         return test
     rise = max(reduced_deviance - full.likelihood.deviance, 0.0)
     f = rise / df / mean.dispersion if mean.dispersion else np.inf

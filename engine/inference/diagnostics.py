@@ -37,7 +37,7 @@ def diagnose(fit: Fit, residuals: Floats, exact: bool) -> Diagnostics:
     squares = scores * scores
     skew, kurtosis = float(squares @ scores) / n, float(squares @ squares) / n
     jarque_bera = n / 6 * (skew**2 + (kurtosis - 3) ** 2 / 4)
-    omnibus = _skew_z(skew, n) ** 2 + _kurtosis_z(kurtosis, n) ** 2 if n >= FEWEST_FOR_OMNIBUS else np.nan
+    omnibus = _skew_z(skew, n) ** 2 + kurtosis_z(kurtosis, n) ** 2 if n >= FEWEST_FOR_OMNIBUS else np.nan
     return Diagnostics(
         float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals)),
         jarque_bera,
@@ -59,7 +59,7 @@ def _skew_z(skew: float, n: float) -> float:
     return float(np.arcsinh(y * np.sqrt((w_squared - 1) / 2)) / np.sqrt(np.log(w_squared) / 2))
 
 
-def _kurtosis_z(kurtosis: float, n: float) -> float:
+def kurtosis_z(kurtosis: float, n: float) -> float:
     """Anscombe and Glynn's normal score."""
     variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
     x = (kurtosis - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)

@@ -68,7 +68,7 @@ class Influence:
             return residual[rows] / np.sqrt(self._mean.variance(self._mean.predictor[rows], fitted[rows]))
 
         residual, fitted = self.residual, self.fitted
-        return self._weighted(self._per_row(scaled))
+        return self._weighted(residual if self._mean.family.normal else self._per_row(scaled))
 
     @property
     def pearson_ratio(self) -> float:
@@ -78,13 +78,18 @@ class Influence:
             return float(self.pearson @ self.pearson) / df if df else np.nan
 
     @lazy
+    def _pull(self) -> Floats:
+        """How hard each row pulls at the fit. Heavy-tailed errors let a far row pull less."""
+        return self._mean.noise.pull(self.pearson) if self._mean.noise else self.pearson
+
+    @lazy
     def deviance(self) -> Floats:
         def signed_root(rows: slice) -> Floats:
             deviances = self._mean.family.unit_deviance(self._sample.response[rows], fitted[rows])
             return np.copysign(np.sqrt(np.abs(deviances)), residual[rows])
 
         residual, fitted = self.residual, self.fitted
-        return self._weighted(self._per_row(signed_root))
+        return self.pearson if self._mean.family.normal else self._weighted(self._per_row(signed_root))
 
     @lazy
     def standardized(self) -> Floats:
@@ -93,8 +98,9 @@ class Influence:
 
     @lazy
     def cooks(self) -> Floats:
-        pearson, leverage, rest = self.pearson, self.leverage, self._rest
-        unit = self._mean.dispersion * self._fit.estimates.rank
+        pearson, leverage, rest = self._pull, self.leverage, self._rest
+        variance = self._fit.estimates.scale if self._mean.noise else self._mean.dispersion
+        unit = variance * self._fit.estimates.rank
         return self._per_row(lambda rows: (pearson[rows] / rest[rows]) ** 2 * leverage[rows] / unit)
 
     @lazy
@@ -107,13 +113,13 @@ class Influence:
     @lazy
     def dffits(self) -> Floats:
         with np.errstate(all="ignore"):
-            return self.pearson * np.sqrt(self.leverage) / (self._rest * self._sigma_without)
+            return self._pull * np.sqrt(self.leverage) / (self._rest * self._sigma_without)
 
     def changes(self, places: Integers) -> Floats:
         """Each estimate minus what it would be without the row: places by parameters."""
         mean, eta = self._mean, self._mean.predictor[places]
         direction = np.sign(mean.link.slope(eta, self.fitted[places]))
-        pull = direction * np.sqrt(self.information[places]) * self.pearson[places] / self._rest[places]
+        pull = direction * np.sqrt(self.information[places]) * self._pull[places] / self._rest[places]
         gradient = mean.surface.gradient(self._sample.table.take(places))
         return (gradient * pull[:, None]) @ self._fit.estimates.root.T
 
@@ -132,6 +138,8 @@ class Influence:
     def _sigma_without(self) -> Floats:
         if not self._mean.dispersion_estimated:
             return np.ones(self._sample.n)
+        if self._mean.noise:  # its scale hardly feels a single row
+            return np.full(self._sample.n, np.sqrt(self._mean.dispersion))
         squares = self.deviance**2
         df = self._fit.df_residual - 1
         return np.sqrt(np.maximum(squares.sum() - squares / self._rest, 0) / (df if df > 0 else np.nan))

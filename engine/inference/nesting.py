@@ -1,15 +1,26 @@
 """Whether two fits of the same rows can be ranked, and whether one is a special case of the other."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Floats
 from engine.blocks import fill_blocks
 from engine.models.design.problem import Problem, TermFit
+from engine.models.families import GAUSSIAN
 from engine.models.fitted import Fit, Nesting
+from engine.models.specs import CurveModel, DistributionModel, LikelihoodModel, LinearModel
 from engine.wording import quoted
 
 # (larger, smaller) response distributions, where the smaller has a shape parameter held.
-SPECIAL_CASES: dict[tuple[str, str], Nesting] = {("negative-binomial", "poisson"): "boundary"}
+SPECIAL_CASES: dict[tuple[str, str], Nesting] = {
+    ("negative-binomial", "poisson"): "boundary",
+    ("student-t", "gaussian"): "boundary",  # 1/df is zero
+    ("generalized-normal", "gaussian"): "regular",
+    ("generalized-normal", "laplace"): "regular",
+    ("gamma", "exponential"): "regular",
+    ("weibull", "exponential"): "regular",
+}
 
 
 def unlike_reason(first: Fit, second: Fit) -> str:
@@ -20,15 +31,14 @@ def unlike_reason(first: Fit, second: Fit) -> str:
     if not np.array_equal(ours.response, theirs.response):
         names = dict.fromkeys([quoted(ours.response_name), quoted(theirs.response_name)])
         return f"The models have different responses ({' and '.join(names)}), so their likelihoods cannot be compared."
-    if first.mean is None or second.mean is None:
-        return (
-            ""
-            if first.mean is second.mean
-            else "A typed likelihood may leave out constants, so it is only compared with another typed likelihood."
-        )
-    if first.mean.family.discrete != second.mean.family.discrete:
+    discrete = [fit.mean.family.discrete if fit.mean else fit.discrete for fit in (first, second)]
+    if None in discrete:
+        if all(isinstance(fit.model, LikelihoodModel) for fit in (first, second)):
+            return ""
+        return "A typed density that does not add up to 1 is only compared with another typed likelihood."
+    if discrete[0] != discrete[1]:
         return "One likelihood is of counts and the other of measurements, so they cannot be compared."
-    if first.mean.family.discrete and not same_weights(first, second):
+    if discrete[0] and not same_weights(first, second):
         return "The models weight their counts differently, so their likelihoods cannot be compared."
     return ""
 
@@ -40,14 +50,47 @@ def same_weights(first: Fit, second: Fit) -> bool:
 
 
 def nesting(full: Fit, reduced: Fit) -> Nesting:
-    if full.mean is None or reduced.mean is None or not same_weights(full, reduced):
+    if full.mean is None or reduced.mean is None:
+        return _without_means(full, reduced)
+    if not same_weights(full, reduced):
         return "none"
     families = (full.mean.family.name, reduced.mean.family.name)
     of_noise = "regular" if families[0] == families[1] else SPECIAL_CASES.get(families, "none")
+    if full.noise and of_noise != "none":
+        if _with_normal_errors(full).model == _with_normal_errors(reduced).model:
+            return of_noise
+        full, reduced = _with_normal_errors(full), _with_normal_errors(reduced)
     of_mean = "none" if of_noise == "none" else _mean_nesting(full, reduced)
     if of_noise == of_mean == "boundary":
         return "irregular"
     return of_noise if of_mean == "regular" else of_mean
+
+
+def special_cases(name: str) -> list[str]:
+    """The distributions that this one contains."""
+    return [smaller.replace("gaussian", "normal") for larger, smaller in SPECIAL_CASES if larger == name]
+
+
+def _with_normal_errors(fit: Fit) -> Fit:
+    """For judging the means alone, whatever the errors and however they are reported."""
+    assert fit.mean is not None
+    model = fit.model
+    if isinstance(model, LinearModel | CurveModel):
+        model = replace(model, errors="normal", level=0.95, intervals=None, covariance="model")
+    return replace(fit, model=model, mean=replace(fit.mean, family=GAUSSIAN))
+
+
+def _without_means(full: Fit, reduced: Fit) -> Nesting:
+    if isinstance(full.model, LikelihoodModel):
+        from engine.models.likelihood.typed_nesting import typed_nesting  # seldom needed
+
+        return typed_nesting(full, reduced)
+    if not (isinstance(full.model, DistributionModel) and isinstance(reduced.model, DistributionModel)):
+        return "none"
+    from engine.models.likelihood.column import distribution_of
+
+    larger, smaller = (distribution_of(fit).name for fit in (full, reduced))
+    return SPECIAL_CASES.get((larger, "gaussian" if smaller == "normal" else smaller), "none")
 
 
 def _mean_nesting(full: Fit, reduced: Fit) -> Nesting:

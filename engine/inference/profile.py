@@ -27,11 +27,14 @@ class _Ray:
     def __init__(self, fit: Fit, held: list[int], direction: Floats) -> None:
         self._fit, self._held, self._direction = fit, held, direction
         self.origin = _Stop(0.0, 0.0, fit.estimates.values)
+        self._positive = list(fit.likelihood.positive)
         ends = []
         for index in held:
             lower, upper = fit.likelihood.limits.get(index, (-np.inf, np.inf))
             end = upper if direction[index] > 0 else lower
-            ends.append((end - self.origin.values[index]) / direction[index] if direction[index] else np.inf)
+            value = self.origin.values[index]
+            gap = value * np.log(end / value) if index in self._positive and end > 0 else end - value
+            ends.append(gap / direction[index] if direction[index] else np.inf)
         self.length = max(min(ends), 0.0)
 
     def refit(self, distance: float, near: _Stop, other: _Stop) -> _Stop:
@@ -48,6 +51,13 @@ class _Ray:
         return _Stop(distance, np.inf, near.values)
 
     def place(self, distance: float) -> Floats:
+        """A positive parameter moves by ratios, so that it never reaches zero."""
+        values, origin = self.tangent(distance), self.origin.values[self._positive]
+        with np.errstate(over="ignore"):
+            values[self._positive] = origin * np.exp(values[self._positive] / origin - 1)
+        return values
+
+    def tangent(self, distance: float) -> Floats:
         return self.origin.values + distance * self._direction
 
     def reach(self, cutoff: float) -> float:
@@ -163,5 +173,5 @@ def joint_region(
         ray = _Ray(fit, pair, _direction(fit, pair, np.array([np.cos(angle), np.sin(angle)])))
         reach = ray.reach(cutoff)
         region.append(ray.place(reach if np.isfinite(reach) else np.nan)[pair])
-        ellipse.append(ray.place(cutoff)[pair])
+        ellipse.append(ray.tangent(cutoff)[pair])
     return np.array([*region, region[0]]), np.array([*ellipse, ellipse[0]])

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from engine.arrays import Floats, Mask
+from engine.blocks import map_blocks
 from engine.inference.checks import check
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence, mean_of
@@ -39,7 +42,13 @@ class Result:
         """Diagnostics of the rows used, indexed by their row numbers, which count from 1."""
         import pandas as pd
 
-        return pd.DataFrame(self.row_columns(), index=pd.Index(self.fit.sample.rows + 1, name="row"))
+        columns = list(self.row_columns().values())
+        cells = np.empty((len(columns), self.fit.sample.n))
+        map_blocks(
+            lambda rows: np.stack([part[rows] for part in columns], out=cells[:, rows]), cells.shape[1]
+        )
+        index = pd.Index(self.fit.sample.rows + 1, name="row", copy=False)
+        return pd.DataFrame(cells.T, index, ROW_COLUMNS, copy=False)
 
     def predict(self, table: Table) -> pd.DataFrame:
         """The fit, its limits and the leverage at each row of another table."""

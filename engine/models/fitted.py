@@ -61,6 +61,7 @@ class Likelihood:
     # Refit with the parameters of these indexes held at these values, from a start for all of them.
     hold: Callable[[Mapping[int, float], Floats], Refit]
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
+    positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
 
 
 class Surface:
@@ -106,6 +107,15 @@ class Surface:
 
 
 @dataclass(frozen=True, eq=False)
+class Noise:
+    """The distribution of errors that are not normal."""
+
+    fit: Fit  # of its shape and scale
+    values: tuple[float, ...]  # all its parameters, with a location of zero
+    pull: Callable[[Floats], Floats]  # the residuals that would move least squares as these move this fit
+
+
+@dataclass(frozen=True, eq=False)
 class Mean:
     """A row's variance is `dispersion * family.variance(mean) / weight`."""
 
@@ -115,6 +125,7 @@ class Mean:
     predictor: Floats  # for the rows used
     dispersion: float  # Pearson's estimate, or 1 where it is fixed
     dispersion_estimated: bool
+    noise: Noise | None = None
 
     @cached_property
     def fitted(self) -> Floats:
@@ -136,6 +147,12 @@ class Fit:
     likelihood: Likelihood
     mean: Mean | None  # None where the model states a likelihood but no mean
     notices: tuple[Notice, ...] = ()
+    # Without a mean: whether the likelihood is of counts. None if it is not known to add up to 1.
+    discrete: bool | None = None
+
+    @property
+    def noise(self) -> Noise | None:
+        return self.mean.noise if self.mean else None
 
     @property
     def df_residual(self) -> int:

@@ -1,19 +1,25 @@
 """Fit a model of any kind."""
 
+from dataclasses import replace
+
 from engine.arrays import Mask
+from engine.blocks import sparing_blas
 from engine.models.fitted import Fit
 from engine.models.generalized.fitting import fit_generalized
 from engine.models.linear import fit_linear
 from engine.models.specs import (
     COVARIANCES,
+    ERRORS,
     INTERVALS,
     METHODS,
     CurveModel,
+    DistributionModel,
     GeneralizedModel,
+    LikelihoodModel,
     LinearModel,
     Model,
 )
-from engine.problems import Refusal
+from engine.problems import Refusal, Remedy
 from engine.table.table import Table
 from engine.wording import listing, quoted
 
@@ -21,6 +27,29 @@ from engine.wording import listing, quoted
 def fit_model(table: Table, model: Model, keep: Mask | None = None) -> Fit:
     """Fit the rows that `keep` marks, or all of them."""
     check_options(model)
+    # Each kind's solvers are imported when they are first needed, to keep the start quick.
+    if isinstance(model, DistributionModel):
+        from engine.models.likelihood.column import fit_distribution
+
+        return fit_distribution(table, model, keep)
+    if isinstance(model, LikelihoodModel):
+        from engine.models.likelihood.typed_fitting import fit_typed
+
+        return fit_typed(table, model, keep)
+    fit = _fit_mean(table, model, keep)
+    if getattr(model, "errors", "normal") == "normal":
+        return fit
+    from engine.models.likelihood.errors import with_errors
+
+    return with_errors(fit)
+
+
+def _fit_mean(table: Table, model: Model, keep: Mask | None) -> Fit:
+    with sparing_blas(table.n_rows):
+        return _fit_by_kind(table, model, keep)
+
+
+def _fit_by_kind(table: Table, model: Model, keep: Mask | None) -> Fit:
     if isinstance(model, GeneralizedModel):
         return fit_generalized(table, model, keep)
     if isinstance(model, LinearModel):
@@ -34,7 +63,24 @@ def fit_model(table: Table, model: Model, keep: Mask | None = None) -> Fit:
 def check_options(model: Model) -> None:
     if not 0 < model.level < 1:
         raise Refusal(f"The level must lie between 0 and 1, such as 0.95, and {model.level:g} does not.")
-    for option, allowed in (("intervals", INTERVALS), ("covariance", COVARIANCES), ("method", METHODS)):
+    choices = {"intervals": INTERVALS, "covariance": COVARIANCES, "method": METHODS, "errors": ERRORS}
+    for option, allowed in choices.items():
         value = getattr(model, option, None)
         if value is not None and value not in allowed:
             raise Refusal(f"The choices for {option} are {listing(allowed)}, not {quoted(value)}.")
+    _check_likelihood_options(model)
+
+
+def _check_likelihood_options(model: Model) -> None:
+    meanless = isinstance(model, DistributionModel | LikelihoodModel)
+    if not meanless and getattr(model, "errors", "normal") == "normal":
+        return
+    if model.covariance != "model":
+        message = "Robust standard errors are only for least squares and GLMs."
+        raise Refusal(message, Remedy("Use the model's own", replace(model, covariance="model")))
+    if meanless and model.weights:
+        message = "This kind of model takes no precision weights."
+        raise Refusal(message, Remedy("Do not weight", replace(model, weights=None)))
+    if isinstance(model, CurveModel) and model.weighting != "relative":
+        message = "Known SDs, and weights from the fitted values, need normal errors."
+        raise Refusal(message, Remedy("Use normal errors", replace(model, errors="normal")))

@@ -4,25 +4,49 @@ from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from typing import Any
 
-from engine.formula.parser import is_formula, parse_equation, parse_formula
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model, ParameterSetting
+from engine.formula.parser import is_formula, parse_equation, parse_expression, parse_formula
+from engine.models.specs import (
+    CurveModel,
+    DistributionModel,
+    GeneralizedModel,
+    LikelihoodModel,
+    LinearModel,
+    Model,
+    ParameterSetting,
+)
 from engine.problems import Refusal
 from engine.wording import quoted
 
 Bounds = tuple[float | None, float | None]
-_KIND_NAMES = {"linear": "a linear model", "glm": "a GLM", "curve": "an equation"}
+_KIND_NAMES = {
+    "linear": "a linear model",
+    "glm": "a GLM",
+    "curve": "an equation",
+    "distribution": "a distribution",
+    "likelihood": "a log-density",
+}
 _NEUTRAL = {"errors": "normal", "method": "ols", "family": "gaussian", "link": "identity"}
 
 
 def parse_model(text: str, **options: Any) -> Model:
     """`y ~ x` is a linear model, or a GLM if a family or link is given; `y = a*x^b` is a curve.
 
+    With `log_density=True` the text is the log-density of one row. With `distribution`, which is a name or
+    "best", it is the column to fit that to.
+
     `start` and `fix` are dicts, or text such as "a=1,b=2". `bound` is a dict of (lower, upper), or one
     or more texts such as "b=0:1". `reference` and `derive` are dicts, or texts such as "group=control".
     """
     options = {name: value for name, value in options.items() if value is not None}
     kind: type[Model]
-    if is_formula(text):
+    if options.pop("log_density", False):
+        kind = LikelihoodModel
+        options["parameters"] = _parameter_settings(options)
+    elif "distribution" in options:
+        parse_expression(text)
+        kind = DistributionModel
+        options["distribution"] = None if options["distribution"] == "best" else options["distribution"]
+    elif is_formula(text):
         parse_formula(text)
         kind = GeneralizedModel if options.keys() & {"family", "link"} else LinearModel
     else:

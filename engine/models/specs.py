@@ -65,12 +65,18 @@ class ParameterSetting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurveModel(Model):
+class ParameterModel(Model):
+    """A model whose formula names its own parameters."""
+
+    parameters: tuple[ParameterSetting, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModel(ParameterModel):
     """`formula` is an equation such as `y = a*x^b`."""
 
     kind = "curve"
 
-    parameters: tuple[ParameterSetting, ...] = ()
     # "relative" and "sd" say what the weights column holds; the others weight by the fitted values.
     weighting: str = "relative"
     group: str | None = None  # a column; each of its levels gets its own curve
@@ -78,4 +84,26 @@ class CurveModel(Model):
     errors: str = "normal"
 
 
-MODEL_KINDS: tuple[type[Model], ...] = (LinearModel, GeneralizedModel, CurveModel)
+@dataclass(frozen=True, kw_only=True)
+class DistributionModel(Model):
+    """`formula` is a column, or an expression of columns."""
+
+    kind = "distribution"
+
+    distribution: str | None = None  # None is the best by AIC
+
+
+@dataclass(frozen=True, kw_only=True)
+class LikelihoodModel(ParameterModel):
+    """`formula` is the log-density of one row, as an expression of columns and parameters."""
+
+    kind = "likelihood"
+
+
+MODEL_KINDS: tuple[type[Model], ...] = (
+    LinearModel,
+    GeneralizedModel,
+    CurveModel,
+    DistributionModel,
+    LikelihoodModel,
+)

@@ -29,6 +29,13 @@ def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*plain(columns).values(), strict=True)]
 
 
+def parameter_records(result: Result) -> list[dict[str, Any]]:
+    """For scales and shapes, of which zero is no hypothesis."""
+    return records(
+        {key: getattr(result.estimates, key) for key in ("name", "estimate", "se", "lower", "upper")}
+    )
+
+
 def fit_data(
     result: Result, test: RatioTest | None, new_rows: Table | None, with_rows: bool
 ) -> dict[str, Any]:
@@ -53,6 +60,12 @@ def fit_data(
     }
     if (theta := getattr(fit, "theta", None)) is not None:
         data["theta"] = theta
+    if fit.noise and fit.mean:
+        data["deviance"] = fit.likelihood.deviance / fit.estimates.scale
+        data["errors"] = {
+            "name": fit.mean.family.name,
+            "parameters": parameter_records(Result(fit.noise.fit)),
+        }
     if isinstance(fit, TermFit) and is_least_squares(fit):
         data |= asdict(explained(fit, result.uncertainty))
     if test is not None:

@@ -13,7 +13,8 @@ def kind_of_model(fit: Fit) -> str:
     model = fit.model
     errors = getattr(model, "errors", "normal")
     if fit.mean is None:
-        return "Maximum likelihood"
+        distribution = getattr(fit, "distribution", None)
+        return f"{distribution.title + ' distribution' if distribution else 'Typed log-density'}, by maximum likelihood"
     if isinstance(model, GeneralizedModel):
         return f"Generalized linear model: {fit.mean.family.title} family, {fit.mean.link.name} link"
     shape = "Linear model" if isinstance(model, LinearModel) else "Nonlinear model"
@@ -44,6 +45,8 @@ def methods_paragraph(scene: Scene) -> str:
         sentences += _curve_sentences(model)
     elif model.weights:
         sentences.append(f"Rows were weighted by {model.weights} (precision weights).")
+    if fit.noise:
+        sentences.append("The errors' scale and shape were estimated; SEs are from the expected information.")
     if model.covariance != "model":
         sentences.append(f"Standard errors are heteroscedasticity-consistent ({model.covariance.upper()}).")
     sentences.append(

@@ -8,7 +8,8 @@ from engine.arrays import Floats
 from engine.inference.parameters import Parameters
 from engine.inference.statistics import criteria, explained, is_gaussian, is_least_squares, sigmas
 from engine.models.design.problem import TermFit
-from engine.models.fitted import Fit
+from engine.models.fitted import RUNAWAY, Fit
+from engine.models.specs import DistributionModel
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.methods import interval_method
 from engine.report.scene import Scene
@@ -64,17 +65,19 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         ("p", f"The chance of a {letter} this far from zero, if the parameter were zero. Two-sided."),
     ]
     rows = [
-        _parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""))
+        parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""))
         for index in range(len(parameters.name))
     ]
     if (truth := true_values(scene)) is not None:
         headings.insert(5, ("True", "The value from which these data were simulated."))
         for row, value in zip(rows, truth, strict=True):
             row.insert(5, Cell.of(value))
+    if isinstance(scene.model, DistributionModel):  # a scale or shape of zero is no hypothesis
+        headings, rows = headings[:5], [row[:5] for row in rows]
     return grid(title, headings, rows)
 
 
-def _parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cell]:
+def parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cell]:
     estimate, se = parameters.estimate[index], parameters.se[index]
     digits = digits_for(estimate, se)
     cells = [
@@ -113,7 +116,7 @@ def criterion_fact(fit: Fit, name: str) -> Fact:
     }
     k = fit.likelihood.n_parameters
     tooltip = f"{meanings[name]}, with k = {k} estimated parameters. Lower is better."
-    if k > fit.estimates.rank and fit.mean is not None and fit.mean.dispersion_estimated:
+    if k > fit.estimates.rank and fit.mean is not None and fit.mean.dispersion_estimated and not fit.noise:
         without = getattr(criteria(fit, uncounted=1), name.lower())
         what = "Sigma" if is_gaussian(fit) else "The dispersion"
         tooltip += (
@@ -138,6 +141,11 @@ def key_facts(scene: Scene) -> list[Fact]:
         facts.append(
             fact("σ", sigmas(fit)[0], "The residual standard deviation, sqrt(RSS / residual df).", 3)
         )
+    elif fit.noise:
+        errors = fit.noise.fit.estimates
+        for index, (name, value) in enumerate(zip(errors.names, errors.values, strict=True)):
+            shown = np.inf if errors.remarks.get(index) == RUNAWAY else value
+            facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
     elif getattr(fit.model, "family", None):
         facts.append(
             fact("Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.")

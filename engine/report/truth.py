@@ -1,5 +1,7 @@
 """The true relationship behind simulated data, beside its estimate."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -7,6 +9,7 @@ from engine.document import Truth
 from engine.formula.parser import parse_equation
 from engine.formula.tree import Node, Number, substitute
 from engine.models.fitting import fit_model
+from engine.models.specs import CurveModel, LinearModel
 from engine.problems import Refusal
 from engine.report.scale import original_scale
 from engine.report.scene import Scene
@@ -28,13 +31,16 @@ def truth_of(scene: Scene) -> tuple[Truth, Node] | None:
 def true_values(scene: Scene) -> Floats | None:
     """The parameters with which this model is the true relationship; None if it cannot be that."""
     found, sample = truth_of(scene), scene.fit.sample
-    if found is None or original_scale(scene.fit).undo:
+    if found is None or scene.fit.mean is None or original_scale(scene.fit).undo:
         return None
     try:
         noiseless = sample.table.with_column(
             Column.of_numbers(sample.response_name, evaluate(found[1], sample.table))
         )
-        fit = fit_model(noiseless, scene.model)
+        exact = scene.model
+        if isinstance(exact, LinearModel | CurveModel):
+            exact = replace(exact, errors="normal")  # the others need some scatter
+        fit = fit_model(noiseless, exact)
     except Refusal:
         return None
     y = fit.sample.response

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_equation, parse_expression
@@ -11,17 +11,19 @@ from engine.formula.tokens import tokenize
 from engine.formula.tree import Name, Node, names_in, substitute
 from engine.models.curves.equation import Equation, compiled, read_equation
 from engine.models.curves.records import LibraryCurve
-from engine.models.specs import CurveModel, ParameterSetting
+from engine.models.specs import CurveModel, ParameterModel, ParameterSetting
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import did_you_mean, listing, quoted
 
+M = TypeVar("M", bound=ParameterModel)
 
-def setting_of(model: CurveModel, name: str) -> ParameterSetting:
+
+def setting_of(model: ParameterModel, name: str) -> ParameterSetting:
     return next((setting for setting in model.parameters if setting.name == name), ParameterSetting(name))
 
 
-def with_setting(model: CurveModel, name: str, **changes: Any) -> CurveModel:
+def with_setting(model: M, name: str, **changes: Any) -> M:
     """The model with something changed about one parameter."""
     settings = {setting.name: setting for setting in model.parameters}
     settings[name] = replace(setting_of(model, name), **changes)

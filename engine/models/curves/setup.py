@@ -9,7 +9,7 @@ from engine.models.curves.equation import Equation, Function, compiled, read_equ
 from engine.models.curves.problem import Problem, Rows
 from engine.models.curves.weighting import variance_family, with_known_deviations
 from engine.models.sample import Sample, draw_sample
-from engine.models.specs import CurveModel, ParameterSetting
+from engine.models.specs import CurveModel, ParameterModel, ParameterSetting
 from engine.problems import Refusal, Remedy
 from engine.table.expressions import bind, numbers_of
 from engine.table.table import Column, Table
@@ -96,7 +96,7 @@ class Setup:
 
 def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     equation = read_equation(model.formula, table)
-    settings = _settings(equation, model)
+    settings = checked_settings(equation, model)
     family = variance_family(model)
     sample = _sample(table, model, keep, equation)
     levels = tuple(_labelled(sample.table[model.group])[0]) if model.group else ("",)
@@ -108,7 +108,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
         parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
         groups = [groups[0].take(part) for part in parts]
     numbers = np.empty((len(layout.names), 4))
-    numbers[layout.slots] = [_numbers(setting) for setting in settings]
+    numbers[layout.slots] = [setting_numbers(setting) for setting in settings]
     given, lower, upper, free = numbers.T.copy()
     if sample.n <= (n_free := int(free.sum())) - (model.weighting == "sd"):
         raise Refusal(
@@ -133,7 +133,7 @@ def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equati
     return with_known_deviations(sample, model.weights)
 
 
-def _settings(equation: Equation, model: CurveModel) -> list[ParameterSetting]:
+def checked_settings(equation: Equation, model: ParameterModel) -> list[ParameterSetting]:
     """One checked setting for each parameter of the equation."""
     stated = {setting.name: setting for setting in model.parameters}
     for name, setting in stated.items():
@@ -143,7 +143,7 @@ def _settings(equation: Equation, model: CurveModel) -> list[ParameterSetting]:
             others = tuple(each for each in model.parameters if each.name in equation.parameters)
             forget = Remedy(f"Forget {name}", replace(model, parameters=others))
             raise Refusal(f"The equation has no parameter {quoted(name)}.{hint}", forget)
-        start, lower, upper, _ = _numbers(setting)
+        start, lower, upper, _ = setting_numbers(setting)
         if not lower <= upper or lower == np.inf or upper == -np.inf:
             bounds = f"from {number(lower)} to {number(upper)}"
             raise Refusal(f"The bounds of {quoted(name)}, {bounds}, leave it no value.")
@@ -156,7 +156,7 @@ def _settings(equation: Equation, model: CurveModel) -> list[ParameterSetting]:
     return [stated.get(name) or ParameterSetting(name) for name in equation.parameters]
 
 
-def _numbers(setting: ParameterSetting) -> tuple[float, float, float, bool]:
+def setting_numbers(setting: ParameterSetting) -> tuple[float, float, float, bool]:
     """The start, the two bounds, and whether the parameter is free."""
     lower = -np.inf if setting.lower is None else setting.lower
     upper = np.inf if setting.upper is None else setting.upper
@@ -171,7 +171,7 @@ def _lay_out(
     names: list[str] = []
     slots = np.empty((len(levels), len(settings)), np.intp)
     for index, setting in enumerate(settings):
-        separate = len(levels) > 1 and not setting.shared and _numbers(setting)[-1]
+        separate = len(levels) > 1 and not setting.shared and setting_numbers(setting)[-1]
         slots[:, index] = len(names) + separate * np.arange(len(levels))
         names += [f"{setting.name}[{level}]" for level in levels] if separate else [setting.name]
     if len(names) > MAX_ESTIMATES:

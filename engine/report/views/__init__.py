@@ -8,6 +8,7 @@ from engine.report.views import (
     inverse,
     leverage,
     likelihood,
+    likelihoods,
     observed,
     predict,
     residuals,
@@ -16,6 +17,18 @@ from engine.report.views import (
 
 VIEWS: tuple[View, ...] = tuple(
     view
-    for module in (fit, observed, summary, likelihood, leverage, residuals, compare, predict, inverse, curves)
+    for module in (
+        fit,
+        observed,
+        summary,
+        likelihood,
+        leverage,
+        residuals,
+        compare,
+        predict,
+        inverse,
+        curves,
+        likelihoods,
+    )
     for view in module.VIEWS
 )

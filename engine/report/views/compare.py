@@ -6,6 +6,7 @@ from engine.arrays import Floats
 from engine.document import Analysis, model_reference
 from engine.formula.terms import term_name
 from engine.inference.comparison import Comparison, RatioTest, compare, fit_beside, intercept_only
+from engine.inference.simpler import simpler_models
 from engine.inference.statistics import criteria, is_gaussian, sigmas
 from engine.inference.tails import chi_squared_density, chi_squared_quantile
 from engine.inference.term_tests import drop_one, is_quick
@@ -25,15 +26,21 @@ LAMBDA = "Twice the difference of the maximized log-likelihoods."
 
 def compare_page(scene: Scene) -> Page:
     others = {model_reference(analysis.name): analysis for analysis in scene.others}
+    own = {f"simpler:{name}": Analysis(name, model) for name, model in simpler_models(scene.fit).items()}
     if (null := intercept_only(scene.fit)) is not None:
-        others = {"": Analysis(INTERCEPT_ONLY, null), **others}
+        own[""] = Analysis(INTERCEPT_ONLY, null)
+    others = own | others
     if not others:
         return Page((Paragraph("Add a second model to compare this one with."),))
     options = [(key, analysis.name) for key, analysis in others.items()]
     against = scene.choice("against", "Against", options, tooltip="Both models are fitted to the same rows.")
     other = others[against.value]
     try:
-        fit = scene.result_of(other).fit if against.value else fit_beside(scene.table, scene.fit, other.model)
+        fit = (
+            fit_beside(scene.table, scene.fit, other.model)
+            if against.value in own
+            else scene.result_of(other).fit
+        )
         comparison = compare(scene.table, scene.fit, fit)
     except Refusal as refusal:
         return Page(
@@ -98,19 +105,23 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
         ("σ", "sqrt(RSS / residual df)."),
         ("σ by ML", "sqrt(RSS / n), at which the likelihood is greatest."),
     ]
+    with_deviance = not gaussian and all(
+        fit.mean and not fit.noise for fit in (comparison.full, comparison.reduced)
+    )
+    deviance = [("Deviance", "Twice the log-likelihood lost against a perfect fit.")] * with_deviance
     headings = [
         "Model",
         "Formula",
         ("k", "All estimated parameters, sigma and the dispersion included."),
         ("Log-likelihood", "At its maximum over all parameters."),
-        *(scatter if gaussian else [("Deviance", "Twice the log-likelihood lost against a perfect fit.")]),
+        *(scatter if gaussian else deviance),
         ("AICc", "Lower is better."),
     ]
 
     def row(name: str, fit: Fit) -> list[Cell]:
         cells = [
             likelihood_cell(fit.likelihood.maximum),
-            *map(Cell.of, sigmas(fit) if gaussian else [fit.likelihood.deviance]),
+            *map(Cell.of, sigmas(fit) if gaussian else [fit.likelihood.deviance] * with_deviance),
             criterion_fact(fit, "AICc").cell,
         ]
         if not comparison.comparable:

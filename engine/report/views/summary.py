@@ -21,6 +21,7 @@ from engine.report.content import Block, Cell, Fact, Facts, Page, Paragraph
 from engine.report.methods import interval_method, kind_of_model
 from engine.report.scene import Scene, View
 from engine.report.tables import (
+    PROFILING,
     criterion_fact,
     fact,
     grid,
@@ -32,6 +33,7 @@ from engine.report.tables import (
     r2_fact,
     shown_parameters,
 )
+from engine.report.views.likelihoods.errors import error_blocks
 from engine.wording import number, p_phrase, percent
 
 ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
@@ -47,6 +49,7 @@ def summary_page(scene: Scene) -> Page:
         Paragraph(f"{kind_of_model(fit)}. Intervals: {intervals}."),
         parameter_grid(scene, "Estimates"),
         *_ratios(scene),
+        *error_blocks(scene),
         Facts("Fit", (*_size_facts(scene), *_scatter_facts(scene))),
         Facts("Likelihood", _likelihood_facts(scene)),
     ]
@@ -58,6 +61,8 @@ def summary_page(scene: Scene) -> Page:
         blocks += [*_anova(scene), *_lack_of_fit(scene)]
     elif is_gaussian(fit):
         pending = pending or "Testing the terms"
+    if fit.noise and not scene.thorough:
+        pending = PROFILING
     blocks += [*_correlation(scene), *_inflation(scene), *_information(scene)]
     if isinstance(scene.model, CurveModel):
         from engine.report.views.curves import summary_blocks
@@ -290,12 +295,17 @@ def _by_likelihood(scene: Scene) -> bool:
     return isinstance(scene.model, LinearModel) and scene.model.method == "ml" and is_gaussian(scene.fit)
 
 
+def _is_curved(scene: Scene) -> bool:
+    """Where the likelihood has corners, the information is not its curvature."""
+    return not getattr(scene.fit, "cornered", False)
+
+
 def _information(scene: Scene) -> list[Block]:
     fit = scene.fit
     found = fisher_information(fit) if _by_likelihood(scene) or fit.mean is None else None
     if found is None or len(found.names) > MOST_MATRIX_PARAMETERS:
         return []
-    kind = "Observed information" if fit.mean is None else "Fisher information"
+    kind = "Observed information" if fit.mean is None and _is_curved(scene) else "Fisher information"
     return [
         matrix_grid(kind, found.names, found.matrix),
         matrix_grid("Its inverse: the covariance of the estimates", found.names, found.inverse),

@@ -29,6 +29,8 @@ def suggestion_page(scene: Scene) -> Page:
     advice = Paragraph(
         "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
         "curves apart: prefer one whose parameters mean something in your field."
+        + " The curves are ranked with normal errors."
+        * bool(fit.noise)
     )
     return Page((heading, advice, Gallery(tuple(cards))))
 

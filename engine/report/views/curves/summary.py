@@ -40,7 +40,7 @@ def _derived(scene: Scene, fit: CurveFit) -> list[Block]:
             quantities[name] = read_derived(text, fit.layout.equation)
         except Refusal as refusal:
             problems.append(Paragraph(f"{quoted(name)} cannot be derived. {refusal.message}"))
-    profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact
+    profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact and not fit.noise
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
     for name, node in quantities.items():

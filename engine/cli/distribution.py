@@ -1,0 +1,101 @@
+"""`fitwright distribution`."""
+
+from argparse import Namespace
+from dataclasses import asdict, replace
+from typing import Any
+
+from engine.cli.inputs import open_data
+from engine.cli.text import blocks_text, json_text, notice_paragraphs
+from engine.formula.spelling import quote_name
+from engine.inference.result import Result
+from engine.inference.statistics import criteria
+from engine.models.fitting import check_options
+from engine.models.likelihood.column import (
+    DistributionFit,
+    Field,
+    column_sample,
+    fit_field,
+    fit_sample,
+    ranked,
+)
+from engine.models.likelihood.distributions import fitted_distribution
+from engine.models.sample import Sample
+from engine.models.specs import DistributionModel
+from engine.problems import Notice
+from engine.report.content import Block, Facts, Paragraph
+from engine.report.data import parameter_records, plain
+from engine.report.scene import import_notices
+from engine.report.views.likelihoods import ranking
+from engine.wording import count
+
+
+def distribution(arguments: Namespace) -> str:
+    dataset, project, notices = open_data(arguments)
+    name = arguments.column
+    is_expression = name not in dataset.table and any(sign in name for sign in "`(")
+    formula = name if is_expression else quote_name(dataset.table[name].name)
+    model = DistributionModel(formula=formula, level=arguments.level, intervals=arguments.intervals)
+    check_options(model)
+    sample = column_sample(dataset.table, model, project.kept_rows() if project else None)
+    field = _field(sample, model, arguments.distribution)
+    notices += (*import_notices(dataset), *sample.notices)
+    if len({fit.discrete for fit in field.fits}) > 1:
+        message = (
+            "Counts and measurements have unlike likelihoods: distributions of counts come last, unranked."
+        )
+        notices += (Notice("not-comparable", message, serious=False),)
+    if not arguments.json:
+        return blocks_text([*_blocks(sample, field), *notice_paragraphs(notices)])
+    data = {
+        "n": sample.n,
+        "n_dropped": sample.n_dropped,
+        "level": model.level,
+        "fits": [_fit_data(fit) for fit in field.fits],
+        "not_fitted": [{"name": each.name, "reason": reason} for each, reason in field.unsuited],
+        "warnings": _warnings(notices),
+    }
+    return json_text(plain(data))
+
+
+def _field(sample: Sample, model: DistributionModel, names: list[str] | None) -> Field:
+    """A distribution that was asked for by name is refused, not passed over, if it does not suit."""
+    if not names:
+        return fit_field(sample, model)
+    wanted = map(fitted_distribution, dict.fromkeys(names))
+    return Field(
+        ranked(fit_sample(sample, replace(model, distribution=each.name), each) for each in wanted), ()
+    )
+
+
+def _warnings(notices: tuple[Notice, ...]) -> list[dict[str, str]]:
+    return [{"code": notice.code, "message": notice.message} for notice in notices]
+
+
+def _fit_data(fit: DistributionFit) -> dict[str, Any]:
+    result = Result(fit)
+    data = {
+        "name": fit.distribution.name,
+        "discrete": fit.discrete,
+        "parameters": parameter_records(result),
+        "intervals": result.uncertainty.intervals,
+        "log_likelihood": fit.likelihood.maximum,
+        **asdict(criteria(fit)),
+        "warnings": _warnings(ranking.own_notices(fit)),
+    }
+    if (sd := ranking.unbiased_sd(fit)) is not None:
+        data["unbiased_sd"] = sd
+    if found := ranking.special_case_test(fit):
+        data["comparison"] = {"against": found[0].distribution.name, **asdict(found[1])}
+    return data
+
+
+def _blocks(sample: Sample, field: Field) -> list[Block]:
+    blocks = [
+        Paragraph(f"{sample.response_name}: {count(sample.n, 'value')}"),
+        *ranking.ranking_blocks(field),
+    ]
+    for fit in field.fits:
+        blocks.append(ranking.estimates_grid(fit.distribution.title, Result(fit), True))
+        blocks += [Facts("", tuple(ranking.spread_facts(fit))), *ranking.special_case_blocks(fit)]
+        blocks += notice_paragraphs(ranking.own_notices(fit))
+    return blocks

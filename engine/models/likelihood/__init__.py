@@ -1,0 +1,1 @@
+"""Likelihoods beyond least squares: distributions, other error distributions and typed log-densities."""

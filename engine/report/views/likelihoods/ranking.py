@@ -1,0 +1,140 @@
+"""Tables and sentences about distributions fitted to the same values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.inference.comparison import RatioTest, akaike_weights, compare_alike
+from engine.inference.nesting import special_cases
+from engine.inference.result import Result
+from engine.inference.statistics import criteria
+from engine.models.fitted import RUNAWAY, Fit
+from engine.models.likelihood.column import DistributionFit, Field, fit_sample
+from engine.models.likelihood.distributions import (
+    DISTRIBUTION_BY_NAME,
+    GENERALIZED_NORMAL,
+    NORMAL,
+    STUDENT_T,
+    Distribution,
+)
+from engine.problems import Notice, Refusal
+from engine.report.content import Block, Cell, Fact, Grid, Paragraph
+from engine.report.methods import interval_method
+from engine.report.tables import digits_for, fact, grid, likelihood_cell, parameter_cells
+from engine.wording import listing, number, p_phrase, percent
+
+
+def estimates_text(fit: Fit) -> str:
+    estimates = fit.estimates
+    errors = np.linalg.norm(estimates.root, axis=1)
+    return ", ".join(
+        f"{name} {number(np.inf if estimates.remarks.get(i) == RUNAWAY else value, digits_for(value, errors[i]))}"
+        for i, (name, value) in enumerate(zip(estimates.names, estimates.values, strict=True))
+    )
+
+
+def estimates_grid(title: str, result: Result, profiled: bool, caption: str = "") -> Grid:
+    """For scales and shapes, of which zero is no hypothesis."""
+    parameters, level = (
+        result.estimates if profiled else result.wald_estimates,
+        percent(result.fit.model.level),
+    )
+    slow = not profiled and result.uncertainty.intervals == "profile"
+    method = f"Confidence limit ({'Wald, until the profile is ready' if slow else interval_method(result)})."
+    headings = [
+        "Parameter",
+        ("Estimate", "By maximum likelihood."),
+        ("SE", "Standard error, from the information matrix."),
+        (f"Lower {level}", method),
+        (f"Upper {level}", method),
+    ]
+    remarks = result.fit.estimates.remarks
+    rows = [parameter_cells(parameters, i, remarks.get(i, ""))[:5] for i in range(len(parameters.name))]
+    return grid(title, headings, rows, caption)
+
+
+def ranking_blocks(field: Field) -> list[Block]:
+    blocks: list[Block] = []
+    for discrete, title in ((False, "Continuous distributions by AIC"), (True, "Distributions of counts")):
+        if fits := [fit for fit in field.fits if fit.distribution.discrete == discrete]:
+            caption = "The probability of a count is not a density, so these are not ranked with the others."
+            blocks.append(_ranking(title, fits, caption if discrete and blocks else ""))
+    if field.unsuited:
+        titles = listing([distribution.words for distribution, _ in field.unsuited], len(field.unsuited))
+        blocks.append(Paragraph(f"Not fitted: {titles}. {field.unsuited[0][1]}"))
+    return blocks
+
+
+def _ranking(title: str, fits: list[DistributionFit], caption: str) -> Grid:
+    aic = np.array([criteria(fit).aic for fit in fits])
+    headings = [
+        "Distribution",
+        ("Estimates", "By maximum likelihood."),
+        ("Log-likelihood", "At its maximum."),
+        ("AIC", "-2 log-likelihood + 2k, for k parameters. Lower is better."),
+        ("ΔAIC", "Above the best. Under 2 is no real difference."),
+        ("Weight", "Akaike weight: exp(-ΔAIC/2), scaled to add up to 1."),
+    ]
+    rows = [
+        [
+            Cell(fit.distribution.title),
+            Cell(estimates_text(fit), tooltip=" ".join(n.message for n in own_notices(fit))),
+            *map(likelihood_cell, (fit.likelihood.maximum, value, value - aic[0])),
+            Cell(f"{weight:.3f}", weight),
+        ]
+        for fit, value, weight in zip(fits, aic, akaike_weights(aic), strict=True)
+    ]
+    return grid(title, headings, rows, caption)
+
+
+def own_notices(fit: Fit) -> tuple[Notice, ...]:
+    return tuple(notice for notice in fit.notices if notice not in fit.sample.notices)
+
+
+def unbiased_sd(fit: DistributionFit) -> float | None:
+    """Of the normal alone."""
+    n = fit.sample.n
+    return float(fit.estimates.values[1] * np.sqrt(n / (n - 1))) if fit.distribution is NORMAL else None
+
+
+def spread_facts(fit: DistributionFit) -> list[Fact]:
+    if (unbiased := unbiased_sd(fit)) is None:
+        return []
+    return [
+        fact("SD by ML", fit.estimates.values[1], "The root of the mean squared deviation: it divides by n."),
+        fact("Unbiased SD", unbiased, "The root of the unbiased variance, which divides by n - 1."),
+    ]
+
+
+def special_case_test(fit: DistributionFit) -> tuple[DistributionFit, RatioTest] | None:
+    """Against the first distribution that is a special case of this one."""
+    for name in special_cases(fit.distribution.name)[:1]:
+        try:
+            simpler = fit_sample(
+                fit.sample, replace(fit.model, distribution=name), DISTRIBUTION_BY_NAME[name]
+            )
+        except Refusal:
+            return None
+        if test := compare_alike(fit, simpler).test:
+            return simpler, test
+    return None
+
+
+def special_case_blocks(fit: DistributionFit) -> list[Block]:
+    if (found := special_case_test(fit)) is None:
+        return []
+    simpler, test = found
+    text = ratio_sentence(fit.distribution, simpler.distribution.words, test, fit.model.level)
+    if fit.distribution is GENERALIZED_NORMAL:
+        text += f" At shape 2, scale = sd·√2 = {number(simpler.estimates.values[1] * np.sqrt(2))}."
+    return [Paragraph(text)]
+
+
+def ratio_sentence(larger: Distribution, smaller: str, test: RatioTest, level: float) -> str:
+    null = {GENERALIZED_NORMAL: "shape = 2", STUDENT_T: "df = ∞"}.get(larger, "shape = 1")
+    reference = "half the χ² tail, as df = ∞ is on the boundary" if larger is STUDENT_T else "χ² on 1 df"
+    verdict = "reject" if test.p < 1 - level else "do not reject"
+    return (
+        f"Likelihood ratio test of {null}, the {smaller} distribution: Λ = {test.statistic:.3f}, "
+        f"{p_phrase(test.p)} ({reference}). The data {verdict} it at the {percent(1 - level)} level."
+    )

@@ -1,0 +1,74 @@
+"""The Fit tab of a typed likelihood."""
+
+import numpy as np
+
+from engine.models.likelihood.outcomes import marginal_density, outline
+from engine.models.likelihood.typed_fitting import TypedFit
+from engine.report.content import Axis, Band, Choice, Fact, Facts, Figure, Line, Page, Paragraph, Points
+from engine.report.scene import Scene, View
+from engine.report.tables import criterion_fact, key_facts, likelihood_cell, parameter_grid, shown_parameters
+from engine.report.views.likelihoods.pictures import bars, density_grid
+from engine.wording import listing, percent
+
+_PLACES = 80
+
+
+def typed_page(scene: Scene) -> Page:
+    fit = scene.fit
+    assert isinstance(fit, TypedFit)
+    table, y = fit.sample.table, fit.sample.response_name
+    xs = [name for name in fit.density.columns if name != y and table[name].kind != "category"]
+    controls: list[Choice] = []
+    if fit.discrete is None or table[y].kind == "category":
+        figures = [_contributions(fit)]
+    else:
+        figures = [_marginal(fit)]
+        if xs:
+            along = scene.choice("along", "Along", xs, tooltip="The column on the horizontal axis.")
+            controls += [along] * (len(xs) > 1)
+            figures.insert(0, _conditional(fit, along.value))
+    height = Fact(
+        "Log-likelihood", likelihood_cell(fit.likelihood.maximum), "The sum over the rows, at its maximum."
+    )
+    blocks = (
+        Paragraph(f"log f = {fit.model.formula}", headline=True),
+        Facts("", (*key_facts(scene), height, criterion_fact(fit, "AIC"))),
+        *figures,
+        parameter_grid(scene),
+    )
+    return Page(blocks, tuple(controls), scene.result.notices, shown_parameters(scene)[1])
+
+
+def _contributions(fit: TypedFit) -> Figure:
+    rows = fit.sample.rows
+    points = Points(rows + 1.0, fit.density.by_row(fit.estimates.values), rows)
+    caption = "The lowest rows are those that the model finds least likely."
+    return Figure("contributions", "", Axis("Row"), Axis("Log-density"), (points,), caption)
+
+
+def _conditional(fit: TypedFit, name: str) -> Figure:
+    sample, column, level = fit.sample, fit.sample.table[name], fit.model.level
+    x = np.linspace(column.values.min(), column.values.max(), _PLACES)
+    lower, mean, upper = outline(fit, name, x, level)
+    layers = (
+        Band(x, lower, upper, f"Middle {percent(level)}", faint=True),
+        Points(column.values, sample.response, sample.rows),
+        Line(x, mean, "Mean"),
+    )
+    others = [other for other in fit.density.columns if other not in (name, sample.response_name)]
+    caption = "The fitted distribution, at the estimates" + (
+        f" and the medians of {listing(others)}." if others else "."
+    )
+    return Figure("conditional", "", Axis(name, column.kind), Axis(sample.response_name), layers, caption)
+
+
+def _marginal(fit: TypedFit) -> Figure:
+    histogram = bars(np.sort(fit.sample.response))
+    y = density_grid(histogram.edges[0], histogram.edges[-1], bool(fit.discrete))
+    caption = "The fitted density, averaged over the rows." if len(fit.density.columns) > 1 else ""
+    layers = (histogram, Line(y, marginal_density(fit, y), "Fitted"))
+    axes = Axis(fit.sample.response_name), Axis("Probability" if fit.discrete else "Density")
+    return Figure("marginal", "", *axes, layers, caption)
+
+
+VIEWS = (View("Fit", "Fit", typed_page, lambda fit: isinstance(fit, TypedFit)),)
