@@ -4,7 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
@@ -48,6 +48,11 @@ def single_threaded_blas() -> Iterator[None]:
             _limit_holders -= 1
             if not _limit_holders:
                 _limit.close()
+
+
+def sparing_blas(n_rows: int) -> AbstractContextManager[None]:
+    """For a whole job of many passes: after each call, BLAS's threads spin on the cores that ours need."""
+    return single_threaded_blas() if n_rows > 20_000 else nullcontext()
 
 
 def _map_runs(work: Callable[[Iterator[slice]], T], n_rows: int, width: int) -> Iterator[T]:

@@ -105,11 +105,14 @@ class User:
         self._return_to_window()
 
     def name_file(self, path):
+        self.answer_dialog(path)
+        self._return_to_window()
+
+    def answer_dialog(self, path):
         dialog = self.front
         assert isinstance(dialog, QFileDialog)
         dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
         dialog.accept()
-        self._return_to_window()
 
     def open(self, path):
         self.press("Open")

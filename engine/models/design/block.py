@@ -57,9 +57,10 @@ class Block:
 
     def gram(self, weights: Floats | None) -> Floats:
         """X'WX."""
+        if not self.coded and (weights is None or weights.min(initial=0) >= 0):
+            rooted = self.dense if weights is None else self.dense * np.sqrt(weights)
+            return rooted @ rooted.T  # BLAS computes only half of a matrix times itself
         weighted = self.dense if weights is None else self.dense * weights
-        if not self.coded:
-            return weighted @ self.dense.T
         gram = np.zeros((self.width, self.width))
         gram[np.ix_(self.dense_columns, self.dense_columns)] = weighted @ self.dense.T
         weights = np.ones(self.dense.shape[1]) if weights is None else weights

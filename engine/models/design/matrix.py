@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.blocks import fill_blocks
 from engine.formula.tree import Node
 from engine.models.design.block import Block, Coded
 from engine.models.design.layout import Group, Layout
@@ -62,6 +63,9 @@ class Matrix:
         if key not in self._kept:
             self._kept[key] = self._build(rows)
         return self._kept[key]
+
+    def times(self, coefficients: Floats) -> Floats:
+        return fill_blocks(lambda rows: self.block(rows).times(coefficients), self.n_rows, self.row_size)
 
     def _is_coded(self, group: Group) -> bool:
         return len(group.columns) > MOST_DUMMIES and not self.small

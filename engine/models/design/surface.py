@@ -28,9 +28,7 @@ class TermSurface(Surface):
     def predictor(self, table: Table) -> Floats:
         matrix = self._basis_for(table).matrix
         with np.errstate(all="ignore"):
-            values = fill_blocks(
-                lambda rows: matrix.block(rows).times(self.coefficients), table.n_rows, matrix.row_size
-            )
+            values = matrix.times(self.coefficients)
         if self.offset is not None:
             values += evaluate(self.offset, table)
         for codes in matrix.codes.values():

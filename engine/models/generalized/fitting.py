@@ -14,7 +14,7 @@ from engine.models.generalized.edge import near_edge
 from engine.models.generalized.holding import Holder
 from engine.models.generalized.maximum import Maximum, maximize
 from engine.models.generalized.newton import descend, floored_root
-from engine.models.generalized.objective import Objective
+from engine.models.generalized.objective import Objective, Point
 from engine.models.generalized.response import family_and_link, fraction_notices, response_sample, trials_of
 from engine.models.generalized.separation import separation_notice
 from engine.models.generalized.starts import starting_points
@@ -40,12 +40,8 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     problem = pose(model, sample, offset_values(model, sample), weights, y)
     basis = problem.conditioned.basis
     maximum = maximize(problem, Objective(basis, family, link, y, weights, problem.offset))
-    objective, point = maximum.objective, maximum.descent.point
+    objective, point = maximum.objective, _last_point(maximum)
     coefficients = point.coefficients
-    if maximum.descent.converged and not maximum.separation:
-        coefficients = coefficients + maximum.descent.step
-    if not objective.canonical:
-        point = objective.at(coefficients, expected=True)
 
     root, df = floored_root(point.information), sample.n - basis.rank
     estimated = not family.fixed_dispersion
@@ -71,6 +67,19 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         problem=problem,
         null_deviance=_null_deviance(problem, objective),
         theta=maximum.theta,
+    )
+
+
+def _last_point(maximum: Maximum) -> Point:
+    """After Newton's last step, and with the expected information."""
+    objective, point = maximum.objective, maximum.descent.point
+    step = maximum.descent.step * (maximum.descent.converged and not maximum.separation)
+    coefficients = point.coefficients + step
+    if not objective.canonical:
+        return objective.at(coefficients, expected=True)
+    deviance = max(point.deviance - float(step @ point.score), 0.0)
+    return replace(
+        point, coefficients=coefficients, deviance=deviance, predictor=objective.predictor(coefficients)
     )
 
 
@@ -105,6 +114,9 @@ def _log_likelihood(
         if trials is None or weights is None:
             return -deviance / 2
         return float(saturated(y, trials) @ (weights / trials)) - deviance / 2
+    if family.discrete and y.max() < len(y):  # few counts differ, and their gamma functions are slow
+        frequencies = np.bincount(np.rint(y).astype(np.intp), weights)
+        return float(saturated(np.arange(len(frequencies), dtype=float), frequencies).sum()) - deviance / 2
     if not family.fixed_dispersion and deviance == 0:
         return np.inf
     dispersion = 1.0 if family.fixed_dispersion else family.likeliest_dispersion(deviance, len(y), weights)

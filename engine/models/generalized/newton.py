@@ -14,6 +14,7 @@ MAX_HALVINGS = 40
 # Of the deviance that a further step would gain, per row and unit of dispersion.
 TOLERANCE = 1e-19
 LARGE_TOLERANCE = 1e-15  # where a pass is costly; the last step is still taken, which squares the error
+SETTLED = 1e-6  # nor is a costly pass made to change the information by less than this share
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +48,9 @@ def descend(
     `runs_off` is asked when the deviance has all but stopped falling and the steps have not.
     """
     n = len(objective.response)
-    tolerance = tolerance or (TOLERANCE if objective.basis.matrix.small else LARGE_TOLERANCE)
-    last_gain = np.inf
+    costly = not objective.basis.matrix.small
+    tolerance = tolerance or (LARGE_TOLERANCE if costly else TOLERANCE)
+    last_gain = drift = np.inf
     for _ in range(max_steps):
         step = _step(objective, point, free)
         gain = float(step @ point.score)
@@ -58,7 +60,8 @@ def descend(
         if crawling and gain < 1e-8 * unit and runs_off and runs_off(point, step):
             return Descent(point, step, True)
         stalled = gain >= last_gain and gain < 1e-13 * n * unit
-        if gain <= max(tolerance * n * unit, rounding) or stalled:
+        settled = costly and gain < 1e-3 * unit and _next_drift(drift, gain, last_gain) < SETTLED
+        if gain <= max(tolerance * n * unit, rounding) or stalled or settled:
             return Descent(point, step, True)
         better = _line_search(objective, point, step, gain)
         # Steps that gain next to nothing of what they promise are jammed against the end of the range.
@@ -66,8 +69,17 @@ def descend(
             gain > 1e-6 * n * unit and point.deviance - better.deviance < 1e-8 * min(gain, point.deviance)
         ):
             return Descent(point, step, gain < 1e-12 * n * unit)
+        drift = float(np.abs(better.information.diagonal() / point.information.diagonal() - 1).max())
         point, last_gain = better, gain
     return Descent(point, step, False)
+
+
+def _next_drift(drift: float, gain: float, last_gain: float) -> float:
+    """The share by which the next step would change the information, from what the last one did.
+
+    Most rows converge as the gain does. A rare level can lag behind them unseen, but its error squares too.
+    """
+    return drift * max(float(np.sqrt(abs(gain / last_gain))), drift)
 
 
 def _dispersion_floor(objective: Objective, point: Point) -> float:

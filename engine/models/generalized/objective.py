@@ -40,8 +40,11 @@ class Objective:
         basis, response = self.basis.of_rows(rows), self.response[rows]
         return replace(self, basis=basis, response=response, weights=weights, offset=offset)
 
-    def at(self, coefficients: Floats, expected: bool = False) -> Point:
-        """With the observed information, which Newton's method needs, or else the expected."""
+    def at(self, coefficients: Floats, expected: bool = False, assumed: Floats | None = None) -> Point:
+        """With the observed information, which Newton's method needs, or else the expected.
+
+        The information is most of the cost, so an `assumed` one can stand in for it.
+        """
         basis, padded = self.basis, self.basis.padded(coefficients)
         predictor = np.empty(len(self.response))
 
@@ -50,15 +53,22 @@ class Objective:
             eta = predictor[rows] = block.times(padded) + (0.0 if self.offset is None else self.offset[rows])
             deviance, score, information = self.row_terms(rows, eta, expected)
             packed = np.zeros((block.width + 2, block.width))
-            packed[:-2], packed[-2, 0] = block.gram(information), deviance
-            packed[-1] = block.transposed_times(score)
+            if assumed is None:
+                packed[:-2] = block.gram(information)
+            packed[-2, 0], packed[-1] = deviance, block.transposed_times(score)
             return packed
 
         with np.errstate(all="ignore"):
             total = sum_blocks(sums, len(predictor), basis.row_size + 4)
         information, score = basis.trimmed(total)
         deviance = max(total[-2, 0] + self.constant, 0.0) if np.isfinite(total).all() else np.inf
-        return Point(coefficients, float(deviance), score, information, predictor)
+        return Point(
+            coefficients, float(deviance), score, information if assumed is None else assumed, predictor
+        )
+
+    def predictor(self, coefficients: Floats) -> Floats:
+        values = self.basis.matrix.times(self.basis.to_matrix @ coefficients)
+        return values if self.offset is None else values + self.offset
 
     def row_terms(self, rows: slice, eta: Floats, expected: bool) -> tuple[float, Floats, Floats]:
         """The deviance less its constant, and each row's score and information for its predictor."""

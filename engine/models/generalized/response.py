@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.blocks import map_blocks
 from engine.formula.parser import parse_formula
 from engine.formula.terms import expand_terms, write_formula
 from engine.formula.tree import Apply, Label, Name, Node, Number, apply
@@ -93,7 +94,9 @@ def fraction_notices(model: GeneralizedModel, sample: Sample, family: Family) ->
     counts = sample.response
     if family.proportions and (trials := trials_of(model, sample.table)) is not None:
         counts = np.where(counts == 1, 1, counts * trials)
-    fractional = np.abs(counts - np.rint(counts)) > 1e-3
+    fractional = np.concatenate(
+        map_blocks(lambda rows: np.abs(counts[rows] - np.rint(counts[rows])) > 1e-3, len(counts))
+    )
     if not fractional.any():
         return []
     quasi = replace(model, family="quasibinomial" if family.proportions else "quasipoisson")

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.blocks import fill_blocks
 from engine.models.design.basis import condition
 from engine.models.design.problem import Problem
 from engine.models.generalized.objective import Objective
@@ -27,7 +26,7 @@ def find_separation(problem: Problem, objective: Objective, step: Floats) -> Sep
     basis, y, domain = objective.basis, objective.response, objective.family.domain
     direction = basis.to_matrix @ step
     matrix = basis.matrix
-    moves = fill_blocks(lambda rows: matrix.block(rows).times(direction), len(y), matrix.row_size)
+    moves = matrix.times(direction)
     largest = np.abs(moves).max()
     moving = np.abs(moves) > 1e-4 * min(largest, 1.0)
     if largest < 1e-3 or (y[moving] != np.where(moves[moving] > 0, domain.upper, domain.lower)).any():

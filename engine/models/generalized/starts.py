@@ -1,6 +1,7 @@
 """Start values for a GLM, all of them inside the family's range."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -37,10 +38,12 @@ def is_convex(objective: Objective) -> bool:
 
 
 def starting_points(objective: Objective) -> list[Point]:
-    n, rank = len(objective.response), objective.basis.rank
-    pilot = _pilot_start(objective) if n > 3 * PILOT_ROWS else None
-    if pilot is not None:
-        return [pilot]
+    pilot = _pilot_start(objective) if len(objective.response) > 3 * PILOT_ROWS else None
+    return [pilot] if pilot else _own_starts(objective)
+
+
+def _own_starts(objective: Objective) -> list[Point]:
+    rank = objective.basis.rank
     points = (objective.at(start) for start in _candidates(objective))
     valid = (point for point in points if np.isfinite(point.deviance))
     first = next(valid, None) or objective.at(interior_point(objective, np.zeros(rank), np.eye(rank)))
@@ -53,20 +56,45 @@ def starting_points(objective: Objective) -> list[Point]:
 
 
 def _pilot_start(objective: Objective) -> Point | None:
-    n = len(objective.response)
-    # One row at random from each stretch: spread out, and blind to any period in the rows' order.
-    stride = n // PILOT_ROWS
-    rows = np.arange(0, n - stride + 1, stride)
-    pilot = objective.of_rows(rows + np.random.default_rng(0).integers(stride, size=len(rows)))
-    descents = [
-        descend(pilot, point, tolerance=1e-9, max_steps=PILOT_STEPS) for point in starting_points(pilot)
-    ]
+    pilot = _pilot(objective)
+    descents = [descend(pilot, point, tolerance=1e-4, max_steps=PILOT_STEPS) for point in _own_starts(pilot)]
     best = min(descents, key=lambda descent: descent.point.deviance)
     if not best.converged:  # such as when a rare level has no events in the sample
         return None
-    point = objective.at(best.point.coefficients)
-    # A level that the sample missed leaves the start far off for its rows.
-    return point if point.deviance / n < 1.5 * best.point.deviance / len(rows) else None
+    point = _approach(objective, best.point.coefficients + best.step, best.point.information)
+    # Extreme rows that the sample missed can leave the start far off.
+    return point if point.deviance < 1.5 * best.point.deviance else None
+
+
+def _pilot(objective: Objective) -> Objective:
+    """A sample that is rich in rare levels and rare events, weighted to stand for all the rows."""
+    n = len(objective.response)
+    strata = [*objective.basis.matrix.codes.values(), *[objective.response > 0] * objective.family.discrete]
+    chances = np.full(1, PILOT_ROWS / n)
+    for codes in strata:
+        sizes = np.bincount(codes)
+        wanted = np.minimum(PILOT_ROWS / (3 * len(sizes)) / np.maximum(sizes, 1), 1)
+        if wanted[sizes > 0].max() > PILOT_ROWS / n:
+            chances = np.maximum(chances, wanted[codes.astype(np.intp)])
+    rows = np.flatnonzero(np.random.default_rng(0).random(n) < chances)
+    pilot = objective.of_rows(rows)
+    weights = 1 / np.broadcast_to(chances, n)[rows]
+    return replace(pilot, weights=weights if pilot.weights is None else weights * pilot.weights)
+
+
+def _approach(objective: Objective, start: Floats, information: Floats) -> Point:
+    """Take first steps on all the rows with the sample's information, where that spares most of a pass."""
+    basis = objective.basis
+    if basis.row_size < basis.rank:  # coded levels: their information is cheap, and the sample's is rough
+        return objective.at(start)
+    root, point = floored_root(information), objective.at(start, assumed=information)
+    for steps_left in reversed(range(min(1 + basis.rank // 30, 8))):
+        step = root @ (point.score @ root)
+        trial = objective.at(point.coefficients + step, assumed=information if steps_left else None)
+        if not trial.deviance <= point.deviance:
+            return objective.at(point.coefficients)
+        point = trial
+    return point
 
 
 def _regress(objective: Objective, target: Floats, weights: Floats | None) -> Floats:

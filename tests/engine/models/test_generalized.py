@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -51,6 +52,21 @@ def test_many_rows_and_a_coded_category_match_statsmodels():
     found = fit(frame, "count ~ h + x", family="poisson", offset="log(w)").parameters()
     theirs = smf.poisson("count ~ h + x", frame, offset=np.log(frame.w)).fit(disp=0, tol=1e-12)
     assert_allclose([found.estimate, found.se], [theirs.params, theirs.bse], rtol=1e-7)
+
+
+@pytest.mark.parametrize("text", ["y ~ x + z", "y ~ g + x"])
+@pytest.mark.parametrize("shift", [0, -6])
+def test_a_start_from_a_sample_leaves_no_trace(text, shift):
+    """Sorted rows, rare events and a level of 40 rows, all of which a careless sample would get wrong."""
+    rng, n = np.random.default_rng(4), 120_000
+    frame = pd.DataFrame({"x": np.sort(rng.normal(size=n)), "z": rng.standard_t(3, n)})
+    frame["g"] = np.where(np.arange(n) % 3000, rng.choice(list("abcde"), n), "rare")
+    frame["y"] = rng.binomial(1, stats.logistic.cdf(frame.x + np.where(frame.g == "rare", 1, shift)))
+    ours, theirs = fit(frame, text, family="binomial"), smf.logit(text, frame).fit(disp=0, tol=1e-12)
+    assert_allclose(ours.parameters().estimate, theirs.params, rtol=1e-8, atol=1e-10)
+    assert_allclose(ours.parameters().se, theirs.bse, rtol=1e-6)
+    assert_allclose(ours.rows().fitted, theirs.predict(), rtol=1e-8)
+    assert ours.fit.likelihood.maximum == pytest.approx(theirs.llf, abs=1e-7)
 
 
 def test_negative_binomial_matches_statsmodels():
