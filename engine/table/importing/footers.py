@@ -16,6 +16,7 @@ from engine.table.importing.words import FOOTNOTE, MEAN, STATISTIC, TOTAL, TOTAL
 LAST_ROWS = 200
 LABEL_COLUMNS = 4  # a total's label is among the first few columns
 CHECKED_COLUMNS = 6
+HAND_SUMMED_ROWS = 10_000  # nobody scrolls further to put sums under a table
 
 
 def footnotes_start(top: Top, start: int, stop: int) -> int:
@@ -173,14 +174,17 @@ def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> 
 
 
 def _is_bare_total(top: Top, body: Grid, sums: "_Sums") -> bool:
-    """A last row whose numbers are all sums, and which stands apart, has no label or one such as All."""
+    """Whether the last row's numbers are all sums, and it has no label that makes it data."""
     last = body.n_rows - 1
     if last < 3:
         return False
     label = as_text(body.rows(last, last + 1)[0][top.used[0]])
     unlabelled = not label and body.columns[top.used[0]].filled(body.n_rows)[:last].all()
     apart = body.file_rows[last] > body.file_rows[last - 1] + 1
-    return bool(unlabelled or apart or WHOLE.fullmatch(label)) and sums.is_exact_total(last)
+    if unlabelled or apart or WHOLE.fullmatch(label):
+        return sums.exact_totals(last) > 0
+    # With no column for a label, one sum may be chance, as in 1, 2, 3, 6; several are not.
+    return top.used[0] in top.value_columns and 3 < last < HAND_SUMMED_ROWS and sums.exact_totals(last) > 1
 
 
 class _Sums:
@@ -238,6 +242,7 @@ class _Sums:
         agreeing, filled = self._agreeing(row, self._sum(slice(stop)) / np.maximum(counts, 1), 0.01)
         return agreeing > 0 and 2 * agreeing > filled
 
-    def is_exact_total(self, row: int) -> bool:
+    def exact_totals(self, row: int) -> int:
+        """How many sums of the rows above it the row has; none, if it has another number too."""
         agreeing, filled = self._agreeing(row, self._sum(slice(row)), 1e-9)
-        return agreeing == filled > 0
+        return agreeing if agreeing == filled else 0

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Any, BinaryIO, TypeVar
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
@@ -33,6 +34,7 @@ ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 MAX_UNPACKED_BYTES = 2**31
 MAX_SHEET_CELLS = 100_000_000  # from the first to the last filled cell; calamine's own limit
 PIECE_CELLS = 50_000
+COVER_ROWS = 30
 
 _LOCKED = "It is protected by a password. Save a copy without one."
 _DAMAGED = "It is damaged or cut short, or not a spreadsheet."
@@ -48,7 +50,7 @@ class Workbook:
         self._visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
     def read(self, options: ImportOptions) -> tuple[str, Tabulated]:
-        """The sheet asked for; else the first with a table of numbers; else the one with most cells."""
+        """The sheet asked for; else the first with measurements; else the one with most cells."""
         if options.sheet is not None:
             name = self._find(options.sheet)
             return name, self._read_sheet(name, options)
@@ -62,10 +64,7 @@ class Workbook:
             except Refusal as refusal:
                 refusals.append(refusal)
                 continue
-            table = read[name].table
-            if table.n_rows > 1 and any(
-                column.kind == "number" and column.n_missing < table.n_rows for column in table.columns
-            ):
+            if _has_measurements(read[name]):
                 return name, read[name]
         if not read:
             raise max(
@@ -104,6 +103,20 @@ class Workbook:
         except MergedCellsNotSupported:
             return self._book.get_sheet_by_name(name, load_merged_cells=False), []
         return sheet, sheet.merged_cell_ranges
+
+
+def _has_measurements(result: Tabulated) -> bool:
+    """A cover sheet has numbers too, but only among words, or to count the lines of its contents."""
+    n_rows = result.table.n_rows
+    numeric = [
+        reading
+        for reading in result.readings.values()
+        if reading.column.kind == "number" and reading.column.n_missing < n_rows
+    ]
+    if len(numeric) == 1 < len(result.readings) and n_rows <= COVER_ROWS:
+        counting = np.array_equal(numeric[0].column.values, np.arange(n_rows) + 1)
+        return not counting and not len(numeric[0].stray_rows) and n_rows > 1
+    return n_rows > 1 and bool(numeric)
 
 
 class _Unreadable(Refusal):

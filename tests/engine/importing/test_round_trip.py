@@ -83,6 +83,23 @@ def test_workbook_with_notes_first_and_merged_cells(tmp_path):
         read_table(tmp_path / "f.xlsx", "Dta")
 
 
+@pytest.mark.parametrize(
+    ("first", "expected"),
+    [
+        ([["Project", "Growth"], ["Version", 2], ["Year", 2024], ["Author", "Jo"]], "Sheet2"),
+        ([["Table", "Title"], [1, "By site"], [2, "By year"]], "Sheet2"),
+        ([["site", "height"], ["north", 2.5], ["south", 3]], "Sheet1"),
+    ],
+)
+def test_a_cover_sheet_is_passed_over(tmp_path, first, expected):
+    with xlsxwriter.Workbook(tmp_path / "f.xlsx") as book:
+        for rows in first, [["x", "y"], *([x, x * x] for x in range(20))]:
+            sheet = book.add_worksheet()
+            for place, row in enumerate(rows):
+                sheet.write_row(place, 0, row)
+    assert open_dataset(tmp_path / "f.xlsx").source.sheet == expected
+
+
 def test_a_stray_cell_in_the_far_corner_is_refused(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "f.xlsx") as book:
         sheet = book.add_worksheet()

@@ -117,6 +117,8 @@ CASES = {
     "invisible marks": ("x,y\n1,\u200b2.5\n2,\u202a4\u202c\n3,6.25\u200e", XY),
     "accountants' zero": ("v\tw\n$1.50\t€ 7,--\n $-  \t€ 1,5", {"v": "1.5 0", "w": "7 1.5"}),
     "all": ("g,y\na,2.5\nb,4\nc,6.5\nAll,13", NAMED),
+    "bare sums": ("x,y\n1,2.5\n2,4\n3,6\n5,1\n11,13.5", {"x": "1 2 3 5", "y": "2.5 4 6 1"}),
+    "one sum by chance": ("x,y\n1,2\n2,4\n3,6\n4,1\n10,5", {"x": "1 2 3 4 10", "y": "2 4 6 1 5"}),
     "all is a level": ("g,y\na,1\nb,2\nc,3\nAll,4", {"g": "a b c All", "y": "1 2 3 4"}),
     "first subject absent": (
         "g,y,z\nAnn,ill,ill\nBo,2,1\nCy,3,1",
