@@ -1,13 +1,14 @@
 """Fit a curve model to a table."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.blocks import fill_blocks
+from engine.blocks import fill_blocks, single_threaded_blas
 from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
@@ -35,6 +36,7 @@ from engine.table.table import Table
 from engine.wording import number
 
 _MOST_RESTARTS = 3
+_SMALL = 500  # rows
 
 
 class CurveSurface(Surface):
@@ -123,6 +125,12 @@ def _sign_first(term: Node) -> Node:
 
 def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> CurveFit:
     setup = set_up(table, model, keep)
+    # On a tall, narrow matrix BLAS's threads only wait for each other; on a small one they never start.
+    with single_threaded_blas() if setup.sample.n > _SMALL else nullcontext():
+        return _fit(model, setup)
+
+
+def _fit(model: CurveModel, setup: Setup) -> CurveFit:
     problem, match = setup.problem, recognise(setup.layout.equation)
     guide = problem
     for _ in range(_MOST_RESTARTS):

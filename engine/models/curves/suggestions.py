@@ -15,7 +15,6 @@ from engine.models.curves.fitting import CurveFit, fit_curve
 from engine.models.curves.library import LIBRARY
 from engine.models.curves.problem import spread_places
 from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role, unused_name
-from engine.models.curves.starts import START_ROWS
 from engine.models.families import normal_log_likelihood
 from engine.models.specs import CurveModel
 from engine.problems import Refusal
@@ -24,6 +23,7 @@ from engine.table.expressions import columns_in
 from engine.table.table import Column, Table
 
 MOST_SUGGESTIONS = 12
+SCREENING_ROWS = 1000  # of a long table, on which the whole library is tried
 _FEW_GROUPS = 3  # with more, the largest group picks the finalists
 _UNSOUND = ("not-converged", "not-identifiable", "pole")
 
@@ -42,11 +42,11 @@ def suggest(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
     A curve is left out if it is not finite among the rows, does not converge, or is not determined.
     """
     model, rows = fit.model, fit.sample.rows
-    if len(rows) <= START_ROWS and len(fit.layout.levels) <= _FEW_GROUPS:
+    if len(rows) <= 2 * SCREENING_ROWS and len(fit.layout.levels) <= _FEW_GROUPS:
         return _rank(table, model, x, rows, LIBRARY, len(rows))[:MOST_SUGGESTIONS]
     codes = fit.layout.codes(fit.sample.table)
     largest = rows[codes == np.bincount(codes).argmax()]
-    few = largest[spread_places(len(largest), START_ROWS)]
+    few = largest[spread_places(len(largest), SCREENING_ROWS)]
     screened = _rank(table, replace(model, group=None), x, few, LIBRARY, len(largest))
     finalists = {each.curve: each.aliases for each in screened[: MOST_SUGGESTIONS + 4]}
     ranked = _rank(table, model, x, rows, tuple(finalists), len(rows))[:MOST_SUGGESTIONS]
