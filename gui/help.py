@@ -19,7 +19,16 @@ import resources
 from gui import theme
 from gui.widgets import action
 
-FIRST_PAGES = ("first-analysis", "window", "importing")
+FIRST_PAGES = (
+    "first-analysis",
+    "window",
+    "importing",
+    "linear-and-glm",
+    "curves",
+    "likelihood",
+    "exporting",
+    "methods",
+)
 MARGIN = 3 * theme.SPACING
 
 

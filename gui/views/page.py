@@ -21,7 +21,7 @@ GAP = 10
 BEST_SHAPE = 1.3  # of a figure: width over height
 TALLEST_SHAPE = 1.25  # height over width
 LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
-FIGURES_SHARE = 0.52  # of the height in view, which figures keep however much else is on the page
+FIGURES_SHARE = 0.46  # of the height in view, which figures keep however much else is on the page
 SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
 
 

@@ -39,6 +39,7 @@ def main(names):
     print("| Job | Fitwright | Peer | Ratio | Target |\n| --- | --- | --- | --- | --- |", flush=True)
     # A process for each module, so that none inherits another's memory, threads or Qt application.
     environment = {**os.environ, "FITWRIGHT_BENCHMARK": "1"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # or Fitwright alone would be compiled at each launch
     command = [sys.executable, "-m", "tests.benchmarks"]
     return max(subprocess.run([*command, name], env=environment).returncode for name in names or modules())
 

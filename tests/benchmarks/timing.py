@@ -1,5 +1,7 @@
 """What every benchmark reports, and how it is timed."""
 
+import subprocess
+import sys
 import time
 from dataclasses import dataclass
 
@@ -14,6 +16,12 @@ class Result:
     peer: float | None = None
     target: float | None = None
     unit: str = "s"
+
+
+def python(program, *arguments):
+    """What a program prints in a process of its own."""
+    command = [sys.executable, "-c", program, *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def best_time(work, repeats=5):

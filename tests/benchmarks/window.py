@@ -1,8 +1,6 @@
 """The whole window: launch, a change of a control, and stalls and memory with a million rows."""
 
 import os
-import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -16,7 +14,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from engine.report.content import TABS
 from gui import application
 from gui.main_window import MainWindow
-from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.timing import Result, best_time, python
 from tests.gui.user import User
 
 BARE_WINDOW = """
@@ -42,10 +40,6 @@ frame = pd.DataFrame(rng.normal(size=(int(sys.argv[2]), 20)).round(5)).add_prefi
 frame.assign(y=(frame.sum(axis=1) + rng.normal(size=len(frame))).round(5)).to_csv(sys.argv[1], index=False)
 """
 ALL_PREDICTORS = "y ~ " + " + ".join(f"x{index}" for index in range(20))
-
-
-def python(*arguments):
-    subprocess.run([sys.executable, "-c", *map(str, arguments)], check=True)
 
 
 def megabytes(field):
