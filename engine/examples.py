@@ -3,8 +3,15 @@
 from dataclasses import dataclass
 
 import resources
-from engine.document import Analysis, Document, Truth
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel
+from engine.document import Analysis, Document, Truth, model_reference
+from engine.models.likelihood.templates import GROWING_SPREAD, ZERO_INFLATED
+from engine.models.specs import (
+    CurveModel,
+    DistributionModel,
+    GeneralizedModel,
+    LikelihoodModel,
+    LinearModel,
+)
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,21 @@ class Example:
         return Document(data, self.analyses, truths=self.truths, view=self.view)
 
 
+DISTRIBUTION_EXAMPLE = Example(
+    "Lifetimes",
+    "Distributions fitted to one column, and ranked",
+    "lifetimes.csv",
+    (Analysis("Distribution", DistributionModel(formula="hours")),),
+)
+LIKELIHOOD_EXAMPLE = Example(
+    "Growing spread",
+    "A typed likelihood, in which the scatter grows with x",
+    "spread.csv",
+    (
+        Analysis("Growing spread", LikelihoodModel(formula=GROWING_SPREAD.expression)),
+        Analysis("Least squares", LinearModel(formula="y ~ x")),
+    ),
+)
 EXAMPLES = (
     Example(
         "Tips",
@@ -58,6 +80,34 @@ EXAMPLES = (
         (
             Truth("y = 1/(a + b*x)", (("a", 1.25), ("b", 8.25))),
             Truth("z = exp(a + b*x)", (("a", 3.25), ("b", 0.88))),
+        ),
+    ),
+    DISTRIBUTION_EXAMPLE,
+    Example(
+        "Heavy tails",
+        "Student t errors, beside least squares",
+        "tails.csv",
+        (
+            Analysis(
+                "Student t",
+                LinearModel(formula="reading ~ load", errors="student-t"),
+                {model_reference("Least squares"): True},
+            ),
+            Analysis("Least squares", LinearModel(formula="reading ~ load")),
+        ),
+        (Truth("reading = a + b*load", (("a", 3.0), ("b", 1.2))),),
+    ),
+    LIKELIHOOD_EXAMPLE,
+    Example(
+        "Too many zeros",
+        "A zero-inflated count, beside the Poisson GLM",
+        "zeros.csv",
+        (
+            Analysis(
+                "Zero-inflated",
+                LikelihoodModel(formula=ZERO_INFLATED.expression, parameters=ZERO_INFLATED.bounds),
+            ),
+            Analysis("Poisson", GeneralizedModel(formula="y ~ x", family="poisson")),
         ),
     ),
 )

@@ -75,7 +75,7 @@ def suits(family: str, column: Column) -> bool:
 
 
 def as_linear(model: Model, table: Table) -> Model:
-    return LinearModel(**_carried_to_terms(model, table))
+    return LinearModel(**_carried_to_terms(model, table), errors=getattr(model, "errors", "normal"))
 
 
 def as_generalized(model: Model, table: Table) -> Model:
@@ -104,7 +104,11 @@ def as_curve(model: Model, table: Table) -> Model:
 
 
 def as_distribution(model: Model, table: Table) -> Model:
-    return DistributionModel(formula=spell(_variables(model, table)[0]), level=model.level)
+    response = _variables(model, table)[0]
+    numbers = [column.name for column in _informative(table) if column.kind == "number"]
+    if numbers and any(name in table and table[name].kind == "category" for name in names_in(response)):
+        response = Name(numbers[-1])
+    return DistributionModel(formula=spell(response), level=model.level)
 
 
 def as_likelihood(model: Model, table: Table) -> Model:
@@ -163,6 +167,10 @@ def _variables(model: Model, table: Table) -> tuple[Node, list[str]]:
 
 def _likelihood_variables(model: Model, table: Table) -> list[Node]:
     """The response first. A log-density does not say which that is, so it is guessed as for a new table."""
+    from engine.models.likelihood.templates import recognise  # seldom needed
+
+    if found := recognise(model.formula, table):
+        return [Name(name) for name in found[1:] if name]
     node = parse_expression(model.formula)
     used = table.select(name for name in table.names if name in names_in(node))
     if isinstance(model, DistributionModel) and used.columns:
@@ -186,6 +194,8 @@ def _informative(table: Table) -> list[Column]:
 def _labels_rows(column: Column) -> bool:
     start = column.values[:SAMPLE]
     counts_up = column.kind == "number" and len(start) > 2 and start[0] <= 1 and (np.diff(start) == 1).all()
+    if np.any(np.nan_to_num(start) % 1):  # "rep 1" and "sample weight" may be measurements
+        return False
     return _words(column, LABEL_WORDS, PREDICTOR_WORDS | RESPONSE_WORDS) + counts_up > 0
 
 

@@ -18,6 +18,7 @@ from gui import preferences, theme
 from gui.controller import NO_ROWS
 from gui.help import HelpWindow
 from gui.panels.data.actions import DataActions
+from gui.tools import tool_actions
 from gui.widgets import action, icon, literal, tooltip
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ class Commands(QObject):
             "Edit": self._menu("&Edit", self._edit_entries()),
             "View": self._menu("&View", self._view_entries()),
             "Model": self._menu("&Model", []),
-            "Tools": self._menu("&Tools", []),
+            "Tools": self._menu("&Tools", tool_actions(window, controller)),
             "Help": self._menu("&Help", self._help_entries()),
         }
         self._needing_data.append(self.menus["Model"].menuAction())

@@ -115,7 +115,7 @@ def _next_distance(inside: _Stop, outside: _Stop | None, guess: float) -> float:
 def can_profile(fit: Fit, index: int) -> bool:
     estimates = fit.estimates
     has_error = np.isfinite(estimates.root[index]).all() or estimates.remarks.get(index) == RUNAWAY
-    return bool(has_error and estimates.scale > 0)
+    return bool(has_error and estimates.rank and estimates.scale > 0)
 
 
 def _direction(fit: Fit, held: list[int], weights: Floats) -> Floats:

@@ -68,17 +68,15 @@ def check_options(model: Model) -> None:
         value = getattr(model, option, None)
         if value is not None and value not in allowed:
             raise Refusal(f"The choices for {option} are {listing(allowed)}, not {quoted(value)}.")
-    _check_likelihood_options(model)
+    if not model.can_be_robust:
+        _check_likelihood_options(model)
 
 
 def _check_likelihood_options(model: Model) -> None:
-    meanless = isinstance(model, DistributionModel | LikelihoodModel)
-    if not meanless and getattr(model, "errors", "normal") == "normal":
-        return
     if model.covariance != "model":
         message = "Robust standard errors are only for least squares and GLMs."
         raise Refusal(message, Remedy("Use the model's own", replace(model, covariance="model")))
-    if meanless and model.weights:
+    if isinstance(model, DistributionModel | LikelihoodModel) and model.weights:
         message = "This kind of model takes no precision weights."
         raise Refusal(message, Remedy("Do not weight", replace(model, weights=None)))
     if isinstance(model, CurveModel) and model.weighting != "relative":

@@ -20,6 +20,12 @@ class Model:
     intervals: str | None = None  # one of INTERVALS; None leaves it to the kind and size of the fit
     covariance: str = "model"
 
+    @property
+    def can_be_robust(self) -> bool:
+        """Whether there are robust covariances: for least squares and GLMs."""
+        has_mean = not isinstance(self, DistributionModel | LikelihoodModel)
+        return has_mean and getattr(self, "errors", "normal") == "normal"
+
     @classmethod
     def like(cls, other: "Model") -> Self:
         """A model of this kind, with all the fields that it has in common with another."""

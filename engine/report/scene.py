@@ -1,11 +1,11 @@
 """What a view is given, and the record that describes a view."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.document import Analysis, Document
+from engine.document import Analysis, Document, Setting
 from engine.inference.result import Result
 from engine.lazy import lazy
 from engine.models.fitted import Fit
@@ -16,10 +16,63 @@ from engine.table.dataset import Dataset
 from engine.wording import count
 
 
-class Scene:
+class Settings:
+    """The user's settings, as controls and as the style of figures."""
+
+    def __init__(self, settings: Mapping[str, Setting]) -> None:
+        self.settings = settings
+
+    def choice(
+        self,
+        key: str,
+        label: str,
+        options: Iterable[str | tuple[str, str]],
+        default: str | None = None,
+        tooltip: str = "",
+    ) -> Choice:
+        """Holds the user's setting or, if that is not on offer, the default or the first option."""
+        pairs = tuple((option, option) if isinstance(option, str) else option for option in options)
+        values = [value for value, _ in pairs]
+        wanted = (self.settings.get(key), default, values[0])
+        return Choice(key, label, next(str(value) for value in wanted if value in values), pairs, tooltip)
+
+    def toggle(self, key: str, label: str, default: bool, tooltip: str = "") -> Toggle:
+        return Toggle(key, label, self.flag(key, default), tooltip)
+
+    def flag(self, key: str, default: bool) -> bool:
+        return bool(self.settings.get(key, default))
+
+    def entry(self, key: str, label: str, placeholder: str = "", tooltip: str = "") -> Entry:
+        return Entry(key, label, str(self.settings.get(key, "")), placeholder, tooltip)
+
+    def styled(self, page: Page) -> Page:
+        """The page with the user's own titles and scales."""
+        blocks = (self._styled(block) if isinstance(block, Figure) else block for block in page.blocks)
+        return replace(page, blocks=tuple(blocks))
+
+    def _styled(self, figure: Figure) -> Figure:
+        def text(part: str, default: str) -> str:
+            return str(self.settings.get(f"{figure.key}.{part}") or default)
+
+        def axis(name: str, given: Axis) -> Axis:
+            log = given.kind == "number" and self.flag(f"{figure.key}.{name}_log", given.log)
+            limits = given.limits if log == given.log else None
+            return replace(given, title=text(f"{name}_title", given.title), log=log, limits=limits)
+
+        figure = replace(
+            figure, title=text("title", figure.title), x=axis("x", figure.x), y=axis("y", figure.y)
+        )
+        if hidden := _hidden_points(figure):
+            note = f"Not drawn: {count(hidden, 'point')} at or below zero on a log axis."
+            return replace(figure, caption=f"{figure.caption} {note}".strip())
+        return figure
+
+
+class Scene(Settings):
     """The current model of a document. Unless `thorough`, a view leaves slow work out, and says so."""
 
     def __init__(self, document: Document, thorough: bool = False) -> None:
+        super().__init__(document.analysis.settings)
         self.document = document
         self.thorough = thorough
         self.table = document.table
@@ -52,51 +105,6 @@ class Scene:
         return ", ".join(
             [f"{count(sample.n, 'row')} used", *(f"{n:,} {why}" for why, n in left_out.items() if n)]
         )
-
-    def choice(
-        self,
-        key: str,
-        label: str,
-        options: Iterable[str | tuple[str, str]],
-        default: str | None = None,
-        tooltip: str = "",
-    ) -> Choice:
-        """Holds the user's setting or, if that is not on offer, the default or the first option."""
-        pairs = tuple((option, option) if isinstance(option, str) else option for option in options)
-        values = [value for value, _ in pairs]
-        wanted = (self.analysis.settings.get(key), default, values[0])
-        return Choice(key, label, next(str(value) for value in wanted if value in values), pairs, tooltip)
-
-    def toggle(self, key: str, label: str, default: bool, tooltip: str = "") -> Toggle:
-        return Toggle(key, label, self.flag(key, default), tooltip)
-
-    def flag(self, key: str, default: bool) -> bool:
-        return bool(self.analysis.settings.get(key, default))
-
-    def entry(self, key: str, label: str, placeholder: str = "", tooltip: str = "") -> Entry:
-        return Entry(key, label, str(self.analysis.settings.get(key, "")), placeholder, tooltip)
-
-    def styled(self, page: Page) -> Page:
-        """The page with the user's own titles and scales."""
-        blocks = (self._styled(block) if isinstance(block, Figure) else block for block in page.blocks)
-        return replace(page, blocks=tuple(blocks))
-
-    def _styled(self, figure: Figure) -> Figure:
-        def text(part: str, default: str) -> str:
-            return str(self.analysis.settings.get(f"{figure.key}.{part}") or default)
-
-        def axis(name: str, given: Axis) -> Axis:
-            log = given.kind == "number" and self.flag(f"{figure.key}.{name}_log", given.log)
-            limits = given.limits if log == given.log else None
-            return replace(given, title=text(f"{name}_title", given.title), log=log, limits=limits)
-
-        figure = replace(
-            figure, title=text("title", figure.title), x=axis("x", figure.x), y=axis("y", figure.y)
-        )
-        if hidden := _hidden_points(figure):
-            note = f"Not drawn: {count(hidden, 'point')} at or below zero on a log axis."
-            return replace(figure, caption=f"{figure.caption} {note}".strip())
-        return figure
 
 
 def _hidden_points(figure: Figure) -> int:

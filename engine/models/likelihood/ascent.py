@@ -53,7 +53,7 @@ def ascend(
             step = _bounded_step(point, gradient, hessian, region)
             gain, rounding = float(gradient @ step), 1e-12 * (abs(height) + 1)
             if not gain > tolerance or last_gain / 2 < gain < rounding:
-                return Summit(point, height, hessian, bool(np.isfinite(gain)))
+                return Summit(point, height, hessian, gain < _STALLED)
             step = step / max(1.0, float((np.abs(step) / region.stride).max()))
             found = _search(objective, point, height - rounding * (gain < rounding), step, gain, region)
             if found is None:

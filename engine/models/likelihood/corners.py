@@ -111,10 +111,10 @@ def _turning_row(residuals: Floats, rates: Floats, gain: float) -> int | None:
     return None
 
 
-def least_powers(gradient: Floats, residuals: Floats, power: float) -> Floats:
+def least_powers(gradient: Floats, residuals: Floats, power: float, thorough: bool) -> Floats:
     """Below a power of 1 every corner is a local minimum. This one has no better within reach of an edge."""
     corner, n = _Corner(gradient, residuals), len(residuals)
-    n_trials = min(max(_CELLS_PER_EDGE // n, 4), n)
+    n_trials = min(max(_CELLS_PER_EDGE // (1 if thorough else 20) // n, 3), n)
     lowest, idle = np.inf, 0
     for turn in range(30 * len(gradient)):
         checkpoint()
@@ -127,7 +127,7 @@ def least_powers(gradient: Floats, residuals: Floats, power: float) -> Floats:
             rows, distances = rows[nearest], distances[nearest]
         if len(rows):
             sums = (np.abs(corner.residuals - distances[:, None] * rates) ** power).sum(axis=1)
-            if corner.pinned[edge] < 0 or sums.min() < lowest * (1 - 1e-7):
+            if corner.pinned[edge] < 0 or sums.min() < lowest * (1 - 1e-3 / n):
                 corner.pin(edge, int(rows[sums.argmin()]), rates)
                 lowest, idle = sums.min(), 0
         idle += 1

@@ -125,7 +125,12 @@ def gamma(x: Floats) -> Maximum:
         return _reading(height, [slope, k * (ratio - 1)], hessian, len(x))
 
     shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)  # Minka's approximation
-    return _maximum(objective, [shape, mean / shape], (0, 1))
+    maximum = _maximum(objective, [shape, mean / shape], (0, 1))
+    # The mean is independent of the shape. That gives the root even where the Hessian is all but singular.
+    k, s = maximum.values
+    information = k * k * _zeta(2, k) - k if k < 1e4 else 0.5 + 1 / (6 * k)
+    root = np.array([[k, 0], [-s, s]]) / np.sqrt([len(x) * information, len(x) * k])
+    return replace(maximum, root=root)
 
 
 def weibull(x: Floats) -> Maximum:

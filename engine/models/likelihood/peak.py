@@ -237,7 +237,9 @@ def _best_student(frame: Frame, scatter: Scatter, residuals: Floats) -> State:
         starts.append(State(point, 1.4 * _typical(frame.centre.at(point)[0]), 2.0))
     finite = replace(scatter, shapes=(scatter.shapes[0], max(_NORMAL_DF, scatter.shapes[0])))
     states = [frame.climb(finite, _glimpse(finite, start, n), {}) for start in starts]
-    best = max(states, key=lambda state: state.height)
+    # A true maximum goes before one that only the least df keeps from shrinking onto a few rows.
+    proper = [state for state in states if finite.shapes[0] < state.shape < finite.shapes[1]]
+    best = max(proper or states, key=lambda state: state.height)
     if best.shape < _NORMAL_DF and n > _MANY_ROWS:
         return best
     limit = replace(scatter, shapes=(STUDENT.highest, STUDENT.highest))

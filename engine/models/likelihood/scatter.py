@@ -135,7 +135,7 @@ class Scatter:
             if not (np.isfinite(residuals).all() and np.isfinite(gradient).all()):
                 return state
             if state.shape < 1:
-                step = least_powers(gradient, residuals, state.shape)
+                step = least_powers(gradient, residuals, state.shape, self.tolerance < ROUGH)
             else:
                 step = least_absolute(gradient, residuals)
             # A curve bends away from its tangent, so it may need a shorter step.
@@ -146,7 +146,11 @@ class Scatter:
             if better is None:
                 return self._spread(state)
             gain, state = better.height - floor, better
-            if gain < 1e-3 * ROUGH or state.shape > 1 or (self.centre.straight and state.shape == 1):
+            if (
+                gain < (1e-4 if state.shape < 1 else 1e-10)
+                or state.shape > 1
+                or (self.centre.straight and state.shape == 1)
+            ):
                 break
         return state
 

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+from engine.formula.derivative import at_zero
 from engine.formula.parser import parse_expression
 from engine.formula.spelling import spell
-from engine.formula.tree import Name, Node, Number, names_in, substitute
+from engine.formula.tree import Name, Node, names_in, substitute
 from engine.models.curves.records import unused_name
 from engine.models.specs import LikelihoodModel, ParameterSetting
+from engine.problems import Refusal
 from engine.table.table import Table
 
 
@@ -18,18 +20,21 @@ class Template:
     bounds: tuple[ParameterSetting, ...] = ()
 
     def applied(self, model: LikelihoodModel, table: Table, y: str, x: str | None) -> LikelihoodModel:
-        """The model with this log-density of these columns. A parameter named like a column is renamed."""
-        node = parse_expression(self.expression)
-        own = [name for name in names_in(node) if name not in ("x", "y", "pi")]
-        names = {name: unused_name(name, [*table.names, *own]) if name in table else name for name in own}
-        nodes: dict[str, Node] = {old: Name(new) for old, new in names.items()}
-        nodes |= {"y": Name(y), "x": Number(0.0) if x is None else Name(x)}
+        """The model with this log-density of these columns."""
+        names = self._names(table)
         settings = tuple(replace(setting, name=names[setting.name]) for setting in self.bounds)
-        return replace(model, formula=spell(substitute(node, nodes)), parameters=settings)
+        return replace(model, formula=spell(self.written(table, y, x)), parameters=settings)
 
-    @property
-    def needs_x(self) -> bool:
-        return "x" in names_in(parse_expression(self.expression))
+    def written(self, table: Table, y: str, x: str | None) -> Node:
+        """Without an x, the slopes go too."""
+        nodes: dict[str, Node] = {old: Name(new) for old, new in self._names(table).items()}
+        node = parse_expression(self.expression)
+        return substitute(node if x else at_zero(node, ["x"]), nodes | {"y": Name(y), "x": Name(x or "")})
+
+    def _names(self, table: Table) -> dict[str, str]:
+        """A parameter that is named like a column is renamed."""
+        own = [name for name in names_in(parse_expression(self.expression)) if name not in ("x", "y", "pi")]
+        return {name: unused_name(name, [*table.names, *own]) if name in table else name for name in own}
 
 
 NORMAL_SAMPLE = Template(
@@ -82,3 +87,17 @@ TEMPLATES = (
     YES_OR_NO,
 )
 BY_FAMILY = {"poisson": POISSON_COUNT, "negative-binomial": POISSON_COUNT, "binomial": YES_OR_NO}
+
+
+def recognise(formula: str, table: Table) -> tuple[Template, str, str | None] | None:
+    """The template that a log-density is, with its response and x."""
+    try:
+        node = parse_expression(formula)
+    except Refusal:
+        return None
+    columns = [name for name in names_in(node) if name in table]
+    if len(columns) not in (1, 2):
+        return None
+    roles = [(columns[0], None)] if len(columns) == 1 else [(y, x) for y, x in (columns, columns[::-1])]
+    matches = ((each, y, x) for each in TEMPLATES for y, x in roles if each.written(table, y, x) == node)
+    return next(matches, None)

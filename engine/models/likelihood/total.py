@@ -42,9 +42,8 @@ def _integrates(few: Density, values: Floats, name: str, x: Floats) -> bool:
     reach = _DISTANCES * (float(x.std()) or 1.0)
     around = few.columns[name][:, None] + np.concatenate([-reach, reach])
     grid = np.sort(np.hstack([around, np.tile(reach, (few.n, 1))]), axis=1)
-    widths = np.gradient(grid, axis=1)
-    supports = [widths, widths * (grid > 0)] if x.min() >= 0 else [widths]
-    return any(_adds_up(few, values, name, grid, weights, 2e-3) for weights in supports)
+    grids = [grid, np.maximum(grid, reach[0])] if x.min() >= 0 else [grid]
+    return any(_adds_up(few, values, name, each, np.gradient(each, axis=1), 2e-3) for each in grids)
 
 
 def densities(few: Density, values: Floats, name: str, outcomes: Floats) -> Floats:

@@ -13,7 +13,7 @@ from engine.blocks import sum_blocks
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.tokens import tokenize
-from engine.formula.tree import Name, names_in, walk
+from engine.formula.tree import Apply, Name, Node, Number, apply, names_in, walk
 from engine.models.curves.equation import MAX_PARAMETERS, MAX_PARTS, Equation, Function
 from engine.models.likelihood.ascent import EXACT, Region, Slopes, Summit, ascend
 from engine.problems import Refusal
@@ -45,6 +45,16 @@ def read_density(text: str, table: Table) -> Equation:
         raise Refusal(f"A log-density is limited to {MAX_PARAMETERS} parameters and {MAX_PARTS:,} parts.")
     # The response is settled after the fit; until then it is the last column, as is the custom.
     return Equation(Name(max(columns, key=table.names.index)), node, parameters, columns)
+
+
+def within_domain(node: Node) -> Node:
+    """lgamma exists for negative numbers too, where a density has false maxima. This shuts them out."""
+    if not isinstance(node, Apply):
+        return node
+    node = Apply(node.operation, tuple(map(within_domain, node.arguments)))
+    if node.operation != "lgamma":
+        return node
+    return apply("+", node, apply("*", Number(0.0), apply("log", node.arguments[0])))
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from engine.models.fitted import RUNAWAY, Fit
 from engine.models.likelihood.ascent import ROUGH, Region, Summit
 from engine.models.likelihood.maximum import AT_BOUND, Held, Maximum
 from engine.models.likelihood.total import find_response
-from engine.models.likelihood.typed import Density, read_density
-from engine.models.likelihood.typed_starts import find_summit
+from engine.models.likelihood.typed import Density, read_density, within_domain
+from engine.models.likelihood.typed_starts import find_start
 from engine.models.sample import Sample, draw_sample, refuse_rows
 from engine.models.specs import LikelihoodModel
 from engine.problems import Notice, Refusal
@@ -44,9 +44,9 @@ def fit_typed(table: Table, model: LikelihoodModel, keep: Mask | None = None) ->
         raise Refusal(f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')}.")
     node, columns = bind(equation.right, sample.table, equation.parameters)
     region = Region(np.where(free, lower, given), np.where(free, upper, given))
-    density = Density(compiled(node, equation.parameters), columns, region)
+    density = Density(compiled(within_domain(node), equation.parameters), columns, region)
     with np.errstate(all="ignore"):
-        start = find_summit(density, given).point
+        start = find_start(density, given)
         summit = density.climb(start)
         if not np.isfinite(summit.height):
             raise _undefined(density, start, sample)
@@ -156,6 +156,7 @@ def _notices(density: Density, summit: Summit, maximum: Maximum, normalized: boo
         yield Notice("not-converged", f"The likelihood is highest where {runaways} is infinite.")
     if tangled := named(UNDETERMINED):
         message = f"The data do not determine {tangled}: other values give the same likelihood."
+        message += " Is a term left out, such as -log(sigma)?" * (not normalized)
         yield Notice("not-identifiable", message)
     for index in (index for index, remark in maximum.remarks.items() if remark == AT_BOUND):
         message = f"{names[index]} stopped at its bound, {number(summit.point[index])}, and has no SE."

@@ -73,11 +73,8 @@ def _starts(density: Density, given: Floats) -> list[Floats]:
     return [*(_by_coordinates(few, values, unknown, marks) for values in best[: _CLIMBS // 2]), *best]
 
 
-def find_summit(density: Density, given: Floats) -> Summit:
-    """The best maximum for some of the rows. `given` holds the user's starts, and NaN for the rest.
-
-    Its height is minus infinity if no values were found for which every row has a density.
-    """
+def find_start(density: Density, given: Floats) -> Floats:
+    """The best maximum for some of the rows. `given` holds the user's starts, and NaN for the rest."""
     some, held = thinned(density, CLIMB_ROWS), density.region.lower == density.region.upper
     with np.errstate(all="ignore"):
         starts = _starts(some, given)
@@ -88,6 +85,17 @@ def find_summit(density: Density, given: Floats) -> Summit:
         checkpoint(done / len(starts))
         summits.append(some.climb(start, 1e-5, 80))
     # A likelihood may run off to infinity, as a mixture's does on one row, and yet have a proper maximum.
-    rivals = [summit for summit in summits if summit.converged] or summits
+    rivals = [summit for summit in summits if summit.converged and summit.hessian.any()] or summits
     highest = max(summit.height for summit in rivals)
-    return next(summit for summit in rivals if summit.height >= highest - 1e-3)
+    return _signed(some, next(summit for summit in rivals if summit.height >= highest - 1e-3))
+
+
+def _signed(density: Density, summit: Summit) -> Floats:
+    """Where only a parameter's square matters, as for a standard deviation, take the positive root."""
+    values = summit.point
+    for index in np.flatnonzero(values < 0):
+        flipped = values.copy()
+        flipped[index] *= -1
+        same = abs(density.height(flipped) - summit.height) <= 1e-13 * abs(summit.height)
+        values = flipped if same and flipped[index] <= density.region.upper[index] else values
+    return values

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
-from PySide6.QtWidgets import QButtonGroup, QComboBox, QHBoxLayout, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QComboBox,
+    QHBoxLayout,
+    QLineEdit,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from gui import theme
 from gui.widgets import literal, tooltip
@@ -90,19 +98,21 @@ class Segments(QWidget):
 
     chosen = Signal(str)
 
-    def __init__(self, options: Sequence[tuple[str, str, str]]) -> None:
+    def __init__(self, options: Sequence[tuple[str, str, str]], per_line: int = 0) -> None:
         super().__init__()
         self.buttons: dict[str, QPushButton] = {}
         self._group = QButtonGroup(self)
-        layout = QHBoxLayout(self)
+        layout = line = QVBoxLayout(self) if per_line else QHBoxLayout(self)
         layout.setContentsMargins(2, 2, 2, 2)
         layout.setSpacing(2)
         for index, (value, text, tip) in enumerate(options):
+            if per_line and index % per_line == 0:
+                layout.addLayout(line := QHBoxLayout())
             button = self.buttons[value] = QPushButton(literal(text))
             button.setCheckable(True)
             button.setToolTip(tooltip(tip))
             self._group.addButton(button, index)
-            layout.addWidget(button, 1)
+            line.addWidget(button, 1)
         self._group.idClicked.connect(self._announce)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         theme.style(self, SEGMENTS_STYLE)

@@ -39,7 +39,7 @@ class ModelPanel(QScrollArea):
         self._conversions: list[Model] = []  # of one model, so that going back to a kind loses nothing
         self.commands = self._commands()
         self.models = ModelList(controller, self.commands)
-        self.kinds = Segments([(kind.title, kind.title, kind.purpose) for kind in KINDS])
+        self.kinds = Segments([(kind.title, kind.title, kind.purpose) for kind in KINDS], per_line=3)
         self.kinds.setAccessibleName("Kind of model")
         self.inference = InferenceOptions(controller)
         self.more_button = QToolButton(autoRaise=True)

@@ -35,9 +35,9 @@ class InferenceOptions(QWidget):
         self.level, self.intervals, self.covariance = OpenChoiceBox(), ChoiceBox(), ChoiceBox()
         self.more = QWidget()
         Rows(self).add("Level", self.level, "The confidence level of every interval and band.")
-        rows = Rows(self.more)
-        rows.add("Intervals", self.intervals, INTERVALS_TIP)
-        rows.add("Covariance", self.covariance, COVARIANCE_TIP)
+        self._rows = Rows(self.more)
+        self._rows.add("Intervals", self.intervals, INTERVALS_TIP)
+        self._rows.add("Covariance", self.covariance, COVARIANCE_TIP)
         change = controller.change_model
         self.level.chosen.connect(self._choose_level)
         self.intervals.chosen.connect(lambda kind: change("Choose the intervals", intervals=kind))
@@ -54,6 +54,7 @@ class InferenceOptions(QWidget):
             (name, "From the model" if name == "model" else f"Robust, {name.upper()}") for name in COVARIANCES
         ]
         self.covariance.show_options(titles, model.covariance)
+        self._rows.setRowVisible(self.covariance, robust or model.can_be_robust)
 
     def unusual_options(self) -> list[str]:
         intervals, covariance = self._model.intervals, self._model.covariance

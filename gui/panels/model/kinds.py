@@ -3,8 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.first_model import as_curve, as_generalized, as_linear
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, Model
+from engine.first_model import as_curve, as_distribution, as_generalized, as_likelihood, as_linear
+from engine.models.specs import (
+    CurveModel,
+    DistributionModel,
+    GeneralizedModel,
+    LikelihoodModel,
+    LinearModel,
+    Model,
+)
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.panels.model.form import ModelForm
@@ -26,6 +33,18 @@ def _curve_form(controller: Controller) -> ModelForm:
     from gui.panels.model.curve.form import CurveForm  # the library of curves can wait until it is wanted
 
     return CurveForm(controller)
+
+
+def _distribution_form(controller: Controller) -> ModelForm:
+    from gui.panels.model.likelihood.distribution_form import DistributionForm
+
+    return DistributionForm(controller)
+
+
+def _typed_form(controller: Controller) -> ModelForm:
+    from gui.panels.model.likelihood.typed_form import TypedForm
+
+    return TypedForm(controller)
 
 
 KINDS = (
@@ -52,6 +71,22 @@ KINDS = (
         "A nonlinear equation, typed or from the library. No start values are needed.",
         as_curve,
         _curve_form,
+    ),
+    Kind(
+        DistributionModel,
+        "Distribution",
+        "chart-histogram",
+        "The distribution of one column, ranked among all that suit it.",
+        as_distribution,
+        _distribution_form,
+    ),
+    Kind(
+        LikelihoodModel,
+        "Likelihood",
+        "sigma",
+        "Any model whose log-density you can type, or take from a template.",
+        as_likelihood,
+        _typed_form,
     ),
 )
 

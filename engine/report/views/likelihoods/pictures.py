@@ -93,7 +93,7 @@ def _places(n: int) -> Integers:
     )
 
 
-def _steps(x: Floats, heights: Floats, first: float) -> tuple[Floats, Floats]:
+def steps(x: Floats, heights: Floats, first: float) -> tuple[Floats, Floats]:
     return np.repeat(x, 2), np.append(first, np.repeat(heights, 2)[:-1])
 
 
@@ -102,12 +102,12 @@ def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) ->
     places = _places(len(ordered))
     places = places[(ordered[places] >= low) & (ordered[places] <= high)]
     layers: list[Layer] = [
-        Line(*_steps(ordered[places], (places + 1) / len(ordered), places[0] / len(ordered)), "Data", "ink")
+        Line(*steps(ordered[places], (places + 1) / len(ordered), places[0] / len(ordered)), "Data", "ink")
     ]
     for colour, each in enumerate(candidates):
         x = density_grid(low, high, each.distribution.discrete)
         y = each.distribution.probability(x, *each.values)
-        x, y = _steps(x, y, y[0]) if each.distribution.discrete else (x, y)
+        x, y = steps(x, y, y[0]) if each.distribution.discrete else (x, y)
         layers.append(Line(x, y, "", colour, "dashed" if colour else "solid"))
     return Figure("distribution-cdf", "Cumulative", Axis(title), Axis("Share at or below"), tuple(layers))
 

@@ -32,6 +32,7 @@ from gui.panels.model.curve.parameter_table import ParameterTable, read_number
 from gui.panels.model.curve.sketches import Preview
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
+from gui.panels.model.likelihood.errors_box import ErrorsBox
 from gui.widgets import tool_button
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class CurveForm(ModelForm):
         self.weighting, self.weights = ChoiceBox(), ColumnBox(("number",), "None")
         self.derived = DerivedList()
         self._lay_out()
+        self.errors = ErrorsBox(controller, self.rows)
         self._connect()
 
     def _lay_out(self) -> None:
@@ -113,6 +115,7 @@ class CurveForm(ModelForm):
         self._follow_typing()
         self._show_equation(self._equation)
         self.group.show_columns(table, model.group)
+        self.errors.show_errors(model.errors)
         relative = "Relative weights" if model.weights else "Equal, or by a column"
         options = (
             ("relative", relative),

@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 
 
 def fix_at_estimate(model: CurveModel, name: str, document: Document) -> Document:
-    from engine.models.curves.fitting import fit_curve
+    from engine.models.curves.fitting import CurveFit
+    from engine.models.fitting import fit_model
 
     if document.analysis.model != model:
         return document
-    value = fit_curve(document.table, model, document.kept_rows()).rounded(name)
+    fit = fit_model(document.table, model, document.kept_rows())
+    assert isinstance(fit, CurveFit)
+    value = fit.rounded(name)
     return document.with_analysis(model=with_setting(model, name, start=value, fixed=True))
 
 

@@ -11,7 +11,7 @@ from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.tree import names_in
 from engine.models.curves.editing import setting_of
-from engine.models.specs import CurveModel
+from engine.models.specs import ParameterModel
 from engine.problems import Refusal
 from engine.wording import quoted
 from gui.panels.model.controls import TextBox
@@ -68,11 +68,12 @@ class ParameterTable(QWidget):
         for column, stretch in enumerate((4, 3, 3), 1):
             self._grid.setColumnStretch(column, stretch)
 
-    def show_parameters(self, model: CurveModel, meanings: Mapping[str, str]) -> None:
+    def show_parameters(self, model: ParameterModel, meanings: Mapping[str, str]) -> None:
         """`meanings` has every parameter, in order."""
         if list(meanings) != list(self._labels):
             self._build(list(meanings))
-        self._headings["shared"].setVisible(model.group is not None)
+        grouped = getattr(model, "group", None) is not None
+        self._headings["shared"].setVisible(grouped)
         for name, meaning in meanings.items():
             setting = setting_of(model, name)
             self._labels[name].setToolTip(tooltip(f"{name}: {meaning}" if meaning else name))
@@ -83,7 +84,7 @@ class ParameterTable(QWidget):
                 )
             for field, *_ in SWITCHES:
                 self.switches[name, field].setChecked(getattr(setting, field))
-            self.switches[name, "shared"].setVisible(model.group is not None)
+            self.switches[name, "shared"].setVisible(grouped)
             self.switches[name, "shared"].setEnabled(not setting.fixed)
 
     def _build(self, names: list[str]) -> None:

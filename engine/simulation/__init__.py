@@ -1,0 +1,1 @@
+"""The tools that need no data: the distribution calculator, and simulation from a true model."""
