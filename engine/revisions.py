@@ -1,13 +1,15 @@
 """Change a document's data, so that its exclusions and models stay with the right rows and columns."""
 
-from dataclasses import fields, replace
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from engine.document import Analysis, Document
+from engine.formula.rewriting import name_tokens
+from engine.models.renaming import with_column_renamed, with_columns_changed
 from engine.problems import Refusal
-from engine.table.editing import apply_step, renamed_in, stacked_slots
+from engine.table.editing import apply_step, renamed_in, renamed_table, stacked_slots
 from engine.table.importing.opening import load
 from engine.table.rereading import carry_over
 from engine.table.source import ImportOptions, Note
@@ -15,26 +17,17 @@ from engine.table.steps import RenameColumn, Stack, Step
 from engine.table.table import Table
 from engine.wording import row_listing
 
-_EXPRESSION_FIELDS = ("formula", "offset")
-_COLUMN_FIELDS = ("weights", "trials", "group")
-
 
 def revise(document: Document, *steps: Step) -> Document:
     for step in steps:
         table = document.table
         document = replace(document, data=apply_step(document.data, step))
-        if isinstance(step, Stack):
-            rows = stacked_slots(table, step) % max(table.n_rows, 1)
-            document = replace(document, excluded=np.flatnonzero(np.isin(rows, document.excluded)))
-        elif isinstance(step, RenameColumn):
-            document = replace(
-                document,
-                analyses=tuple(_follow(analysis, step) for analysis in document.analyses),
-                row_filter=renamed_in(document.row_filter, step),
-                truths=tuple(
-                    replace(each, equation=renamed_in(each.equation, step)) for each in document.truths
-                ),
-            )
+        if isinstance(step, RenameColumn):
+            document = _follow_rename(_keep_meanings(document, table.names, (*table.names, step.name)), step)
+        elif isinstance(step, Stack):
+            document = _follow_stack(document, table, step)
+        else:
+            document = _keep_meanings(document, table.names, document.table.names)
     return document
 
 
@@ -59,23 +52,45 @@ def reread(document: Document, options: ImportOptions | None = None, path: str |
             f"What was {row_listing(lost)} is no longer excluded: it is gone from the table, or has changed."
         )
         data = replace(data, notes=(*data.notes, Note(text, True)))
-    return replace(document, data=data, excluded=np.unique(moved[moved >= 0]))
+    changed = replace(document, data=data, excluded=np.unique(moved[moved >= 0]))
+    return _keep_meanings(changed, document.table.names, data.table.names)
 
 
-def _follow(analysis: Analysis, step: RenameColumn) -> Analysis:
-    def name(old: Any) -> Any:
-        return step.name if old == step.column else old
+def _keep_meanings(document: Document, before: Collection[str], after: Collection[str]) -> Document:
+    if before == after:
+        return document
+    analyses = (
+        replace(each, model=with_columns_changed(each.model, before, after)) for each in document.analyses
+    )
+    return replace(document, analyses=tuple(analyses))
 
-    changes: dict[str, Any] = {}
-    for field in fields(analysis.model):
-        value = getattr(analysis.model, field.name)
-        if value and field.name in _EXPRESSION_FIELDS:
-            changes[field.name] = renamed_in(value, step)
-        elif field.name in _COLUMN_FIELDS:
-            changes[field.name] = name(value)
-        elif field.name == "references":
-            changes[field.name] = tuple((name(column), level) for column, level in value)
-    rows = analysis.new_rows
-    if rows is not None and step.name not in rows:
-        rows = Table(tuple(replace(column, name=name(column.name)) for column in rows.columns), rows.n_rows)
-    return replace(analysis, model=replace(analysis.model, **changes), new_rows=rows)
+
+def _follow_stack(document: Document, before: Table, step: Stack) -> Document:
+    """A model that read one of the stacked columns now reads them all."""
+    both = (*before.names, *document.table.names)
+
+    def follow(analysis: Analysis) -> Analysis:
+        model = with_columns_changed(analysis.model, before.names, both)
+        read = {token.text for token in name_tokens(model.formula)}.intersection(step.columns)
+        if len(read) == 1:
+            model = with_column_renamed(model, read.pop(), step.value_name)
+        return replace(analysis, model=with_columns_changed(model, both, document.table.names))
+
+    rows = stacked_slots(before, step) % max(before.n_rows, 1)
+    excluded = np.flatnonzero(np.isin(rows, document.excluded))
+    return replace(document, analyses=tuple(map(follow, document.analyses)), excluded=excluded)
+
+
+def _follow_rename(document: Document, step: RenameColumn) -> Document:
+    def follow(analysis: Analysis) -> Analysis:
+        model, rows = with_column_renamed(analysis.model, step.column, step.name), analysis.new_rows
+        if rows is not None and step.column in rows and step.name not in rows:
+            rows = renamed_table(rows, step)
+        return replace(analysis, model=model, new_rows=rows)
+
+    return replace(
+        document,
+        analyses=tuple(map(follow, document.analyses)),
+        row_filter=renamed_in(document.row_filter, step),
+        truths=tuple(replace(each, equation=renamed_in(each.equation, step)) for each in document.truths),
+    )

@@ -1,14 +1,13 @@
 """Make a step on a dataset. Computed columns follow; the imported table is never touched."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from engine.arrays import Integers
 from engine.formula.parser import parse_expression
+from engine.formula.rewriting import respelled
 from engine.formula.spelling import quote_name
-from engine.formula.tokens import tokenize
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.dataset import Dataset
@@ -43,14 +42,12 @@ def apply_step(data: Dataset, step: Step) -> Dataset:
 
 def renamed_in(text: str, step: RenameColumn) -> str:
     """A formula or expression with the column's new name."""
-    try:
-        tokens = tokenize(text)
-    except Refusal:
-        return text
-    for token, following in reversed(list(pairwise(tokens))):
-        if token.kind in ("name", "column") and token.text == step.column and following.text != "(":
-            text = text[: token.span[0]] + quote_name(step.name) + text[token.span[1] :]
-    return text
+    return respelled(text, {step.column: quote_name(step.name)})
+
+
+def renamed_table(table: Table, step: RenameColumn) -> Table:
+    old = table[step.column]
+    return Table.of(replace(column, name=step.name) if column is old else column for column in table.columns)
 
 
 def stacked_slots(table: Table, step: Stack) -> Integers:
@@ -186,12 +183,10 @@ def _remove_column(data: Dataset, name: str) -> Dataset:
 
 def _rename_column(data: Dataset, step: RenameColumn) -> Dataset:
     _check_new_name(step.name, data.table.names)
-    old = data.table[step.column]
-    columns = (replace(column, name=step.name) if column is old else column for column in data.table.columns)
     computed = tuple(
         (step.name if name == step.column else name, renamed_in(text, step)) for name, text in data.computed
     )
-    return replace(data, table=Table.of(columns), computed=computed)
+    return replace(data, table=renamed_table(data.table, step), computed=computed)
 
 
 def _stack(data: Dataset, step: Stack) -> Dataset:

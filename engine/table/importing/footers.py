@@ -1,6 +1,6 @@
 """Rows in or under a table that are not data: totals, footnotes, comments and repeated names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -35,10 +35,10 @@ def footnotes_start(top: Top, start: int, stop: int) -> int:
     return min(end, _appendix_start(top, rows, stop))
 
 
-def _appendix_start(top: Top, rows: dict[int, Row], stop: int) -> int:
+def _appendix_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
     """Where closing blocks start, each after a blank row, in which words stand among the values."""
     start = stop
-    for index in reversed(rows):
+    for index in sorted(rows, reverse=True):
         fitting, foreign = top.tally([sort_of(cell) for cell in rows[index]])
         if foreign < max(fitting, 1) or _has_known_label(top, rows[index]):
             break

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from engine.document import Analysis, Document
-from engine.models.specs import LinearModel
+from engine.models.curves.fitting import fit_curve
+from engine.models.specs import CurveModel, LinearModel, ParameterSetting
 from engine.problems import Refusal
 from engine.revisions import reread, revise, with_filter
 from engine.table.importing import open_dataset
@@ -58,6 +59,33 @@ def test_a_rename_reaches_models_filter_and_expressions(document):
     changed = revise(with_filter(document, "a > 1"), AddColumn("c", "2*a"), RenameColumn("a", "my a"))
     assert changed.analysis.model == LinearModel(formula="b ~ log(`my a`)", weights="my a")
     assert (changed.row_filter, changed.data.computed) == ("`my a` > 1", (("c", "2*`my a`"),))
+
+
+@pytest.mark.parametrize(
+    ("step", "formula"),
+    [(AddColumn("k", "2*a"), "b = s*a^k_1"), (RenameColumn("a", "k"), "b = s*k^k_1")],
+)
+def test_a_parameter_makes_way_for_a_column_of_its_name(document, step, formula):
+    def model(formula, name):
+        settings = (ParameterSetting(name, lower=0),)
+        return CurveModel(formula=formula, parameters=settings, derived=(("twice", f"2*{name}"),))
+
+    changed = revise(document.add_model(model("b = s*a^k", "k")), step)
+    assert changed.analysis.model == model(formula, "k_1")
+
+
+def test_a_model_of_one_replicate_goes_on_with_all_of_them(document):
+    document = revise(document, AddColumn("x", "2*a")).add_model(CurveModel(formula="b = value*x"))
+    both, one = revise(document, Stack(("a", "b"))).analyses
+    assert (both.model.formula, one.model.formula) == ("b ~ log(a)", "value = value_1*x")
+
+
+def test_a_column_that_has_gone_does_not_become_a_parameter(document, file):
+    file.write_text("id,b\np,10\nq,20\n")
+    document = document.add_model(CurveModel(formula="b = s*a"))
+    for changed in (revise(document, RemoveColumn("a")), reread(document)):
+        with pytest.raises(Refusal, match="no column “a”"):
+            fit_curve(changed.table, changed.analysis.model)
 
 
 def test_reload_follows_rows_that_moved(document, file):
