@@ -52,6 +52,7 @@ class LibraryCurve:
     derived: tuple[tuple[str, str], ...] = ()  # (name, expression of the parameters)
     convention: str = ""  # a condition that picks one of several equivalent solutions
     positive: str = ""  # the parameters that must be above zero for the curve to deserve its name
+    within: str = ""  # the parameters that must lie in the range of x for that, such as a peak's position
     rugged: bool = False  # it has local minima that look like good fits, so the search always runs
     log_x: bool = False  # usually drawn on a logarithmic axis
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from engine.arrays import Integers
+from engine.arrays import Floats, Integers
 from engine.formula.parser import parse_equation
+from engine.formula.program import Program
 from engine.formula.spelling import spell
 from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.editing import with_curve
@@ -67,7 +69,7 @@ def _rank(
             fit = fit_curve(used, with_curve(model, curve, x, table))
         except Refusal:
             continue
-        if not _deserves_its_name(curve, fit):
+        if not _deserves_its_name(curve, fit) or _outruns_the_rows(fit):
             continue
         if any(notice.code in _UNSOUND for notice in fit.notices) or n <= fit.likelihood.n_parameters + 1:
             continue
@@ -80,9 +82,26 @@ def _rank(
 
 
 def _deserves_its_name(curve: LibraryCurve, fit: CurveFit) -> bool:
-    """A decay at a negative rate may fit well, but it would be offered under a misleading name."""
-    places = [curve.names.index(name) for name in curve.positive.split()]
-    return bool((fit.estimates.values[fit.layout.slots[:, places]] > 0).all())
+    """A decay at a negative rate, or a peak's flank, may fit well, but its name would mislead."""
+
+    def estimates(names: str) -> Floats:
+        return fit.estimates.values[fit.layout.slots[:, [curve.names.index(name) for name in names.split()]]]
+
+    x, places = fit.sample.table[fit.layout.equation.columns[0]].values, estimates(curve.within)
+    return bool((estimates(curve.positive) > 0).all() and ((x.min() < places) & (places < x.max())).all())
+
+
+def _outruns_the_rows(fit: CurveFit) -> bool:
+    """A wave that often turns back between one x and the next can pass through any few rows."""
+    problem = fit.problem
+    for angle, (rows, slots) in product(
+        problem.function.angles, zip(problem.groups, problem.slots, strict=True)
+    ):
+        angles = Program([angle])(problem.inputs(rows, fit.estimates.values[slots]))[0]
+        gaps = np.diff(np.unique(angles))
+        if 4 * np.count_nonzero(gaps > np.pi) >= len(gaps):
+            return True
+    return False
 
 
 def _same_fit(one: CurveFit, other: CurveFit) -> bool:

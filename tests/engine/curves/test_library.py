@@ -120,6 +120,22 @@ def test_the_true_curve_is_suggested_first(n):
     assert [each.aicc for each in ranked] == sorted(each.aicc for each in ranked)
 
 
+def test_a_wave_through_a_few_doses_is_not_suggested():
+    x = np.repeat([0.01, 0.1, 0.3, 1, 3, 10, 30, 100], 3)
+    table = table_of(x=x, y=noisy(np.repeat([1.0, 1, 2, 6, 7, 2, 8, 1], 3), 0.1))
+    titles = [each.curve.title for each in suggest(table, fitted(table, "y = a + b*x"), "x")]
+    assert titles
+    assert not {"Sine", "Damped sine"}.intersection(titles)
+
+
+def test_the_flank_of_a_peak_is_not_suggested_as_a_peak():
+    x = np.linspace(1, 6, 40)
+    table = table_of(x=x, y=noisy(9 / (1 + x**2) + 1, 0.01))
+    assert "Lorentzian peak" not in [
+        each.curve.title for each in suggest(table, fitted(table, "y = a*x"), "x")
+    ]
+
+
 def test_an_own_equation_moves_to_other_columns():
     t = np.linspace(1, 9, 20)
     fit = fitted(table_of(t=t, u=t % 2, v=noisy(3 * t + t % 2, 0.1)), "v = x*t + b*u")

@@ -19,8 +19,8 @@ from engine.wording import listing, percent, quoted
 WHOLE_CURVE = "The whole curve"
 HEADINGS = (
     "Parameter",
-    ("Differs?", "At the model's level. “Unclear” is no proof that the values are equal."),
     ("Now", "How the current model treats it."),
+    ("Differs?", "At the model's level. “Unclear” is no proof that the values are equal."),
     ("Λ", "Twice the log-likelihood gained by giving each group its own value."),
     ("df", "The parameters that this adds."),
     ("p (χ²)", "Of the likelihood ratio test; too small in small samples."),
@@ -52,7 +52,7 @@ def groups_page(scene: Scene) -> Page:
             test = _test(apart, together)
         except Refusal as refusal:
             absent = Cell.absent(refusal.message)
-            rows.append([Cell(label), absent, Cell(now), *[absent] * (len(HEADINGS) - 3)])
+            rows.append([Cell(label), Cell(now), *[absent] * (len(HEADINGS) - 2)])
             continue
         verdicts[label] = test.deciding_p < 1 - fit.model.level
         cells = [
@@ -63,7 +63,7 @@ def groups_page(scene: Scene) -> Page:
             Cell.of_p(test.f_p),
         ]
         change = Cell.of(criteria(apart).aicc - criteria(together).aicc, 3)
-        rows.append([Cell(label), Cell("Yes" if verdicts[label] else "Unclear"), Cell(now), *cells, change])
+        rows.append([Cell(label), Cell(now), Cell("Yes" if verdicts[label] else "Unclear"), *cells, change])
     caption = (
         f"The groups are {listing([quoted(level) for level in fit.layout.levels])}. "
         "Each parameter is tested with the others as they are now. The tests take the groups to scatter "

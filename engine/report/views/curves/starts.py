@@ -79,11 +79,8 @@ def _start_grid(fit: CurveFit, start: Floats, sources: list[str], heading: str) 
 
 
 def start_page(scene: Scene) -> Page:
-    fit, start, text = (
-        curve_fit_of(scene),
-        curve_fit_of(scene).start.values,
-        origin_sentence(curve_fit_of(scene)),
-    )
+    fit = curve_fit_of(scene)
+    start, text = fit.start.values, origin_sentence(fit)
     said = {
         each.name: "fixed" if each.fixed else "you" for each in fit.model.parameters if each.start is not None
     }
