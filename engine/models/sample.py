@@ -51,6 +51,8 @@ def draw_sample(
 
     The product of the `weights` columns is the weight. A row of weight zero is no observation.
     """
+    if not table.n_rows:
+        raise Refusal("The table has no rows yet. Type or paste values in it.")
     table = table.select([*columns_in(response, table), *columns, *weights])
     used = np.ones(table.n_rows, bool) if keep is None else keep.copy()
     n_kept = np.count_nonzero(used)

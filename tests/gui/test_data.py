@@ -116,7 +116,7 @@ def test_filter_and_stack(desk):
     desk.settle()
     dialog = desk.press(desk.panel.stack)
     for row in (1, 2):
-        place = dialog.columns.visualItemRect(dialog.columns.item(row)).center()
+        place = dialog.columns.visualItemRect(dialog.columns.topLevelItem(row)).center()
         desk.bot.mouseClick(dialog.columns.viewport(), LEFT, pos=place)
     desk.press(dialog.buttons.buttons()[0])
     assert desk.view.cells.kept.tolist() == [True, False, True, True] * 2

@@ -14,7 +14,7 @@ from engine.table.dataset import Dataset
 from engine.table.importing import paste_dataset
 from engine.table.table import Column, Table
 from gui.controller import Controller
-from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog
+from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.intents import reread
 from gui.panels.data.options_dialog import OptionsDialog
 from gui.widgets import action
@@ -50,9 +50,15 @@ class DataActions(QObject):
         self.add_column = action(
             self, "Add &column…", lambda: ColumnDialog(controller, parent).open(), "table-column-plus-after"
         )
-        self.stack = action(self, "&Stack columns…", lambda: self._open(StackDialog), "layers-outline")
+        self.stack = action(
+            self, "&Stack columns…", lambda: open_form(StackDialog, controller, parent), "layers-outline"
+        )
         self.filter = action(
-            self, "&Filter rows…", lambda: self._open(FilterDialog), "filter-outline", "Ctrl+Shift+L"
+            self,
+            "&Filter rows…",
+            lambda: open_form(FilterDialog, controller, parent),
+            "filter-outline",
+            "Ctrl+Shift+L",
         )
         self.exclude = action(
             self,
@@ -96,10 +102,6 @@ class DataActions(QObject):
         self.exclude.setEnabled(selected)
         self.include.setEnabled(selected and any_excluded)
         self.include_all.setEnabled(any_excluded)
-
-    def _open(self, dialog: type[StackDialog | FilterDialog]) -> None:
-        if self._controller.document is not None:
-            dialog(self._controller, self._parent, self._controller.document).open()
 
     def _include_all(self) -> None:
         if self._controller.document is not None:

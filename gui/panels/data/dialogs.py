@@ -9,7 +9,8 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFormLayout,
     QLineEdit,
-    QListWidget,
+    QTreeWidget,
+    QTreeWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 from engine.document import Document
 from engine.problems import Refusal
 from engine.table.steps import AddColumn, RenameColumn, Stack
+from gui import theme
 from gui.controller import Change, Controller
 from gui.panels.data.intents import filtered, revised
 from gui.widgets import Label, NoticeBar
@@ -65,6 +67,7 @@ class ChangeDialog(QDialog):
 
     def _show(self, refusal: Refusal) -> None:
         self.problem.show_notices([refusal.notice()])
+        self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
 
 
 def ok_and_cancel(dialog: QDialog) -> QDialogButtonBox:
@@ -106,21 +109,35 @@ class FilterDialog(ChangeDialog):
 
 class StackDialog(ChangeDialog):
     def __init__(self, controller: Controller, parent: QWidget, document: Document) -> None:
-        hint = "Click replicates or groups that stand side by side. The other columns are repeated for each."
+        hint = "Tick replicates or groups that stand side by side. The other columns are repeated for each."
         super().__init__(controller, parent, "Stack columns", hint)
-        self.columns = QListWidget()
+        self.columns = QTreeWidget()
+        theme.style_list(self.columns)
+        self.columns.setHeaderHidden(True)
+        self.columns.setIndentation(0)
         self.columns.setAccessibleName("Columns to stack")
-        self.columns.setSelectionMode(QListWidget.SelectionMode.MultiSelection)
-        self.columns.addItems([column.name for column in document.table.columns if column.kind != "category"])
+        self.columns.setSelectionMode(QTreeWidget.SelectionMode.MultiSelection)
+        names = [column.name for column in document.table.columns if column.kind != "category"]
+        self._items = [QTreeWidgetItem(self.columns, [name]) for name in names]
+        for item in self._items:
+            item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)  # a click anywhere selects it
+        self.columns.itemSelectionChanged.connect(self._show_ticks)
+        self._show_ticks()
         self.form.addRow("&Columns", self.columns)
-        self.value_name, self.group_name = (
-            self.line("&Values go in", "value"),
-            self.line("&Names go in", "group"),
-        )
+        self.value_name = self.line("&Values go in", "value")
+        self.group_name = self.line("&Names go in", "group")
         self.change = lambda: _making(
             Stack(self._chosen(), self.value_name.text().strip(), self.group_name.text().strip())
         )
 
     def _chosen(self) -> tuple[str, ...]:
-        items = (self.columns.item(row) for row in range(self.columns.count()))
-        return tuple(item.text() for item in items if item.isSelected())
+        return tuple(item.text(0) for item in self._items if item.isSelected())
+
+    def _show_ticks(self) -> None:
+        for item in self._items:
+            item.setCheckState(0, Qt.CheckState.Checked if item.isSelected() else Qt.CheckState.Unchecked)
+
+
+def open_form(dialog: type[StackDialog | FilterDialog], controller: Controller, parent: QWidget) -> None:
+    if controller.document is not None:
+        dialog(controller, parent, controller.document).open()

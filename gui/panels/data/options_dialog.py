@@ -183,7 +183,7 @@ class OptionsDialog(QDialog):
         self.problem.show_notices([])
         doubts = [note.text for note in result.notes if note.serious][:2]
         legend = f"{count(len(readings), 'column')}. Shaded rows give the names; grey rows are left out."
-        self.outcome.setText(" ".join([legend, *doubts]))
+        self.outcome.setText("\n".join([legend, *doubts]))
 
     def _kind_box(self, name: str, found: str) -> QComboBox:
         automatic = AUTOMATIC if name in self._kinds else {None: f"{KIND_NAMES[found]} (auto)"}

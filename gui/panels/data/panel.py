@@ -24,12 +24,12 @@ from gui import theme
 from gui.controller import Controller
 from gui.panels.data.actions import open_options
 from gui.panels.data.column_list import ColumnList
-from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog
+from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.intents import reread
 from gui.widgets import Label, literal, tool_button, tooltip
 
 MOST_NOTES = 60
-NOTES_HEIGHT = 230
+NOTES_HEIGHT = 200  # they get more where the columns leave room
 
 
 class DataPanel(QWidget):
@@ -53,8 +53,12 @@ class DataPanel(QWidget):
         self.add_column = tool_button(
             "table-column-plus-after", "Add a column", lambda: ColumnDialog(controller, self).open()
         )
-        self.stack = tool_button("layers-outline", "Stack columns", lambda: self._open(StackDialog))
-        self.filter = tool_button("filter-outline", "Filter rows", lambda: self._open(FilterDialog))
+        self.stack = tool_button(
+            "layers-outline", "Stack columns", lambda: open_form(StackDialog, controller, self)
+        )
+        self.filter = tool_button(
+            "filter-outline", "Filter rows", lambda: open_form(FilterDialog, controller, self)
+        )
         tools, layout = QHBoxLayout(), QVBoxLayout(self)
         tools.setSpacing(2)
         for tool in (self.search, self.add_column, self.stack, self.filter):
@@ -72,9 +76,16 @@ class DataPanel(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(250, 500)
 
-    def _open(self, dialog: type[StackDialog | FilterDialog]) -> None:
-        if self._controller.document is not None:
-            dialog(self._controller, self, self._controller.document).open()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._share_height()
+
+    def _share_height(self) -> None:
+        n_columns = len(self._shown.table.columns) if self._shown else 0
+        parts = (self.name, self.sheet, self.extent, self.left_out, self.options, self.search)
+        others = sum(part.sizeHint().height() + theme.SPACING for part in parts if not part.isHidden())
+        needed = (n_columns + 1) * max(self.columns.sizeHintForRow(0), 0) + others + 3 * theme.SPACING
+        self.notes.allow(max(self.height() - needed, NOTES_HEIGHT))
 
     def _choose_sheet(self, sheet: str) -> None:
         if self._shown and self._shown.source and sheet != self._shown.source.sheet:
@@ -101,6 +112,7 @@ class DataPanel(QWidget):
         self.options.setVisible(source is not None)
         self.notes.show_notes(data.notes, source.sheet if source else None)
         self.columns.show_data(data)
+        self._share_height()
 
     def _show_left_out(self, document: Document) -> None:
         lines = [f"{count(len(document.excluded), 'row')} excluded"] if len(document.excluded) else []
@@ -116,6 +128,7 @@ class _Notes(QScrollArea):
         super().__init__()
         self._controller = controller
         self._notes: tuple[Note, ...] | None = None
+        self._room = NOTES_HEIGHT
         self.setWidgetResizable(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -162,6 +175,13 @@ class _Notes(QScrollArea):
         super().resizeEvent(event)
         self._fit()
 
+    def allow(self, height: int) -> None:
+        self._room = height
+        self._fit()
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, self.maximumHeight())
+
     def _fit(self) -> None:
         if content := self.widget():
-            self.setFixedHeight(min(max(content.heightForWidth(self.width()), 0), NOTES_HEIGHT))
+            self.setMaximumHeight(min(max(content.heightForWidth(self.width()), 0), self._room))

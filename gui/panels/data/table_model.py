@@ -96,16 +96,13 @@ class TableModel(QAbstractTableModel):
             return column.text(row) if role == _EDIT else _brief(column, row)
         if role == _PAPER and row < len(self.selected) and self.selected[row]:
             return theme.live_colour("accent_wash")
-        if (
-            role in (_FONT, _INK, _TIP)
-            and self.kept is not None
-            and row < len(self.kept)
-            and not self.kept[row]
-        ):
-            return {_FONT: self._struck, _INK: theme.live_colour("muted"), _TIP: "Excluded or filtered out"}[
-                role
-            ]
+        if role in (_FONT, _INK, _TIP) and self._is_left_out(row):
+            looks = {_FONT: self._struck, _INK: theme.live_colour("muted"), _TIP: "Excluded or filtered out"}
+            return looks[role]
         return None
+
+    def _is_left_out(self, row: int) -> bool:
+        return self.kept is not None and row < len(self.kept) and not self.kept[row]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _TIP):
@@ -126,9 +123,8 @@ class TableModel(QAbstractTableModel):
         """Lay rows of cells over the table, from this line and column on."""
         rows = tuple(self.row_at(line + offset) for offset in range(len(cells)))
         columns = zip(self.table.names[place:], zip(*cells, strict=True), strict=False)
-        self._grow(
-            min(line + len(cells), self._n_lines) + 1
-        )  # so that typing can go on before the edit is made
+        # At once, so that typing can go on before the edit is made.
+        self._grow(min(line + len(cells), self._n_lines) + 1)
         revise(self._controller, label, *(SetCells(name, rows, texts) for name, texts in columns))
 
 

@@ -21,6 +21,15 @@ from gui.panels.data.column_menu import show_column_menu
 from gui.panels.data.table_model import TableModel
 
 MOST_CELLS = 20_000  # to copy, paste or clear at once
+STYLE = """
+    QTableView { background: $paper; color: $ink; gridline-color: $line; border: 0 }
+    QTableView::item { padding: 0 4px }
+    QHeaderView { background: $paper }
+    QHeaderView::section { background: $paper; color: $muted; padding: 2px 7px; border: 0 solid $line }
+    QHeaderView::section { border-right-width: 1px; border-bottom-width: 1px }
+    QHeaderView::section:horizontal { color: $ink; font-weight: 600 }
+    QTableCornerButton::section { background: $paper; border: 0; border-bottom: 1px solid $line }
+"""
 Keys = QKeySequence.StandardKey
 
 
@@ -35,7 +44,7 @@ class TableView(QTableView):
         self.setAccessibleName("Table")
         self.setWordWrap(False)
         self.setCornerButtonEnabled(False)
-        theme.style(self, "QTableView { background: $paper; color: $ink; gridline-color: $line; border: 0 }")
+        theme.style(self, STYLE)
         lines, header = self.verticalHeader(), self.horizontalHeader()
         lines.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         lines.setDefaultSectionSize(self.fontMetrics().height() + 6)

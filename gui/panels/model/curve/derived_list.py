@@ -58,9 +58,8 @@ class DerivedList(QWidget):
         if self._equation is None:
             raise Refusal("Mend the equation first.")
         name, sign, expression = text.partition("=") if "=" in text else ("", "", text)
-        read_derived(
-            " " * len(name + sign) + expression, self._equation
-        )  # padded, so a mistake keeps its place
+        padded = " " * len(name + sign) + expression  # so that a mistake keeps its place
+        read_derived(padded, self._equation)
         return name.strip() or expression.strip(), expression.strip()
 
     def _add(self, text: str) -> None:

@@ -1,7 +1,7 @@
 """Choose a curve from the library."""
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialog,
@@ -144,6 +144,10 @@ class LibraryDialog(QDialog):
             except Refusal as refusal:
                 self._problems.show_notices([refusal.notice()])
             self._fill(None)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.list.scrollTo(self.list.currentIndex(), QTreeWidget.ScrollHint.PositionAtCenter)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """The arrows move through the list while one types in the search box."""
