@@ -1,5 +1,6 @@
 """Rows in or under a table that are not data: totals, footnotes, comments and repeated names."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
@@ -37,10 +38,12 @@ def footnotes_start(top: Top, start: int, stop: int) -> int:
 
 def _appendix_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
     """Where closing blocks start, each after a blank row, in which words stand among the values."""
-    start = stop
+    start, labels = stop, Counter(row[top.used[0]] for row in rows.values())
     for index in sorted(rows, reverse=True):
         fitting, foreign = top.tally([sort_of(cell) for cell in rows[index]])
-        if foreign < max(fitting, 1) or _has_known_label(top, rows[index]):
+        label = rows[index][top.used[0]]
+        replicate = fitting > 0 and sort_of(label) is Sort.TEXT and labels[label] > 1  # as blanks under doses
+        if foreign < max(fitting, 1) or replicate or _has_known_label(top, rows[index]):
             break
         start = index if top.after_gap(index) else start
     return start
@@ -55,7 +58,8 @@ def _holds_no_data(top: Top, row: Row) -> bool:
     fitting, foreign = top.tally(sorts)
     if FOOTNOTE.match(first) and sort_of(first) is Sort.TEXT and not _has_known_label(top, row):
         return not fitting or (fill <= 2 < len(top.used) - 1) or (foreign >= fitting and fill <= 2)
-    return not fitting and Sort.MISSING not in sorts and fill <= max(1, len(top.used) // 2)
+    all_words = foreign == fill and top.used[0] in top.value_columns
+    return not fitting and Sort.MISSING not in sorts and (all_words or fill <= max(1, len(top.used) // 2))
 
 
 def _reads_as_note(top: Top, row: Row, index: int) -> bool:

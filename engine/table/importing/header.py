@@ -78,8 +78,19 @@ def _largest_section(top: Top) -> tuple[int, int | None]:
             names.add(row)
         widest = max(widest, top.fills[index])
     sections = list(pairwise([*starts, top.grid.n_rows]))
+    if len(sections) > 1 and sections[1][1] - sections[1][0] > 3 and _are_settings(top, sections[0][1]):
+        del sections[0]
     begin, stop = max(sections, key=lambda ends: (ends[1] - ends[0]) * max(top.fills[slice(*ends)]))
     return begin, stop if stop < top.grid.n_rows else None
+
+
+def _are_settings(top: Top, stop: int) -> bool:
+    """Whether the first rows are names with a value each: a table has a heading, and one sort of value."""
+    pairs = [index for index in range(stop) if top.fills[index] > 1]
+    if not pairs or any(top.fills[index] > 2 or top.sorts[index][0] is not Sort.TEXT for index in pairs):
+        return False
+    wordy = [top.sorts[index].count(Sort.TEXT) > 1 for index in pairs]
+    return not any(wordy[:3]) or sum(wordy) > 1 + len(wordy) / 5
 
 
 def _row_of_names(top: Top, begin: int, start: int) -> int | None:
@@ -232,7 +243,7 @@ def _could_complete(top: Top, index: int) -> bool:
     values = [cell for cell in others if sort_of(cell) in VALUES]
     cycle = list(dict.fromkeys(values))
     repeated = 1 < len(cycle) < len(values) and values == cycle * (len(values) // len(cycle))
-    return repeated and sort_of(corner) not in VALUES
+    return repeated and (corner == "" or CORNER.fullmatch(as_text(corner)) is not None)
 
 
 def _joined(upper: Row, lower: Row) -> list[str]:

@@ -83,7 +83,9 @@ def _data_rows(top: Top, header: Header, options: ImportOptions, notes: list[Not
     end = footnotes_start(top, header.start, stop)
     if end < stop:
         keep[end:] = False
-        notes.append(_skipped(grid, np.arange(end, stop), "notes under the table", options))
+        note = _skipped(grid, np.arange(end, stop), "notes under the table", options)
+        valued = any(top.tally([sort_of(cell) for cell in row])[0] for row in grid.rows(end, stop))
+        notes.append(replace(note, serious=valued))
     within = interruptions(top, None if header.row is None else grid.rows(header.row, header.row + 1)[0])
     within = within[keep[within]]
     if len(within):

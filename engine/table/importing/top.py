@@ -58,8 +58,8 @@ class Top:
         """A few numbers in titles or among labels do not make a table of values."""
         if not self.value_columns:
             return True
-        # From the middle row with values to the next blank one, there are neither settings nor footnotes.
-        later = range(self.body[len(self.body) // 2] + 1, len(self.rows))
+        # Between the middle row with values and the last, there are neither settings nor footnotes.
+        later = range(self.body[len(self.body) // 2] + 1, self.body[-1])
         stretch = takewhile(lambda index: not self.after_gap(index), later)
         wordy = sum(self.fills[index] >= usual_fill and self.is_wordy(index) for index in stretch)
         scattered = wordy > max(len(self.body) / 2, 1)

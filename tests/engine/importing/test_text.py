@@ -119,6 +119,20 @@ CASES = {
     "all": ("g,y\na,2.5\nb,4\nc,6.5\nAll,13", NAMED),
     "bare sums": ("x,y\n1,2.5\n2,4\n3,6\n5,1\n11,13.5", {"x": "1 2 3 5", "y": "2.5 4 6 1"}),
     "one sum by chance": ("x,y\n1,2\n2,4\n3,6\n4,1\n10,5", {"x": "1 2 3 4 10", "y": "2 4 6 1 5"}),
+    "footer of pairs": ("x,y\n1,2.5\n2,4\n3,6.25\nContact,Jo\nLicence,free", XY),
+    "notes under one column": ("x\n1.5\n2\n3\n4\nNote: a\nSource: b\nContact: c", {"x": "1.5 2 3 4"}),
+    "more settings than data": (
+        "".join(f"Gain {c},{ord(c)}\n" for c in "abcdefgh") + "\nx,y\n1,2.5\n2,4\n3,6.25",
+        XY,
+    ),
+    "blanks under doses": (
+        "d,y\n0.5,1\n1,2\n2,3\n4,4\n\nblank,5\nblank,6",
+        {"d": "0.5 1 2 4 _ _", "y": "1 2 3 4 5 6"},
+    ),
+    "answers that repeat": (
+        "g,a,a,b,b\nAnn,1,2,1,2\nBo,3,2,4,2",
+        {"g": "Ann Bo", "a": "1 3", "a 2": "2 2", "b": "1 4", "b 2": "2 2"},
+    ),
     "all is a level": ("g,y\na,1\nb,2\nc,3\nAll,4", {"g": "a b c All", "y": "1 2 3 4"}),
     "first subject absent": (
         "g,y,z\nAnn,ill,ill\nBo,2,1\nCy,3,1",
