@@ -49,6 +49,7 @@ def summary_page(scene: Scene) -> Page:
         Paragraph(f"{kind_of_model(fit)}. Intervals: {intervals}."),
         parameter_grid(scene, "Estimates"),
         *_ratios(scene),
+        *_derived(scene),
         *error_blocks(scene),
         Facts("Fit", (*_size_facts(scene), *_scatter_facts(scene))),
         Facts("Likelihood", _likelihood_facts(scene)),
@@ -69,6 +70,14 @@ def summary_page(scene: Scene) -> Page:
 
         blocks += summary_blocks(scene)
     return Page(tuple(blocks), (), scene.result.notices, pending)
+
+
+def _derived(scene: Scene) -> list[Block]:
+    if not isinstance(scene.model, CurveModel):
+        return []
+    from engine.report.views.curves import derived_blocks
+
+    return derived_blocks(scene)
 
 
 def _ratios(scene: Scene) -> list[Block]:

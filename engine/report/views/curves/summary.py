@@ -21,7 +21,7 @@ def summary_blocks(scene: Scene) -> list[Block]:
     fit = scene.fit
     if not isinstance(fit, CurveFit):
         return []
-    blocks = _derived(scene, fit)
+    blocks: list[Block] = []
     if fit.match:
         rows = [[Cell(name), Cell(fit.match.role(name).meaning)] for name in fit.layout.equation.parameters]
         blocks.append(
@@ -30,7 +30,10 @@ def summary_blocks(scene: Scene) -> list[Block]:
     return [*blocks, Paragraph(f"{origin_sentence(fit)} {describe_weighting(fit.model)}".strip())]
 
 
-def _derived(scene: Scene, fit: CurveFit) -> list[Block]:
+def derived_blocks(scene: Scene) -> list[Block]:
+    fit = scene.fit
+    if not isinstance(fit, CurveFit):
+        return []
     quantities: dict[str, Node] = (
         {name: fit.match.typed(text) for name, text in fit.match.curve.derived} if fit.match else {}
     )
