@@ -16,6 +16,7 @@ from scipy.optimize import curve_fit
 
 import engine
 from engine.models.curves.fitting import fit_curve
+from engine.models.curves.suggestions import suggest
 from engine.table.table import Column, Table
 from tests.benchmarks.curve_equations import UNSEEN
 from tests.benchmarks.curve_trials import trials
@@ -70,6 +71,14 @@ def profiles():
     return Result("Profile intervals, 1,000-row curve", ours, "lmfit conf_interval", peer, 5)
 
 
+def suggestions(n):
+    table = doses(n)[2]
+    fit = fit_curve(table, engine.parse_model(EQUATION))
+    seconds, ranked = best_time(partial(suggest, table, fit, "x"), 1)
+    assert ranked[0].curve.topic == "Dose-response"
+    return Result(f"Suggest a curve, {n:,} rows", seconds)
+
+
 def nist(folder):
     times = []
     for case in json.loads((folder / "cases.json").read_text(encoding="utf-8")):
@@ -85,6 +94,7 @@ def run() -> Iterator[Result]:
     yield million_rows()
     yield from map(few_rows, (100, 10_000))
     yield profiles()
+    yield from map(suggestions, (100, 10_000, 1_000_000))
     if folder := os.environ.get("FITWRIGHT_REFERENCE"):
         yield from nist(Path(folder, "nist-no-start"))
     missed = sum(not trial.solved() for trial in trials(UNSEEN, 200))
