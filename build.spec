@@ -16,17 +16,18 @@ from engine import __version__  # noqa: E402
 from scripts.bundling import write_icon, write_notices, write_windows_version  # noqa: E402
 
 UNUSED_MODULES = """
-    tkinter setuptools pkg_resources pytest _pytest hypothesis mypy pygments rich yaml
+    tkinter setuptools pkg_resources pytest _pytest hypothesis mypy pygments rich yaml pydoc_data
     ssl _ssl _hashlib readline curses sqlite3 PIL matplotlib statsmodels mpmath openpyxl pyarrow numexpr
     scipy.stats scipy.signal scipy.ndimage scipy.io scipy.cluster scipy.odr scipy.integrate scipy.interpolate
     pyqtgraph.opengl pyqtgraph.examples PySide6.QtNetwork PySide6.QtQml PySide6.QtUiTools PySide6.QtTest
 """.split()  # noqa: SIM905 - a list would take a line for each
 # Qt plug-ins, fonts and data that are never loaded. The licences are all in the notices file.
 UNUSED_FILES = re.compile(
-    r"Qt/translations|plugins/(egldevice|generic|tls|networkinformation)"
-    r"|libq(gtk3|eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|tiff|webp|tga|wbmp|pdf|tvirtualkeyboard)"
+    r"Qt/translations|plugins/(egldevice|xcbgl|wayland-graphics|generic|tls|networkinformation)"
+    r"|libq(gtk3|eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|tiff|jpeg|gif|webp|tga|wbmp|pdf|tvirtualkeyboard)"
     r"|Qt6(Qml|Quick|Pdf|Network|EglF|VirtualKeyboard)|opengl32sw"
-    r"|qtawesome/fonts/(?!materialdesignicons6)|pyqtgraph/colors/maps/|\.dist-info/(licenses|sboms|RECORD)"
+    r"|qtawesome/fonts/(?!materialdesignicons6)|pyqtgraph/(colors/maps|icons/peegee)/"
+    r"|training_metadata|\.dist-info/(licenses|sboms|RECORD)"
 )
 # Every Linux desktop has these, and its graphics drivers and fonts need its own versions of them.
 SYSTEM_LIBRARIES = re.compile(r"^lib(?!python|xcb-|xkbcommon|ffi|bz2|lzma|uuid)[^/]*$")

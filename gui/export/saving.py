@@ -29,7 +29,7 @@ def ask_and_save(
     controller: Controller, parent: QWidget, what: str, suffixes: Sequence[str], write: Write, name: str = ""
 ) -> None:
     """A suffix that is typed decides the format; without one, the chosen file type does."""
-    dialog = QFileDialog(parent.window(), f"Export {what}")
+    dialog = QFileDialog(parent.window(), f"Save the {what}")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setNameFilters([FILTERS[suffix] for suffix in suffixes])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 Option = tuple[str | None, str]  # (value, what is shown)
 
+# With Ctrl: undo and redo, and three that text boxes on Linux take for Emacs's commands.
+WINDOW_KEYS = (Qt.Key.Key_Z, Qt.Key.Key_Y, Qt.Key.Key_D, Qt.Key.Key_E, Qt.Key.Key_K)
 SEGMENTS_STYLE = """
     Segments { background: $paper; border: 1px solid $line; border-radius: 6px }
     QPushButton { color: $ink; border: 1px solid transparent; border-radius: 4px; padding: 3px; outline: 0 }
@@ -158,7 +160,7 @@ class TextBox(QLineEdit):
 
 
 def is_for_the_document(event: QEvent, typing: bool) -> bool:
-    """Whether a text box is about to claim Undo or Redo although nothing is being typed in it."""
+    """Whether a text box is about to claim one of the window's shortcuts although nothing is being typed."""
     if typing or event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
         return False
-    return event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
+    return event.key() in WINDOW_KEYS and bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)

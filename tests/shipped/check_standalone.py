@@ -1,0 +1,96 @@
+"""The packed application, unpacked somewhere else and used with no Python at hand."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from pypdf import PdfReader
+
+from tests.shipped.desktop import ROOT, Desktop, bare_environment
+
+EXAMPLES = ROOT / "resources" / "examples"
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("moved here é")
+    archive = max((ROOT / "dist").glob("*.tar.gz"), key=lambda path: path.stat().st_mtime)
+    subprocess.run(["tar", "-xf", archive, "-C", folder], check=True)
+    return folder / "fitwright" / "fitwright"
+
+
+def result(home, *command):
+    return json.loads(subprocess.check_output([*command, "--json"], env=bare_environment(home)))
+
+
+def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
+    project = tmp_path / "tips.fitwright"
+    with Desktop(tmp_path, program) as desktop:
+        desktop.await_title("Fitwright")
+        desktop.summon("ctrl+o", "Open data or a project")
+        desktop.type(shutil.copy(EXAMPLES / "tips.xlsx", tmp_path))
+        desktop.await_title("tips.xlsx – Fitwright")
+        desktop.keys("ctrl+d")
+        desktop.await_title("tips.xlsx* – Fitwright")
+        desktop.click(*spots["GLM"])
+        desktop.keys("ctrl+m")
+        desktop.await_title("tips.xlsx* – Fitwright")
+        desktop.click(*spots["formula"])
+        desktop.type("tip = a*order^b + c")
+        desktop.summon("ctrl+shift+e", "Save the report")
+        desktop.save_as(tmp_path / "report.pdf")
+        desktop.summon("ctrl+e", "Export plot")
+        desktop.keys("alt+s")
+        desktop.await_title("Save the plot")
+        desktop.save_as(tmp_path / "figure.svg")
+        desktop.summon("ctrl+s", "Save the project")
+        desktop.save_as(project)
+        desktop.await_title("tips.fitwright – Fitwright")
+        desktop.quit()
+    with Desktop(tmp_path, program, project) as desktop:
+        desktop.await_title("tips.fitwright – Fitwright")
+        desktop.summon("ctrl+shift+e", "Save the report")
+        desktop.save_as(tmp_path / "again.html")
+        desktop.summon("F1", "Fitwright Help")
+
+    line, glm, curve = (result(tmp_path, program, "fit", project, "--model", f"Model {n}") for n in (1, 2, 3))
+    assert line["parameters"][1]["estimate"] == pytest.approx(0.1426, abs=1e-4)
+    assert (glm["model"]["family"], curve["model"]["formula"]) == ("gamma", "tip = a*order^b + c")
+    power = f"{curve['parameters'][1]['estimate']:.4f}"
+    assert power in "".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
+    assert power in (tmp_path / "again.html").read_text("utf-8")
+    assert ">order</text>" in (tmp_path / "figure.svg").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("fit", "links.csv", "z ~ x", "--family", "gaussian", "--link", "log", "--rows"),
+        ("fit", "power.csv", "y = a*x/(b + x)", "--bound", "b=0:1"),
+        ("fit", "tips.csv", "tip ~ order", "--errors", "laplace"),
+        ("distribution", "tips.csv", "tip"),
+        ("inspect", "tips.xlsx"),
+    ],
+)
+def test_results_are_those_from_source(program, tmp_path, arguments):
+    command, name, *rest = arguments
+    job = command, EXAMPLES / name, *rest
+    assert result(tmp_path, program, *job) == result(tmp_path, sys.executable, ROOT / "main.py", *job)
+
+
+def test_nothing_that_fitwright_imports_was_trimmed_away():
+    lines = (ROOT / "build" / "build" / "warn-build.txt").read_text("utf-8").splitlines()
+    left_out = [line for line in lines if line.startswith("excluded module")]
+    assert left_out
+    assert not [line for line in left_out if re.search(r"(by|,) (engine|gui)\.", line)]
+
+
+def test_notices_and_desktop_entry(program, tmp_path):
+    assert "pyqtgraph" in program.with_name("THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+    environment = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
+    subprocess.run([program.with_name("add-to-desktop")], env=environment, check=True)
+    entry = (tmp_path / ".local/share/applications/fitwright.desktop").read_text("utf-8")
+    assert f'Exec="{program}" %f' in entry
