@@ -100,7 +100,8 @@ def as_curve(model: Model, table: Table) -> Model:
         positive = table[name].kind == "number" and suits("gamma", table[name])
         factors.append(f"{x}^{b}" if positive else f"exp({b}*{x})")
     formula = f"{spell(response)} = {'*'.join(factors)}"
-    return replace(CurveModel(**_carried(model, Model)), formula=formula, group=next(iter(groups), None))
+    curve = CurveModel(**_carried(model, Model), errors=getattr(model, "errors", "normal"))
+    return replace(curve, formula=formula, group=next(iter(groups), None))
 
 
 def as_distribution(model: Model, table: Table) -> Model:

@@ -12,7 +12,7 @@ from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_p, chi_squared_quantile, f_p
 from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
-from engine.models.specs import CurveModel, Model, TermModel
+from engine.models.specs import CurveModel, LikelihoodModel, Model, TermModel
 from engine.table.table import Table
 
 _NO_TEST = {
@@ -20,6 +20,7 @@ _NO_TEST = {
     "irregular": "The smaller model needs a parameter of the larger to vanish, run off to infinity or lose "
     "its meaning. The likelihood ratio then has no chi-squared distribution, so there is no p-value.",
 }
+_UNPROVEN = "Neither model was found to be a special case of the other, so there is no likelihood ratio test."
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,8 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
         reason = "The models have equally many parameters, so there is no likelihood ratio test."
         return Comparison(full, reduced, True, None, reason)
     how = nesting(full, reduced)
+    if how == "none" and _beyond_the_check(full, reduced):
+        return Comparison(full, reduced, True, None, _UNPROVEN)
     if how in _NO_TEST:
         return Comparison(full, reduced, True, None, _NO_TEST[how])
     if is_exact(reduced):
@@ -108,6 +111,12 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
         test = replace(test, statistic=0.0) if test.statistic < 1e-6 + 1e-8 * full.sample.n else test
         test = _on_boundary(test, full.model.level)
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
+
+
+def _beyond_the_check(full: Fit, reduced: Fit) -> bool:
+    """Whether one could contain the other in a way that `nesting` does not look for."""
+    typed = any(isinstance(fit.model, LikelihoodModel) for fit in (full, reduced))
+    return typed or (full.mean is None) != (reduced.mean is None)
 
 
 def ratio_test(full: Fit, reduced_maximum: float | None, reduced_deviance: float, df: int) -> RatioTest:

@@ -30,7 +30,8 @@ def unlike_reason(first: Fit, second: Fit) -> str:
         return "The models use different rows, so their likelihoods cannot be compared."
     if not np.array_equal(ours.response, theirs.response):
         names = dict.fromkeys([quoted(ours.response_name), quoted(theirs.response_name)])
-        return f"The models have different responses ({' and '.join(names)}), so their likelihoods cannot be compared."
+        both = " and ".join(names)
+        return f"The models have different responses ({both}), so their likelihoods cannot be compared."
     discrete = [fit.mean.family.discrete if fit.mean else fit.discrete for fit in (first, second)]
     if None in discrete:
         if all(isinstance(fit.model, LikelihoodModel) for fit in (first, second)):

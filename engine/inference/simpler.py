@@ -23,7 +23,7 @@ def simpler_models(fit: Fit) -> dict[str, Model]:
     if isinstance(model, LikelihoodModel):
         from engine.models.likelihood.typed_nesting import zeroed_models
 
-        return zeroed_models(fit)
+        return {**zeroed_models(fit)}
     return {}
 
 

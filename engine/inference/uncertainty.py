@@ -34,6 +34,8 @@ class Uncertainty:
 
     @property
     def se(self) -> Floats:
+        if not self.root.shape[1]:  # nothing was determined
+            return np.full(len(self.root), np.nan)
         return np.sqrt(np.abs(np.einsum("ij,ij->i", self.root @ self.middle, self.root)))
 
     @property

@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from engine.arrays import Mask
 from engine.blocks import sparing_blas
+from engine.models.design.problem import TermFit
 from engine.models.fitted import Fit
 from engine.models.generalized.fitting import fit_generalized
 from engine.models.linear import fit_linear
@@ -37,11 +40,21 @@ def fit_model(table: Table, model: Model, keep: Mask | None = None) -> Fit:
 
         return fit_typed(table, model, keep)
     fit = _fit_mean(table, model, keep)
-    if getattr(model, "errors", "normal") == "normal":
-        return fit
-    from engine.models.likelihood.errors import with_errors
+    return fit if getattr(model, "errors", "normal") == "normal" else _with_errors(fit)
 
-    return with_errors(fit)
+
+@np.errstate(all="ignore")
+def _with_errors(fit: Fit) -> Fit:
+    from engine.models.likelihood.errors import check_scatter, linear_with_errors
+
+    check_scatter(fit)
+    if isinstance(fit, TermFit):
+        return linear_with_errors(fit)
+    from engine.models.curves.fitting import CurveFit
+    from engine.models.likelihood.curve_errors import curve_with_errors
+
+    assert isinstance(fit, CurveFit)
+    return curve_with_errors(fit)
 
 
 def _fit_mean(table: Table, model: Model, keep: Mask | None) -> Fit:

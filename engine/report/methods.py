@@ -14,7 +14,8 @@ def kind_of_model(fit: Fit) -> str:
     errors = getattr(model, "errors", "normal")
     if fit.mean is None:
         distribution = getattr(fit, "distribution", None)
-        return f"{distribution.title + ' distribution' if distribution else 'Typed log-density'}, by maximum likelihood"
+        what = f"{distribution.title} distribution" if distribution else "Typed log-density"
+        return f"{what}, by maximum likelihood"
     if isinstance(model, GeneralizedModel):
         return f"Generalized linear model: {fit.mean.family.title} family, {fit.mean.link.name} link"
     shape = "Linear model" if isinstance(model, LinearModel) else "Nonlinear model"

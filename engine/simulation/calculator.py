@@ -154,7 +154,7 @@ class Calculator:
 
 
 def _rounded(places: Floats) -> list[float]:
-    places = np.nan_to_num(places)
+    places = np.clip(np.nan_to_num(places), -1e300, 1e300)
     spread = places[-4] - places[3]
     return [round(float(x), 2 - int(np.floor(np.log10(spread))) if spread > 0 else 3) + 0.0 for x in places]
 

@@ -114,7 +114,8 @@ def _cumulative(
     distribution: Distribution, values: Values, answer: Answer, x: Floats, normal: Approximation | None
 ) -> Figure:
     y, title = distribution.probability(x, *values), distribution.title
-    layers: list[Layer] = [Line(*(steps(x, y, y[0]) if distribution.discrete else (x, y)), title)]
+    across, up = steps(x, y, y[0]) if distribution.discrete else (x, y)
+    layers: list[Layer] = [Line(across, up, title)]
     if normal:
         smooth = np.linspace(x[0], x[-1], _PLACES)
         layers.append(Line(smooth, NORMAL.probability(smooth, normal.mean, normal.sd), "Normal", 1, "dashed"))

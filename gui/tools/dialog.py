@@ -1,4 +1,4 @@
-"""What the tools' windows share: inputs on the left, and on the right the page that the engine makes of them."""
+"""What the tools' windows share: inputs on the left, and the engine's page for them on the right."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -34,7 +34,7 @@ SIZE = QSize(1080, 660)
 
 
 class ToolController(Controller):
-    """Keeps a tool's settings in a document of their own, so that its figures cannot touch the user's work."""
+    """Keeps a tool's settings in a document of their own, so that it cannot touch the user's work."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

@@ -50,11 +50,14 @@ class InputsForm(QWidget):
         if self._listed != wanted:
             self._put_in_order(wanted)
 
-    def _remove(self, name: str) -> None:
+    def _take(self, name: str) -> list[QWidget]:
         taken = self._rows.takeRow(self._listed.index(name))
         self._listed.remove(name)
+        return [widget for item in (taken.labelItem, taken.fieldItem) if item and (widget := item.widget())]
+
+    def _remove(self, name: str) -> None:
         self._boxes.pop(name, None)
-        for widget in (item.widget() for item in (taken.labelItem, taken.fieldItem) if item):
+        for widget in self._take(name):
             widget.blockSignals(True)  # losing the focus must not enter a value for an input that is gone
             widget.hide()
             widget.deleteLater()
@@ -62,11 +65,7 @@ class InputsForm(QWidget):
     def _put_in_order(self, wanted: list[str]) -> None:
         for place, name in enumerate(wanted):
             if self._listed[place] != name:
-                taken = self._rows.takeRow(self._listed.index(name))
-                self._listed.remove(name)
+                self._rows.insertRow(place, *self._take(name))
                 self._listed.insert(place, name)
-                self._rows.insertRow(
-                    place, *(item.widget() for item in (taken.labelItem, taken.fieldItem) if item)
-                )
         for first, second in pairwise(self._boxes[name] for name in wanted if name in self._boxes):
             QWidget.setTabOrder(first, second)

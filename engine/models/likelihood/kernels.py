@@ -39,7 +39,7 @@ class Kernel:
 
 def _student_constant(df: float) -> tuple[float, float, float]:
     if df > 200:  # the exact forms cancel
-        first, third = -1 / (4 * df), 1 / (24 * df**3)
+        first, third = -1 / (4 * df), (1 / df) ** 3 / 24
         return first + third - HALF_LOG_TWO_PI, -first - 3 * third, first + 9 * third
     half = df / 2
     rise = half * (_digamma(half + 0.5) - _digamma(half))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.models.design.problem import constrain
 from engine.models.fitted import RUNAWAY, Estimates
 from engine.models.likelihood.ascent import ROUGH
@@ -32,6 +32,11 @@ class Frame:
     root: Floats
     lower: Floats | float = -np.inf
     upper: Floats | float = np.inf
+
+    @property
+    def residuals(self) -> Floats:
+        """At the origin."""
+        return self.centre.at(np.zeros(self.root.shape[1]))[0]
 
     def values(self, point: Floats) -> Floats:
         return self.origin + self.root @ point
@@ -128,7 +133,7 @@ class Peak:
             notices=self.notices(),
         )
 
-    def _root(self, kept: Floats) -> Floats:
+    def _root(self, kept: Integers) -> Floats:
         state, size = self.state, len(self.state.point)
         information = -self.scatter.slopes(state)[1]
         if self.scatter.kernel is POWER and state.shape < OBSERVED_SHAPE:
@@ -189,7 +194,7 @@ def _typical(residuals: Floats) -> float:
 def find_peak(frame: Frame, kernel: Kernel, laplace: bool = False) -> Peak:
     """From a frame whose origin is a fair first fit."""
     zero = np.zeros(frame.root.shape[1])
-    residuals = frame.centre.at(zero)[0]
+    residuals = frame.residuals
     n, typical = len(residuals), _typical(residuals)
     shapes = (1.0, 1.0) if laplace else (_least_shape(kernel, len(zero), n), kernel.highest)
     scatter = Scatter(kernel, frame.centre, shapes, (1e-30 * typical, np.inf))
@@ -203,7 +208,7 @@ def find_peak(frame: Frame, kernel: Kernel, laplace: bool = False) -> Peak:
         n_tied = min(int(np.count_nonzero(residuals <= 1e-9 * typical)), n - 1)
         least = 1.0 if kernel is POWER else _least_shape(kernel, max(n_tied, len(zero)), n)
         scatter = replace(scatter, shapes=(least, kernel.highest))
-        state = search(frame, scatter, frame.centre.at(zero)[0])
+        state = search(frame, scatter, frame.residuals)
     return Peak(frame, scatter, state, n)
 
 

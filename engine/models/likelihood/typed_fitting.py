@@ -43,7 +43,8 @@ def fit_typed(table: Table, model: LikelihoodModel, keep: Mask | None = None) ->
     if sample.n < (n_free := int(free.sum())):
         raise Refusal(f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')}.")
     node, columns = bind(equation.right, sample.table, equation.parameters)
-    region = Region(np.where(free, lower, given), np.where(free, upper, given))
+    lower[free == 0] = upper[free == 0] = given[free == 0]
+    region = Region(lower, upper)
     density = Density(compiled(within_domain(node), equation.parameters), columns, region)
     with np.errstate(all="ignore"):
         start = find_start(density, given)

@@ -4,6 +4,7 @@ It is, if the larger gives every row the smaller one's log-density when the para
 name are equal, and the others are held at zero, one or a bound.
 """
 
+from contextlib import suppress
 from itertools import islice, product
 
 import numpy as np
@@ -13,15 +14,33 @@ from engine.models.curves.editing import with_setting
 from engine.models.curves.problem import spread_places
 from engine.models.fitted import Fit, Nesting
 from engine.models.likelihood.typed import Density
-from engine.models.likelihood.typed_fitting import TypedFit
-from engine.models.specs import Model
+from engine.models.likelihood.typed_fitting import TypedFit, fit_typed
+from engine.models.specs import LikelihoodModel
+from engine.problems import Refusal
 
 _ROWS, _MOST_TRIALS = 400, 1000
 
 
 def typed_nesting(full: Fit, reduced: Fit) -> Nesting:
-    if not (isinstance(full, TypedFit) and isinstance(reduced, TypedFit)):
+    assert isinstance(full, TypedFit)
+    verdict = _by_names(full, reduced) if isinstance(reduced, TypedFit) else "none"
+    return _by_maximum(full, reduced) if verdict == "none" else verdict
+
+
+def _by_maximum(full: TypedFit, reduced: Fit) -> Nesting:
+    """A model of another kind, or with other names, is known by reaching the very same maximum."""
+    size, maximum = reduced.likelihood.n_parameters, reduced.likelihood.maximum
+    if maximum is None or size != full.likelihood.n_parameters - 1:
         return "none"
+    for model in zeroed_models(full).values():
+        with suppress(Refusal):
+            zeroed = fit_typed(full.sample.table, model)
+            if abs(zeroed.likelihood.deviance / 2 + maximum) < 1e-7 + 1e-12 * abs(maximum):
+                return _by_names(full, zeroed)
+    return "none"
+
+
+def _by_names(full: TypedFit, reduced: TypedFit) -> Nesting:
     rows = spread_places(full.sample.n, _ROWS)
     larger, smaller = full.density.take(rows), reduced.density.take(rows)
     names, lower, upper = full.estimates.names, larger.region.lower, larger.region.upper
@@ -55,10 +74,10 @@ def _judge(larger: Density, values: Floats, smaller: Density, reduced: TypedFit)
     return "regular" if not n_edges else "boundary" if n_edges == 1 else "irregular"
 
 
-def zeroed_models(fit: Fit) -> dict[str, Model]:
-    """The model with each parameter in turn held at zero, where that leaves a density. The last come first."""
+def zeroed_models(fit: Fit) -> dict[str, LikelihoodModel]:
+    """The model with each parameter in turn held at zero, where that leaves a density; last first."""
     assert isinstance(fit, TypedFit)
-    few, models = fit.density.take(spread_places(fit.sample.n, _ROWS)), dict[str, Model]()
+    few, models = fit.density.take(spread_places(fit.sample.n, _ROWS)), dict[str, LikelihoodModel]()
     for index, name in reversed(list(enumerate(fit.estimates.names))):
         values = fit.estimates.values.copy()
         values[index] = 0.0

@@ -4,14 +4,14 @@ from itertools import permutations
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers, Mask
 from engine.models.curves.problem import spread_places
 from engine.models.likelihood.ascent import Summit
 from engine.models.likelihood.typed import Density
 from engine.progress import checkpoint
 
 SEARCH_ROWS, CLIMB_ROWS = 200, 4000
-_CANDIDATES, _CLIMBS = 1500, 6
+_CANDIDATES, _CLIMBS, _REVIVALS = 1500, 6, 2
 _DECADES = 10.0 ** np.arange(-12, 12.1, 0.5)
 _NUDGES = 1 + np.array([-0.5, -0.2, -0.05, -0.01, 0.01, 0.05, 0.2, 1.0])
 
@@ -44,10 +44,11 @@ def _heights(density: Density, candidates: Floats) -> Floats:
     return np.where(np.isfinite(rows), np.maximum(rows, -1e200), -1e250).sum(axis=1)
 
 
-def _by_coordinates(density: Density, values: Floats, unknown: Floats, marks: Floats) -> Floats:
+def _by_coordinates(density: Density, values: Floats, unknown: Integers, marks: Floats) -> Floats:
     """Give one parameter after another the best of many values, of all sizes and both signs."""
     options = np.concatenate([[0.0], marks, -marks, _DECADES, -_DECADES])
     for index in np.tile(unknown, 2):
+        checkpoint()
         tried = np.concatenate([[values[index]], values[index] * _NUDGES, options])
         candidates = np.tile(values, (len(tried), 1))
         candidates[:, index] = tried
@@ -56,11 +57,11 @@ def _by_coordinates(density: Density, values: Floats, unknown: Floats, marks: Fl
     return values
 
 
-def _starts(density: Density, given: Floats) -> list[Floats]:
+def _starts(density: Density, given: Floats, seed: int = 0) -> list[Floats]:
     few, unknown = thinned(density, SEARCH_ROWS), np.flatnonzero(np.isnan(given))
     if not len(unknown):
         return [given]
-    random, marks, region = np.random.default_rng(0), _landmarks(few), density.region
+    random, marks, region = np.random.default_rng(seed), _landmarks(few), density.region
     shape = (_CANDIDATES, len(given))
     drawn = (
         random.choice(marks, shape) * random.choice([1, 1, 1, -1, 0], shape) * random.uniform(0.9, 1.1, shape)
@@ -76,18 +77,33 @@ def _starts(density: Density, given: Floats) -> list[Floats]:
 def find_start(density: Density, given: Floats) -> Floats:
     """The best maximum for some of the rows. `given` holds the user's starts, and NaN for the rest."""
     some, held = thinned(density, CLIMB_ROWS), density.region.lower == density.region.upper
-    with np.errstate(all="ignore"):
-        starts = _starts(some, given)
-        if (~np.isnan(given) & ~held).any():  # the user's starts may be poor
-            starts += _starts(some, np.where(held, given, np.nan))
-    summits: list[Summit] = []
-    for done, start in enumerate(starts):
-        checkpoint(done / len(starts))
-        summits.append(some.climb(start, 1e-5, 80))
-    # A likelihood may run off to infinity, as a mixture's does on one row, and yet have a proper maximum.
+    starts = _starts(some, given)
+    if (~np.isnan(given) & ~held).any():  # the user's starts may be poor
+        starts += _starts(some, np.where(held, given, np.nan))
+    best = _best([some.climb(start, 1e-5, 80) for start in starts])
+    for seed in range(1, _REVIVALS + 1):
+        if not (idle := _idle(some, best) & ~held).any():
+            break
+        # A part of the model is shut off, as a mixture's second component may be. Draw that part again.
+        middles = some.region.lower + 0.5 * (some.region.upper - some.region.lower)
+        given = np.where(np.isfinite(middles), middles, np.where(idle, np.nan, best.point))
+        best = _best([best, *(some.climb(start, 1e-5, 80) for start in _starts(some, given, seed))])
+    return _signed(some, best)
+
+
+def _best(summits: list[Summit]) -> Summit:
+    """A likelihood may run off to infinity, as a mixture's does on one row, and yet have a proper maximum."""
     rivals = [summit for summit in summits if summit.converged and summit.hessian.any()] or summits
     highest = max(summit.height for summit in rivals)
-    return _signed(some, next(summit for summit in rivals if summit.height >= highest - 1e-3))
+    return next(summit for summit in rivals if summit.height >= highest - 1e-3)
+
+
+def _idle(density: Density, summit: Summit) -> Mask:
+    """Parameters that hardly any row responds to, or that others can stand in for."""
+    scores = np.nan_to_num(density.scores(summit.point))
+    scores /= np.maximum(np.abs(scores).max(axis=1, keepdims=True), 1e-300)
+    shares, axes = np.linalg.eigh(scores @ scores.T)
+    return ((scores**2).sum(axis=1) < 2.5) | (np.linalg.norm(axes[:, shares < 1e-6], axis=1) > 0.01)
 
 
 def _signed(density: Density, summit: Summit) -> Floats:

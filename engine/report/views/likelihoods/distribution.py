@@ -50,18 +50,16 @@ def distribution_page(scene: Scene) -> Page:
     elif field is None:
         pending = pending or FITTING_ALL
     rivals = scene.toggle("rivals", "Runners-up", True, "Draw the next best distributions too, dashed.")
+    candidates = _candidates(fit, field if rivals.value else None)
+    *pictures, cumulative = figures(sample.response, sample.rows, sample.response_name, candidates)
     blocks: list[Block] = [
         Paragraph(f"{sample.response_name}: {fit.distribution.words}, {estimates_text(fit)}", headline=True),
         Facts("", (*key_facts(scene), criterion_fact(fit, "AIC"), *spread_facts(fit))),
-        *figures(
-            sample.response,
-            sample.rows,
-            sample.response_name,
-            _candidates(fit, field if rivals.value else None),
-        ),
-        parameter_grid(scene),
-        *special_case_blocks(fit),
+        *pictures,
         *(ranking_blocks(field) if field else ()),
+        parameter_grid(scene, fit.distribution.title),
+        *special_case_blocks(fit),
+        cumulative,
     ]
     return Page(tuple(blocks), (rivals,), (*scene.result.notices, *_counts_notice(fit)), pending)
 
@@ -95,11 +93,13 @@ def residual_page(scene: Scene) -> Page:
     choice = scene.choice("residual_distribution", "Distribution", options, best, "In order of AIC.")
     chosen = fits[choice.value]
     caption = "The residuals are taken as data here. Choose the errors of the model to refit it with them."
-    blocks = [
-        *figures(sample.response, sample.rows, title, _candidates(chosen, field)),
+    *pictures, cumulative = figures(sample.response, sample.rows, title, _candidates(chosen, field))
+    blocks: list[Block] = [
+        *pictures,
         *ranking_blocks(field),
         estimates_grid(chosen.distribution.title, Result(chosen), scene.thorough, caption),
         *special_case_blocks(chosen),
+        cumulative,
     ]
     notices = (*own_notices(chosen), *_refit_notice(fit, chosen))
     return Page(tuple(blocks), (choice,), notices, "" if scene.thorough else PROFILING)

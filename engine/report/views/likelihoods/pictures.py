@@ -26,8 +26,8 @@ def figures(x: Floats, rows: Integers, title: str, candidates: Sequence[Candidat
     ordered = x[order]
     return [
         _histogram(ordered, title, candidates),
-        _cumulative(ordered, title, candidates),
         _quantiles(ordered, rows[order], title, candidates[0]),
+        _cumulative(ordered, title, candidates),
     ]
 
 
@@ -41,7 +41,10 @@ def _shown_range(ordered: Floats) -> tuple[float, float]:
 
 def _edges(ordered: Floats) -> Floats:
     low, high = _shown_range(ordered)
-    bins = int(np.clip(np.ceil(2.5 * len(ordered) ** (1 / 3)), 5, MOST_BINS))
+    n = len(ordered)
+    quartiles = ordered[3 * n // 4] - ordered[n // 4]
+    spans = max((high - low) / quartiles / 1.8, 2.5) if quartiles else 2.5  # long tails need more bars
+    bins = int(np.clip(np.ceil(spans * n ** (1 / 3)), 5, MOST_BINS))
     gaps = np.diff(ordered)
     step = float(gaps[gaps > 0].min(initial=np.inf)) if high > low else 1.0
     if (high - low) / step > 10 * bins:
@@ -108,7 +111,7 @@ def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) ->
         x = density_grid(low, high, each.distribution.discrete)
         y = each.distribution.probability(x, *each.values)
         x, y = steps(x, y, y[0]) if each.distribution.discrete else (x, y)
-        layers.append(Line(x, y, "", colour, "dashed" if colour else "solid"))
+        layers.append(Line(x, y, each.distribution.title, colour, "dashed" if colour else "solid"))
     return Figure("distribution-cdf", "Cumulative", Axis(title), Axis("Share at or below"), tuple(layers))
 
 

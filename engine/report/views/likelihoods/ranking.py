@@ -24,13 +24,13 @@ from engine.report.tables import digits_for, fact, grid, likelihood_cell, parame
 from engine.wording import listing, number, p_phrase, percent
 
 
-def estimates_text(fit: Fit) -> str:
-    estimates = fit.estimates
-    errors = np.linalg.norm(estimates.root, axis=1)
-    return ", ".join(
-        f"{name} {number(np.inf if estimates.remarks.get(i) == RUNAWAY else value, digits_for(value, errors[i]))}"
-        for i, (name, value) in enumerate(zip(estimates.names, estimates.values, strict=True))
-    )
+def estimates_text(fit: Fit, digits: int = 4) -> str:
+    estimates, parts = fit.estimates, []
+    for index, error in enumerate(np.linalg.norm(estimates.root, axis=1)):
+        value = np.inf if estimates.remarks.get(index) == RUNAWAY else estimates.values[index]
+        value = 0.0 if abs(value) < 1e-6 * error else value  # as is the location of residuals
+        parts.append(f"{estimates.names[index]} {number(value, digits_for(value, error, digits))}")
+    return ", ".join(parts)
 
 
 def estimates_grid(title: str, result: Result, profiled: bool, caption: str = "") -> Grid:
@@ -78,7 +78,7 @@ def _ranking(title: str, fits: list[DistributionFit], caption: str) -> Grid:
     rows = [
         [
             Cell(fit.distribution.title),
-            Cell(estimates_text(fit), tooltip=" ".join(n.message for n in own_notices(fit))),
+            Cell(estimates_text(fit, 3), tooltip=" ".join(n.message for n in own_notices(fit))),
             *map(likelihood_cell, (fit.likelihood.maximum, value, value - aic[0])),
             Cell(f"{weight:.3f}", weight),
         ]

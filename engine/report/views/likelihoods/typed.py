@@ -4,7 +4,19 @@ import numpy as np
 
 from engine.models.likelihood.outcomes import marginal_density, outline
 from engine.models.likelihood.typed_fitting import TypedFit
-from engine.report.content import Axis, Band, Choice, Fact, Facts, Figure, Line, Page, Paragraph, Points
+from engine.report.content import (
+    Axis,
+    Band,
+    Block,
+    Choice,
+    Fact,
+    Facts,
+    Figure,
+    Line,
+    Page,
+    Paragraph,
+    Points,
+)
 from engine.report.scene import Scene, View
 from engine.report.tables import criterion_fact, key_facts, likelihood_cell, parameter_grid, shown_parameters
 from engine.report.views.likelihoods.pictures import bars, density_grid
@@ -30,7 +42,7 @@ def typed_page(scene: Scene) -> Page:
     height = Fact(
         "Log-likelihood", likelihood_cell(fit.likelihood.maximum), "The sum over the rows, at its maximum."
     )
-    blocks = (
+    blocks: tuple[Block, ...] = (
         Paragraph(f"log f = {fit.model.formula}", headline=True),
         Facts("", (*key_facts(scene), height, criterion_fact(fit, "AIC"))),
         *figures,
@@ -64,9 +76,16 @@ def _conditional(fit: TypedFit, name: str) -> Figure:
 
 def _marginal(fit: TypedFit) -> Figure:
     histogram = bars(np.sort(fit.sample.response))
-    y = density_grid(histogram.edges[0], histogram.edges[-1], bool(fit.discrete))
+    edges = histogram.edges
+    y = density_grid(edges[0], edges[-1], bool(fit.discrete))
+    density = marginal_density(fit, y)
+    if (
+        len(fit.density.columns) > 1 and not fit.discrete
+    ):  # narrow densities of single rows would show as teeth
+        bins = np.minimum(np.searchsorted(edges, y, "right"), len(edges) - 1) - 1
+        y, density = (edges[1:] + edges[:-1]) / 2, np.bincount(bins, density) / np.bincount(bins)
     caption = "The fitted density, averaged over the rows." if len(fit.density.columns) > 1 else ""
-    layers = (histogram, Line(y, marginal_density(fit, y), "Fitted"))
+    layers = (histogram, Line(y, density, "Fitted"))
     axes = Axis(fit.sample.response_name), Axis("Probability" if fit.discrete else "Density")
     return Figure("marginal", "", *axes, layers, caption)
 
