@@ -33,6 +33,8 @@ class Top:
         valued = [index for index, sorts in enumerate(self.sorts) if any(sort in VALUES for sort in sorts)]
         usual_fill = sorted(self.fills[index] for index in valued)[len(valued) // 2] if valued else 0
         self.body = [index for index in valued if 2 * self.fills[index] > usual_fill]
+        self.value_columns: dict[int, Sort] = {}
+        self.used: list[int] = []
         self._survey()
         # A title with a number in it may reach into columns that the table does not have.
         first = next((place for place, index in enumerate(self.body) if self.is_data(index)), 0)
@@ -44,8 +46,7 @@ class Top:
             self.used = [column for column, cells in enumerate(grid.columns) if len(cells.rows)]
 
     def _survey(self) -> None:
-        self.value_columns: dict[int, Sort] = {}
-        self.used: list[int] = []
+        self.value_columns, self.used = {}, []
         for column, sorts in enumerate(zip(*(self.sorts[index] for index in self.body), strict=True)):
             counts = Counter(sorts)
             sort = max(VALUES, key=lambda sort: counts[sort])

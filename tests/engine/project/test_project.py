@@ -39,7 +39,7 @@ def full_document():
             "Power", curve, {"model:Line": True, "x": "dose"}, paste_dataset("dose,group\n3,A\n5,B").table
         ),
     )
-    document = Document(paste_dataset(CELLS, ImportOptions(missing=("-9",))), analyses)
+    document = Document(paste_dataset(CELLS, ImportOptions(missing=("-9",))), analyses[:1])
     steps = [
         SetCells("B", (0,), ("3.1",)),
         RenameColumn("d", "dose"),
@@ -50,7 +50,9 @@ def full_document():
         np.array([6])
     )
     truth = Truth("value = a*dose", (("a", 2.0),), 0.5)
-    return replace(document, current=2, row_filter="dose < 100", truths=(truth,), view="Summary")
+    return replace(
+        document, analyses=analyses, current=2, row_filter="dose < 100", truths=(truth,), view="Summary"
+    )
 
 
 def assert_same(one, other, rtol=0):
