@@ -28,7 +28,7 @@ class StatusBar(QStatusBar):
         layout.setContentsMargins(0, 0, 0, 0)
         for widget in (self.job, self.progress, self.cancel_button):
             layout.addWidget(widget)
-        self.rows.setIndent(theme.SPACING)
+        self.setContentsMargins(theme.SPACING // 2, 0, theme.SPACING, 0)
         self.addWidget(self.rows)
         self.addPermanentWidget(self.remark)
         self.addPermanentWidget(self.activity)

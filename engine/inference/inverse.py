@@ -38,6 +38,9 @@ def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, hi
     ]
     # At a pole the sign changes too, but the gap grows instead of closing.
     solutions = [x for x, size in roots if abs(gap(np.array([x]))[0]) <= 1e-3 * size]
+    # Beyond a pole lies another branch of the equation, of which the data say nothing.
+    walls = [*(x for x, _ in roots if x not in solutions), *grid[~np.isfinite(gaps)]]
+    solutions = [x for x in solutions if not any(x < wall < low or high < wall < x for wall in walls)]
     within = [x for x in solutions if low <= x <= high]
     chosen = within[:MOST_SOLUTIONS] or sorted(solutions, key=lambda x: max(low - x, x - high))[:1]
 

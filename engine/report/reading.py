@@ -10,6 +10,7 @@ from engine.inference.result import Result
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
 from engine.models.design.problem import TermFit
 from engine.report.scale import modelled_scale
+from engine.report.tables import digits_for
 from engine.wording import listing, number, p_phrase, percent
 
 
@@ -73,8 +74,9 @@ def _effect(fit: TermFit, parameters: Parameters) -> str:
         step += ", with the other predictors equal"
     limits = (parameters.estimate[index], parameters.lower[index], parameters.upper[index])
     change, (estimate, lower, upper) = _change(fit, np.array(limits))
-    interval = f"{percent(fit.model.level)} interval {number(lower, 3)} to {number(upper, 3)}"
-    sentence = f"{step}, {change} {number(estimate, 3)} ({interval})."
+    digits = digits_for(estimate, (upper - lower) / 2, least=3)
+    interval = f"{percent(fit.model.level)} interval {number(lower, digits)} to {number(upper, digits)}"
+    sentence = f"{step}, {change} {number(estimate, digits)} ({interval})."
     if limits[1] <= 0 <= limits[2]:
         return f"{sentence} The data do not rule out no difference at all ({p_phrase(parameters.p[index])})."
     return sentence

@@ -1,5 +1,6 @@
 """Move one predictor across its range while the others stand still: the x of every curve that is drawn."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ from engine.wording import listing, number, quoted
 
 # Every fourth point makes the 100-point grid over which widths and leverage are averaged.
 GRID_POINTS, AVERAGED = 397, slice(None, None, 4)
+DECIMAL_COMMA = re.compile(r",(?!\d{3}$)")  # 1,250 could be read in two ways, and is not read
 MOST_COLOURS = 16
 MOST_HELD_CONTROLS = 8
 ZERO_GAP = 10.0  # a zero dose stands this many times below the least dose on a log axis
@@ -180,7 +182,7 @@ def typed_value(column: Column, text: str) -> float:
     try:
         if column.kind == "date":
             return float(np.datetime64(text.strip(), "ms").astype(np.int64)) / MILLISECONDS_PER_DAY
-        value = float(text.replace("−", "-"))
+        value = float(DECIMAL_COMMA.sub(".", text.strip().replace("−", "-")))
     except ValueError:
         return np.nan
     return value if np.isfinite(value) else np.nan

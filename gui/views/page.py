@@ -84,6 +84,7 @@ class Shelf(QWidget):
     def _fit_figures(self, room: QSize, columns: int) -> None:
         readable = min(max(0.66 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
         height = max(FIGURES_SHARE * room.height() / self.lines, readable)
+        tallest = -GAP
         for start in range(0, len(self.views), columns):
             line = self.views[start : start + columns]
             width = room.width() if len(line) == 1 else (room.width() + GAP) // columns - GAP
@@ -91,7 +92,8 @@ class Shelf(QWidget):
             for view in line:
                 view.caption.setFixedHeight(caption)
                 view.plot.setMinimumHeight(round(height))
-                view.plot.setMaximumHeight(round(max(height, TALLEST_SHAPE * width)))
+            tallest += round(max(height, TALLEST_SHAPE * width)) + caption + GAP
+        self.setMaximumHeight(tallest)
 
     def _place(self, count: int, columns: int) -> None:
         self._placed, self.lines = (count, columns), ceil(count / columns)
@@ -128,6 +130,7 @@ class BlocksView(QWidget):
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setSpacing(GAP)
+        self._layout.addStretch()  # for the room that figures cannot use
 
     @property
     def views(self) -> list[QWidget]:
@@ -162,7 +165,7 @@ class BlocksView(QWidget):
             self._layout.removeWidget(shelf)
             shelf.setVisible(shelf in self._shelves)  # one that stays is never hidden, and keeps the focus
         for shelf in self._shelves:
-            self._layout.addWidget(shelf)
+            self._layout.insertWidget(self._layout.count() - 1, shelf)
             shelf.show()
 
     def fit(self, room: QSize) -> None:

@@ -4,11 +4,22 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QComboBox,
+    QLineEdit,
+    QPlainTextEdit,
+    QTabBar,
+    QWidget,
+)
 
 import resources
 from engine.examples import EXAMPLES
 from engine.report.content import TABS, Line
+from gui.panels.model.kinds import KINDS
 
+CONTROLS = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit, QTabBar)
 DATA = resources.FOLDER / "examples"
 
 
@@ -183,3 +194,19 @@ def test_help_opens_and_searches(user):
     assert manual.isVisible()
     user.type(manual.search, "decimal", enter=False)
     assert manual.page.textCursor().selectedText().lower() == "decimal"
+
+
+@pytest.mark.parametrize("kind", [kind.title for kind in KINDS])
+def test_every_control_has_a_name_and_a_way_in_by_keyboard(user, kind):
+    user.press("Tips")
+    user.press(kind, user.dock.kinds)
+    user.press("More options")
+    for tab in TABS:
+        user.tab(tab)
+        for control in user.window.workbench.findChildren(QWidget) + user.dock.findChildren(QWidget):
+            inner = isinstance(control.parent(), QComboBox | QLineEdit | QAbstractItemView | QTabBar)
+            if control.isVisible() and isinstance(control, CONTROLS) and not inner:
+                button = isinstance(control, QAbstractButton)
+                assert control.accessibleName() or (button and control.text()), control
+                by_arrows = button and control.group()
+                assert control.focusPolicy() & Qt.FocusPolicy.TabFocus or by_arrows, control

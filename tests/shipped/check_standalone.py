@@ -58,7 +58,8 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
 
     line, glm, curve = (result(tmp_path, program, "fit", project, "--model", f"Model {n}") for n in (1, 2, 3))
     assert line["parameters"][1]["estimate"] == pytest.approx(0.1426, abs=1e-4)
-    assert (glm["model"]["family"], curve["model"]["formula"]) == ("gamma", "tip = a*order^b + c")
+    assert (glm["intervals"], glm["sigma"]) == ("profile", None)  # as of a gamma model
+    assert [parameter["name"] for parameter in curve["parameters"]] == ["a", "b", "c"]
     power = f"{curve['parameters'][1]['estimate']:.4f}"
     assert power in "".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
     assert power in (tmp_path / "again.html").read_text("utf-8")

@@ -1,4 +1,4 @@
-"""These checks need an X server and the built application, so `.ci/run` names them; a plain pytest does not."""
+"""These checks need an X server and the built application, so only `.ci/run` collects them."""
 
 import json
 import subprocess

@@ -64,7 +64,8 @@ def _page_wide(grid: Grid) -> list[Grid]:
     widths = []
     for index, heading in enumerate(grid.headings):  # headings and long texts wrap
         texts = [*heading.text.split(), *(row[index].text for row in grid.rows)]
-        widths.append(min(max(map(len, texts), default=0), 24) + 3)
+        words = (word for text in texts for word in text.split())
+        widths.append(min(max(max(map(len, texts), default=0) // 3, *map(len, words), 0), 24) + 3)
     pieces = [[0]]
     for index in range(1, len(widths)):
         if sum(widths[column] for column in pieces[-1]) + widths[index] > PAPER_CHARACTERS:

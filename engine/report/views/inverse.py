@@ -1,14 +1,17 @@
 """Inverse prediction: the x that gives a typed y."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.inference.inverse import Inversion, invert
 from engine.models.fitted import Fit
-from engine.report.content import Cell, Grid, Page, Paragraph
+from engine.report.content import Cell, Figure, Grid, Page, Paragraph, Rule
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View
 from engine.report.sweep import Sweep, categories_of, sweep_of, typed_value, unreadable
 from engine.report.tables import digits_for, grid, limit_cell
+from engine.report.views.fit import fit_page
 from engine.table.expressions import evaluate
 from engine.table.table import Column, Table
 from engine.wording import percent, quoted
@@ -35,7 +38,17 @@ def inverse_page(scene: Scene) -> Page:
         return Page((), controls, (unreadable(faulty[0], response),))
     if not scene.thorough:
         return Page((), controls, pending="Solving")
-    return Page((_solutions(scene, sweep, sweep.x, targets),), controls, sweep.notices)
+    return Page(
+        (_solutions(scene, sweep, sweep.x, targets), _figure(scene, targets)), controls, sweep.notices
+    )
+
+
+def _figure(scene: Scene, targets: dict[str, float]) -> Figure:
+    """The Fit view's picture, crossed at the values asked for."""
+    plain = scene.document.with_setting("original", True)
+    figure = next(block for block in fit_page(Scene(plain)).blocks if isinstance(block, Figure))
+    rules = (Rule("y", y, colour=1) for y in targets.values())
+    return replace(figure, layers=(*figure.layers, *rules))
 
 
 def _solutions(scene: Scene, sweep: Sweep, x: Column, targets: dict[str, float]) -> Grid:
@@ -70,7 +83,7 @@ def _solve(scene: Scene, sweep: Sweep, x: Column, y: float, group: str | None) -
         return [*shown, Cell("" if low <= found.x <= high else "extrapolated")]
 
     solutions = invert(lambda at: scene.result.predictions(sweep.table(at, group)), y, low, high)
-    return [*map(cells, solutions)] or [[*[Cell.of(None)] * 5, Cell("the curve never has this value")]]
+    return [*map(cells, solutions)] or [[*[Cell.of(None)] * 5, Cell("not reached")]]
 
 
 def _has_numeric_predictor(fit: Fit) -> bool:

@@ -4,14 +4,14 @@ import numpy as np
 
 from engine.inference.influence import mean_of
 from engine.inference.prediction import extrapolated, no_limits_reason
-from engine.problems import Refusal
+from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Cell, Figure, Grid, Layer, NewRows, Page, Paragraph, Points, Whiskers
 from engine.report.predicted import new_rows, prediction_columns
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View
 from engine.report.tables import digits_for, grid, limit_cell
 from engine.table.table import Column, Table
-from engine.wording import count, number, percent
+from engine.wording import count, number, percent, row_listing
 
 MOST_SHOWN = 500
 # By the last word of a result's name.
@@ -32,9 +32,12 @@ def predict_page(scene: Scene) -> Page:
             (Paragraph("Type, paste or load rows above to see what the model predicts for them."),), controls
         )
     try:
-        return Page((prediction_grid(scene, table), *_figure(scene, table.take(slice(MOST_SHOWN)))), controls)
+        blocks = (prediction_grid(scene, table), *_figure(scene, table.take(slice(MOST_SHOWN))))
     except Refusal as refusal:
         return Page((), controls, (refusal.notice(),))
+    beyond = np.flatnonzero(extrapolated(scene.fit, table))
+    message = f"Extrapolated: new {row_listing(beyond)}. Beyond the data, the model itself may not hold."
+    return Page(blocks, controls, (Notice("extrapolated", message),) if len(beyond) else ())
 
 
 def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QTextCharFormat
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QResizeEvent, QTextCharFormat
 from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QVBoxLayout, QWidget
 
 from engine.problems import Refusal
@@ -11,7 +11,7 @@ from gui import theme
 from gui.panels.model.controls import is_for_the_document
 from gui.widgets import Label
 
-MOST_LINES = 4
+MOST_LINES = 6
 
 
 class FormulaBox(QWidget):
@@ -73,7 +73,8 @@ class _Editor(QPlainTextEdit):
         super().__init__(tabChangesFocus=True)
         self._shown = ""
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)  # it would change the wrapping
+        self.textChanged.connect(self._fit_height)
 
     @property
     def typing(self) -> bool:
@@ -97,13 +98,15 @@ class _Editor(QPlainTextEdit):
         mark.cursor, mark.format = cursor, look
         self.setExtraSelections([mark])
 
-    def sizeHint(self) -> QSize:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_height()
+
+    def _fit_height(self) -> None:
+        self.blockBoundingRect(self.document().firstBlock())  # text is only laid out when somebody asks
         lines = min(max(self.document().lineCount(), 1), MOST_LINES)
         edges = round(2 * self.document().documentMargin()) + 2 * self.frameWidth() + 2
-        return QSize(100, lines * (self.fontMetrics().lineSpacing() + 1) + edges)
-
-    def minimumSizeHint(self) -> QSize:
-        return self.sizeHint()
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + edges)
 
     def event(self, event: QEvent) -> bool:
         asks = event.type() == QEvent.Type.ShortcutOverride

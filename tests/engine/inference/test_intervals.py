@@ -107,6 +107,14 @@ def test_an_empty_cell_of_an_interaction_is_extrapolation():
     assert list(extrapolated(fit(frame, "y ~ g*h").fit, table(g=["b", "b"], h=["q", "r"]))) == [True, False]
 
 
+def test_inverse_prediction_stays_on_the_branch_of_the_data():
+    x = np.linspace(1, 20, 12)
+    result = fit({"x": x, "y": 10 * x / (3 + x) + np.resize([0.05, -0.05], 12)}, "y = a*x/(b + x)")
+    beyond, above = (invert(lambda x: result.predictions(table(x=x)), y, 1, 20) for y in (9, 15))
+    assert beyond[0].x == pytest.approx(27, rel=0.05)
+    assert above == []  # the equation has 15 at x = -9, past its pole
+
+
 def test_inverse_prediction_is_fiellers_interval():
     frame = survey(30)
     result, theirs = fit(frame, "y ~ x"), smf.ols("y ~ x", frame).fit()
