@@ -145,6 +145,12 @@ def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:
 
 def _narrow_intervals(fit: Fit) -> list[Notice]:
     model, df = fit.model, fit.df_residual
+    if fit.noise and df < FEW_ROWS_FOR_ML:
+        message = (
+            f"With {count(fit.sample.n, 'row')}, the intervals are likely to be too narrow: with errors that "
+            "are not normal, they hold only for many rows."
+        )
+        return [Notice("few-rows", message)]
     if not isinstance(model, LinearModel) or model.method != "ml" or not is_gaussian(fit):
         return []
     share = critical_value(model.level, np.inf) / critical_value(model.level, df) * np.sqrt(df / fit.sample.n)

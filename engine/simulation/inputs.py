@@ -10,8 +10,9 @@ from engine.formula.tree import names_in
 from engine.problems import Refusal
 from engine.report.content import Choice
 from engine.report.scene import Settings
-from engine.table.source import MAX_ROWS
 from engine.wording import quoted
+
+MOST_ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def seed_input(settings: Settings) -> Amount:
 
 
 def read_rows(rows: Amount, least: int) -> int:
-    return rows.whole(least, MAX_ROWS)
+    return rows.whole(least, MOST_ROWS)
 
 
 def read_seed(seed: Amount) -> int:

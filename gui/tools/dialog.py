@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QHideEvent, QKeyEvent, QPalette, QShowEvent
 from PySide6.QtWidgets import (
     QDialog,
@@ -60,6 +60,8 @@ class ToolDialog(QDialog):
         self.controller.messages_changed.connect(lambda: self.notices.show_notices(self.controller.messages))
         self.controller.crashed.connect(main.crashed)
         self.destroyed.connect(self.controller.worker.stop)
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.controller.worker.stop)
 
     @property
     def settings(self) -> Mapping[str, Setting]:

@@ -42,7 +42,7 @@ class Distribution:
     """The functions take values inside the domain, and whole ones if it is discrete."""
 
     name: str
-    title: str
+    words: str  # its name inside a sentence
     parameters: tuple[Parameter, ...]
     domain: Domain
     log_density: Function
@@ -59,17 +59,8 @@ class Distribution:
         return tuple(parameter.name for parameter in self.parameters)
 
     @property
-    def words(self) -> str:
-        """The title, as it stands inside a sentence."""
-        common = self.name.split("-")[-1] in (
-            "normal",
-            "lognormal",
-            "gamma",
-            "exponential",
-            "binomial",
-            "squared",
-        )
-        return self.title.lower() if common else self.title
+    def title(self) -> str:
+        return self.words if len(self.words) == 1 else self.words[0].upper() + self.words[1:]
 
     def density(self, x: Any, *values: float) -> Any:
         """At any x; the probability of x, if the distribution is discrete."""
@@ -146,7 +137,7 @@ _LOCATION, _SCALE = Parameter("location", 0, positive=False), Parameter("scale",
 
 NORMAL = Distribution(
     name="normal",
-    title="Normal",
+    words="normal",
     parameters=(Parameter("mean", 0, positive=False), Parameter("sd", 1)),
     domain=REAL,
     log_density=lambda x, m, s: -0.5 * ((x - m) / s) ** 2 - np.log(s) - HALF_LOG_TWO_PI,
@@ -158,7 +149,7 @@ NORMAL = Distribution(
 )
 GENERALIZED_NORMAL = Distribution(
     name="generalized-normal",
-    title="Generalized normal",
+    words="generalized normal",
     parameters=(Parameter("shape", 1.5), _LOCATION, _SCALE),
     domain=REAL,
     log_density=lambda x, k, m, s: POWER.constant(k)[0] - np.log(s) - np.abs((x - m) / s) ** k,
@@ -172,7 +163,7 @@ GENERALIZED_NORMAL = Distribution(
 )
 LAPLACE = Distribution(
     name="laplace",
-    title="Laplace",
+    words="Laplace",
     parameters=(_LOCATION, _SCALE),
     domain=REAL,
     log_density=lambda x, m, s: -np.abs(x - m) / s - np.log(2 * s),
@@ -184,7 +175,7 @@ LAPLACE = Distribution(
 )
 STUDENT_T = Distribution(
     name="student-t",
-    title="Student t",
+    words="Student t",
     parameters=(Parameter("df", 5), _LOCATION, _SCALE),
     domain=REAL,
     log_density=lambda x, df, m, s: _student_log_density((x - m) / s, df) - np.log(s),
@@ -202,7 +193,7 @@ DISTRIBUTIONS = (
     STUDENT_T,
     Distribution(
         name="lognormal",
-        title="Lognormal",
+        words="lognormal",
         parameters=(Parameter("meanlog", 0, positive=False), Parameter("sdlog", 0.5)),
         domain=POSITIVE,
         log_density=lambda x, m, s: NORMAL.log_density(np.log(x), m, s) - np.log(x),
@@ -214,7 +205,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="gamma",
-        title="Gamma",
+        words="gamma",
         parameters=(Parameter("shape", 3), _SCALE),
         domain=POSITIVE,
         log_density=_gamma_log_density,
@@ -226,7 +217,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="weibull",
-        title="Weibull",
+        words="Weibull",
         parameters=(Parameter("shape", 2), _SCALE),
         domain=POSITIVE,
         log_density=lambda x, k, s: np.log(k / s) + _xlogy(k - 1, x / s) - np.power(x / s, k),
@@ -238,7 +229,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="exponential",
-        title="Exponential",
+        words="exponential",
         parameters=(_SCALE,),
         domain=COUNTS,
         log_density=lambda x, s: -x / s - np.log(s),
@@ -250,7 +241,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="poisson",
-        title="Poisson",
+        words="Poisson",
         parameters=(Parameter("mean", 4, below=1e15),),
         domain=COUNTS,
         log_density=lambda x, m: _xlogy(x, m) - m - _gammaln(x + 1),
@@ -263,7 +254,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="chi-squared",
-        title="Chi-squared",
+        words="chi-squared",
         parameters=(Parameter("df", 10),),
         domain=POSITIVE,
         log_density=lambda x, df: _gamma_log_density(x, df / 2, 2.0),
@@ -275,7 +266,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="t",
-        title="t",
+        words="t",
         parameters=(Parameter("df", 10),),
         domain=REAL,
         log_density=_student_log_density,
@@ -286,7 +277,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="f",
-        title="F",
+        words="F",
         parameters=(Parameter("numerator df", 5), Parameter("denominator df", 20)),
         domain=POSITIVE,
         log_density=_f_log_density,
@@ -297,7 +288,7 @@ DISTRIBUTIONS = (
     ),
     Distribution(
         name="binomial",
-        title="Binomial",
+        words="binomial",
         parameters=(Parameter("n", 30, whole=True, below=1e15), Parameter("p", 0.3, below=1)),
         domain=COUNTS,
         log_density=_binomial_log_density,

@@ -138,6 +138,11 @@ def test_normal_errors_are_a_special_case(frame, text):
     assert compare(data, fits["student-t"], fits["laplace"]).test is None
 
 
+def test_few_rows_are_warned_of(frame):
+    assert "few-rows" in codes(fit(frame[:20], "y ~ x", errors="laplace"))
+    assert "few-rows" not in codes(fit(frame, "y ~ x", errors="laplace"))
+
+
 def test_heavy_tails_are_offered_student_errors(frame):
     def offers(y):
         notices = fit(frame.assign(y=y), "y ~ x").notices

@@ -67,12 +67,10 @@ def distribution_page(scene: Scene) -> Page:
 def _counts_notice(fit: DistributionFit) -> list[Notice]:
     """The best continuous distribution is shown, though the values may be counts."""
     counts = [other for other in (fit.field.fits if fit.field else ()) if other.discrete and not fit.discrete]
-    if not counts or fit.sample.response.max() > 50:
+    if not counts or fit.sample.response.max() > 50 or fit.sample.response.min() > 2:
         return []
     message = "These are small whole numbers. If they are counts, a distribution of counts is the one to use."
-    return [
-        Notice("counts", message, (Remedy(f"Use {counts[0].distribution.title}", counts[0].model),), False)
-    ]
+    return [Notice("counts", message, (Remedy(f"Use {counts[0].distribution.title}", counts[0].model),))]
 
 
 def residual_page(scene: Scene) -> Page:
