@@ -1,5 +1,6 @@
 """What the window asks of the engine. Each request is a pure function that may run on any thread."""
 
+from engine.blocks import sparing_blas
 from engine.document import Document
 from engine.report.content import TABS, Page, Paragraph, Report, Shown, Standing
 from engine.report.predicted import fitted_table, predictions_table
@@ -13,7 +14,12 @@ from engine.wording import count
 
 def show(document: Document, thorough: bool = False) -> Shown:
     """The page of the document's view. Slow parts are left out unless `thorough`, and named as pending."""
-    scene = Scene(document, thorough)
+    with sparing_blas(document.table.n_rows):
+        return _shown(Scene(document, thorough))
+
+
+def _shown(scene: Scene) -> Shown:
+    document = scene.document
     offered = {view.name: view for view in VIEWS if view.applies(scene.fit)}
     tab = next((view.tab for view in VIEWS if view.name == document.view), TABS[0])
     view = offered.get(document.view) or offered.get(tab)

@@ -100,7 +100,7 @@ def choose(choice: str) -> None:
     if _current.dark:  # Fusion outlines a field with its window colour darkened, which would vanish
         palette.setColor(Role.Window, QColor(_current.faint).lighter(115))
     for field in OUTLINED:
-        QApplication.setPalette(palette, field)
+        QApplication.setPalette(palette, field)  # type: ignore[arg-type]  # the stub wants bytes
     signals.changed.emit()
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.progress import Cancelled, Token, checkpoint
@@ -92,7 +93,7 @@ class Worker(QObject):
     def _run(self, job: Job) -> None:
         reply: tuple[Job, Callable[[Any], object], object]
         try:
-            with job.token.active():
+            with job.token.active(), np.errstate(all="ignore"):  # results show what is undefined
                 checkpoint()
                 reply = job, job.done, job.work()
         except Cancelled:

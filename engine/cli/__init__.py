@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+import numpy as np
+
 from engine.problems import Refusal
 
 # Each is a module here, with a function of the same name that returns the text to print.
@@ -19,7 +21,8 @@ def run(argv: Sequence[str]) -> int:
     command = getattr(import_module(f"engine.cli.{arguments.command}"), arguments.command)
 
     try:
-        text = command(arguments)
+        with np.errstate(all="ignore"):  # results show what is undefined
+            text = command(arguments)
     except Refusal as refusal:
         print(refusal.message, file=sys.stderr)
         return 2

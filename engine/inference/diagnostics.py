@@ -96,7 +96,14 @@ def condition_number(fit: Fit) -> float:
     root = fit.estimates.root
     if not root.size or not np.isfinite(root).all():
         return np.inf
-    return float(np.linalg.norm(root, 2) * np.linalg.norm(np.linalg.inv(root), 2))
+    return _largest_stretch(root) * _largest_stretch(np.linalg.inv(root))
+
+
+def _largest_stretch(matrix: Floats) -> float:
+    """The 2-norm, several times sooner than by singular values."""
+    size = np.abs(matrix).max()
+    scaled = matrix / size
+    return float(size * np.sqrt(np.linalg.eigvalsh(scaled @ scaled.T)[-1]))
 
 
 def inflation_factors(fit: TermFit) -> dict[Term, float]:
@@ -106,11 +113,11 @@ def inflation_factors(fit: TermFit) -> dict[Term, float]:
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
     factor = root / np.linalg.norm(root, axis=1, keepdims=True)
-    factor = np.linalg.qr(factor.T).R.T
+    factor = np.linalg.qr(factor.T, mode="r").T
     inverse = np.linalg.inv(factor).T
 
     def log_determinant(rows: Floats) -> float:
-        return 2 * float(np.log(np.linalg.svd(rows, compute_uv=False)).sum())
+        return 2 * float(np.log(np.abs(np.linalg.qr(rows.T, mode="r").diagonal())).sum())
 
     places = {term: np.array(layout.columns_of(term)) - 1 for term in layout.terms.terms}
     return {

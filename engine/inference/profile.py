@@ -12,6 +12,7 @@ from engine.progress import checkpoint
 MAX_REFITS = 80
 CLOSE = 2e-4  # of the cut-off; a last secant step then gains three more digits
 FAR = 1e9  # standard errors
+RAY_GAP, ROUND = 6, 0.02  # every sixth ray is enough for a region this close to its ellipse
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,11 +168,26 @@ def joint_region(
 ) -> tuple[Floats, Floats]:
     """The outlines of the likelihood region and of its ellipse, as rows of two values. NaN where open."""
     cutoff = joint_cutoff(level, df)
-    region, ellipse = [], []
-    for done, angle in enumerate(np.linspace(0, 2 * np.pi, n_rays, endpoint=False)):
-        checkpoint(done / n_rays)
-        ray = _Ray(fit, pair, _direction(fit, pair, np.array([np.cos(angle), np.sin(angle)])))
-        reach = ray.reach(cutoff)
-        region.append(ray.place(reach if np.isfinite(reach) else np.nan)[pair])
-        ellipse.append(ray.tangent(cutoff)[pair])
+    angles = np.linspace(0, 2 * np.pi, n_rays, endpoint=False)
+    rays = [_Ray(fit, pair, _direction(fit, pair, np.array([np.cos(a), np.sin(a)]))) for a in angles]
+    reaches = _reaches(rays, cutoff)
+    region = [
+        ray.place(reach if np.isfinite(reach) else np.nan)[pair]
+        for ray, reach in zip(rays, reaches, strict=True)
+    ]
+    ellipse = [ray.tangent(cutoff)[pair] for ray in rays]
     return np.array([*region, region[0]]), np.array([*ellipse, ellipse[0]])
+
+
+def _reaches(rays: list[_Ray], cutoff: float) -> Floats:
+    """All the way round. Between rays that reach equally far, as with many rows, the rest are interpolated."""
+    n = len(rays)
+    reaches = np.full(n, np.nan)
+    for gap in (RAY_GAP, 1):
+        for index in np.flatnonzero(np.isnan(reaches[::gap])) * gap:
+            checkpoint(1 - np.isnan(reaches).mean())
+            reaches[index] = rays[index].reach(cutoff)
+        known = np.flatnonzero(~np.isnan(reaches))
+        if np.abs(reaches[known] / cutoff - 1).max() < ROUND:
+            return np.interp(np.arange(n), known, reaches[known], period=n)
+    return reaches

@@ -10,6 +10,8 @@ from engine.report.scene import Scene, View
 from engine.report.tables import PROFILING
 from engine.wording import percent
 
+MANY_ROWS = 100_000  # for which each point of a profile takes a while
+
 
 def likelihood_page(scene: Scene) -> Page:
     fit = scene.fit
@@ -46,7 +48,12 @@ def _profile(scene: Scene, index: int) -> Figure:
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
     if scene.thorough:
-        layers.append(Line(*profile_curve(scene.fit, index, cutoff), "Profile"))
+        layers.append(
+            Line(
+                *profile_curve(scene.fit, index, cutoff, 20 if scene.fit.sample.n < MANY_ROWS else 8),
+                "Profile",
+            )
+        )
     if np.isfinite(se) and not _is_quadratic(scene):
         layers.append(
             Line(estimates.values[index] + se * scores, scores**2, "Quadratic (Fisher)", 1, "dashed")

@@ -32,12 +32,12 @@ def predict_page(scene: Scene) -> Page:
             (Paragraph("Type, paste or load rows above to see what the model predicts for them."),), controls
         )
     try:
-        blocks = (prediction_grid(scene, table), *_figure(scene, table.take(slice(MOST_SHOWN))))
+        results, figures = prediction_grid(scene, table), _figure(scene, table.take(slice(MOST_SHOWN)))
     except Refusal as refusal:
         return Page((), controls, (refusal.notice(),))
     beyond = np.flatnonzero(extrapolated(scene.fit, table))
     message = f"Extrapolated: new {row_listing(beyond)}. Beyond the data, the model itself may not hold."
-    return Page(blocks, controls, (Notice("extrapolated", message),) if len(beyond) else ())
+    return Page((results, *figures), controls, (Notice("extrapolated", message),) if len(beyond) else ())
 
 
 def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
