@@ -13,7 +13,7 @@ from engine.document import Analysis, Document
 from engine.formula.parser import parse_equation, parse_expression, parse_formula
 from engine.formula.spelling import quote_name, spell
 from engine.formula.terms import Terms, expand_terms, write_formula
-from engine.formula.tree import Apply, Name, Node, names_in
+from engine.formula.tree import Name, Node, names_in
 from engine.models.families import FAMILY_BY_NAME
 from engine.models.specs import (
     CurveModel,
@@ -158,8 +158,6 @@ def _variables(model: Model, table: Table) -> tuple[Node, list[str]]:
             response, *parts = _likelihood_variables(model, table)
     except Refusal:
         return _variables(first_model(table), table)
-    if isinstance(response, Apply) and response.operation == "I":  # which an equation neither needs nor has
-        response = response.arguments[0]
     names = [name for part in parts for name in names_in(part)]
     if isinstance(model, CurveModel) and model.group:
         names.append(model.group)

@@ -14,6 +14,11 @@ MAX_NESTING = 60
 BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5, ":": 6}
 BINDING |= {"neg": 7, "^": 8}
 TERM_FUNCTIONS = {"I": 1, "C": 1, "poly": 2}  # only in ~ formulas; with their numbers of arguments
+R_HABITS = {
+    "offset": " Give it as the Offset under More options, or with --offset.",
+    "cbind": " Make the successes the response, and choose their totals as Trials (--trials).",
+    "scale": " Write it out, as in I((x - 50)/10).",
+}
 
 
 @lru_cache(maxsize=512)
@@ -32,7 +37,10 @@ def parse_equation(text: str) -> tuple[Node, Node]:
 @lru_cache(maxsize=512)
 def parse_formula(text: str) -> tuple[Node, Node]:
     """The two sides of `y ~ x + g`."""
-    return _Parser(tokenize(text), terms=True).sides("~", "y ~ x")
+    response, right_side = _Parser(tokenize(text), terms=True).sides("~", "y ~ x")
+    if isinstance(response, Apply) and response.operation == "I":  # the left side is arithmetic anyway
+        return response.arguments[0], right_side
+    return response, right_side
 
 
 def is_formula(text: str) -> bool:
@@ -131,8 +139,11 @@ class _Parser:
     def _call(self, function: Token) -> Node:
         known = [*FUNCTIONS, *(TERM_FUNCTIONS if self._terms else ())]
         name = function.text if function.text in known else function.text.lower()
+        name = "C" if self._terms and name in ("factor", "as.factor") else name
         if name not in known:
-            hint = did_you_mean(name, known) or f" To multiply, write {function.text}*(…)."
+            hint = (
+                R_HABITS.get(name) or did_you_mean(name, known) or f" To multiply, write {function.text}*(…)."
+            )
             raise Refusal(f"There is no function {quoted(function.text)}.{hint}", span=function.span)
         bracket = self._tokens[self._place - 1]
         arguments = [self.expression()]

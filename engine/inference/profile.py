@@ -180,7 +180,7 @@ def joint_region(
 
 
 def _reaches(rays: list[_Ray], cutoff: float) -> Floats:
-    """All the way round. Between rays that reach equally far, as with many rows, the rest are interpolated."""
+    """Between rays that reach about equally far, as with many rows, the rest are interpolated."""
     n = len(rays)
     reaches = np.full(n, np.nan)
     for gap in (RAY_GAP, 1):

@@ -107,3 +107,7 @@ def test_terms_expand_as_in_r_and_are_written_back(right, intercept, names):
 def test_arithmetic_outside_i_and_explosions_are_refused(right):
     with pytest.raises(Refusal, match=r"I\(|limit"):
         expand_terms(parse_formula(f"y ~ {right}")[1])
+
+
+def test_spellings_from_r_mean_the_same():
+    assert parse_formula("I(1/y) ~ factor(g) + as.factor(h)") == parse_formula("1/y ~ C(g) + C(h)")
