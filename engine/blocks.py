@@ -17,9 +17,9 @@ from engine.progress import checkpoint
 
 T = TypeVar("T")
 
-BLOCK_CELLS = 2**18
+BLOCK_CELLS = 2**19  # with smaller blocks, the threads spend their time handing the GIL to and fro
 # A thread sums a run of blocks by itself. Runs do not depend on the cores, so neither do the sums.
-BLOCKS_PER_RUN = 4
+BLOCKS_PER_RUN = 2
 
 _pool = ThreadPoolExecutor(min(os.cpu_count() or 1, 8), thread_name_prefix="blocks")
 _controller = cache(ThreadpoolController)
@@ -30,7 +30,7 @@ _limit_holders = 0
 
 def block_rows(width: int) -> int:
     """How many rows make a block, for work that keeps `width` numbers a row."""
-    return min(max(BLOCK_CELLS // max(width, 1), 1024), 32768)
+    return min(max(BLOCK_CELLS // max(width, 1), 1024), 65536)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.blocks import fill_blocks
 from engine.models.design.problem import Problem, TermFit
 from engine.models.families import GAUSSIAN
 from engine.models.fitted import Fit, Nesting
@@ -120,8 +119,7 @@ def _mean_nesting(full: Fit, reduced: Fit) -> Nesting:
 
 def _predictor(problem: Problem, coefficients: Floats) -> Floats:
     basis = problem.conditioned.basis
-    padded = basis.padded(coefficients)
-    return fill_blocks(lambda rows: basis.block(rows).times(padded), problem.sample.n, basis.row_size)
+    return basis.matrix.times(basis.to_matrix @ coefficients)
 
 
 def _spans(problem: Problem, vector: Floats) -> bool:

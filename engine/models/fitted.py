@@ -100,7 +100,7 @@ class Surface:
         def products(rows: slice) -> Floats:
             gradient = self.gradient(table.take(rows))
             weighted = gradient if weights is None else gradient * weights[rows, None]
-            return np.vstack([gradient.T @ weighted, vector[rows] @ weighted])
+            return np.vstack([np.dot(gradient.T, weighted), np.dot(vector[rows], weighted)])
 
         sums = sum_blocks(products, table.n_rows, self.rank)
         return sums[:-1], sums[-1]

@@ -219,8 +219,12 @@ class Problem:
         if rows.weights is not None:
             stack *= np.sqrt(rows.weights)
         if self.family is None:
-            product = stack @ stack.T
+            product = np.dot(stack, stack.T)
             return float(product[-1, -1]), stack, product
         stack /= np.sqrt(self.family.variance(mean))
         units = self.family.unit_deviance(rows.y, mean)
-        return float(np.sum(units if rows.weights is None else units * rows.weights)), stack, stack @ stack.T
+        return (
+            float(np.sum(units if rows.weights is None else units * rows.weights)),
+            stack,
+            np.dot(stack, stack.T),
+        )

@@ -32,7 +32,10 @@ class Coded:
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Stored transposed: each dense column is contiguous."""
+    """Stored transposed: each dense column is contiguous.
+
+    Sums over the rows use `np.dot`, because `@` keeps the GIL when its result is small.
+    """
 
     dense: Floats
     dense_columns: Integers
@@ -50,7 +53,7 @@ class Block:
 
     def transposed_times(self, vector: Floats) -> Floats:
         result = np.empty(self.width)
-        result[self.dense_columns] = self.dense @ vector
+        result[self.dense_columns] = np.dot(self.dense, vector)
         for part in self.coded:
             result[part.columns] = part.totals(part.scaled(vector))
         return result
@@ -59,10 +62,10 @@ class Block:
         """X'WX."""
         if not self.coded and (weights is None or weights.min(initial=0) >= 0):
             rooted = self.dense if weights is None else self.dense * np.sqrt(weights)
-            return rooted @ rooted.T  # BLAS computes only half of a matrix times itself
+            return np.dot(rooted, rooted.T)  # BLAS computes only half of a matrix times itself
         weighted = self.dense if weights is None else self.dense * weights
         gram = np.zeros((self.width, self.width))
-        gram[np.ix_(self.dense_columns, self.dense_columns)] = weighted @ self.dense.T
+        gram[np.ix_(self.dense_columns, self.dense_columns)] = np.dot(weighted, self.dense.T)
         weights = np.ones(self.dense.shape[1]) if weights is None else weights
         for part in self.coded:
             gram[part.columns, part.columns] = part.totals(part.scaled(part.scaled(weights)))

@@ -70,15 +70,15 @@ def _pilot(objective: Objective) -> Objective:
     """A sample that is rich in rare levels and rare events, weighted to stand for all the rows."""
     n = len(objective.response)
     strata = [*objective.basis.matrix.codes.values(), *[objective.response > 0] * objective.family.discrete]
-    chances = np.full(1, PILOT_ROWS / n)
+    chances = np.full(1, PILOT_ROWS / n, np.float32)
     for codes in strata:
         sizes = np.bincount(codes)
         wanted = np.minimum(PILOT_ROWS / (3 * len(sizes)) / np.maximum(sizes, 1), 1)
         if wanted[sizes > 0].max() > PILOT_ROWS / n:
             chances = np.maximum(chances, wanted[codes.astype(np.intp)])
-    rows = np.flatnonzero(np.random.default_rng(0).random(n) < chances)
+    rows = np.flatnonzero(np.random.default_rng(0).random(n, np.float32) < chances)
     pilot = objective.of_rows(rows)
-    weights = 1 / np.broadcast_to(chances, n)[rows]
+    weights = 1 / np.broadcast_to(chances, n)[rows].astype(float)
     return replace(pilot, weights=weights if pilot.weights is None else weights * pilot.weights)
 
 

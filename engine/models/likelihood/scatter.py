@@ -97,7 +97,7 @@ class Scatter:
             z, tangent = residuals[rows] / scale, gradient[:, rows]
             losses, table = self.kernel.losses(z, shape, rounding), np.zeros((size + 2, size + 4))
             by_scale = losses.curvature * z + losses.slope
-            table[:size, :size] = (tangent * losses.curvature) @ tangent.T
+            table[:size, :size] = np.dot(tangent * losses.curvature, tangent.T)
             for column, vector in enumerate((by_scale, -losses.slope_by_shape, -losses.slope), size):
                 table[:size, column], table[size, column] = tangent @ vector, z @ vector
             table[-1, -3:] = losses.total_by_shape_twice, losses.total_by_shape, losses.total
