@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox, QToolBar, QToolButton
+from PySide6.QtWidgets import QMenu, QMessageBox, QToolButton
 
 import engine
 from engine.examples import EXAMPLES
@@ -66,7 +66,7 @@ class Commands(QObject):
             "Help": self._menu("&Help", self._help_entries()),
         }
         self._needing_data.append(self.menus["Model"].menuAction())
-        self.toolbar = self._toolbar()
+        self._add_toolbar()
         controller.document_changed.connect(self._refresh)
         controller.document_replaced.connect(self._show_table_if_empty)
         self._refresh()
@@ -148,7 +148,7 @@ class Commands(QObject):
         about = action(self, "&About Fitwright", self._show_about)
         return [self.help, action(self, "Show the &log", self._window.show_log), None, about]
 
-    def _toolbar(self) -> QToolBar:
+    def _add_toolbar(self) -> None:
         bar = self._window.addToolBar("Toolbar")
         bar.setObjectName("Toolbar")
         bar.setMovable(False)
@@ -168,7 +168,6 @@ class Commands(QObject):
         button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         export.setIconText("Export ▾")
         theme.style(button, "QToolButton::menu-indicator { image: none }")
-        return bar
 
     def _refresh(self) -> None:
         for each in self._needing_data:

@@ -124,7 +124,7 @@ class Controller(QObject):
             self.select(NO_ROWS)
             self.mark_saved(path, None if unsaved else self.history.revision)
             self.document_replaced.emit()
-            self._become(document)
+            self.become(document)
             if then:
                 then()
 
@@ -152,7 +152,7 @@ class Controller(QObject):
             return False
         if changed is not self.document:
             self.history.record(label, self.document, changed)
-            self._become(changed)
+            self.become(changed)
         return True
 
     def edit_on_worker(self, label: str, change: Change) -> None:
@@ -214,21 +214,21 @@ class Controller(QObject):
 
     def undo(self) -> None:
         if self.document is not None and self.history.undo_label:
-            self._become(replace(self.history.undo(), view=self.document.view))
+            self.become(replace(self.history.undo(), view=self.document.view))
 
     def redo(self) -> None:
         if self.document is not None and self.history.redo_label:
-            self._become(replace(self.history.redo(), view=self.document.view))
+            self.become(replace(self.history.redo(), view=self.document.view))
 
     # Looking around, which is not undone
 
     def set_view(self, view: str) -> None:
         if self.document is not None and view != self.document.view:
-            self._become(replace(self.document, view=view))
+            self.become(replace(self.document, view=view))
 
     def set_current(self, index: int) -> None:
         if self.document is not None and index != self.document.current:
-            self._become(replace(self.document, current=index))
+            self.become(replace(self.document, current=index))
 
     def select(self, rows: Integers) -> None:
         """Select these row positions, which are sorted and distinct."""
@@ -236,7 +236,8 @@ class Controller(QObject):
             self.selection = np.asarray(rows, np.intp)
             self.selection_changed.emit()
 
-    def _become(self, document: Document) -> None:
+    def become(self, document: Document) -> None:
+        """Every change ends here. Panels use `edit`, which can be undone."""
         rows_differ = self.document is not None and self.document.table.n_rows != document.table.n_rows
         self.document = document
         if rows_differ:

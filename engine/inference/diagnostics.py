@@ -106,6 +106,11 @@ def _largest_stretch(matrix: Floats) -> float:
     return float(size * np.sqrt(np.linalg.eigvalsh(scaled @ scaled.T)[-1]))
 
 
+def _triangle(rows: Floats) -> Floats:
+    """R, such that R'R is the rows' cross-product."""
+    return np.asarray(np.linalg.qr(rows.T, mode="r"))
+
+
 def inflation_factors(fit: TermFit) -> dict[Term, float]:
     """Variance inflation by term: Fox and Monette's generalized factor where a term has several columns."""
     layout, root = fit.problem.layout, fit.estimates.root[1:]
@@ -113,11 +118,11 @@ def inflation_factors(fit: TermFit) -> dict[Term, float]:
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
     factor = root / np.linalg.norm(root, axis=1, keepdims=True)
-    factor = np.linalg.qr(factor.T, mode="r").T
+    factor = _triangle(factor).T
     inverse = np.linalg.inv(factor).T
 
     def log_determinant(rows: Floats) -> float:
-        return 2 * float(np.log(np.abs(np.linalg.qr(rows.T, mode="r").diagonal())).sum())
+        return 2 * float(np.log(np.abs(_triangle(rows).diagonal())).sum())
 
     places = {term: np.array(layout.columns_of(term)) - 1 for term in layout.terms.terms}
     return {

@@ -7,7 +7,9 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.blocks import fill_blocks
 from engine.lazy import lazy
+from engine.models.families import GAUSSIAN
 from engine.models.fitted import Fit, Mean
+from engine.models.links import IDENTITY
 from engine.problems import Refusal
 
 # A row this close to leverage 1 is fitted by a parameter of its own.
@@ -28,6 +30,8 @@ def information_weights(mean: Mean, predictor: Floats, weights: Floats | None) -
         mu = mean.link.mean(eta)
         return mean.link.slope(eta, mu) ** 2 / mean.variance(eta, mu)
 
+    if mean.family is GAUSSIAN and mean.link is IDENTITY:
+        return np.broadcast_to(1.0, len(predictor)) if weights is None else weights
     with np.errstate(all="ignore"):
         information = fill_blocks(unweighted, len(predictor), 8)
         return information if weights is None else information * weights
@@ -130,9 +134,8 @@ class Influence:
 
     @lazy
     def _rest(self) -> Floats:
-        rest = 1 - self.leverage
-        rest[rest == 0] = np.nan
-        return rest
+        leverage = self.leverage
+        return self._per_row(lambda rows: np.where(leverage[rows] == 1, np.nan, 1 - leverage[rows]))
 
     @lazy
     def _sigma_without(self) -> Floats:

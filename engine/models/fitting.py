@@ -39,7 +39,8 @@ def fit_model(table: Table, model: Model, keep: Mask | None = None) -> Fit:
         from engine.models.likelihood.typed_fitting import fit_typed
 
         return fit_typed(table, model, keep)
-    fit = _fit_mean(table, model, keep)
+    with sparing_blas(table.n_rows):
+        fit = _fit_mean(table, model, keep)
     return fit if getattr(model, "errors", "normal") == "normal" else _with_errors(fit)
 
 
@@ -58,11 +59,6 @@ def _with_errors(fit: Fit) -> Fit:
 
 
 def _fit_mean(table: Table, model: Model, keep: Mask | None) -> Fit:
-    with sparing_blas(table.n_rows):
-        return _fit_by_kind(table, model, keep)
-
-
-def _fit_by_kind(table: Table, model: Model, keep: Mask | None) -> Fit:
     if isinstance(model, GeneralizedModel):
         return fit_generalized(table, model, keep)
     if isinstance(model, LinearModel):

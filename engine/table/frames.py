@@ -1,4 +1,4 @@
-"""Tables from and to pandas."""
+"""Tables from pandas."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from engine.problems import Refusal
-from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
+from engine.table.table import Column, Table
 from engine.wording import quoted
 
 
@@ -31,16 +31,3 @@ def _column(name: str, series: "pd.Series[Any]") -> Column:
         return Column(name, "category", series.cat.codes.to_numpy(np.int32, copy=True), levels)
     codes, labels = pd.factorize(series)
     return Column.of_codes(name, codes, [str(label) for label in labels])
-
-
-def frame_from_table(table: Table) -> pd.DataFrame:
-    series = {column.name: _series(column) for column in table.columns}
-    return pd.DataFrame(series, index=pd.RangeIndex(1, table.n_rows + 1, name="row"))
-
-
-def _series(column: Column) -> Any:
-    if column.kind == "category":
-        return pd.Categorical.from_codes(column.values, pd.Index(column.levels))
-    if column.kind == "date":
-        return pd.to_datetime(np.round(column.values * MILLISECONDS_PER_DAY), unit="ms")
-    return column.values

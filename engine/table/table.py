@@ -106,12 +106,6 @@ class Table:
 
         return table_from_frame(frame)
 
-    def to_frame(self) -> pd.DataFrame:
-        """The table as a DataFrame, indexed by row number."""
-        from engine.table.frames import frame_from_table
-
-        return frame_from_table(self)
-
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {column.name: column for column in self.columns}

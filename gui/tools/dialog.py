@@ -40,7 +40,7 @@ class ToolController(Controller):
         super().__init__(parent)
         self.document = Document(Dataset.from_table("", Table((), 0)), (Analysis("", Model(formula="")),))
 
-    def _become(self, document: Document) -> None:
+    def become(self, document: Document) -> None:
         self.document = document
         self.document_changed.emit()
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from engine.report.content import Choice
 from engine.simulation.inputs import Group
 from gui import theme
-from gui.panels.model.controls import ChoiceBox, OpenChoiceBox
+from gui.controls import ChoiceBox, OpenChoiceBox
 from gui.panels.model.form import Rows
 from gui.widgets import Label
 

@@ -11,7 +11,7 @@ from engine.simulation.repeats import REPEATS
 from engine.simulation.simulator import Simulator
 from engine.simulation.simulator_pages import repeats_page, sample_page
 from gui.controller import Controller
-from gui.panels.model.controls import Segments
+from gui.controls import Segments
 from gui.tools.dialog import ToolDialog
 
 MODES = (

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 from engine.document import Setting
 from engine.report.content import Choice, Entry, Toggle
 from gui.controller import Controller
-from gui.panels.model.controls import ChoiceBox, Segments, TextBox
+from gui.controls import ChoiceBox, Segments, TextBox
 from gui.views.flow import Flow
 from gui.widgets import Label, literal, tooltip
 

@@ -8,7 +8,7 @@ from engine.arrays import Floats, Mask
 from engine.blocks import map_blocks
 from engine.formula.parser import parse_formula
 from engine.formula.terms import expand_terms, write_formula
-from engine.formula.tree import Apply, Label, Name, Node, Number, apply
+from engine.formula.tree import Label, Name, Number, apply
 from engine.models.design.problem import term_sample
 from engine.models.families import FAMILY_BY_NAME, Family
 from engine.models.links import LINK_BY_NAME, Link
@@ -50,12 +50,6 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
         )
         raise refuse_rows(f"{problem} it does not", sample.rows[outside], *_recodings(model, sample, family))
     return sample
-
-
-def event_of(response: Node) -> str | None:
-    """The label whose probability is modelled, if the response is text."""
-    parts = response.arguments if isinstance(response, Apply) else ()
-    return next((part.text for part in parts if isinstance(part, Label)), None)
 
 
 def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, response: Name) -> Sample:

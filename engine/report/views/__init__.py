@@ -2,15 +2,17 @@
 
 from engine.report.scene import View
 from engine.report.views import (
+    all_models,
     compare,
     curves,
+    drop_one,
     fit,
     inverse,
     leverage,
-    likelihood,
     likelihoods,
     observed,
     predict,
+    profiles,
     residuals,
     summary,
 )
@@ -21,10 +23,12 @@ VIEWS: tuple[View, ...] = tuple(
         fit,
         observed,
         summary,
-        likelihood,
+        profiles,
         leverage,
         residuals,
         compare,
+        drop_one,
+        all_models,
         predict,
         inverse,
         curves,

@@ -1,26 +1,21 @@
-"""The Compare tab: this model against another, against itself less a term, and among all."""
+"""The Compare tab: this model against another."""
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.document import Analysis, model_reference
-from engine.formula.terms import term_name
 from engine.inference.comparison import Comparison, RatioTest, compare, fit_beside, intercept_only
 from engine.inference.simpler import simpler_models
 from engine.inference.statistics import criteria, is_gaussian, sigmas
 from engine.inference.tails import chi_squared_density, chi_squared_quantile
-from engine.inference.term_tests import drop_one, is_quick
-from engine.models.design.problem import TermFit
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
-from engine.report.ranking import rank
 from engine.report.scene import Scene, View
 from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
 from engine.wording import p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
-UNLIKE = "Its likelihood is of something else: another response, or counts against measurements."
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
 
 
@@ -216,75 +211,4 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
     )
 
 
-def drop_one_page(scene: Scene) -> Page:
-    fit = scene.fit
-    assert isinstance(fit, TermFit)
-    intro = Paragraph(
-        "The model against itself without each term. A term stays while an interaction contains it."
-    )
-    if not scene.thorough and not is_quick(fit):
-        return Page((intro,), pending="Fitting without each term")
-    tests = drop_one(fit)
-    with_f = any(not np.isnan(test.f) for test in tests.values())
-    headings = ["Term dropped", ("df", "The parameters dropped."), ("Λ", LAMBDA), ("p", "From χ².")]
-    headings += [
-        ("F", "The rise in deviance per df, over the dispersion."),
-        ("p of F", "Prefer this with few rows."),
-    ] * with_f
-    rows = [
-        [
-            Cell(term_name(term)),
-            Cell.of(test.df),
-            likelihood_cell(test.statistic),
-            Cell.of_p(test.p),
-            *[Cell.of(test.f), Cell.of_p(test.f_p)] * with_f,
-        ]
-        for term, test in tests.items()
-    ]
-    caption = "Where the two tests disagree, go by F: χ² is too eager with few rows." if with_f else ""
-    return Page((intro, grid("Drop one term", headings, rows, caption)))
-
-
-def ranking_page(scene: Scene) -> Page:
-    if not scene.thorough:
-        return Page((), pending="Fitting all models")
-    if not scene.others:
-        return Page((Paragraph("Add or duplicate a model, and all are ranked here by AICc."),))
-    ranks = rank(scene.document)
-    peers = next(entry for entry in ranks if entry.analysis is scene.analysis).peers
-    ranked = sorted((entry for entry in ranks if entry.analysis.name in peers), key=lambda entry: entry.aicc)
-    headings = [
-        "Model",
-        "Formula",
-        ("AICc", "On the rows that all these models can use. Lower is better."),
-        ("ΔAICc", "Above the best model. Under 2 is no real difference."),
-        ("Weight", "Akaike weight: exp(-ΔAICc/2), scaled to add up to 1."),
-    ]
-    rows = [
-        [
-            Cell(e.analysis.name),
-            Cell(e.analysis.model.formula),
-            likelihood_cell(e.aicc),
-            likelihood_cell(e.aicc - ranked[0].aicc),
-            Cell.of(e.weight, 3),
-        ]
-        for e in ranked
-    ]
-    apart = [
-        Paragraph(f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or UNLIKE}")
-        for entry in ranks
-        if entry.analysis.name not in peers
-    ]
-    return Page((*([grid("Models by AICc", headings, rows)] if rows else []), *apart))
-
-
-VIEWS = (
-    View("Compare", "Compare", compare_page, lambda fit: True),
-    View(
-        "Compare",
-        "Drop one term",
-        drop_one_page,
-        lambda fit: isinstance(fit, TermFit) and bool(fit.problem.layout.terms.terms),
-    ),
-    View("Compare", "All models", ranking_page, lambda fit: True),
-)
+VIEWS = (View("Compare", "Compare", compare_page, lambda fit: True),)

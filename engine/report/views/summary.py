@@ -8,35 +8,28 @@ from engine.inference.influence import mean_of
 from engine.inference.information import fisher_information
 from engine.inference.statistics import (
     correlation,
-    explained,
     is_gaussian,
     is_least_squares,
-    null_deviance,
-    sigmas,
 )
 from engine.inference.term_tests import anova, lack_of_fit
 from engine.models.design.problem import TermFit
-from engine.models.specs import CurveModel, LinearModel
+from engine.models.specs import CurveModel
 from engine.report.content import Block, Cell, Fact, Facts, Page, Paragraph
+from engine.report.facts import by_likelihood, diagnostic_facts, likelihood_facts, scatter_facts, size_facts
 from engine.report.methods import interval_method, kind_of_model
 from engine.report.scene import Scene, View
 from engine.report.tables import (
     PROFILING,
-    criterion_fact,
     fact,
     grid,
-    likelihood_cell,
     limit_cell,
     matrix_grid,
     parameter_grid,
-    r2_digits,
-    r2_fact,
     shown_parameters,
 )
 from engine.report.views.likelihoods.errors import error_blocks
-from engine.wording import number, p_phrase, percent
+from engine.wording import percent
 
-ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
 QUICK_ROWS = 50_000
 MOST_MATRIX_PARAMETERS = 30
 
@@ -51,11 +44,11 @@ def summary_page(scene: Scene) -> Page:
         *_ratios(scene),
         *_derived(scene),
         *error_blocks(scene),
-        Facts("Fit", (*_size_facts(scene), *_scatter_facts(scene))),
-        Facts("Likelihood", _likelihood_facts(scene)),
+        Facts("Fit", (*size_facts(scene), *scatter_facts(scene))),
+        Facts("Likelihood", likelihood_facts(scene)),
     ]
     if is_gaussian(fit):
-        blocks.append(Facts("Residual checks", _diagnostic_facts(scene)))
+        blocks.append(Facts("Residual checks", diagnostic_facts(scene)))
     if scene.thorough or (
         fit.sample.n <= QUICK_ROWS and (not isinstance(fit, TermFit) or not fit.problem.aliased)
     ):
@@ -104,127 +97,6 @@ def _ratios(scene: Scene) -> list[Block]:
         *((f"{side} {level}", "exp of the estimate's limit.") for side in ("Lower", "Upper")),
     ]
     return [grid(name.replace("atio", "atios"), headings, rows[fit.problem.layout.terms.intercept :])]
-
-
-def _size_facts(scene: Scene) -> list[Fact]:
-    fit = scene.fit
-    facts = [
-        fact("Rows used", fit.sample.n, f"{scene.rows_summary()}."),
-        fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine."),
-    ]
-    if isinstance(fit, TermFit) and is_least_squares(fit):
-        shares = explained(fit, scene.result.uncertainty)
-        kind = "The robust Wald" if fit.model.covariance != "model" else "The"
-        test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} df."
-        facts += [
-            r2_fact(fit, shares.r2),
-            fact("Adjusted R²", shares.adj_r2, ADJUSTED, r2_digits(shares.r2)),
-            fact("F", shares.f, test),
-            Fact("p of F", Cell.of_p(shares.f_p), test),
-        ]
-    return facts
-
-
-def _scatter_facts(scene: Scene) -> list[Fact]:
-    fit = scene.fit
-    if is_gaussian(fit):
-        sigma, sigma_ml = sigmas(fit)
-        facts = [
-            fact(
-                "σ",
-                sigma,
-                "The residual standard deviation from the unbiased variance, sqrt(RSS / residual df).",
-            ),
-            fact(
-                "σ by ML",
-                sigma_ml,
-                "The maximum-likelihood value, sqrt(RSS / n), which is a little too small.",
-            ),
-        ]
-        if _by_likelihood(scene):
-            facts.append(
-                fact(
-                    "SE of σ by ML",
-                    sigma_ml / np.sqrt(2 * fit.sample.n),
-                    "From the Fisher information: σ / sqrt(2n).",
-                )
-            )
-        return facts
-    if fit.mean is None or not hasattr(fit.model, "family"):
-        return []
-    facts = [
-        fact(
-            "Pearson χ² / df",
-            scene.result.influence.pearson_ratio,
-            "The scatter relative to the family's; near 1 where the dispersion is fixed.",
-        )
-    ]
-    facts.append(
-        fact("Dispersion", fit.mean.dispersion, "Pearson's estimate, or 1 where the family fixes it.")
-    )
-    if (theta := getattr(fit, "theta", None)) is not None:
-        facts.append(fact("θ", theta, "The variance is mean + mean²/θ. Estimated by maximum likelihood."))
-    return facts
-
-
-def _likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
-    fit = scene.fit
-    meaning = "At its maximum over all parameters, sigma or the dispersion included."
-    facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
-    facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
-    if is_gaussian(fit) and fit.likelihood.maximum is not None:
-        facts.append(fact("RSS", fit.likelihood.deviance, "The (weighted) residual sum of squares.", 5))
-    elif is_gaussian(fit) or hasattr(fit.model, "family"):
-        facts.append(
-            fact(
-                "Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.", 5
-            )
-        )
-        facts.append(
-            fact("Null deviance", null_deviance(fit), "The deviance of the intercept and offset alone.", 5)
-        )
-    return tuple(facts)
-
-
-def _diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
-    tests = scene.result.diagnostics
-
-    def test(label: str, name: str, tooltip: str) -> Fact:
-        statistic, p = getattr(tests, name), getattr(tests, f"{name}_p")
-        if np.isnan(statistic):
-            return Fact(label, Cell.absent("There are too few rows, or no scatter to test."), tooltip)
-        return Fact(label, Cell(f"{number(statistic)} ({p_phrase(p)})", statistic), tooltip)
-
-    return (
-        test(
-            "Omnibus",
-            "omnibus",
-            "D'Agostino and Pearson's K², from skew and kurtosis. A small p: not normal.",
-        ),
-        test(
-            "Jarque-Bera",
-            "jarque_bera",
-            "n/6 (skew² + (kurtosis - 3)²/4), for many rows. A small p: not normal.",
-        ),
-        fact("Skew", tests.skew, "The residuals' third standardized moment; 0 for a normal distribution.", 3),
-        fact("Kurtosis", tests.kurtosis, "The fourth standardized moment; 3 for a normal distribution."),
-        fact(
-            "Durbin-Watson",
-            tests.durbin_watson,
-            "Near 2 if neighbouring rows' residuals are unrelated; near 0 if alike.",
-            3,
-        ),
-        test(
-            "Breusch-Pagan",
-            "breusch_pagan",
-            "Koenker's n R² of the squared residuals. A small p: uneven spread.",
-        ),
-        fact(
-            "Condition number",
-            tests.condition_number,
-            "Of the design in its own units. It does not limit the accuracy here.",
-        ),
-    )
 
 
 def _anova(scene: Scene) -> list[Block]:
@@ -300,10 +172,6 @@ def _inflation(scene: Scene) -> list[Block]:
     return [grid("Variance inflation", ["Term", ("VIF", meaning)], rows)] if rows else []
 
 
-def _by_likelihood(scene: Scene) -> bool:
-    return isinstance(scene.model, LinearModel) and scene.model.method == "ml" and is_gaussian(scene.fit)
-
-
 def _is_curved(scene: Scene) -> bool:
     """Where the likelihood has corners, the information is not its curvature."""
     return not getattr(scene.fit, "cornered", False)
@@ -311,7 +179,7 @@ def _is_curved(scene: Scene) -> bool:
 
 def _information(scene: Scene) -> list[Block]:
     fit = scene.fit
-    found = fisher_information(fit) if _by_likelihood(scene) or fit.mean is None else None
+    found = fisher_information(fit) if by_likelihood(scene) or fit.mean is None else None
     if found is None or len(found.names) > MOST_MATRIX_PARAMETERS:
         return []
     kind = "Observed information" if fit.mean is None and _is_curved(scene) else "Fisher information"

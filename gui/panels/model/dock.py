@@ -22,7 +22,7 @@ from engine.models.specs import Model
 from engine.table.table import Table
 from gui import theme
 from gui.controller import Change, Controller
-from gui.panels.model.controls import Segments
+from gui.controls import Segments
 from gui.panels.model.form import ModelForm
 from gui.panels.model.inference_options import InferenceOptions
 from gui.panels.model.kinds import KINDS, Kind, kind_of

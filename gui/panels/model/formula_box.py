@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QTextEdit, QVBoxLayou
 
 from engine.problems import Refusal
 from gui import theme
-from gui.panels.model.controls import is_for_the_document
+from gui.controls import is_for_the_document
 from gui.widgets import Label
 
 MOST_LINES = 6

@@ -10,7 +10,7 @@ from engine.models.specs import GeneralizedModel, Model, TermModel
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.panels.model.controls import ChoiceBox, ColumnBox
+from gui.controls import ChoiceBox, ColumnBox
 from gui.panels.model.term_edits import recognize
 from gui.panels.model.term_form import TermForm
 

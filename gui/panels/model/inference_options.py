@@ -6,7 +6,7 @@ from engine.models.specs import COVARIANCES, Model
 from engine.problems import Refusal
 from engine.wording import percent, quoted
 from gui.controller import Controller
-from gui.panels.model.controls import ChoiceBox, OpenChoiceBox, Option
+from gui.controls import ChoiceBox, OpenChoiceBox, Option
 from gui.panels.model.form import Rows
 
 LEVELS = (0.8, 0.9, 0.95, 0.99, 0.999)

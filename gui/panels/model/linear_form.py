@@ -3,7 +3,7 @@
 from engine.models.specs import LinearModel, Model
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.panels.model.controls import Segments
+from gui.controls import Segments
 from gui.panels.model.likelihood.errors_box import ErrorsBox
 from gui.panels.model.term_form import TermForm
 

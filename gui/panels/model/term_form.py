@@ -14,8 +14,8 @@ from engine.table.expressions import columns_in
 from engine.table.table import Table
 from gui import theme
 from gui.controller import Controller
+from gui.controls import ChoiceBox, ColumnBox, OpenChoiceBox
 from gui.panels.model import term_edits as edits
-from gui.panels.model.controls import ChoiceBox, ColumnBox, OpenChoiceBox
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.predictors import Predictors

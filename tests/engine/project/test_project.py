@@ -9,7 +9,14 @@ import numpy as np
 import pytest
 
 from engine.document import Analysis, Document, Truth
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel, ParameterSetting
+from engine.models.specs import (
+    CurveModel,
+    DistributionModel,
+    GeneralizedModel,
+    LikelihoodModel,
+    LinearModel,
+    ParameterSetting,
+)
 from engine.problems import Refusal
 from engine.project import load_project, save_project
 from engine.revisions import revise
@@ -37,6 +44,14 @@ def full_document():
         Analysis("Gamma", GeneralizedModel(formula="value ~ ld", family="gamma", link="log", weights="dose")),
         Analysis(
             "Power", curve, {"model:Line": True, "x": "dose"}, paste_dataset("dose,group\n3,A\n5,B").table
+        ),
+        Analysis("Median", LinearModel(formula="value ~ dose", errors="laplace", offset="ld")),
+        Analysis("Robust", LinearModel(formula="value ~ dose", method="ml", covariance="hc3", intervals="z")),
+        Analysis("Odds", GeneralizedModel(formula="group ~ dose", family="binomial", event="A")),
+        Analysis("Weighted", replace(curve, weighting="1/y"), {"fit.title": "Yield", "fit.x_log": True}),
+        Analysis("Values", DistributionModel(formula="value", distribution="gamma")),
+        Analysis(
+            "Typed", LikelihoodModel(formula="-log(s) - value/s", parameters=(ParameterSetting("s", 3.0),))
         ),
     )
     document = Document(paste_dataset(CELLS, ImportOptions(missing=("-9",))), analyses[:1])
@@ -96,7 +111,7 @@ def test_one_bad_model_does_not_cost_the_rest(tmp_path):
     document, (notice,) = load_project(
         rewritten(tmp_path, lambda m: m["document"]["analyses"][0]["model"].update(kind="new"))
     )
-    assert [each.name for each in document.analyses] == ["Gamma", "Power"]
+    assert [each.name for each in document.analyses] == [each.name for each in full_document().analyses[1:]]
     assert document.analysis.name == "Power"
     assert "“Line”" in notice.message
 

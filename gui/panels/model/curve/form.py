@@ -23,7 +23,7 @@ from engine.models.specs import CurveModel, Model
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import listing, quoted
-from gui.panels.model.controls import ChoiceBox, ColumnBox
+from gui.controls import ChoiceBox, ColumnBox
 from gui.panels.model.curve import jobs, own_curves
 from gui.panels.model.curve.derived_list import DerivedList
 from gui.panels.model.curve.library_dialog import LibraryButton, LibraryDialog

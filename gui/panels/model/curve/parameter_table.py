@@ -14,7 +14,7 @@ from engine.models.curves.editing import setting_of
 from engine.models.specs import ParameterModel
 from engine.problems import Refusal
 from engine.wording import quoted
-from gui.panels.model.controls import TextBox
+from gui.controls import TextBox
 from gui.widgets import Label, tooltip
 
 # (field, heading, placeholder, what it does)

@@ -5,7 +5,7 @@ from engine.models.likelihood.distributions import FITTED
 from engine.models.specs import DistributionModel, Model
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.panels.model.controls import ChoiceBox
+from gui.controls import ChoiceBox
 from gui.panels.model.form import ModelForm
 
 DISTRIBUTIONS = ((None, "Best by AIC"), *((each.name, each.title) for each in FITTED))

@@ -1,7 +1,7 @@
 """The choice of an error distribution, for linear models and curves."""
 
 from gui.controller import Controller
-from gui.panels.model.controls import ChoiceBox
+from gui.controls import ChoiceBox
 from gui.panels.model.form import Rows
 
 OPTIONS = (

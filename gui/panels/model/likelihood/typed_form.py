@@ -16,7 +16,7 @@ from engine.models.specs import LikelihoodModel, Model
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.panels.model.controls import ChoiceBox, ColumnBox
+from gui.controls import ChoiceBox, ColumnBox
 from gui.panels.model.curve.parameter_table import ParameterTable, read_number
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox

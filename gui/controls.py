@@ -1,4 +1,4 @@
-"""Controls for model forms. Each signals only what the user did, never what `show_*` set."""
+"""Controls for forms. Each signals only what the user did, never what `show_*` set."""
 
 from __future__ import annotations
 

@@ -1,0 +1,150 @@
+"""The statistics of a fit as a whole, each with how it was computed."""
+
+import numpy as np
+
+from engine.inference.statistics import (
+    explained,
+    is_gaussian,
+    is_least_squares,
+    null_deviance,
+    sigmas,
+)
+from engine.models.design.problem import TermFit
+from engine.models.specs import LinearModel
+from engine.report.content import Cell, Fact
+from engine.report.scene import Scene
+from engine.report.tables import (
+    criterion_fact,
+    fact,
+    likelihood_cell,
+    r2_digits,
+    r2_fact,
+)
+from engine.wording import number, p_phrase
+
+ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
+
+
+def size_facts(scene: Scene) -> list[Fact]:
+    fit = scene.fit
+    facts = [
+        fact("Rows used", fit.sample.n, f"{scene.rows_summary()}."),
+        fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine."),
+    ]
+    if isinstance(fit, TermFit) and is_least_squares(fit):
+        shares = explained(fit, scene.result.uncertainty)
+        kind = "The robust Wald" if fit.model.covariance != "model" else "The"
+        test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} df."
+        facts += [
+            r2_fact(fit, shares.r2),
+            fact("Adjusted R²", shares.adj_r2, ADJUSTED, r2_digits(shares.r2)),
+            fact("F", shares.f, test),
+            Fact("p of F", Cell.of_p(shares.f_p), test),
+        ]
+    return facts
+
+
+def scatter_facts(scene: Scene) -> list[Fact]:
+    fit = scene.fit
+    if is_gaussian(fit):
+        sigma, sigma_ml = sigmas(fit)
+        facts = [
+            fact(
+                "σ",
+                sigma,
+                "The residual standard deviation from the unbiased variance, sqrt(RSS / residual df).",
+            ),
+            fact(
+                "σ by ML",
+                sigma_ml,
+                "The maximum-likelihood value, sqrt(RSS / n), which is a little too small.",
+            ),
+        ]
+        if by_likelihood(scene):
+            facts.append(
+                fact(
+                    "SE of σ by ML",
+                    sigma_ml / np.sqrt(2 * fit.sample.n),
+                    "From the Fisher information: σ / sqrt(2n).",
+                )
+            )
+        return facts
+    if fit.mean is None or not hasattr(fit.model, "family"):
+        return []
+    facts = [
+        fact(
+            "Pearson χ² / df",
+            scene.result.influence.pearson_ratio,
+            "The scatter relative to the family's; near 1 where the dispersion is fixed.",
+        )
+    ]
+    facts.append(
+        fact("Dispersion", fit.mean.dispersion, "Pearson's estimate, or 1 where the family fixes it.")
+    )
+    if (theta := getattr(fit, "theta", None)) is not None:
+        facts.append(fact("θ", theta, "The variance is mean + mean²/θ. Estimated by maximum likelihood."))
+    return facts
+
+
+def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
+    fit = scene.fit
+    meaning = "At its maximum over all parameters, sigma or the dispersion included."
+    facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
+    facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
+    if is_gaussian(fit) and fit.likelihood.maximum is not None:
+        facts.append(fact("RSS", fit.likelihood.deviance, "The (weighted) residual sum of squares.", 5))
+    elif is_gaussian(fit) or hasattr(fit.model, "family"):
+        facts.append(
+            fact(
+                "Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.", 5
+            )
+        )
+        facts.append(
+            fact("Null deviance", null_deviance(fit), "The deviance of the intercept and offset alone.", 5)
+        )
+    return tuple(facts)
+
+
+def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
+    tests = scene.result.diagnostics
+
+    def test(label: str, name: str, tooltip: str) -> Fact:
+        statistic, p = getattr(tests, name), getattr(tests, f"{name}_p")
+        if np.isnan(statistic):
+            return Fact(label, Cell.absent("There are too few rows, or no scatter to test."), tooltip)
+        return Fact(label, Cell(f"{number(statistic)} ({p_phrase(p)})", statistic), tooltip)
+
+    return (
+        test(
+            "Omnibus",
+            "omnibus",
+            "D'Agostino and Pearson's K², from skew and kurtosis. A small p: not normal.",
+        ),
+        test(
+            "Jarque-Bera",
+            "jarque_bera",
+            "n/6 (skew² + (kurtosis - 3)²/4), for many rows. A small p: not normal.",
+        ),
+        fact("Skew", tests.skew, "The residuals' third standardized moment; 0 for a normal distribution.", 3),
+        fact("Kurtosis", tests.kurtosis, "The fourth standardized moment; 3 for a normal distribution."),
+        fact(
+            "Durbin-Watson",
+            tests.durbin_watson,
+            "Near 2 if neighbouring rows' residuals are unrelated; near 0 if alike.",
+            3,
+        ),
+        test(
+            "Breusch-Pagan",
+            "breusch_pagan",
+            "Koenker's n R² of the squared residuals. A small p: uneven spread.",
+        ),
+        fact(
+            "Condition number",
+            tests.condition_number,
+            "Of the design in its own units. It does not limit the accuracy here.",
+        ),
+    )
+
+
+def by_likelihood(scene: Scene) -> bool:
+    return isinstance(scene.model, LinearModel) and scene.model.method == "ml" and is_gaussian(scene.fit)

@@ -1,0 +1,45 @@
+"""All the models of a table, ranked by AICc."""
+
+from engine.report.content import Cell, Page, Paragraph
+from engine.report.ranking import rank
+from engine.report.scene import Scene, View
+from engine.report.tables import grid, likelihood_cell
+from engine.wording import quoted
+
+UNLIKE = "Its likelihood is of something else: another response, or counts against measurements."
+
+
+def ranking_page(scene: Scene) -> Page:
+    if not scene.thorough:
+        return Page((), pending="Fitting all models")
+    if not scene.others:
+        return Page((Paragraph("Add or duplicate a model, and all are ranked here by AICc."),))
+    ranks = rank(scene.document)
+    peers = next(entry for entry in ranks if entry.analysis is scene.analysis).peers
+    ranked = sorted((entry for entry in ranks if entry.analysis.name in peers), key=lambda entry: entry.aicc)
+    headings = [
+        "Model",
+        "Formula",
+        ("AICc", "On the rows that all these models can use. Lower is better."),
+        ("ΔAICc", "Above the best model. Under 2 is no real difference."),
+        ("Weight", "Akaike weight: exp(-ΔAICc/2), scaled to add up to 1."),
+    ]
+    rows = [
+        [
+            Cell(e.analysis.name),
+            Cell(e.analysis.model.formula),
+            likelihood_cell(e.aicc),
+            likelihood_cell(e.aicc - ranked[0].aicc),
+            Cell.of(e.weight, 3),
+        ]
+        for e in ranked
+    ]
+    apart = [
+        Paragraph(f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or UNLIKE}")
+        for entry in ranks
+        if entry.analysis.name not in peers
+    ]
+    return Page((*([grid("Models by AICc", headings, rows)] if rows else []), *apart))
+
+
+VIEWS = (View("Compare", "All models", ranking_page, lambda fit: True),)

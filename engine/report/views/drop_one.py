@@ -1,0 +1,48 @@
+"""The model against itself less each term."""
+
+import numpy as np
+
+from engine.formula.terms import term_name
+from engine.inference.term_tests import drop_one, is_quick
+from engine.models.design.problem import TermFit
+from engine.models.fitted import Fit
+from engine.report.content import Cell, Page, Paragraph
+from engine.report.scene import Scene, View
+from engine.report.tables import grid, likelihood_cell
+from engine.report.views.compare import LAMBDA
+
+
+def drop_one_page(scene: Scene) -> Page:
+    fit = scene.fit
+    assert isinstance(fit, TermFit)
+    intro = Paragraph(
+        "The model against itself without each term. A term stays while an interaction contains it."
+    )
+    if not scene.thorough and not is_quick(fit):
+        return Page((intro,), pending="Fitting without each term")
+    tests = drop_one(fit)
+    with_f = any(not np.isnan(test.f) for test in tests.values())
+    headings = ["Term dropped", ("df", "The parameters dropped."), ("Λ", LAMBDA), ("p", "From χ².")]
+    headings += [
+        ("F", "The rise in deviance per df, over the dispersion."),
+        ("p of F", "Prefer this with few rows."),
+    ] * with_f
+    rows = [
+        [
+            Cell(term_name(term)),
+            Cell.of(test.df),
+            likelihood_cell(test.statistic),
+            Cell.of_p(test.p),
+            *[Cell.of(test.f), Cell.of_p(test.f_p)] * with_f,
+        ]
+        for term, test in tests.items()
+    ]
+    caption = "Where the two tests disagree, go by F: χ² is too eager with few rows." if with_f else ""
+    return Page((intro, grid("Drop one term", headings, rows, caption)))
+
+
+def _has_terms(fit: Fit) -> bool:
+    return isinstance(fit, TermFit) and bool(fit.problem.layout.terms.terms)
+
+
+VIEWS = (View("Compare", "Drop one term", drop_one_page, _has_terms),)
