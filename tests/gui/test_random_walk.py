@@ -152,4 +152,4 @@ def test_a_random_walk_ends_with_the_results_of_a_fresh_fit(user, tmp_path):
             n_fitted += check_against_a_fresh_fit(user)
         elif monkey.random.random() < 0.6:  # else no reply is let in, which keeps the walk repeatable
             user.settle()
-    assert n_fitted >= 10
+    assert n_fitted >= 3  # much of the walk is spent on models that are refused

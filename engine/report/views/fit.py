@@ -88,7 +88,10 @@ def fit_page(scene: Scene) -> Page:
         *_means(drawing, curves),
         *_others(drawing, overlays),
     ]
-    y = Axis(scale.title, _response_kind(scene), limits=_view_limits(layers))
+    title = (
+        f"{scale.title}, adjusted" if sweep.adjusted else scale.title
+    )  # an export has no caption to say so
+    y = Axis(title, _response_kind(scene), limits=_view_limits(layers))
     parameters, pending = shown_parameters(scene)
     blocks: tuple[Block, ...] = (
         Paragraph(equation_text(fit), headline=True),
