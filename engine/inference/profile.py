@@ -1,5 +1,6 @@
 """Profile likelihoods: walk away from the estimate, refitting the other parameters, to the cut-off."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,9 @@ from engine.inference.tails import joint_cutoff
 from engine.models.fitted import RUNAWAY, Fit
 from engine.progress import checkpoint
 
-MAX_REFITS = 80
+MAX_REFITS = 150
+MOST_RETREATS = 12  # from leaps that end inside the cut-off; after that the path is taken to be erratic
+STEEP = 8.0  # a rise of the root in one step that no smooth profile has
 CLOSE = 2e-4  # of the cut-off; a last secant step then gains three more digits
 FAR = 1e9  # standard errors
 RAY_GAP, ROUND = 6, 0.02  # every sixth ray is enough for a region this close to its ellipse
@@ -20,36 +23,55 @@ class _Stop:
     distance: float
     root: float  # of the likelihood ratio statistic
     values: Floats
+    leapt: bool = False
 
 
 class _Ray:
     """A straight line from the estimate in the held parameters; a unit of distance is about one SE."""
 
-    def __init__(self, fit: Fit, held: list[int], direction: Floats) -> None:
+    def __init__(self, fit: Fit, held: list[int], direction: Floats, by_ratios: bool = False) -> None:
         self._fit, self._held, self._direction = fit, held, direction
         self.origin = _Stop(0.0, 0.0, fit.estimates.values)
-        self._positive = list(fit.likelihood.positive)
+        self._positive = [*{*fit.likelihood.positive, *(held if by_ratios else ())}]
+        self._errors = np.hypot.reduce(fit.estimates.root, axis=1) * np.sqrt(fit.estimates.scale)
         ends = []
         for index in held:
             lower, upper = fit.likelihood.limits.get(index, (-np.inf, np.inf))
             end = upper if direction[index] > 0 else lower
             value = self.origin.values[index]
-            gap = value * np.log(end / value) if index in self._positive and end > 0 else end - value
+            gap = value * np.log(end / value) if index in self._positive and end / value > 0 else end - value
             ends.append(gap / direction[index] if direction[index] else np.inf)
         self.length = max(min(ends), 0.0)
+        # Beyond zero there may be a mirror image of the fit, so a walk looks at the ground before it.
+        watched = held if fit.likelihood.rugged and not by_ratios else []
+        zeros = [-self.origin.values[index] / direction[index] for index in watched if direction[index]]
+        self.waypoints = sorted(0.95 * zero for zero in zeros if zero > 0)
 
     def refit(self, distance: float, near: _Stop, other: _Stop) -> _Stop:
-        """Starts on the line through two earlier stops or, should that fail, at the nearer one."""
+        """Starts on the line through two earlier stops or, should that go wrong, at the nearer one."""
         checkpoint()
         likelihood, span = self._fit.likelihood, near.distance - other.distance
         heading = (near.values - other.values) / span if span else self._direction
+        expected = near.values + heading * (distance - near.distance)
         held = {index: float(self.place(distance)[index]) for index in self._held}
-        for start in (near.values + heading * (distance - near.distance), near.values):
+        best = _Stop(distance, np.inf, near.values, leapt=True)
+        for start in (expected, near.values):
             refit = likelihood.hold(held, start)
-            if np.isfinite(refit.deviance):
-                rise = max(refit.deviance - likelihood.deviance, 0.0)
-                return _Stop(distance, float(np.sqrt(rise / self._fit.estimates.scale)), refit.values)
-        return _Stop(distance, np.inf, near.values)
+            root = float(np.sqrt(max(refit.deviance - likelihood.deviance, 0.0) / self._fit.estimates.scale))
+            if root < best.root:
+                best = _Stop(distance, root, refit.values, self._is_leap(near, expected, root, refit.values))
+            if not best.leapt:
+                break
+        return best
+
+    def _is_leap(self, near: _Stop, expected: Floats, root: float, values: Floats) -> bool:
+        """Whether a refit has ended far from where the path was heading, and so perhaps in another valley."""
+        if not self._fit.likelihood.rugged:
+            return False
+        slack = np.clip(0.3 * np.abs(near.values), 0.02 * self._errors, 0.5 * self._errors)
+        astray = np.abs(values - expected) > 0.5 * np.abs(expected - near.values) + slack
+        astray[self._held] = False
+        return bool(astray.any() or root > near.root + STEEP)
 
     def place(self, distance: float) -> Floats:
         """A positive parameter moves by ratios, so that it never reaches zero."""
@@ -63,33 +85,64 @@ class _Ray:
 
     def reach(self, cutoff: float) -> float:
         """The distance at which the profile meets the cut-off or a bound; infinite if it never does."""
-        inside = before = last = self.origin
-        outside: _Stop | None = None
-        distance = min(cutoff, self.length)
-        for _ in range(MAX_REFITS if distance > 0 else 0):
-            stop = self.refit(distance, inside, before if outside is None else outside)
-            if np.isinf(stop.root):
-                distance = (inside.distance + distance) / 2
-                if distance - inside.distance < 1e-4 * max(distance, 1e-3):
-                    return np.inf  # the model's domain ends before the cut-off
-                continue
-            guess, last = _secant(last, stop, cutoff), stop
-            if abs(stop.root - cutoff) < CLOSE * cutoff:
-                return min(guess if abs(guess - distance) < 0.05 * distance else distance, self.length)
-            if stop.root > cutoff:
-                outside = stop
-            else:
-                before, inside = inside, stop
-            if outside is not None and outside.distance - inside.distance < 1e-5 * outside.distance:
-                # A jump, not a crossing: the far refit may have had a poor start.
-                again = self.refit(outside.distance, inside, before)
-                if again.root >= cutoff:
-                    return outside.distance
-                inside, outside, guess = again, None, np.nan
-            if outside is None and (inside.distance >= self.length or _levels_off(before, inside, cutoff)):
-                return self.length
-            distance = min(_next_distance(inside, outside, guess), self.length)
-        return self.length if outside is None else outside.distance
+        walk = _Walk(self, cutoff)
+        for _ in range(MAX_REFITS if self.length else 0):
+            if (end := walk.step()) is not None:
+                return end
+        return self.length if walk.beyond is None or walk.beyond.leapt else walk.beyond.distance
+
+
+class _Walk:
+    """Along a ray, from the last stop inside the cut-off to the next.
+
+    A refit that leapt says only that the step was too long. It is approached by halves, and then made again.
+    """
+
+    def __init__(self, ray: _Ray, cutoff: float) -> None:
+        self._ray, self._cutoff = ray, cutoff
+        self._inside = self._before = self._last = ray.origin
+        self.beyond: _Stop | None = None  # outside the cut-off, or a leap
+        self._stride = np.inf  # of the step that found it
+        self._distance = self._within_reach(cutoff)
+        self._retreats = MOST_RETREATS
+
+    def step(self) -> float | None:
+        """Make one refit. Returns the end of the interval once that is known."""
+        cutoff, distance, length = self._cutoff, self._distance, self._ray.length
+        guide = self.beyond if self.beyond and not self.beyond.leapt else self._before
+        stop, stride = self._ray.refit(distance, self._inside, guide), distance - self._inside.distance
+        guess = np.nan
+        if not stop.leapt:
+            guess, self._last = _secant(self._last, stop, cutoff), stop
+        if abs(stop.root - cutoff) < CLOSE * cutoff and (not stop.leapt or stride < 0.05 * distance):
+            return min(guess if abs(guess - distance) < 0.05 * distance else distance, length)
+        if stop.root > cutoff and stride < 1e-5 * distance:  # the profile jumps here, or its domain ends
+            return distance if np.isfinite(stop.root) else np.inf
+        doubtful = stop.leapt and self._retreats > 0 and stride > 0.05 * distance
+        if stop.root > cutoff or doubtful:
+            self.beyond, self._stride = stop, stride
+            self._retreats -= stop.root <= cutoff
+        else:
+            self._before, self._inside = self._inside, stop
+            if self.beyond is None and (distance >= length or _levels_off(self._before, stop, cutoff)):
+                return length
+        self._distance = self._within_reach(self._next_distance(guess))
+        return None
+
+    def _within_reach(self, distance: float) -> float:
+        ahead = [waypoint for waypoint in self._ray.waypoints if waypoint > self._inside.distance]
+        return min(distance, self._ray.length, *ahead)
+
+    def _next_distance(self, guess: float) -> float:
+        here, beyond = self._inside.distance, self.beyond
+        if beyond is None:
+            furthest = max(3 * here, self._cutoff)
+            return guess if here < guess < furthest else furthest
+        gap = beyond.distance - here
+        if gap < 1e-5 * here or (beyond.leapt and gap < self._stride / 3):
+            self.beyond = None
+            return beyond.distance
+        return guess if here < guess < beyond.distance else here + gap / 2
 
 
 def _secant(first: _Stop, second: _Stop, cutoff: float) -> float:
@@ -104,13 +157,6 @@ def _secant(first: _Stop, second: _Stop, cutoff: float) -> float:
 def _levels_off(before: _Stop, inside: _Stop, cutoff: float) -> bool:
     flat = abs(inside.root - before.root) < 1e-4 * (cutoff - inside.root)
     return inside.distance > FAR or (flat and inside.distance > max(100, 2 * before.distance))
-
-
-def _next_distance(inside: _Stop, outside: _Stop | None, guess: float) -> float:
-    if outside is None:
-        return guess if inside.distance < guess < 3 * inside.distance else 3 * inside.distance
-    middle = (inside.distance + outside.distance) / 2
-    return guess if inside.distance < guess < outside.distance else middle
 
 
 def can_profile(fit: Fit, index: int) -> bool:
@@ -132,8 +178,23 @@ def _direction(fit: Fit, held: list[int], weights: Floats) -> Floats:
     )
 
 
-def _rays(fit: Fit, index: int) -> list[_Ray]:
-    return [_Ray(fit, [index], _direction(fit, [index], np.array([sign]))) for sign in (-1.0, 1.0)]
+def _both_ways(fit: Fit, index: int, cutoff: float) -> Iterator[tuple[_Ray, float]]:
+    """The ray down and the ray up, each with its reach."""
+    for sign in (-1.0, 1.0):
+        direction = _direction(fit, [index], np.array([sign]))
+        ray = _Ray(fit, [index], direction)
+        reach = ray.reach(cutoff)
+        # A limit many powers of ten nearer to zero, as of a in a*exp(b*year), is lost in plain distances.
+        estimate = fit.estimates.values[index]
+        if (
+            fit.likelihood.rugged
+            and reach < ray.length
+            and abs(ray.place(reach)[index]) < 0.02 * abs(estimate)
+        ):
+            finer = _Ray(fit, [index], direction, by_ratios=True)
+            if (finer_reach := finer.reach(cutoff)) < finer.length:
+                ray, reach = finer, finer_reach
+        yield ray, reach
 
 
 def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]:
@@ -141,15 +202,14 @@ def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]
     if not can_profile(fit, index):
         return np.nan, np.nan
     with np.errstate(invalid="ignore"):
-        lower, upper = (float(ray.place(ray.reach(cutoff))[index]) for ray in _rays(fit, index))
+        lower, upper = (float(ray.place(reach)[index]) for ray, reach in _both_ways(fit, index, cutoff))
     return lower, upper
 
 
 def profile_curve(fit: Fit, index: int, cutoff: float, n_points: int = 20) -> tuple[Floats, Floats]:
     """Values of the parameter to a little beyond its interval, with their likelihood ratio statistics."""
     values, statistics = [fit.estimates.values[index]], [0.0]
-    for ray in _rays(fit, index):
-        reach = ray.reach(cutoff)
+    for ray, reach in _both_ways(fit, index, cutoff):
         end = min(1.25 * reach if np.isfinite(reach) else 4 * cutoff, ray.length)
         before = near = ray.origin
         for distance in np.linspace(0, end, n_points + 1)[1:] if end else ():

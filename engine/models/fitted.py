@@ -62,6 +62,7 @@ class Likelihood:
     hold: Callable[[Mapping[int, float], Floats], Refit]
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
+    rugged: bool = False  # a refit can end in another valley, so profiles must watch their steps
 
 
 class Surface:

@@ -13,6 +13,7 @@ from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
 from engine.models.curves.identifiability import Determination, determine
+from engine.models.curves.poles import is_other_branch
 from engine.models.curves.problem import WORKING_WIDTH, Problem, joined
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.setup import Layout, Setup, set_up
@@ -37,6 +38,7 @@ from engine.wording import number
 
 _MOST_RESTARTS = 3
 _SMALL = 500  # rows
+_PAST_A_POLE = 1e300  # the deviance on the way there, as near to infinite as a number gets
 
 
 class CurveSurface(Surface):
@@ -183,13 +185,14 @@ def _assemble(
         for index in np.flatnonzero(np.isfinite(problem.lower) | np.isfinite(problem.upper))
     }
     maximum = _log_likelihood(setup, solution.deviance, estimated)
+    hold = partial(_hold, problem, values)
     return CurveFit(
         model=model,
         sample=sample,
         estimates=Estimates(
             layout.names, values, root, scale, sample.n - rank if estimated else np.inf, remarks
         ),
-        likelihood=Likelihood(maximum, rank + estimated, solution.deviance, partial(_hold, problem), limits),
+        likelihood=Likelihood(maximum, rank + estimated, solution.deviance, hold, limits, rugged=True),
         mean=Mean(
             surface, IDENTITY, problem.family or GAUSSIAN, surface.predictor(sample.table), scale, estimated
         ),
@@ -212,11 +215,13 @@ def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> flo
     return 0.5 * float(np.log(sample.weights / (2 * np.pi)).sum() - deviance)
 
 
-def _hold(problem: Problem, held: Mapping[int, float], start: Floats) -> Refit:
+def _hold(problem: Problem, best: Floats, held: Mapping[int, float], start: Floats) -> Refit:
     values, free = start.copy(), problem.free.copy()
     values[list(held)], free[list(held)] = list(held.values()), False
     if ((values < problem.lower) | (values > problem.upper))[list(held)].any():
         return Refit(np.inf, values)
     # The last step's gain is known without taking it, so the deviance is far more exact than the values.
     solution = solve(replace(problem, free=free), values, ROUGH, 100)
+    if np.isfinite(solution.deviance) and is_other_branch(problem, best, solution.values):
+        return Refit(_PAST_A_POLE, values)
     return Refit(solution.deviance, solution.values)

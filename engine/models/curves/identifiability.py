@@ -29,7 +29,10 @@ def determine(problem: Problem, point: Point) -> Determination:
     _, singular, axes = np.linalg.svd(point.factor[:, active] / norms)
     rank = int(np.count_nonzero(singular > RANK_TOLERANCE))
     root = np.zeros((len(active), rank))
-    root[active] = axes[:rank].T / singular[:rank] / norms[:, None]
+    with np.errstate(over="ignore"):
+        root[active] = axes[:rank].T / singular[:rank] / norms[:, None]
+    boundless = np.isinf(root).any(axis=1)
+    idle, root[boundless] = idle | boundless, 0.0
     tangled = np.zeros(len(active), bool)
     tangled[active] = np.linalg.norm(axes[rank:], axis=0) > 1e-6
     return Determination(root, idle, tangled, float(singular[rank - 1]) if rank else 1.0)
@@ -41,8 +44,8 @@ def _idle(problem: Problem, point: Point) -> Mask:
     A tiny derivative does not tell, since the value may just be near zero. So such a parameter is moved by
     what should change the curve a little, and is idle if the curve does not change as promised.
     """
-    idle = problem.free & ~(point.norms > 1e-150)
     effects = point.norms * np.abs(point.values)
+    idle = problem.free & ~((point.norms > 1e-150) | (effects > 1e-150))
     size = max(float(effects[problem.linear].max(initial=0)), np.sqrt(point.rss))
     if not problem.linear.any():
         size = max(size, float(effects.max()))

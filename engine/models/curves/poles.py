@@ -18,6 +18,18 @@ def handicaps(problem: Problem, rows: Rows, candidates: Floats) -> Floats:
     return 1.0 + crossing * HANDICAP / max(rows.n - candidates.shape[1], 1)
 
 
+def is_other_branch(problem: Problem, values: Floats, others: Floats) -> bool:
+    """Whether a pole must sweep over all the rows of a group on the way from one curve to the other."""
+    for rows, slots in zip(problem.groups, problem.slots, strict=True):
+        with np.errstate(all="ignore"):
+            ours, theirs = (
+                problem.function.divisors(problem.inputs(rows, each[slots])) for each in (values, others)
+            )
+            if any(np.all(one * other < 0) for one, other in zip(ours, theirs, strict=True)):
+                return True
+    return False
+
+
 def find_pole(problem: Problem, rows: Rows, values: Floats) -> float | None:
     """Where a curve of one column is infinite within the rows' range. sin(u)/u is not."""
     if len(rows.columns) != 1:

@@ -59,7 +59,9 @@ def curve_with_errors(fit: CurveFit) -> CurveFit:
     return replace(
         fit,
         estimates=Estimates(fit.layout.names, values, root, peak.variance, np.inf, remarks),
-        likelihood=replace(likelihood_of(fit, peak, root.shape[1]), limits=fit.likelihood.limits),
+        likelihood=replace(
+            likelihood_of(fit, peak, root.shape[1]), limits=fit.likelihood.limits, rugged=True
+        ),
         mean=mean_with_noise(fit, peak, surface, surface.predictor(fit.sample.table)),
         notices=(*fit.sample.notices, *kept, *bounds, *noise_notices(fit, peak)),
         solution=replace(fit.solution, point=point, converged=peak.state.converged),

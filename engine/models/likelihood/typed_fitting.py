@@ -60,7 +60,7 @@ def fit_typed(table: Table, model: LikelihoodModel, keep: Mask | None = None) ->
         model=model,
         sample=sample,
         estimates=maximum.estimates(equation.parameters),
-        likelihood=maximum.likelihood(n_parameters),
+        likelihood=replace(maximum.likelihood(n_parameters), rugged=True),
         mean=None,
         notices=(*sample.notices, *_notices(density, summit, maximum, response is not None)),
         discrete=discrete,
