@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 
 Kind = Literal["number", "category", "date"]
 MILLISECONDS_PER_DAY = 86_400_000
+_SIGNS_FIRST = {ord(sign): place for place, sign in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$", 1)}
 
 
 def level_order(label: str) -> tuple[str, str]:
-    """Sort as a dictionary does: by letter first, then by accent and case."""
+    """Sort as R does: signs before digits before letters, and only then by accent and case."""
     letters = label if label.isascii() else unicodedata.normalize("NFKD", label)
-    return letters.casefold(), label.swapcase()
+    return letters.casefold().translate(_SIGNS_FIRST), label.swapcase()
 
 
 @dataclass(frozen=True, eq=False)
