@@ -38,6 +38,7 @@ class Analysis:
     model: Model
     settings: Mapping[str, Setting] = field(default_factory=dict)  # by the keys of the pages' controls
     new_rows: Table | None = None  # to predict
+    unknowns: Table | None = None  # measured responses, to find the x of
 
 
 @dataclass(frozen=True, eq=False)

@@ -31,6 +31,7 @@ from engine.table.table import Column, Table
 RESPONSE_WORDS = {"y", "response", "outcome", "result", "signal", "yield"}
 PREDICTOR_WORDS = {"x", "dose", "time", "conc", "concentration", "t", "age", "year", "month", "week", "day"}
 LABEL_WORDS = {"id", "no", "nr", "index", "row", "rownames", "obs", "subject", "sample", "replicate", "rep"}
+OUTCOMES = [{"yes", "no"}, {"true", "false"}, {"y", "n"}, {"pass", "fail"}, {"alive", "dead"}]
 MOST_LEVELS = 12  # of a category that makes a readable first picture
 SAMPLE = 4000  # rows enough to tell what sort of column it is
 
@@ -45,8 +46,9 @@ def first_model(table: Table) -> Model:
         raise Refusal("There are no columns to fit.")
     columns = _informative(table)
     numbers = [column for column in columns if column.kind == "number"]
-    candidates = numbers or [column for column in columns if len(column.levels) == 2] or columns
-    response = max(reversed(candidates), key=_merit_as_response)
+    outcome = [column for column in columns[-1:] if {level.casefold() for level in column.levels} in OUTCOMES]
+    candidates = [*numbers, *outcome] or [column for column in columns if len(column.levels) == 2] or columns
+    response = max(reversed(candidates), key=partial(_merit_as_response, columns[-1]))
     others = [column for column in columns if column is not response and len(column.levels) <= MOST_LEVELS]
     predictor = max(others, key=partial(_merit_as_predictor, response), default=None)
     formula = f"{quote_name(response.name)} ~ {quote_name(predictor.name) if predictor else 1}"
@@ -198,9 +200,10 @@ def _labels_rows(column: Column) -> bool:
     return _words(column, LABEL_WORDS, PREDICTOR_WORDS | RESPONSE_WORDS) + counts_up > 0
 
 
-def _merit_as_response(column: Column) -> tuple[int, bool]:
-    """Numbers that go 1, 1, 2, 2, 3 are codes, and so are a few values that are not yes and no."""
-    coded = np.isin(np.diff(column.values[:SAMPLE]), (0, 1)).all() or 2 < len(np.unique(_sample(column))) <= 6
+def _merit_as_response(last: Column, column: Column) -> tuple[int, bool]:
+    """Numbers that go 1, 1, 2, 2, 3 are codes, and so are a few values, except a last column of two."""
+    few = (2 if column is last else 1) < len(np.unique(_sample(column))) <= 6
+    coded = few or np.isin(np.diff(column.values[:SAMPLE]), (0, 1)).all()
     return _words(column, RESPONSE_WORDS, PREDICTOR_WORDS), not (coded and len(column.values) > 20)
 
 

@@ -7,6 +7,7 @@ from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
 from engine.report.scene import Scene
 from engine.report.sections import full_report
+from engine.report.unknowns import solved_unknowns
 from engine.report.views import VIEWS
 from engine.table.table import Table
 from engine.wording import count
@@ -40,11 +41,12 @@ def _standing(entry: Rank, ranks: list[Rank]) -> Standing:
     if entry.problem:
         return Standing(entry.analysis.name, "", False, entry.problem)
     rivals = [other for other in ranks if other.peers == entry.peers and other is not entry]
-    tooltip = f"On {count(entry.n, 'row')}; lower is better."
+    tooltip = f"On {count(entry.n, 'row')}{' that all its rivals can use' * entry.refitted}; lower is better."
     if rivals:
         tooltip += f" Akaike weight {entry.weight:.3f} among {len(entry.peers)} comparable models."
     best = bool(rivals) and all(entry.aicc <= other.aicc for other in rivals)
-    return Standing(entry.analysis.name, f"AICc {entry.aicc:.1f}", best, tooltip)
+    rows = f" (n {entry.n:,})" if entry.refitted else ""
+    return Standing(entry.analysis.name, f"AICc {entry.aicc:.1f}{rows}", best, tooltip)
 
 
 def data_with_fit(document: Document) -> Table:
@@ -52,7 +54,12 @@ def data_with_fit(document: Document) -> Table:
 
 
 def predictions(document: Document) -> Table:
-    return predictions_table(Scene(document, thorough=True))
+    """The unknowns read off the curve if they are in view, or are all there is; else the new rows."""
+    scene, analysis = Scene(document, thorough=True), document.analysis
+    has_new, has_unknowns = (bool(rows and rows.n_rows) for rows in (analysis.new_rows, analysis.unknowns))
+    if has_unknowns and (document.view == "Inverse prediction" or not has_new):
+        return solved_unknowns(scene)
+    return predictions_table(scene)
 
 
 def report(document: Document) -> Report:

@@ -26,12 +26,14 @@ from gui.commands import Commands
 from gui.controller import Controller
 from gui.files import Files
 from gui.status_bar import StatusBar
+from gui.tab_order import move_focus
 from gui.welcome import Welcome
 from gui.widgets import NoticeBar
 
 if TYPE_CHECKING:
     from gui.workbench import Workbench
 
+TITLE_BAR = 40  # about; its real height is known only once the window is up
 SHOW_LOG = Remedy("Show the log")
 
 
@@ -92,6 +94,9 @@ class MainWindow(QMainWindow):
         else:
             self.controller.announced.emit("The log is empty.")
 
+    def focusNextPrevChild(self, forwards: bool) -> bool:
+        return move_focus(self, forwards)
+
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self._painted:
@@ -137,7 +142,7 @@ class MainWindow(QMainWindow):
         geometry = preferences.settings().value("geometry")
         if geometry is None or not self.restoreGeometry(geometry):
             room = self.screen().availableSize()
-            self.resize(min(1440, room.width()), min(900, room.height()))
+            self.resize(min(1440, room.width()), min(900, room.height() - TITLE_BAR))
 
     def _get_ready(self) -> None:
         """Use the time in which the user looks for a file."""

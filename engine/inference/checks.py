@@ -38,7 +38,7 @@ def check(fit: Fit, influence: Influence, exact: bool) -> list[Notice]:
         return []
     dispersed = _overdispersion(fit, influence)
     # Under overdispersion ordinary rows look extreme, so that comes first.
-    return [*(dispersed or _notable_rows(fit, influence)), *_narrow_intervals(fit)]
+    return [*(dispersed or _notable_rows(fit, influence)), *_narrow_intervals(fit), *_yes_or_no(fit)]
 
 
 def _overdispersion(fit: Fit, influence: Influence) -> list[Notice]:
@@ -141,6 +141,15 @@ def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:
     if abs(changes[index]) < abs(estimates.values[index]):
         by = f"{percent(float(f'{abs(changes[index] / estimates.values[index]):.2g}'))}, or {by}"
     return f"{row} moves the estimate of {quoted(estimates.names[index])} by about {by}"
+
+
+def _yes_or_no(fit: Fit) -> list[Notice]:
+    y = fit.sample.response
+    if not isinstance(fit.model, LinearModel) or not all(np.isin(part, (0, 1)).all() for part in (y[:50], y)):
+        return []
+    message = f"{quoted(fit.sample.response_name)} is only ever 0 or 1, which suits logistic regression."
+    logistic = replace(GeneralizedModel.like(fit.model), family="binomial", offset=None)
+    return [Notice("yes-or-no", message, (Remedy("Use logistic regression", logistic),))]
 
 
 def _narrow_intervals(fit: Fit) -> list[Notice]:

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.terms import Term
-from engine.inference.influence import mean_of
-from engine.inference.tails import chi_squared_p
+from engine.inference.influence import Influence, mean_of
+from engine.inference.tails import chi_squared_p, f_p
 from engine.models.design.problem import TermFit
 from engine.models.fitted import Fit
 
@@ -89,6 +89,21 @@ def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
         n * np.sum((moments @ vectors[:, varying]) ** 2 / values[varying]) / (squares @ squares)
     )
     return statistic, chi_squared_p(statistic, int(varying.sum()))
+
+
+def bend_p(fit: Fit, influence: Influence) -> float:
+    """Ramsey's test that the square of the fit adds nothing to it. NaN where the model has it already."""
+    mean, weights, df = mean_of(fit), influence.information, fit.df_residual - 1
+    if df < 3 or not np.ptp(mean.predictor) > 0:
+        return np.nan
+    square = ((mean.predictor - mean.predictor.mean()) / np.ptp(mean.predictor)) ** 2
+    whole = float(weights @ square**2)
+    along = mean.surface.cross_products(fit.sample.table, weights, square)[1]
+    rest, residuals = whole - float(along @ along), influence.pearson
+    if not rest > 1e-6 * whole:
+        return np.nan
+    gain = float(residuals @ (np.sqrt(weights) * square)) ** 2 / rest
+    return f_p(gain * df / max(float(residuals @ residuals) - gain, 1e-300), 1, df)
 
 
 def condition_number(fit: Fit) -> float:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Integers
 from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.design.problem import TermFit
@@ -97,12 +98,12 @@ def explained(fit: TermFit, uncertainty: Uncertainty) -> Explained:
         return Explained(r2, adjusted, np.nan, f_df, np.nan)
     f = gain / f_df / (rss / df) if rss > 0 else np.inf
     if fit.model.covariance != "model":
-        f = _wald_f(fit, uncertainty, int(intercept))
+        f = wald_f(fit, uncertainty, np.flatnonzero(np.isfinite(fit.estimates.values))[intercept:])
     return Explained(r2, adjusted, f, f_df, f_p(f, f_df, df))
 
 
-def _wald_f(fit: Fit, uncertainty: Uncertainty, first: int) -> float:
-    tested = first + np.flatnonzero(np.isfinite(fit.estimates.values[first:]))
+def wald_f(fit: Fit, uncertainty: Uncertainty, tested: Integers) -> float:
+    """That the parameters of these indexes are all zero."""
     axes, triangle = np.linalg.qr(uncertainty.root[tested].T)
     effects = np.linalg.solve(triangle.T, fit.estimates.values[tested])
     middle = axes.T @ uncertainty.middle @ axes

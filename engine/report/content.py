@@ -205,10 +205,12 @@ class Entry:
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """A small table that the user types, pastes or loads. It is kept as the model's `new_rows`."""
+    """A small table that the user types, pastes or loads."""
 
     label: str
     table: Table
+    field: Literal["new_rows", "unknowns"] = "new_rows"  # of the analysis, where it is kept
+    needed: tuple[str, ...] = ()  # the columns that a loaded file should have, if not all
 
 
 # A change to a control stores its value under its key in the model's settings, and the page is made anew.

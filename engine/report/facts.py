@@ -15,6 +15,7 @@ from engine.report.content import Cell, Fact
 from engine.report.scene import Scene
 from engine.report.tables import (
     criterion_fact,
+    curve_r2_facts,
     fact,
     likelihood_cell,
     r2_digits,
@@ -41,7 +42,7 @@ def size_facts(scene: Scene) -> list[Fact]:
             fact("F", shares.f, test),
             Fact("p of F", Cell.of_p(shares.f_p), test),
         ]
-    return facts
+    return facts + curve_r2_facts(fit)
 
 
 def scatter_facts(scene: Scene) -> list[Fact]:

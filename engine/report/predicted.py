@@ -6,24 +6,45 @@ import numpy as np
 
 from engine.inference.influence import mean_of
 from engine.inference.prediction import Predictions, extrapolated, no_limits_reason, weight_columns
-from engine.problems import Refusal
+from engine.problems import Notice, Refusal
 from engine.report.points import placeable_rows
 from engine.report.scale import original_scale
 from engine.report.scene import Scene
+from engine.report.sweep import categories_of
+from engine.table.categories import as_category, codes_among
 from engine.table.table import Column, Table
 from engine.wording import percent
 
 STATUSES = ("used", "excluded", "filtered out", "left out")
 
 
+def needed_columns(scene: Scene) -> tuple[str, ...]:
+    return (*mean_of(scene.fit).surface.columns, *weight_columns(scene.fit))
+
+
 def new_rows(scene: Scene) -> Table:
     """The user's rows: first the columns that the model reads, empty where they are lacking."""
     given = scene.analysis.new_rows or Table((), 0)
-    needed = (*mean_of(scene.fit).surface.columns, *weight_columns(scene.fit))
+    needed = needed_columns(scene)
     for like in (scene.table[name] for name in needed if name not in given):
         gaps = np.full(given.n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype)
         given = given.with_column(replace(like, values=gaps))
     return given.select([*needed, *given.names])
+
+
+def without_unseen_levels(scene: Scene, table: Table) -> tuple[Table, list[Notice]]:
+    """A level that the fit never saw becomes a gap, so that it costs only its own row."""
+    notices = []
+    for name in sorted(categories_of(scene.fit).intersection(mean_of(scene.fit).surface.columns)):
+        known, given = as_category(scene.fit.sample.table[name]), as_category(table[name])
+        try:
+            codes_among(given, known.levels)
+        except Refusal as refusal:
+            notices.append(Notice("unseen-level", refusal.message))
+            seen = np.append(np.isin(given.levels, known.levels), False)[given.values]
+            gap = -1 if table[name].kind == "category" else np.nan
+            table = table.with_column(replace(table[name], values=np.where(seen, table[name].values, gap)))
+    return table, notices
 
 
 def prediction_columns(scene: Scene, found: Predictions, verb: str) -> list[Column]:
@@ -46,9 +67,10 @@ def predictions_table(scene: Scene) -> Table:
     table = new_rows(scene)
     if not table.n_rows:
         raise Refusal("There is nothing to predict yet. Type, paste or load rows under Predict.")
-    results = prediction_columns(scene, scene.result.predictions(table), "Predicted")
-    beyond = Column.of_codes("Extrapolated", extrapolated(scene.fit, table).astype(int), ("no", "yes"))
-    return _beside(table, [*(Column.of_numbers(column.name, column.values) for column in results), beyond])
+    known = without_unseen_levels(scene, table)[0]
+    results = prediction_columns(scene, scene.result.predictions(known), "Predicted")
+    beyond = Column.of_codes("Extrapolated", extrapolated(scene.fit, known).astype(int), ("no", "yes"))
+    return beside(table, [*(Column.of_numbers(column.name, column.values) for column in results), beyond])
 
 
 def fitted_table(scene: Scene) -> Table:
@@ -76,10 +98,10 @@ def fitted_table(scene: Scene) -> Table:
         for column in prediction_columns(scene, scene.result.predictions(others.table), "Fitted")[:-1]:
             columns[column.name][others.positions] = column.values
     added = [Column.of_numbers(name, values) for name, values in columns.items()]
-    return _beside(scene.table, [Column("In the fit", "category", status, STATUSES), *added])
+    return beside(scene.table, [Column("In the fit", "category", status, STATUSES), *added])
 
 
-def _beside(table: Table, added: list[Column]) -> Table:
+def beside(table: Table, added: list[Column]) -> Table:
     """With more columns, none of which takes the place of one of the user's."""
     for column in added:
         while column.name in table:

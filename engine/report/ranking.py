@@ -21,6 +21,7 @@ class Rank:
     weight: float = np.nan
     n: int = 0
     peers: tuple[str, ...] = ()  # the names of the models that it is ranked among, its own too
+    refitted: bool = False  # to fewer rows than it could use alone
     problem: str = ""  # why it is not ranked
 
 
@@ -45,7 +46,8 @@ def rank(document: Document) -> list[Rank]:
             aicc = np.array([criteria(fit).aicc for fit in peers.values()])
             names = tuple(analysis.name for analysis in peers)
             for (analysis, fit), value, weight in zip(peers.items(), aicc, akaike_weights(aicc), strict=True):
-                ranks[analysis.name] = Rank(analysis, value, weight, fit.sample.n, names)
+                n = fit.sample.n
+                ranks[analysis.name] = Rank(analysis, value, weight, n, names, n < fits[analysis].sample.n)
     return [ranks[analysis.name] for analysis in document.analyses]
 
 

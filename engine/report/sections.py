@@ -15,7 +15,7 @@ def full_report(scene: Scene) -> Report:
     where_used = {
         "All models": bool(scene.others),
         "Predict": analysis.new_rows is not None and analysis.new_rows.n_rows > 0,
-        "Inverse prediction": bool(analysis.settings.get("inverse")),
+        "Inverse prediction": analysis.unknowns is not None and analysis.unknowns.n_rows > 0,
     }
     wanted = [*ALWAYS, *(name for name, used in where_used.items() if used)]
     views = {view.name: view for view in VIEWS if view.applies(scene.fit)}

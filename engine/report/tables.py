@@ -6,14 +6,22 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.parameters import Parameters
-from engine.inference.statistics import criteria, explained, is_gaussian, is_least_squares, sigmas
+from engine.inference.statistics import (
+    criteria,
+    explained,
+    is_gaussian,
+    is_least_squares,
+    null_deviance,
+    sigmas,
+)
 from engine.models.design.problem import TermFit
 from engine.models.fitted import RUNAWAY, Fit
-from engine.models.specs import DistributionModel
+from engine.models.specs import CurveModel, DistributionModel
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.methods import interval_method
 from engine.report.scene import Scene
 from engine.report.truth import true_values
+from engine.table.table import Column
 from engine.wording import number, percent
 
 PROFILING = "Profiling the likelihood"
@@ -37,6 +45,21 @@ def digits_for(value: float, error: float, least: int = 4) -> int:
     if not (np.isfinite(value) and value and error > 0 and np.isfinite(error)):
         return least
     return int(np.clip(np.floor(np.log10(abs(value))) - np.floor(np.log10(error)) + 2, least, MOST_DIGITS))
+
+
+def with_interval(limits: Floats, level: float, remark: str = "") -> str:
+    """An estimate and its two limits, for a sentence."""
+    digits = digits_for(limits[0], (limits[2] - limits[1]) / 2, least=3)
+    estimate, lower, upper = (number(value, digits) for value in limits)
+    return f"{estimate} ({percent(level)} interval {lower} to {upper}{remark})"
+
+
+def input_cell(column: Column, row: int) -> Cell:
+    """One of the user's own values."""
+    text, value = column.text(row), column.values[row]
+    if column.kind != "number":
+        return Cell(text)
+    return Cell(text if len(text) <= 11 else number(value, 6), value)
 
 
 def shown_parameters(scene: Scene) -> tuple[Parameters, str]:
@@ -137,6 +160,7 @@ def key_facts(scene: Scene) -> list[Fact]:
     facts = [fact("n", fit.sample.n, f"{scene.rows_summary()}.")]
     if isinstance(fit, TermFit) and is_least_squares(fit):
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
+    facts += curve_r2_facts(fit)
     if is_gaussian(fit):
         facts.append(
             fact("σ", sigmas(fit)[0], "The residual standard deviation, sqrt(RSS / residual df).", 3)
@@ -157,6 +181,18 @@ def r2_fact(fit: TermFit, r2: float) -> Fact:
     about = "its mean" if fit.problem.layout.terms.intercept else "zero (the model has no intercept)"
     meaning = f"The share of the response's variation about {about} that the model accounts for."
     return fact("R²", r2, meaning, r2_digits(r2))
+
+
+def curve_r2_facts(fit: Fit) -> list[Fact]:
+    total = null_deviance(fit) if isinstance(fit.model, CurveModel) else np.nan
+    if not total > 0:
+        return []
+    r2 = 1 - fit.likelihood.deviance / total
+    meaning = (
+        "1 - RSS / the sum of squares about the mean. A wrong curve can have a high R² too, "
+        "so judge by the residuals and AICc."
+    )
+    return [fact("R²", r2, meaning, r2_digits(r2))]
 
 
 def r2_digits(r2: float) -> int:

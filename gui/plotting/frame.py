@@ -43,7 +43,14 @@ class Frame:
         top = max(top, inner.top() + (line + 4 if corner else 0)) + 5
         self.y_ticks = self._choose_y_ticks(spans[1], inner.bottom() - top - 2.5 * line)
         self.y_label_width = min(self._widest(self.y_ticks), 0.3 * inner.width())
-        left = inner.left() + (line + 4 if figure.y.title else 0) + self.y_label_width + TICK + 4
+        self.y_title = self._wrapped(figure.y.title, inner.bottom() - top)
+        left = (
+            inner.left()
+            + (line * len(self.y_title) + 4 if self.y_title else 0)
+            + self.y_label_width
+            + TICK
+            + 4
+        )
         width = max(inner.right() - 6 - left, 20)
         self.x_ticks, self.slanted = self._choose_x_ticks(spans[0], width)
         self.x_label_width = min(self._widest(self.x_ticks), 0.3 * inner.height()) if self.slanted else width
@@ -65,6 +72,14 @@ class Frame:
 
     def _elided(self, text: str, width: float) -> str:
         return self.metrics.elidedText(" ".join(text.splitlines()), Qt.TextElideMode.ElideRight, width)
+
+    def _wrapped(self, text: str, width: float) -> list[str]:
+        """In up to two lines."""
+        words = text.split()
+        if len(words) < 2 or self._width(text) <= width:
+            return [self._elided(text, width)] if words else []
+        halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, min(len(words), 60))]
+        return [self._elided(half, width) for half in min(halves, key=lambda pair: max(map(len, pair)))]
 
     def _lay_out_legend(self, corner: float) -> tuple[list[_Entry], float]:
         """The entries, flowing in lines, and the height where they end."""
@@ -179,9 +194,10 @@ class Frame:
         baseline = inner.bottom() - self.metrics.descent()
         painter.drawText(QPointF(rect.center().x() - self._width(text) / 2, baseline), text)
         # A long title may run down into the empty corner beside the other axis's labels.
-        text = self._elided(self.figure.y.title, inner.bottom() - rect.top())
-        start = max(rect.center().y() + self._width(text) / 2, rect.top() + self._width(text))
-        _paint_turned(painter, text, QPointF(inner.left() + ascent - 2, start), -90, QPointF())
+        for index, text in enumerate(self.y_title):
+            start = max(rect.center().y() + self._width(text) / 2, rect.top() + self._width(text))
+            across = inner.left() + ascent - 2 + index * self.line
+            _paint_turned(painter, text, QPointF(across, start), -90, QPointF())
         painter.setFont(self.style.bold)
         title = " ".join(self.figure.title.splitlines())
         text = QFontMetricsF(self.style.bold).elidedText(

@@ -222,6 +222,11 @@ class Plot(GraphicsView):
         )
         super().focusInEvent(event)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        # The menu takes the right button's release, and pyqtgraph would think that it is still down.
+        if event.button() != Qt.MouseButton.RightButton:
+            super().mousePressEvent(event)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
         self._pointer = event.position() if event.buttons() == Qt.MouseButton.NoButton else QPointF()

@@ -151,6 +151,7 @@ class NewRowsEditor(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
+        self._control = NewRows("", Table((), 0))
         self.title = Label(bold=True)
         self.cells = RowsModel(self)
         self.table = RowsTable()
@@ -196,6 +197,7 @@ class NewRowsEditor(QWidget):
         self.setVisible(control is not None and bool(control.table.columns))
         if control is None:
             return
+        self._control = control
         self.title.setText(control.label)
         self.cells.show_table(control.table)
         if document := self._controller.document:
@@ -218,7 +220,9 @@ class NewRowsEditor(QWidget):
             self.table.viewport().update()
 
     def _edit(self, label: str, edit: Edit) -> None:
-        self._controller.edit_on_worker(label, partial(row_edits.apply, edit, self.cells.table))
+        self._controller.edit_on_worker(
+            label, partial(row_edits.apply, edit, self._control.field, self.cells.table)
+        )
 
     def _type(self, column: str, row: int, text: str) -> None:
         self._edit("Type a value to predict at", partial(row_edits.typed, column, row, [text]))
@@ -258,10 +262,14 @@ class NewRowsEditor(QWidget):
         dialog.open()
 
     def _load(self, name: str) -> None:
+        control = self._control
+
         def finish(loaded: tuple[Table, list[str]]) -> None:
             table, doubts = loaded
-            self._controller.edit("Load rows to predict", lambda old: old.with_analysis(new_rows=table))
+            self._controller.edit(
+                "Load rows to predict", lambda old: old.with_analysis(**{control.field: table})
+            )
             self._controller.report(*(Notice("import", doubt) for doubt in doubts))
 
-        work = partial(row_edits.load, Path(name), self.cells.table.names)
+        work = partial(row_edits.load, Path(name), control.needed or control.table.names)
         self._controller.run("new rows", work, finish, label=f"Reading {Path(name).name}")

@@ -1,5 +1,6 @@
 """Changes to the rows to predict. They run on the worker, and leave all reading of text to the importer."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -14,14 +15,16 @@ from engine.table.steps import SetCells
 from engine.table.table import Column, Table
 from engine.wording import count, listing, quoted
 
+LABELS_FIRST = re.compile(r"[^\W\d][^\t\n]*\t[-−+.,\d]")  # as in "Sample 1", a tab, and its value
 
-def apply(edit: Callable[[Table], Table], shown: Table, document: Document) -> Document:
+
+def apply(edit: Callable[[Table], Table], field: str, shown: Table, document: Document) -> Document:
     """Edit the document's own rows, since those on screen may lag; `shown` says which columns they need."""
-    rows = document.analysis.new_rows or shown
+    rows = getattr(document.analysis, field) or shown
     for column in shown.columns:
         if column.name not in rows or (rows[column.name].kind != column.kind and not rows.n_rows):
             rows = rows.with_column(_blank(column, rows.n_rows))
-    return document.with_analysis(new_rows=edit(rows))
+    return document.with_analysis(**{field: edit(rows)})
 
 
 def typed(name: str, row: int, texts: Sequence[str], rows: Table) -> Table:
@@ -38,6 +41,8 @@ def typed(name: str, row: int, texts: Sequence[str], rows: Table) -> Table:
 def pasted(text: str, names: Sequence[str], row: int | None, rows: Table) -> Table:
     """Lay cells down from a row on, or after the last. They go by their headings, or else into `names`."""
     start = rows.n_rows if row is None else min(row, rows.n_rows)
+    if [rows[name].kind for name in names] == ["number", "category"] and LABELS_FIRST.match(text):
+        names = names[::-1]
     for name, texts in (_by_heading(text, rows) or _by_order(text, names)).items():
         rows = typed(name, start, texts, rows)
     return rows

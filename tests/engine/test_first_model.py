@@ -17,6 +17,8 @@ COUNTING = np.arange(1, 31)
         ({"time": NOISE[0], "mass": NOISE[1], "cage": COUNTING // 4}, "mass ~ time", "linear"),
         ({"spray": list("abc") * 10, "bugs": NOISE[0]}, "bugs ~ spray", "linear"),
         ({"age": NOISE[0], "died": (NOISE[1] > 0) * 1}, "died ~ age", "glm"),
+        ({"age": NOISE[0], "bmi": NOISE[1], "ill": ["Yes", "No"] * 15}, "ill ~ age", "glm"),
+        ({"x": NOISE[0], "b": NOISE[1], "flag": COUNTING % 2, "gears": COUNTING % 4}, "b ~ x", "linear"),
         ({"body mass": NOISE[0]}, "`body mass` ~ 1", "linear"),
     ],
 )

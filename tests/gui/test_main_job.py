@@ -210,3 +210,28 @@ def test_every_control_has_a_name_and_a_way_in_by_keyboard(user, kind):
                 assert control.accessibleName() or (button and control.text()), control
                 by_arrows = button and control.group()
                 assert control.focusPolicy() & Qt.FocusPolicy.TabFocus or by_arrows, control
+
+
+def test_labelled_unknowns_are_read_off_a_line_and_exported(user, tmp_path):
+    user.press("Tips")
+    user.tab("Predict", "Inverse prediction")
+    QGuiApplication.clipboard().setText("Ann\t2\nBo\t9,5\n")
+    user.press("Paste", user.workspace.new_rows)
+    user.menu("File", "Export", "Predictions")
+    user.name_file(tmp_path / "unknowns.csv")
+    saved = pd.read_csv(tmp_path / "unknowns.csv").fillna("")
+    assert (list(saved.Sample), list(saved.Note)) == (["Ann", "Bo"], ["", "extrapolated"])
+    assert list(saved.order) == pytest.approx([(tip - 0.5591) / 0.14261 for tip in (2, 9.5)], rel=1e-3)
+
+
+def test_tab_goes_once_round_the_whole_window(user):
+    user.press("Tips")
+    user.form.response.setFocus()
+    stops = []
+    while len(stops) < 99 and user.form.response not in stops:
+        user.keys("Tab")
+        stops.append(user.window.focusWidget())
+    workbench = user.window.workbench
+    wanted = [user.form.predictors.list, workbench.data_panel.search, user.workspace.figures[0].plot]
+    wanted += [user.dock.kinds.buttons["Linear"], user.form.response]
+    assert [stop for stop in stops if stop in wanted] == wanted

@@ -45,7 +45,8 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
         sample = replace(sample, response=sample.response / sample.table[model.trials].values)
     if (outside := family.domain.outside(sample.response)).any():
         rule = f"lie between 0 and {quoted(model.trials)}" if model.trials else family.domain.words
-        problem = f"For the {family.name} family, {name} must {rule}, which fails in {count(int(outside.sum()), 'row')}"
+        problem = f"For the {family.name} family, {name} must {rule}, "
+        problem += f"which fails in {count(int(outside.sum()), 'row')}"
         raise refuse_rows(problem, sample.rows[outside], *_recodings(model, sample, family))
     return sample
 

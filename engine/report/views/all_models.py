@@ -39,7 +39,9 @@ def ranking_page(scene: Scene) -> Page:
         for entry in ranks
         if entry.analysis.name not in peers
     ]
-    return Page((*([grid("Models by AICc", headings, rows)] if rows else []), *apart))
+    refitted = [entry for entry in ranked if entry.refitted]
+    caption = f"All are fitted to the {refitted[0].n:,} rows that all can use." if refitted else ""
+    return Page((*([grid("Models by AICc", headings, rows, caption)] if rows else []), *apart))
 
 
 VIEWS = (View("Compare", "All models", ranking_page, lambda fit: True),)

@@ -44,10 +44,10 @@ def compare_page(scene: Scene) -> Page:
             (Notice("refused", f"{quoted(other.name)} cannot be compared. {refusal.message}"),),
         )
     names = [scene.analysis.name, other.name][:: 1 if comparison.full.model == scene.model else -1]
-    return Page(tuple(comparison_blocks(comparison, *names)), (against,), _notices(scene, comparison))
+    return Page(tuple(comparison_blocks(comparison, *names)), (against,), _notices(scene, comparison, fit))
 
 
-def _notices(scene: Scene, comparison: Comparison) -> tuple[Notice, ...]:
+def _notices(scene: Scene, comparison: Comparison, other: Fit) -> tuple[Notice, ...]:
     notices = [
         n for fit in (comparison.full, comparison.reduced) for n in fit.notices if n.code == "not-converged"
     ]
@@ -56,7 +56,7 @@ def _notices(scene: Scene, comparison: Comparison) -> tuple[Notice, ...]:
         for notice in scene.result.notices
         if notice.code == "overdispersion" and not comparison.boundary
     ]
-    if comparison.full.sample.n < scene.fit.sample.n:
+    if comparison.full.sample.n < max(scene.fit.sample.n, other.sample.n):
         notices.append(
             Notice(
                 "rows-dropped",

@@ -1,89 +1,77 @@
-"""Inverse prediction: the x that gives a typed y."""
+"""Inverse prediction: the x that gives a measured y."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from engine.inference.inverse import Inversion, invert
 from engine.models.fitted import Fit
-from engine.report.content import Cell, Figure, Grid, Page, Paragraph, Rule
-from engine.report.scale import original_scale
+from engine.problems import Refusal
+from engine.report.content import Cell, Figure, Grid, NewRows, Page, Paragraph, Points
 from engine.report.scene import Scene, View
-from engine.report.sweep import Sweep, categories_of, sweep_of, typed_value, unreadable
-from engine.report.tables import digits_for, grid, limit_cell
+from engine.report.sweep import Sweep, categories_of
+from engine.report.tables import digits_for, grid, input_cell, limit_cell
+from engine.report.unknowns import solved_unknowns, unknowns, unknowns_sweep
 from engine.report.views.fit import fit_page
-from engine.table.expressions import evaluate
-from engine.table.table import Column, Table
-from engine.wording import percent, quoted
+from engine.table.table import Table
+from engine.wording import count, quoted
 
-BANDS = {
-    "mean": "Where the confidence band has this value: for a true mean.",
-    "observation": "Where the prediction band has this value: for one new measurement.",
-}
+MOST_SHOWN = 500
+FOR_A_MEAN = "Where the confidence band has this value: for a true mean."
+FOR_ONE = "Where the prediction band has this value: for one new measurement."
+MEANINGS = (
+    "Where the fitted curve has this value.",
+    *(FOR_A_MEAN, FOR_A_MEAN, FOR_ONE, FOR_ONE),
+    "Extrapolated: outside the range of the data. Not reached: the curve never has this value.",
+)
 
 
 def inverse_page(scene: Scene) -> Page:
-    sweep, title = sweep_of(scene, "inverse", ("Solve for", "For each")), original_scale(scene.fit).title
-    entry = scene.entry("inverse", title, "one or more values", "Separate values with spaces or semicolons.")
-    controls = (entry, *sweep.controls)
-    if sweep.x is None or not sweep.continuous:
-        return Page((Paragraph("Choose a numeric predictor to solve for."),), controls)
-    texts = entry.value.replace(";", " ").replace(", ", " ").split()
-    if not texts:
-        prompt = f"Type a value of {quoted(title)} to find the {quoted(sweep.x.name)} that gives it."
+    sweep, given = unknowns_sweep(scene), unknowns(scene)
+    controls = (*sweep.controls, NewRows("Unknowns", given, "unknowns", needed=given.names[:1]))
+    if sweep.x is not None and given.columns[0].missing.all():
+        prompt = (
+            f"Type, paste or load values of {quoted(given.names[0])} to find their {quoted(sweep.x.name)}."
+        )
         return Page((Paragraph(prompt),), controls)
-    response = Column(title, "number", np.empty(0))
-    targets = {text: typed_value(response, text) for text in texts}
-    if faulty := [text for text, value in targets.items() if np.isnan(value)]:
-        return Page((), controls, (unreadable(faulty[0], response),))
     if not scene.thorough:
         return Page((), controls, pending="Solving")
-    return Page(
-        (_solutions(scene, sweep, sweep.x, targets), _figure(scene, targets)), controls, sweep.notices
+    try:
+        solved = solved_unknowns(scene)
+    except Refusal as refusal:
+        return Page((), controls, (refusal.notice(),))
+    return Page((_grid(solved, sweep), _figure(scene, solved)), controls, sweep.notices)
+
+
+def _grid(solved: Table, sweep: Sweep) -> Grid:
+    *results, notes = solved.columns[-len(MEANINGS) :]
+    inputs = [column for column in solved.columns[: -len(MEANINGS)] if not column.missing.all()]
+
+    def cells(row: int) -> list[Cell]:
+        x, lower, upper, *_ = values = [column.values[row] for column in results]
+        digits, dated = digits_for(x, (upper - lower) / 4), results[0].kind == "date"
+        shown = (
+            Cell(results[0].spell(v)) if dated and np.isfinite(v) else limit_cell(v, digits) for v in values
+        )
+        return [*(input_cell(column, row) for column in inputs), *shown, Cell(notes.text(row))]
+
+    headings = [
+        *(column.name for column in inputs),
+        *zip(solved.names[-len(MEANINGS) :], MEANINGS, strict=True),
+    ]
+    caption = sweep.held_sentence()
+    if solved.n_rows > MOST_SHOWN:
+        caption = f"The first {MOST_SHOWN} of {count(solved.n_rows, 'row')}; export them for all. {caption}"
+    return grid(
+        "Inverse prediction", headings, map(cells, range(min(solved.n_rows, MOST_SHOWN))), caption.strip()
     )
 
 
-def _figure(scene: Scene, targets: dict[str, float]) -> Figure:
-    """The Fit view's picture, crossed at the values asked for."""
-    plain = scene.document.with_setting("original", True)
-    figure = next(block for block in fit_page(Scene(plain)).blocks if isinstance(block, Figure))
-    rules = (Rule("y", y, colour=1) for y in targets.values())
-    return replace(figure, layers=(*figure.layers, *rules))
-
-
-def _solutions(scene: Scene, sweep: Sweep, x: Column, targets: dict[str, float]) -> Grid:
-    level = percent(scene.model.level)
-    headings = [
-        original_scale(scene.fit).title,
-        *([sweep.colour.name] if sweep.colour else []),
-        (x.name, "Where the fitted curve has this value."),
-        *((f"{side} {level}, {band}", BANDS[band]) for band in BANDS for side in ("Lower", "Upper")),
-        "Note",
-    ]
-    rows = [
-        [Cell(text, y), *([] if group is None else [Cell(group)]), *cells]
-        for text, y in targets.items()
-        for group in sweep.groups
-        for cells in _solve(scene, sweep, x, y, group)
-    ]
-    return grid("Inverse prediction", headings, rows, sweep.held_sentence())
-
-
-def _solve(scene: Scene, sweep: Sweep, x: Column, y: float, group: str | None) -> list[list[Cell]]:
-    scale, low, high = original_scale(scene.fit), x.values.min(), x.values.max()
-    if scale.undo:
-        y = evaluate(scene.fit.sample.response_node, Table.of([Column.of_numbers(scale.title, [y])]))[0]
-
-    def cells(found: Inversion) -> list[Cell]:
-        digits = digits_for(found.x, (found.mean_interval[1] - found.mean_interval[0]) / 4)
-        shown = [
-            Cell(x.spell(value)) if x.kind == "date" and np.isfinite(value) else limit_cell(value, digits)
-            for value in (found.x, *found.mean_interval, *found.observation_interval)
-        ]
-        return [*shown, Cell("" if low <= found.x <= high else "extrapolated")]
-
-    solutions = invert(lambda at: scene.result.predictions(sweep.table(at, group)), y, low, high)
-    return [*map(cells, solutions)] or [[*[Cell.of(None)] * 5, Cell("not reached")]]
+def _figure(scene: Scene, solved: Table) -> Figure:
+    """The Fit view's picture, with the unknowns on its curve."""
+    page = fit_page(Scene(scene.document.with_setting("original", True)))
+    figure = next(block for block in page.blocks if isinstance(block, Figure))
+    x, y = solved.columns[-len(MEANINGS)].values, solved.columns[0].values
+    return replace(figure, layers=(*figure.layers, Points(x, y, None, "Unknowns", "ink", hollow=True)))
 
 
 def _has_numeric_predictor(fit: Fit) -> bool:

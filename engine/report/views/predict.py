@@ -6,12 +6,12 @@ from engine.inference.influence import mean_of
 from engine.inference.prediction import extrapolated, no_limits_reason
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Cell, Figure, Grid, Layer, NewRows, Page, Paragraph, Points, Whiskers
-from engine.report.predicted import new_rows, prediction_columns
+from engine.report.predicted import needed_columns, new_rows, prediction_columns, without_unseen_levels
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View
-from engine.report.tables import digits_for, grid, limit_cell
-from engine.table.table import Column, Table
-from engine.wording import count, number, percent, row_listing
+from engine.report.tables import digits_for, grid, input_cell, limit_cell
+from engine.table.table import Table
+from engine.wording import count, percent, row_listing
 
 MOST_SHOWN = 500
 # By the last word of a result's name.
@@ -24,20 +24,22 @@ MEANINGS = {
 
 def predict_page(scene: Scene) -> Page:
     table = new_rows(scene)
-    controls = (NewRows("New rows", table),)
+    controls = (NewRows("New rows", table, needed=needed_columns(scene)),)
     if not table.columns:  # a constant needs no rows to be predicted
         table = Table((), 1)
     if not table.n_rows:
         return Page(
             (Paragraph("Type, paste or load rows above to see what the model predicts for them."),), controls
         )
+    table, notices = without_unseen_levels(scene, table)
     try:
         results, figures = prediction_grid(scene, table), _figure(scene, table.take(slice(MOST_SHOWN)))
     except Refusal as refusal:
         return Page((), controls, (refusal.notice(),))
     beyond = np.flatnonzero(extrapolated(scene.fit, table))
     message = f"Extrapolated: new {row_listing(beyond)}. Beyond the data, the model itself may not hold."
-    return Page((results, *figures), controls, (Notice("extrapolated", message),) if len(beyond) else ())
+    notices += [Notice("extrapolated", message)] if len(beyond) else []
+    return Page((results, *figures), controls, tuple(notices))
 
 
 def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
@@ -52,7 +54,7 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
             "incomplete or undefined" if np.isnan(found.fit[row]) else "extrapolated" if beyond[row] else ""
         )
         return [
-            *(_input_cell(column, row) for column in inputs),
+            *(input_cell(column, row) for column in inputs),
             Cell.of(fit.values[row], digits),
             Cell.of(se.values[row]),
             *(limit_cell(column.values[row], digits) for column in limits),
@@ -71,13 +73,6 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
             f"The first {most} of {count(table.n_rows, 'row')}; export the predictions for all. {caption}"
         )
     return grid("Predictions", headings, map(cells, range(shown.n_rows)), caption.strip())
-
-
-def _input_cell(column: Column, row: int) -> Cell:
-    text, value = column.text(row), column.values[row]
-    return (
-        Cell(text if len(text) <= 11 else number(value, 6), value) if column.kind == "number" else Cell(text)
-    )
 
 
 def _figure(scene: Scene, table: Table) -> list[Figure]:

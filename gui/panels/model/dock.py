@@ -1,14 +1,12 @@
 """The model dock: the list of models, the kind of the current one, its form, and how it reports."""
 
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
-    QLayout,
     QScrollArea,
     QSizePolicy,
     QToolButton,
@@ -153,7 +151,6 @@ class ModelPanel(QScrollArea):
             form = self._forms[kind] = kind.form(self._controller)
             self._form_place.addWidget(form)
             self._more_place.insertWidget(0, form.more)
-            _follow_layout(self._body)
         for other, form in sorted(self._forms.items(), key=lambda pair: pair[0] is kind):
             form.setVisible(other is kind)
             form.more.setVisible(other is kind)
@@ -175,20 +172,3 @@ class ModelPanel(QScrollArea):
             self._conversions.append(kind.convert(self._conversions[0], table))
         converted = next(known for known in self._conversions if kind_of(known) is kind)
         self._controller.set_model(f"Change to {title}", converted)
-
-
-def _follow_layout(body: QWidget) -> None:
-    """Make Tab go down the dock; by itself it goes in the order in which the controls were made."""
-    stops = [widget for widget in _in_order(body.layout()) if widget.focusPolicy() & Qt.FocusPolicy.TabFocus]
-    for first, second in pairwise(stops):
-        QWidget.setTabOrder(first, second)
-
-
-def _in_order(layout: QLayout | None) -> Iterator[QWidget]:
-    items = [layout.itemAt(place) for place in range(layout.count())] if layout else []
-    for item in filter(None, items):
-        if widget := item.widget():
-            yield widget
-            yield from _in_order(widget.layout())
-        else:
-            yield from _in_order(item.layout())

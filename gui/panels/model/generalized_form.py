@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.first_model import family_for, suits
+from engine.first_model import as_linear, family_for, suits
 from engine.formula.parser import parse_expression
 from engine.formula.spelling import quote_name
 from engine.models.families import FAMILIES, FAMILY_BY_NAME, GAUSSIAN
@@ -11,7 +11,7 @@ from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox
-from gui.panels.model.term_edits import recognize
+from gui.panels.model.term_edits import column_shapes, recognize, remove_columns
 from gui.panels.model.term_form import TermForm
 
 FAMILY_TIP = (
@@ -44,7 +44,7 @@ class GeneralizedForm(TermForm):
         self.link.chosen.connect(self._choose_link)
         self.modelled_event.chosen.connect(lambda label: change("Choose the event", event=label))
         self.trials.chosen.connect(lambda name: change("Choose the trials", trials=name))
-        self.exposure.chosen.connect(lambda name: self.choose_offset(name and f"log({quote_name(name)})"))
+        self.exposure.chosen.connect(self._choose_exposure)
 
     def show_model(self, model: Model, table: Table) -> None:
         assert isinstance(model, GeneralizedModel)
@@ -74,7 +74,16 @@ class GeneralizedForm(TermForm):
             return model
         if suits(model.family, column) and family_for(column) != "binomial":
             return replace(model, trials=None)
+        if family_for(column) in ("gaussian", "gamma") and not suits(model.family, column):
+            return as_linear(replace(model, trials=None), self.table)  # the plainest model of a measurement
         return _with_family(replace(model, trials=None), family_for(column))
+
+    def _choose_exposure(self, name: str | None) -> None:
+        """It leaves the predictors, among which a first fit may well have put it."""
+        ticked = name in column_shapes(self.formula)
+        formula = remove_columns(self.formula, [name]).text if name and ticked else self.model.formula
+        offset = name and f"log({quote_name(name)})"
+        self.controller.change_model("Choose the exposure", formula=formula, offset=offset)
 
     def _choose_family(self, name: str) -> None:
         self.controller.set_model("Choose the family", _with_family(self.model, name))

@@ -117,6 +117,10 @@ class PredictorList(QTreeView):
         self.verticalScrollBar().setValue(scrolled)
         self.updateGeometry()
 
+    def reveal_first_ticked(self) -> None:
+        for row in [row for row, line in enumerate(self.lines) if line.ticked][:1]:
+            self.scrollTo(self._model.index(row, NAME), QTreeView.ScrollHint.PositionAtCenter)
+
     def sizeHint(self) -> QSize:
         return self._size_for(min(self._n_unfiltered, MOST_ROWS_SHOWN))
 

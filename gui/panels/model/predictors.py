@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from engine.formula.spelling import display
@@ -61,6 +61,8 @@ class Predictors(QWidget):
         controller.document_replaced.connect(self.search.clear)
 
     def show_formula(self, formula: Formula, table: Table, references: dict[str, str]) -> None:
+        if table.names != self._table.names:  # once the list has its size
+            QTimer.singleShot(0, self, self.list.reveal_first_ticked)
         self._formula, self._table, self._references = formula, table, references
         many = len(table.columns) >= SEARCHABLE_FROM
         self.heading.setText(f"Predictors ({len(formula.terms):,})" if many else "Predictors")

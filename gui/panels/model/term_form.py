@@ -52,7 +52,7 @@ class TermForm(ModelForm):
         self.formula_box.entered.connect(self._enter)
         self.intercept.clicked.connect(self._choose_intercept)
         self.weights.chosen.connect(lambda name: controller.change_model("Choose the weights", weights=name))
-        self.offset.chosen.connect(self.choose_offset)
+        self.offset.chosen.connect(self._choose_offset)
 
     def add_terms(self) -> None:
         self.rows.addRow(self.predictors)
@@ -90,7 +90,7 @@ class TermForm(ModelForm):
         """The model, made to suit the column that has just become its response."""
         return as_generalized(model, self.table) if self.table[name].kind == "category" else model
 
-    def choose_offset(self, expression: str) -> None:
+    def _choose_offset(self, expression: str) -> None:
         self.controller.change_model("Set the offset", offset=expression or None)
 
     @property

@@ -62,7 +62,9 @@ def test_every_view_of_every_kind_of_model_is_well_formed(text, options):
     frame = rows()
     doc = document(frame, engine.parse_model(text, **options), "y ~ z", excluded=np.array([3, 8]))
     doc = doc.with_analysis(
-        new_rows=table(frame[10:13]), settings={"inverse": "0.5 3", model_reference("Model 2"): True}
+        new_rows=table(frame[10:13]),
+        unknowns=table(frame[10:12].drop(columns="x")),
+        settings={model_reference("Model 2"): True},
     )
     for _, view in requests.show(doc).views:
         if view == "Suggest a curve":

@@ -2,9 +2,6 @@
 
 from contextlib import suppress
 from functools import partial
-from itertools import pairwise
-
-from PySide6.QtWidgets import QWidget
 
 from engine.document import Document
 from engine.first_model import likelihood_columns
@@ -71,8 +68,6 @@ class TypedForm(ModelForm):
         self.rows.setRowVisible(self.predictor, found is not None and self._x is not None)
         self.formula.show_formula(model.formula)
         self.parameters.show_parameters(model, dict.fromkeys(names, ""))
-        for first, second in pairwise([self.formula.editor, *self.parameters.controls()]):
-            QWidget.setTabOrder(first, second)
 
     def _choose_template(self, title: str | None) -> None:
         template = next((each for each in TEMPLATES if each.title == title), None)
