@@ -33,7 +33,8 @@ def term_sentences(fit: TermFit, parameters: Parameters, uncertainty: Uncertaint
             sentences.append(sentence)
         if len(sentences) == MOST_TERMS:
             break
-    others_equal = len({frozenset(_names(term)) for term in layout.terms.terms}) > 1
+    predictors = [set(_names(term)) for term in layout.terms.terms]
+    others_equal = set().union(*predictors) not in predictors
     if sentences and others_equal:
         sentences[0] = f"With the other predictors equal: {sentences[0][0].lower()}{sentences[0][1:]}"
     return sentences

@@ -44,7 +44,7 @@ def _share(fraction: float) -> str:
 
 
 def _curve_sentences(result: Result, parameters: Parameters) -> list[str]:
-    """The parameters of a library curve by their meanings, those that set its shape first."""
+    """The parameters of a library curve by their meanings; of many, those that set its shape."""
     if not isinstance(result.fit.model, CurveModel):
         return []
     from engine.models.curves.fitting import CurveFit  # only curves need its solvers
@@ -52,7 +52,10 @@ def _curve_sentences(result: Result, parameters: Parameters) -> list[str]:
     fit = result.fit
     assert isinstance(fit, CurveFit)
     match, layout, sentences = fit.match, fit.layout, []
-    for name in sorted(match.names, key=lambda name: not match.role(name).start) if match else ():
+    names = match.names if match else ()
+    if match and len(names) > MOST_CURVE_SENTENCES:
+        names = tuple(sorted(names, key=lambda name: not match.role(name).start))
+    for name in names:
         slots = [*dict.fromkeys(layout.slots[:, layout.equation.parameters.index(name)].tolist())]
         meaning = match.role(name).meaning.partition(";")[0] if match else ""
         if meaning and len(slots) <= MOST_NAMED_GROUPS and np.isfinite(parameters.se[slots]).all():
@@ -79,7 +82,7 @@ def _what_to_check(result: Result) -> str:
     if not is_gaussian(fit) or fit.sample.n > 100_000:  # with so many rows, every test rejects
         return ""
     if bend_p(fit, result.influence) < SUSPICIOUS:  # which would set off the other tests too
-        return "Check the residuals: they bend, so another curve or a transform may fit better."
+        return "Check the residuals: there are signs that they bend, so another curve or a transform may fit better."
     tests = result.diagnostics
     runs = (2 - tests.durbin_watson) * np.sqrt(fit.sample.n) / 2 > 3 and tests.durbin_watson < 1.5
     doubts = {

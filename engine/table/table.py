@@ -85,7 +85,7 @@ class Column:
             return self.levels[int(value)] if value >= 0 else ""
         if np.isnan(value):
             return ""
-        if self.kind == "date":
+        if self.kind == "date" and np.isfinite(value):  # an exported limit may be open
             moment = np.datetime64(round(value * MILLISECONDS_PER_DAY), "ms")
             return str(moment).removesuffix(".000").removesuffix("T00:00:00").replace("T", " ")
         return repr(float(value)).removesuffix(".0")
