@@ -11,6 +11,7 @@ from engine.models.curves.identifiability import responds
 from engine.models.curves.poles import handicaps
 from engine.models.curves.problem import Point, Problem, joined
 from engine.models.curves.recognition import Match
+from engine.models.curves.ridges import moderate
 from engine.models.curves.rules import apply_rule, straighten
 from engine.models.curves.search import search, steady_rows
 from engine.models.curves.solver import CLOSE, GLANCE, ROUGH, Solution, rounding, solve, solve_within_bounds
@@ -75,6 +76,8 @@ def _for_one_curve(
     equals = [start for start in starts if abs(start.solution.deviance - lowest.deviance) <= slack]
     equals = [start for start in equals if start.solution.converged] or equals
     best = _tidy(few, equals, given if like is None else like, match, slack)
+    if best.origin == "search" and (plain := moderate(few, best.solution, given, slack)) is not best.solution:
+        best = Start("search", plain.values, plain)
     beaten = starts[0].origin == "given" and starts[0].solution.deviance > lowest.deviance + 1e3 * slack
     return replace(best, overruled=starts[0].solution) if beaten else best
 
