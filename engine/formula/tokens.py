@@ -13,6 +13,7 @@ NAME = r"[^\W\d²³](?:[^\W²³]|\.(?=\w))*"
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
       | (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)
+      | (?P<indexed>{NAME}\[(?:[^\[\]]|\[[^\[\]]*\])+\])
       | (?P<name>{NAME})
       | `(?P<column>(?:[^`]|``)+)`
       | (?P<label>"[^"]*"|'[^']*'|“[^”]*”)
@@ -52,6 +53,8 @@ def _tokens_of(match: re.Match[str]) -> list[Token]:
         return []
     if kind == "column":
         return [Token(kind, text.replace("``", "`"), span)]
+    if kind == "indexed":  # ec50[drug A] is one name, as it would be in backticks
+        return [Token("column", text, span)]
     if kind == "label":
         return [Token(kind, text[1:-1], span)]
     if text in _SUPERSCRIPTS:

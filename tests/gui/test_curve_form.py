@@ -1,10 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from engine.document import Analysis, Document
-from engine.models.specs import CurveModel, ParameterSetting
+from engine.models.specs import CurveModel, LinearModel, ParameterSetting
 from engine.report.content import Line
 from engine.table.dataset import Dataset
 from gui.panels.model.curve import own_curves
@@ -144,3 +145,60 @@ def test_a_suggestion_is_adopted_with_a_click(bench):
     title = "Exponential decay to a plateau"
     bench.press(next(card for card in cards if card.accessibleName() == title))
     assert (bench.controller.document.view, bench.form.library.title) == ("Fit", title)
+
+
+def open_assay(user, tmp_path, logarithms):
+    x = np.tile(np.linspace(-10, -4, 13), 2)
+    response = noisy(5 + 90 / (1 + 10 ** (x - np.repeat([-7.5, -6.5], 13))), 1)
+    columns = {"drug": np.repeat(["Control", "drug A"], 13), "dose": x if logarithms else 10**x}
+    pd.DataFrame({**columns, "response": response}).to_csv(path := tmp_path / "assay.csv", index=False)
+    user.open(path)
+    user.press("Curve", user.dock.kinds)
+    user.choose(user.form.group, "drug")
+
+
+def choose_curve(user, query):
+    user.click(user.form.library)
+    user.type(user.front.search, query)
+    return user.form.library.title
+
+
+def test_log_doses_get_their_own_curve_from_the_library_and_from_the_notice(user, tmp_path):
+    open_assay(user, tmp_path, logarithms=True)
+    assert choose_curve(user, "Boltzmann") == "Boltzmann sigmoid"
+    assert choose_curve(user, "Dose-response, 4PL") == "Dose-response, x is log dose"
+    chosen = user.model
+    user.type(user.form.formula.editor, "response = bottom + (top - bottom)/(1 + (ec50/dose)^hill)")
+    assert "“dose” has negative values" in user.text()
+    user.press("Use “Dose-response, x is log dose”")
+    assert (user.model, chosen.group) == (chosen, "drug")
+
+
+def test_a_potency_ratio_is_typed_as_the_table_names_the_estimates(user, tmp_path):
+    open_assay(user, tmp_path, logarithms=False)
+    assert choose_curve(user, "IC50") == "Inhibition, 4PL"
+    user.click(user.dock.more_button)
+    box = user.form.derived.box
+    user.type(box.editor, "ratio = ic50[drug a]/ic50[Control]")
+    assert "Did you mean “drug A”" in box.remark.text()
+    assert box.editor.extraSelections()[0].cursor.selectedText() == "ic50[drug a]"
+    user.type(box.editor, "ratio = ic50[drug A]/ic50[Control]")
+    user.type(user.form.formula.editor, "response = top/(1 + dose/ic50) + bottom")
+    user.tab("Summary")
+    lower, upper = map(float, user.cells()["ratio"][-2:])
+    assert 8 < lower < 10 < upper < 12
+
+
+def test_a_tilde_formula_switches_to_a_linear_model(bench):
+    box = bench.form.formula
+    bench.type(box.editor, "v ~ t + nothing")
+    assert "nothing" in box.remark.text()
+    assert isinstance(bench.model, CurveModel)
+    bench.type(box.editor, "v ~ t + g", enter=False)
+    assert (box.remark.text(), box.editor.extraSelections()) == (
+        "Press Enter to fit it as a linear model.",
+        [],
+    )
+    bench.qtbot.keyClick(box.editor, Qt.Key.Key_Return)
+    bench.settle()
+    assert bench.model == LinearModel(formula="v ~ t + g")

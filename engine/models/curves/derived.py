@@ -7,31 +7,45 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.formula.operations import CONSTANTS
 from engine.formula.spelling import display
 from engine.formula.tree import Node, names_in
 from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.problem import Point, Problem
+from engine.models.curves.quantities import parameter_and_level
 from engine.models.curves.solver import ROUGH, on_bounds, solve
 from engine.models.fitted import Fit, Refit
 
 
 @dataclass(frozen=True, eq=False)
 class Derived:
-    """An expression of one group's parameters."""
+    """An expression of the parameters. Those that name no group are taken from `group`."""
 
     fit: CurveFit
     node: Node
     group: int
 
+    @cached_property
+    def _slots(self) -> dict[str, int]:
+        """The place among the estimates of each name in it."""
+        layout, slots = self.fit.layout, {}
+        for name in names_in(self.node):
+            if name not in CONSTANTS:
+                parameter, level = parameter_and_level(name)
+                group = self.group if level is None else layout.levels.index(level)
+                slots[name] = int(layout.slots[group, layout.equation.parameters.index(parameter)])
+        return slots
+
     def at(self, values: Floats) -> tuple[float, Floats]:
         """Its value and its gradient, at these values of all the estimates."""
-        names, slots = self.fit.layout.equation.parameters, self.fit.layout.slots[self.group]
-        slopes, gradient = np.empty((len(names), 1)), np.zeros(len(values))
+        names, slots = tuple(self._slots), np.fromiter(self._slots.values(), np.intp)
+        slopes = np.empty((len(names), 1))
         inputs = dict(zip(names, values[slots], strict=True))
         value = compiled(self.node, names).value_and_slopes(inputs, slopes)
-        gradient[slots] = slopes[:, 0]
-        return float(value), gradient
+        gradient, sizes = (np.bincount(slots, each[:, 0], len(values)) for each in (slopes, np.abs(slopes)))
+        # Two names may be one estimate, as in ec50/ec50[A] for group A. Then their slopes can cancel.
+        return float(value), np.where(np.abs(gradient) < 1e-12 * sizes, 0.0, gradient)
 
     @property
     def value(self) -> float:
@@ -40,9 +54,13 @@ class Derived:
     @property
     def inputs(self) -> list[int]:
         """The places of the estimated parameters that it is made of."""
-        layout, used = self.fit.layout, names_in(self.node)
-        slots = zip(layout.equation.parameters, layout.slots[self.group], strict=True)
-        return [int(slot) for name, slot in slots if name in used and self.fit.problem.free[slot]]
+        return [slot for slot in self._slots.values() if self.fit.problem.free[slot]]
+
+    @property
+    def cancels(self) -> bool:
+        """Whether it compares an estimate with itself, and so has no error."""
+        repeats = len(set(self.inputs)) < len(self.inputs)
+        return repeats and not self.at(self.fit.estimates.values)[1].any()
 
     @cached_property
     def root(self) -> Floats | None:
@@ -75,11 +93,20 @@ class Derived:
         )
         return replace(fit, estimates=longer, likelihood=replace(fit.likelihood, hold=self._hold))
 
+    @cached_property
+    def _pivot(self) -> int:
+        """The parameter to solve for: one that adds much to the quantity's error.
+
+        One in which the quantity is linear is favoured, as it can reach any target.
+        """
+        fit, linear = self.fit, compiled(self.node, tuple(self._slots)).linear
+        shares = np.abs(self.at(fit.estimates.values)[1]) * np.hypot.reduce(fit.determination.root, axis=1)
+        shares[[self._slots[name] for name in linear]] *= 10
+        return int(shares.argmax())
+
     def _hold(self, held: Mapping[int, float], start: Floats) -> Refit:
         fit, (target,) = self.fit, held.values()
-        # The parameter that adds most to the quantity's error is the one that is solved for.
-        shares = np.abs(self.at(fit.estimates.values)[1]) * np.hypot.reduce(fit.determination.root, axis=1)
-        pivot, free = int(shares.argmax()), fit.problem.free.copy()
+        pivot, free = self._pivot, fit.problem.free.copy()
         free[pivot] = False
         problem = replace(fit.problem, free=free)
         parts = {field.name: getattr(problem, field.name) for field in fields(problem)}

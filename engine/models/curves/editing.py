@@ -1,20 +1,19 @@
 """Changes to a curve model that keep it consistent. None of them reads a row."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from engine.formula.operations import CONSTANTS
-from engine.formula.parser import parse_equation, parse_expression
+from engine.formula.parser import parse_equation
 from engine.formula.spelling import spell
-from engine.formula.tokens import tokenize
-from engine.formula.tree import Name, Node, names_in, substitute
-from engine.models.curves.equation import Equation, compiled, read_equation
+from engine.formula.tree import Name, Node, substitute
+from engine.models.curves.equation import read_equation
+from engine.models.curves.quantities import read_derived
 from engine.models.curves.records import LibraryCurve
 from engine.models.specs import CurveModel, ParameterModel, ParameterSetting
 from engine.problems import Refusal
 from engine.table.table import Table
-from engine.wording import did_you_mean, listing, quoted
 
 M = TypeVar("M", bound=ParameterModel)
 
@@ -31,18 +30,6 @@ def with_setting(model: M, name: str, **changes: Any) -> M:
     return replace(model, parameters=tuple(stated))
 
 
-def read_derived(text: str, equation: Equation) -> Node:
-    """An expression of the equation's parameters."""
-    node = parse_expression(text)
-    for name in names_in(node):
-        if name not in equation.parameters and name not in CONSTANTS:
-            hint = did_you_mean(name, equation.parameters) or f" Use {listing(equation.parameters, 12)}."
-            span = next(token.span for token in tokenize(text) if token.text == name)
-            raise Refusal(f"{quoted(name)} is not a parameter of the equation.{hint}", span=span)
-    compiled(node, equation.parameters)  # refuses what cannot be calculated
-    return node
-
-
 def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
     """The model with a retyped equation, and whatever was said about the parameters that remain."""
     equation, derived = read_equation(formula, table), []
@@ -54,9 +41,9 @@ def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
     return replace(model, formula=formula, parameters=settings, derived=tuple(derived))
 
 
-def with_curve(model: CurveModel, curve: LibraryCurve, x: str, table: Table) -> CurveModel:
+def with_curve(model: CurveModel, curve: LibraryCurve, x: str, columns: Collection[str]) -> CurveModel:
     """The model with another curve, whose parameters mean other things even where their names agree."""
-    formula = curve.formula(parse_equation(model.formula)[0], x, table.names)
+    formula = curve.formula(parse_equation(model.formula)[0], x, columns)
     return replace(model, formula=formula, parameters=(), derived=())
 
 

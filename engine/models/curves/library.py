@@ -8,7 +8,6 @@ SIGMOID, DOSE, PEAKS, WAVES = "Sigmoid growth", "Dose-response", "Peaks", "Waves
 
 _DOSES = (0.01, 100.0)
 _HALF_LIFE = (("Half-life", "ln(2)/k"), ("Time constant", "1/k"))
-_EFFECTIVE_DOSES = (("EC10", "ec50/9^(1/hill)"), ("EC90", "ec50*9^(1/hill)"))
 _BOTTOM, _TOP = Role("bottom", "lower plateau", 1), Role("top", "upper plateau", 9)
 _EC50 = Role("ec50", "dose that gives half of the effect", 1, "half")
 _HILL = Role("hill", "steepness; negative for a falling curve", 1.5, "rise")
@@ -26,7 +25,20 @@ _PHASE = Role("p", "phase at x = 0, in radians", 0.5, "1")
 _PERIOD = (("Period", "2*pi/w"), ("Frequency", "w/(2*pi)"))
 _RECIPROCALS = Linearization("1/y", "1/x", ("1/alpha", "beta/alpha"))
 
+
+def _effective_doses(label: str, middle: str, slope: str) -> tuple[tuple[str, str], ...]:
+    """The doses for 10% and 90% of the change from zero dose, whether the curve rises or falls."""
+    return (f"{label}10", f"{middle}/9^(1/abs({slope}))"), (f"{label}90", f"{middle}*9^(1/abs({slope}))")
+
+
 # fmt: off
+LOG_DOSE_CURVE = Curve(
+    "Dose-response, x is log dose", DOSE, "bottom + (top - bottom)/(1 + 10^((logEC50 - x)*hill))",
+    (_BOTTOM, _TOP, Role("logEC50", "log10 of the dose that gives half of the effect", -6, "half"),
+     Role("hill", "steepness; negative for a falling curve", 1, "4*rise/span")), (-9, -3),
+    keywords="4PL four-parameter logistic IC50 pKa titration", convention="top > bottom",
+    derived=(("EC50", "10^logEC50"), *_effective_doses("EC", "10^logEC50", "hill")))
+
 LIBRARY = (
     Curve("Power", POWERS, "a*x^b",
           (Role("a", "value at x = 1", 2), Role("b", "exponent, or elasticity", 0.5, "rise")),
@@ -71,15 +83,16 @@ LIBRARY = (
 
     Curve("Törnquist I", SATURATION, "a*x/(x + b)",
           (Role("a", "saturation level", 9), Role("b", "x at half of saturation", 1.5, "half")),
-          keywords="Tornqvist demand necessities Engel", linearization=_RECIPROCALS, positive="b"),
+          keywords="Tornqvist demand necessities Engel", linearization=_RECIPROCALS, positive="b",
+          niche=True),
     Curve("Törnquist II", SATURATION, "a*(x - c)/(x + b)",
           (Role("a", "saturation level", 9), Role("c", "x at which demand begins", 1, "low"),
            Role("b", "how slowly saturation is neared", 1.5, "half")), (1.2, 12),
-          keywords="Tornqvist demand comforts Engel", positive="b"),
+          keywords="Tornqvist demand comforts Engel", positive="b", niche=True),
     Curve("Törnquist III", SATURATION, "a*x*(x - c)/(x + b)",
           (Role("a", "slope that the curve tends to", 1.2), Role("c", "x at which demand begins", 1, "low"),
            Role("b", "how slowly that slope is neared", 4, "half")), (1.2, 12),
-          keywords="Tornqvist demand luxuries Engel", positive="b"),
+          keywords="Tornqvist demand luxuries Engel", positive="b", niche=True),
     Curve("Michaelis-Menten", SATURATION, "Vmax*x/(Km + x)",
           (Role("Vmax", "greatest rate", 9), Role("Km", "concentration at half of that rate", 1.5, "half")),
           keywords="enzyme kinetics Monod one-site binding Lineweaver-Burk", linearization=_RECIPROCALS,
@@ -198,29 +211,32 @@ LIBRARY = (
 
     Curve("Hill", DOSE, "top*x^n/(K^n + x^n)",
           (_TOP, Role("n", "Hill coefficient", 2, "rise"), Role("K", "x at half of the plateau", 1, "half")),
-          _DOSES, keywords="cooperative binding allosteric sigmoid Emax", log_x=True),
-    Curve("Dose-response, 3PL", DOSE, "bottom + (top - bottom)*x/(ec50 + x)",
-          (Role("bottom", "response at zero dose", 1), Role("top", "response at a very high dose", 9), _EC50),
+          _DOSES, keywords="cooperative binding allosteric sigmoid Emax", log_x=True,
+          derived=_effective_doses("EC", "K", "n")),
+    Curve("Dose-response, 3PL", DOSE, "baseline + (plateau - baseline)*x/(ec50 + x)",
+          (Role("baseline", "response at zero dose", 1), Role("plateau", "response at a very high dose", 9),
+           _EC50),
           _DOSES, keywords="three parameters Emax EC50 IC50 agonist", log_x=True,
           derived=(("EC10", "ec50/9"), ("EC90", "9*ec50")), positive="ec50"),
     Curve("Dose-response, 4PL", DOSE, "bottom + (top - bottom)/(1 + (ec50/x)^hill)",
-          (_BOTTOM, _TOP, _EC50, _HILL), _DOSES, derived=_EFFECTIVE_DOSES, convention="top > bottom",
+          (_BOTTOM, _TOP, _EC50, _HILL), _DOSES, convention="top > bottom",
+          derived=_effective_doses("EC", "ec50", "hill"),
           keywords="four-parameter logistic EC50 IC50 ELISA variable slope", log_x=True, positive="hill"),
     Curve("Inhibition, 4PL", DOSE, "bottom + (top - bottom)/(1 + (x/ic50)^hill)",
           (_BOTTOM, _TOP, Role("ic50", "dose that gives half of the effect", 1, "half"),
            Role("hill", "steepness; negative for a rising curve", 1.5, "-rise")), _DOSES,
           keywords="four-parameter logistic IC50 Rodbard", convention="top > bottom", log_x=True,
-          derived=(("IC10", "ic50/9^(1/hill)"), ("IC90", "ic50*9^(1/hill)")), positive="hill"),
-    Curve("Dose-response, 5PL", DOSE, "bottom + (top - bottom)/(1 + (c/x)^hill)^s",
-          (_BOTTOM, _TOP, Role("c", "dose near the inflection", 2, "half"),
+          derived=_effective_doses("IC", "ic50", "hill"), positive="hill"),
+    # Its mirror image is another curve, so no convention could keep a "top" above a "bottom".
+    Curve("Dose-response, 5PL", DOSE, "a + (d - a)/(1 + (c/x)^hill)^s",
+          (Role("a", "response at zero dose; at a very high dose if hill is negative", 1),
+           Role("d", "response at the other end", 9), Role("c", "dose near the inflection", 2, "half"),
            Role("hill", "steepness", 2, "rise"), Role("s", "asymmetry; 1 is symmetric", 0.4, "1")),
           _DOSES, keywords="five-parameter logistic asymmetric ELISA", rugged=True, log_x=True,
-          derived=(("EC50", "c/(2^(1/s) - 1)^(1/hill)"),)),
-    Curve("Dose-response, x is log dose", DOSE, "bottom + (top - bottom)/(1 + 10^((logEC50 - x)*hill))",
-          (_BOTTOM, _TOP, Role("logEC50", "log10 of the dose that gives half of the effect", -6, "half"),
-           Role("hill", "steepness; negative for a falling curve", 1, "4*rise/span")), (-9, -3),
-          keywords="4PL four-parameter logistic pKa titration", convention="top > bottom",
-          derived=(("EC50", "10^logEC50"),)),
+          derived=(("EC50", "c/(2^(1/s) - 1)^(1/hill)"),
+                   ("EC10", "c/((0.5 - 0.4*hill/abs(hill))^(-1/s) - 1)^(1/hill)"),
+                   ("EC90", "c/((0.5 + 0.4*hill/abs(hill))^(-1/s) - 1)^(1/hill)"))),
+    LOG_DOSE_CURVE,
 
     Curve("Gaussian peak", PEAKS, "a*exp(-(x - mu)^2/(2*sigma^2))", (_HEIGHT, _CENTRE, _SIGMA),
           keywords="normal bell", within="mu",
@@ -240,7 +256,7 @@ LIBRARY = (
            Role("s1", "its standard deviation", 0.7, "span/10"), Role("a2", "height of the right peak", 5),
            Role("mu2", "its position", 6.5, "high - span/3"),
            Role("s2", "its standard deviation", 1, "span/10")),
-          keywords="bimodal mixture", convention="mu1 < mu2", within="mu1 mu2"),
+          keywords="bimodal mixture", convention="mu1 < mu2", within="mu1 mu2", rugged=True),
 
     Curve("Sine", WAVES, "a*sin(w*x + p) + c", (_AMPLITUDE, _FREQUENCY, _PHASE, _MIDLINE),
           keywords="oscillation periodic seasonal cosinor", derived=_PERIOD),

@@ -55,6 +55,7 @@ class LibraryCurve:
     within: str = ""  # the parameters that must lie in the range of x for that, such as a peak's position
     rugged: bool = False  # it has local minima that look like good fits, so the search always runs
     log_x: bool = False  # usually drawn on a logarithmic axis
+    niche: bool = False  # known in one field only, so another name for the same fit is suggested first
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation
 
     @cached_property
@@ -95,3 +96,8 @@ class LibraryCurve:
     def matches(self, query: str) -> bool:
         text = f"{self.title} {self.topic} {self.keywords} {self.expression}".casefold().replace("ö", "o")
         return all(word in text for word in query.casefold().replace("ö", "o").split())
+
+    def relevance(self, query: str) -> tuple[bool, bool]:
+        """Among the curves that match: a title counts most, and then a parameter such as ic50."""
+        wanted = query.strip().casefold()
+        return wanted in self.title.casefold(), wanted in map(str.casefold, self.names)

@@ -40,7 +40,7 @@ class Layout:
         """Each row's group; -1 where it is missing."""
         if self.group is None:
             return np.zeros(table.n_rows, np.intp)
-        labels, codes = _labelled(table[self.group])
+        labels, codes = labelled(table[self.group])
         places = {level: place for place, level in enumerate(self.levels)}
         if unseen := [quoted(label) for label in labels if label not in places]:
             known = listing([quoted(level) for level in self.levels])
@@ -72,7 +72,7 @@ class Layout:
         return mean, jacobian
 
 
-def _labelled(column: Column) -> tuple[list[str], Integers]:
+def labelled(column: Column) -> tuple[list[str], Integers]:
     """The labels that occur in a column, in its own order, and each row's place among them."""
     if column.kind == "category":
         present = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
@@ -99,7 +99,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     settings = checked_settings(equation, model)
     family = variance_family(model)
     sample = _sample(table, model, keep, equation)
-    levels = tuple(_labelled(sample.table[model.group])[0]) if model.group else ("",)
+    levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
     layout = _lay_out(equation, model.group, levels, settings)
     function, columns = layout.bound(sample.table)
     groups = [Rows(columns, sample.response, sample.weights)]

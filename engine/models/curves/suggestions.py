@@ -12,9 +12,10 @@ from engine.formula.parser import parse_equation
 from engine.formula.program import Program
 from engine.formula.spelling import spell
 from engine.formula.tree import Name, Node, substitute
+from engine.models.curves.doses import NEGATIVE_DOSE, look_like_log_doses
 from engine.models.curves.editing import with_curve
 from engine.models.curves.fitting import CurveFit, fit_curve
-from engine.models.curves.library import LIBRARY
+from engine.models.curves.library import LIBRARY, LOG_DOSE_CURVE
 from engine.models.curves.problem import spread_places
 from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role, unused_name
 from engine.models.families import normal_log_likelihood
@@ -27,7 +28,7 @@ from engine.table.table import Column, Table
 MOST_SUGGESTIONS = 12
 SCREENING_ROWS = 1000  # of a long table, on which the whole library is tried
 _FEW_GROUPS = 3  # with more, the largest group picks the finalists
-_UNSOUND = ("not-converged", "not-identifiable", "pole")
+_UNSOUND = ("not-converged", "not-identifiable", "pole", NEGATIVE_DOSE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,16 +44,23 @@ def suggest(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
 
     A curve is left out if it is not finite among the rows, does not converge, or is not determined.
     """
-    model, rows = fit.model, fit.sample.rows
+    model, rows, curves = fit.model, fit.sample.rows, _familiar_first(fit, x)
     if len(rows) <= 2 * SCREENING_ROWS and len(fit.layout.levels) <= _FEW_GROUPS:
-        return _rank(table, model, x, rows, LIBRARY, len(rows))[:MOST_SUGGESTIONS]
+        return _rank(table, model, x, rows, curves, len(rows))[:MOST_SUGGESTIONS]
     codes = fit.layout.codes(fit.sample.table)
     largest = rows[codes == np.bincount(codes).argmax()]
     few = largest[spread_places(len(largest), SCREENING_ROWS)]
-    screened = _rank(table, replace(model, group=None), x, few, LIBRARY, len(largest))
+    screened = _rank(table, replace(model, group=None), x, few, curves, len(largest))
     finalists = {each.curve: each.aliases for each in screened[: MOST_SUGGESTIONS + 4]}
     ranked = _rank(table, model, x, rows, tuple(finalists), len(rows))[:MOST_SUGGESTIONS]
     return [replace(each, aliases=finalists[each.curve]) for each in ranked]
+
+
+def _familiar_first(fit: CurveFit, x: str) -> list[LibraryCurve]:
+    """The library, in the order in which curves that give the same fit lend it their name."""
+    in_use, values = fit.match and fit.match.curve, fit.sample.table[x].values
+    apt = LOG_DOSE_CURVE if values.max() < 0 and look_like_log_doses(values) else None  # log molar
+    return sorted(LIBRARY, key=lambda curve: (curve is not in_use, curve is not apt, curve.niche))
 
 
 def _rank(
@@ -66,7 +74,7 @@ def _rank(
     for place, curve in enumerate(curves):
         checkpoint(place / len(curves))
         try:
-            fit = fit_curve(used, with_curve(model, curve, x, table))
+            fit = fit_curve(used, with_curve(model, curve, x, table.names))
         except Refusal:
             continue
         if not _deserves_its_name(curve, fit) or _outruns_the_rows(fit):

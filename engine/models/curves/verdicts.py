@@ -8,10 +8,12 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.formula.operations import special
 from engine.models.curves.candidates import PER_PLAN, draw_candidates
+from engine.models.curves.doses import negative_dose_notice, takes_doses
 from engine.models.curves.editing import with_setting
 from engine.models.curves.identifiability import Determination
 from engine.models.curves.poles import find_pole
 from engine.models.curves.problem import Rows
+from engine.models.curves.recognition import recognise
 from engine.models.curves.scales import Scales
 from engine.models.curves.setup import Layout, Setup
 from engine.models.curves.solver import Solution, least_squares_step, on_bounds
@@ -43,6 +45,7 @@ def verdicts(
     model: CurveModel, setup: Setup, start: Start, solution: Solution, known: Determination, scale: float
 ) -> Iterator[Notice]:
     layout, values = setup.layout, solution.values
+    yield from _negative_doses(model, setup)
     if not solution.converged:
         yield _unconverged(model, setup, solution)
     for index in np.flatnonzero(on_bounds(setup.problem, values)):
@@ -71,6 +74,12 @@ def verdicts(
         yield from _scatter_against_known(model, solution.deviance, setup.sample.n - known.root.shape[1])
     yield from _poles(setup, values)
     yield from _lookalikes(layout, setup)
+
+
+def _negative_doses(model: CurveModel, setup: Setup) -> Iterator[Notice]:
+    match, table = recognise(setup.layout.equation), setup.sample.table
+    if match and takes_doses(match.curve) and table[match.x].values.min() < 0:
+        yield negative_dose_notice(model, match.x, (*table.names, *setup.unused_columns))
 
 
 def _unconverged(model: CurveModel, setup: Setup, solution: Solution) -> Notice:
@@ -134,7 +143,15 @@ def _lookalikes(layout: Layout, setup: Setup) -> Iterator[Notice]:
 
 
 def undefined(model: CurveModel, setup: Setup) -> Refusal:
-    """Why no start was found: the rows at which even the most widely defined candidate fails."""
+    """Why no start was found."""
+    refusal = _undefined_rows(model, setup)
+    if notice := next(_negative_doses(model, setup), None):
+        return Refusal(f"{notice.message} {refusal.message}", *notice.remedies, *refusal.remedies)
+    return refusal
+
+
+def _undefined_rows(model: CurveModel, setup: Setup) -> Refusal:
+    """The rows at which even the most widely defined candidate fails."""
     problem, first = setup.problem, setup.layout.slots[0]
     function, columns = setup.layout.bound(setup.sample.table)
     rows = Rows(columns, setup.sample.response)

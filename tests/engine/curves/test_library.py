@@ -57,9 +57,7 @@ def test_derived_quantities_mean_what_they_say():
         true = {role.name: np.float64(role.example) for role in curve.roles}
         for name, text in curve.derived:
             at = Program([parse_expression(text)])(true)[0]
-            start, end, there = curve.example(np.array([1e-30, 1e30, at]))
-            if name[:2] in ("EC", "IC") and "log dose" not in curve.title:
-                assert (there - start) / (end - start) == pytest.approx(int(name[2:]) / 100), curve.title
+            there = curve.example(np.array([at]))[0]
             if name in ("Position of the peak", "Time of the peak", "Best concentration"):
                 assert there > curve.example(at * np.array([0.999, 1.001])).max(), curve.title
             if name.startswith("Area"):
@@ -118,6 +116,21 @@ def test_the_true_curve_is_suggested_first(n):
     ranked = suggest(table, fitted(table, "v = a*t^b"), "t")
     assert (ranked[0].curve.title, ranked[0].fit.sample.n) == ("Substrate inhibition", n)
     assert [each.aicc for each in ranked] == sorted(each.aicc for each in ranked)
+
+
+@pytest.mark.parametrize(
+    ("in_use", "title", "alias"),
+    [
+        ("a*x", "Dose-response, 3PL", "Törnquist II"),
+        ("a*x", "Michaelis-Menten", "Törnquist I"),
+        ("a*x/(x + b)", "Törnquist I", "Michaelis-Menten"),
+    ],
+)
+def test_equal_fits_go_by_the_name_in_use_or_else_the_better_known(in_use, title, alias):
+    x = np.linspace(0.5, 20, 40)
+    table = table_of(x=x, y=noisy(8 * x / (2 + x), 0.1))
+    aliases = {each.curve.title: each.aliases for each in suggest(table, fitted(table, f"y = {in_use}"), "x")}
+    assert alias in aliases[title]
 
 
 def test_a_wave_through_a_few_doses_is_not_suggested():

@@ -4,7 +4,7 @@ from scipy import stats
 
 from engine.document import Analysis, Document
 from engine.models.specs import CurveModel, ParameterSetting
-from engine.report.content import Figure, Gallery, Grid, Line
+from engine.report.content import Figure, Gallery, Grid, Line, Paragraph
 from engine.requests import show
 from engine.table.dataset import Dataset
 from tests.engine.curves.data import fitted, noisy, table_of
@@ -15,9 +15,9 @@ TABLE = table_of(x=X, y=Y, b=SECOND, g=np.repeat(["one", "two"], 20))
 SATURATION = "y = V*x/(K + x)"
 
 
-def page(view, formula=SATURATION, thorough=True, **options):
+def page(view, formula=SATURATION, thorough=True, table=TABLE, **options):
     analysis = Analysis("Model", CurveModel(formula=formula, **options))
-    shown = show(Document(Dataset.from_table("rows", TABLE), (analysis,), view=view), thorough)
+    shown = show(Document(Dataset.from_table("rows", table), (analysis,), view=view), thorough)
     assert shown.view == view
     return shown.page
 
@@ -71,5 +71,38 @@ def test_derived_quantities_come_by_group_and_a_faulty_one_spoils_nothing():
 def test_suggestions_wait_for_the_slow_lane_and_keep_the_groups():
     assert page("Suggest a curve", thorough=False, group="g").pending
     cards = blocks(page("Suggest a curve", group="g"), Gallery)[0].cards
-    assert "Törnquist I" in [card.figure.title for card in cards]
+    assert "Michaelis-Menten" in [card.figure.title for card in cards]
     assert {card.remedy.model.group for card in cards} == {"g"}
+
+
+def derived_rows(*derived, **options):
+    shown = page("Summary", derived=derived, **options)
+    return rows_of(next(grid for grid in blocks(shown, Grid) if grid.title == "Derived quantities"))
+
+
+@pytest.mark.parametrize("ratio", ["K[two]/K[one]", "`K[two]`/`K[one]`"])
+def test_a_ratio_between_groups_is_as_the_parameter_of_a_rewritten_equation(ratio):
+    found = derived_rows(("ratio", ratio), group="g")["ratio"]
+    expected = rows_of(blocks(page("Summary", "y = (V + d*b)*x/(K*r^b + x)"), Grid)[0])["r"]
+    assert found["Value"].value == pytest.approx(expected["Estimate"].value)
+    for heading in ("SE", "Lower 95%", "Upper 95%"):
+        assert found[heading].value == pytest.approx(expected[heading].value, rel=1e-4)
+
+
+def test_every_group_is_compared_with_one():
+    rows = derived_rows(("each", "K/K[one]"), ("ratio", "K[two]/K[one]"), group="g")
+    assert rows["each[two]"]["Upper 95%"].value == pytest.approx(rows["ratio"]["Upper 95%"].value)
+    assert (rows["each[one]"]["Value"].value, rows["each[one]"]["SE"].text) == (1, "—")
+
+
+@pytest.mark.parametrize(("group", "reason"), [("g", "Did you mean “two”"), (None, "has no groups")])
+def test_a_group_that_is_not_there_is_named(group, reason):
+    shown = page("Summary", derived=(("ratio", "K[Two]"),), group=group)
+    assert any(reason in block.text for block in blocks(shown, Paragraph))
+
+
+@pytest.mark.parametrize(("x", "log"), [(X, False), (np.geomspace(0.01, 100, 40), True)])
+def test_suggestions_say_when_their_axis_is_logarithmic(x, log):
+    shown = page("Suggest a curve", table=table_of(x=x, y=noisy(9 * x / (x + 2), 0.2)))
+    assert {card.figure.x.log for card in blocks(shown, Gallery)[0].cards} == {log}
+    assert ("logarithmic axis" in blocks(shown, Paragraph)[1].text) == log

@@ -90,3 +90,30 @@ def test_a_real_pole_is_fitted_and_pointed_out():
     fit = fitted(table_of(x=X, y=noisy(4 + 1 / (X - 3.3), 0.1)), "y = a + b/(x - c)")
     assert "infinity at x = 3.30" in fit.notices[0].message
     assert not fitted(table_of(x=X, y=noisy(np.sinc(X - 3.3), 0.01)), "y = a*sin(k*(x - c))/(x - c)").notices
+
+
+@pytest.mark.parametrize(
+    ("right", "origin"),
+    [
+        ("a + b*exp(-(x - t)/s)", 0),
+        ("a + b*exp(-(x - t)/s)", 2000),
+        ("a + b*q^(x - t)", 2000),
+        ("a + b*exp(d - k*x)", 0),
+    ],
+)
+def test_parameters_that_trade_off_end_at_moderate_values(right, origin):
+    x = np.linspace(0, 24, 52)
+    table = table_of(x=x + origin, y=noisy(80 + 100 * np.exp(-x / 20), 0.9))
+    fit, plain = fitted(table, f"y = {right}"), fitted(table, "y = a + b*exp(-k*x)")
+    assert fit.likelihood.deviance == pytest.approx(plain.likelihood.deviance)
+    assert codes(fit) == {"not-identifiable"}
+    assert 1e-6 < values(fit)["b"] < 1e6
+
+
+def test_two_peaks_are_searched_for_though_the_first_fit_looks_convincing():
+    x = np.linspace(0, 60, 130)
+    truth = -128 * np.exp(-((x - 21) ** 2) / 18) + 22 * np.exp(-((x - 31) ** 2) / 19)
+    y = noisy(truth, 18, seed=9)
+    fit = fitted(table_of(x=x, y=y), "y = a*exp(-(x - m)^2/(2*s^2)) + b*exp(-(x - n)^2/(2*t^2))")
+    searched = fitted(table_of(x=x, y=y), "y = a*exp(-(x - m)^2/s^2) + b*exp(-(x - n)^2/t^2)")
+    assert fit.likelihood.deviance <= searched.likelihood.deviance * (1 + 1e-6)

@@ -89,4 +89,7 @@ def start_sketch(table: Table, model: CurveModel, keep: Mask | None) -> Figure |
         fit = as_started(table, model, keep)
     except Refusal:
         return Figure("sketch", "No curve at these values", Axis(""), Axis(""), ())
-    return sketch(fit, "Start curve") if numeric_columns(fit) else None
+    if not numeric_columns(fit):
+        return None
+    figure = sketch(fit, "Start curve")
+    return replace(figure, title="Start curve, on a log x axis") if figure.x.log else figure

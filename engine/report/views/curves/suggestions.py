@@ -25,12 +25,12 @@ def suggestion_page(scene: Scene) -> Page:
     if not ranked:
         return Page((heading, Paragraph("No curve of the library is determined by these rows.")))
     weights = akaike_weights(np.array([each.aicc for each in ranked]))
-    cards = (_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True))
+    cards = [_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True)]
     advice = Paragraph(
         "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
         "curves apart: prefer one whose parameters mean something in your field."
-        + " The curves are ranked with normal errors."
-        * bool(fit.noise)
+        + f" The sketches show {x} on a logarithmic axis." * cards[0].figure.x.log
+        + " The curves are ranked with normal errors." * bool(fit.noise)
     )
     return Page((heading, advice, Gallery(tuple(cards))))
 

@@ -6,8 +6,8 @@ from engine.formula.spelling import display
 from engine.formula.tree import Node
 from engine.inference.profile import profile_interval
 from engine.models.curves.derived import Derived
-from engine.models.curves.editing import read_derived
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.quantities import read_derived
 from engine.models.curves.weighting import describe_weighting
 from engine.problems import Refusal
 from engine.report.content import Block, Cell, Paragraph
@@ -38,9 +38,10 @@ def derived_blocks(scene: Scene) -> list[Block]:
         {name: fit.match.typed(text) for name, text in fit.match.curve.derived} if fit.match else {}
     )
     problems: list[Block] = []
+    levels = fit.layout.levels if fit.layout.group else ()
     for name, text in fit.model.derived:
         try:
-            quantities[name] = read_derived(text, fit.layout.equation)
+            quantities[name] = read_derived(text, fit.layout.equation, levels)
         except Refusal as refusal:
             problems.append(Paragraph(f"{quoted(name)} cannot be derived. {refusal.message}"))
     profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact and not fit.noise
@@ -68,8 +69,7 @@ def _cells(scene: Scene, quantity: Derived, profiled: bool) -> list[Cell]:
     if not np.isfinite(value):
         return [Cell.absent("It is undefined at the estimates.")] * 4
     if root is None:
-        reason = "The data do not determine it." if quantity.inputs else "Its parameters are fixed."
-        return [Cell.of(value), *[Cell.absent(reason)] * 3]
+        return [Cell.of(value), *[Cell.absent(_why_no_error(quantity))] * 3]
     error = float(np.sqrt(root @ uncertainty.middle @ root))
     limits = value - uncertainty.critical * error, value + uncertainty.critical * error
     if profiled:
@@ -78,3 +78,9 @@ def _cells(scene: Scene, quantity: Derived, profiled: bool) -> list[Cell]:
         )
     digits = digits_for(value, error)
     return [Cell.of(value, digits), Cell.of(error, 3), *(limit_cell(limit, digits) for limit in limits)]
+
+
+def _why_no_error(quantity: Derived) -> str:
+    if quantity.cancels:
+        return "It compares an estimate with itself."
+    return "The data do not determine it." if quantity.inputs else "Its parameters are fixed."

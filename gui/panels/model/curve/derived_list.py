@@ -1,13 +1,12 @@
 """The quantities that a user derives from a curve's parameters."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QVBoxLayout, QWidget
 
-from engine.models.curves.editing import read_derived
-from engine.models.curves.equation import Equation
-from engine.problems import Refusal
+from engine.models.curves.quantities import label_and_expression
 from gui.panels.model.formula_box import FormulaBox
 from gui.widgets import Label, tool_button, tooltip
 
@@ -17,10 +16,10 @@ Quantities = tuple[tuple[str, str], ...]
 class DerivedList(QWidget):
     changed = Signal(object)  # the new Quantities
 
-    def __init__(self) -> None:
+    def __init__(self, check: Callable[[str], object]) -> None:
         super().__init__()
         self._quantities: Quantities = ()
-        self._equation: Equation | None = None
+        self._check = check
         self._rows: list[QWidget] = []
         self.box = FormulaBox(self._read)
         self.box.editor.setAccessibleName("New derived quantity")
@@ -32,8 +31,7 @@ class DerivedList(QWidget):
         self._layout.setSpacing(0)
         self._layout.addWidget(self.box)
 
-    def show_quantities(self, quantities: Quantities, equation: Equation | None) -> None:
-        self._equation = equation
+    def show_quantities(self, quantities: Quantities) -> None:
         if quantities == self._quantities:
             return
         self._quantities = quantities
@@ -55,11 +53,8 @@ class DerivedList(QWidget):
         return row
 
     def _read(self, text: str) -> tuple[str, str]:
-        if self._equation is None:
-            raise Refusal("Mend the equation first.")
-        name, sign, expression = text.partition("=") if "=" in text else ("", "", text)
-        padded = " " * len(name + sign) + expression  # so that a mistake keeps its place
-        read_derived(padded, self._equation)
+        name, expression = label_and_expression(text)
+        self._check(expression.rjust(len(text)))  # so that a mistake keeps its place
         return name.strip() or expression.strip(), expression.strip()
 
     def _add(self, text: str) -> None:

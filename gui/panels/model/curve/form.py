@@ -12,15 +12,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
+from engine.first_model import as_linear
+from engine.formula.parser import is_formula
 from engine.formula.spelling import display, quote_name
-from engine.formula.tree import names_in
+from engine.formula.tree import apply, names_in
 from engine.formula.typeset import typeset_equation
 from engine.models.curves import editing
+from engine.models.curves.doses import look_like_log_doses, takes_doses
 from engine.models.curves.equation import Equation, read_equation
+from engine.models.curves.library import LOG_DOSE_CURVE
+from engine.models.curves.quantities import read_derived
 from engine.models.curves.recognition import recognise
 from engine.models.curves.records import LibraryCurve
+from engine.models.curves.setup import labelled
 from engine.models.specs import CurveModel, Model
 from engine.problems import Refusal
+from engine.table.expressions import columns_in
 from engine.table.table import Table
 from engine.wording import listing, quoted
 from gui.controls import ChoiceBox, ColumnBox
@@ -33,6 +40,7 @@ from gui.panels.model.curve.sketches import Preview
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.likelihood.errors_box import ErrorsBox
+from gui.panels.model.term_edits import Formula
 from gui.widgets import tool_button
 
 if TYPE_CHECKING:
@@ -43,6 +51,10 @@ WEIGHTING_TIP = (
     "Known SDs: the column holds each row's standard deviation, and nothing is estimated about the scatter.\n"
     "1/y: the variance grows with the fitted value, as for counts.\n"
     "1/y²: the standard deviation grows with it, so that relative errors are equal."
+)
+DERIVED_TIP = (
+    "Any expression of the parameters. Summary gives its interval.\n"
+    "With groups, name one in brackets: ratio = ec50[Treated]/ec50[Control]"
 )
 
 
@@ -59,11 +71,11 @@ class CurveForm(ModelForm):
         self.keep = tool_button(
             "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name
         )
-        self.formula, self.typeset = FormulaBox(self._read), EquationView()
+        self.formula, self.typeset = FormulaBox(self._check), EquationView()
         self.parameters, self.preview = ParameterTable(), Preview()
         self.group = ColumnBox(("category", "number"), "None")
         self.weighting, self.weights = ChoiceBox(), ColumnBox(("number",), "None")
-        self.derived = DerivedList()
+        self.derived = DerivedList(self._check_derived)
         self._lay_out()
         self.errors = ErrorsBox(controller, self.rows)
         self._connect()
@@ -87,9 +99,7 @@ class CurveForm(ModelForm):
         )
         self.more_rows.add("Weighting", self.weighting, WEIGHTING_TIP)
         self.more_rows.add("Column", self.weights, "The column of weights or of standard deviations.")
-        self.more_rows.add(
-            "Derived", self.derived, "Any expression of the parameters. Summary gives its interval."
-        )
+        self.more_rows.add("Derived", self.derived, DERIVED_TIP)
 
     def _connect(self) -> None:
         change = self.controller.change_model
@@ -125,7 +135,7 @@ class CurveForm(ModelForm):
         )
         self.weighting.show_options(options, model.weighting)
         self.weights.show_columns(table, model.weights)
-        self.derived.show_quantities(model.derived, self._equation)
+        self.derived.show_quantities(model.derived)
         self._show_start(model)
 
     def unusual_options(self) -> list[str]:
@@ -134,6 +144,21 @@ class CurveForm(ModelForm):
 
     def _read(self, text: str) -> Equation:
         return read_equation(text, self._table)
+
+    def _check(self, text: str) -> Equation | None:
+        """None for a sound ~ formula, which asks for a linear model."""
+        if not is_formula(text):
+            return self._read(text)
+        formula = Formula.read(text)
+        variables = [formula.response, *(variable for term in formula.terms for variable in term)]
+        self._table.select(columns_in(apply("+", *variables), self._table))
+        return None
+
+    def _check_derived(self, text: str) -> None:
+        if self._equation is None:
+            raise Refusal("Mend the equation first.")
+        group = self._model.group
+        read_derived(text, self._equation, labelled(self._table[group])[0] if group else ())
 
     def _column(self, response: bool) -> str | None:
         if self._equation is None:
@@ -159,11 +184,15 @@ class CurveForm(ModelForm):
     def _follow_typing(self) -> None:
         text, editor = self.formula.editor.toPlainText().replace("\n", " "), self.formula.editor
         try:
-            equation = self._read(text)
+            equation = self._check(text)
         except Refusal as refusal:
             self.typeset.fade()
             if refusal.span and refusal.span[0] < len(text.rstrip()):  # an unfinished end is no mistake yet
                 editor.underline(*refusal.span)
+            return
+        if equation is None:
+            self.typeset.fade()
+            self.formula.remark.setText("Press Enter to fit it as a linear model.")
             return
         terms = typeset_equation(equation.left, equation.right, equation.parameters)
         self.typeset.show_terms(terms, f"{display(equation.left)} = {display(equation.right)}")
@@ -178,7 +207,11 @@ class CurveForm(ModelForm):
             self.show_model(self._model, self._table)
 
     def _enter_formula(self, text: str) -> None:
-        self._edit("Change the equation", lambda model: editing.with_formula(model, text, self._table))
+        if is_formula(text):
+            linear = as_linear(self._model, self._table)
+            self.controller.set_model("Edit the formula", replace(linear, formula=text))
+        else:
+            self._edit("Change the equation", lambda model: editing.with_formula(model, text, self._table))
 
     def _choose_column(self, label: str, name: str | None, response: bool) -> None:
         if name and (old := self._column(response)):
@@ -219,19 +252,23 @@ class CurveForm(ModelForm):
         dialog.chosen.connect(self._adopt)
         dialog.open()
 
-    def _adopt(self, curve: LibraryCurve) -> None:
-        def change(model: CurveModel) -> CurveModel:
-            response, x = self._column(response=True), self._column(response=False)
-            spare = [
-                each.name for each in self._table.columns if each.kind != "category" and each.name != response
-            ]
-            if len(spare) < 1 + (response is None):
-                raise Refusal("A curve needs two columns of numbers.")
-            if response is None:
-                model = replace(model, formula=f"{quote_name(spare[-1])} = a")
-            return editing.with_curve(model, curve, x or spare[0], self._table)
-
-        self._edit(f"Choose {curve.title}", change)
+    def _adopt(self, chosen: LibraryCurve) -> None:
+        model, response = self._model, self._column(response=True)
+        spare = [
+            each.name for each in self._table.columns if each.kind != "category" and each.name != response
+        ]
+        if len(spare) < 1 + (response is None):
+            self.controller.report(Refusal("A curve needs two columns of numbers."))
+            return
+        if response is None:
+            model = replace(model, formula=f"{quote_name(spare[-1])} = a")
+        x = self._column(response=False) or spare[0]
+        curve = (
+            LOG_DOSE_CURVE if takes_doses(chosen) and look_like_log_doses(self._table[x].values) else chosen
+        )
+        self._edit(f"Choose {curve.title}", lambda _: editing.with_curve(model, curve, x, self._table.names))
+        if curve is not chosen:
+            self.controller.announced.emit(f"Chose {quoted(curve.title)}, as {quoted(x)} has negative values")
 
     def _ask_for_name(self) -> None:
         dialog = QInputDialog(self)

@@ -114,9 +114,8 @@ class LibraryDialog(QDialog):
                 self._curves[self.list.topLevelItemCount()] = curve
                 item = QTreeWidgetItem(self.list, [curve.title])
                 item.setIcon(0, sketch_icon(curve.sketch(), SMALL, self.devicePixelRatioF()))
-        named = [row for row, curve in self._curves.items() if query.casefold() in curve.title.casefold()]
-        rows = [row for row, curve in self._curves.items() if curve == wanted] or named or list(self._curves)
-        if rows and (first := self.list.topLevelItem(rows[0])):
+        merits = {row: (curve == wanted, curve.relevance(query)) for row, curve in self._curves.items()}
+        if merits and (first := self.list.topLevelItem(max(merits, key=merits.__getitem__))):
             self.list.setCurrentItem(first)
         self._show_current()
 
