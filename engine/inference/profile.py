@@ -47,6 +47,7 @@ class _Ray:
         zeros = [-self.origin.values[index] / direction[index] for index in watched if direction[index]]
         self.waypoints = sorted(0.95 * zero for zero in zeros if zero > 0)
 
+    @np.errstate(all="ignore")  # a path that runs off overflows, and its refit then fails
     def refit(self, distance: float, near: _Stop, other: _Stop) -> _Stop:
         """Starts on the line through two earlier stops or, should that go wrong, at the nearer one."""
         checkpoint()

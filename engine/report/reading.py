@@ -82,7 +82,7 @@ def _what_to_check(result: Result) -> str:
     if not is_gaussian(fit) or fit.sample.n > 100_000:  # with so many rows, every test rejects
         return ""
     if bend_p(fit, result.influence) < SUSPICIOUS:  # which would set off the other tests too
-        return "Check the residuals: there are signs that they bend, so another curve or a transform may fit better."
+        return "Check the residuals: there are signs that they bend, so another curve may fit better."
     tests = result.diagnostics
     runs = (2 - tests.durbin_watson) * np.sqrt(fit.sample.n) / 2 > 3 and tests.durbin_watson < 1.5
     doubts = {

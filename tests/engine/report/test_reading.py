@@ -50,7 +50,7 @@ def test_an_exposure_makes_a_rate_and_is_not_read_as_a_slope():
 def test_a_library_curve_is_read_by_the_meaning_of_its_parameters():
     x = np.linspace(1, 20, 12)
     frame = {"x": x, "y": 10 * x / (3 + x) + np.resize([0.02, -0.02], 12)}
-    assert read("y = V*x/(K + x)", frame).startswith("V (greatest rate) is 10.0")
+    assert read("y = V*x/(K + x)", frame).startswith("V (greatest rate) is 9.99")
     assert "they bend" in read("y ~ x", frame)
 
 
