@@ -29,6 +29,8 @@ from gui.plotting.style import Style
 CSS_DPI = 96
 MARGIN = 72  # CSS pixels
 TEXT_WIDTH_MM = 170
+PICTURE = "\N{OBJECT REPLACEMENT CHARACTER}"
+CAPTION_GAP = 2  # above a caption in report.html, by which one is known
 
 
 def _picture(figure: Figure, sharing: int) -> Picture:
@@ -100,7 +102,8 @@ def _top(text: QTextDocument, block: QTextBlock) -> float:
 
 
 def _keep_together(text: QTextDocument) -> None:
-    """Start a new page rather than part a heading from what it heads, or split a short table."""
+    """Start a new page rather than part a heading from what it heads, a figure from its caption, or
+    split a short table."""
     page = text.pageSize().height()
     heading: QTextBlock | None = None
     walker = text.rootFrame().begin()
@@ -118,11 +121,14 @@ def _keep_together(text: QTextDocument) -> None:
             )
             end = end if end - top < page / 2 else top + 60  # of a long table, only the first rows
         else:
-            end = _top(text, block)
-        if _top(text, first) // page < end // page and (heading or table):
-            _break_before(heading or table)
+            captioned = PICTURE in block.text() and block.next().blockFormat().topMargin() == CAPTION_GAP
+            end = _top(text, block.next() if captioned else block)
+        if _top(text, first) // page < end // page:
+            _break_before(heading or table or block)
             text.setPageSize(text.pageSize())  # lay all out anew: Qt's partial layout loses blocks
-        heading = None
+        # A line of statistics under a heading only introduces the figure after it.
+        introduces = heading and not table and PICTURE in block.next().text() and PICTURE not in block.text()
+        heading = heading if introduces else None
 
 
 def _break_before(part: QTextBlock | QTextFrame) -> None:
@@ -137,7 +143,7 @@ def _break_before(part: QTextBlock | QTextFrame) -> None:
 
 def _image_corners(text: QTextDocument) -> Iterator[tuple[str, QPointF]]:
     for block in _blocks(text):
-        for run in block.textFormats() if "\ufffc" in block.text() else ():
+        for run in block.textFormats() if PICTURE in block.text() else ():
             if run.format.isImageFormat():
                 origin = text.documentLayout().blockBoundingRect(block).topLeft()
                 line = block.layout().lineForTextPosition(run.start)
