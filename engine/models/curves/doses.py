@@ -28,8 +28,8 @@ def look_like_log_doses(x: Floats) -> bool:
 
 def negative_dose_notice(model: CurveModel, x: str, columns: Collection[str]) -> Notice:
     message = (
-        f"{quoted(x)} has negative values, but this curve takes x as the dose itself, so its parameters "
-        "mean nothing here. If the values are logarithms of doses, use the curve for those."
+        f"{quoted(x)} has negative values, but this curve takes x as the dose itself. If they are "
+        "logarithms of doses, its estimates mean nothing."
     )
     remedy = Remedy(f"Use {quoted(LOG_DOSE_CURVE.title)}", with_curve(model, LOG_DOSE_CURVE, x, columns))
     return Notice(NEGATIVE_DOSE, message, (remedy,))
