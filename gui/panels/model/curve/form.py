@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -178,8 +177,6 @@ class CurveForm(ModelForm):
         self.parameters.show_parameters(
             self._model, {name: match.role(name).meaning if match else "" for name in names}
         )
-        for first, second in pairwise([self.formula.editor, *self.parameters.controls(), self.group]):
-            QWidget.setTabOrder(first, second)
 
     def _follow_typing(self) -> None:
         text, editor = self.formula.editor.toPlainText().replace("\n", " "), self.formula.editor

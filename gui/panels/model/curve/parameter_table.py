@@ -116,9 +116,3 @@ class ParameterTable(QWidget):
         control.setAccessibleName(name)
         control.setToolTip(tooltip(tip))
         self._grid.addWidget(control, row, column)
-
-    def controls(self) -> list[QWidget]:
-        """In the order in which Tab should visit them."""
-        fields = [field for field, *_ in (*NUMBERS, *SWITCHES)]
-        every: dict[tuple[str, str], QWidget] = {**self.boxes, **self.switches}
-        return [every[name, field] for name in self._labels for field in fields]
