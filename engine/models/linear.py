@@ -19,6 +19,7 @@ from engine.models.fitted import Estimates, Likelihood, Mean, Refit
 from engine.models.links import IDENTITY
 from engine.models.specs import GeneralizedModel, LinearModel, TermModel
 from engine.problems import Refusal, Remedy
+from engine.table.logical import is_logical
 from engine.table.table import Table
 from engine.wording import quoted
 
@@ -27,7 +28,11 @@ REFINEMENTS = 2
 
 def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> TermFit:
     response, right_side = parse_formula(model.formula)
-    if isinstance(response, Name) and table[response.name].kind == "category":
+    if (
+        isinstance(response, Name)
+        and table[response.name].kind == "category"
+        and not is_logical(table[response.name])
+    ):
         raise _text_response(model, response.name, len(table[response.name].levels))
     sample = term_sample(table, model, keep, response, [model.weights])
     offset, weights = offset_values(model, sample), sample.weights

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.problems import Refusal
+from engine.table.logical import is_logical
 from engine.table.table import Column
 from engine.wording import listing, quoted
 
@@ -33,6 +34,9 @@ def codes_among(column: Column, levels: Sequence[str]) -> Integers:
     if column.levels != tuple(levels):
         column = as_category(column)
     place = {level: index for index, level in enumerate(levels)}
+    if is_logical(column):
+        folded = {level.upper(): index for level, index in place.items()}
+        place = {level: folded[level.upper()] for level in column.levels if level.upper() in folded} | place
     if unseen := [quoted(level) for level in column.levels if level not in place]:
         raise Refusal(
             f"The fit never saw {listing(unseen)} in {quoted(column.name)}, "

@@ -9,6 +9,7 @@ from engine.formula.operations import COMPARISONS, CONSTANTS
 from engine.formula.program import Program
 from engine.formula.tree import Apply, Label, Name, Node, Number, names_in
 from engine.problems import Refusal
+from engine.table.logical import LEVELS, as_numbers, is_logical
 from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
 from engine.wording import listing, quoted
 
@@ -45,6 +46,8 @@ def bind(node: Node, table: Table, parameters: Collection[str] = ()) -> tuple[No
 
 
 def numbers_of(column: Column) -> Floats:
+    if is_logical(column):
+        return as_numbers(column).values
     if column.kind == "category":
         examples = listing([quoted(level) for level in column.levels[:3]], 3, len(column.levels))
         raise Refusal(f"The column {quoted(column.name)} holds text ({examples}), where numbers are needed.")
@@ -57,13 +60,20 @@ def _compare_with_label(comparison: Apply, table: Table, values: dict[str, Float
     if column.kind == "category":
         if comparison.operation not in ("==", "!="):
             raise Refusal(f"The category {quoted(column.name)} can only be compared with == or !=.")
-        values[column.name] = np.where(column.missing, np.nan, column.values)
-        value = column.levels.index(label) if label in column.levels else -1.0
+        values[column.name], value = _codes(column, label)
     else:
         values[column.name] = column.values
         value = _day_of(label, column)
     sides = (Number(float(value)) if isinstance(part, Label) else part for part in comparison.arguments)
     return Apply(comparison.operation, tuple(sides))
+
+
+def _codes(column: Column, label: str) -> tuple[Floats, float]:
+    """Numbers for a category and one label. A logical column may also be a number in the same expression."""
+    if is_logical(column):
+        return numbers_of(column), LEVELS.index(label.upper()) if label.upper() in LEVELS else -1
+    code = column.levels.index(label) if label in column.levels else -1
+    return np.where(column.missing, np.nan, column.values), code
 
 
 def _day_of(label: str, column: Column) -> float:

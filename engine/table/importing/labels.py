@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Integers
 from engine.table.importing.grid import BATCH, Cells, as_text, batches
 from engine.table.importing.words import MISSING_LABELS, is_error
+from engine.table.logical import in_capitals
 from engine.table.table import Column, level_order
 
 KEY_BYTES = 64
@@ -36,7 +37,7 @@ def category(name: str, cells: Cells, n_rows: int, missing: Collection[str]) -> 
         codes[rows] = places + len(texts)
         texts += [as_text(number) for batch in batches(numbers) for number in batch.tolist()]
     levels, recode = _sorted_levels(texts, missing)
-    return Column(name, "category", recode[codes], levels)
+    return in_capitals(Column(name, "category", recode[codes], levels))
 
 
 def _sorted_levels(texts: list[str], missing: Collection[str]) -> tuple[tuple[str, ...], Integers]:
