@@ -42,6 +42,8 @@ class Reading:
     suspect_code: str | None = None  # a number that was kept, but may stand for "missing"
     stray_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))
     stray_texts: tuple[str, ...] = ()  # the first few
+    flagged_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # as in 7.7* or 3.5 p
+    flagged_texts: tuple[str, ...] = ()  # the first few
     plain: bool = False  # a CSV reader that knows the mark gives the same numbers
     needs_text: bool = False  # some cells were taken for numbers too early
 
@@ -87,7 +89,7 @@ class _Survey:
         )
         hopeless = kind == "category" or (kind is None and not self.n_stored and _plainly_labels(cells.texts))
         shapes = {} if hopeless else by_shape(cells.texts)
-        self.numerals = Numerals(cells.texts, shapes, self.counts)
+        self.numerals = Numerals(cells.texts, shapes, self.counts, self.n_stored)
         self.dates = Dates(cells.texts, shapes, self.counts)
         n_numbers = self.numerals.count + self.n_stored
         codes = any(form.like_a_code for form in self.dates.forms) and not DATE_NAME.search(name)
@@ -140,16 +142,28 @@ class _Survey:
             units.add("")
         parsed = self.numerals.read(mark, units)
         marked = any(sign in form.pattern for form in forms for sign in MARKS)
-        plain = not unit and all(not form.pattern.replace(mark, "", 1).strip("9") for form in forms)
+        plain = not unit and all(
+            not form.flag and not form.pattern.replace(mark, "", 1).strip("9") for form in forms
+        )
         cells = self.cells if "" in units or unit == "%" else replace(self.cells, numbers=None)
         reading = self._finish(cells, parsed, "number", mark)
         if reading.column.kind == "category":
             return reading
         values = reading.column.values
-        reading = replace(reading, suspect_code=_suspect_code(values))
+        reading = replace(self._with_flags(reading), suspect_code=_suspect_code(values))
         if self.kind is None and DATE_NAME.search(self.name) and _could_be_dates(values[:1000]):
             reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
+
+    def _with_flags(self, reading: Reading) -> Reading:
+        if not (flagged := self.numerals.flagged_texts()):
+            return reading
+        rows = self.cells.rows[np.isin(self.cells.codes, flagged)]
+        rows = rows[~np.isnan(reading.column.values[rows])]
+        return replace(reading, flagged_rows=rows, flagged_texts=self._examples(rows))
+
+    def _examples(self, rows: Integers) -> tuple[str, ...]:
+        return tuple(as_text(self.cells.between(row, row + 1)[0]) for row in rows[:6].tolist())
 
     def _mark(self, context: _Context) -> tuple[str, str | None]:
         """The decimal mark, and a cell that it was a guess for, if it was one."""
@@ -244,12 +258,11 @@ class _Survey:
         for code in _coded_numbers(self.missing, mark) if kind == "number" else ():
             values[values == code] = np.nan
         rows = np.flatnonzero(lost)
-        examples = tuple(as_text(self.cells.between(row, row + 1)[0]) for row in rows[:6].tolist())
         return Reading(
             Column(self.name, kind, values),
             missing_texts=tuple(spellings),
             stray_rows=rows,
-            stray_texts=examples,
+            stray_texts=self._examples(rows),
         )
 
     def _are_labels(self, values: Floats, n_foreign: int, stray: Mask, kind: Kind) -> bool:

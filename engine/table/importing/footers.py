@@ -12,7 +12,16 @@ from engine.table.importing.numbers import MARKS, Numerals
 from engine.table.importing.shapes import by_shape
 from engine.table.importing.sorts import Sort, sort_of
 from engine.table.importing.top import Row, Top, is_comment
-from engine.table.importing.words import FOOTNOTE, MEAN, STATISTIC, TOTAL, TOTAL_OF, TOTAL_WORDS, WHOLE
+from engine.table.importing.words import (
+    FOOTNOTE,
+    LEGEND,
+    MEAN,
+    STATISTIC,
+    TOTAL,
+    TOTAL_OF,
+    TOTAL_WORDS,
+    WHOLE,
+)
 
 LAST_ROWS = 200
 LABEL_COLUMNS = 4  # a total's label is among the first few columns
@@ -33,7 +42,7 @@ def footnotes_start(top: Top, start: int, stop: int) -> int:
         end = gap
     while end < stop and _has_known_label(top, rows[end]):
         end += 1
-    return min(end, _appendix_start(top, rows, stop))
+    return min(end, _appendix_start(top, rows, stop), _legend_start(top, rows, stop))
 
 
 def _appendix_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
@@ -46,6 +55,20 @@ def _appendix_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
         if foreign < max(fitting, 1) or replicate or _has_known_label(top, rows[index]):
             break
         start = index if top.after_gap(index) else start
+    return start
+
+
+def _legend_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
+    """Where a heading such as "Symbol legend:" stands after a blank row, with no values under it."""
+    start = stop
+    for index in sorted(rows, reverse=True) if top.value_columns else ():
+        cells = [as_text(cell) for cell in rows[index] if cell != ""]
+        fitting, _ = top.tally([sort_of(cell) for cell in rows[index]])
+        numbered = top.used[0] in top.value_columns and len(cells) == 2 and sort_of(cells[1]) is Sort.TEXT
+        if fitting > (numbered and len(top.value_columns) > 1):
+            break
+        if len(cells) == 1 and LEGEND.fullmatch(cells[0]) and top.after_gap(index):
+            start = index
     return start
 
 
@@ -140,12 +163,20 @@ def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
     end = _statistics_start(top, body, sums, totals.union(unproven))
     # Several unproven ones among the data are a level, as in Men, Women, Total.
     if len(unproven) == 1 or (unproven and unproven[0] >= end):
-        last = {row for row in unproven if row >= end}
+        last = {row for row in unproven if row >= end and not _is_below_its_parts(top, body, row, end)}
         totals, unproven = totals | last, [row for row in unproven if row not in last]
     totals |= {row for row in range(end, body.n_rows) if row not in labelled}
     if not totals and not unproven and _is_bare_total(top, body, sums):
         totals = {body.n_rows - 1}
     return np.array(sorted(totals), np.intp), np.array(unproven, np.intp)
+
+
+def _is_below_its_parts(top: Top, body: Grid, row: int, stop: int) -> bool:
+    """Whether the row cannot be a total of those before `stop`, as when Total is a brand of fuel."""
+    cells = body.rows(row, row + 1)[0]
+    if any(TOTAL.fullmatch(as_text(cells[column])) for column in top.value_columns):
+        return False  # among numbers or dates the word is no name
+    return _Sums(top, body, len(top.used)).falls_short(row, stop)
 
 
 def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> int:
@@ -194,9 +225,9 @@ def _is_bare_total(top: Top, body: Grid, sums: "_Sums") -> bool:
 class _Sums:
     """Checks a row against others. The decimal mark is not yet known, so either may bear it out."""
 
-    def __init__(self, top: Top, body: Grid) -> None:
+    def __init__(self, top: Top, body: Grid, n_columns: int = CHECKED_COLUMNS) -> None:
         numeric = [column for column, sort in top.value_columns.items() if sort is Sort.NUMBER]
-        self._cells = [body.columns[column] for column in numeric[-CHECKED_COLUMNS:]]
+        self._cells = [body.columns[column] for column in numeric[-n_columns:]]
         self._n_rows = body.n_rows
         self._values: Floats | None = None
 
@@ -245,6 +276,13 @@ class _Sums:
         counts = np.count_nonzero(~np.isnan(self.values[:stop]), axis=0)
         agreeing, filled = self._agreeing(row, self._sum(slice(stop)) / np.maximum(counts, 1), 0.01)
         return agreeing > 0 and 2 * agreeing > filled
+
+    def falls_short(self, row: int, stop: int) -> bool:
+        """Whether an earlier row is larger in every column that has no negative numbers."""
+        marks = np.count_nonzero(~np.isnan(self.values), axis=0).argmax(axis=1)
+        values = self.values[:, np.arange(len(marks)), marks]
+        telling = ~np.isnan(values[row]) & ~(values < 0).any(axis=0)
+        return bool(telling.any() and (values[:stop] > values[row]).any(axis=0)[telling].all())
 
     def exact_totals(self, row: int) -> int:
         """How many sums of the rows above it the row has; none, if it has another number too."""

@@ -9,7 +9,17 @@ from engine.table.importing.grid import as_text
 from engine.table.importing.shapes import shape_of
 from engine.table.importing.sorts import VALUES, Sort, sort_of
 from engine.table.importing.top import Row, Top, is_comment
-from engine.table.importing.words import CORNER, SETTING, is_unit
+from engine.table.importing.words import (
+    COMMENTED_UNITS,
+    CORNER,
+    FIELD_FORMAT,
+    METADATA,
+    SERIES_NAME,
+    SETTING,
+    is_unit,
+)
+
+FEWEST_METADATA = 3  # rows
 
 _NUMERIC_START = re.compile(r"[-+~≈]?\d")
 
@@ -41,6 +51,8 @@ def find_header(top: Top, header_row: int | None) -> Header:
         usual = sorted(map(top.coverage, rows))[len(rows) // 2]
         row = next(index for index in rows if top.coverage(index) >= min(usual, max(usual - 1, 2)))
         return Header(_names(top.rows[row]), row, row, row + 1)
+    if described := _over_metadata(top):
+        return described
     begin, stop = _largest_section(top)
     start = next((index for index in range(begin, len(top.rows)) if top.is_data(index)), len(top.rows))
     named = _row_of_names(top, begin, start)
@@ -56,6 +68,27 @@ def find_header(top: Top, header_row: int | None) -> Header:
             start -= 1
         return Header([""] * len(top.grid.columns), start, None, start, stop)
     return _with_second_row(top, named, begin, stop)
+
+
+def _over_metadata(top: Top) -> Header | None:
+    """Statistical offices put rows such as Title, Unit and Next release over series that run by period."""
+    keys = [as_text(row[0]) for row in top.rows]
+    start = next(
+        (index for index, key in enumerate(keys) if key[:1].isdecimal() or top.sorts[index][0] is Sort.DATE),
+        0,
+    )
+    if start < FEWEST_METADATA or not all(
+        METADATA.fullmatch(key) for key in keys[start - FEWEST_METADATA : start]
+    ):
+        return None
+    last = start - 1
+    if top.after_gap(last) or (" " not in keys[last] and top.could_name(last)):
+        return None  # a heading such as "Date, Sales"
+    titled = (index for index in range(start) if not keys[index] or SERIES_NAME.fullmatch(keys[index]))
+    row = next((index for index in titled if top.fills[index] > bool(keys[index])), None)
+    if row is None:
+        return None
+    return Header(["Period", *_names(top.rows[row])[1:]], row, row, start, units=list(range(row + 1, start)))
 
 
 def _largest_section(top: Top) -> tuple[int, int | None]:
@@ -106,7 +139,8 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
         ]
     plain = [index for index in candidates if not is_comment(top.rows[index])]
     if not plain or top.coverage(plain[-1]) < top.coverage(candidates[-1]) > top.coverage(plain[0]):
-        candidates = plain + [index for index in candidates[-1:] if ":" not in as_text(top.rows[index][0])]
+        commented = candidates[-2:] if _ends_in_units(top, candidates) else candidates[-1:]
+        candidates = plain + [index for index in commented if ":" not in as_text(top.rows[index][0])]
     else:
         candidates = plain
     if not candidates or _ends_settings(top, candidates[-1], start):
@@ -117,6 +151,11 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
             break
         row = candidates.pop()
     return row
+
+
+def _ends_in_units(top: Top, rows: list[int]) -> bool:
+    """Over only two columns, any comment of two words would pass for their names."""
+    return len(rows) > 1 and len(top.used) > 2 and _are_units(top, rows[-1])
 
 
 def _continues_names(top: Top, row: int, begin: int) -> bool:
@@ -143,14 +182,16 @@ def _ends_settings(top: Top, row: int, start: int) -> bool:
 
 
 def _are_units(top: Top, index: int) -> bool:
-    row = top.rows[index]
+    if _are_field_formats(top, index):
+        return True
+    row, commented = _names(top.rows[index]), is_comment(top.rows[index])
     cells = [row[column] for column in top.value_columns if row[column] != ""] or row
-    texts = [as_text(cell) for cell in cells if cell != ""]
-    units = [text for text in texts if is_unit(text)]
+    texts = [cell for cell in cells if cell]
+    units = [text for text in texts if is_unit(text) or (commented and text in COMMENTED_UNITS)]
     only_dashes = (
         all(text in "-–" for text in units)
         and any(sort is Sort.TEXT for sort in top.sorts[index])
-        and not is_unit(as_text(row[0]))
+        and not is_unit(row[0])
     )
     return (
         2 * len(units) >= len(texts)
@@ -158,6 +199,13 @@ def _are_units(top: Top, index: int) -> bool:
         and not top.tally(top.sorts[index])[0]
         and not top.has_labels_of_data(index)
     )
+
+
+def _are_field_formats(top: Top, index: int) -> bool:
+    """Whether the row is like "5s 15s 20d", and is not the first of several that hold seconds and days."""
+    rows = ([as_text(cell) for cell in row if cell != ""] for row in top.rows[index : index + 2])
+    formats = [len(row) > 1 and all(map(FIELD_FORMAT.fullmatch, row)) for row in rows]
+    return formats == [True, False] and not all(as_text(cell).endswith("s") for cell in top.rows[index])
 
 
 def _is_data_without_values(top: Top, index: int) -> bool:

@@ -121,6 +121,10 @@ def column_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
         names = _names([reading for reading in readings if reading.suspect_code == code])
         text = f"Kept {code} as a number in {names}. It may be a code for a missing value."
         notes.append(Note(text, True, "Read as missing", replace(options, missing=(*options.missing, code))))
+    flagged = [reading for reading in readings if len(reading.flagged_rows)]
+    notes += [_flag_note(reading, options) for reading in flagged[:MOST_COLUMN_NOTES]]
+    if others := flagged[MOST_COLUMN_NOTES:]:
+        notes.append(Note(f"Flags or footnote marks were also dropped in {_names(others)}.", True))
     with_strays = [reading for reading in readings if len(reading.stray_rows)]
     notes += [_stray_note(reading, options) for reading in with_strays[:MOST_COLUMN_NOTES]]
     if others := with_strays[MOST_COLUMN_NOTES:]:
@@ -169,19 +173,26 @@ def _order_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
     return notes
 
 
+def _cells(texts: Sequence[str], rows: Integers) -> str:
+    cells = [f"{shortened(text, 24)} in row {row + 1}" for text, row in zip(texts, rows, strict=False)]
+    return listing(cells, len(cells), len(rows))
+
+
+def _flag_note(reading: Reading, options: ImportOptions) -> Note:
+    cells = _cells(reading.flagged_texts, reading.flagged_rows)
+    text = f"In {_names([reading])}, kept the number and dropped the flag or footnote mark of {cells}."
+    return _offering(Note(text, True), "category", [reading], options)
+
+
 def _stray_note(reading: Reading, options: ImportOptions) -> Note:
     rows = reading.stray_rows
-    cells = [
-        f"{shortened(text, 24)} in row {row + 1}"
-        for text, row in zip(reading.stray_texts, rows, strict=False)
-    ]
     kind = reading.column.kind
     verdict = (
         f"is not a {kind} like the others and counts"
         if len(rows) == 1
         else f"are not {kind}s like the others and count"
     )
-    text = f"In {_names([reading])}, {listing(cells, len(cells), len(rows))} {verdict} as missing."
+    text = f"In {_names([reading])}, {_cells(reading.stray_texts, rows)} {verdict} as missing."
     if any(map(is_bound, reading.stray_texts)):
         text += " A value with < or > is only a limit; leaving such values out can bias a fit."
     return _offering(Note(text, True), "category", [reading], options)

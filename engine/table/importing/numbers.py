@@ -26,6 +26,13 @@ _NUMBER = re.compile(
 )
 _ACCOUNTING_ZERO = re.compile(rf"(?P<before>{_CURRENCY}) *- *|- *(?P<after>{_CURRENCY})")
 _BRACKETED = re.compile(rf"((?:{_CURRENCY})? *)\((.*)\)")
+# Letters that are also units or their prefixes, as in 3 d, 150 bp and 4.7n, are never taken for flags.
+_FLAGGED = re.compile(
+    r"""(?P<number>.*?[9%)])
+    (?:\ ?(?P<mark>\*{1,3}|[†‡§\#ᵃᵇᶜᵈᵉᵖʳ]|\([abcepr]\)|\[(?:[abcepr]|(?:note\ )?99?)\])
+    |(?P<letters>\ (?:[bepruEPR]|be|bep|bu|ep|eu|pu)|(?:(?<=[.,]9)|(?<=[.,]99))[Er]))""",
+    re.VERBOSE,
+)
 _VALID = {
     mark: re.compile(
         rf"(?:9*|9{{1,3}}(?P<group>[{other} '’])(?:999(?P=group))*999|9{{1,2}}(?:[{other}]99)+[{other}]999)"
@@ -53,6 +60,7 @@ class Form:
     currency: bool
     marks: tuple[str, ...]  # the decimal marks under which it is a number
     pattern: str  # the shape of its digits; empty for the dash that accountants write for zero
+    flag: str = ""  # a footnote mark or a statistical flag after the number
 
     @property
     def whole(self) -> bool:
@@ -79,6 +87,12 @@ class Form:
 
 @lru_cache(maxsize=4096)
 def number_form(shape: str) -> Form | None:
+    flagged = _FLAGGED.fullmatch(shape)
+    form = _unflagged_form(flagged["number"] if flagged else shape)
+    return replace(form, flag=(flagged["mark"] or flagged["letters"]).strip()) if flagged and form else form
+
+
+def _unflagged_form(shape: str) -> Form | None:
     if zero := _ACCOUNTING_ZERO.fullmatch(shape):
         return Form(slice(0, 0), None, False, zero["before"] or zero["after"], True, MARKS, "")
     bracketed = _BRACKETED.fullmatch(shape)
@@ -119,17 +133,24 @@ def _without_thousands(form: Form) -> Form:
     )
 
 
+def _is_lettered(form: Form) -> bool:
+    return form.flag.isascii() and form.flag.isalpha()
+
+
 class Numerals:
     """The texts of a column that are numbers under some decimal mark, and what they say about it."""
 
-    def __init__(self, texts: Sequence[str], shapes: Shapes, counts: Integers) -> None:
+    def __init__(self, texts: Sequence[str], shapes: Shapes, counts: Integers, n_bare: int = 0) -> None:
+        """`n_bare` more cells of the column are numbers already."""
         self._texts = texts
         self._counts = counts
         self._groups: list[tuple[Form, list[int]]] = []
         self.zero_padded = False
-        for shape, members in shapes.items():
-            if form := number_form(shape):
-                self._add(form, members)
+        forms = [(form, members) for shape, members in shapes.items() if (form := number_form(shape))]
+        # Where every number has a letter after it, the letter is rather a unit or part of a label.
+        lettered = not n_bare and all(_is_lettered(form) for form, _ in forms)
+        for form, members in () if lettered else forms:
+            self._add(form, members)
 
     def _add(self, form: Form, members: list[int]) -> None:
         first, texts = form.digits.start, self._texts
@@ -161,6 +182,9 @@ class Numerals:
 
     def ambiguous_texts(self) -> Iterator[str]:
         return (self._texts[index] for form, members in self._groups if form.ambiguous for index in members)
+
+    def flagged_texts(self) -> list[int]:
+        return [index for form, members in self._groups if form.flag for index in members]
 
     def usual_unit(self, n_bare: int) -> str:
         """The unit of most cells, given `n_bare` more without one. Few write the currency in every cell."""

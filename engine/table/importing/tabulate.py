@@ -107,7 +107,7 @@ def _without_summaries(top: Top, body: Grid, options: ImportOptions, notes: list
         rows = row_listing((np.cumsum(keep) - 1)[unproven])
         notes.append(
             Note(
-                f"Kept {rows}, labelled as a total but not the sum of other rows.",
+                f"Kept {rows}, labelled as a total but not the sum of other rows. Exclude what is not data.",
                 True,
             )
         )

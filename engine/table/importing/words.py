@@ -23,6 +23,7 @@ _NO_VALUE = _words(
     "inf|+inf|-inf|infinity|-infinity|∞|-∞",
 )
 _ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
+_FLAGGED_GAP = re.compile(r": ?[a-z]{1,3}")  # Eurostat's colon, with the reason for it
 _BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)
 
 TOTAL_WORDS = ("tota", "razem", "sum", "som", "ogółem", "łącznie", "gesamt", "итого", "всего")
@@ -42,6 +43,16 @@ STATISTIC = re.compile(
 CORNER = re.compile(r"sample|name|id|group|treatment|condition|subject|dose|time|conc\w*", re.I)
 DATE_NAME = re.compile(r"(?<![a-z])(?:date|datum|data|day|dag|dzień|fecha)(?![a-z])", re.I)
 SETTING = re.compile(r".*[:=]|operator|instrument|title|source|author|project|file|user", re.I)
+METADATA = re.compile(
+    r"(?:(?:important|next|last|series|source|data(?:set)?|release|collection|pre|no\.) ?)*"
+    r"(?:title|name|description|cdid|id|code|units?|source|date|release|updated?|notes?|type|frequency|"
+    r"month|start|end|obs|publi(?:shed|cation date)|seasonal adjustment):?",
+    re.I,
+)
+SERIES_NAME = re.compile(r"(?:series )?(?:title|name|description):?", re.I)
+LEGEND = re.compile(r".*:|(?:symbols? )?(?:legend|key|symbols|flags|footnotes|special values?)", re.I)
+COMMENTED_UNITS = _words("mo|dy|mn|degT")  # of weather stations; outside a comment, dy is rather a name
+FIELD_FORMAT = re.compile(r"\d+[sdn]", re.I)  # a width and a type, as under the names of an RDB file
 FOOTNOTE = re.compile(
     r"[*†‡©#]|\(?[\da-z]\)\s|[¹²³]|n ?=|"
     r"(?:notes?|sources?|bron|noot|opmerking|toelichting|źródło|uwag[ai]|quelle|"
@@ -72,7 +83,7 @@ def is_error(text: str) -> bool:
 
 
 def is_missing_value(text: str) -> bool:
-    return text.casefold() in _MISSING_VALUES or is_error(text)
+    return text.casefold() in _MISSING_VALUES or is_error(text) or _FLAGGED_GAP.fullmatch(text) is not None
 
 
 def is_bound(text: str) -> bool:

@@ -153,6 +153,35 @@ CASES = {
     ),
     "versions": ("v,y\n1.2.10,1\n1.3.11,2", {"v": "1.2.10 1.3.11", "y": "1 2"}),
     "days without a year": ("d,y\nJan-01,1\nJan-02,2", {"d": "Jan-01 Jan-02", "y": "1 2"}),
+    "metadata over a series": (
+        "Title,GDP\nCDID,ABMI\nUnit,m\nRelease date,12-02-2021\nNext release,31 March 2021\n"
+        "Important notes,\n1990,100\n1991,101\n1992,103",
+        {"Period": "1990 1991 1992", "GDP": "100 101 103"},
+    ),
+    "names under metadata": (
+        "Title,Shop\nSource,till\nUnit,kg\nDate,Sales\n2020-01-01,5\n2020-01-02,6",
+        {"Date": "2020-01-01 2020-01-02", "Sales": "5 6"},
+    ),
+    "commented names and units": (
+        "#YY  MM WSPD\n#yr  mo m/s\n2020 11  5.0\n2020 12  6.5",
+        {"YY": "2020 2020", "MM": "11 12", "WSPD": "5 6.5"},
+    ),
+    "commented names like units": ("# a run\n# t V\n1 2\n2 3", {"t": "1 2", "V": "2 3"}),
+    "field formats": ("# USGS\ng\ty\n5s\t14n\na\t2.5\nb\t4\nc\t6.5", NAMED),
+    "legend": ("g,y\na,2.5\nb,4\nc,6.5\n\nSymbol legend:\nE,use with caution\n..,not available", NAMED),
+    "flags": (
+        "g\ty\na\t2.5 p\nb\t4 \nc\t: c\nd\t7.7*\ne\t:\nf\t153.1E\ng\t-3 [p]",
+        {"g": "a b c d e f g", "y": "2.5 4 _ 7.7 _ 153.1 -3"},
+    ),
+    "no flags": (
+        "y;\n" + "1.5;\n" * 7 + "<0.05*;\n3 d;\n150 bp;\n4.7n;\n2 (g);\n3 or so;\n2;",
+        {"y": "1.5 " * 7 + "_ _ _ _ _ _ 2"},
+    ),
+    "a letter after every number": ("x,y\n1,3 p\n2,4 p", {"x": "1 2", "y": "3 p 4 p"}),
+    "Total is a brand": ("g,y\nShell,5\nBP,7\nEsso,4\nTotal,3", {"g": "Shell BP Esso Total", "y": "5 7 4 3"}),
+    "total of more than is shown": ("g,y\na,2.5\nb,4\nc,6.5\nTotal,20", NAMED),
+    "total with negative parts": ("g,y\na,-5\nb,7\nTotal,3", {"g": "a b", "y": "-5 7"}),
+    "logical": ("g,y\nTrue,1\nFALSE,2\ntrue,3", {"g": "TRUE FALSE TRUE", "y": "1 2 3"}),
     "second table": ("x,y\n1,2.5\n2,4\n3,6.25\n\nslope,r2\n1.9,0.98", XY),
 }
 
@@ -205,6 +234,23 @@ def test_a_line_with_an_extra_cell_is_reported_and_not_shifted():
     data = paste_dataset("x,y\n1,2\n2,3,5\n3,4\n4,5")
     assert cells(data) == {"x": "1 3 4", "y": "2 4 5"}
     assert any(note.serious and "row 3" in note.text for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("x,y\n1,2.5\n2,7.7*", "“7.7*” in row 2"), ("g,y\nShell,5\nBP,7\nTotal,3", "Kept row 3")],
+)
+def test_a_flag_or_a_kept_total_is_reported(text, said):
+    assert any(note.serious and said in note.text for note in paste_dataset(text).notes)
+
+
+def test_a_flag_late_in_a_long_file(tmp_path):
+    lines = [f"{i},{i}.5" for i in range(20_000)]
+    lines[15_000] += " p"
+    (tmp_path / "f.csv").write_text("\n".join(["x,y", *lines]))
+    data = open_dataset(tmp_path / "f.csv")
+    assert data.table["y"].values[15_000] == 15_000.5
+    assert any("in row 15001" in note.text for note in data.notes)
 
 
 def test_missing_codes_cover_other_spellings():
