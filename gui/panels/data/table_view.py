@@ -6,8 +6,16 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QItemSelection, QItemSelectionModel, QItemSelectionRange, QPoint, Qt
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtCore import (
+    QEvent,
+    QItemSelection,
+    QItemSelectionModel,
+    QItemSelectionRange,
+    QModelIndex,
+    QPoint,
+    Qt,
+)
+from PySide6.QtGui import QFont, QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from engine.arrays import Integers, Mask
@@ -17,10 +25,13 @@ from engine.table.overview import sorted_rows
 from engine.table.table import Column
 from gui import theme
 from gui.controller import Controller
+from gui.panels.data.cell_editor import CellEditor, is_enter
 from gui.panels.data.column_menu import show_column_menu
 from gui.panels.data.table_model import TableModel
 
 MOST_CELLS = 20_000  # to copy, paste or clear at once
+NARROWEST, WIDEST = 110, 320  # of a column, until it is dragged
+HEADING_MARGIN = 40  # for the padding and the arrow of a sorted column
 STYLE = """
     QTableView { background: $paper; color: $ink; gridline-color: $line; border: 0 }
     QTableView::item { padding: 0 4px }
@@ -40,7 +51,11 @@ class TableView(QTableView):
         self._shown: Document | None = None
         self._sorting: tuple[int, bool] | None = None  # the column, and whether descending
         self._syncing = False
+        self._tabs: tuple[int, int, int] | None = None  # the first column; the line and column reached
         self.setModel(self.cells)
+        editor = CellEditor(self)
+        editor.entered.connect(self._next_line)
+        self.setItemDelegate(editor)
         self.setAccessibleName("Table")
         self.setWordWrap(False)
         self.setCornerButtonEnabled(False)
@@ -53,7 +68,8 @@ class TableView(QTableView):
         for each in (lines, header):
             each.setSelectionModel(QItemSelectionModel(self.cells, each))
             each.setHighlightSections(False)
-        header.setDefaultSectionSize(110)
+        header.setDefaultSectionSize(NARROWEST)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
@@ -81,6 +97,16 @@ class TableView(QTableView):
             self._syncing = True
             self.cells.show_table(new.table, old is None or old.data.imported is not new.data.imported)
             self._syncing = False
+            if not self.currentIndex().isValid():  # so that the first key typed has a cell to go to
+                self.selectionModel().setCurrentIndex(
+                    self.cells.index(0, 0), QItemSelectionModel.SelectionFlag.NoUpdate
+                )
+            if (
+                old is None
+                or old.table.names != new.table.names
+                or old.data.imported is not new.data.imported
+            ):
+                self._fit_headings()
         if (
             old is None
             or old.data is not new.data
@@ -95,6 +121,14 @@ class TableView(QTableView):
                 self._controller.worker.drop("kept rows")
                 self._show_kept(new.kept_rows())
         self._mark_selection()
+
+    def _fit_headings(self) -> None:
+        font = QFont(self.font())
+        font.setWeight(QFont.Weight.DemiBold)
+        metrics = QFontMetrics(font)
+        for place, name in enumerate(self.cells.table.names):
+            width = metrics.horizontalAdvance(name[:WIDEST]) + HEADING_MARGIN
+            self.setColumnWidth(place, min(max(width, NARROWEST), WIDEST))
 
     def _show_kept(self, kept: Mask | None) -> None:
         self.cells.kept = kept
@@ -202,14 +236,34 @@ class TableView(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if command := self._command_for(event):
             command()
-            return
-        super().keyPressEvent(event)
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):  # down, as in a spreadsheet
-            if editor := self.indexWidget(self.currentIndex()):
-                self.commitData(editor)
-            self.setCurrentIndex(
-                self.moveCursor(QTableView.CursorAction.MoveDown, Qt.KeyboardModifier.NoModifier)
-            )
+        elif is_enter(event):
+            self._next_line()
+        else:
+            super().keyPressEvent(event)
+
+    def moveCursor(self, action: QTableView.CursorAction, modifiers: Qt.KeyboardModifier) -> QModelIndex:
+        here, there = self.currentIndex(), super().moveCursor(action, modifiers)
+        tabbed = action in (QTableView.CursorAction.MoveNext, QTableView.CursorAction.MovePrevious)
+        along = tabbed and here.row() == there.row()
+        self._tabs = (self._first_place(), there.row(), there.column()) if along else None
+        return there
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._tabs = None
+        super().mousePressEvent(event)
+
+    def _first_place(self) -> int:
+        """The column where the Tabs that led to the cursor began."""
+        here = self.currentIndex()
+        return (
+            self._tabs[0] if self._tabs and self._tabs[1:] == (here.row(), here.column()) else here.column()
+        )
+
+    def _next_line(self) -> None:
+        """As in a spreadsheet, so that a table can be typed a row at a time."""
+        line = min(self.currentIndex().row() + 1, self.cells.rowCount() - 1)
+        place, self._tabs = max(self._first_place(), 0), None
+        self.setCurrentIndex(self.cells.index(line, place))
 
     def _block(self) -> tuple[range, range] | None:
         """The lines and columns of the cells last selected, unless they are too many."""
