@@ -6,29 +6,68 @@ from dataclasses import replace
 import numpy as np
 
 from engine.document import Analysis, Document
-from engine.formula.rewriting import name_tokens
+from engine.formula.rewriting import name_tokens, respelled
+from engine.formula.spelling import quote_name
 from engine.models.renaming import with_column_renamed, with_columns_changed
+from engine.models.specs import CurveModel, GeneralizedModel, Model, TermModel
 from engine.problems import Refusal
+from engine.table.dataset import Dataset, SheetLeft
 from engine.table.editing import apply_step, renamed_in, renamed_table, stacked_slots
 from engine.table.importing.opening import load
+from engine.table.relabelling import relabelled, relabelled_in
+from engine.table.replicates import has_groups
 from engine.table.rereading import carry_over
-from engine.table.source import ImportOptions, Note
-from engine.table.steps import RenameColumn, Stack, Step
-from engine.table.table import Table
+from engine.table.source import ImportOptions, Note, Source
+from engine.table.steps import Relabel, RenameColumn, Stack, Step
+from engine.table.table import Column, Table
 from engine.wording import row_listing
 
 
 def revise(document: Document, *steps: Step) -> Document:
     for step in steps:
-        table = document.table
-        document = replace(document, data=apply_step(document.data, step))
-        if isinstance(step, RenameColumn):
-            document = _follow_rename(_keep_meanings(document, table.names, (*table.names, step.name)), step)
-        elif isinstance(step, Stack):
-            document = _follow_stack(document, table, step)
-        else:
-            document = _keep_meanings(document, table.names, document.table.names)
+        document = _sparing_other_sheets(document, _revised(document, step))
     return document
+
+
+def _revised(document: Document, step: Step) -> Document:
+    table = document.table
+    document = replace(document, data=apply_step(document.data, step))
+    match step:
+        case RenameColumn():
+            return _follow_rename(_keep_meanings(document, table.names, (*table.names, step.name)), step)
+        case Relabel():
+            return _follow_relabel(document, table[step.column], step)
+        case Stack():
+            return _follow_stack(document, table, step)
+    return _keep_meanings(document, table.names, document.table.names)
+
+
+def _sparing_other_sheets(before: Document, after: Document) -> Document:
+    """A model that followed a change is split in two if another sheet needs it as it was."""
+    for index, (old, new) in enumerate(zip(before.analyses, after.analyses, strict=True)):
+        if old.model == new.model or not serves_other_sheet(before, old):
+            continue
+        spared = replace(old, model=with_columns_changed(old.model, before.table.names, after.table.names))
+        after = replace(after, analyses=(*after.analyses[:index], spared, *after.analyses[index + 1 :]))
+        if spared.model != new.model and columns_read(old.model, before) <= set(before.table.names):
+            added = after.add(replace(new, name=after.unused_name(new.name)))
+            after = added if index == after.current else replace(added, current=after.current)
+    return after
+
+
+def columns_read(model: Model, document: Document) -> set[str]:
+    """The names in the formula that are columns, of this sheet or of one that was left."""
+    tables = [document.table, *(sheet.data.table for sheet in document.data.other_sheets)]
+    tokens = name_tokens(model.formula)
+    return {t.text for t in tokens if t.kind == "column" or any(t.text in table for table in tables)}
+
+
+def serves_other_sheet(document: Document, analysis: Analysis) -> bool:
+    """Whether a sheet that was left has all the columns of this model."""
+    if not document.data.other_sheets:
+        return False
+    read = columns_read(analysis.model, document)
+    return bool(read) and any(read <= set(sheet.data.table.names) for sheet in document.data.other_sheets)
 
 
 def with_filter(document: Document, condition: str) -> Document:
@@ -41,10 +80,14 @@ def with_filter(document: Document, condition: str) -> Document:
 
 def reread(document: Document, options: ImportOptions | None = None, path: str | None = None) -> Document:
     """Read the file again, with other options or from another place if those are given."""
-    source = document.data.source
-    if source is None:
-        raise Refusal("This table did not come from a file.")
+    source = _source(document)
     options = options or replace(source.options, sheet=source.sheet)
+    options = replace(options, sheet=options.sheet or source.sheet)
+    if options.sheet != source.sheet:
+        left = _sheet_left(document, options.sheet)
+        if left is None:
+            return _on_new_sheet(document, load(path or source.path, source.pasted, options))
+        document = _on_sheet(document, left)
     carried = carry_over(document.data, load(path or source.path, source.pasted, options))
     data, moved = carried.data, carried.moved[document.excluded]
     if len(lost := document.excluded[moved < 0]):
@@ -54,6 +97,63 @@ def reread(document: Document, options: ImportOptions | None = None, path: str |
         data = replace(data, notes=(*data.notes, Note(text, True)))
     changed = replace(document, data=data, excluded=np.unique(moved[moved >= 0]))
     return _keep_meanings(changed, document.table.names, data.table.names)
+
+
+def choose_sheet(document: Document, sheet: str) -> Document:
+    """Go to another sheet: as it was left, which needs no file, or else as the importer finds it."""
+    source, left = _source(document), _sheet_left(document, sheet)
+    if left is None:
+        return reread(document, ImportOptions(sheet=sheet))
+    back = _on_sheet(document, left)
+    if (_source(back).path, _source(back).stamp) == (source.path, source.stamp):
+        return back
+    try:
+        return reread(back, path=source.path)
+    except Refusal as refusal:  # the work on that sheet must stay within reach
+        note = Note(f"The file has changed, but this sheet is as you left it. {refusal.message}", True)
+        return replace(back, data=replace(back.data, notes=tuple(dict.fromkeys([*back.data.notes, note]))))
+
+
+def _source(document: Document) -> Source:
+    if document.data.source is None:
+        raise Refusal("This table did not come from a file.")
+    return document.data.source
+
+
+def _sheet_left(document: Document, name: str | None) -> SheetLeft | None:
+    return next((sheet for sheet in document.data.other_sheets if sheet.name == name), None)
+
+
+def _on_new_sheet(document: Document, data: Dataset) -> Document:
+    """Another sheet is other data, however alike its rows are, so only the models come along."""
+    return _on_sheet(document, SheetLeft(data, document.excluded[:0], "", document.analysis.name))
+
+
+def _on_sheet(document: Document, sheet: SheetLeft) -> Document:
+    data = document.data
+    here = SheetLeft(
+        replace(data, other_sheets=()), document.excluded, document.row_filter, document.analysis.name
+    )
+    others = (*(other for other in data.other_sheets if other is not sheet), here)
+    names = [analysis.name for analysis in document.analyses]
+    moved = replace(
+        document,
+        data=replace(sheet.data, other_sheets=others),
+        excluded=sheet.excluded,
+        row_filter=sheet.row_filter,
+        current=names.index(sheet.model) if sheet.model in names else document.current,
+    )
+    return _without_backticks(_keep_meanings(moved, data.table.names, moved.table.names))
+
+
+def _without_backticks(document: Document) -> Document:
+    """A column that is back no longer needs the backticks that kept it from being a parameter."""
+    spellings = {name: quote_name(name) for name in document.table.names}
+    analyses = (
+        replace(each, model=replace(each.model, formula=respelled(each.model.formula, spellings)))
+        for each in document.analyses
+    )
+    return replace(document, analyses=tuple(analyses))
 
 
 def _keep_meanings(document: Document, before: Collection[str], after: Collection[str]) -> Document:
@@ -74,11 +174,23 @@ def _follow_stack(document: Document, before: Table, step: Stack) -> Document:
         read = {token.text for token in name_tokens(model.formula)}.intersection(step.columns)
         if len(read) == 1:
             model = with_column_renamed(model, read.pop(), step.value_name)
+            model = _by_group(model, step)
         return replace(analysis, model=with_columns_changed(model, both, document.table.names))
 
     rows = stacked_slots(before, step) % max(before.n_rows, 1)
     excluded = np.flatnonzero(np.isin(rows, document.excluded))
     return replace(document, analyses=tuple(map(follow, document.analyses)), excluded=excluded)
+
+
+def _by_group(model: Model, step: Stack) -> Model:
+    """Replicates are pooled, but the groups that they belong to are not."""
+    if not has_groups(step):
+        return model
+    if isinstance(model, CurveModel):
+        return replace(model, group=model.group or step.group_name)
+    if isinstance(model, TermModel):
+        return replace(model, formula=f"{model.formula} + {quote_name(step.group_name)}")
+    return model
 
 
 def _follow_rename(document: Document, step: RenameColumn) -> Document:
@@ -94,3 +206,36 @@ def _follow_rename(document: Document, step: RenameColumn) -> Document:
         row_filter=renamed_in(document.row_filter, step),
         truths=tuple(replace(each, equation=renamed_in(each.equation, step)) for each in document.truths),
     )
+
+
+def _follow_relabel(document: Document, before: Column, step: Relabel) -> Document:
+    after = document.table[step.column]
+
+    def follow(analysis: Analysis) -> Analysis:
+        model, rows = analysis.model, analysis.new_rows
+        if isinstance(model, TermModel):
+            model = _with_same_baselines(model, before, after, step)
+        if rows is not None and step.column in rows and rows[step.column].kind == "category":
+            rows = rows.with_column(relabelled(rows[step.column], step))
+        return replace(
+            analysis, model=replace(model, formula=relabelled_in(model.formula, step)), new_rows=rows
+        )
+
+    analyses = tuple(map(follow, document.analyses))
+    return replace(document, analyses=analyses, row_filter=relabelled_in(document.row_filter, step))
+
+
+def _with_same_baselines(model: TermModel, before: Column, after: Column, step: Relabel) -> TermModel:
+    """New labels may sort in another order, which must not turn the estimates round."""
+    read = [token.text for token in name_tokens(model.formula)]
+    if step.column not in read or not before.levels:
+        return model
+    if read[0] == step.column:
+        if isinstance(model, GeneralizedModel) and (model.event or len(before.levels) == 2):
+            return replace(model, event=step.new_label(model.event or before.levels[1]))
+        return model
+    references = dict(model.references)
+    reference = step.new_label(references.pop(step.column, before.levels[0]))
+    if reference != after.levels[0]:
+        references[step.column] = reference
+    return replace(model, references=tuple(references.items()))

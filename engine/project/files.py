@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 
+from engine.arrays import Integers
 from engine.document import Analysis, Document
 from engine.files import replacing
 from engine.formula.spelling import quote_name
@@ -70,7 +71,9 @@ def _same_file(one: Path, other: Path) -> bool:
 
 def _bulk(document: Document) -> int:
     """About how many bytes the tables take."""
-    tables = [document.table, document.data.imported, *(each.new_rows for each in document.analyses)]
+    sheets = [document.data, *(sheet.data for sheet in document.data.other_sheets)]
+    tables = [each.new_rows for each in document.analyses]
+    tables += [table for data in sheets for table in (data.table, data.imported)]
     columns = {id(column.values): column for table in tables if table for column in table.columns}.values()
     return sum(column.values.nbytes + sum(len(level) for level in column.levels) for column in columns)
 
@@ -105,10 +108,11 @@ def _read_manifest(archive: ZipFile, name: str) -> dict[str, Any]:
 
 def _load_document(content: dict[str, Any], reader: Reader) -> tuple[Document, tuple[Notice, ...]]:
     document: Document = decode(Document, {**content, "analyses": []}, reader, "document")
-    _check_data(document.data)
-    rows = document.excluded
-    if len(rows) and (rows[0] < 0 or rows[-1] >= document.table.n_rows or np.any(rows[1:] <= rows[:-1])):
-        raise Damaged("the excluded rows are not rows of the table")
+    _check_data(document.data, document.excluded)
+    for sheet in document.data.other_sheets:
+        _check_data(sheet.data, sheet.excluded)
+        if sheet.name is None or sheet.data.other_sheets:
+            raise Damaged("one of its other sheets is not a sheet")
     if len(content["analyses"]) > MAX_MODELS:
         raise Damaged(f"it has more than {MAX_MODELS:,} models")
     analyses: dict[str, Analysis] = {}
@@ -125,13 +129,15 @@ def _load_document(content: dict[str, Any], reader: Reader) -> tuple[Document, t
     return replace(document, analyses=restored, current=current), tuple(notices)
 
 
-def _check_data(data: Dataset) -> None:
+def _check_data(data: Dataset, excluded: Integers) -> None:
     if not data.table.columns:
         raise Damaged("its table has no columns")
     if data.source and len(data.source.file_rows) != data.imported.n_rows:
         raise Damaged("its row numbers do not fit its table")
     if any(name not in data.table for name, _ in data.computed):
         raise Damaged("a computed column is not in its table")
+    if np.any((excluded < 0) | (excluded >= data.table.n_rows)) or np.any(excluded[1:] <= excluded[:-1]):
+        raise Damaged("the excluded rows are not rows of the table")
 
 
 def _load_analysis(entry: Any, reader: Reader, earlier: dict[str, Analysis]) -> Analysis:

@@ -1,5 +1,6 @@
 """Make a step on a dataset. Computed columns follow; the imported table is never touched."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,8 +16,11 @@ from engine.table.expressions import columns_in, evaluate
 from engine.table.importing.columns import read_columns
 from engine.table.importing.grid import Cells, batches, check_size
 from engine.table.importing.labels import category
+from engine.table.logical import as_numbers, is_logical
+from engine.table.relabelling import relabelled, relabelled_in
+from engine.table.replicates import groups_and_replicates
 from engine.table.source import ImportOptions
-from engine.table.steps import AddColumn, RemoveColumn, RenameColumn, SetCells, SetKind, Stack, Step
+from engine.table.steps import AddColumn, Relabel, RemoveColumn, RenameColumn, SetCells, SetKind, Stack, Step
 from engine.table.table import Column, Kind, Table
 from engine.wording import listing, quoted
 
@@ -35,6 +39,8 @@ def apply_step(data: Dataset, step: Step) -> Dataset:
             _check_not_computed(data, step.column)
             table = data.table.with_column(_converted(data.table[step.column], step.kind))
             changed = _recomputed(replace(data, table=table), {step.column}, table.n_rows)
+        case Relabel():
+            changed = _relabel(data, step)
         case Stack():
             changed = _stack(data, step)
     return replace(changed, steps=(*data.steps, step))
@@ -136,6 +142,8 @@ def _read(name: str, cells: Cells, n_rows: int, kind: Kind | None) -> Column:
 def _converted(column: Column, kind: Kind) -> Column:
     if column.kind == kind:
         return column
+    if kind == "number" and is_logical(column):
+        return as_numbers(column)
     if column.kind == "category":
         cells = _labels(column.values, column.levels)
     elif kind == "category":
@@ -189,6 +197,20 @@ def _rename_column(data: Dataset, step: RenameColumn) -> Dataset:
     return replace(data, table=renamed_table(data.table, step), computed=computed)
 
 
+def _relabel(data: Dataset, step: Relabel) -> Dataset:
+    table = data.table.with_column(relabelled(data.table[step.column], step))
+    computed = tuple((name, relabelled_in(text, step)) for name, text in data.computed)
+    return _recomputed(replace(data, table=table, computed=computed), {step.column}, table.n_rows)
+
+
+def _origins(step: Stack) -> list[tuple[str, Sequence[str]]]:
+    """The categories that stacking makes: the name of each, and its label for each stacked column."""
+    split = groups_and_replicates(step.columns) if step.replicate_name else None
+    if split is None:
+        return [(step.group_name, step.columns)]
+    return [(step.group_name, split[0]), (step.replicate_name, split[1])]
+
+
 def _stack(data: Dataset, step: Stack) -> Dataset:
     table = data.table
     parts = [table[name] for name in step.columns]
@@ -197,15 +219,16 @@ def _stack(data: Dataset, step: Stack) -> Dataset:
     if len({part.kind for part in parts}) > 1 or parts[0].kind == "category":
         raise Refusal("The columns to stack must all hold numbers, or all hold dates.")
     others = table.select(name for name in table.names if name not in step.columns)
-    _check_new_name(step.group_name, others.names)
-    _check_new_name(step.value_name, (*others.names, step.group_name))
-    check_size(table.n_rows * len(parts), len(others.columns) + 2)
+    origins, taken = _origins(step), others.names
+    for name in (*(name for name, _ in origins), step.value_name):
+        _check_new_name(name, taken)
+        taken += (name,)
+    check_size(table.n_rows * len(parts), len(taken))
     slots = stacked_slots(table, step)
     which, rows = np.divmod(slots, max(table.n_rows, 1))
     values = Column(step.value_name, parts[0].kind, np.concatenate([part.values for part in parts])[slots])
-    stacked = Table.of(
-        [*others.take(rows).columns, Column.of_codes(step.group_name, which, step.columns), values]
-    )
+    categories = [Column.of_codes(name, which, labels) for name, labels in origins]
+    stacked = Table.of([*others.take(rows).columns, *categories, values])
     # A column that was computed from stacked ones keeps its values, but has nothing left to follow.
     gone = set(step.columns)
     computed = tuple((name, text) for name, text in data.computed if not gone & {name, *_inputs(text, table)})

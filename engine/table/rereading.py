@@ -27,16 +27,11 @@ class Carried:
 
 def carry_over(old: Dataset, fresh: Dataset) -> Carried:
     same_cells = _same_cells(old, fresh)
-    if old.source and fresh.source and old.source.sheet != fresh.source.sheet:
-        # Another sheet is other data, however alike its rows are.
-        undone = Note("Your changes to the other sheet do not apply here. Undo brings them back.", True)
-        notes_now = (*fresh.notes, undone) if old.steps else fresh.notes
-        return Carried(replace(fresh, notes=notes_now), np.full(old.table.n_rows, -1))
     if same_cells and old.source and fresh.source:
         moved = _positions(old.source.file_rows, fresh.source.file_rows)
     else:
         moved = _match_rows(old.imported, fresh.imported)
-    before, after = Dataset.from_table(old.name, old.imported), fresh
+    before, after = Dataset.from_table(old.name, old.imported), replace(fresh, other_sheets=old.other_sheets)
     notes: list[Note] = []
     for step in old.steps:
         checkpoint()

@@ -49,14 +49,30 @@ class SetKind:
 
 
 @dataclass(frozen=True)
+class Relabel:
+    """Rename labels of a category. Those that get the same name become one level."""
+
+    step: ClassVar[str] = "relabel"
+    column: str
+    labels: tuple[tuple[str, str], ...]  # (old, new)
+
+    def new_label(self, old: str) -> str:
+        return dict(self.labels).get(old, old)
+
+
+@dataclass(frozen=True)
 class Stack:
-    """Put columns under one another, with a category that says which each value came from."""
+    """Put columns under one another, with a category that says which each value came from.
+
+    Names such as WT_1, WT_2 and KO_1 give two categories, unless `replicate_name` is empty.
+    """
 
     step: ClassVar[str] = "stack"
     columns: tuple[str, ...]
     value_name: str = "value"
     group_name: str = "group"
+    replicate_name: str = "replicate"
 
 
-Step = SetCells | AddColumn | RemoveColumn | RenameColumn | SetKind | Stack
+Step = SetCells | AddColumn | RemoveColumn | RenameColumn | SetKind | Relabel | Stack
 STEPS: dict[str, type[Step]] = {kind.step: kind for kind in get_args(Step)}

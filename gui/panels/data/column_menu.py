@@ -10,10 +10,11 @@ from engine.document import Document
 from engine.table.steps import RemoveColumn, SetKind
 from engine.table.table import Kind
 from gui.controller import Controller
-from gui.panels.data.dialogs import ColumnDialog, RenameDialog
+from gui.panels.data.dialogs import ColumnDialog, LabelsDialog, RenameDialog
 from gui.panels.data.intents import reread, revise
 
 KINDS: dict[Kind, str] = {"number": "&numbers", "category": "&categories", "date": "&dates"}
+MOST_LABELS = 1000  # each gets a box to type in
 
 
 def show_column_menu(controller: Controller, parent: QWidget, name: str, at: QPoint) -> None:
@@ -23,6 +24,11 @@ def show_column_menu(controller: Controller, parent: QWidget, name: str, at: QPo
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.addAction("&Rename…", lambda: RenameDialog(controller, parent, name).open())
+    if levels := (column := document.table[name]).levels:
+        entry = menu.addAction(
+            "Rename or merge &labels…", lambda: LabelsDialog(controller, parent, column).open()
+        )
+        entry.setEnabled(len(levels) <= MOST_LABELS)
     if expression := dict(document.data.computed).get(name):
         menu.addAction(
             "Change &expression…", lambda: ColumnDialog(controller, parent, name, expression).open()

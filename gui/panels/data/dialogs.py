@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFormLayout,
+    QFrame,
     QLineEdit,
+    QScrollArea,
     QTreeWidget,
     QTreeWidgetItem,
     QVBoxLayout,
@@ -17,7 +20,10 @@ from PySide6.QtWidgets import (
 
 from engine.document import Document
 from engine.problems import Refusal
-from engine.table.steps import AddColumn, RenameColumn, Stack
+from engine.table.replicates import groups_and_replicates, suggested_stack
+from engine.table.steps import AddColumn, Relabel, RenameColumn, Stack, Step
+from engine.table.table import Column
+from engine.wording import count, listing, quoted
 from gui import theme
 from gui.controller import Change, Controller
 from gui.panels.data.intents import filtered, revised
@@ -77,7 +83,7 @@ def ok_and_cancel(dialog: QDialog) -> QDialogButtonBox:
     return buttons
 
 
-def _making(step: AddColumn | RenameColumn | Stack) -> Change:
+def _making(step: Step) -> Change:
     return lambda document: revised(document, step)
 
 
@@ -97,6 +103,27 @@ class RenameDialog(ChangeDialog):
         self.name = self.line("&Name", column)
         self.name.selectAll()
         self.change = lambda: _making(RenameColumn(column, self.name.text().strip()))
+
+
+class LabelsDialog(ChangeDialog):
+    def __init__(self, controller: Controller, parent: QWidget, column: Column) -> None:
+        hint = "Give several the same label to merge them. Models, filters and computed columns follow."
+        super().__init__(controller, parent, "Rename or merge labels", hint)
+        content, area = QWidget(), QScrollArea(widgetResizable=True)
+        rows = QFormLayout(content)
+        rows.setContentsMargins(0, 0, 0, 0)
+        self.labels = {level: QLineEdit(level) for level in column.levels}
+        sizes = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:].tolist()
+        for (level, edit), size in zip(self.labels.items(), sizes, strict=True):
+            edit.setAccessibleName(f"New label for {level}")
+            rows.addRow(Label(f"{level[:40]}  ({count(size, 'row')})"), edit)
+        area.setFrameShape(QFrame.Shape.NoFrame)
+        area.setWidget(content)
+        self.form.addRow(area)
+        self.change = lambda: _making(Relabel(column.name, self._changed()))
+
+    def _changed(self) -> tuple[tuple[str, str], ...]:
+        return tuple((old, edit.text().strip()) for old, edit in self.labels.items() if edit.text() != old)
 
 
 class FilterDialog(ChangeDialog):
@@ -121,19 +148,35 @@ class StackDialog(ChangeDialog):
         self._items = [QTreeWidgetItem(self.columns, [name]) for name in names]
         for item in self._items:
             item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsUserCheckable)  # a click anywhere selects it
-        self.columns.itemSelectionChanged.connect(self._show_ticks)
-        self._show_ticks()
         self.form.addRow("&Columns", self.columns)
-        self.value_name = self.line("&Values go in", "value")
-        self.group_name = self.line("&Names go in", "group")
-        self.change = lambda: _making(
-            Stack(self._chosen(), self.value_name.text().strip(), self.group_name.text().strip())
+        step = suggested_stack(document.table) or Stack(())
+        self.value_name = self.line("&Values go in", step.value_name)
+        self.group_name = self.line("&Names go in", step.group_name)
+        self.replicate_name = self.line(
+            "&Replicates go in", step.replicate_name, "Nowhere: keep the names whole"
         )
+        self.outcome = Label(wrap=True, muted=True)
+        self.form.addRow("", self.outcome)
+        for item in self._items:
+            item.setSelected(item.text(0) in step.columns)
+        self.columns.itemSelectionChanged.connect(self._show_choice)
+        self.replicate_name.textChanged.connect(self._show_choice)
+        self._show_choice()
+        self.change = lambda: _making(self._step())
+
+    def _step(self) -> Stack:
+        boxes = (self.value_name, self.group_name, self.replicate_name)
+        return Stack(self._chosen(), *(box.text().strip() for box in boxes))
 
     def _chosen(self) -> tuple[str, ...]:
         return tuple(item.text(0) for item in self._items if item.isSelected())
 
-    def _show_ticks(self) -> None:
+    def _show_choice(self) -> None:
+        step = self._step()
+        split = groups_and_replicates(step.columns)
+        labels = dict.fromkeys(split[0] if split and step.replicate_name else step.columns)
+        self.form.setRowVisible(self.replicate_name, split is not None)
+        self.outcome.setText(f"Labels: {listing([quoted(label) for label in labels], 4)}" if labels else "")
         for item in self._items:
             item.setCheckState(0, Qt.CheckState.Checked if item.isSelected() else Qt.CheckState.Unchecked)
 

@@ -1,10 +1,6 @@
 """Changes to the data, made on the worker. The modules that make them import pandas, so they load there."""
 
-from dataclasses import replace
-
 from engine.document import Document
-from engine.formula.tokens import tokenize
-from engine.problems import Refusal
 from engine.table.source import ImportOptions
 from engine.table.steps import Stack, Step
 from gui.controller import Controller
@@ -12,9 +8,12 @@ from gui.controller import Controller
 
 def revised(document: Document, *steps: Step) -> Document:
     from engine.revisions import revise
+    from gui.panels.data.usable_models import after_stacking
 
-    changed = revise(document, *steps)
-    return _with_usable_model(changed) if any(isinstance(step, Stack) for step in steps) else changed
+    for step in steps:
+        changed = revise(document, step)
+        document = after_stacking(changed, step) if isinstance(step, Stack) else changed
+    return document
 
 
 def filtered(document: Document, condition: str) -> Document:
@@ -32,25 +31,18 @@ def reread(
 ) -> None:
     def change(document: Document) -> Document:
         from engine import revisions
+        from gui.panels.data.usable_models import after_reading
 
-        return _with_usable_model(revisions.reread(document, options, path))
+        return after_reading(document, revisions.reread(document, options, path))
 
     controller.edit_on_worker(label, change)
 
 
-def _with_usable_model(document: Document) -> Document:
-    """Where the current model's response is gone, go to a model that fits, and keep the others."""
-    from engine.first_model import first_model
+def choose_sheet(controller: Controller, sheet: str) -> None:
+    def change(document: Document) -> Document:
+        from engine import revisions
+        from gui.panels.data.usable_models import after_reading
 
-    def has_response(formula: str) -> bool:
-        try:
-            return any(
-                token.text in document.table for token in tokenize(formula.replace("=", "~").split("~")[0])
-            )
-        except Refusal:
-            return True
+        return after_reading(document, revisions.choose_sheet(document, sheet))
 
-    for index in (document.current, *range(len(document.analyses))):
-        if has_response(document.analyses[index].model.formula):
-            return replace(document, current=index)
-    return document.add_model(first_model(document.table))
+    controller.edit_on_worker("Change sheet", change)

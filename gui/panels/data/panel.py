@@ -18,14 +18,16 @@ from PySide6.QtWidgets import (
 
 from engine.document import Document
 from engine.table.dataset import Dataset
-from engine.table.source import ImportOptions, Note
-from engine.wording import count
+from engine.table.replicates import suggested_stack
+from engine.table.source import Note
+from engine.table.steps import Stack
+from engine.wording import count, quoted
 from gui import theme
 from gui.controller import Controller
 from gui.panels.data.actions import open_options
 from gui.panels.data.column_list import ColumnList
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
-from gui.panels.data.intents import reread
+from gui.panels.data.intents import choose_sheet, reread, revise
 from gui.widgets import Label, literal, tool_button, tooltip
 
 MOST_NOTES = 60
@@ -43,7 +45,7 @@ class DataPanel(QWidget):
         self.sheet.textActivated.connect(self._choose_sheet)
         for widget in (self.name, self.sheet, self.left_out):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.notes = _Notes(controller)
+        self.offer, self.notes = _StackOffer(controller), _Notes(controller)
         self.options = QPushButton("Import options…")
         self.options.clicked.connect(lambda: open_options(controller, self))
         self.columns = ColumnList(controller)
@@ -64,7 +66,7 @@ class DataPanel(QWidget):
         for tool in (self.search, self.add_column, self.stack, self.filter):
             tools.addWidget(tool)
         layout.setContentsMargins(*[theme.SPACING] * 4)
-        for part in (self.name, self.sheet, self.extent, self.left_out, self.notes, self.options):
+        for part in (self.name, self.sheet, self.extent, self.left_out, self.offer, self.notes, self.options):
             layout.addWidget(part)
         layout.addSpacing(theme.SPACING // 2)
         layout.addLayout(tools)
@@ -82,7 +84,7 @@ class DataPanel(QWidget):
 
     def _share_height(self) -> None:
         n_columns = len(self._shown.table.columns) if self._shown else 0
-        parts = (self.name, self.sheet, self.extent, self.left_out, self.options, self.search)
+        parts = (self.name, self.sheet, self.extent, self.left_out, self.offer, self.options, self.search)
         others = sum(part.sizeHint().height() + theme.SPACING for part in parts if not part.isHidden())
         needed = (n_columns + 1) * max(self.columns.sizeHintForRow(0), 0) + others + 3 * theme.SPACING
         self.notes.allow(max(self.height() - needed, NOTES_HEIGHT))
@@ -90,7 +92,7 @@ class DataPanel(QWidget):
     def _choose_sheet(self, sheet: str) -> None:
         if self._shown and self._shown.source and sheet != self._shown.source.sheet:
             self.sheet.setCurrentText(self._shown.source.sheet or "")  # until the other has been read
-            reread(self._controller, "Change sheet", ImportOptions(sheet=sheet))
+            choose_sheet(self._controller, sheet)
 
     def _refresh(self) -> None:
         document = self._controller.document
@@ -111,6 +113,7 @@ class DataPanel(QWidget):
         self.sheet.setVisible(self.sheet.count() > 1)
         self.options.setVisible(source is not None)
         self.notes.show_notes(data.notes, source.sheet if source else None)
+        self.offer.show_for(data)
         self.columns.show_data(data)
         self._share_height()
 
@@ -119,6 +122,49 @@ class DataPanel(QWidget):
         lines += [f"Only rows where {document.row_filter}"] if document.row_filter else []
         self.left_out.setText("\n".join(lines))
         self.left_out.setVisible(bool(lines))
+
+
+def _link(text: str) -> QPushButton:
+    button = QPushButton(literal(text))
+    button.setCursor(Qt.CursorShape.PointingHandCursor)
+    theme.style(
+        button,
+        "QPushButton { border: 0; padding: 0; color: $accent }"
+        "QPushButton:hover, QPushButton:focus { text-decoration: underline }",
+    )
+    return button
+
+
+class _StackOffer(QFrame):
+    """Shown while the table seems to hold replicates side by side."""
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self._step: Stack | None = None
+        self._label, button = Label(wrap=True), _link("Stack replicates")
+        self._label.setMinimumWidth(1)
+        button.clicked.connect(self._stack)
+        self.setObjectName("offer")
+        theme.style(self, "#offer { background: $accent_wash; border-radius: 5px } QLabel { color: $ink }")
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 6, 6, 6)
+        layout.setSpacing(3)
+        layout.addWidget(self._label)
+        layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
+        self.hide()
+
+    def show_for(self, data: Dataset) -> None:
+        stacked = any(isinstance(step, Stack) for step in data.steps)
+        self._step = None if stacked else suggested_stack(data.table)
+        if self._step:
+            first, last = quoted(self._step.columns[0]), quoted(self._step.columns[-1])
+            self._label.setText(f"{first} to {last} look like replicates. Stacked, they are fitted together.")
+        self.setVisible(self._step is not None)
+
+    def _stack(self) -> None:
+        if self._step:
+            revise(self._controller, "Stack replicates", self._step)
 
 
 class _Notes(QScrollArea):
@@ -160,13 +206,7 @@ class _Notes(QScrollArea):
                 card, ".QFrame { background: $warning_wash; border-radius: 5px } QLabel { color: $ink }"
             )
         if note.other_options is not None:
-            button, options = QPushButton(literal(note.other_label)), replace(note.other_options, sheet=sheet)
-            button.setCursor(Qt.CursorShape.PointingHandCursor)
-            theme.style(
-                button,
-                "QPushButton { border: 0; padding: 0; color: $accent }"
-                "QPushButton:hover, QPushButton:focus { text-decoration: underline }",
-            )
+            button, options = _link(note.other_label), replace(note.other_options, sheet=sheet)
             button.clicked.connect(lambda: reread(self._controller, note.other_label, options))
             layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         return card

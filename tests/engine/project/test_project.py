@@ -20,9 +20,10 @@ from engine.models.specs import (
 from engine.problems import Refusal
 from engine.project import load_project, save_project
 from engine.revisions import revise
+from engine.table.dataset import SheetLeft
 from engine.table.importing import open_dataset, paste_dataset
 from engine.table.source import ImportOptions
-from engine.table.steps import AddColumn, RemoveColumn, RenameColumn, SetCells, SetKind, Stack
+from engine.table.steps import AddColumn, Relabel, RemoveColumn, RenameColumn, SetCells, SetKind, Stack
 
 VERSION_1 = Path(__file__).with_name("version1.fitwright")
 CELLS = "Trial\n\nday;d;lot;spare;A;B\n01/02/2024;1;7;0;2,1;3\n02/02/2024;2;7;0;-9;5,2\n"
@@ -59,14 +60,24 @@ def full_document():
         SetCells("B", (0,), ("3.1",)),
         RenameColumn("d", "dose"),
         SetKind("lot", "category"),
+        Relabel("lot", (("7", "old"),)),
         RemoveColumn("spare"),
     ]
     document = revise(document, *steps, AddColumn("ld", "log(dose)"), Stack(("A", "B"))).exclude(
         np.array([6])
     )
     truth = Truth("value = a*dose", (("a", 2.0),), 0.5)
+    other = revise(Document(paste_dataset("u,v\n1,2\n3,4"), analyses[:1]), AddColumn("w", "u + v")).data
+    other = replace(other, source=replace(other.source, sheets=("Other",), sheet="Other"))
+    data = replace(document.data, other_sheets=(SheetLeft(other, np.array([1]), "u > 0", "Line"),))
     return replace(
-        document, analyses=analyses, current=2, row_filter="dose < 100", truths=(truth,), view="Summary"
+        document,
+        data=data,
+        analyses=analyses,
+        current=2,
+        row_filter="dose < 100",
+        truths=(truth,),
+        view="Summary",
     )
 
 
@@ -124,6 +135,8 @@ def test_one_bad_model_does_not_cost_the_rest(tmp_path):
         (lambda m: m["document"]["data"]["table"].update(rows=7), "do not fit"),
         (lambda m: m["document"].update(excluded="arrays/0"), "excluded rows"),
         (lambda m: m["document"].update(excluded="nowhere"), "missing"),
+        (lambda m: m["document"]["data"]["other_sheets"][0].update(excluded="arrays/0"), "excluded rows"),
+        (lambda m: m["document"]["data"]["other_sheets"][0]["data"].update(source=None), "not a sheet"),
     ],
 )
 def test_refusals(tmp_path, change, cause):

@@ -1,0 +1,111 @@
+"""Recognise replicates that stand side by side, from their columns' names."""
+
+import re
+from collections.abc import Sequence
+from itertools import count, groupby, zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.table.steps import Stack
+from engine.table.table import Table
+
+MOST_OTHER_COLUMNS = 4  # with more, numbered columns are rather the variables of a survey
+SAMPLE_ROWS = 1000
+MOST_SCATTER = 0.1  # the share of the variance that lies between replicates
+
+_WORD = r"y|r|n|rep(?:l|licate|eat)?|trial|run|well|read(?:ing)?|measurement"
+_NUMBERED = re.compile(
+    r"(?P<group>.*?)[ _.:(-]*"
+    rf"(?P<replicate>(?P<word>(?<![^\W_])(?:{_WORD})[ _.]*)?#?(?<!\d)(?P<number>\d\d?))\)?",
+    re.I,
+)
+_UNNAMED = re.compile(r"Column \d+")  # as the importer calls a column without a heading
+
+
+class Replicate(NamedTuple):
+    group: str
+    label: str
+    number: int  # 0 if the name has none
+    worded: bool = False  # the name says what it is, as "Rep 1" does
+
+
+def groups_and_replicates(names: Sequence[str]) -> tuple[list[str], list[str]] | None:
+    """Each name's group and replicate; None unless the names have several groups and some replicates."""
+    parts = _replicates(names)
+    groups = [part.group for part in parts]
+    if not all(groups) or not all(part.number for part in parts) or not 1 < len(set(groups)) < len(groups):
+        return None
+    return groups, [part.label for part in parts]
+
+
+def has_groups(step: Stack) -> bool:
+    """Whether the step makes a category of groups beside one of replicates."""
+    return bool(step.replicate_name) and groups_and_replicates(step.columns) is not None
+
+
+def suggested_stack(table: Table) -> Stack | None:
+    """The step that stacks the table's replicates, if it seems to have some."""
+    groups = _replicated_groups(table)
+    names = tuple(name for group in groups for name in group)
+    if not names or len(table.columns) - len(names) > MOST_OTHER_COLUMNS:
+        return None
+    split = groups_and_replicates(names) is not None
+    worded = all(part.worded for part in _replicates(names))
+    if not (split or (len(groups) == 1 and (worded or _agree(table, names)))):
+        return None
+    value, group, replicate = (_unused(name, table) for name in ("value", "group", "replicate"))
+    return Stack(names, value, group, replicate) if split else Stack(names, value, replicate, "")
+
+
+def _replicates(names: Sequence[str]) -> list[Replicate]:
+    """A heading that was repeated, or merged over several columns, is itself the first replicate."""
+    parts: list[Replicate] = []
+    counts: dict[str, int] = {}  # of the columns under each heading
+    known = set(names)
+    for name, following in zip_longest(names, names[1:], fillvalue=""):
+        heading = name.rpartition(" ")[0]
+        if _UNNAMED.fullmatch(name):
+            heading = parts[-1].group if parts else ""
+        elif f"{name} 2" in known or _UNNAMED.fullmatch(following):
+            heading, counts[name] = name, 0
+        elif not name[-1:].isdecimal():
+            heading = ""
+        if heading in counts:
+            counts[heading] += 1
+            parts.append(Replicate(heading, str(counts[heading]), counts[heading]))
+        else:
+            parts.append(_numbered(name))
+    return parts
+
+
+def _numbered(name: str) -> Replicate:
+    match = None if _UNNAMED.fullmatch(name) else _NUMBERED.fullmatch(name)
+    if match is None or re.search(r"\d[.,]\d+$", name):  # 0.5 is a dose
+        return Replicate(name, "", 0)
+    return Replicate(match["group"], match["replicate"], int(match["number"]), bool(match["word"]))
+
+
+def _replicated_groups(table: Table) -> list[list[str]]:
+    """Neighbouring columns of numbers that count from 1. Those called x1, x2 and so on are predictors."""
+    names = [column.name for column in table.columns if column.kind == "number"]
+    groups = []
+    for group, members in groupby(zip(names, _replicates(names), strict=True), lambda pair: pair[1].group):
+        numbers = {name: part.number for name, part in members}
+        counting = list(numbers.values()) == list(range(1, len(numbers) + 1))
+        if len(numbers) > 1 and counting and group.casefold() != "x":
+            groups.append(list(numbers))
+    return groups
+
+
+def _agree(table: Table, names: Sequence[str]) -> bool:
+    """Whether the columns differ far less within a row than from row to row."""
+    values = np.array([table[name].values[:SAMPLE_ROWS] for name in names])
+    values = values[:, ~np.isnan(values).any(axis=0)]
+    with np.errstate(all="ignore"):
+        return values.shape[1] > 2 and bool(values.var(axis=0, ddof=1).mean() < MOST_SCATTER * values.var())
+
+
+def _unused(stem: str, table: Table) -> str:
+    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+    return next(name for name in names if name not in table)
