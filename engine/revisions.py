@@ -194,11 +194,14 @@ def _by_group(model: Model, step: Stack) -> Model:
 
 
 def _follow_rename(document: Document, step: RenameColumn) -> Document:
+    def renamed(rows: Table | None) -> Table | None:
+        return renamed_table(rows, step) if rows and step.column in rows and step.name not in rows else rows
+
     def follow(analysis: Analysis) -> Analysis:
-        model, rows = with_column_renamed(analysis.model, step.column, step.name), analysis.new_rows
-        if rows is not None and step.column in rows and step.name not in rows:
-            rows = renamed_table(rows, step)
-        return replace(analysis, model=model, new_rows=rows)
+        model = with_column_renamed(analysis.model, step.column, step.name)
+        return replace(
+            analysis, model=model, new_rows=renamed(analysis.new_rows), unknowns=renamed(analysis.unknowns)
+        )
 
     return replace(
         document,

@@ -72,7 +72,7 @@ def _same_file(one: Path, other: Path) -> bool:
 def _bulk(document: Document) -> int:
     """About how many bytes the tables take."""
     sheets = [document.data, *(sheet.data for sheet in document.data.other_sheets)]
-    tables = [each.new_rows for each in document.analyses]
+    tables = [rows for each in document.analyses for rows in (each.new_rows, each.unknowns)]
     tables += [table for data in sheets for table in (data.table, data.imported)]
     columns = {id(column.values): column for table in tables if table for column in table.columns}.values()
     return sum(column.values.nbytes + sum(len(level) for level in column.levels) for column in columns)

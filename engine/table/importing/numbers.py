@@ -33,6 +33,7 @@ _FLAGGED = re.compile(
     |(?P<letters>\ (?:[bepruEPR]|be|bep|bu|ep|eu|pu)|(?:(?<=[.,]9)|(?<=[.,]99))[Er]))""",
     re.VERBOSE,
 )
+FEWEST_FLAGGED = 3  # cells of a column; fewer may be slips of the hand, and count as stray text
 _VALID = {
     mark: re.compile(
         rf"(?:9*|9{{1,3}}(?P<group>[{other} '’])(?:999(?P=group))*999|9{{1,2}}(?:[{other}]99)+[{other}]999)"
@@ -149,8 +150,10 @@ class Numerals:
         forms = [(form, members) for shape, members in shapes.items() if (form := number_form(shape))]
         # Where every number has a letter after it, the letter is rather a unit or part of a label.
         lettered = not n_bare and all(_is_lettered(form) for form, _ in forms)
+        n_flagged = sum(counts[members].sum() for form, members in forms if form.flag)
         for form, members in () if lettered else forms:
-            self._add(form, members)
+            if not form.flag or n_flagged >= FEWEST_FLAGGED:
+                self._add(form, members)
 
     def _add(self, form: Form, members: list[int]) -> None:
         first, texts = form.digits.start, self._texts

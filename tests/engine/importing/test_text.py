@@ -173,6 +173,7 @@ CASES = {
         "g\ty\na\t2.5 p\nb\t4 \nc\t: c\nd\t7.7*\ne\t:\nf\t153.1E\ng\t-3 [p]",
         {"g": "a b c d e f g", "y": "2.5 4 _ 7.7 _ 153.1 -3"},
     ),
+    "a lone flag": ("x,y\n1,2.5\n2,7.7*\n3,8\n4,9", {"x": "1 2 3 4", "y": "2.5 _ 8 9"}),
     "no flags": (
         "y;\n" + "1.5;\n" * 7 + "<0.05*;\n3 d;\n150 bp;\n4.7n;\n2 (g);\n3 or so;\n2;",
         {"y": "1.5 " * 7 + "_ _ _ _ _ _ 2"},
@@ -238,7 +239,7 @@ def test_a_line_with_an_extra_cell_is_reported_and_not_shifted():
 
 @pytest.mark.parametrize(
     ("text", "said"),
-    [("x,y\n1,2.5\n2,7.7*", "“7.7*” in row 2"), ("g,y\nShell,5\nBP,7\nTotal,3", "Kept row 3")],
+    [("x,y\n1,2.5\n2,7.7*\n3,8*\n4,9*", "“7.7*” in row 2"), ("g,y\nShell,5\nBP,7\nTotal,3", "Kept row 3")],
 )
 def test_a_flag_or_a_kept_total_is_reported(text, said):
     assert any(note.serious and said in note.text for note in paste_dataset(text).notes)
@@ -246,7 +247,7 @@ def test_a_flag_or_a_kept_total_is_reported(text, said):
 
 def test_a_flag_late_in_a_long_file(tmp_path):
     lines = [f"{i},{i}.5" for i in range(20_000)]
-    lines[15_000] += " p"
+    lines[15_000:15_003] = [f"{line} p" for line in lines[15_000:15_003]]
     (tmp_path / "f.csv").write_text("\n".join(["x,y", *lines]))
     data = open_dataset(tmp_path / "f.csv")
     assert data.table["y"].values[15_000] == 15_000.5

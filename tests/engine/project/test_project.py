@@ -46,7 +46,11 @@ def full_document():
         Analysis(
             "Power", curve, {"model:Line": True, "x": "dose"}, paste_dataset("dose,group\n3,A\n5,B").table
         ),
-        Analysis("Median", LinearModel(formula="value ~ dose", errors="laplace", offset="ld")),
+        Analysis(
+            "Median",
+            LinearModel(formula="value ~ dose", errors="laplace", offset="ld"),
+            unknowns=paste_dataset("value,Sample\n4,A1\n9,A2").table,
+        ),
         Analysis("Robust", LinearModel(formula="value ~ dose", method="ml", covariance="hc3", intervals="z")),
         Analysis("Odds", GeneralizedModel(formula="group ~ dose", family="binomial", event="A")),
         Analysis("Weighted", replace(curve, weighting="1/y"), {"fit.title": "Yield", "fit.x_log": True}),
