@@ -10,6 +10,7 @@ from statistics import median
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, QPointF
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.report.content import Axis, Figure, Points
@@ -26,9 +27,15 @@ def run() -> Iterator[Result]:
     x = random.normal(size=ROWS)
     y = x + random.normal(size=ROWS)
     x[0], y[0] = OUTLIER
-    ours, peers = _time_ours(application, x, y), _time_peer(application, x, y)
+    ours, peers = _time_ours(application, x, y), _time_peer(x, y)
     for job, mine, peer in zip(("first picture", "pan or zoom frame"), ours, peers, strict=True):
         yield Result(f"Scatter of {ROWS:,} points: {job}", mine, "pyqtgraph scatter", peer, 10)
+
+
+def _put_on_screen(plot):
+    plot.resize(*SIZE)
+    plot.show()
+    assert QTest.qWaitForWindowExposed(plot)  # until then, painting does nothing
 
 
 def _frame_time(view_box, finish):
@@ -49,9 +56,7 @@ def _time_ours(application, x, y):
     from gui.plotting.plot import Plot
 
     plot = Plot(lambda *_: "")
-    plot.resize(*SIZE)
-    plot.show()
-    application.processEvents()
+    _put_on_screen(plot)
 
     def finish():
         plot.viewport().repaint()
@@ -74,13 +79,11 @@ def _time_ours(application, x, y):
     return first, frame
 
 
-def _time_peer(application, x, y):
+def _time_peer(x, y):
     import pyqtgraph as pg
 
     plot = pg.PlotWidget()
-    plot.resize(*SIZE)
-    plot.show()
-    application.processEvents()
+    _put_on_screen(plot)
 
     def first_picture():
         plot.clear()
