@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
-    QImageReader,
+    QImage,
     QResizeEvent,
     QTextBlock,
     QTextCursor,
@@ -143,7 +143,13 @@ class _Page(QTextBrowser):
         while not (cursor := self.document().find("\N{OBJECT REPLACEMENT CHARACTER}", cursor)).isNull():
             picture = cursor.charFormat().toImageFormat()
             if picture.isValid():
-                picture.setWidth(min(room, QImageReader(str(self._folder / picture.name())).size().width()))
+                image = QImage(self._folder / picture.name())
+                picture.setWidth(width := max(min(room, image.width()), 1))
+                pixels = round(width * self.devicePixelRatioF())  # Qt's own scaling would be jagged
+                smooth = image.scaledToWidth(pixels, Qt.TransformationMode.SmoothTransformation)
+                self.document().addResource(
+                    QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), smooth
+                )
                 cursor.setCharFormat(picture)
 
 

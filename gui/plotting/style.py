@@ -33,6 +33,7 @@ class Style:
         font.setFamilies(["Arial", "Helvetica", "Liberation Sans", QGuiApplication.font().family()])
         font.setPixelSize(PRINT_FONT_PIXELS)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)  # so that text scales evenly
+        font.setFeature(QFont.Tag("liga"), 0)  # a search of the PDF would miss "fit" set as one glyph
         return Style(QColor("white"), QColor("black"), font, for_print=True)
 
     @property

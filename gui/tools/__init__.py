@@ -7,9 +7,9 @@ from functools import cache
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QWidget
 
+from engine.conversions import as_distribution, as_likelihood
 from engine.document import Analysis, Document
 from engine.examples import DISTRIBUTION_EXAMPLE, LIKELIHOOD_EXAMPLE, Example
-from engine.first_model import as_distribution, as_likelihood
 from engine.models.specs import Model
 from engine.table.table import Table
 from gui.controller import Controller

@@ -1,5 +1,6 @@
 """Linear models and GLMs on awkward tables, beside the faster of glum and statsmodels where both apply."""
 
+import tracemalloc
 import warnings
 
 import numpy as np
@@ -84,16 +85,30 @@ def _logit(text, frame):
     return smf.logit(text, frame).fit(disp=0)
 
 
+def cost(frame, options):
+    """The time of a fit, and the most memory that it allocates, its copy of the table included."""
+    seconds, _ = ours(frame, repeats=2, **options)
+    tracemalloc.start()
+    ours(frame, repeats=1, **options)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return np.array([seconds, peak])
+
+
 def growth():
     for name, make, options in (
         ("OLS", ordinary, {"rows": True}),
         ("Logistic", logistic, {"family": "binomial"}),
         ("Poisson", counts, {"family": "poisson"}),
     ):
-        short, long = (ours(make(n), repeats=2, **options)[0] for n in (MILLION, 10 * MILLION))
-        yield Result(
-            f"{name}: time at 10,000,000 rows over that at 1,000,000", long / short, target=13, unit="x"
-        )
+        short, long = (cost(make(n), options) for n in (MILLION, 10 * MILLION))
+        for what, factor in zip(("time", "memory"), long / short, strict=True):
+            yield Result(
+                f"{name}: {what} at 10,000,000 rows over that at 1,000,000",
+                float(factor),
+                target=13,
+                unit="x",
+            )
 
 
 def run():

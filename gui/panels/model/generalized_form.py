@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from engine.first_model import as_linear, family_for, suits
+from engine.conversions import as_linear
+from engine.first_model import family_for, suits
 from engine.formula.parser import parse_expression
 from engine.formula.spelling import quote_name
 from engine.models.families import FAMILIES, FAMILY_BY_NAME, GAUSSIAN

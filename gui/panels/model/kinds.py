@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.first_model import as_curve, as_distribution, as_generalized, as_likelihood, as_linear
+from engine.conversions import as_curve, as_distribution, as_generalized, as_likelihood, as_linear
 from engine.models.specs import (
     CurveModel,
     DistributionModel,

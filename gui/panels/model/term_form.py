@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
-from engine.first_model import as_curve, as_generalized
+from engine.conversions import as_curve, as_generalized
 from engine.formula.parser import is_formula, parse_equation
 from engine.formula.spelling import display, quote_name
 from engine.formula.tree import Name, apply

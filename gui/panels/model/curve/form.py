@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
-from engine.first_model import as_linear
+from engine.conversions import as_linear
 from engine.formula.parser import is_formula
 from engine.formula.spelling import display, quote_name
 from engine.formula.tree import apply, names_in

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from functools import partial
 
+from engine.conversions import likelihood_columns
 from engine.document import Document
-from engine.first_model import likelihood_columns
 from engine.models.curves.editing import setting_of, with_setting
 from engine.models.likelihood.editing import fix_at_estimate, with_density, with_swapped
 from engine.models.likelihood.templates import TEMPLATES, recognise
