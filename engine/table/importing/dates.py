@@ -114,7 +114,7 @@ class DateForm:
         if len(self.part("year")) == 2:
             year = FIRST_YEAR_OF_TWO_DIGITS + (year - FIRST_YEAR_OF_TWO_DIGITS) % 100
         months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-        days = months.astype("datetime64[D]") + (day - 1)
+        days = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
         sound &= (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months) & (hour <= 24)
         sound &= (year >= 1000) & ((year < 2300) | bool(self.part("day") or self.part("first")))
         return np.where(
