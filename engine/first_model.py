@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -89,11 +90,14 @@ def _merit_as_response(last: Column, column: Column) -> tuple[int, bool]:
 
 
 def _merit_as_predictor(response: Column, column: Column) -> tuple[bool, int, float]:
+    """A number rather than a category; then by its name; then by its correlation."""
     pairs = np.array([column.values[:SAMPLE], response.values[:SAMPLE]], float)
     pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
     with np.errstate(all="ignore"):
         closeness = np.nan_to_num(abs(np.corrcoef(pairs)[0, 1])) if pairs.shape[1] > 2 else 0
-    return column.kind != "category", _words(column, PREDICTOR_WORDS, RESPONSE_WORDS), float(closeness)
+    replicate = column.name.rstrip(digits) == response.name.rstrip(digits)  # as "Rep 2" is of "Rep 3"
+    by_name = _words(column, PREDICTOR_WORDS, RESPONSE_WORDS) - 2 * replicate
+    return column.kind != "category", by_name, float(closeness)
 
 
 def _words(column: Column, favoured: set[str], opposed: set[str]) -> int:

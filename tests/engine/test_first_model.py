@@ -19,6 +19,7 @@ COUNTING = np.arange(1, 31)
         ({"age": NOISE[0], "died": (NOISE[1] > 0) * 1}, "died ~ age", "glm"),
         ({"age": NOISE[0], "bmi": NOISE[1], "ill": ["Yes", "No"] * 15}, "ill ~ age", "glm"),
         ({"x": NOISE[0], "b": NOISE[1], "flag": COUNTING % 2, "gears": COUNTING % 4}, "b ~ x", "linear"),
+        ({"a": NOISE[0], "r1": NOISE[1], "r2": NOISE[1] + NOISE[2]}, "r2 ~ a", "linear"),
         ({"body mass": NOISE[0]}, "`body mass` ~ 1", "linear"),
     ],
 )

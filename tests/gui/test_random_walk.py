@@ -114,6 +114,7 @@ def texts(page):
     ]
 
 
+@np.errstate(all="ignore")  # as on the worker
 def check_against_a_fresh_fit(user):
     """A copy of the table is unknown to every cache."""
     user.settle()

@@ -24,6 +24,7 @@ from engine.table.table import Table
 from engine.wording import count, listing, quoted
 
 ALIASED = "aliased"
+LARGEST_OFFSET = 1e100
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -111,7 +112,10 @@ def term_sample(
 
 def offset_values(model: TermModel, sample: Sample) -> Floats | None:
     offset = offset_of(model)
-    return None if offset is None else evaluate(offset, sample.table)
+    values = None if offset is None else evaluate(offset, sample.table)
+    if values is not None and np.abs(values).max() > LARGEST_OFFSET:
+        raise Refusal("The offset is too large to compute with.")
+    return values
 
 
 def pose(

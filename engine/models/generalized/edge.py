@@ -53,13 +53,17 @@ def interior_point(objective: Objective, origin: Floats, directions: Floats) -> 
     ):
         return origin
     with np.errstate(all="ignore"):
-        scale = float(np.clip(np.abs(link.predictor(np.abs(objective.response).mean())), 1e-300, 1e300))
+        scale = float(
+            np.clip(np.abs(link.predictor(np.abs(objective.response).mean())) or 1.0, 1e-300, 1e300)
+        )
     block = basis.block(slice(0, n))
     columns = block.times(basis.padded(directions.T)).T
     norms = np.maximum(np.abs(columns).max(axis=0), 1e-300)
     fixed = (
         block.times(basis.padded(origin)) + (0 if objective.offset is None else objective.offset)
     ) / scale
+    if not (np.isfinite(fixed).all() and np.isfinite(columns).all()):
+        return origin
     # Each side is sign * predictor + margin <= limit.
     sides = [(1.0, 0.0)] if link.name == "log" else [(-1.0, 0.0)]
     if link.name == "identity" and np.isfinite(domain.upper):

@@ -29,6 +29,7 @@ def floored_root(information: Floats) -> Floats:
     root = inverse_root(information)
     if root is not None:
         return root
+    information = np.nan_to_num(information, posinf=1e300, neginf=-1e300)  # from a mean at the very edge
     norms = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-200))[:, None]
     values, vectors = np.linalg.eigh(information / norms / norms.T)
     return vectors / np.sqrt(np.maximum(np.abs(values), 1e-14)) / norms

@@ -8,6 +8,7 @@ from engine.blocks import sum_blocks
 
 # Beyond this multiple of the largest mean, the extra variance is below rounding in the score.
 LARGEST_RATIO = 1e6
+SMALLEST = 1e-12  # reached only where the means are absurd, as with a count for an offset
 
 
 class ThetaSolver:
@@ -24,13 +25,14 @@ class ThetaSolver:
         if excess <= 0:
             return np.inf
         theta = start if np.isfinite(start) else float(self._weights @ means**2) / excess
-        lower, upper, ceiling = 0.0, np.inf, LARGEST_RATIO * max(float(means.max()), 1.0)
+        theta = float(np.fmax(theta, SMALLEST))
+        lower, upper, ceiling = SMALLEST / 2, np.inf, LARGEST_RATIO * max(float(means.max()), 1.0)
         for _ in range(100):
             slope, curvature = self._derivatives(theta, means)
             lower, upper = (theta, upper) if slope > 0 else (lower, theta)
             bend = slope + theta * curvature  # in log(theta), less a factor of theta
             step = float(np.clip(-slope / bend, -2, 2)) if bend < 0 else np.sign(slope) * 2
-            theta *= np.exp(step)
+            theta = float(np.fmax(theta * np.exp(step), SMALLEST))
             if abs(step) < 1e-6 or upper < lower * (1 + 1e-10):
                 break
             if not lower < theta < upper:

@@ -84,6 +84,14 @@ def test_even_counts_give_an_infinite_theta_and_the_poisson_fit():
     assert_allclose(result.parameters().se, fit(rows, "y ~ x", family="poisson").parameters().se)
 
 
+def test_an_absurd_offset_gives_a_verdict_and_no_crash():
+    rows = {"x": [1, 2, 3, 4, 5, 6], "y": [0, 3, 1, 9, 2, 14], "t": [90, -160, 30, -70, 200, 10]}
+    with np.errstate(all="ignore"):
+        assert fit(rows, "y ~ x", family="negative-binomial", offset="t").fit.theta > 0
+    with pytest.raises(Refusal, match="offset is too large"):
+        fit(rows, "y ~ x", family="poisson", offset="1e300*t")
+
+
 def test_likelihoods_are_maximal_and_keep_their_constants():
     frame = survey()
     gamma = fit(frame, "size ~ x", family="gamma", weights="w")
