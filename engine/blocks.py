@@ -50,9 +50,9 @@ def single_threaded_blas() -> Iterator[None]:
                 _limit.close()
 
 
-def sparing_blas(n_rows: int) -> AbstractContextManager[None]:
+def sparing_blas(n_rows: int, above: int = 20_000) -> AbstractContextManager[None]:
     """For a whole job of many passes: after each call, BLAS's threads spin on the cores that ours need."""
-    return single_threaded_blas() if n_rows > 20_000 else nullcontext()
+    return single_threaded_blas() if n_rows > above else nullcontext()
 
 
 def _map_runs(work: Callable[[Iterator[slice]], T], n_rows: int, width: int) -> Iterator[T]:

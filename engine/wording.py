@@ -1,7 +1,7 @@
 """Numbers and lists as they are written for people."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from engine.arrays import Integers
@@ -67,3 +67,8 @@ def did_you_mean(name: str, known: Sequence[str]) -> str:
     by_folded = {candidate.casefold(): candidate for candidate in known}
     matches = get_close_matches(name.casefold(), by_folded, n=1)
     return f" Did you mean {quoted(by_folded[matches[0]])}?" if matches else ""
+
+
+def roundings(value: float) -> Iterator[float]:
+    """The value to ever more significant digits, from four to all."""
+    return (float(f"{value:.{digits}g}") for digits in range(4, 18))

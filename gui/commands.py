@@ -19,7 +19,7 @@ from gui.controller import NO_ROWS
 from gui.help import HelpWindow
 from gui.panels.data.actions import DataActions
 from gui.tools import tool_actions
-from gui.widgets import action, icon, literal, tooltip
+from gui.widgets import action, bring_up, icon, literal, tooltip
 
 if TYPE_CHECKING:
     from gui.main_window import MainWindow
@@ -86,9 +86,7 @@ class Commands(QObject):
         self._refresh()
 
     def show_help(self) -> None:
-        self.help_window.show()
-        self.help_window.raise_()
-        self.help_window.activateWindow()
+        bring_up(self.help_window)
 
     @cached_property
     def help_window(self) -> HelpWindow:

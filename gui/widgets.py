@@ -25,6 +25,12 @@ def _icon_font() -> qtawesome.IconicFont:
     return qtawesome.IconicFont(("mdi6", font, names))
 
 
+def bring_up(window: QWidget) -> None:
+    window.show()
+    window.raise_()
+    window.activateWindow()
+
+
 def icon(name: str, colour: str = "ink") -> QIcon:
     """A Material Design icon, such as "content-save-outline", in a colour that follows the theme."""
     tint = theme.live_colour(colour)

@@ -23,7 +23,7 @@ from engine.models.sample import Sample
 from engine.models.specs import DistributionModel
 from engine.problems import Notice
 from engine.report.content import Block, Facts, Paragraph
-from engine.report.data import parameter_records, plain
+from engine.report.data import parameter_records, plain, warning_records
 from engine.report.scene import import_notices
 from engine.report.views.likelihoods import ranking
 from engine.wording import count
@@ -52,7 +52,7 @@ def distribution(arguments: Namespace) -> str:
         "level": model.level,
         "fits": [_fit_data(fit) for fit in field.fits],
         "not_fitted": [{"name": each.name, "reason": reason} for each, reason in field.unsuited],
-        "warnings": _warnings(notices),
+        "warnings": warning_records(notices),
     }
     return json_text(plain(data))
 
@@ -67,10 +67,6 @@ def _field(sample: Sample, model: DistributionModel, names: list[str] | None) ->
     )
 
 
-def _warnings(notices: tuple[Notice, ...]) -> list[dict[str, str]]:
-    return [{"code": notice.code, "message": notice.message} for notice in notices]
-
-
 def _fit_data(fit: DistributionFit) -> dict[str, Any]:
     result = Result(fit)
     data = {
@@ -80,7 +76,7 @@ def _fit_data(fit: DistributionFit) -> dict[str, Any]:
         "intervals": result.uncertainty.intervals,
         "log_likelihood": fit.likelihood.maximum,
         **asdict(criteria(fit)),
-        "warnings": _warnings(ranking.own_notices(fit)),
+        "warnings": warning_records(ranking.own_notices(fit)),
     }
     if (sd := ranking.unbiased_sd(fit)) is not None:
         data["unbiased_sd"] = sd

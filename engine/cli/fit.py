@@ -26,7 +26,7 @@ from engine.models.specs import (
 )
 from engine.problems import Notice, Refusal
 from engine.report.content import Cell, Paragraph
-from engine.report.data import fit_data, plain
+from engine.report.data import fit_data, plain, warning_records
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
 from engine.report.views.compare import comparison_blocks
@@ -53,7 +53,7 @@ def fit(arguments: Namespace) -> str:
     if normal := against_normal(scene.table, scene.fit):
         data["errors"]["against_normal"] = plain(asdict(normal))
     data["n_excluded"] = scene.n_excluded
-    data["warnings"] += [{"code": notice.code, "message": notice.message} for notice in notices]
+    data["warnings"] += warning_records(notices)
     return json_text(data)
 
 

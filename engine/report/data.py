@@ -1,6 +1,7 @@
 """Results as JSON-ready data, under the names that scripts rely on."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -10,6 +11,7 @@ from engine.inference.comparison import RatioTest
 from engine.inference.result import Result
 from engine.inference.statistics import criteria, explained, is_least_squares, null_deviance, sigmas
 from engine.models.design.problem import TermFit
+from engine.problems import Notice
 from engine.table.table import Table
 
 
@@ -23,6 +25,10 @@ def plain(value: Any) -> Any:
         return [plain(part) for part in value]
     value = value.item() if isinstance(value, np.generic) else value
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def warning_records(notices: Iterable[Notice]) -> list[dict[str, str]]:
+    return [{"code": notice.code, "message": notice.message} for notice in notices]
 
 
 def records(columns: dict[str, Any]) -> list[dict[str, Any]]:
@@ -56,7 +62,7 @@ def fit_data(
         "log_likelihood": fit.likelihood.maximum,
         **asdict(criteria(fit)),
         "diagnostics": asdict(result.diagnostics),
-        "warnings": [{"code": notice.code, "message": notice.message} for notice in result.notices],
+        "warnings": warning_records(result.notices),
     }
     if (theta := getattr(fit, "theta", None)) is not None:
         data["theta"] = theta

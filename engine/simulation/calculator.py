@@ -123,8 +123,7 @@ class Calculator:
     def with_new_column(self, document: Document) -> Document:
         """One value for each row of the table; for an empty table, as many as were asked for."""
         table = document.table
-        names = (_COLUMN, *(f"{_COLUMN}_{index}" for index in range(2, len(table.names) + 3)))
-        name = next(name for name in names if name not in table)
+        name = table.unused_name(_COLUMN)
         column = Column.of_numbers(name, self.sample(table.n_rows or None))
         texts = tuple("" if np.isnan(value) else f"{value:.17e}" for value in column.values.tolist())
         return revise(document, AddColumn(name), SetCells(name, tuple(range(len(texts))), texts))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count, groupby, zip_longest
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +54,7 @@ def suggested_stack(table: Table) -> Stack | None:
     worded = all(part.worded for part in _replicates(names))
     if not (split or (len(groups) == 1 and (worded or _agree(table, names)))):
         return None
-    value, group, replicate = (_unused(name, table) for name in ("value", "group", "replicate"))
+    value, group, replicate = map(table.unused_name, ("value", "group", "replicate"))
     return Stack(names, value, group, replicate) if split else Stack(names, value, replicate, "")
 
 
@@ -104,8 +104,3 @@ def _agree(table: Table, names: Sequence[str]) -> bool:
     values = values[:, ~np.isnan(values).any(axis=0)]
     with np.errstate(all="ignore"):
         return values.shape[1] > 2 and bool(values.var(axis=0, ddof=1).mean() < MOST_SCATTER * values.var())
-
-
-def _unused(stem: str, table: Table) -> str:
-    names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in names if name not in table)

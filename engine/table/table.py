@@ -124,6 +124,11 @@ class Table:
             raise Refusal(f"There is no column {quoted(name)}.{did_you_mean(name, self.names) or known}")
         return self._by_name[name]
 
+    def unused_name(self, stem: str) -> str:
+        """The stem itself, or else stem_2, stem_3 and so on."""
+        names = (f"{stem}_{number}" if number > 1 else stem for number in range(1, len(self.columns) + 2))
+        return next(name for name in names if name not in self)
+
     def select(self, names: Iterable[str]) -> Table:
         return Table(tuple(self[name] for name in dict.fromkeys(names)), self.n_rows)
 

@@ -13,7 +13,7 @@ from engine.examples import DISTRIBUTION_EXAMPLE, LIKELIHOOD_EXAMPLE, Example
 from engine.models.specs import Model
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.widgets import action
+from gui.widgets import action, bring_up
 
 
 def tool_actions(window: QWidget, controller: Controller) -> list[QAction]:
@@ -47,7 +47,7 @@ def tool_actions(window: QWidget, controller: Controller) -> list[QAction]:
         action(
             window,
             "Distribution &calculator…",
-            lambda: _bring_up(calculator()),
+            lambda: bring_up(calculator()),
             "calculator-variant-outline",
             "Ctrl+Shift+D",
             "Densities, probabilities, quantiles and random samples",
@@ -55,7 +55,7 @@ def tool_actions(window: QWidget, controller: Controller) -> list[QAction]:
         action(
             window,
             "&Simulate…",
-            lambda: _bring_up(simulator()),
+            lambda: bring_up(simulator()),
             "dice-multiple-outline",
             "Ctrl+Shift+M",
             "Draw data from a model that you know to be true",
@@ -77,9 +77,3 @@ def _add_model(
         controller.run("open", example.document, controller.open, label="Opening the example")
     else:
         controller.edit(f"Add a {name.lower()}", add)
-
-
-def _bring_up(dialog: QDialog) -> None:
-    dialog.show()
-    dialog.raise_()
-    dialog.activateWindow()

@@ -1,14 +1,13 @@
 """Fit a curve model to a table."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.blocks import fill_blocks, single_threaded_blas
+from engine.blocks import fill_blocks, sparing_blas
 from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
@@ -34,7 +33,7 @@ from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Surfac
 from engine.models.links import IDENTITY
 from engine.models.specs import CurveModel
 from engine.table.table import Table
-from engine.wording import number
+from engine.wording import number, roundings
 
 _MOST_RESTARTS = 3
 _SMALL = 500  # rows
@@ -82,8 +81,7 @@ class CurveFit(Fit):
         slots = self.layout.slots[:, self.layout.equation.parameters.index(name)]
         value, norm = float(np.median(self.estimates.values[slots])), self.solution.point.norms[slots].max()
         harmless = 0.1 * np.sqrt(self.estimates.scale)
-        options = (float(f"{value:.{digits}g}") for digits in range(4, 18))
-        short = next((each for each in options if abs(each - value) * norm <= harmless), value)
+        short = next((each for each in roundings(value) if abs(each - value) * norm <= harmless), value)
         return float(np.clip(short, self.problem.lower[slots[0]], self.problem.upper[slots[0]]))
 
     def equation(self, digits: int = 4) -> str:
@@ -128,7 +126,7 @@ def _sign_first(term: Node) -> Node:
 def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> CurveFit:
     setup = set_up(table, model, keep)
     # On a tall, narrow matrix BLAS's threads only wait for each other; on a small one they never start.
-    with single_threaded_blas() if setup.sample.n > _SMALL else nullcontext():
+    with sparing_blas(setup.sample.n, above=_SMALL):
         return _fit(model, setup)
 
 
@@ -171,14 +169,7 @@ def _assemble(
     known = determine(problem, solution.point)
     rank, estimated = known.root.shape[1], model.weighting != "sd"
     scale = solution.point.rss / (sample.n - rank) if estimated else 1.0
-    reasons = {
-        "fixed": ~problem.free,
-        "not identifiable": known.idle | known.tangled,
-        "at its bound": on_bounds(problem, values),
-    }
-    remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
-    root = known.root.copy()
-    root[list(remarks)] = np.nan
+    root, remarks = root_and_remarks(problem, values, known)
     surface = CurveSurface(layout, values, known.root)
     limits = {
         int(index): (float(problem.lower[index]), float(problem.upper[index]))
@@ -204,6 +195,19 @@ def _assemble(
         solution=solution,
         determination=known,
     )
+
+
+def root_and_remarks(problem: Problem, values: Floats, known: Determination) -> tuple[Floats, dict[int, str]]:
+    """The root of the covariance, with NaN for each parameter that has no SE, and the reasons why."""
+    reasons = {
+        "fixed": ~problem.free,
+        "not identifiable": known.idle | known.tangled,
+        "at its bound": on_bounds(problem, values),
+    }
+    remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
+    root = known.root.copy()
+    root[list(remarks)] = np.nan
+    return root, remarks
 
 
 def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> float | None:

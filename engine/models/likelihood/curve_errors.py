@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.curves.fitting import CurveFit, CurveSurface, fit_curve
+from engine.models.curves.fitting import CurveFit, CurveSurface, fit_curve, root_and_remarks
 from engine.models.curves.identifiability import determine
 from engine.models.curves.problem import spread_places
+from engine.models.curves.solver import on_bounds
 from engine.models.fitted import Estimates
 from engine.models.likelihood.errors import (
     likelihood_of,
@@ -18,7 +19,6 @@ from engine.models.likelihood.errors import (
     root_weights,
 )
 from engine.models.likelihood.estimators import median
-from engine.models.likelihood.maximum import AT_BOUND
 from engine.models.likelihood.peak import Frame
 from engine.models.likelihood.scatter import Centre
 from engine.problems import Notice, Refusal
@@ -43,18 +43,14 @@ def curve_with_errors(fit: CurveFit) -> CurveFit:
         values = np.where(np.abs(values - bound) <= slack, bound, values)
     point = problem.linearize(values)
     known = determine(problem, point)
-    stopped = problem.free & ((values <= problem.lower) | (values >= problem.upper))
-    reasons = {"fixed": ~problem.free, "not identifiable": known.idle | known.tangled, AT_BOUND: stopped}
-    remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
-    root = known.root.copy()
-    root[list(remarks)] = np.nan
+    root, remarks = root_and_remarks(problem, values, known)
     surface = CurveSurface(fit.layout, values, known.root)
     # The least-squares fit's verdicts on itself do not carry over, unless this one is as undetermined.
     own = {"at-bound"} | (set() if not known.complete else {"not-converged", "not-identifiable"})
     kept = [each for each in first.notices if each.code not in own and each not in first.sample.notices]
     bounds = [
         Notice("at-bound", f"{fit.layout.names[i]} stopped at its bound, {number(values[i])}: it has no SE.")
-        for i in np.flatnonzero(stopped)
+        for i in np.flatnonzero(on_bounds(problem, values))
     ]
     return replace(
         fit,

@@ -13,6 +13,7 @@ from engine.models.likelihood.typed import read_density
 from engine.models.likelihood.typed_fitting import fit_typed
 from engine.models.specs import LikelihoodModel
 from engine.table.table import Table
+from engine.wording import roundings
 
 
 def with_density(model: LikelihoodModel, formula: str, table: Table) -> LikelihoodModel:
@@ -32,6 +33,5 @@ def fix_at_estimate(model: LikelihoodModel, name: str, table: Table, keep: Mask 
     estimates = fit_typed(table, model, keep).estimates
     index = estimates.names.index(name)
     value, error = float(estimates.values[index]), float(np.linalg.norm(estimates.root[index]))
-    options = (float(f"{value:.{digits}g}") for digits in range(4, 18))
-    short = next((each for each in options if abs(each - value) <= 0.01 * error), value)
+    short = next((each for each in roundings(value) if abs(each - value) <= 0.01 * error), value)
     return with_setting(model, name, start=short, fixed=True)

@@ -88,9 +88,8 @@ def fit_page(scene: Scene) -> Page:
         *_means(drawing, curves),
         *_others(drawing, overlays),
     ]
-    title = (
-        f"{scale.title}, adjusted" if sweep.adjusted else scale.title
-    )  # an export has no caption to say so
+    # In the title, since an exported figure has no caption to say so.
+    title = f"{scale.title}, adjusted" if sweep.adjusted else scale.title
     y = Axis(title, _response_kind(scene), limits=_view_limits(layers))
     parameters, pending = shown_parameters(scene)
     blocks: tuple[Block, ...] = (

@@ -79,9 +79,8 @@ def _marginal(fit: TypedFit) -> Figure:
     edges = histogram.edges
     y = density_grid(edges[0], edges[-1], bool(fit.discrete))
     density = marginal_density(fit, y)
-    if (
-        len(fit.density.columns) > 1 and not fit.discrete
-    ):  # narrow densities of single rows would show as teeth
+    # Narrow densities of single rows would show as teeth.
+    if len(fit.density.columns) > 1 and not fit.discrete:
         bins = np.minimum(np.searchsorted(edges, y, "right"), len(edges) - 1) - 1
         y, density = (edges[1:] + edges[:-1]) / 2, np.bincount(bins, density) / np.bincount(bins)
     caption = "The fitted density, averaged over the rows." if len(fit.density.columns) > 1 else ""

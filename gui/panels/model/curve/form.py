@@ -34,7 +34,7 @@ from gui.panels.model.curve import jobs, own_curves
 from gui.panels.model.curve.derived_list import DerivedList
 from gui.panels.model.curve.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.curve.mathematics import EquationView
-from gui.panels.model.curve.parameter_table import ParameterTable, read_number
+from gui.panels.model.curve.parameter_table import ParameterTable, read_number, with_typed_number
 from gui.panels.model.curve.sketches import Preview
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
@@ -215,12 +215,7 @@ class CurveForm(ModelForm):
             self._edit(label, lambda model: editing.with_column(model, old, name))
 
     def _enter_number(self, name: str, field: str, text: str) -> None:
-        def change(model: CurveModel) -> CurveModel:
-            value = read_number(text)
-            released = {"fixed": False} if field == "start" and value is None else {}
-            return editing.with_setting(model, name, **{field: value, **released})
-
-        self._edit(f"Change {name}", change)
+        self._edit(f"Change {name}", lambda model: with_typed_number(model, name, field, text))
 
     def _switch(self, name: str, field: str, on: bool) -> None:
         label = f"{('Free', 'Fix')[on] if field == 'fixed' else ('Separate', 'Share')[on]} {name}"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.tree import names_in
-from engine.models.curves.editing import setting_of
+from engine.models.curves.editing import M, setting_of, with_setting
 from engine.models.specs import ParameterModel
 from engine.problems import Refusal
 from engine.wording import quoted
@@ -44,6 +44,13 @@ def read_number(text: str) -> float | None:
     if not math.isfinite(value):
         raise Refusal(f"{quoted(text)} is not a number. Leave the box empty for no value.")
     return value
+
+
+def with_typed_number(model: M, name: str, field: str, text: str) -> M:
+    """A parameter whose value is cleared is no longer fixed."""
+    value = read_number(text)
+    released = {"fixed": False} if field == "start" and value is None else {}
+    return with_setting(model, name, **{field: value, **released})
 
 
 class ParameterTable(QWidget):

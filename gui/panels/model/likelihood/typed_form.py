@@ -14,7 +14,7 @@ from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox
-from gui.panels.model.curve.parameter_table import ParameterTable, read_number
+from gui.panels.model.curve.parameter_table import ParameterTable, with_typed_number
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
 from gui.widgets import Label, tooltip
@@ -88,15 +88,10 @@ class TypedForm(ModelForm):
 
     def _enter_number(self, name: str, field: str, text: str) -> None:
         try:
-            value = read_number(text)
+            self.controller.set_model(f"Change {name}", with_typed_number(self._model, name, field, text))
         except Refusal as refusal:
             self.controller.report(refusal)
             self.show_model(self._model, self._table)
-            return
-        released = {"fixed": False} if field == "start" and value is None else {}
-        self.controller.set_model(
-            f"Change {name}", with_setting(self._model, name, **{field: value, **released})
-        )
 
     def _fix(self, name: str, field: str, on: bool) -> None:
         label = f"{'Fix' if on else 'Free'} {name}"
