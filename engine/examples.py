@@ -4,14 +4,12 @@ from dataclasses import dataclass
 
 import resources
 from engine.document import Analysis, Document, Truth, model_reference
-from engine.models.likelihood.templates import GROWING_SPREAD, ZERO_INFLATED
-from engine.models.specs import (
-    CurveModel,
-    DistributionModel,
-    GeneralizedModel,
-    LikelihoodModel,
-    LinearModel,
-)
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
+from engine.models.custom.templates import GROWING_SPREAD, ZERO_INFLATED
+from engine.models.distributions.spec import DistributionModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ LIKELIHOOD_EXAMPLE = Example(
     "A typed likelihood, in which the scatter grows with x",
     "spread.csv",
     (
-        Analysis("Growing spread", LikelihoodModel(formula=GROWING_SPREAD.expression)),
+        Analysis("Growing spread", CustomModel(formula=GROWING_SPREAD.expression)),
         Analysis("Least squares", LinearModel(formula="y ~ x")),
     ),
 )
@@ -105,7 +103,7 @@ EXAMPLES = (
         (
             Analysis(
                 "Zero-inflated",
-                LikelihoodModel(formula=ZERO_INFLATED.expression, parameters=ZERO_INFLATED.bounds),
+                CustomModel(formula=ZERO_INFLATED.expression, parameters=ZERO_INFLATED.bounds),
             ),
             Analysis("Poisson", GeneralizedModel(formula="y ~ x", family="poisson")),
         ),

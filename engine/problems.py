@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from engine.arrays import Integers
-    from engine.models.specs import Model
+    from engine.models.spec import Model
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,9 @@
 """What the window asks of the engine. Each request is a pure function that may run on any thread."""
 
-from engine.blocks import sparing_blas
 from engine.document import Document
-from engine.report.content import TABS, Page, Paragraph, Report, Shown, Standing
+from engine.document.store import FitStore
+from engine.numerics.blocks import sparing_blas
+from engine.report.content import TABS, ModelRank, Page, Paragraph, RenderedView, Report
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
 from engine.report.scene import Scene
@@ -13,13 +14,13 @@ from engine.table.table import Table
 from engine.wording import count
 
 
-def show(document: Document, thorough: bool = False) -> Shown:
+def show(document: Document, thorough: bool = False, store: FitStore | None = None) -> RenderedView:
     """The page of the document's view. Slow parts are left out unless `thorough`, and named as pending."""
     with sparing_blas(document.table.n_rows):
-        return _shown(Scene(document, thorough))
+        return _shown(Scene(document, thorough, store=store))
 
 
-def _shown(scene: Scene) -> Shown:
+def _shown(scene: Scene) -> RenderedView:
     document = scene.document
     offered = {view.name: view for view in VIEWS if view.applies(scene.fit)}
     tab = next((view.tab for view in VIEWS if view.name == document.view), TABS[0])
@@ -29,38 +30,38 @@ def _shown(scene: Scene) -> Shown:
     names = dict.fromkeys(
         [*((tab, tab) for tab in TABS), *((view.tab, name) for name, view in offered.items())]
     )
-    return Shown(view.name if view else tab, tuple(names), page, scene.rows_summary())
+    return RenderedView(view.name if view else tab, tuple(names), page, scene.rows_summary())
 
 
-def standings(document: Document) -> tuple[Standing, ...]:
-    ranks = rank(document)
+def standings(document: Document, store: FitStore | None = None) -> tuple[ModelRank, ...]:
+    ranks = rank(document, store or FitStore())
     return tuple(_standing(entry, ranks) for entry in ranks)
 
 
-def _standing(entry: Rank, ranks: list[Rank]) -> Standing:
+def _standing(entry: Rank, ranks: list[Rank]) -> ModelRank:
     if entry.problem:
-        return Standing(entry.analysis.name, "", False, entry.problem)
+        return ModelRank(entry.analysis.name, "", False, entry.problem)
     rivals = [other for other in ranks if other.peers == entry.peers and other is not entry]
     tooltip = f"On {count(entry.n, 'row')}{' that all its rivals can use' * entry.refitted}; lower is better."
     if rivals:
         tooltip += f" Akaike weight {entry.weight:.3f} among {len(entry.peers)} comparable models."
     best = bool(rivals) and all(entry.aicc <= other.aicc for other in rivals)
     rows = f" (n {entry.n:,})" if entry.refitted else ""
-    return Standing(entry.analysis.name, f"AICc {entry.aicc:.1f}{rows}", best, tooltip)
+    return ModelRank(entry.analysis.name, f"AICc {entry.aicc:.1f}{rows}", best, tooltip)
 
 
-def data_with_fit(document: Document) -> Table:
-    return fitted_table(Scene(document, thorough=True))
+def data_with_fit(document: Document, store: FitStore | None = None) -> Table:
+    return fitted_table(Scene(document, thorough=True, store=store))
 
 
-def predictions(document: Document) -> Table:
+def predictions(document: Document, store: FitStore | None = None) -> Table:
     """The unknowns read off the curve if they are in view, or are all there is; else the new rows."""
-    scene, analysis = Scene(document, thorough=True), document.analysis
+    scene, analysis = Scene(document, thorough=True, store=store), document.analysis
     has_new, has_unknowns = (bool(rows and rows.n_rows) for rows in (analysis.new_rows, analysis.unknowns))
     if has_unknowns and (document.view == "Inverse prediction" or not has_new):
         return solved_unknowns(scene)
     return predictions_table(scene)
 
 
-def report(document: Document) -> Report:
-    return full_report(Scene(document, thorough=True))
+def report(document: Document, store: FitStore | None = None) -> Report:
+    return full_report(Scene(document, thorough=True, store=store))

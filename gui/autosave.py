@@ -14,8 +14,8 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from engine.document import Document
+from engine.document.project import SUFFIX, load_project, save_project
 from engine.problems import Notice, Refusal
-from engine.project import SUFFIX, load_project, save_project
 from gui import preferences
 from gui.controller import Controller
 

@@ -22,7 +22,7 @@ from gui.worker import Job, Worker
 
 if TYPE_CHECKING:
     from engine.document import Document, Setting
-    from engine.models.specs import Model
+    from engine.models.spec import Model
     from engine.table.dataset import Dataset
 
 T = TypeVar("T")
@@ -100,7 +100,7 @@ class Controller(QObject):
         """Load data on the worker and begin new work on it. `unsaved` is for data that no file holds."""
 
         def build() -> Document:
-            from engine.first_model import first_document
+            from engine.document.first_model import first_document
 
             return first_document(load())
 
@@ -124,7 +124,7 @@ class Controller(QObject):
             self.select(NO_ROWS)
             self.mark_saved(path, None if unsaved else self.history.revision)
             self.document_replaced.emit()
-            self.become(document)
+            self.set_document(document)
             if then:
                 then()
 
@@ -152,7 +152,7 @@ class Controller(QObject):
             return False
         if changed is not self.document:
             self.history.record(label, self.document, changed)
-            self.become(changed)
+            self.set_document(changed)
         return True
 
     def edit_on_worker(self, label: str, change: Change) -> None:
@@ -214,21 +214,21 @@ class Controller(QObject):
 
     def undo(self) -> None:
         if self.document is not None and self.history.undo_label:
-            self.become(replace(self.history.undo(), view=self.document.view))
+            self.set_document(replace(self.history.undo(), view=self.document.view))
 
     def redo(self) -> None:
         if self.document is not None and self.history.redo_label:
-            self.become(replace(self.history.redo(), view=self.document.view))
+            self.set_document(replace(self.history.redo(), view=self.document.view))
 
     # Looking around, which is not undone
 
     def set_view(self, view: str) -> None:
         if self.document is not None and view != self.document.view:
-            self.become(replace(self.document, view=view))
+            self.set_document(replace(self.document, view=view))
 
     def set_current(self, index: int) -> None:
         if self.document is not None and index != self.document.current:
-            self.become(replace(self.document, current=index))
+            self.set_document(replace(self.document, current=index))
 
     def select(self, rows: Integers) -> None:
         """Select these row positions, which are sorted and distinct."""
@@ -236,7 +236,7 @@ class Controller(QObject):
             self.selection = np.asarray(rows, np.intp)
             self.selection_changed.emit()
 
-    def become(self, document: Document) -> None:
+    def set_document(self, document: Document) -> None:
         """Every change ends here. Panels use `edit`, which can be undone."""
         rows_differ = self.document is not None and self.document.table.n_rows != document.table.n_rows
         self.document = document

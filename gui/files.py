@@ -11,10 +11,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from engine.document import Document
+from engine.document.project import SUFFIX, load_project, save_project
 from engine.examples import Example
 from engine.problems import Notice, Refusal
 from engine.progress import checkpoint
-from engine.project import SUFFIX, load_project, save_project
 from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
 from engine.wording import quoted
 from gui import preferences
@@ -171,7 +171,7 @@ def _is_project(path: Path) -> bool:
 def _load(path: Path) -> tuple[Document, tuple[Notice, ...]]:
     if _is_project(path):
         return load_project(path)
-    from engine.first_model import first_document
+    from engine.document.first_model import first_document
     from engine.table.importing import open_dataset  # slow to import, so left to the worker
 
     return first_document(open_dataset(path)), ()

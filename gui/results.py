@@ -14,7 +14,7 @@ from gui.worker import Job, Worker
 
 if TYPE_CHECKING:
     from engine.document import Document
-    from engine.report.content import Shown, Standing
+    from engine.report.content import ModelRank, RenderedView
 
 # A remedy that changes nothing asks for the page again.
 RESUME = Remedy("Resume")
@@ -29,11 +29,11 @@ class Results(QObject):
     def __init__(self, worker: Worker, explain: Callable[[Exception], Refusal]) -> None:
         super().__init__(worker)
         self._worker, self._explain = worker, explain
-        self.shown: Shown | None = None
+        self.shown: RenderedView | None = None
         self.document: Document | None = None
         self.refusal: Refusal | None = None
         self.stale = False
-        self.standings: tuple[Standing, ...] = ()
+        self.standings: tuple[ModelRank, ...] = ()
         self.standings_stale = False
 
     def forget(self) -> None:
@@ -51,7 +51,7 @@ class Results(QObject):
         work, done = partial(_show, document, thorough), partial(self._receive, document, thorough)
         self._worker.submit(Job("page", work, done, self._refuse, label, thorough, self._cancel))
 
-    def _receive(self, document: Document, thorough: bool, shown: Shown) -> None:
+    def _receive(self, document: Document, thorough: bool, shown: RenderedView) -> None:
         self.shown, self.document, self.stale = shown, document, False
         self.changed.emit()
         if shown.page.pending and not thorough and not self.stale:
@@ -73,7 +73,7 @@ class Results(QObject):
         what = self.shown.page.pending if self.shown and not self.stale else "Fitting"
         self._refuse(Refusal(f"{what} was cancelled.", RESUME))
 
-    def _rank(self, standings: tuple[Standing, ...]) -> None:
+    def _rank(self, standings: tuple[ModelRank, ...]) -> None:
         self.standings, self.standings_stale = standings, False
         self.standings_changed.emit()
 
@@ -82,13 +82,13 @@ class Results(QObject):
         self._rank(())
 
 
-def _show(document: Document, thorough: bool) -> Shown:
+def _show(document: Document, thorough: bool) -> RenderedView:
     from engine.requests import show  # slow to import, so left to the worker
 
     return show(document, thorough)
 
 
-def _standings(document: Document) -> tuple[Standing, ...]:
+def _standings(document: Document) -> tuple[ModelRank, ...]:
     from engine.requests import standings
 
     return standings(document)

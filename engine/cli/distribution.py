@@ -9,8 +9,7 @@ from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.formula.spelling import quote_name
 from engine.inference.result import Result
 from engine.inference.statistics import criteria
-from engine.models.fitting import check_options
-from engine.models.likelihood.column import (
+from engine.models.distributions.fitting import (
     DistributionFit,
     Field,
     column_sample,
@@ -18,9 +17,9 @@ from engine.models.likelihood.column import (
     fit_sample,
     ranked,
 )
-from engine.models.likelihood.distributions import fitted_distribution
+from engine.models.distributions.library import fitted_distribution
+from engine.models.distributions.spec import DistributionModel
 from engine.models.sample import Sample
-from engine.models.specs import DistributionModel
 from engine.problems import Notice
 from engine.report.content import Block, Facts, Paragraph
 from engine.report.data import parameter_records, plain, warning_records
@@ -35,7 +34,7 @@ def distribution(arguments: Namespace) -> str:
     is_expression = name not in dataset.table and any(sign in name for sign in "`(")
     formula = name if is_expression else quote_name(dataset.table[name].name)
     model = DistributionModel(formula=formula, level=arguments.level, intervals=arguments.intervals)
-    check_options(model)
+    model.check()
     sample = column_sample(dataset.table, model, project.kept_rows() if project else None)
     field = _field(sample, model, arguments.distribution)
     notices += (*import_notices(dataset), *sample.notices)
@@ -87,7 +86,7 @@ def _fit_data(fit: DistributionFit) -> dict[str, Any]:
 
 def _blocks(sample: Sample, field: Field) -> list[Block]:
     blocks = [
-        Paragraph(f"{sample.response_name}: {count(sample.n, 'value')}"),
+        Paragraph(f"{sample.response.name}: {count(sample.n, 'value')}"),
         *ranking.ranking_blocks(field),
     ]
     for fit in field.fits:

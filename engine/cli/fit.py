@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from engine.cli.arguments import MODEL_OPTIONS
 from engine.cli.inputs import open_data
 from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
@@ -13,17 +12,14 @@ from engine.formula.parser import is_formula, parse_equation, parse_expression, 
 from engine.formula.tree import names_in
 from engine.inference.comparison import Comparison, compare, fit_beside
 from engine.inference.simpler import against_normal
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
+from engine.models.distributions.spec import DistributionModel
 from engine.models.fitted import Fit
-from engine.models.parsing import parse_model
-from engine.models.specs import (
-    CurveModel,
-    DistributionModel,
-    GeneralizedModel,
-    LikelihoodModel,
-    LinearModel,
-    Model,
-    TermModel,
-)
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.models.parsing import OPTIONS, parse_model
+from engine.models.spec import Model, TermModel
 from engine.problems import Notice, Refusal
 from engine.report.content import Cell, Paragraph
 from engine.report.data import fit_data, plain, warning_records
@@ -58,7 +54,7 @@ def fit(arguments: Namespace) -> str:
 
 
 def _document(arguments: Namespace) -> tuple[Document, tuple[Notice, ...]]:
-    options = {name: value for name in MODEL_OPTIONS if (value := getattr(arguments, name)) is not None}
+    options = {name: value for name in OPTIONS if (value := getattr(arguments, name)) is not None}
     model = parse_model(arguments.formula, **options) if arguments.formula else None
     dataset, project, notices = open_data(arguments)
     if arguments.model and (model or project is None):
@@ -113,7 +109,7 @@ def _reduced_model(model: Model, text: str) -> Model:
     """The typed model, with the options of the full one."""
     if isinstance(model, DistributionModel):
         return replace(model, distribution=text)
-    if isinstance(model, LikelihoodModel):
+    if isinstance(model, CustomModel):
         used = names_in(parse_expression(text))
         return replace(model, formula=text, parameters=tuple(s for s in model.parameters if s.name in used))
     if is_formula(text):

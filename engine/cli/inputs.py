@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from engine.document import Document
+from engine.document.project import SUFFIX, load_project
 from engine.problems import Notice
-from engine.project import SUFFIX, load_project
 from engine.table.dataset import Dataset
 from engine.table.importing import open_dataset
 from engine.table.source import ImportOptions

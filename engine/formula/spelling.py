@@ -1,7 +1,7 @@
 """Write a tree back as text that parses to the same tree."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from engine.formula.parser import BINDING
 from engine.formula.tokens import NAME
@@ -57,3 +57,7 @@ def _spell_application(node: Apply, write_name: Callable[[str], str]) -> str:
         )
     left = part(first, binding if sign == "^" else binding - 1)
     return left + (sign if sign in _TIGHT else f" {sign} ") + part(others[0], binding)
+
+
+def unused_name(name: str, used: Collection[str]) -> str:
+    return next(f"{name}_{n}" for n in range(1, len(used) + 2) if f"{name}_{n}" not in used)

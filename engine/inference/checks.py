@@ -9,9 +9,11 @@ from engine.inference.diagnostics import kurtosis_z
 from engine.inference.influence import Influence, largest, mean_of
 from engine.inference.statistics import is_gaussian
 from engine.inference.tails import chi_squared_p, critical_value
+from engine.models.curves.spec import CurveModel
 from engine.models.design.layout import INTERCEPT
 from engine.models.fitted import Fit
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Remedy
 from engine.wording import count, number, percent, quoted, row_listing
 
@@ -45,7 +47,7 @@ def _overdispersion(fit: Fit, influence: Influence) -> list[Notice]:
     model, mean, sample, df = fit.model, mean_of(fit), fit.sample, fit.df_residual
     if not isinstance(model, GeneralizedModel) or model.family not in ("poisson", "binomial"):
         return []
-    if mean.family.proportions and not ((sample.response > 0) & (sample.response < 1)).any():
+    if mean.family.proportions and not ((sample.y > 0) & (sample.y < 1)).any():
         return []  # yes/no outcomes cannot be overdispersed
     ratio = influence.pearson_ratio
     # Small expected counts make Pearson's statistic vary more than chi-squared does.
@@ -63,7 +65,7 @@ def _overdispersion(fit: Fit, influence: Influence) -> list[Notice]:
             Remedy("Use quasi-Poisson", replace(model, family="quasipoisson")),
         ]
     message = (
-        f"{quoted(sample.response_name)} varies {number(ratio, 2)} times as much as the "
+        f"{quoted(sample.response.name)} varies {number(ratio, 2)} times as much as the "
         f"{mean.family.title} family allows (overdispersion), so the model's own intervals are too narrow "
         "and its p-values too small."
     )
@@ -144,17 +146,17 @@ def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:
 
 
 def _yes_or_no(fit: Fit) -> list[Notice]:
-    y = fit.sample.response
+    y = fit.sample.y
     if not isinstance(fit.model, LinearModel) or not all(np.isin(part, (0, 1)).all() for part in (y[:50], y)):
         return []
-    message = f"{quoted(fit.sample.response_name)} is only ever 0 or 1, which suits logistic regression."
+    message = f"{quoted(fit.sample.response.name)} is only ever 0 or 1, which suits logistic regression."
     logistic = replace(GeneralizedModel.like(fit.model), family="binomial", offset=None)
     return [Notice("yes-or-no", message, (Remedy("Use logistic regression", logistic),))]
 
 
 def _narrow_intervals(fit: Fit) -> list[Notice]:
     model, df = fit.model, fit.df_residual
-    if fit.noise and df < FEW_ROWS_FOR_ML:
+    if fit.errors and df < FEW_ROWS_FOR_ML:
         message = (
             f"With {count(fit.sample.n, 'row')}, the intervals are likely to be too narrow: with errors that "
             "are not normal, they hold only for many rows."

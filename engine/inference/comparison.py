@@ -10,9 +10,11 @@ from engine.formula.spelling import spell
 from engine.inference.nesting import nesting, unlike_reason
 from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_p, chi_squared_quantile, f_p
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
 from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
-from engine.models.specs import CurveModel, LikelihoodModel, Model, TermModel
+from engine.models.spec import Model, TermModel
 from engine.table.table import Table
 
 _NO_TEST = {
@@ -79,7 +81,7 @@ def intercept_only(fit: Fit) -> Model | None:
     while name in fit.sample.table:
         name += "_"
     return replace(
-        model, formula=f"{spell(fit.sample.response_node)} = {name}", parameters=(), group=None, derived=()
+        model, formula=f"{spell(fit.sample.response.node)} = {name}", parameters=(), group=None, derived=()
     )
 
 
@@ -115,7 +117,7 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
 
 def _beyond_the_check(full: Fit, reduced: Fit) -> bool:
     """Whether one could contain the other in a way that `nesting` does not look for."""
-    typed = any(isinstance(fit.model, LikelihoodModel) for fit in (full, reduced))
+    typed = any(isinstance(fit.model, CustomModel) for fit in (full, reduced))
     return typed or (full.mean is None) != (reduced.mean is None)
 
 
@@ -125,7 +127,7 @@ def ratio_test(full: Fit, reduced_maximum: float | None, reduced_deviance: float
         np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
     )
     test = RatioTest(statistic, df, chi_squared_p(statistic, df), chi_squared_quantile(full.model.level, df))
-    if mean is None or mean.noise or not mean.dispersion_estimated or not full.df_residual:
+    if mean is None or mean.errors or not mean.dispersion_estimated or not full.df_residual:
         return test
     rise = max(reduced_deviance - full.likelihood.deviance, 0.0)
     f = rise / df / mean.dispersion if mean.dispersion else np.inf

@@ -8,7 +8,7 @@ from engine.arrays import Floats
 from engine.formula.terms import Term
 from engine.inference.influence import Influence, mean_of
 from engine.inference.tails import chi_squared_p, f_p
-from engine.models.design.problem import TermFit
+from engine.models.design.design import TermFit
 from engine.models.fitted import Fit
 
 FEWEST_FOR_OMNIBUS = 8
@@ -128,7 +128,7 @@ def _triangle(rows: Floats) -> Floats:
 
 def inflation_factors(fit: TermFit) -> dict[Term, float]:
     """Variance inflation by term: Fox and Monette's generalized factor where a term has several columns."""
-    layout, root = fit.problem.layout, fit.estimates.root[1:]
+    layout, root = fit.design.layout, fit.estimates.root[1:]
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.

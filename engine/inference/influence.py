@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.blocks import fill_blocks
 from engine.lazy import lazy
 from engine.models.families import GAUSSIAN
 from engine.models.fitted import Fit, Mean
 from engine.models.links import IDENTITY
+from engine.numerics.blocks import fill_blocks
 from engine.problems import Refusal
 
 # A row this close to leverage 1 is fitted by a parameter of its own.
@@ -51,7 +51,7 @@ class Influence:
 
     @lazy
     def residual(self) -> Floats:
-        return self._sample.response - self.fitted
+        return self._sample.y - self.fitted
 
     @lazy
     def information(self) -> Floats:
@@ -59,7 +59,7 @@ class Influence:
 
     @lazy
     def leverage(self) -> Floats:
-        leverage = self._mean.surface.spread(self._sample.table)
+        leverage = self._mean.surface.predictor_variance(self._sample.table)
         leverage *= self.information
         leverage[leverage > CERTAIN] = 1.0
         return leverage
@@ -84,12 +84,12 @@ class Influence:
     @lazy
     def _pull(self) -> Floats:
         """How hard each row pulls at the fit. Heavy-tailed errors let a far row pull less."""
-        return self._mean.noise.pull(self.pearson) if self._mean.noise else self.pearson
+        return self._mean.errors.influence_function(self.pearson) if self._mean.errors else self.pearson
 
     @lazy
     def deviance(self) -> Floats:
         def signed_root(rows: slice) -> Floats:
-            deviances = self._mean.family.unit_deviance(self._sample.response[rows], fitted[rows])
+            deviances = self._mean.family.unit_deviance(self._sample.y[rows], fitted[rows])
             return np.copysign(np.sqrt(np.abs(deviances)), residual[rows])
 
         residual, fitted = self.residual, self.fitted
@@ -103,7 +103,7 @@ class Influence:
     @lazy
     def cooks(self) -> Floats:
         pearson, leverage, rest = self._pull, self.leverage, self._rest
-        variance = self._fit.estimates.scale if self._mean.noise else self._mean.dispersion
+        variance = self._fit.estimates.scale if self._mean.errors else self._mean.dispersion
         unit = variance * self._fit.estimates.rank
         return self._per_row(lambda rows: (pearson[rows] / rest[rows]) ** 2 * leverage[rows] / unit)
 
@@ -141,7 +141,7 @@ class Influence:
     def _sigma_without(self) -> Floats:
         if not self._mean.dispersion_estimated:
             return np.ones(self._sample.n)
-        if self._mean.noise:  # its scale hardly feels a single row
+        if self._mean.errors:  # its scale hardly feels a single row
             return np.full(self._sample.n, np.sqrt(self._mean.dispersion))
         squares = self.deviance**2
         df = self._fit.df_residual - 1

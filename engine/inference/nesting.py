@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.design.problem import Problem, TermFit
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
+from engine.models.design.design import Design, TermFit
+from engine.models.distributions.spec import DistributionModel
 from engine.models.families import GAUSSIAN
 from engine.models.fitted import Fit, Nesting
-from engine.models.specs import CurveModel, DistributionModel, LikelihoodModel, LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.wording import quoted
 
 # (larger, smaller) response distributions, where the smaller has a shape parameter held.
@@ -27,13 +30,13 @@ def unlike_reason(first: Fit, second: Fit) -> str:
     ours, theirs = first.sample, second.sample
     if not np.array_equal(ours.rows, theirs.rows):
         return "The models use different rows, so their likelihoods cannot be compared."
-    if not np.array_equal(ours.response, theirs.response):
-        names = dict.fromkeys([quoted(ours.response_name), quoted(theirs.response_name)])
+    if not np.array_equal(ours.y, theirs.y):
+        names = dict.fromkeys([quoted(ours.response.name), quoted(theirs.response.name)])
         both = " and ".join(names)
         return f"The models have different responses ({both}), so their likelihoods cannot be compared."
     discrete = [fit.mean.family.discrete if fit.mean else fit.discrete for fit in (first, second)]
     if None in discrete:
-        if all(isinstance(fit.model, LikelihoodModel) for fit in (first, second)):
+        if all(isinstance(fit.model, CustomModel) for fit in (first, second)):
             return ""
         return "A typed density that does not add up to 1 is only compared with another typed likelihood."
     if discrete[0] != discrete[1]:
@@ -56,7 +59,7 @@ def nesting(full: Fit, reduced: Fit) -> Nesting:
         return "none"
     families = (full.mean.family.name, reduced.mean.family.name)
     of_noise = "regular" if families[0] == families[1] else SPECIAL_CASES.get(families, "none")
-    if full.noise and of_noise != "none":
+    if full.errors and of_noise != "none":
         if _with_normal_errors(full).model == _with_normal_errors(reduced).model:
             return of_noise
         full, reduced = _with_normal_errors(full), _with_normal_errors(reduced)
@@ -81,13 +84,13 @@ def _with_normal_errors(fit: Fit) -> Fit:
 
 
 def _without_means(full: Fit, reduced: Fit) -> Nesting:
-    if isinstance(full.model, LikelihoodModel):
-        from engine.models.likelihood.typed_nesting import typed_nesting  # seldom needed
+    if isinstance(full.model, CustomModel):
+        from engine.models.custom.nesting import custom_nesting  # seldom needed
 
-        return typed_nesting(full, reduced)
+        return custom_nesting(full, reduced)
     if not (isinstance(full.model, DistributionModel) and isinstance(reduced.model, DistributionModel)):
         return "none"
-    from engine.models.likelihood.column import distribution_of
+    from engine.models.distributions.fitting import distribution_of
 
     larger, smaller = (distribution_of(fit).name for fit in (full, reduced))
     return SPECIAL_CASES.get((larger, "gaussian" if smaller == "normal" else smaller), "none")
@@ -99,32 +102,29 @@ def _mean_nesting(full: Fit, reduced: Fit) -> Nesting:
 
         return curve_nesting(full, reduced)
     assert full.mean is not None and reduced.mean is not None
-    constant = not reduced.problem.layout.terms.terms and reduced.problem.offset is None
+    constant = not reduced.design.layout.terms.terms and reduced.design.offset is None
     if full.mean.link is not reduced.mean.link and not constant:
         return "none"
     # A random combination of the smaller design's columns lies in the larger only if they all do.
-    rank = reduced.problem.conditioned.basis.rank
+    rank = reduced.design.conditioned.basis.rank
     mixture = _predictor(
-        reduced.problem, reduced.problem.conditioned.root @ np.random.default_rng(0).normal(size=rank)
+        reduced.design, reduced.design.conditioned.root @ np.random.default_rng(0).normal(size=rank)
     )
     offsets = [
-        np.zeros(full.sample.n) if fit.problem.offset is None else fit.problem.offset
-        for fit in (full, reduced)
+        np.zeros(full.sample.n) if fit.design.offset is None else fit.design.offset for fit in (full, reduced)
     ]
-    inside = all(
-        _spans(full.problem, vector) for vector in (mixture, offsets[0] - offsets[1]) if vector.any()
-    )
+    inside = all(_spans(full.design, vector) for vector in (mixture, offsets[0] - offsets[1]) if vector.any())
     return "regular" if inside else "none"
 
 
-def _predictor(problem: Problem, coefficients: Floats) -> Floats:
-    basis = problem.conditioned.basis
+def _predictor(design: Design, coefficients: Floats) -> Floats:
+    basis = design.conditioned.basis
     return basis.matrix.times(basis.to_matrix @ coefficients)
 
 
-def _spans(problem: Problem, vector: Floats) -> bool:
-    root = problem.conditioned.root
-    moments = problem.conditioned.basis.cross_products(problem.sample.weights, vector)[1]
+def _spans(design: Design, vector: Floats) -> bool:
+    root = design.conditioned.root
+    moments = design.conditioned.basis.cross_products(design.sample.weights, vector)[1]
     return bool(
-        np.abs(vector - _predictor(problem, root @ (moments @ root))).max() <= 1e-6 * np.abs(vector).max()
+        np.abs(vector - _predictor(design, root @ (moments @ root))).max() <= 1e-6 * np.abs(vector).max()
     )

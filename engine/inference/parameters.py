@@ -8,7 +8,7 @@ from engine.arrays import Floats
 from engine.inference.profile import profile_interval
 from engine.inference.tails import two_sided_p
 from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import RUNAWAY, Fit
+from engine.models.fitted import Fit, Remark
 from engine.progress import checkpoint
 
 
@@ -27,7 +27,7 @@ class Parameters:
 
 def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
     values, se = fit.estimates.values.copy(), uncertainty.se
-    values[[index for index, remark in fit.estimates.remarks.items() if remark == RUNAWAY]] = np.nan
+    values[[index for index, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = values / se
     margin = uncertainty.critical * se

@@ -36,7 +36,7 @@ def no_limits_reason(fit: Fit) -> str:
     family = mean_of(fit).family
     if family.cdf is None and not family.normal:
         return "A quasi family has no distribution for a new observation."
-    y = fit.sample.response
+    y = fit.sample.y
     if family.proportions and not getattr(fit.model, "trials", None) and ((y == 0) | (y == 1)).all():
         return "A new yes/no outcome is 0 or 1, so it has no prediction interval."
     return ""
@@ -47,10 +47,12 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
     weights, sizes = _weights(fit, table)
     with np.errstate(all="ignore"):
         eta = mean.surface.predictor(table)
-        spread = np.where(np.isnan(eta), np.nan, np.maximum(mean.surface.spread(table), 0))
+        spread = np.where(np.isnan(eta), np.nan, np.maximum(mean.surface.predictor_variance(table), 0))
         robust = fit.model.covariance != "model"
         se_eta = np.sqrt(
-            mean.surface.spread(table, uncertainty.middle) if robust else spread * fit.estimates.scale
+            mean.surface.predictor_variance(table, uncertainty.middle)
+            if robust
+            else spread * fit.estimates.scale
         )
         mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
         se = se_eta * np.abs(mean.link.slope(eta, mu))
@@ -92,5 +94,7 @@ def extrapolated(fit: Fit, table: Table) -> Mask:
             table[name].values > known[name].values.max()
         )
     if len(mean.surface.columns) > 1:
-        beyond |= mean.surface.spread(table) > mean.surface.spread(known).max() * (1 + 1e-9)
+        beyond |= mean.surface.predictor_variance(table) > mean.surface.predictor_variance(known).max() * (
+            1 + 1e-9
+        )
     return beyond

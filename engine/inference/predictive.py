@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import ndtr
 
 from engine.arrays import Floats, Integers
-from engine.blocks import fill_blocks
 from engine.models.fitted import Mean
+from engine.numerics.blocks import fill_blocks
 
 Cdf = Callable[[Floats, Integers], Floats]
 BISECTIONS = 14  # then a linear interpolation, which about doubles the digits

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.rays import Ray
 from engine.inference.tails import joint_cutoff
-from engine.models.fitted import RUNAWAY, Fit
+from engine.models.fitted import Fit, Remark
 from engine.progress import checkpoint
 
 RAY_GAP, ROUND = 6, 0.02  # every sixth ray is enough for a region this close to its ellipse
@@ -15,14 +15,14 @@ RAY_GAP, ROUND = 6, 0.02  # every sixth ray is enough for a region this close to
 
 def can_profile(fit: Fit, index: int) -> bool:
     estimates = fit.estimates
-    has_error = np.isfinite(estimates.root[index]).all() or estimates.remarks.get(index) == RUNAWAY
+    has_error = np.isfinite(estimates.root[index]).all() or estimates.remarks.get(index) == Remark.INFINITE
     return bool(has_error and estimates.rank and estimates.scale > 0)
 
 
 def _direction(fit: Fit, held: list[int], weights: Floats) -> Floats:
     """One SE in the held parameters, with the others following as their correlations predict."""
     estimates = fit.estimates
-    if estimates.remarks.get(held[0]) == RUNAWAY:
+    if estimates.remarks.get(held[0]) == Remark.INFINITE:
         return (
             weights[0] * np.eye(len(estimates.values))[held[0]] * (abs(estimates.values[held[0]]) / 8 or 1.0)
         )
@@ -41,7 +41,7 @@ def _both_ways(fit: Fit, index: int, cutoff: float) -> Iterator[tuple[Ray, float
         # A limit many powers of ten nearer to zero, as of a in a*exp(b*year), is lost in plain distances.
         estimate = fit.estimates.values[index]
         if (
-            fit.likelihood.rugged
+            fit.likelihood.multimodal
             and reach < ray.length
             and abs(ray.place(reach)[index]) < 0.02 * abs(estimate)
         ):

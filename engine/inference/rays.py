@@ -40,7 +40,7 @@ class Ray:
             ends.append(gap / direction[index] if direction[index] else np.inf)
         self.length = max(min(ends), 0.0)
         # Beyond zero there may be a mirror image of the fit, so a walk looks at the ground before it.
-        watched = held if fit.likelihood.rugged and not by_ratios else []
+        watched = held if fit.likelihood.multimodal and not by_ratios else []
         zeros = [-self.origin.values[index] / direction[index] for index in watched if direction[index]]
         self.waypoints = sorted(0.95 * zero for zero in zeros if zero > 0)
 
@@ -64,7 +64,7 @@ class Ray:
 
     def _is_leap(self, near: _Stop, expected: Floats, root: float, values: Floats) -> bool:
         """Whether a refit has ended far from where the path was heading, and so perhaps in another valley."""
-        if not self._fit.likelihood.rugged:
+        if not self._fit.likelihood.multimodal:
             return False
         slack = np.clip(0.3 * np.abs(near.values), 0.02 * self._errors, 0.5 * self._errors)
         astray = np.abs(values - expected) > 0.5 * np.abs(expected - near.values) + slack

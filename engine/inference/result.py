@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.blocks import map_blocks
 from engine.inference.checks import check
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence, mean_of
@@ -18,7 +17,8 @@ from engine.inference.uncertainty import Uncertainty, uncertainty_of
 from engine.lazy import lazy
 from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
-from engine.models.specs import Model
+from engine.models.spec import Model
+from engine.numerics.blocks import map_blocks
 from engine.problems import Notice
 from engine.table.table import Table
 

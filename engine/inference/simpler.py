@@ -4,8 +4,12 @@ from dataclasses import replace
 
 from engine.inference.comparison import RatioTest, compare, fit_beside
 from engine.inference.nesting import special_cases
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
+from engine.models.distributions.spec import DistributionModel
 from engine.models.fitted import Fit
-from engine.models.specs import CurveModel, DistributionModel, LikelihoodModel, LinearModel, Model
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model
 from engine.table.table import Table
 
 
@@ -16,12 +20,12 @@ def simpler_models(fit: Fit) -> dict[str, Model]:
         names = special_cases(model.errors) or ["normal"]
         return {f"{name.capitalize()} errors": replace(model, errors=name) for name in names}
     if isinstance(model, DistributionModel):
-        from engine.models.likelihood.column import distribution_of  # only these models need it
+        from engine.models.distributions.fitting import distribution_of  # only these models need it
 
         names = special_cases(distribution_of(fit).name)
         return {name.capitalize(): replace(model, distribution=name) for name in names}
-    if isinstance(model, LikelihoodModel):
-        from engine.models.likelihood.typed_nesting import zeroed_models
+    if isinstance(model, CustomModel):
+        from engine.models.custom.nesting import zeroed_models
 
         return {**zeroed_models(fit)}
     return {}

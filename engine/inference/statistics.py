@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Integers
 from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
-from engine.models.design.problem import TermFit
+from engine.models.design.design import TermFit
 from engine.models.fitted import Fit
 
 # Residuals this small beside the responses are rounding errors.
@@ -64,7 +64,7 @@ def is_exact(fit: Fit) -> bool:
     """Whether the fit passes through every point, so that the estimated scatter is only rounding."""
     if fit.mean is None or not fit.mean.dispersion_estimated:
         return False
-    y, fitted = fit.sample.response, fit.mean.fitted
+    y, fitted = fit.sample.y, fit.mean.fitted
     ceiling = ROUNDING * max(y.max(), -y.min())
     return bool(all(np.abs(y[rows] - fitted[rows]).max() <= ceiling for rows in (slice(100), slice(None))))
 
@@ -78,19 +78,10 @@ def sigmas(fit: Fit) -> tuple[float, float]:
     return float(np.sqrt(squares / df)) if df else np.nan, float(np.sqrt(squares / fit.sample.n))
 
 
-def null_deviance(fit: Fit) -> float:
-    if isinstance(fit, TermFit):
-        return fit.null_deviance
-    if not is_gaussian(fit) or getattr(fit.model, "weighting", "relative") not in ("relative", "sd"):
-        return np.nan
-    y, weights = fit.sample.response, fit.sample.weights
-    return float(np.sum((y - np.average(y, weights=weights)) ** 2 * (1.0 if weights is None else weights)))
-
-
 def explained(fit: TermFit, uncertainty: Uncertainty) -> Explained:
     """As in R, a model with no intercept is measured against zero."""
-    intercept, df = fit.problem.layout.terms.intercept, fit.df_residual
-    rss, total, f_df = fit.likelihood.deviance, fit.null_deviance, fit.estimates.rank - intercept
+    intercept, df = fit.design.layout.terms.intercept, fit.df_residual
+    rss, total, f_df = fit.likelihood.deviance, fit.likelihood.null_deviance(), fit.estimates.rank - intercept
     gain = max(total - rss, 0.0) if f_df else 0.0
     r2 = gain / total if total > 0 else np.nan
     adjusted = 1 - (1 - r2) * (fit.sample.n - intercept) / df if df else np.nan
@@ -114,11 +105,11 @@ def wald_f(fit: Fit, uncertainty: Uncertainty, tested: Integers) -> float:
 
 def correlation(fit: TermFit, uncertainty: Uncertainty) -> Correlation | None:
     """Pearson's r of a straight line, with Fisher's z interval."""
-    layout, n = fit.problem.layout, fit.sample.n
+    layout, n = fit.design.layout, fit.sample.n
     simple = (
         layout.terms.intercept and len(layout.regressors) == 2 == fit.estimates.rank and not layout.factors
     )
-    if not simple or fit.sample.weights is not None or fit.problem.offset is not None or n < 4:
+    if not simple or fit.sample.weights is not None or fit.design.offset is not None or n < 4:
         return None
     r = float(np.copysign(np.sqrt(explained(fit, uncertainty).r2), fit.estimates.values[1]))
     margin = np.tanh(critical_value(uncertainty.level, np.inf) / np.sqrt(n - 3))

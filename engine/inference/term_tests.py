@@ -10,9 +10,9 @@ from engine.inference.influence import mean_of
 from engine.inference.replicates import replicate_groups
 from engine.inference.statistics import is_gaussian, is_least_squares
 from engine.inference.tails import f_p
-from engine.models.design.problem import TermFit, constrain, with_terms
+from engine.models.design.design import TermFit, with_terms
 from engine.models.families import normal_log_likelihood
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, constrain
 from engine.models.fitting import fit_model
 from engine.progress import checkpoint
 
@@ -34,10 +34,8 @@ class _Reduction:
 
 def is_quick(fit: TermFit) -> bool:
     """Whether dropping a term is just holding its coefficients at zero, for which there is a closed form."""
-    layout = fit.problem.layout
-    return (
-        is_least_squares(fit) and not fit.problem.aliased and (layout.terms.intercept or not layout.factors)
-    )
+    layout = fit.design.layout
+    return is_least_squares(fit) and not fit.design.aliased and (layout.terms.intercept or not layout.factors)
 
 
 def _containing(terms: Terms, term: Term) -> list[Term]:
@@ -45,7 +43,7 @@ def _containing(terms: Terms, term: Term) -> list[Term]:
 
 
 def _without(fit: TermFit, dropped: list[Term]) -> _Reduction | None:
-    sample, layout, likelihood = fit.sample, fit.problem.layout, fit.likelihood
+    sample, layout, likelihood = fit.sample, fit.design.layout, fit.likelihood
     if not dropped:
         return _Reduction(0.0, 0, likelihood.maximum)
     if is_quick(fit):
@@ -68,7 +66,7 @@ def _without(fit: TermFit, dropped: list[Term]) -> _Reduction | None:
 
 def anova(fit: TermFit) -> dict[Term, FTest]:
     """Type II: each term after all others that do not contain it."""
-    terms, table = fit.problem.layout.terms, {}
+    terms, table = fit.design.layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
         above = _containing(terms, term)
@@ -81,7 +79,7 @@ def anova(fit: TermFit) -> dict[Term, FTest]:
 
 def drop_one(fit: TermFit) -> dict[Term, RatioTest]:
     """Only terms that no interaction contains are dropped."""
-    terms, table = fit.problem.layout.terms, {}
+    terms, table = fit.design.layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
         reduced = None if _containing(terms, term) else _without(fit, [term])
@@ -109,7 +107,7 @@ def lack_of_fit(fit: Fit) -> tuple[FTest, int] | None:
     if pure_df < 2 or df < 1:
         return None
     weights = (1.0 if sample.weights is None else sample.weights) / mean.variance(mean.predictor, mean.fitted)
-    residuals = sample.response - mean.fitted
+    residuals = sample.y - mean.fitted
     gaps = (np.bincount(groups, weights * residuals) / np.bincount(groups, weights))[groups]
     pure = float(weights @ (residuals - gaps) ** 2)
     return _f_test(float(weights @ gaps**2), df, pure / pure_df, pure_df), pure_df

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.inference.influence import Influence, mean_of
 from engine.inference.tails import critical_value
 from engine.models.fitted import Fit
-from engine.models.specs import LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.wording import row_listing
 

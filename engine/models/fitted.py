@@ -4,25 +4,37 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.blocks import fill_blocks, sum_blocks
 from engine.models.families import TINY, Family
 from engine.models.links import Link
 from engine.models.sample import Sample
-from engine.models.specs import Model
+from engine.models.spec import Model
+from engine.numerics.blocks import fill_blocks, sum_blocks
 from engine.problems import Notice
 from engine.table.table import Table
+
+if TYPE_CHECKING:
+    from engine.models.design.design import Design
 
 # How a reduced model sits in a larger one. Only "regular" has the usual chi-squared test: on a
 # "boundary" one parameter is at the end of its range; "irregular" needs a parameter to vanish or run off.
 Nesting = Literal["regular", "boundary", "irregular", "none"]
-# The remark on a parameter whose true estimate is infinite. Its value is only where the search stopped.
-RUNAWAY = "no finite estimate"
+
+
+class Remark(StrEnum):
+    """Why a parameter has no standard error."""
+
+    FIXED = "fixed"
+    ALIASED = "aliased"
+    AT_BOUND = "at its bound"
+    UNIDENTIFIABLE = "not identifiable"
+    INFINITE = "no finite estimate"  # its value is only where the search stopped
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +50,7 @@ class Estimates:
     root: Floats
     scale: float
     df: float  # of Student's t; infinite for z
-    remarks: Mapping[int, str] = field(default_factory=dict)  # such as "aliased", "fixed" or "at its bound"
+    remarks: Mapping[int, Remark] = field(default_factory=dict)
 
     @property
     def rank(self) -> int:
@@ -62,7 +74,8 @@ class Likelihood:
     hold: Callable[[Mapping[int, float], Floats], Refit]
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
-    rugged: bool = False  # a refit can end in another valley, so profiles must watch their steps
+    multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
+    null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
 
 
 class Surface:
@@ -86,7 +99,7 @@ class Surface:
         """False for rows whose mean depends on a parameter that the data left undetermined."""
         return np.ones(table.n_rows, bool)
 
-    def spread(self, table: Table, middle: Floats | None = None) -> Floats:
+    def predictor_variance(self, table: Table, middle: Floats | None = None) -> Floats:
         """g'Mg for each row's gradient g. Without M, the predictor's variance in units of the scale."""
 
         def quadratic(rows: slice) -> Floats:
@@ -108,12 +121,14 @@ class Surface:
 
 
 @dataclass(frozen=True, eq=False)
-class Noise:
+class ErrorDistribution:
     """The distribution of errors that are not normal."""
 
     fit: Fit  # of its shape and scale
     values: tuple[float, ...]  # all its parameters, with a location of zero
-    pull: Callable[[Floats], Floats]  # the residuals that would move least squares as these move this fit
+    influence_function: Callable[
+        [Floats], Floats
+    ]  # the residuals that would move least squares as these move this fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +141,7 @@ class Mean:
     predictor: Floats  # for the rows used
     dispersion: float  # Pearson's estimate, or 1 where it is fixed
     dispersion_estimated: bool
-    noise: Noise | None = None
+    errors: ErrorDistribution | None = None
 
     @cached_property
     def fitted(self) -> Floats:
@@ -147,14 +162,25 @@ class Fit:
     estimates: Estimates
     likelihood: Likelihood
     mean: Mean | None  # None where the model states a likelihood but no mean
+    design: Design | None = None  # where the model has the terms of a ~ formula
     notices: tuple[Notice, ...] = ()
     # Without a mean: whether the likelihood is of counts. None if it is not known to add up to 1.
     discrete: bool | None = None
 
     @property
-    def noise(self) -> Noise | None:
-        return self.mean.noise if self.mean else None
+    def errors(self) -> ErrorDistribution | None:
+        return self.mean.errors if self.mean else None
 
     @property
     def df_residual(self) -> int:
         return self.sample.n - self.estimates.rank
+
+
+def constrain(estimates: Estimates, held: Mapping[int, float]) -> tuple[Floats, Floats]:
+    """In the root's coordinates: the nearest point with the held values, and the directions left free."""
+    indexes = list(held)
+    lengths = np.linalg.norm(estimates.root[indexes], axis=1)
+    gaps = (np.array(list(held.values())) - estimates.values[indexes]) / lengths
+    rotation, triangle = np.linalg.qr(estimates.root[indexes].T / lengths, mode="complete")
+    k = len(indexes)
+    return rotation[:, :k] @ np.linalg.solve(triangle[:k].T, gaps), rotation[:, k:]

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Integers, Mask
 from engine.formula.spelling import display
 from engine.formula.tree import Name, Node
+from engine.models.response import Response
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.expressions import columns_in, evaluate, numbers_of
 from engine.table.table import Table
@@ -18,8 +19,8 @@ from engine.wording import count, listing, quoted, row_listing
 class Sample:
     table: Table  # the model's columns, for the rows used
     rows: Integers  # their positions in the whole table
-    response: Floats  # as modelled: transformed, or as proportions
-    response_node: Node
+    y: Floats  # the response's values
+    response: Response
     weights: Floats | None  # precision weights; for proportions they include the trials
     n_dropped: int  # for missing or undefined values
     notices: tuple[Notice, ...] = ()
@@ -28,15 +29,11 @@ class Sample:
     def n(self) -> int:
         return len(self.rows)
 
-    @property
-    def response_name(self) -> str:
-        return display(self.response_node)
-
     def take(self, places: Integers) -> "Sample":
         """Some of the rows, by their places in this sample."""
         weights = None if self.weights is None else self.weights[places]
-        table, rows, response = self.table.take(places), self.rows[places], self.response[places]
-        return replace(self, table=table, rows=rows, response=response, weights=weights)
+        table, rows, y = self.table.take(places), self.rows[places], self.y[places]
+        return replace(self, table=table, rows=rows, y=y, weights=weights)
 
 
 def draw_sample(
@@ -69,7 +66,9 @@ def draw_sample(
         table = table.take(rows)
     weight = np.prod([table[name].values for name in weights], axis=0) if weights else None
     n_dropped = int(n_kept) - len(rows) - n_weightless
-    return Sample(table, rows, evaluate(response, table), response, weight, n_dropped, tuple(notices))
+    return Sample(
+        table, rows, evaluate(response, table), Response(response), weight, n_dropped, tuple(notices)
+    )
 
 
 def refuse_rows(problem: str, rows: Integers, *remedies: Remedy) -> Refusal:

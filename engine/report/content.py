@@ -226,7 +226,7 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Shown:
+class RenderedView:
     """A page of the current model, with the views that the model offers."""
 
     view: str  # the one asked for or, where that does not apply, the first of its tab
@@ -236,7 +236,7 @@ class Shown:
 
 
 @dataclass(frozen=True)
-class Standing:
+class ModelRank:
     """A model's line in the list of models."""
 
     name: str

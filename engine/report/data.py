@@ -9,8 +9,8 @@ import numpy as np
 
 from engine.inference.comparison import RatioTest
 from engine.inference.result import Result
-from engine.inference.statistics import criteria, explained, is_least_squares, null_deviance, sigmas
-from engine.models.design.problem import TermFit
+from engine.inference.statistics import criteria, explained, is_least_squares, sigmas
+from engine.models.design.design import TermFit
 from engine.problems import Notice
 from engine.table.table import Table
 
@@ -55,7 +55,7 @@ def fit_data(
         "level": fit.model.level,
         "intervals": result.uncertainty.intervals,
         "deviance": fit.likelihood.deviance,
-        "null_deviance": null_deviance(fit),
+        "null_deviance": fit.likelihood.null_deviance(),
         "sigma": sigma,
         "sigma_ml": sigma_ml,
         "dispersion": fit.mean and fit.mean.dispersion,
@@ -66,11 +66,11 @@ def fit_data(
     }
     if (theta := getattr(fit, "theta", None)) is not None:
         data["theta"] = theta
-    if fit.noise and fit.mean:
+    if fit.errors and fit.mean:
         data["deviance"] = fit.likelihood.deviance / fit.estimates.scale
         data["errors"] = {
             "name": fit.mean.family.name,
-            "parameters": parameter_records(Result(fit.noise.fit)),
+            "parameters": parameter_records(Result(fit.errors.fit)),
         }
     if isinstance(fit, TermFit) and is_least_squares(fit):
         data |= asdict(explained(fit, result.uncertainty))

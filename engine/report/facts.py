@@ -2,15 +2,9 @@
 
 import numpy as np
 
-from engine.inference.statistics import (
-    explained,
-    is_gaussian,
-    is_least_squares,
-    null_deviance,
-    sigmas,
-)
-from engine.models.design.problem import TermFit
-from engine.models.specs import LinearModel
+from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
+from engine.models.design.design import TermFit
+from engine.models.linear.spec import LinearModel
 from engine.report.content import Cell, Fact
 from engine.report.scene import Scene
 from engine.report.tables import (
@@ -101,7 +95,12 @@ def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
             )
         )
         facts.append(
-            fact("Null deviance", null_deviance(fit), "The deviance of the intercept and offset alone.", 5)
+            fact(
+                "Null deviance",
+                fit.likelihood.null_deviance(),
+                "The deviance of the intercept and offset alone.",
+                5,
+            )
         )
     return tuple(facts)
 

@@ -31,7 +31,7 @@ class Rows:
 
 
 def used_rows(fit: Fit) -> Rows:
-    return Rows(fit.sample.table, fit.sample.rows, fit.sample.response, mean_of(fit).predictor)
+    return Rows(fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor)
 
 
 def excluded_rows(scene: Scene) -> Rows | None:
@@ -53,7 +53,7 @@ def placeable_rows(scene: Scene, positions: Integers) -> Rows | None:
     if not placeable.any():
         return None
     table = table.take(np.flatnonzero(placeable))
-    response = evaluate(fit.sample.response_node, table)
+    response = evaluate(fit.sample.response.node, table)
     if trials := getattr(fit.model, "trials", None):
         response = response / np.where(table[trials].values > 0, table[trials].values, np.nan)
     response = np.where(np.isfinite(response), response, np.nan)

@@ -52,7 +52,7 @@ def prediction_columns(scene: Scene, found: Predictions, verb: str) -> list[Colu
     scale, level = original_scale(scene.fit), percent(scene.model.level)
     columns = {
         f"{verb} {'median ' if scale.undo else ''}{scale.title}": scale(found.fit),
-        f"SE of {scene.fit.sample.response_name}" if scale.undo else "SE": found.se,
+        f"SE of {scene.fit.sample.response.name}" if scale.undo else "SE": found.se,
         f"Lower {level} confidence": scale(found.lower),
         f"Upper {level} confidence": scale(found.upper),
     }
@@ -83,7 +83,7 @@ def fitted_table(scene: Scene) -> Table:
 
     used = prediction_columns(scene, scene.result.predictions(sample.table), "Fitted")
     diagnostics = {
-        f"Residual of {sample.response_name}"
+        f"Residual of {sample.response.name}"
         if original_scale(scene.fit).undo
         else "Residual": influence.residual,
         "Standardized residual": influence.standardized,

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.document import Analysis, Document
+from engine.document.store import FitStore
 from engine.inference.comparison import akaike_weights, on_same_rows
 from engine.inference.nesting import unlike_reason
 from engine.inference.statistics import criteria
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.progress import checkpoint
-from engine.report.cache import result_for
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,18 @@ class Rank:
     problem: str = ""  # why it is not ranked
 
 
-def rank(document: Document) -> list[Rank]:
+def rank(document: Document, store: FitStore) -> list[Rank]:
     ranks: dict[str, Rank] = {}
     by_response: dict[str, dict[Analysis, Fit]] = {}
     for analysis in document.analyses:
         checkpoint()
         try:
-            fit = result_for(document, analysis.model).fit
+            fit = store.result_for(document, analysis.model).fit
         except Refusal as refusal:
             ranks[analysis.name] = Rank(analysis, problem=refusal.message)
             continue
         if np.isfinite(criteria(fit).aicc):
-            by_response.setdefault(fit.sample.response_name, {})[analysis] = fit
+            by_response.setdefault(fit.sample.response.name, {})[analysis] = fit
         else:
             ranks[analysis.name] = Rank(
                 analysis, problem="It has no AICc: no likelihood, no scatter or too few rows."

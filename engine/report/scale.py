@@ -31,7 +31,7 @@ class Scale:
 
 
 def modelled_scale(fit: Fit) -> Scale:
-    node = fit.sample.response_node
+    node = fit.sample.response.node
     if trials := getattr(fit.model, "trials", None):
         return Scale(node, f"{display(node)} / {trials}")
     if isinstance(node, Apply) and node.operation == "==" and isinstance(node.arguments[1], Label | Number):
@@ -44,7 +44,7 @@ def modelled_scale(fit: Fit) -> Scale:
 
 def original_scale(fit: Fit) -> Scale:
     """The column's own scale, where the transform can be undone."""
-    node = fit.sample.response_node
+    node = fit.sample.response.node
     if isinstance(node, Apply) and node.operation in _INVERSES and isinstance(node.arguments[0], Name):
         return Scale(node.arguments[0], node.arguments[0].name, _INVERSES[node.operation])
     return modelled_scale(fit)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.document import Analysis, Document, Setting
+from engine.document.store import FitStore
 from engine.inference.result import Result
 from engine.lazy import lazy
 from engine.models.fitted import Fit
 from engine.problems import Notice
-from engine.report.cache import result_for
 from engine.report.content import Axis, Choice, Entry, Figure, Page, Points, Toggle
 from engine.table.dataset import Dataset
 from engine.wording import count
@@ -71,14 +71,15 @@ class Settings:
 class Scene(Settings):
     """The current model of a document. Unless `thorough`, a view leaves slow work out, and says so."""
 
-    def __init__(self, document: Document, thorough: bool = False) -> None:
+    def __init__(self, document: Document, thorough: bool = False, store: FitStore | None = None) -> None:
         super().__init__(document.analysis.settings)
         self.document = document
         self.thorough = thorough
         self.table = document.table
         self.analysis = document.analysis
         self.model = document.analysis.model
-        self.result = result_for(document, self.model)
+        self.store = store or FitStore()
+        self.result = self.store.result_for(document, self.model)
         self.fit = self.result.fit
 
     @property
@@ -86,7 +87,7 @@ class Scene(Settings):
         return [analysis for analysis in self.document.analyses if analysis is not self.analysis]
 
     def result_of(self, analysis: Analysis) -> Result:
-        return result_for(self.document, analysis.model)
+        return self.store.result_for(self.document, analysis.model)
 
     @lazy
     def n_excluded(self) -> int:

@@ -1,7 +1,7 @@
 """The full report of a model: its data, the pages worth printing, and the methods."""
 
 from engine.report.content import Block, Grid, Page, Paragraph, Report, Section
-from engine.report.methods import methods_paragraph
+from engine.report.prose.methods import methods_paragraph
 from engine.report.scene import Scene, import_notices
 from engine.report.views import VIEWS
 from engine.wording import count, row_listing

@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.formula.tree import Name, names_in
 from engine.inference.influence import mean_of
 from engine.inference.prediction import weight_columns
-from engine.models.design.problem import TermFit, offset_of
+from engine.models.design.design import TermFit, offset_of
 from engine.models.fitted import Fit
 from engine.problems import Notice
 from engine.report.content import Axis, Control, Entry
@@ -115,7 +115,7 @@ def categories_of(fit: Fit) -> set[str]:
     """The columns that the model uses as categories."""
     names = {column.name for column in fit.sample.table.columns if column.kind == "category"}
     if isinstance(fit, TermFit):
-        names |= {f.source.name for f in fit.problem.layout.factors if isinstance(f.source, Name)}
+        names |= {f.source.name for f in fit.design.layout.factors if isinstance(f.source, Name)}
     return names | set(filter(None, [getattr(fit.model, "group", None)]))
 
 
@@ -125,7 +125,7 @@ def predictors_of(fit: Fit) -> list[str]:
     offset_only: set[str] = set()
     if isinstance(fit, TermFit) and (offset := offset_of(fit.model)):
         in_terms = {
-            name for term in fit.problem.layout.terms.terms for node in term for name in names_in(node)
+            name for term in fit.design.layout.terms.terms for node in term for name in names_in(node)
         }
         offset_only = set(names_in(offset)) - in_terms
     return sorted(mean_of(fit).surface.columns, key=lambda name: (name in offset_only, name in categories))

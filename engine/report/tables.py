@@ -6,19 +6,13 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.parameters import Parameters
-from engine.inference.statistics import (
-    criteria,
-    explained,
-    is_gaussian,
-    is_least_squares,
-    null_deviance,
-    sigmas,
-)
-from engine.models.design.problem import TermFit
-from engine.models.fitted import RUNAWAY, Fit
-from engine.models.specs import CurveModel, DistributionModel
+from engine.inference.statistics import criteria, explained, is_gaussian, is_least_squares, sigmas
+from engine.models.curves.spec import CurveModel
+from engine.models.design.design import TermFit
+from engine.models.distributions.spec import DistributionModel
+from engine.models.fitted import Fit, Remark
 from engine.report.content import Cell, Fact, Grid, Heading
-from engine.report.methods import interval_method
+from engine.report.prose.methods import interval_method
 from engine.report.scene import Scene
 from engine.report.truth import true_values
 from engine.table.table import Column
@@ -139,7 +133,7 @@ def criterion_fact(fit: Fit, name: str) -> Fact:
     }
     k = fit.likelihood.n_parameters
     tooltip = f"{meanings[name]}, with k = {k} estimated parameters. Lower is better."
-    if k > fit.estimates.rank and fit.mean is not None and fit.mean.dispersion_estimated and not fit.noise:
+    if k > fit.estimates.rank and fit.mean is not None and fit.mean.dispersion_estimated and not fit.errors:
         without = getattr(criteria(fit, uncounted=1), name.lower())
         what = "Sigma" if is_gaussian(fit) else "The dispersion"
         tooltip += (
@@ -165,10 +159,10 @@ def key_facts(scene: Scene) -> list[Fact]:
         facts.append(
             fact("σ", sigmas(fit)[0], "The residual standard deviation, sqrt(RSS / residual df).", 3)
         )
-    elif fit.noise:
-        errors = fit.noise.fit.estimates
+    elif fit.errors:
+        errors = fit.errors.fit.estimates
         for index, (name, value) in enumerate(zip(errors.names, errors.values, strict=True)):
-            shown = np.inf if errors.remarks.get(index) == RUNAWAY else value
+            shown = np.inf if errors.remarks.get(index) == Remark.INFINITE else value
             facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
     elif getattr(fit.model, "family", None):
         facts.append(
@@ -178,13 +172,13 @@ def key_facts(scene: Scene) -> list[Fact]:
 
 
 def r2_fact(fit: TermFit, r2: float) -> Fact:
-    about = "its mean" if fit.problem.layout.terms.intercept else "zero (the model has no intercept)"
+    about = "its mean" if fit.design.layout.terms.intercept else "zero (the model has no intercept)"
     meaning = f"The share of the response's variation about {about} that the model accounts for."
     return fact("R²", r2, meaning, r2_digits(r2))
 
 
 def curve_r2_facts(fit: Fit) -> list[Fact]:
-    total = null_deviance(fit) if isinstance(fit.model, CurveModel) else np.nan
+    total = fit.likelihood.null_deviance() if isinstance(fit.model, CurveModel) else np.nan
     if not total > 0:
         return []
     r2 = 1 - fit.likelihood.deviance / total

@@ -8,8 +8,9 @@ from engine.arrays import Floats
 from engine.document import Truth
 from engine.formula.parser import parse_equation
 from engine.formula.tree import Node, Number, substitute
+from engine.models.curves.spec import CurveModel
 from engine.models.fitting import fit_model
-from engine.models.specs import CurveModel, LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.report.scale import original_scale
 from engine.report.scene import Scene
@@ -35,7 +36,7 @@ def true_values(scene: Scene) -> Floats | None:
         return None
     try:
         noiseless = sample.table.with_column(
-            Column.of_numbers(sample.response_name, evaluate(found[1], sample.table))
+            Column.of_numbers(sample.response.name, evaluate(found[1], sample.table))
         )
         exact = scene.model
         if isinstance(exact, LinearModel | CurveModel):
@@ -43,7 +44,7 @@ def true_values(scene: Scene) -> Floats | None:
         fit = fit_model(noiseless, exact)
     except Refusal:
         return None
-    y = fit.sample.response
+    y = fit.sample.y
     if fit.mean is None or fit.estimates.names != scene.fit.estimates.names:
         return None
     if np.abs(fit.mean.fitted - y).max() > 1e-7 * np.abs(y).max():

@@ -45,7 +45,7 @@ def solved_unknowns(scene: Scene) -> Table:
         raise Refusal(f"Inverse prediction takes up to {MOST_UNKNOWNS:,} rows at a time.")
     x, targets = sweep.x, numbers_of(given.columns[0])
     low, high, found = x.values.min(), x.values.max(), []
-    modelled = evaluate(scene.fit.sample.response_node, given) if original_scale(scene.fit).undo else targets
+    modelled = evaluate(scene.fit.sample.response.node, given) if original_scale(scene.fit).undo else targets
     for row in np.flatnonzero(~np.isnan(targets)):
         checkpoint(row / given.n_rows)
         for code, group in enumerate(sweep.groups):

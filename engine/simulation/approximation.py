@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.likelihood.distributions import NORMAL, Distribution
+from engine.models.distributions.library import NORMAL, Distribution
 
 _PLACES = 4001
 

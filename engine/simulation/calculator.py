@@ -7,16 +7,16 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.document import Analysis, Document, Setting
-from engine.models.likelihood.distributions import (
+from engine.document.edits import revise
+from engine.models.distributions.library import (
     DISTRIBUTION_BY_NAME,
     DISTRIBUTIONS,
     Distribution,
     Parameter,
 )
-from engine.models.specs import DistributionModel
+from engine.models.distributions.spec import DistributionModel
 from engine.problems import Refusal
 from engine.report.scene import Settings
-from engine.revisions import revise
 from engine.simulation.inputs import (
     Amount,
     Group,
@@ -74,9 +74,9 @@ class Calculator:
 
     def values(self) -> tuple[float, ...]:
         return tuple(
-            field.whole(1, int(each.below))
+            field.whole(1, int(each.upper))
             if each.whole
-            else field.number(0 if each.positive else -np.inf, each.below)
+            else field.number(0 if each.positive else -np.inf, each.upper)
             for each, field in zip(self.distribution.parameters, self._parameters, strict=True)
         )
 
@@ -130,7 +130,7 @@ class Calculator:
 
     def _parameter(self, parameter: Parameter) -> Amount:
         others = around(parameter.example, parameter.positive)
-        if parameter.below == 1:
+        if parameter.upper == 1:
             others = list(_SHARES)
         elif "df" in parameter.name:
             others = [1, 2, 3, 5, 10, 20, 30, 50, 100, 1000]

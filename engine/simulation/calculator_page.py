@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.likelihood.distributions import NORMAL, Distribution
+from engine.models.distributions.library import NORMAL, Distribution
 from engine.problems import Refusal
 from engine.report.content import (
     Axis,

@@ -9,8 +9,9 @@ from engine.arrays import Floats
 from engine.document import Analysis, Document, Truth
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
+from engine.models.curves.spec import CurveModel
 from engine.models.families import FAMILY_BY_NAME, Family
-from engine.models.specs import CurveModel, Model
+from engine.models.spec import Model
 from engine.problems import Refusal
 from engine.simulation.truths import NOISES, NoiseKind, TrueModel
 from engine.table.dataset import Dataset

@@ -8,7 +8,7 @@ from engine.document import Setting
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.tree import names_in
-from engine.models.specs import GeneralizedModel
+from engine.models.glm.spec import GeneralizedModel
 from engine.problems import Refusal
 from engine.report.scene import Settings
 from engine.simulation.experiment import Experiment

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.tails import chi_squared_density, chi_squared_quantile
-from engine.models.likelihood.distributions import NORMAL
+from engine.models.distributions.library import NORMAL
 from engine.problems import Notice
 from engine.report.content import (
     Axis,

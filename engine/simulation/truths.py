@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.specs import GeneralizedModel, LinearModel, Model
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model
 
 Shape = tuple[int, ...]
 

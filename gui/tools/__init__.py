@@ -1,17 +1,17 @@
 """The Tools menu. Its dialogs are imported when they are first opened, to keep the start quick."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QWidget
 
-from engine.conversions import as_distribution, as_likelihood
 from engine.document import Analysis, Document
 from engine.examples import DISTRIBUTION_EXAMPLE, LIKELIHOOD_EXAMPLE, Example
-from engine.models.specs import Model
-from engine.table.table import Table
+from engine.models.conversion import convert
+from engine.models.custom.spec import CustomModel
+from engine.models.distributions.spec import DistributionModel
+from engine.models.spec import Model
 from gui.controller import Controller
 from gui.widgets import action, bring_up
 
@@ -33,14 +33,14 @@ def tool_actions(window: QWidget, controller: Controller) -> list[QAction]:
         action(
             window,
             "Fit a &distribution",
-            lambda: _add_model(controller, "Distribution", as_distribution, DISTRIBUTION_EXAMPLE),
+            lambda: _add_model(controller, "Distribution", DistributionModel, DISTRIBUTION_EXAMPLE),
             "chart-histogram",
             tip="Add a model of one column's distribution. With no data, this opens an example.",
         ),
         action(
             window,
             "Custom &likelihood",
-            lambda: _add_model(controller, "Likelihood", as_likelihood, LIKELIHOOD_EXAMPLE),
+            lambda: _add_model(controller, "Likelihood", CustomModel, LIKELIHOOD_EXAMPLE),
             "sigma",
             tip="Add a model whose log-density you type. With no data, this opens an example.",
         ),
@@ -63,12 +63,10 @@ def tool_actions(window: QWidget, controller: Controller) -> list[QAction]:
     ]
 
 
-def _add_model(
-    controller: Controller, name: str, convert: Callable[[Model, Table], Model], example: Example
-) -> None:
+def _add_model(controller: Controller, name: str, spec: type[Model], example: Example) -> None:
     def add(document: Document) -> Document:
         taken = any(analysis.name == name for analysis in document.analyses)
-        model = convert(document.analysis.model, document.table)
+        model = convert(spec, document.analysis.model, document.table)
         return replace(
             document.add(Analysis(document.unused_name(name) if taken else name, model)), view="Fit"
         )

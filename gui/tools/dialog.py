@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.document import Analysis, Document, Setting
-from engine.models.specs import Model
+from engine.models.spec import Model
 from engine.problems import Refusal
 from engine.report.content import Page
 from engine.simulation.inputs import Group
@@ -40,7 +40,7 @@ class ToolController(Controller):
         super().__init__(parent)
         self.document = Document(Dataset.from_table("", Table((), 0)), (Analysis("", Model(formula="")),))
 
-    def become(self, document: Document) -> None:
+    def set_document(self, document: Document) -> None:
         self.document = document
         self.document_changed.emit()
 

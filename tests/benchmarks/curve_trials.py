@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.models.curves.fitting import fit_curve
-from engine.models.specs import CurveModel
+from engine.models.curves.spec import CurveModel
 from engine.problems import Refusal
 from engine.table.table import Column, Table
 

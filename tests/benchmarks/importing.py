@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from engine.first_model import first_document
-from engine.project import load_project, save_project
+from engine.document.first_model import first_document
+from engine.document.project import load_project, save_project
 from engine.table.importing import open_dataset, read_table
 from tests.benchmarks.timing import Result, best_time
 

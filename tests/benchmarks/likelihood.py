@@ -8,7 +8,7 @@ from scipy import stats
 from statsmodels.api import QuantReg
 
 import engine
-from engine.models.likelihood.templates import GROWING_SPREAD
+from engine.models.custom.templates import GROWING_SPREAD
 from engine.simulation.simulator import Simulator
 from engine.simulation.simulator_pages import repeats_page
 from tests.benchmarks.timing import Result, best_time

@@ -8,7 +8,7 @@ import pytest
 
 import resources
 from engine import cli
-from engine.project import save_project
+from engine.document.project import save_project
 from tests.engine.helpers import document, fit, survey
 
 EXAMPLES = resources.FOLDER / "examples"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from engine.first_model import first_model
+from engine.document.first_model import first_model
 from tests.engine.helpers import table
 
 NOISE = np.random.default_rng(0).normal(size=(3, 30))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.document import Analysis, Document
-from engine.models.specs import LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Remedy
 from engine.report import content as c
 from engine.table.dataset import Dataset

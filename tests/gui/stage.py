@@ -5,7 +5,7 @@ import threading
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit
 
-from engine.report.content import TABS, Shown
+from engine.report.content import TABS, RenderedView
 from gui import results
 from gui.controller import Controller
 from gui.export.actions import ExportActions
@@ -38,7 +38,7 @@ class Stage:
 
     def _show(self, document, thorough):
         self.gate.wait(5)
-        return Shown(document.view, VIEWS, self.make_page(document), "")
+        return RenderedView(document.view, VIEWS, self.make_page(document), "")
 
     def settle(self):
         self.qtbot.waitUntil(lambda: self.controller.worker.idle, timeout=20_000)

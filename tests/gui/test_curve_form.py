@@ -5,7 +5,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLineEdit
 
 from engine.document import Analysis, Document
-from engine.models.specs import CurveModel, LinearModel, ParameterSetting
+from engine.models.curves.spec import CurveModel
+from engine.models.linear.spec import LinearModel
+from engine.models.parameters import ParameterSetting
 from engine.report.content import Line
 from engine.table.dataset import Dataset
 from gui.panels.model.curve import own_curves

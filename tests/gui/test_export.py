@@ -14,7 +14,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
 
 from engine.document import Analysis, Document
-from engine.models.specs import LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.report import content as c
 from engine.table.dataset import Dataset
 from engine.table.importing import open_dataset

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.models.specs import CurveModel
-from engine.project import load_project, save_project
+from engine.document.project import load_project, save_project
+from engine.models.curves.spec import CurveModel
 from engine.table.steps import AddColumn, RenameColumn, SetCells
 from gui.panels.data.column_menu import show_column_menu
 from gui.panels.data.intents import filtered, reread, revise

@@ -8,7 +8,7 @@ from engine.arrays import Floats
 from engine.models.curves.editing import with_curve
 from engine.models.curves.library import DOSE, LOG_DOSE_CURVE
 from engine.models.curves.records import LibraryCurve
-from engine.models.specs import CurveModel
+from engine.models.curves.spec import CurveModel
 from engine.problems import Notice, Remedy
 from engine.wording import quoted
 

@@ -11,7 +11,8 @@ from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.equation import read_equation
 from engine.models.curves.quantities import read_derived
 from engine.models.curves.records import LibraryCurve
-from engine.models.specs import CurveModel, ParameterModel, ParameterSetting
+from engine.models.curves.spec import CurveModel
+from engine.models.parameters import ParameterModel, ParameterSetting
 from engine.problems import Refusal
 from engine.table.table import Table
 

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.blocks import fill_blocks, sparing_blas
 from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
@@ -26,12 +25,13 @@ from engine.models.curves.solver import (
     solve,
     solve_within_bounds,
 )
+from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
 from engine.models.curves.verdicts import undefined, verdicts
 from engine.models.families import GAUSSIAN, normal_log_likelihood
-from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Surface
+from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Remark, Surface
 from engine.models.links import IDENTITY
-from engine.models.specs import CurveModel
+from engine.numerics.blocks import fill_blocks, sparing_blas
 from engine.table.table import Table
 from engine.wording import number, roundings
 
@@ -183,7 +183,15 @@ def _assemble(
         estimates=Estimates(
             layout.names, values, root, scale, sample.n - rank if estimated else np.inf, remarks
         ),
-        likelihood=Likelihood(maximum, rank + estimated, solution.deviance, hold, limits, rugged=True),
+        likelihood=Likelihood(
+            maximum,
+            rank + estimated,
+            solution.deviance,
+            hold,
+            limits,
+            multimodal=True,
+            null_deviance=partial(_null_deviance, setup),
+        ),
         mean=Mean(
             surface, IDENTITY, problem.family or GAUSSIAN, surface.predictor(sample.table), scale, estimated
         ),
@@ -197,12 +205,14 @@ def _assemble(
     )
 
 
-def root_and_remarks(problem: Problem, values: Floats, known: Determination) -> tuple[Floats, dict[int, str]]:
+def root_and_remarks(
+    problem: Problem, values: Floats, known: Determination
+) -> tuple[Floats, dict[int, Remark]]:
     """The root of the covariance, with NaN for each parameter that has no SE, and the reasons why."""
     reasons = {
-        "fixed": ~problem.free,
-        "not identifiable": known.idle | known.tangled,
-        "at its bound": on_bounds(problem, values),
+        Remark.FIXED: ~problem.free,
+        Remark.UNIDENTIFIABLE: known.idle | known.tangled,
+        Remark.AT_BOUND: on_bounds(problem, values),
     }
     remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
     root = known.root.copy()
@@ -217,6 +227,13 @@ def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> flo
     if sigma_estimated or sample.weights is None:
         return normal_log_likelihood(deviance, sample.n, sample.weights)
     return 0.5 * float(np.log(sample.weights / (2 * np.pi)).sum() - deviance)
+
+
+def _null_deviance(setup: Setup) -> float:
+    if setup.problem.family is not None:
+        return np.nan
+    y, weights = setup.sample.y, setup.sample.weights
+    return float(np.sum((y - np.average(y, weights=weights)) ** 2 * (1.0 if weights is None else weights)))
 
 
 def _hold(problem: Problem, best: Floats, held: Mapping[int, float], start: Floats) -> Refit:

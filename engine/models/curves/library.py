@@ -79,7 +79,7 @@ LIBRARY = (
     Curve("Broken line", POWERS, "a + b*x + d*max(x - x0, 0)",
           (Role("a", "value at x = 0", 1), Role("b", "first slope", 1.5), Role("d", "change of slope", -1.3),
            Role("x0", "breakpoint", 4, "low + span/2")),
-          keywords="segmented piecewise hinge", derived=(("Second slope", "b + d"),), rugged=True),
+          keywords="segmented piecewise hinge", derived=(("Second slope", "b + d"),), multimodal=True),
 
     Curve("Törnquist I", SATURATION, "a*x/(x + b)",
           (Role("a", "saturation level", 9), Role("b", "x at half of saturation", 1.5, "half")),
@@ -232,7 +232,7 @@ LIBRARY = (
           (Role("a", "response at zero dose; at a very high dose if hill is negative", 1),
            Role("d", "response at the other end", 9), Role("c", "dose near the inflection", 2, "half"),
            Role("hill", "steepness", 2, "rise"), Role("s", "asymmetry; 1 is symmetric", 0.4, "1")),
-          _DOSES, keywords="five-parameter logistic asymmetric ELISA", rugged=True, log_x=True,
+          _DOSES, keywords="five-parameter logistic asymmetric ELISA", multimodal=True, log_x=True,
           derived=(("EC50", "c/(2^(1/s) - 1)^(1/hill)"),
                    ("EC10", "c/((0.5 - 0.4*hill/abs(hill))^(-1/s) - 1)^(1/hill)"),
                    ("EC90", "c/((0.5 + 0.4*hill/abs(hill))^(-1/s) - 1)^(1/hill)"))),
@@ -256,7 +256,7 @@ LIBRARY = (
            Role("s1", "its standard deviation", 0.7, "span/10"), Role("a2", "height of the right peak", 5),
            Role("mu2", "its position", 6.5, "high - span/3"),
            Role("s2", "its standard deviation", 1, "span/10")),
-          keywords="bimodal mixture", convention="mu1 < mu2", within="mu1 mu2", rugged=True),
+          keywords="bimodal mixture", convention="mu1 < mu2", within="mu1 mu2", multimodal=True),
 
     Curve("Sine", WAVES, "a*sin(w*x + p) + c", (_AMPLITUDE, _FREQUENCY, _PHASE, _MIDLINE),
           keywords="oscillation periodic seasonal cosinor", derived=_PERIOD),

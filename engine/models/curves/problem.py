@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.blocks import block_rows, map_blocks
 from engine.models.curves.equation import Function
 from engine.models.families import Family
+from engine.numerics.blocks import block_rows, map_blocks
 
 # Evaluating an equation keeps all its intermediate arrays, so a block must be short to stay in the cache.
 WORKING_WIDTH = 16

@@ -10,15 +10,11 @@ from engine.arrays import Floats
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
-from engine.formula.spelling import quote_name, spell
+from engine.formula.spelling import quote_name, spell, unused_name
 from engine.formula.tree import Name, Node, names_in, substitute
 
 SKETCH_POINTS = 96
 OWN_TOPIC = "Your equations"
-
-
-def unused_name(name: str, used: Collection[str]) -> str:
-    return next(f"{name}_{n}" for n in range(1, len(used) + 2) if f"{name}_{n}" not in used)
 
 
 @dataclass(frozen=True)
@@ -53,7 +49,7 @@ class LibraryCurve:
     convention: str = ""  # a condition that picks one of several equivalent solutions
     positive: str = ""  # the parameters that must be above zero for the curve to deserve its name
     within: str = ""  # the parameters that must lie in the range of x for that, such as a peak's position
-    rugged: bool = False  # it has local minima that look like good fits, so the search always runs
+    multimodal: bool = False  # it has local minima that look like good fits, so the search always runs
     log_x: bool = False  # usually drawn on a logarithmic axis
     niche: bool = False  # known in one field only, so another name for the same fit is suggested first
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation

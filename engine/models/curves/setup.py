@@ -7,9 +7,10 @@ import numpy as np
 from engine.arrays import Floats, Integers, Mask
 from engine.models.curves.equation import Equation, Function, compiled, read_equation
 from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.spec import CurveModel
 from engine.models.curves.weighting import variance_family, with_known_deviations
+from engine.models.parameters import ParameterModel, ParameterSetting
 from engine.models.sample import Sample, draw_sample
-from engine.models.specs import CurveModel, ParameterModel, ParameterSetting
 from engine.problems import Refusal, Remedy
 from engine.table.expressions import bind, numbers_of
 from engine.table.table import Column, Table
@@ -102,7 +103,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
     layout = _lay_out(equation, model.group, levels, settings)
     function, columns = layout.bound(sample.table)
-    groups = [Rows(columns, sample.response, sample.weights)]
+    groups = [Rows(columns, sample.y, sample.weights)]
     if len(levels) > 1:
         codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
         parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])

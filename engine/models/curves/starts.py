@@ -45,7 +45,7 @@ def _for_one_curve(
 ) -> Start | None:
     """`like` is the fit of similar rows, which is tried first and settles ties."""
     started = not np.isnan(given[problem.free]).all()
-    wary = started or not problem.free.any() or (match is not None and match.curve.rugged)
+    wary = started or not problem.free.any() or (match is not None and match.curve.multimodal)
     glance, tried = problem.thinned(_GLANCE_ROWS), []
     for origin, values in _direct_starts(problem, glance, given, match, like):
         tried.append(Start(origin, values, solve(glance, values, GLANCE, 50)))

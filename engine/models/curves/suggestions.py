@@ -10,16 +10,16 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.formula.parser import parse_equation
 from engine.formula.program import Program
-from engine.formula.spelling import spell
+from engine.formula.spelling import spell, unused_name
 from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.doses import NEGATIVE_DOSE, look_like_log_doses
 from engine.models.curves.editing import with_curve
 from engine.models.curves.fitting import CurveFit, fit_curve
 from engine.models.curves.library import LIBRARY, LOG_DOSE_CURVE
 from engine.models.curves.problem import spread_places
-from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role, unused_name
+from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role
+from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
-from engine.models.specs import CurveModel
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.expressions import columns_in

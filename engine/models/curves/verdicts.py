@@ -17,9 +17,9 @@ from engine.models.curves.recognition import recognise
 from engine.models.curves.scales import Scales
 from engine.models.curves.setup import Layout, Setup
 from engine.models.curves.solver import Solution, least_squares_step, on_bounds
+from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import Start
 from engine.models.sample import refuse_rows
-from engine.models.specs import CurveModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.wording import count, listing, number, quoted
 
@@ -154,7 +154,7 @@ def _undefined_rows(model: CurveModel, setup: Setup) -> Refusal:
     """The rows at which even the most widely defined candidate fails."""
     problem, first = setup.problem, setup.layout.slots[0]
     function, columns = setup.layout.bound(setup.sample.table)
-    rows = Rows(columns, setup.sample.response)
+    rows = Rows(columns, setup.sample.y)
     few, names = rows.thinned(256), function.parameters
     fixed = {
         name: setup.given[slot] for name, slot in zip(names, first, strict=True) if not problem.free[slot]

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
+from engine.models.curves.spec import CurveModel
 from engine.models.families import GAUSSIAN, Family
 from engine.models.sample import Sample, refuse_rows
-from engine.models.specs import WEIGHTINGS, CurveModel
 from engine.problems import Refusal
-from engine.wording import listing, quoted
+from engine.wording import quoted
 
 
 def _log_ratio(y: Floats, mu: Floats) -> Floats:
@@ -40,8 +40,6 @@ _FOLLOWING_THE_FIT = {
 
 def variance_family(model: CurveModel) -> Family | None:
     """The family of a model whose weights follow the fitted values; None for any other."""
-    if model.weighting not in WEIGHTINGS:
-        raise Refusal(f"There is no weighting {quoted(model.weighting)}; there are {listing(WEIGHTINGS)}.")
     return _FOLLOWING_THE_FIT.get(model.weighting)
 
 

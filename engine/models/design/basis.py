@@ -12,9 +12,9 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.blocks import sum_blocks
 from engine.models.design.block import Block
 from engine.models.design.matrix import Matrix
+from engine.numerics.blocks import sum_blocks
 from engine.problems import Refusal
 from engine.progress import checkpoint
 

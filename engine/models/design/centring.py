@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.tree import Node
-from engine.models.design.layout import Cell, Layout
+from engine.models.design.layout import Cell, ColumnLayout
 from engine.models.design.variables import Monomial
 
 GLIMPSE_ROWS = 256
@@ -26,7 +26,7 @@ class Centring:
     coarseness: Floats  # by how much centring magnifies the rounding of each column's inputs
 
 
-def centre(layout: Layout, bases: Mapping[Node, Floats], omitted: Collection[int] = ()) -> Centring:
+def centre(layout: ColumnLayout, bases: Mapping[Node, Floats], omitted: Collection[int] = ()) -> Centring:
     """Centre what can be centred without the help of the `omitted` columns."""
     place: dict[tuple[Monomial, Cell], int] = {}
     shiftable = dict.fromkeys(bases)

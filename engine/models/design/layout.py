@@ -44,7 +44,7 @@ class Group:
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ColumnLayout:
     terms: Terms
     regressors: tuple[Regressor, ...]
     groups: tuple[Group, ...]
@@ -58,7 +58,7 @@ class Layout:
         return [index for index, regressor in enumerate(self.regressors) if regressor.term in terms]
 
 
-def lay_out(terms: Terms, table: Table, references: Mapping[str, str]) -> Layout:
+def lay_out(terms: Terms, table: Table, references: Mapping[str, str]) -> ColumnLayout:
     nodes = dict.fromkeys(variable for term in terms.terms for variable in term)
     variables = {node: describe(node, table, references) for node in nodes}
     regressors: list[Regressor] = []
@@ -76,7 +76,7 @@ def lay_out(terms: Terms, table: Table, references: Mapping[str, str]) -> Layout
         regressors += added
     if not regressors:
         raise Refusal("The model has no terms and no intercept, so there is nothing to fit.")
-    return Layout(terms, tuple(regressors), tuple(groups), _factors(variables.values()))
+    return ColumnLayout(terms, tuple(regressors), tuple(groups), _factors(variables.values()))
 
 
 def _factors(variables: Iterable[Factor | Numeric]) -> tuple[Factor, ...]:

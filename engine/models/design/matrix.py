@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.blocks import fill_blocks
 from engine.formula.tree import Node
 from engine.models.design.block import Block, Coded
-from engine.models.design.layout import Group, Layout
+from engine.models.design.layout import ColumnLayout, Group
 from engine.models.design.variables import Factor, Monomial, column_of
+from engine.numerics.blocks import fill_blocks
 from engine.table.categories import codes_among
 from engine.table.expressions import evaluate
 from engine.table.table import Table
@@ -24,7 +24,7 @@ KEPT_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    layout: Layout
+    layout: ColumnLayout
     n_rows: int
     bases: Mapping[Node, Floats]
     codes: Mapping[Factor, Integers]
@@ -32,7 +32,7 @@ class Matrix:
     _kept: dict[tuple[int, int], Block] = field(default_factory=dict, init=False)
 
     @staticmethod
-    def of(layout: Layout, table: Table) -> "Matrix":
+    def of(layout: ColumnLayout, table: Table) -> "Matrix":
         nodes = dict.fromkeys(base for group in layout.groups for base, _ in group.monomial)
         bases = {node: evaluate(node, table) for node in nodes}
         codes = {f: codes_among(column_of(f.source, table), f.levels) for f in layout.factors}

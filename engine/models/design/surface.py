@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.blocks import fill_blocks
 from engine.formula.tree import Node
 from engine.models.design.basis import Basis
 from engine.models.design.matrix import Matrix
 from engine.models.fitted import Surface
+from engine.numerics.blocks import fill_blocks
 from engine.table.expressions import evaluate
 from engine.table.table import Table
 
@@ -57,7 +57,7 @@ class TermSurface(Surface):
 
         return fill_blocks(largest_gap, table.n_rows, matrix.row_size + len(self.aliases)) <= 0
 
-    def spread(self, table: Table, middle: Floats | None = None) -> Floats:
+    def predictor_variance(self, table: Table, middle: Floats | None = None) -> Floats:
         basis = self._basis_for(table)
         root = basis.padded(self.root.T)
         inverse = root.T @ (root if middle is None else middle @ root)

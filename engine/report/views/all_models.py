@@ -14,7 +14,7 @@ def ranking_page(scene: Scene) -> Page:
         return Page((), pending="Fitting all models")
     if not scene.others:
         return Page((Paragraph("Add or duplicate a model, and all are ranked here by AICc."),))
-    ranks = rank(scene.document)
+    ranks = rank(scene.document, scene.store)
     peers = next(entry for entry in ranks if entry.analysis is scene.analysis).peers
     ranked = sorted((entry for entry in ranks if entry.analysis.name in peers), key=lambda entry: entry.aicc)
     headings = [

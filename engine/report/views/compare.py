@@ -101,7 +101,7 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
         ("σ by ML", "sqrt(RSS / n), at which the likelihood is greatest."),
     ]
     with_deviance = not gaussian and all(
-        fit.mean and not fit.noise for fit in (comparison.full, comparison.reduced)
+        fit.mean and not fit.errors for fit in (comparison.full, comparison.reduced)
     )
     deviance = [("Deviance", "Twice the log-likelihood lost against a perfect fit.")] * with_deviance
     headings = [

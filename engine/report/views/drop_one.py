@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.formula.terms import term_name
 from engine.inference.term_tests import drop_one, is_quick
-from engine.models.design.problem import TermFit
+from engine.models.design.design import TermFit
 from engine.models.fitted import Fit
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View
@@ -42,7 +42,7 @@ def drop_one_page(scene: Scene) -> Page:
 
 
 def _has_terms(fit: Fit) -> bool:
-    return isinstance(fit, TermFit) and bool(fit.problem.layout.terms.terms)
+    return isinstance(fit, TermFit) and bool(fit.design.layout.terms.terms)
 
 
 VIEWS = (View("Compare", "Drop one term", drop_one_page, _has_terms),)

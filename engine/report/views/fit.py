@@ -13,8 +13,8 @@ from engine.inference.prediction import Predictions, no_limits_reason, weight_co
 from engine.inference.replicates import summarize
 from engine.inference.result import Result
 from engine.inference.statistics import is_gaussian
-from engine.models.design.problem import TermFit
-from engine.models.specs import GeneralizedModel
+from engine.models.design.design import TermFit
+from engine.models.glm.spec import GeneralizedModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import (
     Axis,
@@ -31,7 +31,6 @@ from engine.report.content import (
     Points,
     Whiskers,
 )
-from engine.report.equation import equation_text
 from engine.report.points import (
     dodge,
     excluded_rows,
@@ -41,7 +40,8 @@ from engine.report.points import (
     row_points,
     used_rows,
 )
-from engine.report.reading import reading
+from engine.report.prose.equation import equation_text
+from engine.report.prose.reading import reading
 from engine.report.scale import Scale, modelled_scale, original_scale
 from engine.report.scene import Scene, View
 from engine.report.sweep import AVERAGED, Sweep, sweep_of
@@ -114,7 +114,7 @@ def _curve(drawing: _Drawing, group: str | None) -> Predictions:
 
 
 def _response_kind(scene: Scene) -> Kind:
-    name, table = scene.fit.sample.response_name, scene.fit.sample.table
+    name, table = scene.fit.sample.response.name, scene.fit.sample.table
     return "date" if name in table and table[name].kind == "date" else "number"
 
 
@@ -208,7 +208,7 @@ def _overlays(scene: Scene, scale: Scale, controls: list[Control]) -> tuple[dict
             result = scene.result_of(analysis)
             if result.fit.mean is None or scale.node not in (
                 original_scale(result.fit).node,
-                result.fit.sample.response_node,
+                result.fit.sample.response.node,
             ):
                 raise Refusal(f"It is not a model of {quoted(scale.title)}.")
             overlays[analysis.name] = result
@@ -286,9 +286,9 @@ def _median_notice(drawing: _Drawing) -> list[Notice]:
     if not scale.undo:
         return []
     message = f"On this scale the curve is the median of {quoted(scale.title)}, which lies below its mean."
-    if not isinstance(fit, TermFit) or not is_gaussian(fit) or fit.sample.response_name.startswith("sqrt"):
+    if not isinstance(fit, TermFit) or not is_gaussian(fit) or fit.sample.response.name.startswith("sqrt"):
         return [Notice("median", message, serious=False)]
-    formula = write_formula(scale.node, fit.problem.layout.terms)
+    formula = write_formula(scale.node, fit.design.layout.terms)
     glm = replace(GeneralizedModel.like(fit.model), formula=formula, family="gamma", link="log")
     return [Notice("median", message, (Remedy("Model the mean with a log-link GLM", glm),), serious=False)]
 

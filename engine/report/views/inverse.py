@@ -68,7 +68,7 @@ def _grid(solved: Table, sweep: Sweep) -> Grid:
 
 def _figure(scene: Scene, solved: Table) -> Figure:
     """The Fit view's picture, with the unknowns on its curve."""
-    page = fit_page(Scene(scene.document.with_setting("original", True)))
+    page = fit_page(Scene(scene.document.with_setting("original", True), store=scene.store))
     figure = next(block for block in page.blocks if isinstance(block, Figure))
     x, y = solved.columns[-len(MEANINGS)].values, solved.columns[0].values
     return replace(figure, layers=(*figure.layers, Points(x, y, None, "Unknowns", "ink", hollow=True)))

@@ -13,7 +13,7 @@ from engine.report.tables import key_facts
 
 def observed_page(scene: Scene) -> Page:
     fit, title = scene.fit, modelled_scale(scene.fit).title
-    fitted, y = scene.result.influence.fitted, fit.sample.response
+    fitted, y = scene.result.influence.fitted, fit.sample.y
     ends = np.array([fitted.min(), fitted.max()])
     layers: list[Layer] = [
         Line(ends, ends, "Perfect fit", "muted", "dashed"),

@@ -6,17 +6,13 @@ from engine.formula.terms import term_name
 from engine.inference.diagnostics import inflation_factors
 from engine.inference.influence import mean_of
 from engine.inference.information import fisher_information
-from engine.inference.statistics import (
-    correlation,
-    is_gaussian,
-    is_least_squares,
-)
+from engine.inference.statistics import correlation, is_gaussian, is_least_squares
 from engine.inference.term_tests import anova, lack_of_fit
-from engine.models.design.problem import TermFit
-from engine.models.specs import CurveModel
+from engine.models.curves.spec import CurveModel
+from engine.models.design.design import TermFit
 from engine.report.content import Block, Cell, Fact, Facts, Page, Paragraph
 from engine.report.facts import by_likelihood, diagnostic_facts, likelihood_facts, scatter_facts, size_facts
-from engine.report.methods import interval_method, kind_of_model
+from engine.report.prose.methods import interval_method, kind_of_model
 from engine.report.scene import Scene, View
 from engine.report.tables import (
     PROFILING,
@@ -50,12 +46,12 @@ def summary_page(scene: Scene) -> Page:
     if is_gaussian(fit):
         blocks.append(Facts("Residual checks", diagnostic_facts(scene)))
     if scene.thorough or (
-        fit.sample.n <= QUICK_ROWS and (not isinstance(fit, TermFit) or not fit.problem.aliased)
+        fit.sample.n <= QUICK_ROWS and (not isinstance(fit, TermFit) or not fit.design.aliased)
     ):
         blocks += [*_anova(scene), *_lack_of_fit(scene)]
     elif is_gaussian(fit):
         pending = pending or "Testing the terms"
-    if fit.noise and not scene.thorough:
+    if fit.errors and not scene.thorough:
         pending = PROFILING
     blocks += [*_correlation(scene), *_inflation(scene), *_information(scene)]
     if isinstance(scene.model, CurveModel):
@@ -75,7 +71,7 @@ def _derived(scene: Scene) -> list[Block]:
 
 def _ratios(scene: Scene) -> list[Block]:
     fit = scene.fit
-    if not isinstance(fit, TermFit) or not mean_of(fit).link.ratio or not fit.problem.layout.terms.terms:
+    if not isinstance(fit, TermFit) or not mean_of(fit).link.ratio or not fit.design.layout.terms.terms:
         return []
     mean, level, parameters = mean_of(fit), percent(fit.model.level), shown_parameters(scene)[0]
     name = mean.link.ratio
@@ -96,12 +92,12 @@ def _ratios(scene: Scene) -> list[Block]:
         (name, meaning),
         *((f"{side} {level}", "exp of the estimate's limit.") for side in ("Lower", "Upper")),
     ]
-    return [grid(name.replace("atio", "atios"), headings, rows[fit.problem.layout.terms.intercept :])]
+    return [grid(name.replace("atio", "atios"), headings, rows[fit.design.layout.terms.intercept :])]
 
 
 def _anova(scene: Scene) -> list[Block]:
     fit = scene.fit
-    if not isinstance(fit, TermFit) or not is_least_squares(fit) or not fit.problem.layout.terms.terms:
+    if not isinstance(fit, TermFit) or not is_least_squares(fit) or not fit.design.layout.terms.terms:
         return []
     rows = [
         [

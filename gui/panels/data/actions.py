@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.document import Analysis, Document
-from engine.models.specs import LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.importing import paste_dataset

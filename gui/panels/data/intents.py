@@ -7,7 +7,7 @@ from gui.controller import Controller
 
 
 def revised(document: Document, *steps: Step) -> Document:
-    from engine.revisions import revise
+    from engine.document.edits import revise
     from gui.panels.data.usable_models import after_stacking
 
     for step in steps:
@@ -17,7 +17,7 @@ def revised(document: Document, *steps: Step) -> Document:
 
 
 def filtered(document: Document, condition: str) -> Document:
-    from engine.revisions import with_filter
+    from engine.document.edits import with_filter
 
     return with_filter(document, condition)
 
@@ -30,19 +30,19 @@ def reread(
     controller: Controller, label: str, options: ImportOptions | None = None, path: str | None = None
 ) -> None:
     def change(document: Document) -> Document:
-        from engine import revisions
+        from engine.document import edits
         from gui.panels.data.usable_models import after_reading
 
-        return after_reading(document, revisions.reread(document, options, path))
+        return after_reading(document, edits.reread(document, options, path))
 
     controller.edit_on_worker(label, change)
 
 
 def choose_sheet(controller: Controller, sheet: str) -> None:
     def change(document: Document) -> Document:
-        from engine import revisions
+        from engine.document import edits
         from gui.panels.data.usable_models import after_reading
 
-        return after_reading(document, revisions.choose_sheet(document, sheet))
+        return after_reading(document, edits.choose_sheet(document, sheet))
 
     controller.edit_on_worker("Change sheet", change)

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from engine.document import Analysis, Document
-from engine.first_model import first_model
+from engine.document.edits import columns_read, serves_other_sheet
+from engine.document.first_model import first_model
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
-from engine.models.specs import Model
-from engine.revisions import columns_read, serves_other_sheet
+from engine.models.spec import Model
 from engine.table.replicates import has_groups
 from engine.table.steps import Stack
 

@@ -15,8 +15,9 @@ from PySide6.QtWidgets import (
 )
 
 from engine.document import Document
-from engine.first_model import first_model
-from engine.models.specs import Model
+from engine.document.first_model import first_model
+from engine.models.conversion import convert
+from engine.models.spec import Model
 from engine.table.table import Table
 from gui import theme
 from gui.controller import Change, Controller
@@ -169,6 +170,6 @@ class ModelPanel(QScrollArea):
         if not any(model is known for known in self._conversions):
             self._conversions[:] = [model]
         if all(kind_of(known) is not kind for known in self._conversions):
-            self._conversions.append(kind.convert(self._conversions[0], table))
+            self._conversions.append(convert(kind.spec, self._conversions[0], table))
         converted = next(known for known in self._conversions if kind_of(known) is kind)
         self._controller.set_model(f"Change to {title}", converted)

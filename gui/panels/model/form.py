@@ -11,7 +11,7 @@ from gui import theme
 from gui.widgets import Label, tooltip
 
 if TYPE_CHECKING:
-    from engine.models.specs import Model
+    from engine.models.spec import Model
     from engine.table.table import Table
     from gui.controller import Controller
 

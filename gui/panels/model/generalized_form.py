@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
-from engine.conversions import as_linear
-from engine.first_model import family_for, suits
 from engine.formula.parser import parse_expression
 from engine.formula.spelling import quote_name
+from engine.models.conversion import convert
 from engine.models.families import FAMILIES, FAMILY_BY_NAME, GAUSSIAN
-from engine.models.specs import GeneralizedModel, Model, TermModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model, TermModel
+from engine.models.variables import family_for, suits
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
@@ -76,7 +78,9 @@ class GeneralizedForm(TermForm):
         if suits(model.family, column) and family_for(column) != "binomial":
             return replace(model, trials=None)
         if family_for(column) in ("gaussian", "gamma") and not suits(model.family, column):
-            return as_linear(replace(model, trials=None), self.table)  # the plainest model of a measurement
+            return convert(
+                LinearModel, replace(model, trials=None), self.table
+            )  # the plainest model of a measurement
         return _with_family(replace(model, trials=None), family_for(column))
 
     def _choose_exposure(self, name: str | None) -> None:

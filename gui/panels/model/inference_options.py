@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.models.specs import COVARIANCES, Model
+from engine.models.spec import COVARIANCES, Model
 from engine.problems import Refusal
 from engine.wording import percent, quoted
 from gui.controller import Controller

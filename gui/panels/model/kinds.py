@@ -3,16 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.conversions import as_curve, as_distribution, as_generalized, as_likelihood, as_linear
-from engine.models.specs import (
-    CurveModel,
-    DistributionModel,
-    GeneralizedModel,
-    LikelihoodModel,
-    LinearModel,
-    Model,
-)
-from engine.table.table import Table
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
+from engine.models.distributions.spec import DistributionModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model
 from gui.controller import Controller
 from gui.panels.model.form import ModelForm
 from gui.panels.model.generalized_form import GeneralizedForm
@@ -25,7 +21,6 @@ class Kind:
     title: str
     icon: str
     purpose: str
-    convert: Callable[[Model, Table], Model]  # from a model of any other kind
     form: Callable[[Controller], ModelForm]
 
 
@@ -53,7 +48,6 @@ KINDS = (
         "Linear",
         "chart-scatter-plot",
         "Straight lines, polynomials and differences between groups, for a measured response.",
-        as_linear,
         LinearForm,
     ),
     Kind(
@@ -61,7 +55,6 @@ KINDS = (
         "GLM",
         "chart-bell-curve-cumulative",
         "A generalized linear model: for counts, yes or no outcomes, proportions and skewed amounts.",
-        as_generalized,
         GeneralizedForm,
     ),
     Kind(
@@ -69,7 +62,6 @@ KINDS = (
         "Curve",
         "function-variant",
         "A nonlinear equation, typed or from the library. No start values are needed.",
-        as_curve,
         _curve_form,
     ),
     Kind(
@@ -77,15 +69,13 @@ KINDS = (
         "Distribution",
         "chart-histogram",
         "The distribution of one column, ranked among all that suit it.",
-        as_distribution,
         _distribution_form,
     ),
     Kind(
-        LikelihoodModel,
+        CustomModel,
         "Likelihood",
         "sigma",
         "Any model whose log-density you can type, or take from a template.",
-        as_likelihood,
         _typed_form,
     ),
 )

@@ -1,6 +1,7 @@
 """The form of a linear model."""
 
-from engine.models.specs import LinearModel, Model
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import Segments

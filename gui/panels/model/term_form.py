@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
-from engine.conversions import as_curve, as_generalized
 from engine.formula.parser import is_formula, parse_equation
 from engine.formula.spelling import display, quote_name
 from engine.formula.tree import Name, apply
-from engine.models.specs import Model, TermModel
+from engine.models.conversion import convert
+from engine.models.curves.spec import CurveModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.spec import Model, TermModel
 from engine.problems import Refusal
 from engine.table.expressions import columns_in
 from engine.table.table import Table
@@ -88,7 +90,7 @@ class TermForm(ModelForm):
 
     def with_response(self, model: TermModel, name: str) -> Model:
         """The model, made to suit the column that has just become its response."""
-        return as_generalized(model, self.table) if self.table[name].kind == "category" else model
+        return convert(GeneralizedModel, model, self.table) if self.table[name].kind == "category" else model
 
     def _choose_offset(self, expression: str) -> None:
         self.controller.change_model("Set the offset", offset=expression or None)
@@ -157,5 +159,5 @@ class TermForm(ModelForm):
         self.table.select(columns_in(apply("+", *variables), self.table))
 
     def _enter(self, text: str) -> None:
-        model = self.model if is_formula(text) else as_curve(self.model, self.table)
+        model = self.model if is_formula(text) else convert(CurveModel, self.model, self.table)
         self.controller.set_model("Edit the formula", replace(model, formula=text))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from engine.models.curves.fitting import fit_curve
-from engine.models.specs import CurveModel, ParameterSetting
+from engine.models.curves.spec import CurveModel
+from engine.models.parameters import ParameterSetting
 from engine.table.table import Column, Table
 
 

@@ -107,7 +107,9 @@ def test_parameters_that_trade_off_are_named_and_the_rest_stands():
     fit, plain = fitted(TABLE, "y = a*exp(d - k*x) + c"), fitted(TABLE, DECAY)
     assert fit.notices[0].message.startswith("a and d trade off")
     np.testing.assert_allclose(errors(fit), [np.nan, np.nan, *errors(plain)[1:]], rtol=1e-7)
-    np.testing.assert_allclose(fit.mean.surface.spread(TABLE), plain.mean.surface.spread(TABLE), rtol=1e-7)
+    np.testing.assert_allclose(
+        fit.mean.surface.predictor_variance(TABLE), plain.mean.surface.predictor_variance(TABLE), rtol=1e-7
+    )
     product = Derived(fit, parse_expression("a*exp(d)"), 0).as_estimate()
     assert errors(product)[-1] == pytest.approx(errors(plain)[0])
     assert Derived(fit, parse_expression("a + d"), 0).root is None
@@ -160,7 +162,7 @@ class TestGroups:
         expected = fitted(self.table, "y = (a0*(1 - b) + a1*b)*exp(-k*x) + c0*(1 - b) + c1*b")
         np.testing.assert_allclose(fit.estimates.values, expected.estimates.values, rtol=1e-8)
         np.testing.assert_allclose(errors(fit), errors(expected), rtol=1e-8)
-        spreads = [each.mean.surface.spread(self.table) for each in (fit, expected)]
+        spreads = [each.mean.surface.predictor_variance(self.table) for each in (fit, expected)]
         np.testing.assert_allclose(*spreads, rtol=1e-7)
 
     def test_new_rows_are_matched_by_label(self):

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from engine.document import Analysis, Document
-from engine.models.specs import CurveModel, ParameterSetting
+from engine.models.curves.spec import CurveModel
+from engine.models.parameters import ParameterSetting
 from engine.report.content import Figure, Gallery, Grid, Line, Paragraph
 from engine.requests import show
 from engine.table.dataset import Dataset

@@ -5,8 +5,10 @@ import pytest
 
 from engine.document import Analysis, Document
 from engine.formula.parser import parse_expression
+from engine.models.curves.spec import CurveModel
 from engine.models.fitting import fit_model
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
 from engine.report.views import VIEWS
 from engine.requests import show
 from engine.table.categories import codes_among

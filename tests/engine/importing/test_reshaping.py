@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 
 from engine.document import Analysis, Document
-from engine.models.specs import CurveModel, GeneralizedModel, LinearModel
+from engine.document.edits import reread, revise, with_filter
+from engine.models.curves.spec import CurveModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
-from engine.revisions import reread, revise, with_filter
 from engine.table.importing import open_dataset, paste_dataset
 from engine.table.replicates import suggested_stack
 from engine.table.steps import AddColumn, Relabel, Stack

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from engine.document import Analysis, Document
+from engine.document.edits import reread, revise, with_filter
 from engine.models.curves.fitting import fit_curve
-from engine.models.specs import CurveModel, LinearModel, ParameterSetting
+from engine.models.curves.spec import CurveModel
+from engine.models.linear.spec import LinearModel
+from engine.models.parameters import ParameterSetting
 from engine.problems import Refusal
-from engine.revisions import reread, revise, with_filter
 from engine.table.importing import open_dataset
 from engine.table.source import ImportOptions
 from engine.table.steps import AddColumn, RemoveColumn, RenameColumn, SetCells, SetKind, Stack

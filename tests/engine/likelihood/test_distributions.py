@@ -10,7 +10,7 @@ from statsmodels.tools.numdiff import approx_hess3
 
 import engine
 from engine.cli import run
-from engine.models.likelihood.distributions import DISTRIBUTION_BY_NAME, DISTRIBUTIONS, FITTED
+from engine.models.distributions.library import DISTRIBUTION_BY_NAME, DISTRIBUTIONS, FITTED
 from tests.engine.helpers import codes, fit
 
 SCIPY = {

@@ -10,7 +10,7 @@ from scipy import optimize, sparse, stats
 import engine
 from engine.cli import run
 from engine.inference.comparison import compare
-from engine.models.likelihood.corners import least_absolute
+from engine.numerics.least_absolute_deviations import least_absolute
 from tests.engine.helpers import codes, fit, survey, table
 
 DENSITIES = {"student-t": stats.t, "generalized-normal": stats.gennorm}
@@ -74,7 +74,7 @@ def test_the_maximum_agrees_with_a_direct_search(frame, errors, curve):
         return -DENSITIES[errors].logpdf(y, shape, mean, scale / np.sqrt(w)).sum()
 
     result = fit(frame, "decay = a*exp(-b*x)" if curve else "y ~ x", errors=errors, weights="w")
-    values = np.append(result.estimates.estimate, result.fit.noise.fit.estimates.values)
+    values = np.append(result.estimates.estimate, result.fit.errors.fit.estimates.values)
     found = optimize.minimize(depth, values * 1.05, method="Nelder-Mead", options={"fatol": 1e-9})
     assert result.fit.likelihood.maximum == pytest.approx(-found.fun, abs=1e-6)
     assert values == pytest.approx(found.x, rel=1e-3)

@@ -7,9 +7,9 @@ import pytest
 
 import engine
 from engine import requests
-from engine.project import load_project, save_project
+from engine.document.edits import revise
+from engine.document.project import load_project, save_project
 from engine.report.content import Bars, Figure, Grid
-from engine.revisions import revise
 from engine.table.steps import RenameColumn
 from tests.engine.helpers import document, survey
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import engine
-from engine.models.likelihood.distributions import DISTRIBUTIONS
+from engine.models.distributions.library import DISTRIBUTIONS
 from engine.progress import Cancelled, Token
 from engine.report.scene import Scene
 from engine.report.truth import true_values

@@ -10,8 +10,8 @@ from statsmodels.discrete.count_model import ZeroInflatedPoisson
 import engine
 from engine.cli import run
 from engine.inference.comparison import compare
-from engine.models.likelihood import templates
-from engine.models.specs import LikelihoodModel
+from engine.models.custom import templates
+from engine.models.custom.spec import CustomModel
 from tests.engine.helpers import codes, fit, survey, table
 
 FRAME = survey(200)
@@ -24,7 +24,7 @@ def typed(text, frame=FRAME, **options):
 
 def from_template(template, y, frame=FRAME):
     data = table(frame)
-    return engine.fit(data, template.applied(LikelihoodModel(formula=""), data, y, "x"))
+    return engine.fit(data, template.applied(CustomModel(formula=""), data, y, "x"))
 
 
 @pytest.mark.parametrize(("x_unit", "x_shift", "y_unit"), [(1, 0, 1), (1e5, 0, 1e-7), (1, 2000, 1e8)])
@@ -49,7 +49,7 @@ def test_a_typed_count_is_the_glm(family, y):
     for column in ("estimate", "se", "lower", "upper"):
         assert getattr(ours.estimates, column) == pytest.approx(getattr(built_in.estimates, column), rel=1e-5)
     assert ours.fit.likelihood.maximum == pytest.approx(built_in.fit.likelihood.maximum)
-    assert ours.fit.discrete and ours.fit.sample.response_name == y
+    assert ours.fit.discrete and ours.fit.sample.response.name == y
 
 
 def test_the_zero_inflated_template_agrees_with_statsmodels_and_tests_on_the_boundary():
@@ -138,7 +138,7 @@ def test_refusals(text, words):
 def test_templates_rename_parameters_that_are_columns_and_are_recognised():
     data = table(a=[1.0], b=[2.0])
     for template in templates.TEMPLATES:
-        model = template.applied(LikelihoodModel(formula=""), data, "a", "b")
+        model = template.applied(CustomModel(formula=""), data, "a", "b")
         assert templates.recognise(model.formula, data)[:2] == (template, "a")
 
 
@@ -148,4 +148,4 @@ def test_the_command_line_tests_one_log_density_against_another(tmp_path, capsys
     assert run(["fit", str(path), full, "--log-density", "--against", reduced, "--json"]) == 0
     glm = fit(FRAME, "count ~ x", family="poisson").fit
     statistic = json.loads(capsys.readouterr().out)["comparison"]["statistic"]
-    assert statistic == pytest.approx(glm.null_deviance - glm.likelihood.deviance)
+    assert statistic == pytest.approx(glm.likelihood.null_deviance() - glm.likelihood.deviance)

@@ -43,7 +43,8 @@ def test_every_pair_matches_statsmodels(family, link):
     theirs = model.fit(start_params=found.estimate.to_numpy() * 0.99, tol_criterion="params", tol=1e-12)
     assert_allclose([found.estimate, found.se], [theirs.params, theirs.bse], rtol=1e-7)
     assert_allclose(
-        [ours.fit.likelihood.deviance, ours.fit.null_deviance], [theirs.deviance, theirs.null_deviance]
+        [ours.fit.likelihood.deviance, ours.fit.likelihood.null_deviance()],
+        [theirs.deviance, theirs.null_deviance],
     )
 
 

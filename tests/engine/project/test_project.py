@@ -9,17 +9,15 @@ import numpy as np
 import pytest
 
 from engine.document import Analysis, Document, Truth
-from engine.models.specs import (
-    CurveModel,
-    DistributionModel,
-    GeneralizedModel,
-    LikelihoodModel,
-    LinearModel,
-    ParameterSetting,
-)
+from engine.document.edits import revise
+from engine.document.project import load_project, save_project
+from engine.models.curves.spec import CurveModel
+from engine.models.custom.spec import CustomModel
+from engine.models.distributions.spec import DistributionModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.models.parameters import ParameterSetting
 from engine.problems import Refusal
-from engine.project import load_project, save_project
-from engine.revisions import revise
 from engine.table.dataset import SheetLeft
 from engine.table.importing import open_dataset, paste_dataset
 from engine.table.source import ImportOptions
@@ -55,9 +53,7 @@ def full_document():
         Analysis("Odds", GeneralizedModel(formula="group ~ dose", family="binomial", event="A")),
         Analysis("Weighted", replace(curve, weighting="1/y"), {"fit.title": "Yield", "fit.x_log": True}),
         Analysis("Values", DistributionModel(formula="value", distribution="gamma")),
-        Analysis(
-            "Typed", LikelihoodModel(formula="-log(s) - value/s", parameters=(ParameterSetting("s", 3.0),))
-        ),
+        Analysis("Typed", CustomModel(formula="-log(s) - value/s", parameters=(ParameterSetting("s", 3.0),))),
     )
     document = Document(paste_dataset(CELLS, ImportOptions(missing=("-9",))), analyses[:1])
     steps = [
@@ -168,7 +164,8 @@ def test_dying_during_a_save_leaves_the_earlier_file(tmp_path):
     path = tmp_path / "p"
     path.write_bytes(VERSION_1.read_bytes())
     script = (
-        "import os, sys, zipfile; from engine.project import *; document, _ = load_project(sys.argv[1]);"
+        "import os, sys, zipfile; from engine.document.project import *;"
+        "document, _ = load_project(sys.argv[1]);"
         "zipfile.ZipFile.writestr = lambda *_: os._exit(9); save_project(document, sys.argv[1])"
     )
     assert subprocess.run([sys.executable, "-c", script, path], cwd=Path(__file__).parents[3]).returncode == 9

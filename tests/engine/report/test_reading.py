@@ -11,7 +11,7 @@ from statsmodels.stats.diagnostic import linear_reset
 
 from engine import requests
 from engine.inference.diagnostics import bend_p
-from engine.report.reading import reading
+from engine.report.prose.reading import reading
 from engine.wording import number, p_phrase
 from tests.engine.helpers import document, fit, survey, table
 

@@ -6,8 +6,8 @@ from engine.inference.comparison import RatioTest, fit_beside, ratio_test
 from engine.inference.statistics import criteria, is_exact
 from engine.models.curves.editing import with_setting
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.spec import CurveModel
 from engine.models.fitted import Fit
-from engine.models.specs import CurveModel
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.report.content import Cell, Page, Paragraph

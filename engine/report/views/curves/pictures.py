@@ -8,7 +8,7 @@ from engine.arrays import Floats, Mask
 from engine.models.curves.fitting import CurveFit, fit_curve
 from engine.models.curves.problem import spread_places
 from engine.models.curves.setup import set_up
-from engine.models.specs import CurveModel
+from engine.models.curves.spec import CurveModel
 from engine.problems import Refusal
 from engine.report.content import Axis, Dash, Figure, Layer, Line, Points
 from engine.report.scene import Scene
@@ -75,12 +75,12 @@ def curve_lines(
 def sketch(fit: CurveFit, title: str) -> Figure:
     """On a log axis if x spans orders of magnitude, as doses do."""
     name, few = numeric_columns(fit)[0], fit.sample.take(spread_places(fit.sample.n, SKETCH_ROWS))
-    x, y = few.table[name].values, few.response
+    x, y = few.table[name].values, few.y
     log = bool(x.min() >= 0 and 0 < 12 * np.median(x) < x.max())
     shown = x > 0 if log else np.ones(len(x), bool)
     layers = (Points(x[shown], y[shown], colour="muted"), *curve_lines(fit, fit.estimates.values, log))
     return Figure(
-        "sketch", title, Axis(name, log=log), Axis(few.response_name, limits=response_limits(y)), layers
+        "sketch", title, Axis(name, log=log), Axis(few.response.name, limits=response_limits(y)), layers
     )
 
 

@@ -59,7 +59,7 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
                 "dashed",
             ),
         ]
-    y_axis = Axis(fit.sample.response_name, limits=response_limits(y))
+    y_axis = Axis(fit.sample.response.name, limits=response_limits(y))
     return Figure(KEY, title, sweep.axis(), y_axis, tuple(layers), sweep.held_sentence()), sweep
 
 
@@ -100,7 +100,7 @@ def start_page(scene: Scene) -> Page:
 
 def _in_own_names(fit: CurveFit, text: str) -> str:
     assert fit.match is not None
-    names: dict[str, Node] = {"x": Name(fit.match.x), "y": fit.sample.response_node}
+    names: dict[str, Node] = {"x": Name(fit.match.x), "y": fit.sample.response.node}
     return display(substitute(parse_expression(text), {**names, "alpha": Name("α"), "beta": Name("β")}))
 
 
@@ -109,7 +109,7 @@ def linearization_page(scene: Scene) -> Page:
     assert fit.match is not None and fit.match.curve.linearization is not None
     match, plan, sample = fit.match, fit.match.curve.linearization, fit.sample
     x_title, y_title = _in_own_names(fit, plan.x), _in_own_names(fit, plan.y)
-    line = straighten(match, Rows({match.x: sample.table[match.x].values}, sample.response))
+    line = straighten(match, Rows({match.x: sample.table[match.x].values}, sample.y))
     if line is None:
         message = (
             f"Too few rows have both {y_title} and {x_title}, so there is no straight line to start from."
@@ -134,7 +134,7 @@ def linearization_page(scene: Scene) -> Page:
         _start_grid(fit, start, formulas, "From the line"),
         Paragraph(
             f"{origin_sentence(fit)} The transform distorts the errors, so the line gives only a start: the "
-            f"estimates minimize the residuals of {sample.response_name} itself."
+            f"estimates minimize the residuals of {sample.response.name} itself."
         ),
     )
     return Page(blocks, notices=_left_out(fit, line, f"{y_title} or {x_title}"))

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.inference.comparison import akaike_weights
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.spec import CurveModel
 from engine.models.curves.suggestions import Suggestion, suggest
-from engine.models.specs import CurveModel
 from engine.problems import Remedy
 from engine.report.content import Card, Gallery, Page, Paragraph
 from engine.report.scene import Scene, View
@@ -18,7 +18,7 @@ from engine.wording import count, listing
 def suggestion_page(scene: Scene) -> Page:
     fit = curve_fit_of(scene)
     x = numeric_columns(fit)[0]
-    heading = Paragraph(f"Curves for {fit.sample.response_name} against {x}", headline=True)
+    heading = Paragraph(f"Curves for {fit.sample.response.name} against {x}", headline=True)
     if not scene.thorough:
         return Page((heading, Paragraph("Fitting every curve of the library…")), pending="Trying the library")
     ranked = suggest(scene.table, fit, x)
@@ -30,7 +30,7 @@ def suggestion_page(scene: Scene) -> Page:
         "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
         "curves apart: prefer one whose parameters mean something in your field."
         + f" The sketches show {x} on a logarithmic axis." * cards[0].figure.x.log
-        + " The curves are ranked with normal errors." * bool(fit.noise)
+        + " The curves are ranked with normal errors." * bool(fit.errors)
     )
     return Page((heading, advice, Gallery(tuple(cards))))
 

@@ -44,7 +44,7 @@ def derived_blocks(scene: Scene) -> list[Block]:
             quantities[name] = read_derived(text, fit.layout.equation, levels)
         except Refusal as refusal:
             problems.append(Paragraph(f"{quoted(name)} cannot be derived. {refusal.message}"))
-    profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact and not fit.noise
+    profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact and not fit.errors
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
     for name, node in quantities.items():

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from engine.inference.influence import mean_of
 from engine.inference.result import Result
+from engine.models.curves.spec import CurveModel
+from engine.models.distributions.fitting import DistributionFit, Field, best_of, fit_field
+from engine.models.distributions.library import DISTRIBUTION_BY_NAME, FITTED
+from engine.models.distributions.spec import DistributionModel
 from engine.models.families import REAL
 from engine.models.fitted import Fit
-from engine.models.likelihood.column import DistributionFit, Field, best_of, fit_field
-from engine.models.likelihood.distributions import DISTRIBUTION_BY_NAME, FITTED
-from engine.models.specs import CurveModel, DistributionModel, LinearModel
+from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import Block, Facts, Page, Paragraph
 from engine.report.scene import Scene, View
@@ -51,9 +53,9 @@ def distribution_page(scene: Scene) -> Page:
         pending = pending or FITTING_ALL
     rivals = scene.toggle("rivals", "Runners-up", True, "Draw the next best distributions too, dashed.")
     candidates = _candidates(fit, field if rivals.value else None)
-    *pictures, cumulative = figures(sample.response, sample.rows, sample.response_name, candidates)
+    *pictures, cumulative = figures(sample.y, sample.rows, sample.response.name, candidates)
     blocks: list[Block] = [
-        Paragraph(f"{sample.response_name}: {fit.distribution.words}, {estimates_text(fit)}", headline=True),
+        Paragraph(f"{sample.response.name}: {fit.distribution.words}, {estimates_text(fit)}", headline=True),
         Facts("", (*key_facts(scene), criterion_fact(fit, "AIC"), *spread_facts(fit))),
         *pictures,
         *(ranking_blocks(field) if field else ()),
@@ -67,7 +69,7 @@ def distribution_page(scene: Scene) -> Page:
 def _counts_notice(fit: DistributionFit) -> list[Notice]:
     """The best continuous distribution is shown, though the values may be counts."""
     counts = [other for other in (fit.field.fits if fit.field else ()) if other.discrete and not fit.discrete]
-    if not counts or fit.sample.response.max() > 50 or fit.sample.response.min() > 2:
+    if not counts or fit.sample.y.max() > 50 or fit.sample.y.min() > 2:
         return []
     message = "These are small whole numbers. If they are counts, a distribution of counts is the one to use."
     return [Notice("counts", message, (Remedy(f"Use {counts[0].distribution.title}", counts[0].model),))]
@@ -79,7 +81,7 @@ def residual_page(scene: Scene) -> Page:
         return Page((Paragraph("The model passes through every point, so there are no residuals to fit."),))
     if not scene.thorough and fit.sample.n > QUICK_ROWS:
         return Page((), pending=FITTING_ALL)
-    sample = replace(fit.sample, response=scene.result.influence.pearson, weights=None, notices=())
+    sample = replace(fit.sample, y=scene.result.influence.pearson, weights=None, notices=())
     model = DistributionModel(formula=title, level=fit.model.level, intervals=fit.model.intervals)
     try:
         field = fit_field(sample, model, [each for each in FITTED if each.domain is REAL])
@@ -91,7 +93,7 @@ def residual_page(scene: Scene) -> Page:
     choice = scene.choice("residual_distribution", "Distribution", options, best, "In order of AIC.")
     chosen = fits[choice.value]
     caption = "The residuals are taken as data here. Choose the errors of the model to refit it with them."
-    *pictures, cumulative = figures(sample.response, sample.rows, title, _candidates(chosen, field))
+    *pictures, cumulative = figures(sample.y, sample.rows, title, _candidates(chosen, field))
     blocks: list[Block] = [
         *pictures,
         *ranking_blocks(field),

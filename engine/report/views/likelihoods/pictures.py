@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.models.likelihood.distributions import Distribution
+from engine.models.distributions.library import Distribution
 from engine.report.content import Axis, Bars, Figure, Layer, Line, Points
 
 MOST_BINS = 80

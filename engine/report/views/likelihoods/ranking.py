@@ -8,18 +8,18 @@ from engine.inference.comparison import RatioTest, akaike_weights, compare_alike
 from engine.inference.nesting import special_cases
 from engine.inference.result import Result
 from engine.inference.statistics import criteria
-from engine.models.fitted import RUNAWAY, Fit
-from engine.models.likelihood.column import DistributionFit, Field, fit_sample
-from engine.models.likelihood.distributions import (
+from engine.models.distributions.fitting import DistributionFit, Field, fit_sample
+from engine.models.distributions.library import (
     DISTRIBUTION_BY_NAME,
     GENERALIZED_NORMAL,
     NORMAL,
     STUDENT_T,
     Distribution,
 )
+from engine.models.fitted import Fit, Remark
 from engine.problems import Notice, Refusal
 from engine.report.content import Block, Cell, Fact, Grid, Paragraph
-from engine.report.methods import interval_method
+from engine.report.prose.methods import interval_method
 from engine.report.tables import digits_for, fact, grid, likelihood_cell, parameter_cells
 from engine.wording import listing, number, p_phrase, percent
 
@@ -27,7 +27,7 @@ from engine.wording import listing, number, p_phrase, percent
 def estimates_text(fit: Fit, digits: int = 4) -> str:
     estimates, parts = fit.estimates, []
     for index, error in enumerate(np.linalg.norm(estimates.root, axis=1)):
-        value = np.inf if estimates.remarks.get(index) == RUNAWAY else estimates.values[index]
+        value = np.inf if estimates.remarks.get(index) == Remark.INFINITE else estimates.values[index]
         value = 0.0 if abs(value) < 1e-6 * error else value  # as is the location of residuals
         parts.append(f"{estimates.names[index]} {number(value, digits_for(value, error, digits))}")
     return ", ".join(parts)

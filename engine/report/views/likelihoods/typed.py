@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.models.likelihood.outcomes import marginal_density, outline
-from engine.models.likelihood.typed_fitting import TypedFit
+from engine.models.custom.fitting import CustomFit
+from engine.models.custom.outcomes import marginal_density, outline
 from engine.report.content import (
     Axis,
     Band,
@@ -27,8 +27,8 @@ _PLACES = 80
 
 def typed_page(scene: Scene) -> Page:
     fit = scene.fit
-    assert isinstance(fit, TypedFit)
-    table, y = fit.sample.table, fit.sample.response_name
+    assert isinstance(fit, CustomFit)
+    table, y = fit.sample.table, fit.sample.response.name
     xs = [name for name in fit.density.columns if name != y and table[name].kind != "category"]
     controls: list[Choice] = []
     if fit.discrete is None or table[y].kind == "category":
@@ -51,31 +51,31 @@ def typed_page(scene: Scene) -> Page:
     return Page(blocks, tuple(controls), scene.result.notices, shown_parameters(scene)[1])
 
 
-def _contributions(fit: TypedFit) -> Figure:
+def _contributions(fit: CustomFit) -> Figure:
     rows = fit.sample.rows
     points = Points(rows + 1.0, fit.density.by_row(fit.estimates.values), rows)
     caption = "The lowest rows are those that the model finds least likely."
     return Figure("contributions", "", Axis("Row"), Axis("Log-density"), (points,), caption)
 
 
-def _conditional(fit: TypedFit, name: str) -> Figure:
+def _conditional(fit: CustomFit, name: str) -> Figure:
     sample, column, level = fit.sample, fit.sample.table[name], fit.model.level
     x = np.linspace(column.values.min(), column.values.max(), _PLACES)
     lower, mean, upper = outline(fit, name, x, level)
     layers = (
         Band(x, lower, upper, f"Middle {percent(level)}", faint=True),
-        Points(column.values, sample.response, sample.rows),
+        Points(column.values, sample.y, sample.rows),
         Line(x, mean, "Mean"),
     )
-    others = [other for other in fit.density.columns if other not in (name, sample.response_name)]
+    others = [other for other in fit.density.columns if other not in (name, sample.response.name)]
     caption = "The fitted distribution, at the estimates" + (
         f" and the medians of {listing(others)}." if others else "."
     )
-    return Figure("conditional", "", Axis(name, column.kind), Axis(sample.response_name), layers, caption)
+    return Figure("conditional", "", Axis(name, column.kind), Axis(sample.response.name), layers, caption)
 
 
-def _marginal(fit: TypedFit) -> Figure:
-    histogram = bars(np.sort(fit.sample.response))
+def _marginal(fit: CustomFit) -> Figure:
+    histogram = bars(np.sort(fit.sample.y))
     edges = histogram.edges
     y = density_grid(edges[0], edges[-1], bool(fit.discrete))
     density = marginal_density(fit, y)
@@ -85,8 +85,8 @@ def _marginal(fit: TypedFit) -> Figure:
         y, density = (edges[1:] + edges[:-1]) / 2, np.bincount(bins, density) / np.bincount(bins)
     caption = "The fitted density, averaged over the rows." if len(fit.density.columns) > 1 else ""
     layers = (histogram, Line(y, density, "Fitted"))
-    axes = Axis(fit.sample.response_name), Axis("Probability" if fit.discrete else "Density")
+    axes = Axis(fit.sample.response.name), Axis("Probability" if fit.discrete else "Density")
     return Figure("marginal", "", *axes, layers, caption)
 
 
-VIEWS = (View("Fit", "Fit", typed_page, lambda fit: isinstance(fit, TypedFit)),)
+VIEWS = (View("Fit", "Fit", typed_page, lambda fit: isinstance(fit, CustomFit)),)

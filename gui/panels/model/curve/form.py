@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
-from engine.conversions import as_linear
 from engine.formula.parser import is_formula
 from engine.formula.spelling import display, quote_name
 from engine.formula.tree import apply, names_in
 from engine.formula.typeset import typeset_equation
+from engine.models.conversion import convert
 from engine.models.curves import editing
 from engine.models.curves.doses import look_like_log_doses, takes_doses
 from engine.models.curves.equation import Equation, read_equation
@@ -24,7 +24,9 @@ from engine.models.curves.quantities import read_derived
 from engine.models.curves.recognition import recognise
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.setup import labelled
-from engine.models.specs import CurveModel, Model
+from engine.models.curves.spec import CurveModel
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model
 from engine.problems import Refusal
 from engine.table.expressions import columns_in
 from engine.table.table import Table
@@ -205,7 +207,7 @@ class CurveForm(ModelForm):
 
     def _enter_formula(self, text: str) -> None:
         if is_formula(text):
-            linear = as_linear(self._model, self._table)
+            linear = convert(LinearModel, self._model, self._table)
             self.controller.set_model("Edit the formula", replace(linear, formula=text))
         else:
             self._edit("Change the equation", lambda model: editing.with_formula(model, text, self._table))

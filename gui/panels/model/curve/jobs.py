@@ -9,7 +9,7 @@ from engine.models.curves.editing import with_setting
 if TYPE_CHECKING:
     from engine.document import Document
     from engine.models.curves.records import LibraryCurve
-    from engine.models.specs import CurveModel
+    from engine.models.curves.spec import CurveModel
     from engine.report.content import Figure
 
 

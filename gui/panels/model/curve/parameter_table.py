@@ -11,7 +11,7 @@ from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.tree import names_in
 from engine.models.curves.editing import M, setting_of, with_setting
-from engine.models.specs import ParameterModel
+from engine.models.parameters import ParameterModel
 from engine.problems import Refusal
 from engine.wording import quoted
 from gui.controls import TextBox

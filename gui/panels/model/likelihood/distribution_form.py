@@ -1,8 +1,9 @@
 """The form of a distribution that is fitted to one column."""
 
 from engine.formula.spelling import quote_name
-from engine.models.likelihood.distributions import FITTED
-from engine.models.specs import DistributionModel, Model
+from engine.models.distributions.library import FITTED
+from engine.models.distributions.spec import DistributionModel
+from engine.models.spec import Model
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox

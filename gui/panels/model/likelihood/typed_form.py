@@ -3,13 +3,15 @@
 from contextlib import suppress
 from functools import partial
 
-from engine.conversions import likelihood_columns
 from engine.document import Document
+from engine.models.conversion import variables_of
 from engine.models.curves.editing import setting_of, with_setting
-from engine.models.likelihood.editing import fix_at_estimate, with_density, with_swapped
-from engine.models.likelihood.templates import TEMPLATES, recognise
-from engine.models.likelihood.typed import read_density
-from engine.models.specs import LikelihoodModel, Model
+from engine.models.custom.conversion import template_columns
+from engine.models.custom.density import read_density
+from engine.models.custom.editing import fix_at_estimate, with_density, with_swapped
+from engine.models.custom.spec import CustomModel
+from engine.models.custom.templates import TEMPLATES, recognise
+from engine.models.spec import Model
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
@@ -28,7 +30,7 @@ DENSITY_TIP = (
 class TypedForm(ModelForm):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._model, self._table = LikelihoodModel(formula=""), Table((), 0)
+        self._model, self._table = CustomModel(formula=""), Table((), 0)
         self._y: str | None = None
         self._x: str | None = None
         self.template, self.meaning = ChoiceBox(), Label(wrap=True, muted=True)
@@ -50,12 +52,12 @@ class TypedForm(ModelForm):
         self.parameters.switched.connect(self._fix)
 
     def show_model(self, model: Model, table: Table) -> None:
-        assert isinstance(model, LikelihoodModel)
+        assert isinstance(model, CustomModel)
         self._model, self._table, names = model, table, tuple[str, ...]()
         with suppress(Refusal):
             names = read_density(model.formula, table).parameters
         found = recognise(model.formula, table)
-        self._y, self._x = likelihood_columns(model, table)
+        self._y, self._x = template_columns(variables_of(model, table), table)
         options = [(each.title, each.title) for each in TEMPLATES]
         self.template.show_options(
             options if found else [(None, "Your own"), *options], found and found[0].title
@@ -102,7 +104,7 @@ class TypedForm(ModelForm):
             self.controller.set_model(label, with_setting(self._model, name, fixed=on))
 
 
-def _fix_at_estimate(model: LikelihoodModel, name: str, document: Document) -> Document:
+def _fix_at_estimate(model: CustomModel, name: str, document: Document) -> Document:
     if document.analysis.model != model:
         return document
     return document.with_analysis(model=fix_at_estimate(model, name, document.table, document.kept_rows()))

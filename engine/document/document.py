@@ -1,0 +1,133 @@
+"""Everything the user has made, as one immutable value. Undo keeps earlier values; fits are derived."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Integers, Mask
+from engine.formula.parser import parse_expression
+from engine.models.spec import Model
+from engine.problems import Refusal
+from engine.table.dataset import Dataset
+from engine.table.expressions import evaluate
+from engine.table.table import Table
+from engine.wording import quoted
+
+Setting = str | bool
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The relationship that simulated data were drawn from."""
+
+    equation: str  # of the mean, such as "tip = a + b*order"
+    parameters: tuple[tuple[str, float], ...]
+    sigma: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """A named model, with how it is viewed."""
+
+    name: str
+    model: Model
+    settings: Mapping[str, Setting] = field(default_factory=dict)  # by the keys of the pages' controls
+    new_rows: Table | None = None  # to predict
+    unknowns: Table | None = None  # measured responses, to find the x of
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    data: Dataset
+    analyses: tuple[Analysis, ...]  # never empty
+    current: int = 0
+    excluded: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # sorted row positions
+    row_filter: str = ""  # a condition that rows must meet
+    truths: tuple[Truth, ...] = ()
+    view: str = "Fit"
+
+    @property
+    def table(self) -> Table:
+        return self.data.table
+
+    @property
+    def analysis(self) -> Analysis:
+        return self.analyses[self.current]
+
+    def kept_rows(self) -> Mask | None:
+        """The rows that are neither excluded nor filtered out; None if that is all of them."""
+        if not len(self.excluded) and not self.row_filter.strip():
+            return None
+        keep = np.ones(self.table.n_rows, bool)
+        if self.row_filter.strip():
+            keep = np.abs(evaluate(parse_expression(self.row_filter), self.table)) > 0
+        keep[self.excluded] = False
+        return keep
+
+    def with_analysis(self, **changes: Any) -> Document:
+        """Change fields of the current analysis."""
+        analyses = list(self.analyses)
+        analyses[self.current] = replace(self.analysis, **changes)
+        return replace(self, analyses=tuple(analyses))
+
+    def with_setting(self, key: str, value: Setting) -> Document:
+        return self.with_analysis(settings={**self.analysis.settings, key: value})
+
+    def add(self, analysis: Analysis) -> Document:
+        return replace(self, analyses=(*self.analyses, analysis), current=len(self.analyses))
+
+    def add_model(self, model: Model) -> Document:
+        return self.add(Analysis(self.unused_name("Model"), model))
+
+    def duplicate(self) -> Document:
+        return self.add(replace(self.analysis, name=self.unused_name(self.analysis.name)))
+
+    def rename(self, name: str) -> Document:
+        name, old = name.strip(), self.analysis.name
+        if not name:
+            raise Refusal("A model needs a name.")
+        if name != old and any(analysis.name == name for analysis in self.analyses):
+            raise Refusal(f"There is already a model called {quoted(name)}.")
+        followers = tuple(_follow_rename(analysis, old, name) for analysis in self.analyses)
+        return replace(self, analyses=followers).with_analysis(name=name)
+
+    def delete(self) -> Document:
+        if len(self.analyses) == 1:
+            raise Refusal("The only model cannot be deleted.")
+        others = self.analyses[: self.current] + self.analyses[self.current + 1 :]
+        return replace(self, analyses=others, current=min(self.current, len(others) - 1))
+
+    def exclude(self, rows: Integers) -> Document:
+        return self._with_exclusion(rows, True)
+
+    def include(self, rows: Integers) -> Document:
+        return self._with_exclusion(rows, False)
+
+    def _with_exclusion(self, rows: Integers, excluded: bool) -> Document:
+        marks = np.zeros(self.table.n_rows, bool)
+        marks[self.excluded] = True
+        marks[rows] = excluded
+        return replace(self, excluded=np.flatnonzero(marks))
+
+    def unused_name(self, like: str) -> str:
+        stem = like.rstrip("0123456789").rstrip() or "Model"
+        taken = {analysis.name for analysis in self.analyses}
+        return next(name for number in count(2) if (name := f"{stem} {number}") not in taken)
+
+
+def model_reference(name: str) -> str:
+    """How a setting's key or value refers to another model, so that a rename can follow it."""
+    return f"model:{name}"
+
+
+def _follow_rename(analysis: Analysis, old: str, new: str) -> Analysis:
+    def follow(text: Any) -> Any:
+        return model_reference(new) if text == model_reference(old) else text
+
+    settings = {follow(key): follow(value) for key, value in analysis.settings.items()}
+    return replace(analysis, settings=settings)

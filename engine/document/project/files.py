@@ -1,0 +1,162 @@
+"""Save and load a whole document. A project may come from anyone, so nothing in it is taken on trust."""
+
+import json
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.document import Analysis, Document
+from engine.document.project.archive import Damaged, Reader, Writer
+from engine.document.project.records import decode, encode
+from engine.files import replacing
+from engine.formula.spelling import quote_name
+from engine.models.linear.spec import LinearModel
+from engine.problems import Notice, Refusal
+from engine.table.dataset import Dataset
+from engine.wording import quoted
+
+SUFFIX = ".fitwright"
+FORMAT = "fitwright-project"
+VERSION = 1
+MANIFEST = "project.json"
+
+MAX_MODELS = 1000
+MAX_MANIFEST_BYTES = 2**28
+# Large projects are stored unpacked, which is also far quicker, so that only a zip bomb unpacks this much.
+MAX_PACKED_BYTES = 2**23
+MAX_EXPANSION = 20
+FREE_BYTES = 2**27
+
+_UNREADABLE = (ValueError, OverflowError, RuntimeError, EOFError, BadZipFile, zlib.error)
+
+
+def save_project(document: Document, path: str | Path) -> None:
+    source = document.data.source
+    if source and source.path and Path(path).exists() and _same_file(Path(path), Path(source.path)):
+        raise Refusal(f"{quoted(Path(path).name)} is where the data came from. Save under another name.")
+    size = _bulk(document)
+    packing = ZIP_DEFLATED if size < MAX_PACKED_BYTES else ZIP_STORED
+    with replacing(path) as file, ZipFile(file, "w", packing, compresslevel=1) as archive:
+        content = encode(document, Writer(archive, size))
+        manifest = json.dumps({"format": FORMAT, "version": VERSION, "document": content}, indent=1)
+        if len(manifest) > MAX_MANIFEST_BYTES or len(document.analyses) > MAX_MODELS:
+            raise Refusal("The project has too many models, edits or pasted cells to be saved.")
+        archive.writestr(MANIFEST, manifest, ZIP_STORED)
+
+
+def load_project(path: str | Path) -> tuple[Document, tuple[Notice, ...]]:
+    """The document, with a notice for each model that could not be restored."""
+    name = quoted(Path(path).name)
+    try:
+        with ZipFile(path) as archive:
+            _check_size(archive, Path(path).stat().st_size)
+            return _load_document(_read_manifest(archive, name), Reader(archive))
+    except OSError as error:
+        raise Refusal(f"{name} cannot be opened: {error.strerror or error}.") from error
+    except Damaged as error:
+        raise Refusal(f"The project {name} is damaged: {error}.") from error
+    except _UNREADABLE as error:
+        raise Refusal(f"{name} is damaged, cut short, or not a Fitwright project.") from error
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    # Only a like name is looked up: a shared project can name any path, one on a network too.
+    return one.resolve().name.casefold() == other.name.casefold() and other.exists() and one.samefile(other)
+
+
+def _bulk(document: Document) -> int:
+    """About how many bytes the tables take."""
+    sheets = [document.data, *(sheet.data for sheet in document.data.other_sheets)]
+    tables = [rows for each in document.analyses for rows in (each.new_rows, each.unknowns)]
+    tables += [table for data in sheets for table in (data.table, data.imported)]
+    columns = {id(column.values): column for table in tables if table for column in table.columns}.values()
+    return sum(column.values.nbytes + sum(len(level) for level in column.levels) for column in columns)
+
+
+def _check_size(archive: ZipFile, file_size: int) -> None:
+    members = archive.infolist()
+    if any(member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for member in members):
+        raise Damaged("it is packed in a way that projects never are")
+    if sum(member.file_size for member in members) > FREE_BYTES + MAX_EXPANSION * file_size:
+        raise Damaged(f"it unpacks to more than {MAX_EXPANSION} times its size")
+
+
+def _read_manifest(archive: ZipFile, name: str) -> dict[str, Any]:
+    manifest = None
+    if MANIFEST in archive.namelist():
+        if archive.getinfo(MANIFEST).file_size > MAX_MANIFEST_BYTES:
+            raise Damaged(f"{MANIFEST} is too large")
+        with archive.open(MANIFEST) as member:
+            manifest = json.loads(member.read(archive.getinfo(MANIFEST).file_size + 1))
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise Refusal(f"{name} is not a Fitwright project.")
+    version, content = manifest.get("version"), manifest.get("document")
+    if type(version) is int and version > VERSION:
+        raise Refusal(
+            f"{name} was saved by a newer Fitwright (format {version}; this one reads up to {VERSION}). "
+            "Update Fitwright to open it."
+        )
+    if version != VERSION or not isinstance(content, dict) or not isinstance(content.get("analyses"), list):
+        raise Damaged("its version or its document is missing")
+    return content
+
+
+def _load_document(content: dict[str, Any], reader: Reader) -> tuple[Document, tuple[Notice, ...]]:
+    document: Document = decode(Document, {**content, "analyses": []}, reader, "document")
+    _check_data(document.data, document.excluded)
+    for sheet in document.data.other_sheets:
+        _check_data(sheet.data, sheet.excluded)
+        if sheet.name is None or sheet.data.other_sheets:
+            raise Damaged("one of its other sheets is not a sheet")
+    if len(content["analyses"]) > MAX_MODELS:
+        raise Damaged(f"it has more than {MAX_MODELS:,} models")
+    analyses: dict[str, Analysis] = {}
+    notices, current = [], 0
+    for place, entry in enumerate(content["analyses"]):
+        try:
+            analysis = _load_analysis(entry, reader, analyses)
+        except _UNREADABLE as error:
+            notices.append(_lost_model(entry, place, error))
+        else:
+            current = len(analyses) if place == document.current else current
+            analyses[analysis.name] = analysis
+    restored = tuple(analyses.values()) or (_placeholder(document.data),)
+    return replace(document, analyses=restored, current=current), tuple(notices)
+
+
+def _check_data(data: Dataset, excluded: Integers) -> None:
+    if not data.table.columns:
+        raise Damaged("its table has no columns")
+    if data.source and len(data.source.file_rows) != data.imported.n_rows:
+        raise Damaged("its row numbers do not fit its table")
+    if any(name not in data.table for name, _ in data.computed):
+        raise Damaged("a computed column is not in its table")
+    if np.any((excluded < 0) | (excluded >= data.table.n_rows)) or np.any(excluded[1:] <= excluded[:-1]):
+        raise Damaged("the excluded rows are not rows of the table")
+
+
+def _load_analysis(entry: Any, reader: Reader, earlier: dict[str, Analysis]) -> Analysis:
+    analysis: Analysis = decode(Analysis, entry, reader, "analyses")
+    if analysis.name in earlier:
+        raise Damaged("another model has the same name")
+    if not 0 < analysis.model.level < 1:
+        raise Damaged("its level is not between 0 and 1")
+    return analysis
+
+
+def _lost_model(entry: Any, place: int, error: Exception) -> Notice:
+    name = entry.get("name") if isinstance(entry, dict) else None
+    model = f"The model {quoted(name)}" if isinstance(name, str) else f"Model number {place + 1}"
+    reason = error if isinstance(error, Damaged) else "a part of it cannot be read"
+    return Notice("model-lost", f"{model} could not be restored: {reason}.")
+
+
+def _placeholder(data: Dataset) -> Analysis:
+    """A document needs a model even when none of its own could be restored."""
+    response = min(data.table.columns, key=lambda column: column.kind != "number")
+    return Analysis("Model 1", LinearModel(formula=f"{quote_name(response.name)} ~ 1"))

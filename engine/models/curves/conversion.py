@@ -1,0 +1,40 @@
+"""Changes of kind, to and from a curve."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+
+from engine.formula.parser import parse_equation
+from engine.formula.spelling import quote_name, spell
+from engine.formula.tree import Name, names_in
+from engine.models.curves.spec import CurveModel
+from engine.models.spec import Model
+from engine.models.variables import MOST_LEVELS, Variables, informative, suits
+from engine.table.table import Table
+
+
+def variables(model: CurveModel, table: Table) -> Variables:
+    response, right_side = parse_equation(model.formula)
+    return Variables.of(response, [right_side, *map(Name, model.group_columns)], table)
+
+
+def convert(model: Model, variables: Variables, table: Table) -> CurveModel:
+    """A power law, or an exponential where a power is undefined, in each numeric predictor."""
+    spare = [column for column in informative(table) if column.name not in names_in(variables.response)]
+    numeric = [name for name in variables.predictors if table[name].kind != "category"]
+    numeric = numeric or [column.name for column in spare if column.kind != "category"][:1]
+    groups = [name for name in variables.predictors if 0 < len(table[name].levels) <= MOST_LEVELS]
+    letters = _parameter_names(table)
+    factors = [next(letters)]
+    for name in numeric:
+        x, b = quote_name(name), next(letters)
+        positive = table[name].kind == "number" and suits("gamma", table[name])
+        factors.append(f"{x}^{b}" if positive else f"exp({b}*{x})")
+    formula = f"{spell(variables.response)} = {'*'.join(factors)}"
+    curve = replace(CurveModel.like(model), parameters=(), derived=(), weighting="relative")
+    return replace(curve, formula=formula, group=next(iter(groups), None))
+
+
+def _parameter_names(table: Table) -> Iterator[str]:
+    names = (f"{letter}{number or ''}" for number in count() for letter in "abcdfghk")
+    return (name for name in names if name not in table)

@@ -1,0 +1,98 @@
+"""Curves whose errors are not normal."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.curves.fitting import CurveFit, CurveSurface, fit_curve, root_and_remarks
+from engine.models.curves.identifiability import determine
+from engine.models.curves.problem import spread_places
+from engine.models.curves.solver import on_bounds
+from engine.models.errors.fitting import (
+    check_scatter,
+    likelihood_of,
+    mean_with_noise,
+    noise_notices,
+    peak_of,
+    root_weights,
+)
+from engine.models.errors.peak import Frame
+from engine.models.errors.scatter import Centre
+from engine.models.fitted import Estimates
+from engine.numerics.selection import median
+from engine.problems import Notice, Refusal
+from engine.wording import number
+
+_START_ROWS = 20_000
+
+
+@np.errstate(all="ignore")
+def curve_with_errors(fit: CurveFit) -> CurveFit:
+    check_scatter(fit)
+    problem = fit.problem
+    frames = [
+        (frame, first) for first in _first_fits(fit) if (frame := _curve_frame(fit, first.estimates.values))
+    ]
+    if fit.sample.n > _START_ROWS:  # too many rows to climb from each
+        frames = [min(frames, key=lambda pair: median(np.abs(pair[0].residuals)))]
+    peak, first = max(
+        ((peak_of(fit, frame), first) for frame, first in frames), key=lambda pair: pair[0].state.height
+    )
+    values = peak.frame.values(peak.state.point)
+    slack = 1e-9 * np.sqrt(peak.variance) * np.linalg.norm(peak.frame.root, axis=1)
+    for bound in (problem.lower, problem.upper):
+        values = np.where(np.abs(values - bound) <= slack, bound, values)
+    point = problem.linearize(values)
+    known = determine(problem, point)
+    root, remarks = root_and_remarks(problem, values, known)
+    surface = CurveSurface(fit.layout, values, known.root)
+    # The least-squares fit's verdicts on itself do not carry over, unless this one is as undetermined.
+    own = {"at-bound"} | (set() if not known.complete else {"not-converged", "not-identifiable"})
+    kept = [each for each in first.notices if each.code not in own and each not in first.sample.notices]
+    bounds = [
+        Notice("at-bound", f"{fit.layout.names[i]} stopped at its bound, {number(values[i])}: it has no SE.")
+        for i in np.flatnonzero(on_bounds(problem, values))
+    ]
+    return replace(
+        fit,
+        estimates=Estimates(fit.layout.names, values, root, peak.variance, np.inf, remarks),
+        likelihood=replace(
+            likelihood_of(fit, peak, root.shape[1]), limits=fit.likelihood.limits, multimodal=True
+        ),
+        mean=mean_with_noise(fit, peak, surface, surface.predictor(fit.sample.table)),
+        notices=(*fit.sample.notices, *kept, *bounds, *noise_notices(fit, peak)),
+        solution=replace(fit.solution, point=point, converged=peak.state.converged),
+        determination=known,
+        start=first.start,
+    )
+
+
+def _first_fits(fit: CurveFit) -> list[CurveFit]:
+    """Outliers can drag least squares to another valley, so fits without them are starts too."""
+    y, fits = fit.sample.y, [fit]
+    sizes = np.abs((y - fit.mean.fitted) * root_weights(fit))
+    low, high = np.quantile(y, [0.2, 0.8])
+    # A row that has dragged the curve all the way to itself shows only in the response.
+    for far in (sizes > 4 * median(sizes), (y < 3 * low - 2 * high) | (y > 3 * high - 2 * low)):
+        if far.any():
+            keep = np.zeros(len(y), bool)
+            keep[spread_places(len(y), _START_ROWS)] = True
+            with suppress(Refusal):
+                fits.append(fit_curve(fit.sample.table, fit.model, keep & ~far))
+    return [each for each in fits if each.layout.names == fit.layout.names]
+
+
+def _curve_frame(fit: CurveFit, origin: Floats) -> Frame | None:
+    problem, sample, weights = fit.problem, fit.sample, root_weights(fit)
+    point = problem.linearize(origin)
+    if not np.isfinite(point.deviance):
+        return None
+    root = determine(problem, point).root
+
+    def at(place: Floats) -> tuple[Floats, Floats]:
+        mean, jacobian = fit.mean_and_jacobian(origin + root @ place, sample.table)
+        return (sample.y - mean) * weights, (root.T @ jacobian.T) * weights
+
+    return Frame(Centre(at), origin, root, problem.lower, problem.upper)

@@ -1,0 +1,65 @@
+"""The spec of a curve."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from engine.arrays import Floats
+from engine.formula.parser import is_formula, parse_equation
+from engine.formula.rewriting import respelled
+from engine.models.errors.spec import AdditiveErrorsModel
+from engine.models.options import Option, column, marked, pair_tuple
+from engine.models.parameters import ParameterModel
+from engine.problems import Refusal, Remedy
+
+# "relative" and "sd" say what the weights column holds; the others weight by the fitted values.
+WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2")
+
+
+@dataclass(frozen=True, kw_only=True)
+class CurveModel(AdditiveErrorsModel, ParameterModel):
+    """`formula` is an equation such as `y = a*x^b`."""
+
+    kind = "curve"
+    noun = "an equation"
+
+    weighting: str = marked(
+        "relative", Option("curves: sd reads --weights as known standard deviations", choices=WEIGHTINGS)
+    )
+    group: str | None = column("fit a curve to each level of this column")
+    derived: tuple[tuple[str, str], ...] = marked(  # (name, expression of the parameters)
+        (),
+        Option("a function of a curve's parameters", "derive", "NAME=EXPRESSION", repeatable=True),
+        read=pair_tuple,
+    )
+
+    @classmethod
+    def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
+        return not is_formula(text) and bool(parse_equation(text))
+
+    @property
+    def precision_weights(self) -> str | None:
+        return self.weights if self.weighting == "relative" else None
+
+    def precision(self, values: Floats) -> Floats:
+        return values**-2.0 if self.weighting == "sd" else values
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        return (self.group,) if self.group else ()
+
+    def check(self) -> None:
+        super().check()
+        if self.errors != "normal" and self.weighting != "relative":
+            message = "Known SDs, and weights from the fitted values, need normal errors."
+            raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
+
+    def grouped_by(self, name: str) -> Self:
+        return replace(self, group=self.group or name)
+
+    def with_parameters_renamed(self, names: Mapping[str, str]) -> Self:
+        derived = tuple((label, respelled(text, names)) for label, text in self.derived)
+        return replace(super().with_parameters_renamed(names), derived=derived)
+
+
+SPEC = CurveModel

@@ -1,0 +1,1 @@
+"""Custom likelihoods: models whose log-density the user types."""

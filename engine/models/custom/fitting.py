@@ -1,0 +1,175 @@
+"""Fit a typed log-density."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.tree import Name
+from engine.models.curves.equation import Equation, compiled
+from engine.models.curves.setup import checked_settings, setting_numbers
+from engine.models.custom.density import Density, read_density, within_domain
+from engine.models.custom.spec import CustomModel
+from engine.models.custom.starts import find_start
+from engine.models.custom.total import find_response
+from engine.models.fitted import Fit, Remark
+from engine.models.maximum import Held, Maximum
+from engine.models.response import Response
+from engine.models.sample import Sample, draw_sample, refuse_rows
+from engine.numerics.maximize import ROUGH, Region, Summit
+from engine.problems import Notice, Refusal
+from engine.table.expressions import bind
+from engine.table.table import Table
+from engine.wording import count, listing, number
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CustomFit(Fit):
+    model: CustomModel
+    density: Density
+
+    @property
+    def cornered(self) -> bool:
+        return self.density.function.kinked
+
+
+def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> CustomFit:
+    equation = read_density(model.formula, table)
+    settings = checked_settings(equation, model)
+    given, lower, upper, free = np.array([setting_numbers(setting) for setting in settings], float).T
+    sample = _sample(table, keep, equation)
+    if sample.n < (n_free := int(free.sum())):
+        raise Refusal(f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')}.")
+    node, columns = bind(equation.right, sample.table, equation.parameters)
+    lower[free == 0] = upper[free == 0] = given[free == 0]
+    region = Region(lower, upper)
+    density = Density(compiled(within_domain(node), equation.parameters), columns, region)
+    with np.errstate(all="ignore"):
+        start = find_start(density, given)
+        summit = density.climb(start)
+        if not np.isfinite(summit.height):
+            raise _undefined(density, start, sample)
+        maximum = _maximum(density, summit)
+        response, discrete = find_response(density, summit.point, sample.table)
+    if response is not None:
+        sample = replace(sample, y=columns[response], response=Response(Name(response)))
+    n_parameters = maximum.root.shape[1] + list(maximum.remarks.values()).count(Remark.AT_BOUND)
+    return CustomFit(
+        model=model,
+        sample=sample,
+        estimates=maximum.estimates(equation.parameters),
+        likelihood=replace(maximum.likelihood(n_parameters), multimodal=True),
+        mean=None,
+        notices=(*sample.notices, *_notices(density, summit, maximum, response is not None)),
+        discrete=discrete,
+        density=density,
+    )
+
+
+def _sample(table: Table, keep: Mask | None, equation: Equation) -> Sample:
+    """A category can be compared with a label here, and then its codes serve as numbers."""
+    assert isinstance(equation.left, Name)
+    last = table[equation.left.name]
+    if last.kind != "category":
+        return draw_sample(table, keep, equation.left, equation.columns)
+    codes = replace(last, kind="number", values=np.where(last.missing, np.nan, last.values), levels=())
+    sample = draw_sample(table.with_column(codes), keep, equation.left, equation.columns)
+    return replace(sample, table=sample.table.with_column(last.take(sample.rows)))
+
+
+def _undefined(density: Density, values: Floats, sample: Sample) -> Refusal:
+    faulty = sample.rows[~np.isfinite(density.by_row(values))]
+    if 0 < len(faulty) < sample.n:
+        return refuse_rows(
+            f"The log-density is undefined or infinite for {count(len(faulty), 'row')}", faulty
+        )
+    return Refusal(
+        "The log-density is undefined or infinite at every parameter value tried. Look for the logarithm "
+        "of a negative number, a division by zero, or bounds that force one."
+    )
+
+
+def _maximum(density: Density, summit: Summit) -> Maximum:
+    values, region = summit.point, density.region
+    free = region.lower < region.upper
+    inside = free & (region.lower < values) & (values < region.upper)
+    root, tangled = _root(-summit.hessian, inside)
+    reasons = {
+        Remark.FIXED: ~free,
+        Remark.AT_BOUND: free & ~inside,
+        Remark.UNIDENTIFIABLE: tangled,
+        Remark.INFINITE: _runaways(density, summit, root) & ~tangled,
+    }
+
+    def hold(held: Held, near: Floats) -> tuple[float, Floats]:
+        found = density.holding(held).climb(near, ROUGH, 60)
+        return found.height, found.point
+
+    return Maximum(
+        values=values,
+        root=root,
+        height=summit.height,
+        hold=hold,
+        limits={int(i): (float(region.lower[i]), float(region.upper[i])) for i in np.flatnonzero(free)},
+        remarks={int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)},
+    )
+
+
+def _root(information: Floats, inside: Mask) -> tuple[Floats, Mask]:
+    """The root of the covariance of all that is determined, and the parameters that are not."""
+    active = inside & (information.diagonal() > 0) & np.isfinite(information.diagonal())
+    sizes = np.sqrt(information.diagonal()[active])
+    shares, axes = np.linalg.eigh(np.nan_to_num(information[active][:, active] / sizes / sizes[:, None]))
+    firm = shares > 1e-11
+    root, tangled = np.zeros((len(inside), int(firm.sum()))), inside & ~active
+    root[active] = axes[:, firm] / np.sqrt(shares[firm]) / sizes[:, None]
+    tangled[active] = np.linalg.norm(axes[:, ~firm], axis=1) > 1e-4
+    return root, tangled
+
+
+def _runaways(density: Density, summit: Summit, root: Floats) -> Mask:
+    """Parameters that could go on growing at no cost, as under separation: their maximum is only apparent."""
+    values, errors = summit.point, np.linalg.norm(root, axis=1)
+    marks = np.zeros(len(values), bool)
+    for index in np.flatnonzero((errors > 100 * np.abs(values)) & (values != 0)):
+        further = values + root @ root[index] / errors[index] * np.sign(values[index])
+        allowed = np.array_equal(further, density.region.clip(further))
+        marks[index] = allowed and density.height(further) > summit.height - 1e-3
+    return marks
+
+
+def _notices(density: Density, summit: Summit, maximum: Maximum, normalized: bool) -> Iterator[Notice]:
+    names = density.function.parameters
+
+    def named(remark: str) -> str:
+        return listing([names[index] for index, given in maximum.remarks.items() if given == remark])
+
+    if not summit.converged:
+        message = (
+            "The fit did not converge: the likelihood may rise without limit, or be highest at the edge of "
+            "its domain. Check the signs, and that no term with a parameter is left out, such as -log(sigma)."
+        )
+        yield Notice("not-converged", message)
+        return
+    if runaways := named(Remark.INFINITE):
+        yield Notice("not-converged", f"The likelihood is highest where {runaways} is infinite.")
+    if tangled := named(Remark.UNIDENTIFIABLE):
+        message = f"The data do not determine {tangled}: other values give the same likelihood."
+        message += " Is a term left out, such as -log(sigma)?" * (not normalized)
+        yield Notice("not-identifiable", message)
+    for index in (index for index, remark in maximum.remarks.items() if remark == Remark.AT_BOUND):
+        message = f"{names[index]} stopped at its bound, {number(summit.point[index])}, and has no SE."
+        yield Notice("at-bound", message)
+    if density.function.kinked:
+        message = (
+            "The log-density has corners, so the information is estimated from the rows' gradients and not "
+            "from the curvature. Prefer the profile intervals."
+        )
+        yield Notice("not-smooth", message, serious=False)
+    if not normalized:
+        message = (
+            "The density does not add up to 1 over any of its columns. That is harmless if only constants "
+            "were left out, or rows are censored; but it is then only compared with other typed likelihoods."
+        )
+        yield Notice("not-normalized", message, serious=False)

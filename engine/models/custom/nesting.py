@@ -1,0 +1,87 @@
+"""Whether one typed likelihood is a special case of another. The check is numerical.
+
+It is, if the larger gives every row the smaller one's log-density when the parameters that the two share by
+name are equal, and the others are held at zero, one or a bound.
+"""
+
+from contextlib import suppress
+from itertools import islice, product
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.curves.editing import with_setting
+from engine.models.curves.problem import spread_places
+from engine.models.custom.density import Density
+from engine.models.custom.fitting import CustomFit, fit_custom
+from engine.models.custom.spec import CustomModel
+from engine.models.fitted import Fit, Nesting
+from engine.problems import Refusal
+
+_ROWS, _MOST_TRIALS = 400, 1000
+
+
+def custom_nesting(full: Fit, reduced: Fit) -> Nesting:
+    assert isinstance(full, CustomFit)
+    verdict = _by_names(full, reduced) if isinstance(reduced, CustomFit) else "none"
+    return _by_maximum(full, reduced) if verdict == "none" else verdict
+
+
+def _by_maximum(full: CustomFit, reduced: Fit) -> Nesting:
+    """A model of another kind, or with other names, is known by reaching the very same maximum."""
+    size, maximum = reduced.likelihood.n_parameters, reduced.likelihood.maximum
+    if maximum is None or size != full.likelihood.n_parameters - 1:
+        return "none"
+    for model in zeroed_models(full).values():
+        with suppress(Refusal):
+            zeroed = fit_custom(full.sample.table, model)
+            if abs(zeroed.likelihood.deviance / 2 + maximum) < 1e-7 + 1e-12 * abs(maximum):
+                return _by_names(full, zeroed)
+    return "none"
+
+
+def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
+    rows = spread_places(full.sample.n, _ROWS)
+    larger, smaller = full.density.take(rows), reduced.density.take(rows)
+    names, lower, upper = full.estimates.names, larger.region.lower, larger.region.upper
+    shared = dict(zip(reduced.estimates.names, reduced.estimates.values, strict=True))
+    options = [
+        [shared[name]] if name in shared else [end for end in (0.0, 1.0, low, high) if np.isfinite(end)]
+        for name, low, high in zip(names, lower, upper, strict=True)
+    ]
+    with np.errstate(all="ignore"):
+        target = smaller.by_row(reduced.estimates.values)
+        for trial in map(np.array, islice(product(*options), _MOST_TRIALS)):
+            allowed = np.array_equal(trial, larger.region.clip(trial))
+            if allowed and np.allclose(larger.by_row(trial), target, rtol=1e-9, atol=1e-9):
+                return _judge(larger, trial, smaller, reduced)
+    return "none"
+
+
+def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit) -> Nesting:
+    free, moving = (density.region.lower < density.region.upper for density in (larger, smaller))
+    estimated = {name for name, moves in zip(reduced.estimates.names, moving, strict=True) if moves}
+    scores = larger.scores(values)[free]
+    if not estimated <= {name for name, moves in zip(larger.function.parameters, free, strict=True) if moves}:
+        return "none"
+    lengths = np.linalg.norm(scores, axis=1, keepdims=True)
+    if not (lengths > 0).all() or not np.isfinite(lengths).all():
+        return "irregular"
+    if np.linalg.svd(scores / lengths, compute_uv=False)[-1] < 1e-8:
+        return "irregular"
+    tested = free & np.array([name not in estimated for name in larger.function.parameters])
+    n_edges = np.count_nonzero(tested & ((values == larger.region.lower) | (values == larger.region.upper)))
+    return "regular" if not n_edges else "boundary" if n_edges == 1 else "irregular"
+
+
+def zeroed_models(fit: Fit) -> dict[str, CustomModel]:
+    """The model with each parameter in turn held at zero, where that leaves a density; last first."""
+    assert isinstance(fit, CustomFit)
+    few, models = fit.density.take(spread_places(fit.sample.n, _ROWS)), dict[str, CustomModel]()
+    for index, name in reversed(list(enumerate(fit.estimates.names))):
+        values = fit.estimates.values.copy()
+        values[index] = 0.0
+        lower, upper = few.region.lower[index], few.region.upper[index]
+        if lower < upper and lower <= 0 <= upper and np.isfinite(few.by_row(values)).all():
+            models[f"{name} = 0"] = with_setting(fit.model, name, start=0.0, fixed=True)
+    return models

@@ -1,0 +1,35 @@
+"""What a typed density that adds up to 1 says about its response, by summing over a grid of outcomes."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.curves.problem import spread_places
+from engine.models.custom.fitting import CustomFit
+from engine.models.custom.total import densities
+
+_OUTCOMES, _ROWS = 3000, 500
+
+
+def marginal_density(fit: CustomFit, outcomes: Floats) -> Floats:
+    few = fit.density.take(spread_places(fit.sample.n, _ROWS))
+    return densities(few, fit.estimates.values, fit.sample.response.name, outcomes).mean(axis=0)
+
+
+def outline(fit: CustomFit, name: str, x: Floats, level: float) -> tuple[Floats, Floats, Floats]:
+    """The lower quantile, the mean and the upper quantile along one column, the others at their medians."""
+    y, columns = fit.sample.y, fit.density.columns
+    rows = {other: np.full(len(x), np.quantile(v, 0.5, method="lower")) for other, v in columns.items()}
+    along = fit.density.on({**rows, name: x})
+    span = float(np.ptp(y)) or 1.0
+    outcomes = np.linspace(y.min() - 2 * span, y.max() + 2 * span, _OUTCOMES)
+    if fit.discrete:
+        outcomes = np.arange(0.0, outcomes[-1] + 10, np.ceil(outcomes[-1] / _OUTCOMES))
+    masses = densities(along, fit.estimates.values, fit.sample.response.name, outcomes)
+    masses *= outcomes[1] - outcomes[0]
+    if y.min() >= 0 and masses.sum(axis=1).max() > 1.05:  # its formula goes on where the response cannot
+        masses[:, outcomes < 0] = 0.0
+    below, tail = np.cumsum(masses, axis=1), (1 - level) / 2
+    # Where the grid is too coarse or too short for the density, nothing is drawn.
+    sound = np.where(np.abs(below[:, -1] - 1) < tail / 2, 1.0, np.nan)
+    lower, upper = (outcomes[(below >= share).argmax(axis=1)] * sound for share in (tail, 1 - tail))
+    return lower, masses @ outcomes / np.maximum(below[:, -1], tail) * sound, upper

@@ -1,0 +1,174 @@
+"""What linear models and GLMs share: from a ~ formula to rows, a matrix and estimates by name."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.parser import parse_expression, parse_formula
+from engine.formula.terms import Terms, expand_terms, write_formula
+from engine.formula.tree import Name, Node, names_in
+from engine.models.design.basis import Conditioned, condition
+from engine.models.design.centring import Centring, centre
+from engine.models.design.layout import ColumnLayout, lay_out
+from engine.models.design.matrix import Matrix
+from engine.models.design.surface import TermSurface
+from engine.models.design.variables import source_of
+from engine.models.fitted import Estimates, Fit, Mean, Remark
+from engine.models.sample import Sample, draw_sample
+from engine.models.spec import TermModel
+from engine.problems import Notice, Refusal, Remedy
+from engine.table.expressions import columns_in, evaluate
+from engine.table.table import Table
+from engine.wording import count, listing, quoted
+
+LARGEST_OFFSET = 1e100
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TermFit(Fit):
+    model: TermModel
+    mean: Mean
+    design: "Design"
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    model: TermModel
+    sample: Sample
+    layout: ColumnLayout
+    centring: Centring
+    conditioned: Conditioned
+    aliased: Mapping[int, Floats]  # by column, the combination of centred columns that is zero
+    offset: Floats | None
+
+    @property
+    def to_raw(self) -> Floats:
+        """Maps working coefficients to the parameters as the user wrote them."""
+        return self.centring.to_raw @ self.conditioned.basis.to_matrix
+
+    def estimates(self, values: Floats, root: Floats, scale: float, df: float) -> Estimates:
+        """From the raw values, and a root in the working basis."""
+        values, root = values.copy(), self.to_raw @ root
+        values[list(self.aliased)] = root[list(self.aliased)] = np.nan
+        return Estimates(
+            self.layout.names, values, root, scale, df, dict.fromkeys(self.aliased, Remark.ALIASED)
+        )
+
+    def surface(self, centred: Floats, root: Floats) -> TermSurface:
+        basis, table = self.conditioned.basis, self.sample.table
+        columns = predictor_columns(self.model, table)
+        aliases = np.array(list(self.aliased.values()))
+        return TermSurface(columns, basis.rank, table, basis, centred, root, offset_of(self.model), aliases)
+
+    def notices(self) -> tuple[Notice, ...]:
+        return (
+            *self.sample.notices,
+            *self._alias_notices(),
+            *_id_notices(self.model, self.layout, self.sample),
+        )
+
+    def _alias_notices(self) -> list[Notice]:
+        if not self.aliased:
+            return []
+        names = listing([quoted(self.layout.names[column]) for column in sorted(self.aliased)])
+        message = (
+            f"No estimate for {names}: in these rows it is constant, or follows exactly from the terms "
+            "before it. The other estimates are those of the model without it."
+        )
+        whole = [t for t in self.layout.terms.terms if self.aliased.keys() >= set(self.layout.columns_of(t))]
+        remedy = Remedy("Remove from the model", with_terms(self.model, self.layout.terms.without(*whole)))
+        return [Notice("aliased", message, (remedy,) if whole else ())]
+
+
+def offset_of(model: TermModel) -> Node | None:
+    return parse_expression(model.offset) if model.offset and model.offset.strip() else None
+
+
+def with_terms(model: TermModel, terms: Terms) -> TermModel:
+    return replace(model, formula=write_formula(parse_formula(model.formula)[0], terms))
+
+
+def _sources(model: TermModel) -> list[Node]:
+    terms = expand_terms(parse_formula(model.formula)[1])
+    sources = dict.fromkeys(source_of(variable) for term in terms.terms for variable in term)
+    return [*sources, *filter(None, [offset_of(model)])]
+
+
+def predictor_columns(model: TermModel, table: Table) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for source in _sources(model) for name in columns_in(source, table)))
+
+
+def term_sample(
+    table: Table, model: TermModel, keep: Mask | None, response: Node, weights: Sequence[str | None]
+) -> Sample:
+    columns = predictor_columns(model, table)
+    if not names_in(response):
+        raise Refusal("The left side of the formula must name the response column.")
+    if isinstance(response, Name) and response in _sources(replace(model, offset=None)):
+        raise Refusal(f"{quoted(response.name)} is the response, and cannot also be a predictor.")
+    return draw_sample(table, keep, response, columns, _sources(model), [name for name in weights if name])
+
+
+def offset_values(model: TermModel, sample: Sample) -> Floats | None:
+    offset = offset_of(model)
+    values = None if offset is None else evaluate(offset, sample.table)
+    if values is not None and np.abs(values).max() > LARGEST_OFFSET:
+        raise Refusal("The offset is too large to compute with.")
+    return values
+
+
+def pose(
+    model: TermModel, sample: Sample, offset: Floats | None, weights: Floats | None, target: Floats
+) -> Design:
+    """Lay out and condition the design, solving least squares for `target` in the same pass."""
+    layout = lay_out(expand_terms(parse_formula(model.formula)[1]), sample.table, dict(model.references))
+    _check_factors(model, layout, sample)
+    matrix = Matrix.of(layout, sample.table)
+    aliased: dict[int, Floats] = {}
+    while True:
+        centring = centre(layout, matrix.bases, aliased)
+        centred = replace(matrix, shifts=centring.shifts)
+        conditioned = condition(centred, centring.coarseness, weights, target, aliased)
+        aliased |= conditioned.aliased
+        # Centring must not lean on a column that turned out to be aliased.
+        if not np.delete(centring.to_raw[list(aliased)], list(aliased), axis=1).any():
+            break
+    if not conditioned.basis.rank:
+        raise Refusal("Every term of the model is zero in these rows.")
+    if conditioned.basis.rank >= sample.n and matrix.width > sample.n:
+        raise Refusal(
+            f"The model has {count(matrix.width, 'parameter')} but only {count(sample.n, 'row')} to fit. "
+            "Remove terms, or add rows."
+        )
+    return Design(model, sample, layout, centring, conditioned, aliased, offset)
+
+
+def _removal(model: TermModel, layout: ColumnLayout, source: Node) -> Remedy:
+    terms = [term for term in layout.terms.terms if source in map(source_of, term)]
+    return Remedy("Remove from the model", with_terms(model, layout.terms.without(*terms)))
+
+
+def _check_factors(model: TermModel, layout: ColumnLayout, sample: Sample) -> None:
+    for factor in layout.factors:
+        if len(factor.levels) == 1:
+            problem = f"is {quoted(factor.levels[0])} in every row used, so its effect cannot be estimated"
+        elif len(factor.levels) == sample.n and len(layout.regressors) > sample.n:
+            problem = "is different in every row, like an ID column, so it cannot be a category"
+        else:
+            continue
+        raise Refusal(f"{quoted(factor.name)} {problem}.", _removal(model, layout, factor.source))
+
+
+def _id_notices(model: TermModel, layout: ColumnLayout, sample: Sample) -> list[Notice]:
+    return [
+        Notice(
+            "id-column",
+            f"{quoted(factor.name)} has {len(factor.levels):,} levels in {sample.n:,} rows, like an "
+            "ID column. Most levels are fitted exactly, and say nothing about new rows.",
+            (_removal(model, layout, factor.source),),
+        )
+        for factor in layout.factors
+        if len(factor.levels) > max(0.7 * sample.n, 8)
+    ]

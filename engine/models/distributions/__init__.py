@@ -1,0 +1,1 @@
+"""Distributions fitted to the values of one column."""

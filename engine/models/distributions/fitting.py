@@ -1,0 +1,139 @@
+"""Fit distributions to the values of one column."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.parser import parse_expression
+from engine.models.distributions.library import (
+    FITTED,
+    GENERALIZED_NORMAL,
+    LAPLACE,
+    Distribution,
+    fitted_distribution,
+)
+from engine.models.distributions.spec import DistributionModel
+from engine.models.errors.peak import OBSERVED_SHAPE
+from engine.models.fitted import Fit
+from engine.models.sample import Sample, draw_sample, refuse_rows
+from engine.problems import Refusal, Remedy
+from engine.progress import checkpoint
+from engine.table.expressions import columns_in
+from engine.table.table import Table
+from engine.wording import count, number, quoted
+
+LARGEST, SMALLEST = 1e140, 1e-140  # their squares must exist
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DistributionFit(Fit):
+    model: DistributionModel
+    distribution: Distribution
+    field: "Field | None" = None  # where it was chosen as the best of several
+
+    @property
+    def cornered(self) -> bool:
+        """Whether the information about the location is the expected one, for want of a curvature."""
+        sharp = self.distribution is GENERALIZED_NORMAL and self.estimates.values[0] < OBSERVED_SHAPE
+        return self.distribution is LAPLACE or bool(sharp)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """Distributions fitted to the same values: the continuous ones, then the discrete, each by AIC."""
+
+    fits: tuple[DistributionFit, ...]
+    unsuited: tuple[tuple[Distribution, str], ...]  # with the reason
+
+
+def distribution_of(fit: Fit) -> Distribution:
+    assert isinstance(fit, DistributionFit)
+    return fit.distribution
+
+
+def _aic(fit: Fit) -> float:
+    return fit.likelihood.deviance + 2 * fit.likelihood.n_parameters
+
+
+def column_sample(table: Table, model: DistributionModel, keep: Mask | None) -> Sample:
+    node = parse_expression(model.formula)
+    if not columns_in(node, table):
+        raise Refusal("Name the column whose distribution is to be fitted.")
+    sample = draw_sample(table, keep, node, ())
+    low, high, name = sample.y.min(), sample.y.max(), quoted(sample.response.name)
+    if max(-low, high) > LARGEST or 0 < high - low < SMALLEST:
+        raise Refusal(f"The values of {name} are too large or too small to compute with. Rescale them.")
+    return sample
+
+
+def fit_distribution(table: Table, model: DistributionModel, keep: Mask | None = None) -> DistributionFit:
+    sample = column_sample(table, model, keep)
+    if model.distribution is not None:
+        return fit_sample(sample, model, fitted_distribution(model.distribution))
+    field = fit_field(sample, model)
+    return replace(best_of(field), model=model, field=field)
+
+
+def best_of(field: Field) -> DistributionFit:
+    """One whose shape ran to a limit has found no maximum, and is passed over."""
+    return next((fit for fit in field.fits if not fit.estimates.remarks), field.fits[0])
+
+
+def ranked(fits: Iterable[DistributionFit]) -> tuple[DistributionFit, ...]:
+    return tuple(sorted(fits, key=lambda fit: (fit.distribution.discrete, _aic(fit))))
+
+
+def fit_field(sample: Sample, model: DistributionModel, rivals: Sequence[Distribution] = FITTED) -> Field:
+    fits, unsuited = [], []
+    for done, distribution in enumerate(rivals):
+        checkpoint(done / len(rivals))
+        try:
+            fits.append(fit_sample(sample, replace(model, distribution=distribution.name), distribution))
+        except Refusal as refusal:
+            unsuited.append((distribution, refusal.message))
+    if not fits or (len(rivals) > 1 and _constant(sample.y)):
+        raise Refusal(unsuited[0][1])
+    return Field(ranked(fits), tuple(unsuited))
+
+
+def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribution) -> DistributionFit:
+    _check_values(sample, model, distribution)
+    assert distribution.estimate is not None
+    with np.errstate(all="ignore"):
+        maximum = distribution.estimate(sample.y)
+    if not np.isfinite(maximum.height):
+        raise Refusal(f"The {distribution.words} likelihood cannot be computed for these values.")
+    return DistributionFit(
+        model=model,
+        sample=sample,
+        estimates=maximum.estimates(distribution.names),
+        likelihood=maximum.likelihood(len(distribution.parameters)),
+        mean=None,
+        notices=(*sample.notices, *maximum.notices),
+        distribution=distribution,
+        discrete=distribution.discrete,
+    )
+
+
+def _constant(x: Floats) -> bool:
+    def level(part: Floats) -> bool:
+        return bool(np.ptp(part) <= 1e-14 * abs(x[0]))
+
+    return level(x[:100]) and level(x)
+
+
+def _check_values(sample: Sample, model: DistributionModel, distribution: Distribution) -> None:
+    x, name, k = sample.y, quoted(sample.response.name), len(distribution.parameters)
+    best = Remedy("Use the best that suits", replace(model, distribution=None))
+    needs = f"For the {distribution.words} distribution, {name} must"
+    if distribution.domain.outside(x.min()):
+        faulty = sample.rows[distribution.domain.outside(x)]
+        raise refuse_rows(f"{needs} {distribution.domain.words}", faulty, best)
+    if distribution.discrete and (broken := x != np.floor(x)).any():
+        raise refuse_rows(f"{needs} be whole numbers", sample.rows[broken], best)
+    if sample.n < k + (k > 2):
+        raise Refusal(f"{count(sample.n, 'row')} cannot determine the {distribution.words} distribution.")
+    if _constant(x) and (k > 1 or x[0] == 0):
+        raise Refusal(f"Every value of {name} is {number(x[0])}, so there is no spread to fit.")

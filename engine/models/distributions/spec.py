@@ -1,0 +1,30 @@
+"""The spec of a distribution."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from engine.formula.parser import parse_expression
+from engine.models.options import Option, marked
+from engine.models.spec import UnweightedModel
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistributionModel(UnweightedModel):
+    """`formula` is a column, or an expression of columns."""
+
+    kind = "distribution"
+    noun = "a distribution"
+
+    distribution: str | None = marked(  # None is the best by AIC
+        None,
+        Option("MODEL is a column, to which this distribution is fitted; or best", metavar="NAME"),
+        read=lambda name: None if name == "best" else name,
+    )
+
+    @classmethod
+    def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
+        return "distribution" in options and bool(parse_expression(text))
+
+
+SPEC = DistributionModel

@@ -1,0 +1,1 @@
+"""Errors that are not normal, for the kinds of model that offer them."""

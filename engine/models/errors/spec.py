@@ -1,0 +1,25 @@
+"""The option of errors that are not normal."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from engine.models.options import Option, marked
+from engine.models.spec import Model
+
+ERRORS = ("normal", "laplace", "student-t", "generalized-normal")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AdditiveErrorsModel(Model):
+    """A model of a mean, to which errors of a chosen distribution are added."""
+
+    errors: str = marked(
+        "normal", Option("error distribution of a linear model or curve", choices=ERRORS, neutral="normal")
+    )
+
+    @property
+    def can_be_robust(self) -> bool:
+        return self.errors == "normal"
+
+    def with_normal_errors(self) -> Self:
+        return replace(self, errors="normal")

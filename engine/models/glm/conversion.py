@@ -1,0 +1,22 @@
+"""Changes of kind, to and from a GLM."""
+
+from dataclasses import replace
+
+from engine.formula.tree import Name
+from engine.models.design.conversion import as_term_model, term_variables
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.spec import Model
+from engine.models.variables import Variables, family_for
+from engine.table.table import Table
+
+
+def variables(model: GeneralizedModel, table: Table) -> Variables:
+    return replace(term_variables(model, table), family=model.family)
+
+
+def convert(model: Model, variables: Variables, table: Table) -> GeneralizedModel:
+    response = variables.response
+    plain = isinstance(response, Name) and response.name in table
+    family = family_for(table[response.name]) if isinstance(response, Name) and plain else "gaussian"
+    converted = as_term_model(GeneralizedModel, model, variables)
+    return replace(converted, family=family, link=None, trials=None, event=None)

@@ -1,0 +1,178 @@
+"""Fit a generalized linear model."""
+
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.terms import Terms
+from engine.models.design.design import Design, TermFit, offset_values, pose, with_terms
+from engine.models.families import TINY
+from engine.models.fitted import Estimates, Likelihood, Mean, Remark
+from engine.models.glm.edge import near_edge
+from engine.models.glm.holding import Holder
+from engine.models.glm.maximum import Maximum, maximize
+from engine.models.glm.newton import descend, floored_root
+from engine.models.glm.objective import Objective, Point
+from engine.models.glm.response import family_and_link, fraction_notices, response_sample, trials_of
+from engine.models.glm.separation import separation_notice
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.glm.starts import starting_points
+from engine.models.linear.fitting import fit_linear
+from engine.numerics.blocks import sum_blocks
+from engine.problems import Notice, Refusal, Remedy
+from engine.table.table import Table
+from engine.wording import row_listing
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class GeneralizedFit(TermFit):
+    model: GeneralizedModel
+    theta: float | None  # of the negative binomial
+
+
+def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> GeneralizedFit:
+    family, link = family_and_link(model)
+    if family.normal and link.name == "identity":
+        return GeneralizedFit(**vars(fit_linear(table, model, keep)), theta=None)
+    sample = response_sample(table, model, keep, family)
+    y, weights = sample.y, sample.weights
+    design = pose(model, sample, offset_values(model, sample), weights, y)
+    basis = design.conditioned.basis
+    maximum = maximize(design, Objective(basis, family, link, y, weights, design.offset))
+    objective, point = maximum.objective, _last_point(maximum)
+    coefficients = point.coefficients
+
+    root, df = floored_root(point.information), sample.n - basis.rank
+    estimated = not family.fixed_dispersion
+    dispersion = (_pearson(objective, point.predictor) / df if df else np.nan) if estimated else 1.0
+    estimates = design.estimates(design.to_raw @ coefficients, root, dispersion, df if estimated else np.inf)
+    fractions = fraction_notices(model, sample, family)
+    likelihood = Likelihood(
+        None if fractions else _log_likelihood(model, design, objective, point.deviance),
+        basis.rank + (estimated or maximum.theta is not None),
+        point.deviance,
+        Holder(objective, estimates, coefficients, root),
+        null_deviance=cache(partial(_null_deviance, design, objective)),
+    )
+    surface = design.surface(basis.to_matrix @ coefficients, root)
+    return GeneralizedFit(
+        model=model,
+        sample=sample,
+        estimates=_without_runaways(estimates, maximum),
+        likelihood=likelihood,
+        mean=Mean(surface, link, objective.family, point.predictor, dispersion, estimated),
+        notices=(*design.notices(), *fractions, *_verdicts(model, design, maximum)),
+        design=design,
+        theta=maximum.theta,
+    )
+
+
+def _last_point(maximum: Maximum) -> Point:
+    """After Newton's last step, and with the expected information."""
+    objective, point = maximum.objective, maximum.descent.point
+    step = maximum.descent.step * (maximum.descent.converged and not maximum.separation)
+    coefficients = point.coefficients + step
+    if not objective.canonical:
+        return objective.at(coefficients, expected=True)
+    deviance = max(point.deviance - float(step @ point.score), 0.0)
+    return replace(
+        point, coefficients=coefficients, deviance=deviance, predictor=objective.predictor(coefficients)
+    )
+
+
+def _without_runaways(estimates: Estimates, maximum: Maximum) -> Estimates:
+    if maximum.separation is None:
+        return estimates
+    runaways, root = maximum.separation.runaways, estimates.root.copy()
+    root[list(runaways)] = np.nan
+    return replace(
+        estimates, root=root, remarks={**estimates.remarks, **dict.fromkeys(runaways, Remark.INFINITE)}
+    )
+
+
+def _pearson(objective: Objective, predictor: Floats) -> float:
+    def total(rows: slice) -> Floats:
+        mean = objective.link.mean(predictor[rows])
+        squares = (objective.response[rows] - mean) ** 2 / np.maximum(objective.family.variance(mean), TINY)
+        return np.sum(
+            squares if objective.weights is None else squares * objective.weights[rows], keepdims=True
+        )
+
+    return float(sum_blocks(total, len(predictor), 8)[0])
+
+
+def _log_likelihood(
+    model: GeneralizedModel, design: Design, objective: Objective, deviance: float
+) -> float | None:
+    family, y, weights = objective.family, objective.response, objective.weights
+    saturated = family.saturated
+    if saturated is None:
+        return None
+    if family.proportions:
+        trials = trials_of(model, design.sample.table)
+        if trials is None or weights is None:
+            return -deviance / 2
+        return float(saturated(y, trials) @ (weights / trials)) - deviance / 2
+    if family.discrete and y.max() < len(y):  # few counts differ, and their gamma functions are slow
+        frequencies = np.bincount(np.rint(y).astype(np.intp), weights)
+        return float(saturated(np.arange(len(frequencies), dtype=float), frequencies).sum()) - deviance / 2
+    if not family.fixed_dispersion and deviance == 0:
+        return np.inf
+    dispersion = 1.0 if family.fixed_dispersion else family.likeliest_dispersion(deviance, len(y), weights)
+
+    def total(rows: slice) -> Floats:
+        precision = (1.0 if weights is None else weights[rows]) / dispersion
+        return np.sum(np.broadcast_to(saturated(y[rows], precision), y[rows].shape), keepdims=True)
+
+    return float(sum_blocks(total, len(y), 8)[0]) - deviance / (2 * dispersion)
+
+
+def _null_deviance(design: Design, objective: Objective) -> float:
+    y, weights, offset, link = objective.response, objective.weights, objective.offset, objective.link
+    intercept = design.layout.terms.intercept
+    if intercept and offset is not None:
+        null = pose(with_terms(design.model, Terms(True, ())), design.sample, offset, weights, y)
+        objective = replace(objective, basis=null.conditioned.basis)
+        try:
+            return descend(objective, starting_points(objective)[0]).point.deviance
+        except Refusal:
+            return np.nan
+
+    def total(rows: slice) -> Floats:
+        mean = average if intercept else link.mean(np.zeros(1) if offset is None else offset[rows])
+        deviances = objective.family.unit_deviance(y[rows], mean)
+        return np.sum(deviances if weights is None else deviances * weights[rows], keepdims=True)
+
+    average = np.average(y, weights=weights, keepdims=True)
+    if not intercept and offset is None and link.name in ("identity", "sqrt") and not objective.family.normal:
+        return np.inf  # a mean of zero cannot give these responses
+    with np.errstate(all="ignore"):
+        return float(sum_blocks(total, len(y), 8)[0])
+
+
+def _verdicts(model: GeneralizedModel, design: Design, maximum: Maximum) -> list[Notice]:
+    objective, notices = maximum.objective, []
+    default_link = objective.family.links[0]
+    remedy = Remedy(f"Use the {default_link} link", replace(model, link=default_link))
+    relink = (remedy,) if objective.link.name != default_link else ()
+    if maximum.separation:
+        notices.append(separation_notice(design, maximum.separation))
+    if maximum.on_edge:
+        rows = design.sample.rows[near_edge(objective, maximum.descent.point.predictor)]
+        message = (
+            f"The best fit puts the mean of {row_listing(rows)} at the very end of its range. "
+            "Standard errors and Wald intervals are not reliable there."
+        )
+        notices.append(Notice("at-bound", message, relink))
+    if not maximum.descent.converged:
+        message = "The fit did not converge: the likelihood may have no maximum with this family and link."
+        notices.append(Notice("not-converged", message, relink))
+    if maximum.theta == np.inf:
+        message = (
+            "The counts vary no more than Poisson counts do, so theta is infinite: this is the Poisson fit."
+        )
+        poisson = Remedy("Use Poisson", replace(model, family="poisson"))
+        notices.append(Notice("at-bound", message, (poisson,), serious=False))
+    return notices

@@ -1,0 +1,100 @@
+"""Turn a response column into what a family models, or say why it cannot be."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.parser import parse_formula
+from engine.formula.terms import expand_terms, write_formula
+from engine.formula.tree import Label, Name, Number, apply
+from engine.models.design.design import term_sample
+from engine.models.families import FAMILY_BY_NAME, Family
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.links import LINK_BY_NAME, Link
+from engine.models.response import Proportion, Response
+from engine.models.sample import Sample, refuse_rows
+from engine.numerics.blocks import map_blocks
+from engine.problems import Notice, Refusal, Remedy
+from engine.table.categories import as_category
+from engine.table.table import Table
+from engine.wording import count, listing, quoted, row_listing
+
+
+def family_and_link(model: GeneralizedModel) -> tuple[Family, Link]:
+    family = FAMILY_BY_NAME[model.family]
+    link = model.link or family.links[0]
+    if link not in family.links:
+        raise Refusal(
+            f"The {family.name} family takes the links {listing(family.links)}, not {quoted(link)}."
+        )
+    if model.trials and not family.proportions:
+        raise Refusal(f"Trials belong to the binomial families, not to the {family.name} family.")
+    return family, LINK_BY_NAME[link]
+
+
+def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, family: Family) -> Sample:
+    response = parse_formula(model.formula)[0]
+    is_text = isinstance(response, Name) and table[response.name].kind == "category"
+    if isinstance(response, Name) and is_text and family.proportions and not model.trials:
+        return _outcome_sample(table, model, keep, response)
+    sample = term_sample(table, model, keep, response, [model.weights, model.trials])
+    name = quoted(sample.response.name)
+    if model.trials:
+        proportion = Proportion(response, model.trials)
+        sample = replace(sample, y=proportion.values(sample.table), response=proportion)
+    if (outside := family.domain.outside(sample.y)).any():
+        rule = f"lie between 0 and {quoted(model.trials)}" if model.trials else family.domain.words
+        problem = f"For the {family.name} family, {name} must {rule}, "
+        problem += f"which fails in {count(int(outside.sum()), 'row')}"
+        raise refuse_rows(problem, sample.rows[outside], *_recodings(model, sample, family))
+    return sample
+
+
+def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, response: Name) -> Sample:
+    # Any label will do to find the rows; the event is one of the labels left in them.
+    sample = term_sample(table, model, keep, apply("==", response, Label("")), [model.weights])
+    outcome = as_category(sample.table[response.name])
+    if len(outcome.levels) != 2:
+        raise Refusal(
+            f"A yes/no response needs exactly two values, but {quoted(response.name)} has "
+            f"{len(outcome.levels)}: {listing([quoted(level) for level in outcome.levels])}."
+        )
+    event = model.event if model.event in outcome.levels else outcome.levels[1]
+    happened = (outcome.values == outcome.levels.index(event)).astype(float)
+    return replace(sample, y=happened, response=Response(apply("==", response, Label(str(event)))))
+
+
+def _recodings(model: GeneralizedModel, sample: Sample, family: Family) -> list[Remedy]:
+    values = np.unique(sample.y)
+    if not family.proportions or model.trials or len(values) != 2:
+        return []
+    event = apply("==", sample.response.node, Number(float(values[1])))
+    formula = write_formula(event, expand_terms(parse_formula(model.formula)[1]))
+    return [Remedy(f"Model the chance of {values[1]:g}", replace(model, formula=formula))]
+
+
+def trials_of(model: GeneralizedModel, table: Table) -> Floats | None:
+    """As in R, the weights of proportions count as their trials unless trials are given."""
+    name = model.trials or model.weights
+    return table[name].values if name and name in table else None
+
+
+def fraction_notices(model: GeneralizedModel, sample: Sample, family: Family) -> list[Notice]:
+    """Counts that are not whole have estimates, but no likelihood."""
+    if not family.discrete or family.saturated is None:
+        return []
+    counts = sample.y
+    if family.proportions and (trials := trials_of(model, sample.table)) is not None:
+        counts = np.where(counts == 1, 1, counts * trials)
+    fractional = np.concatenate(
+        map_blocks(lambda rows: np.abs(counts[rows] - np.rint(counts[rows])) > 1e-3, len(counts))
+    )
+    if not fractional.any():
+        return []
+    quasi = replace(model, family="quasibinomial" if family.proportions else "quasipoisson")
+    message = (
+        f"{quoted(sample.response.name)} is not a whole count in {row_listing(sample.rows[fractional])}, so "
+        f"the {family.name} likelihood does not exist and its standard errors may be far off."
+    )
+    return [Notice("not-counts", message, (Remedy(f"Use {quasi.family}", quasi),))]

@@ -1,0 +1,128 @@
+"""Start values for a GLM, all of them inside the family's range."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.families import Family
+from engine.models.glm.edge import interior_point
+from engine.models.glm.newton import descend, floored_root
+from engine.models.glm.objective import Objective, Point
+from engine.models.links import Link
+from engine.problems import Refusal
+
+# With many rows, Newton's first steps are taken on a sample of about this many.
+PILOT_ROWS = 30_000
+PILOT_STEPS = 12
+
+
+def typical_mean(family: Family, link: Link, y: Floats, weights: Floats | None) -> float:
+    """The average response, or something near it that the link can take."""
+    mean = float(np.average(y, weights=weights))
+    if family.discrete:
+        nudge = 0.5 / len(y)
+        return mean if 0 < mean < family.domain.upper else abs(mean - nudge)
+    if link.name == "identity" or mean > 0 or (link.name == "inverse" and mean < 0):
+        return mean
+    return float(np.abs(y).mean()) or 1.0
+
+
+def is_convex(objective: Objective) -> bool:
+    """Whether the deviance has one minimum only, so that one start is enough."""
+    family, link = objective.family, objective.link
+    if family.name in ("gamma", "negative-binomial") and link.name == "log":
+        return True
+    return objective.canonical or (family.discrete and family.name != "negative-binomial")
+
+
+def starting_points(objective: Objective) -> list[Point]:
+    pilot = _pilot_start(objective) if len(objective.response) > 3 * PILOT_ROWS else None
+    return [pilot] if pilot else _own_starts(objective)
+
+
+def _own_starts(objective: Objective) -> list[Point]:
+    rank = objective.basis.rank
+    points = (objective.at(start) for start in _candidates(objective))
+    valid = (point for point in points if np.isfinite(point.deviance))
+    first = next(valid, None) or objective.at(interior_point(objective, np.zeros(rank), np.eye(rank)))
+    if not np.isfinite(first.deviance):
+        raise Refusal(
+            f"With the {objective.link.name} link, no coefficients keep every fitted mean in the range of "
+            f"the {objective.family.name} family. Add an intercept, or use another link."
+        )
+    return [first] if is_convex(objective) else [first, *valid]
+
+
+def _pilot_start(objective: Objective) -> Point | None:
+    pilot = _pilot(objective)
+    descents = [descend(pilot, point, tolerance=1e-4, max_steps=PILOT_STEPS) for point in _own_starts(pilot)]
+    best = min(descents, key=lambda descent: descent.point.deviance)
+    if not best.converged:  # such as when a rare level has no events in the sample
+        return None
+    point = _approach(objective, best.point.coefficients + best.step, best.point.information)
+    # Extreme rows that the sample missed can leave the start far off.
+    return point if point.deviance < 1.5 * best.point.deviance else None
+
+
+def _pilot(objective: Objective) -> Objective:
+    """A sample that is rich in rare levels and rare events, weighted to stand for all the rows."""
+    n = len(objective.response)
+    strata = [*objective.basis.matrix.codes.values(), *[objective.response > 0] * objective.family.discrete]
+    chances = np.full(1, PILOT_ROWS / n, np.float32)
+    for codes in strata:
+        sizes = np.bincount(codes)
+        wanted = np.minimum(PILOT_ROWS / (3 * len(sizes)) / np.maximum(sizes, 1), 1)
+        if wanted[sizes > 0].max() > PILOT_ROWS / n:
+            chances = np.maximum(chances, wanted[codes.astype(np.intp)])
+    rows = np.flatnonzero(np.random.default_rng(0).random(n, np.float32) < chances)
+    pilot = objective.of_rows(rows)
+    weights = 1 / np.broadcast_to(chances, n)[rows].astype(float)
+    return replace(pilot, weights=weights if pilot.weights is None else weights * pilot.weights)
+
+
+def _approach(objective: Objective, start: Floats, information: Floats) -> Point:
+    """Take first steps on all the rows with the sample's information, where that spares most of a pass."""
+    basis = objective.basis
+    if basis.row_size < basis.rank:  # coded levels: their information is cheap, and the sample's is rough
+        return objective.at(start)
+    root, point = floored_root(information), objective.at(start, assumed=information)
+    for steps_left in reversed(range(min(1 + basis.rank // 30, 8))):
+        step = root @ (point.score @ root)
+        trial = objective.at(point.coefficients + step, assumed=information if steps_left else None)
+        if not trial.deviance <= point.deviance:
+            return objective.at(point.coefficients)
+        point = trial
+    return point
+
+
+def _regress(objective: Objective, target: Floats, weights: Floats | None) -> Floats:
+    offset = 0.0 if objective.offset is None else objective.offset
+    gram, moments = objective.basis.cross_products(weights, target - offset)
+    if not np.isfinite(gram).all():
+        return np.full(len(moments), np.nan)
+    root = floored_root(gram)
+    return root @ (moments @ root)
+
+
+def _candidates(objective: Objective) -> Iterator[Floats]:
+    """One scoring step from means near the responses, then from means nearer their average."""
+    family, link, y = objective.family, objective.link, objective.response
+    mean = typical_mean(family, link, y, objective.weights)
+    prior = 1.0 if objective.weights is None else objective.weights
+    for share in (0.25 if family.discrete else 0.0, 0.6):
+        with np.errstate(all="ignore"):
+            mu = y + share * (0.5 - y) if family.proportions and share < 0.5 else y + share * (mean - y)
+            if family.normal:  # responses on the wrong side of zero only get little weight
+                mu = np.where(mu * mean > 0, mu, 1e-3 * mean)
+            eta = link.predictor(mu)
+            slope = link.slope(eta, mu)
+            start = _regress(
+                objective, eta + (y - mu) / slope * bool(share), prior * slope**2 / family.variance(mu)
+            )
+        yield start
+    level = link.predictor(np.full(len(y), mean))
+    offset = np.zeros(1) if objective.offset is None else objective.offset
+    for anchor in dict.fromkeys((offset.mean(), offset.min(), offset.max())):
+        yield _regress(objective, level + offset - anchor, objective.weights)

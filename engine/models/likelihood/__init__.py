@@ -1,1 +1,0 @@
-"""Likelihoods beyond least squares: distributions, other error distributions and typed log-densities."""

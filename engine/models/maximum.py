@@ -1,0 +1,45 @@
+"""A maximized likelihood in plain terms, and its translation to a fit's capabilities."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.design.basis import inverse_root
+from engine.models.fitted import Estimates, Likelihood, Refit, Remark
+from engine.problems import Notice
+
+Held = Mapping[int, float]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Maximum:
+    values: Floats
+    root: Floats  # of the covariance
+    height: float  # the log-likelihood
+    hold: Callable[[Held, Floats], tuple[float, Floats]]  # the height and values, with some of them held
+    positive: tuple[int, ...] = ()
+    limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+    remarks: Mapping[int, Remark] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+
+    def estimates(self, names: tuple[str, ...]) -> Estimates:
+        root = self.root.copy()
+        root[list(self.remarks)] = np.nan
+        return Estimates(names, self.values, root, 1.0, np.inf, self.remarks)
+
+    def likelihood(self, n_parameters: int, scale: float = 1.0) -> Likelihood:
+        def hold(held: Held, start: Floats) -> Refit:
+            with np.errstate(all="ignore"):
+                height, values = self.hold(held, start)
+            return Refit(-2 * scale * height if np.isfinite(height) else np.inf, values)
+
+        deviance = -2 * scale * self.height
+        return Likelihood(self.height, n_parameters, deviance, hold, self.limits, self.positive)
+
+
+def covariance_root(information: Floats) -> Floats:
+    """NaN where the likelihood does not curve down in every direction."""
+    root = inverse_root(information) if np.isfinite(information).all() else None
+    return np.full(information.shape, np.nan) if root is None else root

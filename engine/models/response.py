@@ -1,0 +1,67 @@
+"""What a model explains, and how that is read from any rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.spelling import display
+from engine.formula.tree import Apply, Label, Node, Number
+from engine.table.expressions import evaluate, numbers_of
+from engine.table.table import Table
+
+
+@dataclass(frozen=True)
+class Response:
+    """A number. A condition on a column, such as `status == "dead"`, is a level: 1 where it holds."""
+
+    node: Node
+
+    @property
+    def name(self) -> str:
+        return display(self.node)
+
+    @property
+    def event(self) -> str | None:
+        """The level whose probability is modelled, as in "status = dead"."""
+        match self.node:
+            case Apply("==", (column, Label(text))):
+                return f"{display(column)} = {text}"
+            case Apply("==", (column, Number() as value)):
+                return f"{display(column)} = {display(value)}"
+        return None
+
+    @property
+    def title(self) -> str:
+        """Of an axis on which `values` are drawn."""
+        return f"P({self.event})" if self.event else self.name
+
+    def values(self, table: Table) -> Floats:
+        return evaluate(self.node, table)
+
+    def trials(self, table: Table) -> Floats | None:
+        """What each row's count is out of; NaN where the table does not say."""
+        return None
+
+
+@dataclass(frozen=True)
+class Proportion(Response):
+    """Counts out of trials."""
+
+    trials_column: str
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} / {self.trials_column}"
+
+    def values(self, table: Table) -> Floats:
+        return super().values(table) / self.trials(table)
+
+    def trials(self, table: Table) -> Floats:
+        return positive_numbers(table, self.trials_column)
+
+
+def positive_numbers(table: Table, name: str) -> Floats:
+    """NaN where the column is missing, or not above zero."""
+    values = numbers_of(table[name]) if name in table else np.full(table.n_rows, np.nan)
+    return np.where(values > 0, values, np.nan)

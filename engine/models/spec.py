@@ -1,0 +1,170 @@
+"""What to fit. Each kind of model has a small frozen record, its spec, which holds only what JSON can."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
+
+from engine.arrays import Floats
+from engine.formula.parser import is_formula, parse_formula
+from engine.formula.rewriting import name_tokens
+from engine.formula.spelling import quote_name
+from engine.models.options import (
+    Option,
+    column,
+    expression,
+    marked,
+    marks_of,
+    pair_tuple,
+    renamed_in_expression,
+)
+from engine.problems import Refusal, Remedy
+from engine.table.table import Column
+from engine.wording import listing, quoted
+
+INTERVALS = ("wald", "z", "profile")
+COVARIANCES = ("model", "hc0", "hc1", "hc2", "hc3")
+# These change what is made of a fit, but not the fit.
+INFERENCE_OPTIONS = ("level", "intervals", "covariance")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model:
+    kind: ClassVar[str]  # its id in the project file
+    noun: ClassVar[str]  # such as "a linear model"
+    flags: ClassVar[tuple[Option, ...]] = ()  # options that ask for this kind, and set no field
+
+    formula: str
+    weights: str | None = column("precision weights")
+    level: float = marked(0.95, Option("of every interval (default 0.95)", type=float))
+    intervals: str | None = marked(  # None leaves it to the kind and size of the fit
+        None, Option("default: profile for small GLMs and curves, else wald", choices=INTERVALS)
+    )
+    covariance: str = marked(
+        "model", Option("hc0 to hc3 are robust to unequal variances", choices=COVARIANCES)
+    )
+
+    @classmethod
+    def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
+        """Whether this text and these options ask for this kind. Raises Refusal if its syntax is wrong."""
+        raise NotImplementedError
+
+    @classmethod
+    def like(cls, other: Model) -> Self:
+        """A model of this kind, with all the fields that it has in common with another."""
+        return cls(**{f.name: getattr(other, f.name) for f in fields(cls) if hasattr(other, f.name)})
+
+    @property
+    def can_be_robust(self) -> bool:
+        """Whether there are robust covariances."""
+        return False
+
+    @property
+    def precision_weights(self) -> str | None:
+        """The weights column, if another kind of model could take it over."""
+        return self.weights
+
+    @property
+    def weight_columns(self) -> tuple[str, ...]:
+        """The columns whose `precision`s multiply to a row's weight."""
+        return (self.weights,) if self.weights else ()
+
+    def precision(self, values: Floats) -> Floats:
+        """What the values of a weight column do to the weight."""
+        return values
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """Columns that the model takes as categories whatever they hold, besides those of its formula."""
+        return ()
+
+    @property
+    def labels(self) -> dict[str, str]:
+        """The levels that the options name, by their column."""
+        return {}
+
+    def check(self) -> None:
+        """Refuse options that are out of range, or do not go together."""
+        if not 0 < self.level < 1:
+            raise Refusal(f"The level must lie between 0 and 1, such as 0.95, and {self.level:g} does not.")
+        for name, marks in marks_of(self).items():
+            value, choices = getattr(self, name), [each for o in marks.options for each in o.choices]
+            if choices and value is not None and value not in choices:
+                raise Refusal(f"The choices for {name} are {listing(choices, 12)}, not {quoted(value)}.")
+        if self.covariance != "model" and not self.can_be_robust:
+            message = "Robust standard errors are only for least squares and GLMs."
+            raise Refusal(message, Remedy("Use the model's own", replace(self, covariance="model")))
+
+    def with_normal_errors(self) -> Self:
+        """The same mean by least squares, where the kind has a choice of errors."""
+        return self
+
+    def grouped_by(self, name: str) -> Self:
+        """The model with the levels of this column kept apart, if the kind can do that."""
+        return self
+
+    def with_column_renamed(self, old: str, new: str) -> Self:
+        changes = {
+            name: marks.renamed(getattr(self, name), old, new)
+            for name, marks in marks_of(self).items()
+            if marks.renamed
+        }
+        return replace(self, formula=renamed_in_expression(self.formula, old, new) or "", **changes)
+
+    def with_columns_changed(self, before: Collection[str], after: Collection[str]) -> Self:
+        """With each name meaning what it did, when the table has gained or lost columns."""
+        return self
+
+    def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
+        """New labels may sort in another order, which must not turn the estimates round."""
+        return self
+
+
+def _renamed_references(references: tuple[tuple[str, str], ...], old: str, new: str) -> object:
+    return tuple((new if name == old else name, level) for name, level in references)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TermModel(Model):
+    """A model with a `~` formula."""
+
+    offset: str | None = expression("for example log(exposure)")
+    references: tuple[tuple[str, str], ...] = marked(  # (column, level) where it is not the first level
+        (),
+        Option("a category's reference level", "reference", "COLUMN=LEVEL", repeatable=True),
+        read=pair_tuple,
+        renamed=_renamed_references,
+    )
+
+    @classmethod
+    def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
+        return is_formula(text) and bool(parse_formula(text))
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return dict(self.references)
+
+    def grouped_by(self, name: str) -> Self:
+        return replace(self, formula=f"{self.formula} + {quote_name(name)}")
+
+    def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
+        read = [token.text for token in name_tokens(self.formula)]
+        if before.name not in read or read[0] == before.name or not before.levels:
+            return self
+        references = dict(self.references)
+        reference = new_label(references.pop(before.name, before.levels[0]))
+        if reference != after.levels[0]:
+            references[before.name] = reference
+        return replace(self, references=tuple(references.items()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnweightedModel(Model):
+    """A model whose likelihood has no place for precision weights."""
+
+    def check(self) -> None:
+        super().check()
+        if self.weights:
+            message = "This kind of model takes no precision weights."
+            raise Refusal(message, Remedy("Do not weight", replace(self, weights=None)))

@@ -1,5 +1,0 @@
-"""The project file: a zip with the document as JSON and its columns as plain arrays."""
-
-from engine.project.files import SUFFIX, load_project, save_project
-
-__all__ = ["SUFFIX", "load_project", "save_project"]
