@@ -1,6 +1,6 @@
 """Cooperative cancelling and progress. Long loops call `checkpoint`; whoever runs them owns the token."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -27,6 +27,17 @@ class Token:
 
 
 _token: ContextVar[Token | None] = ContextVar("token", default=None)
+_still_needed: ContextVar[Callable[[], bool]] = ContextVar("still_needed", default=lambda: False)
+
+
+@contextmanager
+def shielded(still_needed: Callable[[], bool]) -> Iterator[Token]:
+    """Put off the cancelling of the running job for as long as others need this part of it."""
+    previous = _still_needed.set(still_needed)
+    try:
+        yield _token.get() or Token()
+    finally:
+        _still_needed.reset(previous)
 
 
 def checkpoint(fraction: float | None = None) -> None:
@@ -34,7 +45,7 @@ def checkpoint(fraction: float | None = None) -> None:
     token = _token.get()
     if token is None:
         return
-    if token.cancelled:
+    if token.cancelled and not _still_needed.get()():
         raise Cancelled
     if fraction is not None:
         token.fraction = fraction

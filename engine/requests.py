@@ -33,12 +33,12 @@ def _shown(scene: Scene) -> RenderedView:
     return RenderedView(view.name if view else tab, tuple(names), page, scene.rows_summary())
 
 
-def standings(document: Document, store: FitStore | None = None) -> tuple[ModelRank, ...]:
+def model_ranks(document: Document, store: FitStore | None = None) -> tuple[ModelRank, ...]:
     ranks = rank(document, store or FitStore())
-    return tuple(_standing(entry, ranks) for entry in ranks)
+    return tuple(_model_rank(entry, ranks) for entry in ranks)
 
 
-def _standing(entry: Rank, ranks: list[Rank]) -> ModelRank:
+def _model_rank(entry: Rank, ranks: list[Rank]) -> ModelRank:
     if entry.problem:
         return ModelRank(entry.analysis.name, "", False, entry.problem)
     rivals = [other for other in ranks if other.peers == entry.peers and other is not entry]

@@ -1,4 +1,4 @@
-"""Keeps the page and the models' standings in step with the document."""
+"""Keeps the page and the models' ranks in step with the document."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.document.store import FitStore, rows_key
 from engine.problems import Notice, Refusal, Remedy
 from gui.worker import Job, Worker
 
@@ -24,31 +25,46 @@ class Results(QObject):
     """`shown` is the last page made, of `document`. It is `stale` while a newer one is awaited or refused."""
 
     changed = Signal()
-    standings_changed = Signal()
+    ranks_changed = Signal()
 
     def __init__(self, worker: Worker, explain: Callable[[Exception], Refusal]) -> None:
         super().__init__(worker)
         self._worker, self._explain = worker, explain
+        self.store = FitStore()
         self.shown: RenderedView | None = None
         self.document: Document | None = None
         self.refusal: Refusal | None = None
         self.stale = False
-        self.standings: tuple[ModelRank, ...] = ()
-        self.standings_stale = False
+        self.ranks: tuple[ModelRank, ...] = ()
+        self.ranks_stale = False
+        self._ranked: object = None  # all that the ranks depend on, as last asked for
+        worker.stopped.connect(lambda: self.store.interrupt())
 
     def forget(self) -> None:
-        self.shown = self.document = self.refusal = None
+        self.store.interrupt()
+        self.store = FitStore()
+        self.shown = self.document = self.refusal = self._ranked = None
         self._rank(())
 
     def request(self, document: Document) -> None:
-        self.stale, self.standings_stale, self.refusal = True, True, None
+        self.stale, self.refusal = True, None
+        self.store.pin(document)
         self._ask_for_page(document, "Fitting", thorough=False)
-        ranking = partial(_standings, document)
-        self._worker.submit(Job("standings", ranking, self._rank, self._fail_to_rank, slow=True))
+        self._ask_for_ranks(document)
         self.changed.emit()
 
+    def _ask_for_ranks(self, document: Document) -> None:
+        ranked = rows_key(document), [(analysis.name, analysis.model) for analysis in document.analyses]
+        if ranked != self._ranked:
+            self._ranked, self.ranks_stale = ranked, True
+            work = partial(_ranks, document, self.store)
+            self._worker.submit(Job("ranks", work, self._rank, self._fail_to_rank, slow=True))
+
     def _ask_for_page(self, document: Document, label: str, thorough: bool) -> None:
-        work, done = partial(_show, document, thorough), partial(self._receive, document, thorough)
+        work, done = (
+            partial(_show, document, thorough, self.store),
+            partial(self._receive, document, thorough),
+        )
         self._worker.submit(Job("page", work, done, self._refuse, label, thorough, self._cancel))
 
     def _receive(self, document: Document, thorough: bool, shown: RenderedView) -> None:
@@ -68,27 +84,30 @@ class Results(QObject):
         self.changed.emit()
 
     def _cancel(self) -> None:
-        self._worker.drop("standings")
+        self.store.interrupt()
+        self._worker.drop("ranks")
+        self._ranked = None
         self._rank(())
         what = self.shown.page.pending if self.shown and not self.stale else "Fitting"
         self._refuse(Refusal(f"{what} was cancelled.", RESUME))
 
-    def _rank(self, standings: tuple[ModelRank, ...]) -> None:
-        self.standings, self.standings_stale = standings, False
-        self.standings_changed.emit()
+    def _rank(self, ranks: tuple[ModelRank, ...]) -> None:
+        self.ranks, self.ranks_stale = ranks, False
+        self.ranks_changed.emit()
 
     def _fail_to_rank(self, error: Exception) -> None:
         self._explain(error)
+        self._ranked = None
         self._rank(())
 
 
-def _show(document: Document, thorough: bool) -> RenderedView:
+def _show(document: Document, thorough: bool, store: FitStore) -> RenderedView:
     from engine.requests import show  # slow to import, so left to the worker
 
-    return show(document, thorough)
+    return show(document, thorough, store)
 
 
-def _standings(document: Document) -> tuple[ModelRank, ...]:
-    from engine.requests import standings
+def _ranks(document: Document, store: FitStore) -> tuple[ModelRank, ...]:
+    from engine.requests import model_ranks
 
-    return standings(document)
+    return model_ranks(document, store)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +12,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.progress import Cancelled, Token, checkpoint
+
+THREADS_PER_PURPOSE = 2
 
 
 @dataclass(eq=False)
@@ -27,17 +30,20 @@ class Job:
 
 
 class Worker(QObject):
-    """Each job has a thread of its own, so a call that cannot be interrupted holds nothing up.
+    """Each job has a thread of its own, so one call that cannot be interrupted holds nothing up.
 
+    A replaced job runs until its next checkpoint, so a job waits while its purpose has too many threads.
     Slow jobs start only when no quick one is running. Callbacks run on the window's thread.
     """
 
     activity_changed = Signal()
+    stopped = Signal()
     _ended = Signal(object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs: dict[str, Job] = {}
+        self._threads: Counter[str] = Counter()  # by purpose, those of abandoned jobs too
         self._reply_lock = threading.Lock()  # no thread is mid-reply once `stop` has returned
         self._stopped = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -77,6 +83,7 @@ class Worker(QObject):
         with self._reply_lock:
             self._stopped = True
         self.drop(*self._jobs)
+        self.stopped.emit()
 
     def _abandon(self, purpose: str) -> None:
         if job := self._jobs.pop(purpose, None):
@@ -85,8 +92,10 @@ class Worker(QObject):
     def _advance(self) -> None:
         quick_running = any(not job.slow for job in self._jobs.values())
         for job in self._jobs.values():
-            if not job.started and not (job.slow and quick_running):
+            has_room = self._threads[job.purpose] < THREADS_PER_PURPOSE
+            if not job.started and has_room and not (job.slow and quick_running):
                 job.started = True
+                self._threads[job.purpose] += 1
                 threading.Thread(target=self._run, args=(job,), name=job.purpose, daemon=True).start()
         self.activity_changed.emit()
 
@@ -97,7 +106,7 @@ class Worker(QObject):
                 checkpoint()
                 reply = job, job.done, job.work()
         except Cancelled:
-            return
+            reply = job, lambda _: None, None
         except Exception as error:
             reply = job, job.failed, error
         with self._reply_lock:
@@ -106,10 +115,10 @@ class Worker(QObject):
 
     def _deliver(self, reply: tuple[Job, Callable[[Any], object], object]) -> None:
         job, callback, outcome = reply
-        if self._jobs.get(job.purpose) is not job:
-            return
-        del self._jobs[job.purpose]
+        self._threads[job.purpose] -= 1
         try:
-            callback(outcome)
+            if self._jobs.get(job.purpose) is job:
+                del self._jobs[job.purpose]
+                callback(outcome)
         finally:
             self._advance()

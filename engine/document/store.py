@@ -1,73 +1,165 @@
-"""Recent fits, so that changing the view or undoing a step does not fit again."""
+"""The fits of a document, so that a change of view or an undo does not fit again."""
 
+from __future__ import annotations
+
+import copy
+import hashlib
 import threading
 import weakref
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
-from engine.arrays import Integers
+import numpy as np
+
+from engine.arrays import Integers, Mask
 from engine.document import Document
-from engine.inference.result import Result
-from engine.models.fitting import fit_model
-from engine.models.spec import Model
+from engine.memory import bytes_beyond
+from engine.models.spec import INFERENCE_OPTIONS, Model
+from engine.problems import Refusal
+from engine.progress import Token, checkpoint, shielded
 from engine.table.table import Table
 
-MOST_FITS = 24
-MOST_ROWS = 1_500_000  # in all; the latest fit stays whatever its size
+if TYPE_CHECKING:
+    from engine.inference.result import Result
+
+# Limits on the fits that are not in use, of which the least recently used go first.
+MOST_SPARE_FITS = 24
+MOST_SPARE_BYTES = 256 * 2**20
+POLL_SECONDS = 0.01
 
 
-@dataclass(frozen=True, eq=False)
-class _Entry:
+class RowsKey(NamedTuple):
+    """Equal for documents whose models are fitted to the same rows of the same table."""
+
     table: weakref.ref[Table]
-    excluded: Integers
+    excluded: bytes
     row_filter: str
-    result: Result
 
-    def has_rows_of(self, document: Document) -> bool:
-        same_exclusions = self.excluded is document.excluded or not len(self.excluded) + len(
-            document.excluded
-        )
-        return self.table() is document.table and same_exclusions and self.row_filter == document.row_filter
+
+def rows_key(document: Document) -> RowsKey:
+    return RowsKey(weakref.ref(document.table), _digest(document.excluded), document.row_filter)
+
+
+class _Key(NamedTuple):
+    rows: RowsKey
+    model: Model
+    subset: bytes = b""  # for a fit to only some of those rows
+
+
+@dataclass(eq=False)
+class _Entry:
+    outcome: Result | Refusal | None = None  # None while it is being fitted, or if that broke off
+    ended: threading.Event = field(default_factory=threading.Event)
+    token: Token = field(default_factory=Token)  # of the job that fits it, for its progress
+    n_waiting: int = 0
+    n_bytes: int | None = None  # measured once out of use, since a result grows as it is read
 
 
 class FitStore:
+    """Safe on any thread. Jobs that ask for the same fit share one computation, and its result or refusal."""
+
     def __init__(self) -> None:
-        self._entries: list[_Entry] = []
+        self._entries: dict[_Key, _Entry] = {}  # the most recently used comes last
         self._lock = threading.Lock()
+        self._pinned: Document | None = None
+        self._awaited: _Key | None = None
 
-    def result_for(self, document: Document, model: Model) -> Result:
+    def pin(self, document: Document) -> None:
+        """Keep the fits of all these models, however large.
+
+        A fit of the current model goes on if its job is cancelled, since the next job will ask for it again.
+        """
+        self._pinned, self._awaited = document, _Key(rows_key(document), document.analysis.model)
+
+    def interrupt(self) -> None:
+        """Until the next `pin`, let a fit stop as soon as no job waits for it."""
+        self._awaited = None
+
+    def result_for(self, document: Document, model: Model, subset: Mask | None = None) -> Result:
+        """The fit to the document's kept rows, or to the subset of them that is marked."""
+        key = _Key(rows_key(document), model, b"" if subset is None else _digest(subset))
+        while True:
+            entry, is_new = self._claim(key)
+            if is_new:
+                self._compute(key, entry, document, subset)
+            else:
+                self._wait_for(entry)
+            if isinstance(entry.outcome, Refusal):
+                raise copy.copy(entry.outcome)
+            if entry.outcome is not None:
+                return entry.outcome
+
+    def _claim(self, key: _Key) -> tuple[_Entry, bool]:
         with self._lock:
-            known = [entry.result for entry in self._entries if entry.has_rows_of(document)]
-        result = next((result for result in known if result.fit.model == model), None)
-        if result is None:
-            model.check()
-            similar = next((result.fit for result in known if _serves(result, model)), None)
-            result = Result(
-                replace(similar, model=model)
-                if similar
-                else fit_model(document.table, model, document.kept_rows())
-            )
-        self._remember(_Entry(weakref.ref(document.table), document.excluded, document.row_filter, result))
-        return result
+            known = self._entries.pop(key, None)
+            entry = self._entries[key] = known or _Entry()
+            entry.n_bytes = None
+            entry.n_waiting += known is not None
+        return entry, known is None
 
-    def _remember(self, latest: _Entry) -> None:
+    def _wait_for(self, entry: _Entry) -> None:
+        try:
+            while not entry.ended.wait(POLL_SECONDS):
+                checkpoint(entry.token.fraction)
+        finally:
+            with self._lock:
+                entry.n_waiting -= 1
+
+    def _compute(self, key: _Key, entry: _Entry, document: Document, subset: Mask | None) -> None:
+        try:
+            with shielded(lambda: entry.n_waiting > 0 or key == self._awaited) as entry.token:
+                entry.outcome = self._fit(key, document, subset)
+        except Refusal as refusal:
+            entry.outcome = copy.copy(refusal)  # without the traceback, which holds the fit's arrays
+        finally:
+            if entry.outcome is None:
+                with self._lock:
+                    del self._entries[key]
+            entry.ended.set()
+        self._evict(document)
+        checkpoint()
+
+    def _fit(self, key: _Key, document: Document, subset: Mask | None) -> Result:
+        from engine.inference.result import Result, fit  # SciPy is slow to import
+
+        key.model.check()
+        for other, entry in self._ended_entries():
+            if isinstance(entry.outcome, Result) and _serves(other, entry.outcome, key):
+                return Result(replace(entry.outcome.fit, model=key.model))
+        return fit(document.table, key.model, document.kept_rows() if subset is None else subset)
+
+    def _ended_entries(self) -> list[tuple[_Key, _Entry]]:
+        """The most recently used first."""
         with self._lock:
-            others = [
-                entry
-                for entry in self._entries
-                if entry.result is not latest.result and entry.table() is not None
-            ]
-            self._entries = [latest, *others][:MOST_FITS]
-            while (
-                len(self._entries) > 1
-                and sum(entry.result.fit.sample.n for entry in self._entries) > MOST_ROWS
-            ):
-                self._entries.pop()
+            return [(key, entry) for key, entry in reversed(self._entries.items()) if entry.ended.is_set()]
+
+    def _evict(self, document: Document) -> None:
+        # A model in use keeps its own fit, and its latest fit to a subset.
+        in_use: set[tuple[RowsKey, Model, bool]] = set()
+        for each in filter(None, (document, self._pinned)):
+            rows = rows_key(each)
+            in_use.update((rows, one.model, subset) for one in each.analyses for subset in (False, True))
+        n_fits = n_bytes = 0
+        for key, entry in self._ended_entries():
+            if (use := (key.rows, key.model, bool(key.subset))) in in_use:
+                in_use.remove(use)
+                continue
+            size = entry.n_bytes = entry.n_bytes or bytes_beyond(entry.outcome, document.table)
+            if key.rows.table() and n_fits < MOST_SPARE_FITS and n_bytes + size <= MOST_SPARE_BYTES:
+                n_fits, n_bytes = n_fits + 1, n_bytes + size
+                continue
+            with self._lock:
+                if self._entries.get(key) is entry:
+                    del self._entries[key]
 
 
-def _serves(result: Result, model: Model) -> bool:
+def _digest(rows: Integers | Mask) -> bytes:
+    return hashlib.sha256(np.ascontiguousarray(rows).data).digest()
+
+
+def _serves(known: _Key, result: Result, wanted: _Key) -> bool:
     """Whether the fit differs only in what is made of it. A remedy would carry the old options along."""
-    fitted = result.fit.model
-    restyled = replace(model, level=fitted.level, intervals=fitted.intervals, covariance=fitted.covariance)
-    return restyled == fitted and not any(
+    options = {name: getattr(known.model, name) for name in INFERENCE_OPTIONS}
+    return known == wanted._replace(model=replace(wanted.model, **options)) and not any(
         remedy.model for notice in result.fit.notices for remedy in notice.remedies
     )

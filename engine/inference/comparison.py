@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_formula
 from engine.formula.spelling import spell
 from engine.inference.nesting import nesting, unlike_reason
@@ -56,10 +56,14 @@ class Comparison:
         return is_least_squares(self.full) and is_least_squares(self.reduced)
 
 
+def common_rows(table: Table, fits: list[Fit]) -> Mask:
+    """The rows that all these fits use."""
+    return np.bincount(np.concatenate([fit.sample.rows for fit in fits]), minlength=table.n_rows) == len(fits)
+
+
 def on_same_rows(table: Table, fits: list[Fit]) -> list[Fit]:
     """The fits again, where needed, on the rows that all of them can use."""
-    uses = np.bincount(np.concatenate([fit.sample.rows for fit in fits]), minlength=table.n_rows)
-    common = uses == len(fits)
+    common = common_rows(table, fits)
     n = np.count_nonzero(common)
     return [fit if fit.sample.n == n else fit_model(table, fit.model, common) for fit in fits]
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.document import Analysis, Document
 from engine.document.store import FitStore
-from engine.inference.comparison import akaike_weights, on_same_rows
+from engine.inference.comparison import akaike_weights, common_rows
 from engine.inference.nesting import unlike_reason
 from engine.inference.statistics import criteria
 from engine.models.fitted import Fit
@@ -42,7 +42,7 @@ def rank(document: Document, store: FitStore) -> list[Rank]:
                 analysis, problem="It has no AICc: no likelihood, no scatter or too few rows."
             )
     for fits in by_response.values():
-        for peers in _alike(_on_common_rows(document, fits)):
+        for peers in _alike(_on_common_rows(document, fits, store)):
             aicc = np.array([criteria(fit).aicc for fit in peers.values()])
             names = tuple(analysis.name for analysis in peers)
             for (analysis, fit), value, weight in zip(peers.items(), aicc, akaike_weights(aicc), strict=True):
@@ -51,9 +51,14 @@ def rank(document: Document, store: FitStore) -> list[Rank]:
     return [ranks[analysis.name] for analysis in document.analyses]
 
 
-def _on_common_rows(document: Document, fits: dict[Analysis, Fit]) -> dict[Analysis, Fit]:
+def _on_common_rows(document: Document, fits: dict[Analysis, Fit], store: FitStore) -> dict[Analysis, Fit]:
+    common = common_rows(document.table, list(fits.values()))
+    n = np.count_nonzero(common)
     try:
-        return dict(zip(fits, on_same_rows(document.table, list(fits.values())), strict=True))
+        return {
+            analysis: fit if fit.sample.n == n else store.result_for(document, analysis.model, common).fit
+            for analysis, fit in fits.items()
+        }
     except Refusal:  # too few rows in common; models of different rows are then unlike
         return fits
 

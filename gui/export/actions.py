@@ -18,6 +18,7 @@ from gui.widgets import action, icon, literal
 
 if TYPE_CHECKING:
     from engine.document import Document
+    from engine.document.store import FitStore
     from gui.views.workspace import Workspace
 
 Target = tuple[str, Callable[[], object]]  # the name of a plot or table, and what to do with it
@@ -63,11 +64,12 @@ class ExportActions(QObject):
         text: str,
         what: str,
         suffixes: Sequence[str],
-        write: Callable[[Document, str, BinaryIO], object],
+        write: Callable[[Document, FitStore, str, BinaryIO], object],
     ) -> QAction:
         def ask() -> None:
             if (document := self._controller.document) is not None:
-                ask_and_save(self._controller, self._workspace, what, suffixes, partial(write, document))
+                writer = partial(write, document, self._controller.results.store)
+                ask_and_save(self._controller, self._workspace, what, suffixes, writer)
 
         return action(self, text, ask)
 
@@ -98,20 +100,20 @@ class ExportActions(QObject):
 # These run on the worker, which is also where the slow imports belong.
 
 
-def _write_report(document: Document, suffix: str, file: BinaryIO) -> None:
+def _write_report(document: Document, store: FitStore, suffix: str, file: BinaryIO) -> None:
     from engine.requests import report
     from gui.export.reports import html_report, pdf_report
 
-    file.write((pdf_report if suffix == ".pdf" else html_report)(report(document)))
+    file.write((pdf_report if suffix == ".pdf" else html_report)(report(document, store)))
 
 
-def _write_fitted(document: Document, suffix: str, file: BinaryIO) -> None:
+def _write_fitted(document: Document, store: FitStore, suffix: str, file: BinaryIO) -> None:
     from engine.requests import data_with_fit
 
-    write_data(data_with_fit(document), suffix, file)
+    write_data(data_with_fit(document, store), suffix, file)
 
 
-def _write_predictions(document: Document, suffix: str, file: BinaryIO) -> None:
+def _write_predictions(document: Document, store: FitStore, suffix: str, file: BinaryIO) -> None:
     from engine.requests import predictions
 
-    write_data(predictions(document), suffix, file)
+    write_data(predictions(document, store), suffix, file)

@@ -23,7 +23,7 @@ class Stage:
         self.gate.set()
         if make_page:
             monkeypatch.setattr(results, "_show", self._show)
-        monkeypatch.setattr(results, "_standings", lambda document: ())
+        monkeypatch.setattr(results, "_ranks", lambda document, store: ())
         self.controller = Controller()
         self.workspace = Workspace(self.controller)
         self.controller.setParent(self.workspace)
@@ -36,7 +36,7 @@ class Stage:
         self.controller.open(document or sample_pages.document())
         self.settle()
 
-    def _show(self, document, thorough):
+    def _show(self, document, thorough, store):
         self.gate.wait(5)
         return RenderedView(document.view, VIEWS, self.make_page(document), "")
 

@@ -86,7 +86,7 @@ def test_a_fault_is_logged_and_shown_and_the_work_stays(qtbot, monkeypatch, capl
     user = second_window(qtbot)
     user.press("Tips")
     with monkeypatch.context() as patch:
-        patch.setattr(results, "_show", lambda document, thorough: 1 / 0)
+        patch.setattr(results, "_show", lambda document, thorough, store: 1 / 0)
         user.press("ML")
     assert "ZeroDivisionError" in user.text() and "ZeroDivisionError" in caplog.text
     user.tab("Summary")
@@ -99,10 +99,10 @@ def held(user, monkeypatch):
     user.press("Tips")
     release, show = threading.Event(), results._show
 
-    def slow_show(document, thorough):
+    def slow_show(document, thorough, store):
         while document.analysis.model.method == "ml" and not release.wait(0.005):
             checkpoint()
-        return show(document, thorough)
+        return show(document, thorough, store)
 
     monkeypatch.setattr(results, "_show", slow_show)
     user.form.method.buttons["ml"].click()

@@ -1,4 +1,4 @@
-"""The document's models, each with its standing."""
+"""The document's models, each with its rank."""
 
 from PySide6.QtCore import QModelIndex, QPoint, Qt
 from PySide6.QtGui import QAction, QKeyEvent
@@ -10,7 +10,7 @@ from gui.controller import Controller
 from gui.panels.model.kinds import kind_of
 from gui.widgets import icon, tooltip
 
-NAME, STANDING = range(2)
+NAME, RANK = range(2)
 MOST_ROWS_SHOWN = 5
 
 
@@ -29,14 +29,14 @@ class ModelList(QTreeWidget):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
-        self.header().setSectionResizeMode(STANDING, QHeaderView.ResizeMode.ResizeToContents)
+        self.header().setSectionResizeMode(RANK, QHeaderView.ResizeMode.ResizeToContents)
         theme.style_list(self)
         self.currentItemChanged.connect(self._choose)
         self.itemChanged.connect(self._rename)
         self.doubleClicked.connect(self.begin_rename)
         self.customContextMenuRequested.connect(self._offer_commands)
         controller.document_changed.connect(self.refresh)
-        controller.results.standings_changed.connect(self.refresh)
+        controller.results.ranks_changed.connect(self.refresh)
 
     def begin_rename(self, _: QModelIndex | None = None) -> None:
         if item := self.currentItem():
@@ -58,19 +58,19 @@ class ModelList(QTreeWidget):
     def _show(self, document: Document) -> None:
         while self.topLevelItemCount() > len(document.analyses):
             self.takeTopLevelItem(self.topLevelItemCount() - 1)
-        standings = {standing.name: standing for standing in self._controller.results.standings}
+        ranks = {rank.name: rank for rank in self._controller.results.ranks}
         for row, analysis in enumerate(document.analyses):
             item = self.topLevelItem(row) or QTreeWidgetItem(self)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setText(NAME, analysis.name)
             item.setIcon(NAME, icon(kind_of(analysis.model).icon, "accent"))
             item.setToolTip(NAME, tooltip(analysis.model.formula[:400]))
-            standing = standings.get(analysis.name)
-            item.setText(STANDING, ("★ " if standing.best else "") + standing.text if standing else "")
-            item.setToolTip(STANDING, tooltip(standing.tooltip if standing else ""))
-            item.setTextAlignment(STANDING, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-            tone = "faint" if self._controller.results.standings_stale else "muted"
-            item.setForeground(STANDING, theme.live_colour(tone))
+            rank = ranks.get(analysis.name)
+            item.setText(RANK, ("★ " if rank.best else "") + rank.text if rank else "")
+            item.setToolTip(RANK, tooltip(rank.tooltip if rank else ""))
+            item.setTextAlignment(RANK, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            tone = "faint" if self._controller.results.ranks_stale else "muted"
+            item.setForeground(RANK, theme.live_colour(tone))
             if row == document.current and item is not self.currentItem():
                 self.setCurrentItem(item)
         rows = min(len(document.analyses), MOST_ROWS_SHOWN)

@@ -36,7 +36,7 @@ def test_every_view_and_the_report_can_be_made(name):
         page = requests.show(replace(work, view=view), thorough=view != "Suggest a curve").page
         assert page.blocks or page.controls, view
     assert "Methods" in [section.heading for section in requests.report(work).sections]
-    assert requests.standings(work)[0].text.startswith("AICc")
+    assert requests.model_ranks(work)[0].text.startswith("AICc")
 
 
 def test_models_survive_a_project_file_and_a_renamed_column(tmp_path):
@@ -46,8 +46,8 @@ def test_models_survive_a_project_file_and_a_renamed_column(tmp_path):
     assert not notices and [each.model for each in loaded.analyses] == list(MODELS.values())
     assert loaded.analysis.settings == {"rivals": False}
     renamed = revise(loaded, RenameColumn("count", "number of eggs"), RenameColumn("x", "a"))
-    assert [each.text for each in requests.standings(renamed)] == [
-        each.text for each in requests.standings(work)
+    assert [each.text for each in requests.model_ranks(renamed)] == [
+        each.text for each in requests.model_ranks(work)
     ]
 
 

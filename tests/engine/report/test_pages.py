@@ -123,7 +123,7 @@ def test_f_decides_when_it_and_lambda_disagree():
 
 def test_only_like_models_are_ranked_together():
     doc = document(rows(), "size ~ x", "size ~ z", "log(size) ~ x", "size ~ nothing")
-    assert [(bool(standing.text), standing.best) for standing in requests.standings(doc)] == [
+    assert [(bool(rank.text), rank.best) for rank in requests.model_ranks(doc)] == [
         (True, True),
         (True, False),
         (True, False),
