@@ -7,20 +7,53 @@ from difflib import get_close_matches
 from engine.arrays import Integers
 
 ABSENT = "—"
+_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def fixed(value: float, decimals: int, grouped: bool = False) -> str:
+    """To so many decimal places, perhaps with commas between the thousands."""
+    return f"{value:{',' * grouped}.{max(decimals, 0)}f}" if math.isfinite(value) else number(value)
+
+
+def scientific(value: float, digits: int) -> str:
+    """To significant digits, such as 1.50e-7."""
+    if not math.isfinite(value):
+        return number(value)
+    mantissa, exponent = f"{value:.{max(digits, 1) - 1}e}".split("e")
+    return f"{mantissa}e{int(exponent)}"
+
+
+def power_of_ten(factor: int, power: int) -> str:
+    """Such as 2×10⁻⁷."""
+    return ("10" if factor == 1 else f"{factor}×10") + str(power).translate(_SUPERSCRIPT)
 
 
 def number(value: float | None, digits: int = 4) -> str:
-    """A number to significant digits; whole digits are never rounded away below a billion."""
+    """To significant digits; whole digits are never rounded away below a billion."""
     if value is None or math.isnan(value):
         return ABSENT
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if value == 0:
         return "0"
-    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-    if -4 <= int(exponent) < max(9, digits):
-        return f"{value:.{max(digits - 1 - int(exponent), 0)}f}"
-    return f"{mantissa}e{int(exponent)}"
+    text = scientific(value, digits)
+    exponent = int(text.partition("e")[2])
+    return fixed(value, digits - 1 - exponent) if -4 <= exponent < max(9, digits) else text
+
+
+def trimmed(value: float, digits: int = 6) -> str:
+    """As `number` with no trailing zeros, for a value that was given rather than estimated."""
+    return without_trailing_zeros(number(value, digits))
+
+
+def without_trailing_zeros(text: str) -> str:
+    mantissa, e, exponent = text.partition("e")
+    return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + e + exponent
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same float."""
+    return repr(float(value)).removesuffix(".0")
 
 
 def p_value(value: float | None) -> str:
@@ -37,8 +70,8 @@ def p_phrase(value: float) -> str:
     return f"p {text}" if text.startswith("<") else f"p = {text}"
 
 
-def percent(fraction: float) -> str:
-    return f"{100 * fraction:.6g}%"
+def percent(fraction: float, decimals: int | None = None) -> str:
+    return f"{trimmed(100 * fraction) if decimals is None else fixed(100 * fraction, decimals)}%"
 
 
 def count(n: int, noun: str, plural: str = "") -> str:

@@ -3,30 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
-    QSize,
-    Qt,
-    Signal,
-)
+from PySide6.QtCore import QAbstractTableModel, QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
 from engine.report.content import Grid
 from engine.report.export.tables import numeric_columns
+from engine.wording import trimmed
 from gui import theme
+from gui.editable_table import LEFT, RIGHT, ROOT, Index, Role
 from gui.widgets import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
 Align = Qt.AlignmentFlag
 ELIDE = Qt.TextElideMode.ElideRight
-TOP = QModelIndex()
-LEFT = Align.AlignLeft | Align.AlignVCenter
-RIGHT = Align.AlignRight | Align.AlignVCenter
 WHOLE_ROWS, SCROLLED_ROWS = 30, 16  # a longer table scrolls by itself, showing this many
 WIDEST_COLUMN, NARROWEST_TEXT = 480, 110
 INSET, LEAST_PADDING = 5, 12  # from a cell's edge to its text; and both of those, with a little to spare
@@ -51,10 +40,10 @@ class GridModel(QAbstractTableModel):
         self.grid, self.numeric = grid, numeric_columns(grid)
         self.endResetModel()
 
-    def rowCount(self, parent: Index = TOP) -> int:
+    def rowCount(self, parent: Index = ROOT) -> int:
         return len(self.grid.rows)
 
-    def columnCount(self, parent: Index = TOP) -> int:
+    def columnCount(self, parent: Index = ROOT) -> int:
         return len(self.grid.headings)
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
@@ -66,8 +55,9 @@ class GridModel(QAbstractTableModel):
             return cell.text
         if role == _ALIGNMENT:
             return RIGHT if cell.value is not None or self.numeric[column] else LEFT
-        finite = cell.value is not None and abs(cell.value) < float("inf")
-        in_full = f"{cell.value:.15g}" if finite else cell.text if len(cell.text) > 20 else ""
+        in_full = cell.text if len(cell.text) > 20 else ""
+        if cell.value is not None and abs(cell.value) < float("inf"):
+            in_full = trimmed(cell.value, 15)
         meaning = cell.tooltip or self.grid.headings[column].tooltip or row[0].tooltip
         return tooltip(f"{in_full}\n{meaning}".strip())
 

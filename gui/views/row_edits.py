@@ -27,7 +27,7 @@ def apply(edit: Callable[[Table], Table], field: str, shown: Table, document: Do
     return document.with_analysis(**{field: edit(rows)})
 
 
-def typed(name: str, row: int, texts: Sequence[str], rows: Table) -> Table:
+def with_cells(name: str, row: int, texts: Sequence[str], rows: Table) -> Table:
     """Cells of one column, from a row on. They are read as in the data table, but the kind is settled."""
     from engine.table.editing import apply_step
 
@@ -44,7 +44,7 @@ def pasted(text: str, names: Sequence[str], row: int | None, rows: Table) -> Tab
     if [rows[name].kind for name in names] == ["number", "category"] and LABELS_FIRST.match(text):
         names = names[::-1]
     for name, texts in (_by_heading(text, rows) or _by_order(text, names)).items():
-        rows = typed(name, start, texts, rows)
+        rows = with_cells(name, start, texts, rows)
     return rows
 
 
@@ -91,7 +91,7 @@ def without(which: slice, rows: Table) -> Table:
 def blanked(which: slice, names: Sequence[str], rows: Table) -> Table:
     start, stop, _ = which.indices(rows.n_rows)
     for name in names:
-        rows = typed(name, start, [""] * (stop - start), rows)
+        rows = with_cells(name, start, [""] * (stop - start), rows)
     return rows
 
 

@@ -8,6 +8,7 @@ from engine.report.content import Axis, Figure, Points
 from engine.table.table import Column
 from engine.wording import ABSENT, number
 from gui.controller import Controller
+from gui.editable_table import cell_text
 
 HOVER_COLUMNS = 8
 
@@ -59,7 +60,7 @@ class Selection(QObject):
             # A point may be jittered or adjusted, so a column of the same name speaks for it.
             named = [document.table[name] for name in lines if name in document.table]
             for column in (*named, *document.table.columns[:HOVER_COLUMNS]):
-                lines[column.name] = _brief(column, row)
+                lines[column.name] = cell_text(column, row, 6)[:60] or ABSENT
         return "\n".join([heading, *(f"{name}: {text}" for name, text in lines.items())]).strip()
 
 
@@ -76,10 +77,3 @@ def _spell(axis: Axis, value: float) -> str:
     if axis.kind == "date":
         return Column("", "date", np.empty(0)).spell(value)
     return dict(axis.ticks).get(value) or number(value)
-
-
-def _brief(column: Column, row: int) -> str:
-    text = column.text(row)
-    return (
-        number(column.values[row], 6) if column.kind == "number" and len(text) > 10 else text[:60] or ABSENT
-    )

@@ -128,3 +128,15 @@ def test_import_options_preview_and_apply(desk):
     desk.bot.keyClicks(dialog.missing, "-9")
     desk.press(dialog.buttons.buttons()[0])
     assert np.isnan(desk.values("z")[1])
+
+
+def test_an_open_cell_is_committed_when_it_loses_the_focus(desk):
+    desk.activateWindow()
+    desk.click_cell(1, 0)
+    desk.bot.keyClicks(desk.view, "8")
+    editor = desk.view.indexWidget(desk.view.currentIndex())
+    desk.bot.waitUntil(editor.hasFocus)
+    editor.clearFocus()
+    assert not desk.controller.worker.idle or desk.values("x")[1] == 8  # at once, so that Save sees it
+    desk.settle()
+    assert desk.values("x") == [3, 8, 2, 4]

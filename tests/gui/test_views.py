@@ -233,3 +233,13 @@ def test_one_cell_is_emptied(stage):
     stage.qtbot.keyClick(table, Key.Key_Delete)
     stage.settle()
     assert new_rows(stage) == [["", "Sat"]]
+
+
+def test_rows_to_predict_are_copied(stage):
+    go_to(stage, 5)
+    table = stage.workspace.new_rows.table
+    table.setFocus()
+    type_cells(stage, "3", "s", "4", "f")
+    table.selectAll()
+    stage.qtbot.keyClick(table, Key.Key_C, CTRL)
+    assert QGuiApplication.clipboard().text() == "3\tSat\n4\tFri\n"
