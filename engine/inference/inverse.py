@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.prediction import Predictions
+from engine.numerics.roots import first_root
 
 MOST_SOLUTIONS = 6
-ZOOMS, ZOOM_POINTS = 5, 33
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, hi
     gaps = on_grid.fit - y
     brackets = np.flatnonzero((np.sign(gaps[:-1]) * np.sign(gaps[1:]) <= 0) & (gaps[1:] != 0))
     roots = [
-        (_crossing(gap, grid[i], grid[i + 1]), max(abs(gaps[i]), abs(gaps[i + 1]))) for i in brackets[:50]
+        (first_root(gap, grid[i], grid[i + 1]), max(abs(gaps[i]), abs(gaps[i + 1]))) for i in brackets[:50]
     ]
     # At a pole the sign changes too, but the gap grows instead of closing.
     solutions = [x for x, size in roots if abs(gap(np.array([x]))[0]) <= 1e-3 * size]
     # Beyond a pole lies another branch of the equation, of which the data say nothing.
-    walls = [*(x for x, _ in roots if x not in solutions), *grid[~np.isfinite(gaps)]]
-    solutions = [x for x in solutions if not any(x < wall < low or high < wall < x for wall in walls)]
+    poles = [*(x for x, _ in roots if x not in solutions), *grid[~np.isfinite(gaps)]]
+    solutions = [x for x in solutions if not any(x < pole < low or high < pole < x for pole in poles)]
     within = [x for x in solutions if low <= x <= high]
     chosen = within[:MOST_SOLUTIONS] or sorted(solutions, key=lambda x: max(low - x, x - high))[:1]
 
@@ -54,8 +54,8 @@ def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, hi
         outside = excess(on_grid) > 0
         left, right = grid[outside & (grid < x)], grid[outside & (grid > x)]
         return (
-            _crossing(lambda at: excess(predict_at(at)), left[-1], x) if len(left) else -np.inf,
-            _crossing(lambda at: excess(predict_at(at)), right[0], x) if len(right) else np.inf,
+            first_root(lambda at: excess(predict_at(at)), left[-1], x) if len(left) else -np.inf,
+            first_root(lambda at: excess(predict_at(at)), right[0], x) if len(right) else np.inf,
         )
 
     return [
@@ -66,14 +66,3 @@ def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, hi
         )
         for x in chosen
     ]
-
-
-def _crossing(function: Callable[[Floats], Floats], start: float, end: float) -> float:
-    """The first change of sign on the way from start to end. A call on many points costs as one does."""
-    for _ in range(ZOOMS):
-        points = np.linspace(start, end, ZOOM_POINTS)
-        values = function(points)
-        first = max(int(np.argmax(np.sign(values) * np.sign(values[0]) <= 0)), 1)
-        start, end, before, after = points[first - 1], points[first], values[first - 1], values[first]
-    share = before / (before - after) if np.isfinite(before - after) and before != after else 0.0
-    return float(start + (end - start) * np.clip(share, 0, 1))

@@ -1,18 +1,13 @@
 """Limits for a new response that is not Gaussian: quantiles of its distribution, averaged over the
 uncertainty of its mean."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import ndtr
 
 from engine.arrays import Floats, Integers
 from engine.models.fitted import Mean
 from engine.numerics.blocks import fill_blocks
-
-Cdf = Callable[[Floats, Integers], Floats]
-BISECTIONS = 14  # then a linear interpolation, which about doubles the digits
-MAX_DOUBLINGS = 60
+from engine.numerics.roots import invert_increasing
 
 
 def mean_at(mean: Mean, predictor: Floats, centre: Floats) -> Floats:
@@ -33,8 +28,8 @@ def predictive_quantile(mean: Mean, predictor: Floats, se: Floats, precision: Fl
         return fill_blocks(quantiles, len(predictor), 64)
 
 
-def _nodes(ratio: float) -> tuple[Floats, Floats]:
-    """Normal nodes and weights; more as the mean's uncertainty grows beside the response's own scatter."""
+def _normal_quadrature(ratio: float) -> tuple[Floats, Floats]:
+    """Gauss-Hermite quadrature, or the trapezoid rule where the mean's SE exceeds the response's SD."""
     if ratio < 1:
         nodes, weights = np.polynomial.hermite_e.hermegauss(3 if ratio < 0.1 else 7 if ratio < 0.4 else 15)
     else:
@@ -45,18 +40,18 @@ def _nodes(ratio: float) -> tuple[Floats, Floats]:
 
 def _quantiles(mean: Mean, predictor: Floats, se: Floats, precision: Floats, z: float) -> Floats:
     family, mu = mean.family, mean.link.mean(predictor)
-    scatter = np.sqrt(mean.variance(predictor, mu) / precision)
-    blur = se * np.abs(mean.link.slope(predictor, mu))
-    ratio = np.maximum(blur / scatter, se if mean.link.name != "identity" and family.discrete else 0)
+    sd = np.sqrt(mean.variance(predictor, mu) / precision)
+    mean_se = se * np.abs(mean.link.slope(predictor, mu))
+    ratio = np.maximum(mean_se / sd, se if mean.link.name != "identity" and family.discrete else 0)
     usable = np.isfinite(ratio) & (precision > 0) & ~family.domain.outside(mu)
     result = np.full(len(mu), np.nan)
     tiers = np.where(usable, np.digitize(ratio, [0.1, 0.4, 1, 4]), -1)
     for tier in np.unique(tiers[usable]):
         rows = np.flatnonzero(tiers == tier)
-        nodes, weights = _nodes(float(ratio[rows].max()))
+        nodes, weights = _normal_quadrature(float(ratio[rows].max()))
         means = mean_at(mean, predictor[rows, None] + se[rows, None] * nodes, predictor[rows, None])
         means = np.clip(means, family.domain.lower + 1e-300, min(family.domain.upper, 1e300))
-        spread = np.hypot(scatter[rows], blur[rows])
+        spread = np.hypot(sd[rows], mean_se[rows])
         result[rows] = _solve(mean, means, weights, precision[rows], mu[rows], spread, z)
     return result
 
@@ -64,7 +59,7 @@ def _quantiles(mean: Mean, predictor: Floats, se: Floats, precision: Floats, z: 
 def _solve(
     mean: Mean, means: Floats, weights: Floats, precision: Floats, mu: Floats, spread: Floats, z: float
 ) -> Floats:
-    family = mean.family
+    family, probability = mean.family, float(ndtr(z))
     positive = not family.discrete and family.domain.lower == 0
 
     def cdf(y: Floats, rows: Integers) -> Floats:
@@ -77,38 +72,9 @@ def _solve(
     if family.discrete:
         unit = precision if family.proportions else 1.0  # successes, not proportions, are whole
         guess = np.floor(np.maximum(mu + z * np.minimum(spread, 3 * mu + 1), 0) * unit)
-        return (
-            _search(cdf, float(ndtr(z)), guess, np.ceil(0.1 * np.minimum(spread, mu) * unit + 1e-9), True)
-            / unit
-        )
+        step = np.ceil(0.1 * np.minimum(spread, mu) * unit + 1e-9)
+        return invert_increasing(cdf, probability, guess, step, whole=True) / unit
     if positive:
         step = np.minimum(spread / mu, 1.0)
-        return np.exp(_search(cdf, float(ndtr(z)), np.log(mu) + z * step, step / 2, False))
-    return _search(cdf, float(ndtr(z)), mu + z * spread, spread / 2, False)
-
-
-def _search(cdf: Cdf, probability: float, guess: Floats, step: Floats, whole: bool) -> Floats:
-    """The least y whose cdf reaches the probability, for all rows at once."""
-    everyone = np.arange(len(guess))
-    low, high = np.full(len(guess), -np.inf), np.full(len(guess), np.inf)
-    at_low, at_high = np.zeros(len(guess)), np.ones(len(guess))
-
-    def narrow(y: Floats, rows: Integers) -> None:
-        values = cdf(y, rows)
-        above = values >= probability
-        high[rows[above]], at_high[rows[above]] = y[above], values[above]
-        low[rows[~above]], at_low[rows[~above]] = y[~above], values[~above]
-
-    narrow(guess, everyone)
-    for doubling in range(MAX_DOUBLINGS):
-        if not len(rows := np.flatnonzero(np.isinf(high - low))):
-            break
-        reach = step[rows] * 2.0**doubling
-        narrow(np.where(np.isinf(high[rows]), low[rows] + reach, high[rows] - reach), rows)
-    for _ in range(MAX_DOUBLINGS if whole else BISECTIONS):
-        if not len(rows := np.flatnonzero(np.isfinite(high - low) & (high - low > whole))):
-            break
-        middle = (low[rows] + high[rows]) / 2
-        narrow(np.floor(middle) if whole else middle, rows)
-    between = high if whole else low + (high - low) * (probability - at_low) / (at_high - at_low)
-    return np.where(np.isinf(high), high, np.where(np.isinf(low), low, between))
+        return np.exp(invert_increasing(cdf, probability, np.log(mu) + z * step, step / 2))
+    return invert_increasing(cdf, probability, mu + z * spread, spread / 2)

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.operations import special
+from engine.numerics.roots import newton_root
 
 _gammaln, _betaln, _betainc = special("gammaln"), special("betaln"), special("betainc")
 _gammainc, _gammaincc = special("gammainc"), special("gammaincc")
@@ -89,16 +90,15 @@ def _gamma_deviance(y: Floats, mu: Floats) -> Floats:
 def _gamma_dispersion(deviance: float, n: int, weights: Floats | None) -> float:
     """Solves sum w (log(k) - digamma(k)) = deviance/2, where k = w/dispersion; the sum is nearly linear."""
     weight = np.ones(1) if weights is None else weights
-    dispersion = deviance / n
-    for _ in range(100):
-        shape = weight / dispersion
+
+    def log_ratio(log_dispersion: float) -> tuple[float, float]:
+        shape = weight / np.exp(log_dispersion)
         series = 1 / (2 * shape) + 1 / (12 * shape**2) - 1 / (120 * shape**4)
         excess = np.where(shape > 100, series, np.log(shape) - special("digamma")(shape))
-        change = deviance / (2 * n * float(np.mean(weight * excess)))
-        dispersion *= change
-        if abs(change - 1) < 1e-9:  # the log-likelihood is flat here, so its error is this squared
-            break
-    return dispersion
+        return np.log(2 * n * np.mean(weight * excess) / deviance), 1.0
+
+    # The log-likelihood is flat at the root, so its error is the square of this tolerance.
+    return float(np.exp(newton_root(log_ratio, np.log(deviance / n), 1e-9)))
 
 
 def _inverse_gaussian_cdf(y: Floats, mu: Floats, precision: Floats) -> Floats:

@@ -17,8 +17,9 @@ Held = Mapping[int, float]
 class Maximum:
     values: Floats
     root: Floats  # of the covariance
-    height: float  # the log-likelihood
-    hold: Callable[[Held, Floats], tuple[float, Floats]]  # the height and values, with some of them held
+    log_likelihood: float
+    # The log-likelihood and the values, with some of them held.
+    hold: Callable[[Held, Floats], tuple[float, Floats]]
     positive: tuple[int, ...] = ()
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     remarks: Mapping[int, Remark] = field(default_factory=dict)
@@ -32,11 +33,11 @@ class Maximum:
     def likelihood(self, n_parameters: int, scale: float = 1.0) -> Likelihood:
         def hold(held: Held, start: Floats) -> Refit:
             with np.errstate(all="ignore"):
-                height, values = self.hold(held, start)
-            return Refit(-2 * scale * height if np.isfinite(height) else np.inf, values)
+                log_likelihood, values = self.hold(held, start)
+            return Refit(-2 * scale * log_likelihood if np.isfinite(log_likelihood) else np.inf, values)
 
-        deviance = -2 * scale * self.height
-        return Likelihood(self.height, n_parameters, deviance, hold, self.limits, self.positive)
+        deviance = -2 * scale * self.log_likelihood
+        return Likelihood(self.log_likelihood, n_parameters, deviance, hold, self.limits, self.positive)
 
 
 def covariance_root(information: Floats) -> Floats:

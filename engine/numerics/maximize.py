@@ -1,72 +1,77 @@
-"""Newton's method for a log-likelihood, with bounds."""
+"""The general maximizer of a log-likelihood: a projected Newton method with a line search.
 
-from collections.abc import Callable
+Parameters that press against a bound are left out of the step (Bertsekas), and the Hessian's eigenvalues are
+replaced by their sizes (Greenstadt). A model supplies an `Objective`, and `Bounds` that may also hold values.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.numerics.result import OptimizeResult
 from engine.progress import checkpoint
 
-Slopes = tuple[Floats, Floats]  # the gradient and the Hessian
-# The log-likelihood at a point, and a way to its slopes, which a rejected trial does not need.
-Objective = Callable[[Floats], tuple[float, Callable[[], Slopes]]]
+Derivatives = tuple[Floats, Floats]  # the gradient and the Hessian
+# The log-likelihood at a point, and a function for its derivatives, which a rejected trial does not need.
+Objective = Callable[[Floats], tuple[float, Callable[[], Derivatives]]]
 
 # The squared length, in standard errors, of a step that is not worth taking.
 EXACT, ROUGH = 1e-15, 1e-7
 _STALLED = 1e-4
-_MOST_TRIALS = 40
+_MAX_TRIALS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class Bounds:
     """Where the coordinates may go. Equal bounds hold one."""
 
     lower: Floats
     upper: Floats
-    stride: Floats | float = np.inf  # the longest step that the quadratic is trusted for
+    max_step: Floats | float = np.inf  # the longest step that the quadratic is trusted for
+
+    def holding(self, held: Mapping[int, float]) -> "Bounds":
+        """With the coordinates of these indexes held at these values."""
+        lower, upper = self.lower.copy(), self.upper.copy()
+        lower[list(held)] = upper[list(held)] = list(held.values())
+        return Bounds(lower, upper, self.max_step)
 
     def clip(self, point: Floats) -> Floats:
         return np.minimum(np.maximum(point, self.lower), self.upper)
 
 
-@dataclass(frozen=True, eq=False)
-class Summit:
-    point: Floats
-    height: float  # minus infinity if the start was outside the domain
-    hessian: Floats
-    converged: bool
-
-
-def ascend(
-    objective: Objective, start: Floats, region: Region, tolerance: float = EXACT, most_steps: int = 200
-) -> Summit:
-    """The maximum that lies uphill of `start`."""
+def maximize(
+    objective: Objective, start: Floats, bounds: Bounds, tolerance: float = EXACT, max_steps: int = 200
+) -> OptimizeResult[Floats]:
+    """The local maximum that is reached from `start`, with the Hessian there."""
     with np.errstate(all="ignore"):
-        point, last_gain = region.clip(start), np.inf
-        height, slopes = objective(point)
-        if not np.isfinite(height):
-            return Summit(point, -np.inf, np.full((len(point),) * 2, np.nan), False)
-        for _ in range(most_steps):
+        point, last_gain = bounds.clip(start), np.inf
+        value, derivatives = objective(point)
+        if not np.isfinite(value):
+            return OptimizeResult(point, -np.inf, False, 0, np.full((len(point),) * 2, np.nan))
+        for steps in range(max_steps):
             checkpoint()
-            gradient, hessian = slopes()
-            step = _bounded_step(point, gradient, hessian, region)
-            gain, rounding = float(gradient @ step), 1e-12 * (abs(height) + 1)
-            if not gain > tolerance or last_gain / 2 < gain < rounding:
-                return Summit(point, height, hessian, gain < _STALLED)
-            step = step / max(1.0, float((np.abs(step) / region.stride).max()))
-            found = _search(objective, point, height - rounding * (gain < rounding), step, gain, region)
+            gradient, hessian = derivatives()
+            step = _bounded_step(point, gradient, hessian, bounds)
+            gain, rounding = float(gradient @ step), 1e-12 * (abs(value) + 1)
+            found = None
+            if gain > tolerance and not last_gain / 2 < gain < rounding:
+                step = step / max(1.0, float((np.abs(step) / bounds.max_step).max()))
+                found = _line_search(
+                    objective, point, value - rounding * (gain < rounding), step, gain, bounds
+                )
             if found is None:
-                return Summit(point, height, hessian, gain < _STALLED)
-            (point, height, slopes), last_gain = found, gain
-        return Summit(point, height, slopes()[1], last_gain < ROUGH)
+                return OptimizeResult(point, value, gain < _STALLED, steps, hessian)
+            (point, value, derivatives), last_gain = found, gain
+        return OptimizeResult(point, value, last_gain < ROUGH, max_steps, derivatives()[1])
 
 
-def _bounded_step(point: Floats, gradient: Floats, hessian: Floats, region: Region) -> Floats:
+def _bounded_step(point: Floats, gradient: Floats, hessian: Floats, bounds: Bounds) -> Floats:
     def blocked(direction: Floats) -> Mask:
-        return ((point <= region.lower) & (direction <= 0)) | ((point >= region.upper) & (direction >= 0))
+        return ((point <= bounds.lower) & (direction <= 0)) | ((point >= bounds.upper) & (direction >= 0))
 
-    moving = ~blocked(gradient) & (region.lower < region.upper)
+    moving = ~blocked(gradient) & (bounds.lower < bounds.upper)
     while True:
         step = np.zeros(len(point))
         if moving.any():
@@ -86,24 +91,24 @@ def _newton_step(gradient: Floats, hessian: Floats) -> Floats:
     return axes @ ((gradient / sizes) @ axes / np.maximum(np.abs(curvatures), 1e-14)) / sizes
 
 
-def _search(
-    objective: Objective, point: Floats, height: float, step: Floats, gain: float, region: Region
-) -> tuple[Floats, float, Callable[[], Slopes]] | None:
-    """Shorten a step until it climbs, or lengthen one that climbs more than its quadratic promised."""
+def _line_search(
+    objective: Objective, point: Floats, value: float, step: Floats, gain: float, bounds: Bounds
+) -> tuple[Floats, float, Callable[[], Derivatives]] | None:
+    """Shorten a step until it gains, or lengthen one that gains more than its quadratic promised."""
 
-    def trial(length: float) -> tuple[Floats, float, Callable[[], Slopes]]:
-        there = region.clip(point + length * step)
+    def trial(length: float) -> tuple[Floats, float, Callable[[], Derivatives]]:
+        there = bounds.clip(point + length * step)
         return there, *objective(there)
 
     length = 1.0
-    for _ in range(_MOST_TRIALS):
-        if height < (best := trial(length))[1] < np.inf:
+    for _ in range(_MAX_TRIALS):
+        if value < (best := trial(length))[1] < np.inf:
             break
         length /= 3
     else:
         return None
-    eager = length == 1 and gain > ROUGH and best[1] - height > 0.6 * gain
-    while eager and length < 1000 and (np.abs(length * step) <= 2 * region.stride).all():
+    extend = length == 1 and gain > ROUGH and best[1] - value > 0.6 * gain
+    while extend and length < 1000 and (np.abs(length * step) <= 2 * bounds.max_step).all():
         length *= 2
         if not best[1] < (further := trial(length))[1] < np.inf:
             break

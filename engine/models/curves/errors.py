@@ -10,16 +10,16 @@ from engine.models.curves.fitting import CurveFit, CurveSurface, fit_curve, root
 from engine.models.curves.identifiability import determine
 from engine.models.curves.problem import spread_places
 from engine.models.curves.solver import on_bounds
+from engine.models.errors.estimation import Coordinates
 from engine.models.errors.fitting import (
-    check_scatter,
+    check_residuals,
+    error_notices,
+    fit_errors,
     likelihood_of,
-    mean_with_noise,
-    noise_notices,
-    peak_of,
+    mean_with_errors,
     root_weights,
 )
-from engine.models.errors.peak import Frame
-from engine.models.errors.scatter import Centre
+from engine.models.errors.likelihood import Location
 from engine.models.fitted import Estimates
 from engine.numerics.selection import median
 from engine.problems import Notice, Refusal
@@ -30,18 +30,21 @@ _START_ROWS = 20_000
 
 @np.errstate(all="ignore")
 def curve_with_errors(fit: CurveFit) -> CurveFit:
-    check_scatter(fit)
+    check_residuals(fit)
     problem = fit.problem
-    frames = [
-        (frame, first) for first in _first_fits(fit) if (frame := _curve_frame(fit, first.estimates.values))
+    starts = [
+        (coordinates, first)
+        for first in _first_fits(fit)
+        if (coordinates := _coordinates_at(fit, first.estimates.values))
     ]
-    if fit.sample.n > _START_ROWS:  # too many rows to climb from each
-        frames = [min(frames, key=lambda pair: median(np.abs(pair[0].residuals)))]
-    peak, first = max(
-        ((peak_of(fit, frame), first) for frame, first in frames), key=lambda pair: pair[0].state.height
+    if fit.sample.n > _START_ROWS:  # too many rows to maximize from each
+        starts = [min(starts, key=lambda pair: median(np.abs(pair[0].residuals)))]
+    error_fit, first = max(
+        ((fit_errors(fit, coordinates), first) for coordinates, first in starts),
+        key=lambda pair: pair[0].iterate.log_likelihood,
     )
-    values = peak.frame.values(peak.state.point)
-    slack = 1e-9 * np.sqrt(peak.variance) * np.linalg.norm(peak.frame.root, axis=1)
+    values = error_fit.coordinates.values(error_fit.iterate.point)
+    slack = 1e-9 * np.sqrt(error_fit.variance) * np.linalg.norm(error_fit.coordinates.root, axis=1)
     for bound in (problem.lower, problem.upper):
         values = np.where(np.abs(values - bound) <= slack, bound, values)
     point = problem.linearize(values)
@@ -57,20 +60,20 @@ def curve_with_errors(fit: CurveFit) -> CurveFit:
     ]
     return replace(
         fit,
-        estimates=Estimates(fit.layout.names, values, root, peak.variance, np.inf, remarks),
+        estimates=Estimates(fit.layout.names, values, root, error_fit.variance, np.inf, remarks),
         likelihood=replace(
-            likelihood_of(fit, peak, root.shape[1]), limits=fit.likelihood.limits, multimodal=True
+            likelihood_of(fit, error_fit, root.shape[1]), limits=fit.likelihood.limits, multimodal=True
         ),
-        mean=mean_with_noise(fit, peak, surface, surface.predictor(fit.sample.table)),
-        notices=(*fit.sample.notices, *kept, *bounds, *noise_notices(fit, peak)),
-        solution=replace(fit.solution, point=point, converged=peak.state.converged),
+        mean=mean_with_errors(fit, error_fit, surface, surface.predictor(fit.sample.table)),
+        notices=(*fit.sample.notices, *kept, *bounds, *error_notices(fit, error_fit)),
+        solution=replace(fit.solution, point=point, converged=error_fit.iterate.converged),
         determination=known,
         start=first.start,
     )
 
 
 def _first_fits(fit: CurveFit) -> list[CurveFit]:
-    """Outliers can drag least squares to another valley, so fits without them are starts too."""
+    """Outliers can drag least squares to another local minimum, so fits without them are starts too."""
     y, fits = fit.sample.y, [fit]
     sizes = np.abs((y - fit.mean.fitted) * root_weights(fit))
     low, high = np.quantile(y, [0.2, 0.8])
@@ -84,7 +87,7 @@ def _first_fits(fit: CurveFit) -> list[CurveFit]:
     return [each for each in fits if each.layout.names == fit.layout.names]
 
 
-def _curve_frame(fit: CurveFit, origin: Floats) -> Frame | None:
+def _coordinates_at(fit: CurveFit, origin: Floats) -> Coordinates | None:
     problem, sample, weights = fit.problem, fit.sample, root_weights(fit)
     point = problem.linearize(origin)
     if not np.isfinite(point.deviance):
@@ -95,4 +98,4 @@ def _curve_frame(fit: CurveFit, origin: Floats) -> Frame | None:
         mean, jacobian = fit.mean_and_jacobian(origin + root @ place, sample.table)
         return (sample.y - mean) * weights, (root.T @ jacobian.T) * weights
 
-    return Frame(Centre(at), origin, root, problem.lower, problem.upper)
+    return Coordinates(Location(at), origin, root, problem.lower, problem.upper)

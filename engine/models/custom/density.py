@@ -1,4 +1,4 @@
-"""A typed log-density: which of its names are parameters, and its sum and slopes over the rows."""
+"""A custom log-density: which of its names are parameters, and its sum and derivatives over the rows."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from engine.formula.tokens import tokenize
 from engine.formula.tree import Apply, Name, Node, Number, apply, names_in, walk
 from engine.models.curves.equation import MAX_PARAMETERS, MAX_PARTS, Equation, Function
 from engine.numerics.blocks import sum_blocks
-from engine.numerics.maximize import EXACT, Region, Slopes, Summit, ascend
+from engine.numerics.maximize import EXACT, Bounds, Derivatives, maximize
+from engine.numerics.result import OptimizeResult
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import listing, quoted
@@ -61,22 +62,20 @@ def within_domain(node: Node) -> Node:
 class Density:
     function: Function
     columns: Mapping[str, Floats]
-    region: Region
+    bounds: Bounds
 
     @property
     def n(self) -> int:
         return len(next(iter(self.columns.values())))
 
     def on(self, columns: Mapping[str, Floats]) -> Density:
-        return Density(self.function, columns, self.region)
+        return Density(self.function, columns, self.bounds)
 
     def take(self, rows: Integers | slice) -> Density:
         return self.on({name: values[rows] for name, values in self.columns.items()})
 
     def holding(self, held: Mapping[int, float]) -> Density:
-        lower, upper = self.region.lower.copy(), self.region.upper.copy()
-        lower[list(held)] = upper[list(held)] = list(held.values())
-        return replace(self, region=Region(lower, upper))
+        return replace(self, bounds=self.bounds.holding(held))
 
     def by_row(self, values: Any) -> Floats:
         """Each row's log-density. Values that are columns of candidates give a line for each candidate."""
@@ -88,7 +87,7 @@ class Density:
         self.function.value_and_slopes(self._inputs(values), scores)
         return scores
 
-    def height(self, values: Floats) -> float:
+    def log_likelihood(self, values: Floats) -> float:
         return float(self._sum(lambda part: np.array([part.by_row(values).sum()]))[0])
 
     def score_products(self, values: Floats) -> tuple[Floats, Floats]:
@@ -101,12 +100,14 @@ class Density:
         sums = self._sum(products)
         return sums[-1], sums[:-1]
 
-    def climb(self, start: Floats, tolerance: float = EXACT, most_steps: int = 200) -> Summit:
-        def objective(values: Floats) -> tuple[float, Callable[[], Slopes]]:
-            return self.height(values), lambda: self._slopes(values)
+    def maximize(
+        self, start: Floats, tolerance: float = EXACT, max_steps: int = 200
+    ) -> OptimizeResult[Floats]:
+        def objective(values: Floats) -> tuple[float, Callable[[], Derivatives]]:
+            return self.log_likelihood(values), lambda: self._derivatives(values)
 
-        summit = ascend(objective, start, self.region, tolerance, most_steps)
-        return self._simplex(summit, tolerance) if self.function.kinked else summit
+        result = maximize(objective, start, self.bounds, tolerance, max_steps)
+        return self._nelder_mead(result, tolerance) if self.function.kinked else result
 
     def _inputs(self, values: Any) -> dict[str, Any]:
         return {**self.columns, **dict(zip(self.function.parameters, values, strict=True))}
@@ -120,7 +121,7 @@ class Density:
 
         They are the columns of the first matrix, and the second is its inverse.
         """
-        free = np.flatnonzero(self.region.lower < self.region.upper)
+        free = np.flatnonzero(self.bounds.lower < self.bounds.upper)
         sizes = np.sqrt(products.diagonal()[free])
         sizes = np.where(sizes > 0, sizes, 1 / (np.abs(values[free]) + (values[free] == 0)))
         shares, turns = np.linalg.eigh(np.nan_to_num(products[free][:, free] / sizes / sizes[:, None]))
@@ -129,52 +130,60 @@ class Density:
         axes[free], inverse[:, free] = turns / roots / sizes[:, None], (turns * roots).T * sizes
         return axes, inverse
 
-    def _slopes(self, values: Floats) -> Slopes:
-        """The Hessian is by differences of the exact gradient. At corners the scores' products stand in."""
+    def _derivatives(self, values: Floats) -> Derivatives:
+        """The Hessian is by differences of the exact gradient; with kinks, by the scores' products (BHHH)."""
         gradient, products = self.score_products(values)
         if self.function.kinked or not np.isfinite(products).all():
             return gradient, -products
         axes, inverse = self._axes(values, products)
-        bends = np.zeros_like(axes)
+        columns = np.zeros_like(axes)
         for index, axis in enumerate(axes.T):
-            bends[:, index] = self._bend(values, axis)
-        hessian = bends @ inverse
+            columns[:, index] = self._hessian_times(values, axis)
+        hessian = columns @ inverse
         return gradient, (hessian + hessian.T) / 2 if np.isfinite(hessian).all() else -products
 
-    def _bend(self, values: Floats, axis: Floats) -> Floats:
+    def _hessian_times(self, values: Floats, axis: Floats) -> Floats:
         def gradient_at(there: Floats) -> Floats:
             return self._sum(lambda part: part.scores(there).sum(axis=1))
 
         step = _STEP * np.sqrt(self.n)
         for _ in range(6):
-            bend = (gradient_at(values + step * axis) - gradient_at(values - step * axis)) / (2 * step)
+            product = (gradient_at(values + step * axis) - gradient_at(values - step * axis)) / (2 * step)
             # Where the scores all but vanish, the axis is far longer than a standard error.
-            length = np.sqrt(abs(bend @ axis)) * step / np.sqrt(self.n)
+            length = np.sqrt(abs(product @ axis)) * step / np.sqrt(self.n)
             if length < 100 * _STEP:
                 break
             step *= max(_STEP / length, 1e-4) if np.isfinite(length) else 1e-3
-        return bend
+        return product
 
-    def _simplex(self, summit: Summit, tolerance: float) -> Summit:
-        """Newton's method stalls at a corner; Nelder and Mead's needs no slopes, and is restarted."""
+    def _nelder_mead(self, result: OptimizeResult[Floats], tolerance: float) -> OptimizeResult[Floats]:
+        """Newton's method stalls at a kink; Nelder and Mead's needs no gradient, and is restarted."""
         from scipy.optimize import minimize  # slow to import, and seldom needed
 
-        point, height = summit.point, summit.height
-        if not np.isfinite(height) or not (self.region.lower < self.region.upper).any():
-            return summit
+        point, log_likelihood, steps = result.values, result.log_likelihood, result.steps
+        if not np.isfinite(log_likelihood) or not (self.bounds.lower < self.bounds.upper).any():
+            return result
         axes = self._axes(point, self.score_products(point)[1])[0]
         size, close = axes.shape[1], max(tolerance, 1e-10)
 
-        def depth(step: Floats, origin: Floats) -> float:
-            there = self.height(self.region.clip(origin + axes @ step))
+        def loss(step: Floats, origin: Floats) -> float:
+            there = self.log_likelihood(self.bounds.clip(origin + axes @ step))
             return -there if np.isfinite(there) else np.inf
 
         for _ in range(8):
             simplex = 0.3 * np.vstack([np.zeros(size), np.eye(size)])
             options = {"initial_simplex": simplex, "xatol": np.inf, "fatol": close, "maxfev": 500 * size}
             with np.errstate(all="ignore"):
-                found = minimize(depth, simplex[0], (point,), "Nelder-Mead", options=options)
-            gain, point, height = -found.fun - height, self.region.clip(point + axes @ found.x), -found.fun
+                found = minimize(loss, simplex[0], (point,), "Nelder-Mead", options=options)
+            gain, point, log_likelihood = (
+                -found.fun - log_likelihood,
+                self.bounds.clip(point + axes @ found.x),
+                -found.fun,
+            )
+            steps += found.nit
             if gain < 100 * close:
                 break
-        return Summit(point, height, -self.score_products(point)[1], gain < max(100 * close, 1e-4))
+        converged = gain < max(100 * close, 1e-4)
+        return OptimizeResult(
+            point, log_likelihood, converged, steps, -self.score_products(point)[1], "Nelder-Mead"
+        )

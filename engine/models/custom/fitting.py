@@ -1,4 +1,4 @@
-"""Fit a typed log-density."""
+"""Fit a custom log-density."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,14 +10,15 @@ from engine.formula.tree import Name
 from engine.models.curves.equation import Equation, compiled
 from engine.models.curves.setup import checked_settings, setting_numbers
 from engine.models.custom.density import Density, read_density, within_domain
+from engine.models.custom.normalization import find_response
 from engine.models.custom.spec import CustomModel
 from engine.models.custom.starts import find_start
-from engine.models.custom.total import find_response
 from engine.models.fitted import Fit, Remark
 from engine.models.maximum import Held, Maximum
 from engine.models.response import Response
 from engine.models.sample import Sample, draw_sample, refuse_rows
-from engine.numerics.maximize import ROUGH, Region, Summit
+from engine.numerics.maximize import ROUGH, Bounds
+from engine.numerics.result import OptimizeResult
 from engine.problems import Notice, Refusal
 from engine.table.expressions import bind
 from engine.table.table import Table
@@ -43,15 +44,15 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
         raise Refusal(f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')}.")
     node, columns = bind(equation.right, sample.table, equation.parameters)
     lower[free == 0] = upper[free == 0] = given[free == 0]
-    region = Region(lower, upper)
-    density = Density(compiled(within_domain(node), equation.parameters), columns, region)
+    bounds = Bounds(lower, upper)
+    density = Density(compiled(within_domain(node), equation.parameters), columns, bounds)
     with np.errstate(all="ignore"):
         start = find_start(density, given)
-        summit = density.climb(start)
-        if not np.isfinite(summit.height):
+        result = density.maximize(start)
+        if not np.isfinite(result.log_likelihood):
             raise _undefined(density, start, sample)
-        maximum = _maximum(density, summit)
-        response, discrete = find_response(density, summit.point, sample.table)
+        maximum = _maximum(density, result)
+        response, discrete = find_response(density, result.values, sample.table)
     if response is not None:
         sample = replace(sample, y=columns[response], response=Response(Name(response)))
     n_parameters = maximum.root.shape[1] + list(maximum.remarks.values()).count(Remark.AT_BOUND)
@@ -61,7 +62,7 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
         estimates=maximum.estimates(equation.parameters),
         likelihood=replace(maximum.likelihood(n_parameters), multimodal=True),
         mean=None,
-        notices=(*sample.notices, *_notices(density, summit, maximum, response is not None)),
+        notices=(*sample.notices, *_notices(density, result, maximum, response is not None)),
         discrete=discrete,
         density=density,
     )
@@ -90,28 +91,28 @@ def _undefined(density: Density, values: Floats, sample: Sample) -> Refusal:
     )
 
 
-def _maximum(density: Density, summit: Summit) -> Maximum:
-    values, region = summit.point, density.region
-    free = region.lower < region.upper
-    inside = free & (region.lower < values) & (values < region.upper)
-    root, tangled = _root(-summit.hessian, inside)
+def _maximum(density: Density, result: OptimizeResult[Floats]) -> Maximum:
+    values, bounds = result.values, density.bounds
+    free = bounds.lower < bounds.upper
+    inside = free & (bounds.lower < values) & (values < bounds.upper)
+    root, confounded = _root(-result.local, inside)
     reasons = {
         Remark.FIXED: ~free,
         Remark.AT_BOUND: free & ~inside,
-        Remark.UNIDENTIFIABLE: tangled,
-        Remark.INFINITE: _runaways(density, summit, root) & ~tangled,
+        Remark.UNIDENTIFIABLE: confounded,
+        Remark.INFINITE: _divergent(density, result, root) & ~confounded,
     }
 
     def hold(held: Held, near: Floats) -> tuple[float, Floats]:
-        found = density.holding(held).climb(near, ROUGH, 60)
-        return found.height, found.point
+        found = density.holding(held).maximize(near, ROUGH, 60)
+        return found.log_likelihood, found.values
 
     return Maximum(
         values=values,
         root=root,
-        height=summit.height,
+        log_likelihood=result.log_likelihood,
         hold=hold,
-        limits={int(i): (float(region.lower[i]), float(region.upper[i])) for i in np.flatnonzero(free)},
+        limits={int(i): (float(bounds.lower[i]), float(bounds.upper[i])) for i in np.flatnonzero(free)},
         remarks={int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)},
     )
 
@@ -121,55 +122,57 @@ def _root(information: Floats, inside: Mask) -> tuple[Floats, Mask]:
     active = inside & (information.diagonal() > 0) & np.isfinite(information.diagonal())
     sizes = np.sqrt(information.diagonal()[active])
     shares, axes = np.linalg.eigh(np.nan_to_num(information[active][:, active] / sizes / sizes[:, None]))
-    firm = shares > 1e-11
-    root, tangled = np.zeros((len(inside), int(firm.sum()))), inside & ~active
-    root[active] = axes[:, firm] / np.sqrt(shares[firm]) / sizes[:, None]
-    tangled[active] = np.linalg.norm(axes[:, ~firm], axis=1) > 1e-4
-    return root, tangled
+    determined = shares > 1e-11
+    root, confounded = np.zeros((len(inside), int(determined.sum()))), inside & ~active
+    root[active] = axes[:, determined] / np.sqrt(shares[determined]) / sizes[:, None]
+    confounded[active] = np.linalg.norm(axes[:, ~determined], axis=1) > 1e-4
+    return root, confounded
 
 
-def _runaways(density: Density, summit: Summit, root: Floats) -> Mask:
+def _divergent(density: Density, result: OptimizeResult[Floats], root: Floats) -> Mask:
     """Parameters that could go on growing at no cost, as under separation: their maximum is only apparent."""
-    values, errors = summit.point, np.linalg.norm(root, axis=1)
+    values, errors = result.values, np.linalg.norm(root, axis=1)
     marks = np.zeros(len(values), bool)
     for index in np.flatnonzero((errors > 100 * np.abs(values)) & (values != 0)):
         further = values + root @ root[index] / errors[index] * np.sign(values[index])
-        allowed = np.array_equal(further, density.region.clip(further))
-        marks[index] = allowed and density.height(further) > summit.height - 1e-3
+        allowed = np.array_equal(further, density.bounds.clip(further))
+        marks[index] = allowed and density.log_likelihood(further) > result.log_likelihood - 1e-3
     return marks
 
 
-def _notices(density: Density, summit: Summit, maximum: Maximum, normalized: bool) -> Iterator[Notice]:
+def _notices(
+    density: Density, result: OptimizeResult[Floats], maximum: Maximum, normalized: bool
+) -> Iterator[Notice]:
     names = density.function.parameters
 
     def named(remark: str) -> str:
         return listing([names[index] for index, given in maximum.remarks.items() if given == remark])
 
-    if not summit.converged:
+    if not result.converged:
         message = (
             "The fit did not converge: the likelihood may rise without limit, or be highest at the edge of "
             "its domain. Check the signs, and that no term with a parameter is left out, such as -log(sigma)."
         )
         yield Notice("not-converged", message)
         return
-    if runaways := named(Remark.INFINITE):
-        yield Notice("not-converged", f"The likelihood is highest where {runaways} is infinite.")
-    if tangled := named(Remark.UNIDENTIFIABLE):
-        message = f"The data do not determine {tangled}: other values give the same likelihood."
+    if divergent := named(Remark.INFINITE):
+        yield Notice("not-converged", f"The likelihood is highest where {divergent} is infinite.")
+    if confounded := named(Remark.UNIDENTIFIABLE):
+        message = f"The data do not determine {confounded}: other values give the same likelihood."
         message += " Is a term left out, such as -log(sigma)?" * (not normalized)
         yield Notice("not-identifiable", message)
     for index in (index for index, remark in maximum.remarks.items() if remark == Remark.AT_BOUND):
-        message = f"{names[index]} stopped at its bound, {number(summit.point[index])}, and has no SE."
+        message = f"{names[index]} stopped at its bound, {number(result.values[index])}, and has no SE."
         yield Notice("at-bound", message)
     if density.function.kinked:
         message = (
-            "The log-density has corners, so the information is estimated from the rows' gradients and not "
+            "The log-density is not smooth, so the information is estimated from the rows' gradients and not "
             "from the curvature. Prefer the profile intervals."
         )
         yield Notice("not-smooth", message, serious=False)
     if not normalized:
         message = (
             "The density does not add up to 1 over any of its columns. That is harmless if only constants "
-            "were left out, or rows are censored; but it is then only compared with other typed likelihoods."
+            "were left out, or rows are censored; but it is then only compared with other custom likelihoods."
         )
         yield Notice("not-normalized", message, serious=False)

@@ -43,7 +43,7 @@ def _by_maximum(full: CustomFit, reduced: Fit) -> Nesting:
 def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
     rows = spread_places(full.sample.n, _ROWS)
     larger, smaller = full.density.take(rows), reduced.density.take(rows)
-    names, lower, upper = full.estimates.names, larger.region.lower, larger.region.upper
+    names, lower, upper = full.estimates.names, larger.bounds.lower, larger.bounds.upper
     shared = dict(zip(reduced.estimates.names, reduced.estimates.values, strict=True))
     options = [
         [shared[name]] if name in shared else [end for end in (0.0, 1.0, low, high) if np.isfinite(end)]
@@ -52,14 +52,14 @@ def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
     with np.errstate(all="ignore"):
         target = smaller.by_row(reduced.estimates.values)
         for trial in map(np.array, islice(product(*options), _MOST_TRIALS)):
-            allowed = np.array_equal(trial, larger.region.clip(trial))
+            allowed = np.array_equal(trial, larger.bounds.clip(trial))
             if allowed and np.allclose(larger.by_row(trial), target, rtol=1e-9, atol=1e-9):
                 return _judge(larger, trial, smaller, reduced)
     return "none"
 
 
 def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit) -> Nesting:
-    free, moving = (density.region.lower < density.region.upper for density in (larger, smaller))
+    free, moving = (density.bounds.lower < density.bounds.upper for density in (larger, smaller))
     estimated = {name for name, moves in zip(reduced.estimates.names, moving, strict=True) if moves}
     scores = larger.scores(values)[free]
     if not estimated <= {name for name, moves in zip(larger.function.parameters, free, strict=True) if moves}:
@@ -70,7 +70,7 @@ def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit
     if np.linalg.svd(scores / lengths, compute_uv=False)[-1] < 1e-8:
         return "irregular"
     tested = free & np.array([name not in estimated for name in larger.function.parameters])
-    n_edges = np.count_nonzero(tested & ((values == larger.region.lower) | (values == larger.region.upper)))
+    n_edges = np.count_nonzero(tested & ((values == larger.bounds.lower) | (values == larger.bounds.upper)))
     return "regular" if not n_edges else "boundary" if n_edges == 1 else "irregular"
 
 
@@ -81,7 +81,7 @@ def zeroed_models(fit: Fit) -> dict[str, CustomModel]:
     for index, name in reversed(list(enumerate(fit.estimates.names))):
         values = fit.estimates.values.copy()
         values[index] = 0.0
-        lower, upper = few.region.lower[index], few.region.upper[index]
+        lower, upper = few.bounds.lower[index], few.bounds.upper[index]
         if lower < upper and lower <= 0 <= upper and np.isfinite(few.by_row(values)).all():
             models[f"{name} = 0"] = with_setting(fit.model, name, start=0.0, fixed=True)
     return models

@@ -1,17 +1,17 @@
-"""What a typed density that adds up to 1 says about its response, by summing over a grid of outcomes."""
+"""What a custom density that adds up to 1 says about its response, by summing over a grid of outcomes."""
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.curves.problem import spread_places
 from engine.models.custom.fitting import CustomFit
-from engine.models.custom.total import densities
+from engine.models.custom.normalization import densities
+from engine.numerics.subsample import stratified_rows
 
 _OUTCOMES, _ROWS = 3000, 500
 
 
 def marginal_density(fit: CustomFit, outcomes: Floats) -> Floats:
-    few = fit.density.take(spread_places(fit.sample.n, _ROWS))
+    few = fit.density.take(stratified_rows(fit.sample.n, _ROWS))
     return densities(few, fit.estimates.values, fit.sample.response.name, outcomes).mean(axis=0)
 
 

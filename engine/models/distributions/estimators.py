@@ -13,16 +13,18 @@ from engine.formula.operations import special
 from engine.models.families import stirling_remainder
 from engine.models.maximum import Held, Maximum, covariance_root
 from engine.numerics.blocks import sum_blocks
-from engine.numerics.maximize import ROUGH, Objective, Region, Slopes, ascend
+from engine.numerics.maximize import ROUGH, Bounds, Derivatives, Objective, maximize
 from engine.numerics.selection import median
 
 HALF_LOG_TWO_PI = 0.5 * np.log(2 * np.pi)
 _gammaln, _digamma, _zeta = special("gammaln"), special("digamma"), special("zeta")
-Reading = tuple[float, Callable[[], Slopes]]
+Evaluation = tuple[float, Callable[[], Derivatives]]
 
 
-def _reading(height: float, gradient: list[float], hessian: list[list[float]], n: float = 1) -> Reading:
-    return n * height, lambda: (n * np.array(gradient), n * np.array(hessian))
+def _evaluation(
+    log_likelihood: float, gradient: list[float], hessian: list[list[float]], n: float = 1
+) -> Evaluation:
+    return n * log_likelihood, lambda: (n * np.array(gradient), n * np.array(hessian))
 
 
 def _maximum(objective: Objective, start: list[float], positive: tuple[int, ...]) -> Maximum:
@@ -35,21 +37,22 @@ def _maximum(objective: Objective, start: list[float], positive: tuple[int, ...]
     def natural(point: Floats) -> Floats:
         return np.exp(point, out=point.copy(), where=logged)
 
-    region = Region(-everywhere, everywhere, np.where(logged, 2.0, np.inf))
-    begun = working(first := np.array(start))
-    summit = ascend(objective, begun, region)
-    values = first if np.array_equal(summit.point, begun) else natural(summit.point)
+    bounds = Bounds(-everywhere, everywhere, np.where(logged, 2.0, np.inf))
+    initial = working(first := np.array(start))
+    result = maximize(objective, initial, bounds)
+    values = first if np.array_equal(result.values, initial) else natural(result.values)
 
     def hold(held: Held, near: Floats) -> tuple[float, Floats]:
         near = np.where(np.isfinite(working(near)), near, values)
         near[list(held)] = list(held.values())
-        point, lower, upper = working(near), -everywhere, everywhere.copy()
-        lower[list(held)] = upper[list(held)] = point[list(held)]
-        found = ascend(objective, point, replace(region, lower=lower, upper=upper), ROUGH)
-        return found.height, natural(found.point)
+        point = working(near)
+        found = maximize(objective, point, bounds.holding({index: point[index] for index in held}), ROUGH)
+        return found.log_likelihood, natural(found.values)
 
-    root = covariance_root(-summit.hessian) * np.where(logged, values, 1.0)[:, None]
-    return Maximum(values=values, root=root, height=summit.height, hold=hold, positive=positive)
+    root = covariance_root(-result.local) * np.where(logged, values, 1.0)[:, None]
+    return Maximum(
+        values=values, root=root, log_likelihood=result.log_likelihood, hold=hold, positive=positive
+    )
 
 
 def _mean_and_sd(x: Floats) -> tuple[float, float]:
@@ -61,13 +64,13 @@ def _mean_and_sd(x: Floats) -> tuple[float, float]:
 def _normal(x: Floats, constant: float) -> Maximum:
     mean, sd = _mean_and_sd(x)
 
-    def objective(point: Floats) -> Reading:
+    def objective(point: Floats) -> Evaluation:
         s = np.exp(point[1])
         d = (mean - point[0]) / s
         squares = (sd / s) ** 2 + d * d
-        height = constant - point[1] - HALF_LOG_TWO_PI - squares / 2
+        log_likelihood = constant - point[1] - HALF_LOG_TWO_PI - squares / 2
         hessian = [[-1 / s**2, -2 * d / s], [-2 * d / s, -2 * squares]]
-        return _reading(height, [d / s, squares - 1], hessian, len(x))
+        return _evaluation(log_likelihood, [d / s, squares - 1], hessian, len(x))
 
     return _maximum(objective, [mean, sd], (1,))
 
@@ -84,9 +87,9 @@ def lognormal(x: Floats) -> Maximum:
 def exponential(x: Floats) -> Maximum:
     mean = float(x.mean())
 
-    def objective(point: Floats) -> Reading:
+    def objective(point: Floats) -> Evaluation:
         ratio = mean / np.exp(point[0])
-        return _reading(-point[0] - ratio, [ratio - 1], [[-ratio]], len(x))
+        return _evaluation(-point[0] - ratio, [ratio - 1], [[-ratio]], len(x))
 
     return _maximum(objective, [mean], (0,))
 
@@ -99,9 +102,9 @@ def poisson(x: Floats) -> Maximum:
     else:
         factorials = float(_gammaln(x + 1).mean())
 
-    def objective(point: Floats) -> Reading:
+    def objective(point: Floats) -> Evaluation:
         rate = np.exp(point[0])
-        return _reading(mean * point[0] - rate - factorials, [mean - rate], [[-rate]], len(x))
+        return _evaluation(mean * point[0] - rate - factorials, [mean - rate], [[-rate]], len(x))
 
     return _maximum(objective, [mean], (0,))
 
@@ -115,15 +118,15 @@ def gamma(x: Floats) -> Maximum:
 
     gap = float(sum_blocks(gaps, len(x), 8)[0]) / len(x)  # log(mean) - mean(log), with no cancelling
 
-    def objective(point: Floats) -> Reading:
+    def objective(point: Floats) -> Evaluation:
         k, s = np.exp(point)
         ratio = mean / (k * s)
         lost = k * (gap + (ratio - 1 - np.log(ratio)))
-        height = float(stirling_remainder(k)) - lost - np.log(mean) + gap
+        log_likelihood = float(stirling_remainder(k)) - lost - np.log(mean) + gap
         excess = np.log(k) - _digamma(k) if k < 1e3 else 1 / (2 * k) + 1 / (12 * k * k)
         slope = k * (excess - gap + np.log(ratio))
         hessian = [[slope - k * k * _zeta(2, k), -k], [-k, -k * ratio]]
-        return _reading(height, [slope, k * (ratio - 1)], hessian, len(x))
+        return _evaluation(log_likelihood, [slope, k * (ratio - 1)], hessian, len(x))
 
     shape = (3 - gap + np.sqrt((gap - 3) ** 2 + 24 * gap)) / (12 * gap)  # Minka's approximation
     maximum = _maximum(objective, [shape, mean / shape], (0, 1))
@@ -138,7 +141,7 @@ def weibull(x: Floats) -> Maximum:
     logs, n = np.log(x), len(x)
     mean, sd = _mean_and_sd(logs)
 
-    def objective(point: Floats) -> Reading:
+    def objective(point: Floats) -> Evaluation:
         k = np.exp(point[0])
 
         def moments(rows: slice) -> Floats:
@@ -149,7 +152,7 @@ def weibull(x: Floats) -> Maximum:
         (m0, m1, m2), t = sum_blocks(moments, n, 8) / n, k * (mean - point[1])
         mixed = k * (m0 - 1 + m1)
         hessian = [[t - m1 - m2, mixed], [mixed, -k * k * m0]]
-        return _reading(point[0] + t - m0 - mean, [1 + t - m1, k * (m0 - 1)], hessian, n)
+        return _evaluation(point[0] + t - m0 - mean, [1 + t - m1, k * (m0 - 1)], hessian, n)
 
     # The logarithms have an extreme-value distribution, whose moments give a start, unless one is far out.
     shape = min(np.pi / np.sqrt(6) / sd, (np.log(n) + 3) / (logs.max() - mean))
@@ -157,7 +160,7 @@ def weibull(x: Floats) -> Maximum:
 
 
 def laplace(x: Floats) -> Maximum:
-    """The likelihood has a corner at the median, so the standard errors are from the expected information."""
+    """The likelihood has a kink at the median, so the standard errors are from the expected information."""
     middle, n = median(x), len(x)
 
     def hold(held: Held, _: Floats) -> tuple[float, Floats]:
@@ -166,6 +169,6 @@ def laplace(x: Floats) -> Maximum:
         scale = held.get(1, distance)
         return float(-n * (np.log(2 * scale) + distance / scale)), np.array([location, scale])
 
-    height, values = hold({}, x)
+    log_likelihood, values = hold({}, x)
     root = np.eye(2) * values[1] / np.sqrt(n)
-    return Maximum(values=values, root=root, height=height, hold=hold, positive=(1,))
+    return Maximum(values=values, root=root, log_likelihood=log_likelihood, hold=hold, positive=(1,))

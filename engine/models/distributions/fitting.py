@@ -15,7 +15,7 @@ from engine.models.distributions.library import (
     fitted_distribution,
 )
 from engine.models.distributions.spec import DistributionModel
-from engine.models.errors.peak import OBSERVED_SHAPE
+from engine.models.errors.estimation import OBSERVED_SHAPE
 from engine.models.fitted import Fit
 from engine.models.sample import Sample, draw_sample, refuse_rows
 from engine.problems import Refusal, Remedy
@@ -103,7 +103,7 @@ def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribut
     assert distribution.estimate is not None
     with np.errstate(all="ignore"):
         maximum = distribution.estimate(sample.y)
-    if not np.isfinite(maximum.height):
+    if not np.isfinite(maximum.log_likelihood):
         raise Refusal(f"The {distribution.words} likelihood cannot be computed for these values.")
     return DistributionFit(
         model=model,

@@ -8,14 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.formula.operations import special
 from engine.models.distributions import estimators
 from engine.models.distributions.estimators import HALF_LOG_TWO_PI
+from engine.models.errors.estimation import fit_location_scale_shape
 from engine.models.errors.kernels import POWER, STUDENT
-from engine.models.errors.peak import about_constant
 from engine.models.families import COUNTS, POSITIVE, REAL, Domain
 from engine.models.maximum import Maximum
+from engine.numerics.roots import invert_increasing
 from engine.problems import Refusal
 from engine.wording import did_you_mean, listing, quoted
 
@@ -77,17 +78,16 @@ class Distribution:
         return np.where(x < self.domain.lower, float(upper), tail)
 
 
-def _whole_quantile(cdf: Function, mean: Function) -> Function:
-    """The least count whose probability reaches p, by bisection."""
+def _discrete_quantile(cdf: Function, mean: Function) -> Function:
+    """The least count whose cumulative probability reaches p."""
 
     def quantile(p: Any, *values: float) -> Any:
-        p, reach = np.asarray(p) * (1 - 1e-14), mean(*values)
-        low, high = np.full(p.shape, -1.0), np.full(p.shape, np.ceil(reach + 10 * np.sqrt(reach) + 40))
-        for _ in range(int(np.log2(high.max(initial=1) + 1)) + 1):
-            middle = np.ceil((low + high) / 2)
-            enough = cdf(middle, *values) >= p
-            low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-        return high
+        def cumulative(counts: Floats, _: Integers) -> Floats:
+            return np.where(counts < 0, -1.0, cdf(np.maximum(counts, 0), *values))
+
+        targets, guess = np.ravel(p) * (1 - 1e-14), np.full(np.size(p), np.ceil(mean(*values)))
+        step = np.ceil(np.sqrt(guess + 1))
+        return invert_increasing(cumulative, targets, guess, step, whole=True).reshape(np.shape(p))
 
     return quantile
 
@@ -159,7 +159,7 @@ GENERALIZED_NORMAL = Distribution(
     draw=lambda random, n, k, m, s: (
         m + s * random.uniform(-1, 1, n) * random.gamma(1 + 1 / k, 1, n) ** (1 / k)
     ),
-    estimate=lambda x: about_constant(x, POWER),
+    estimate=lambda x: fit_location_scale_shape(x, POWER),
 )
 LAPLACE = Distribution(
     name="laplace",
@@ -183,7 +183,7 @@ STUDENT_T = Distribution(
     sf=lambda x, df, m, s: _stdtr(df, (m - x) / s),
     quantile=lambda p, df, m, s: m + s * _stdtrit(df, p),
     draw=lambda random, n, df, m, s: m + s * random.standard_t(df, n),
-    estimate=lambda x: about_constant(x, STUDENT),
+    estimate=lambda x: fit_location_scale_shape(x, STUDENT),
 )
 
 DISTRIBUTIONS = (
@@ -247,7 +247,7 @@ DISTRIBUTIONS = (
         log_density=lambda x, m: _xlogy(x, m) - m - _gammaln(x + 1),
         cdf=_poisson_cdf,
         sf=lambda x, m: _gammainc(x + 1, m),
-        quantile=_whole_quantile(_poisson_cdf, lambda m: m),
+        quantile=_discrete_quantile(_poisson_cdf, lambda m: m),
         draw=lambda random, n, m: random.poisson(m, n),
         discrete=True,
         estimate=estimators.poisson,
@@ -294,7 +294,7 @@ DISTRIBUTIONS = (
         log_density=_binomial_log_density,
         cdf=_binomial_cdf,
         sf=lambda x, n, p: np.where(x >= n, 0.0, _betainc(x + 1, np.maximum(n - x, 1), p)),
-        quantile=_whole_quantile(_binomial_cdf, lambda n, p: n * p),
+        quantile=_discrete_quantile(_binomial_cdf, lambda n, p: n * p),
         draw=lambda random, size, n, p: random.binomial(int(n), p, size),
         discrete=True,
         normal_approximation=lambda n, p: (n * p, np.sqrt(n * p * (1 - p))),

@@ -8,9 +8,9 @@ from engine.arrays import Floats
 from engine.models.design.design import TermFit
 from engine.models.design.surface import TermSurface
 from engine.models.distributions.library import DISTRIBUTION_BY_NAME, LAPLACE, NORMAL, STUDENT_T
+from engine.models.errors.estimation import Coordinates, ErrorFit, estimate_errors
 from engine.models.errors.kernels import POWER, STUDENT
-from engine.models.errors.peak import Frame, Peak, find_peak
-from engine.models.errors.scatter import Centre
+from engine.models.errors.likelihood import Location
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.families import GAUSSIAN
 from engine.models.fitted import ErrorDistribution, Fit, Likelihood, Mean, Surface
@@ -23,7 +23,7 @@ from engine.wording import count
 MOST_CELLS = 80_000_000  # rows times parameters, which are held in memory
 
 
-def check_scatter(fit: Fit) -> None:
+def check_residuals(fit: Fit) -> None:
     """Refuse a least-squares fit that leaves too little to describe."""
     model, sample = fit.model, fit.sample
     assert isinstance(model, AdditiveErrorsModel) and fit.mean is not None
@@ -50,13 +50,15 @@ def root_weights(fit: Fit) -> Floats | float:
     return 1.0 if fit.sample.weights is None else np.sqrt(fit.sample.weights)
 
 
-def peak_of(fit: Fit, frame: Frame) -> Peak:
-    return find_peak(frame, STUDENT if _name(fit) == STUDENT_T.name else POWER, _name(fit) == LAPLACE.name)
+def fit_errors(fit: Fit, coordinates: Coordinates) -> ErrorFit:
+    return estimate_errors(
+        coordinates, STUDENT if _name(fit) == STUDENT_T.name else POWER, _name(fit) == LAPLACE.name
+    )
 
 
 @np.errstate(all="ignore")
 def linear_with_errors(fit: TermFit) -> TermFit:
-    check_scatter(fit)
+    check_residuals(fit)
     assert fit.mean is not None and isinstance(fit.mean.surface, TermSurface)
     surface = fit.mean.surface
     sample, estimates, weights = fit.sample, fit.estimates, root_weights(fit)
@@ -67,18 +69,20 @@ def linear_with_errors(fit: TermFit) -> TermFit:
 
     map_blocks(fill, sample.n, surface.basis.row_size + estimates.rank)
     gradient *= weights
-    centre = Centre.of_line((sample.y - fit.mean.fitted) * weights, gradient)
-    peak = peak_of(fit, Frame(centre, estimates.values, estimates.root))
-    point = peak.state.point
+    location = Location.of_linear_model((sample.y - fit.mean.fitted) * weights, gradient)
+    error_fit = fit_errors(fit, Coordinates(location, estimates.values, estimates.root))
+    point = error_fit.iterate.point
     moved = replace(
         surface, coefficients=surface.coefficients + surface.basis.to_matrix @ surface.root @ point
     )
     return replace(
         fit,
-        estimates=replace(estimates, values=peak.frame.values(point), scale=peak.variance, df=np.inf),
-        likelihood=likelihood_of(fit, peak, estimates.rank),
-        mean=mean_with_noise(fit, peak, moved, sample.y - centre.at(point)[0] / weights),
-        notices=(*fit.notices, *noise_notices(fit, peak)),
+        estimates=replace(
+            estimates, values=error_fit.coordinates.values(point), scale=error_fit.variance, df=np.inf
+        ),
+        likelihood=likelihood_of(fit, error_fit, estimates.rank),
+        mean=mean_with_errors(fit, error_fit, moved, sample.y - location.at(point)[0] / weights),
+        notices=(*fit.notices, *error_notices(fit, error_fit)),
     )
 
 
@@ -86,20 +90,25 @@ def _weight_term(fit: Fit) -> float:
     return 0.0 if fit.sample.weights is None else 0.5 * float(np.log(fit.sample.weights).sum())
 
 
-def likelihood_of(fit: Fit, peak: Peak, rank: int) -> Likelihood:
-    constant, frame = _weight_term(fit), peak.frame
+def likelihood_of(fit: Fit, error_fit: ErrorFit, rank: int) -> Likelihood:
+    constant, coordinates = _weight_term(fit), error_fit.coordinates
 
     def hold(held: Held, near: Floats) -> tuple[float, Floats]:
-        state = peak.refit(held, near, None, None)
-        return state.height + constant, frame.values(state.point)
+        iterate = error_fit.refit(held, near, None, None)
+        return iterate.log_likelihood + constant, coordinates.values(iterate.point)
 
-    maximum = Maximum(values=frame.origin, root=frame.root, height=peak.state.height + constant, hold=hold)
-    return maximum.likelihood(rank + 1 + peak.has_shape, peak.variance)
+    maximum = Maximum(
+        values=coordinates.origin,
+        root=coordinates.root,
+        log_likelihood=error_fit.iterate.log_likelihood + constant,
+        hold=hold,
+    )
+    return maximum.likelihood(rank + 1 + error_fit.has_shape, error_fit.variance)
 
 
-def mean_with_noise(fit: Fit, peak: Peak, surface: Surface, fitted: Floats) -> Mean:
-    distribution, state = DISTRIBUTION_BY_NAME[_name(fit)], peak.state
-    values = (*[state.shape] * peak.has_shape, 0.0, state.scale)
+def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Floats) -> Mean:
+    distribution, iterate = DISTRIBUTION_BY_NAME[_name(fit)], error_fit.iterate
+    values = (*[iterate.shape] * error_fit.has_shape, 0.0, iterate.scale)
     # The variance may be infinite, so the spread is that of the normal with the same middle 68%.
     spread = float(distribution.quantile(NORMAL.cdf(1.0, 0, 1), *values))
     family = replace(
@@ -110,18 +119,26 @@ def mean_with_noise(fit: Fit, peak: Peak, surface: Surface, fitted: Floats) -> M
         cdf=lambda y, mu, precision: distribution.cdf((y - mu) * np.sqrt(precision) * spread, *values),
         normal=False,
     )
-    maximum = peak.maximum(with_location=False)
+    maximum = error_fit.maximum(with_location=False)
     names = tuple(name for name in distribution.names if name != "location")
     estimates, likelihood = maximum.estimates(names), maximum.likelihood(len(names))
     own = Fit(model=fit.model, sample=fit.sample, estimates=estimates, likelihood=likelihood, mean=None)
-    return Mean(surface, IDENTITY, family, fitted, spread**2, True, ErrorDistribution(own, values, peak.pull))
+    return Mean(
+        surface,
+        IDENTITY,
+        family,
+        fitted,
+        spread**2,
+        True,
+        ErrorDistribution(own, values, error_fit.influence_function),
+    )
 
 
-def noise_notices(fit: Fit, peak: Peak) -> list[Notice]:
+def error_notices(fit: Fit, error_fit: ErrorFit) -> list[Notice]:
     assert isinstance(fit.model, AdditiveErrorsModel)
-    if peak.scatter.kernel is STUDENT:
-        other = NORMAL if peak.state.shape == STUDENT.highest else LAPLACE
+    if error_fit.likelihood.kernel is STUDENT:
+        other = NORMAL if error_fit.iterate.shape == STUDENT.highest else LAPLACE
     else:
-        other = NORMAL if peak.state.shape > 2 else STUDENT_T
+        other = NORMAL if error_fit.iterate.shape > 2 else STUDENT_T
     remedy = Remedy(f"Use {other.words} errors", replace(fit.model, errors=other.name))
-    return [replace(notice, remedies=(remedy,)) for notice in peak.notices()]
+    return [replace(notice, remedies=(remedy,)) for notice in error_fit.notices()]

@@ -15,7 +15,7 @@ from engine.models.distributions.estimators import HALF_LOG_TWO_PI
 
 _gammaln, _betaln, _digamma, _zeta = map(special, ("gammaln", "betaln", "digamma", "zeta"))
 
-SHARP = 1e-9  # the rounding of a corner that changes no digit of note
+NEGLIGIBLE_SMOOTHING = 1e-9  # the smoothing of a kink that changes no digit of note
 
 
 class Losses(NamedTuple):
@@ -31,7 +31,7 @@ class Losses(NamedTuple):
 class Kernel:
     shape_name: str
     constant: Callable[[float], tuple[float, float, float]]  # with its two derivatives
-    losses: Callable[[Floats, float, float], Losses]  # of z, the shape, and how far to round a corner
+    losses: Callable[[Floats, float, float], Losses]  # of z, the shape, and how far to smooth a kink
     information: Callable[[float], float]  # Fisher's, about the location, when the scale is 1
     lowest: float
     highest: float
@@ -68,13 +68,13 @@ def _power_constant(shape: float) -> tuple[float, float, float]:
     return -np.log(2) - _gammaln(1 + u), slope, -slope - u * u * _zeta(2, 1 + u)
 
 
-def _power_losses(z: Floats, shape: float, rounding: float) -> Losses:
-    squares = z * z + (rounding**2 or 1e-280)
+def _power_losses(z: Floats, shape: float, smoothing: float) -> Losses:
+    squares = z * z + (smoothing**2 or 1e-280)
     logs = np.log(squares) * (shape / 2)
     powers = np.exp(logs)
     weights, weighted = shape * powers / squares, powers * logs
     slope, first = weights * z, weighted.sum()
-    curvature = weights * (shape - 1 + (2 - shape) * rounding**2 / squares)
+    curvature = weights * (shape - 1 + (2 - shape) * smoothing**2 / squares)
     return Losses(powers.sum(), first, first + weighted @ logs, slope, curvature, slope * (1 + logs))
 
 

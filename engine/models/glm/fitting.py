@@ -10,13 +10,13 @@ from engine.formula.terms import Terms
 from engine.models.design.design import Design, TermFit, offset_values, pose, with_terms
 from engine.models.families import TINY
 from engine.models.fitted import Estimates, Likelihood, Mean, Remark
-from engine.models.glm.edge import near_edge
-from engine.models.glm.holding import Holder
-from engine.models.glm.maximum import Maximum, maximize
-from engine.models.glm.newton import descend, floored_root
-from engine.models.glm.objective import Objective, Point
+from engine.models.glm.boundary import near_boundary
+from engine.models.glm.deviance import Deviance, Evaluation
+from engine.models.glm.irls import floored_root, irls
+from engine.models.glm.refit import ConstrainedRefit
 from engine.models.glm.response import family_and_link, fraction_notices, response_sample, trials_of
 from engine.models.glm.separation import separation_notice
+from engine.models.glm.solution import GlmSolution, solve_glm
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.glm.starts import starting_points
 from engine.models.linear.fitting import fit_linear
@@ -40,8 +40,8 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     y, weights = sample.y, sample.weights
     design = pose(model, sample, offset_values(model, sample), weights, y)
     basis = design.conditioned.basis
-    maximum = maximize(design, Objective(basis, family, link, y, weights, design.offset))
-    objective, point = maximum.objective, _last_point(maximum)
+    solution = solve_glm(design, Deviance(basis, family, link, y, weights, design.offset))
+    objective, point = solution.objective, _last_point(solution)
     coefficients = point.coefficients
 
     root, df = floored_root(point.information), sample.n - basis.rank
@@ -51,28 +51,28 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     fractions = fraction_notices(model, sample, family)
     likelihood = Likelihood(
         None if fractions else _log_likelihood(model, design, objective, point.deviance),
-        basis.rank + (estimated or maximum.theta is not None),
+        basis.rank + (estimated or solution.theta is not None),
         point.deviance,
-        Holder(objective, estimates, coefficients, root),
+        ConstrainedRefit(objective, estimates, coefficients, root),
         null_deviance=cache(partial(_null_deviance, design, objective)),
     )
     surface = design.surface(basis.to_matrix @ coefficients, root)
     return GeneralizedFit(
         model=model,
         sample=sample,
-        estimates=_without_runaways(estimates, maximum),
+        estimates=_without_divergent(estimates, solution),
         likelihood=likelihood,
         mean=Mean(surface, link, objective.family, point.predictor, dispersion, estimated),
-        notices=(*design.notices(), *fractions, *_verdicts(model, design, maximum)),
+        notices=(*design.notices(), *fractions, *_verdicts(model, design, solution)),
         design=design,
-        theta=maximum.theta,
+        theta=solution.theta,
     )
 
 
-def _last_point(maximum: Maximum) -> Point:
+def _last_point(solution: GlmSolution) -> Evaluation:
     """After Newton's last step, and with the expected information."""
-    objective, point = maximum.objective, maximum.descent.point
-    step = maximum.descent.step * (maximum.descent.converged and not maximum.separation)
+    objective, point = solution.objective, solution.result.local
+    step = solution.result.next_step * (solution.result.converged and not solution.separation)
     coefficients = point.coefficients + step
     if not objective.canonical:
         return objective.at(coefficients, expected=True)
@@ -82,17 +82,17 @@ def _last_point(maximum: Maximum) -> Point:
     )
 
 
-def _without_runaways(estimates: Estimates, maximum: Maximum) -> Estimates:
-    if maximum.separation is None:
+def _without_divergent(estimates: Estimates, solution: GlmSolution) -> Estimates:
+    if solution.separation is None:
         return estimates
-    runaways, root = maximum.separation.runaways, estimates.root.copy()
-    root[list(runaways)] = np.nan
+    divergent, root = solution.separation.divergent, estimates.root.copy()
+    root[list(divergent)] = np.nan
     return replace(
-        estimates, root=root, remarks={**estimates.remarks, **dict.fromkeys(runaways, Remark.INFINITE)}
+        estimates, root=root, remarks={**estimates.remarks, **dict.fromkeys(divergent, Remark.INFINITE)}
     )
 
 
-def _pearson(objective: Objective, predictor: Floats) -> float:
+def _pearson(objective: Deviance, predictor: Floats) -> float:
     def total(rows: slice) -> Floats:
         mean = objective.link.mean(predictor[rows])
         squares = (objective.response[rows] - mean) ** 2 / np.maximum(objective.family.variance(mean), TINY)
@@ -104,7 +104,7 @@ def _pearson(objective: Objective, predictor: Floats) -> float:
 
 
 def _log_likelihood(
-    model: GeneralizedModel, design: Design, objective: Objective, deviance: float
+    model: GeneralizedModel, design: Design, objective: Deviance, deviance: float
 ) -> float | None:
     family, y, weights = objective.family, objective.response, objective.weights
     saturated = family.saturated
@@ -129,14 +129,14 @@ def _log_likelihood(
     return float(sum_blocks(total, len(y), 8)[0]) - deviance / (2 * dispersion)
 
 
-def _null_deviance(design: Design, objective: Objective) -> float:
+def _null_deviance(design: Design, objective: Deviance) -> float:
     y, weights, offset, link = objective.response, objective.weights, objective.offset, objective.link
     intercept = design.layout.terms.intercept
     if intercept and offset is not None:
         null = pose(with_terms(design.model, Terms(True, ())), design.sample, offset, weights, y)
         objective = replace(objective, basis=null.conditioned.basis)
         try:
-            return descend(objective, starting_points(objective)[0]).point.deviance
+            return irls(objective, starting_points(objective)[0]).deviance
         except Refusal:
             return np.nan
 
@@ -152,24 +152,24 @@ def _null_deviance(design: Design, objective: Objective) -> float:
         return float(sum_blocks(total, len(y), 8)[0])
 
 
-def _verdicts(model: GeneralizedModel, design: Design, maximum: Maximum) -> list[Notice]:
-    objective, notices = maximum.objective, []
+def _verdicts(model: GeneralizedModel, design: Design, solution: GlmSolution) -> list[Notice]:
+    objective, notices = solution.objective, []
     default_link = objective.family.links[0]
     remedy = Remedy(f"Use the {default_link} link", replace(model, link=default_link))
     relink = (remedy,) if objective.link.name != default_link else ()
-    if maximum.separation:
-        notices.append(separation_notice(design, maximum.separation))
-    if maximum.on_edge:
-        rows = design.sample.rows[near_edge(objective, maximum.descent.point.predictor)]
+    if solution.separation:
+        notices.append(separation_notice(design, solution.separation))
+    if solution.on_boundary:
+        rows = design.sample.rows[near_boundary(objective, solution.result.local.predictor)]
         message = (
             f"The best fit puts the mean of {row_listing(rows)} at the very end of its range. "
             "Standard errors and Wald intervals are not reliable there."
         )
         notices.append(Notice("at-bound", message, relink))
-    if not maximum.descent.converged:
+    if not solution.result.converged:
         message = "The fit did not converge: the likelihood may have no maximum with this family and link."
         notices.append(Notice("not-converged", message, relink))
-    if maximum.theta == np.inf:
+    if solution.theta == np.inf:
         message = (
             "The counts vary no more than Poisson counts do, so theta is infinite: this is the Poisson fit."
         )

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.models.design.basis import condition
 from engine.models.design.design import Design
-from engine.models.glm.objective import Objective
+from engine.models.glm.deviance import Deviance
 from engine.problems import Notice, Remedy
 from engine.wording import count, listing, quoted
 
@@ -15,10 +15,10 @@ from engine.wording import count, listing, quoted
 @dataclass(frozen=True, eq=False)
 class Separation:
     rows: Integers  # the places in the sample that are predicted with certainty
-    runaways: dict[int, float]  # by parameter, the sign of its flight; 0 if it can take any value
+    divergent: dict[int, float]  # by parameter, the sign of its flight; 0 if it can take any value
 
 
-def find_separation(design: Design, objective: Objective, step: Floats) -> Separation | None:
+def find_separation(design: Design, objective: Deviance, step: Floats) -> Separation | None:
     """Test Newton's step, which settles on such a direction if there is one, against the data.
 
     It must move rows only towards an outcome at the end of the range, and leave the others where they are.
@@ -47,7 +47,7 @@ def find_separation(design: Design, objective: Objective, step: Floats) -> Separ
 
 
 def separation_notice(design: Design, separation: Separation) -> Notice:
-    names = listing([quoted(design.layout.names[index]) for index in separation.runaways])
+    names = listing([quoted(design.layout.names[index]) for index in separation.divergent])
     message = (
         f"The predictors tell the outcome of {count(len(separation.rows), 'row')} with certainty "
         f"(separation), so there is no finite estimate, standard error or p-value for {names}. "

@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.families import Family
-from engine.models.glm.edge import interior_point
-from engine.models.glm.newton import descend, floored_root
-from engine.models.glm.objective import Objective, Point
+from engine.models.glm.boundary import interior_point
+from engine.models.glm.deviance import Deviance, Evaluation
+from engine.models.glm.irls import floored_root, irls
 from engine.models.links import Link
 from engine.problems import Refusal
 
@@ -29,7 +29,7 @@ def typical_mean(family: Family, link: Link, y: Floats, weights: Floats | None) 
     return float(np.abs(y).mean()) or 1.0
 
 
-def is_convex(objective: Objective) -> bool:
+def is_convex(objective: Deviance) -> bool:
     """Whether the deviance has one minimum only, so that one start is enough."""
     family, link = objective.family, objective.link
     if family.name in ("gamma", "negative-binomial") and link.name == "log":
@@ -37,12 +37,12 @@ def is_convex(objective: Objective) -> bool:
     return objective.canonical or (family.discrete and family.name != "negative-binomial")
 
 
-def starting_points(objective: Objective) -> list[Point]:
+def starting_points(objective: Deviance) -> list[Evaluation]:
     pilot = _pilot_start(objective) if len(objective.response) > 3 * PILOT_ROWS else None
     return [pilot] if pilot else _own_starts(objective)
 
 
-def _own_starts(objective: Objective) -> list[Point]:
+def _own_starts(objective: Deviance) -> list[Evaluation]:
     rank = objective.basis.rank
     points = (objective.at(start) for start in _candidates(objective))
     valid = (point for point in points if np.isfinite(point.deviance))
@@ -55,18 +55,18 @@ def _own_starts(objective: Objective) -> list[Point]:
     return [first] if is_convex(objective) else [first, *valid]
 
 
-def _pilot_start(objective: Objective) -> Point | None:
+def _pilot_start(objective: Deviance) -> Evaluation | None:
     pilot = _pilot(objective)
-    descents = [descend(pilot, point, tolerance=1e-4, max_steps=PILOT_STEPS) for point in _own_starts(pilot)]
-    best = min(descents, key=lambda descent: descent.point.deviance)
+    results = [irls(pilot, point, tolerance=1e-4, max_steps=PILOT_STEPS) for point in _own_starts(pilot)]
+    best = min(results, key=lambda result: result.deviance)
     if not best.converged:  # such as when a rare level has no events in the sample
         return None
-    point = _approach(objective, best.point.coefficients + best.step, best.point.information)
+    point = _chord_steps(objective, best.values + best.next_step, best.local.information)
     # Extreme rows that the sample missed can leave the start far off.
-    return point if point.deviance < 1.5 * best.point.deviance else None
+    return point if point.deviance < 1.5 * best.deviance else None
 
 
-def _pilot(objective: Objective) -> Objective:
+def _pilot(objective: Deviance) -> Deviance:
     """A sample that is rich in rare levels and rare events, weighted to stand for all the rows."""
     n = len(objective.response)
     strata = [*objective.basis.matrix.codes.values(), *[objective.response > 0] * objective.family.discrete]
@@ -82,7 +82,7 @@ def _pilot(objective: Objective) -> Objective:
     return replace(pilot, weights=weights if pilot.weights is None else weights * pilot.weights)
 
 
-def _approach(objective: Objective, start: Floats, information: Floats) -> Point:
+def _chord_steps(objective: Deviance, start: Floats, information: Floats) -> Evaluation:
     """Take first steps on all the rows with the sample's information, where that spares most of a pass."""
     basis = objective.basis
     if basis.row_size < basis.rank:  # coded levels: their information is cheap, and the sample's is rough
@@ -97,7 +97,7 @@ def _approach(objective: Objective, start: Floats, information: Floats) -> Point
     return point
 
 
-def _regress(objective: Objective, target: Floats, weights: Floats | None) -> Floats:
+def _regress(objective: Deviance, target: Floats, weights: Floats | None) -> Floats:
     offset = 0.0 if objective.offset is None else objective.offset
     gram, moments = objective.basis.cross_products(weights, target - offset)
     if not np.isfinite(gram).all():
@@ -106,7 +106,7 @@ def _regress(objective: Objective, target: Floats, weights: Floats | None) -> Fl
     return root @ (moments @ root)
 
 
-def _candidates(objective: Objective) -> Iterator[Floats]:
+def _candidates(objective: Deviance) -> Iterator[Floats]:
     """One scoring step from means near the responses, then from means nearer their average."""
     family, link, y = objective.family, objective.link, objective.response
     mean = typical_mean(family, link, y, objective.weights)

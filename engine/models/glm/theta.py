@@ -4,7 +4,9 @@ import numpy as np
 from scipy.special import digamma, zeta
 
 from engine.arrays import Floats
+from engine.models.families import TINY
 from engine.numerics.blocks import sum_blocks
+from engine.numerics.roots import newton_root
 
 # Beyond this multiple of the largest mean, the extra variance is below rounding in the score.
 LARGEST_RATIO = 1e6
@@ -25,21 +27,19 @@ class ThetaSolver:
         if excess <= 0:
             return np.inf
         theta = start if np.isfinite(start) else float(self._weights @ means**2) / excess
-        theta = float(np.fmax(theta, SMALLEST))
-        lower, upper, ceiling = SMALLEST / 2, np.inf, LARGEST_RATIO * max(float(means.max()), 1.0)
-        for _ in range(100):
+        ceiling = LARGEST_RATIO * max(float(means.max()), 1.0)
+        first = float(np.log(np.fmax(theta, SMALLEST)))
+
+        def score(log_theta: float) -> tuple[float, float]:
+            """In log(theta), with its slope, both less a factor of theta. Zero ends the search at a limit."""
+            theta = np.exp(log_theta)
             slope, curvature = self._derivatives(theta, means)
-            lower, upper = (theta, upper) if slope > 0 else (lower, theta)
-            bend = slope + theta * curvature  # in log(theta), less a factor of theta
-            step = float(np.clip(-slope / bend, -2, 2)) if bend < 0 else np.sign(slope) * 2
-            theta = float(np.fmax(theta * np.exp(step), SMALLEST))
-            if abs(step) < 1e-6 or upper < lower * (1 + 1e-10):
-                break
-            if not lower < theta < upper:
-                theta = np.sqrt(lower * upper)
-            if theta > ceiling:
-                return np.inf
-        return float(theta)
+            at_limit = theta > ceiling if slope > 0 else theta < SMALLEST
+            # Where the likelihood is not concave, a slope of almost nothing asks for the longest step.
+            return 0.0 if at_limit else slope, min(-TINY, slope + theta * curvature)
+
+        theta = float(np.fmax(np.exp(newton_root(score, first, 1e-6, max_step=2.0)), SMALLEST))
+        return np.inf if theta > ceiling else theta
 
     def _derivatives(self, theta: float, means: Floats) -> tuple[float, float]:
         def sums(rows: slice) -> Floats:

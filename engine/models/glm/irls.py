@@ -1,13 +1,17 @@
-"""Newton's method with step halving, which never leaves the family's range."""
+"""Iteratively reweighted least squares: Newton's method for a GLM, with step halving.
+
+It takes a Fisher scoring step where the deviance is not convex. Unlike the general maximizer it can move in a
+subspace, notices separation, and saves passes over many rows by leaving the last step to the caller.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.models.design.basis import inverse_root
-from engine.models.glm.objective import Objective, Point
+from engine.models.glm.deviance import Deviance, Evaluation
+from engine.numerics.result import OptimizeResult
 
 MAX_STEPS = 200
 MAX_HALVINGS = 40
@@ -17,11 +21,8 @@ LARGE_TOLERANCE = 1e-15  # where a pass is costly; the last step is still taken,
 SETTLED = 1e-6  # nor is a costly pass made to change the information by less than this share
 
 
-@dataclass(frozen=True, eq=False)
-class Descent:
-    point: Point
-    step: Floats  # the one that would come next
-    converged: bool
+def stopped_at(point: Evaluation, step: Floats, converged: bool, steps: int) -> OptimizeResult[Evaluation]:
+    return OptimizeResult(point.coefficients, -point.deviance / 2, converged, steps, point, "IRLS", step)
 
 
 def floored_root(information: Floats) -> Floats:
@@ -29,50 +30,50 @@ def floored_root(information: Floats) -> Floats:
     root = inverse_root(information)
     if root is not None:
         return root
-    information = np.nan_to_num(information, posinf=1e300, neginf=-1e300)  # from a mean at the very edge
+    information = np.nan_to_num(information, posinf=1e300, neginf=-1e300)  # from a mean at the boundary
     norms = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-200))[:, None]
     values, vectors = np.linalg.eigh(information / norms / norms.T)
     return vectors / np.sqrt(np.maximum(np.abs(values), 1e-14)) / norms
 
 
 @np.errstate(all="ignore")  # a wild step overflows, and is then rejected
-def descend(
-    objective: Objective,
-    point: Point,
+def irls(
+    objective: Deviance,
+    point: Evaluation,
     free: Floats | None = None,
     tolerance: float | None = None,
     max_steps: int = MAX_STEPS,
-    runs_off: Callable[[Point, Floats], bool] | None = None,
-) -> Descent:
+    diverges: Callable[[Evaluation, Floats], bool] | None = None,
+) -> OptimizeResult[Evaluation]:
     """Minimize the deviance, along the columns of `free` if given.
 
-    `runs_off` is asked when the deviance has all but stopped falling and the steps have not.
+    `diverges` is asked when the deviance has all but stopped falling and the steps have not.
     """
     n = len(objective.response)
     costly = not objective.basis.matrix.small
     tolerance = tolerance or (LARGE_TOLERANCE if costly else TOLERANCE)
     last_gain = drift = np.inf
-    for _ in range(max_steps):
+    for steps in range(max_steps):
         step = _step(objective, point, free)
         gain = float(step @ point.score)
         unit = 1.0 if objective.family.fixed_dispersion else _dispersion_floor(objective, point)
         rounding = 1e-28 * abs(float(point.coefficients @ point.information @ point.coefficients))
-        crawling = gain > 0.05 * last_gain
-        if crawling and gain < 1e-8 * unit and runs_off and runs_off(point, step):
-            return Descent(point, step, True)
+        slow = gain > 0.05 * last_gain
+        if slow and gain < 1e-8 * unit and diverges and diverges(point, step):
+            return stopped_at(point, step, True, steps)
         stalled = gain >= last_gain and gain < 1e-13 * n * unit
         settled = costly and gain < 1e-3 * unit and _next_drift(drift, gain, last_gain) < SETTLED
         if gain <= max(tolerance * n * unit, rounding) or stalled or settled:
-            return Descent(point, step, True)
+            return stopped_at(point, step, True, steps)
         better = _line_search(objective, point, step, gain)
         # Steps that gain next to nothing of what they promise are jammed against the end of the range.
         if better is None or (
             gain > 1e-6 * n * unit and point.deviance - better.deviance < 1e-8 * min(gain, point.deviance)
         ):
-            return Descent(point, step, gain < 1e-12 * n * unit)
+            return stopped_at(point, step, gain < 1e-12 * n * unit, steps)
         drift = float(np.abs(better.information.diagonal() / point.information.diagonal() - 1).max())
         point, last_gain = better, gain
-    return Descent(point, step, False)
+    return stopped_at(point, step, False, max_steps)
 
 
 def _next_drift(drift: float, gain: float, last_gain: float) -> float:
@@ -83,13 +84,13 @@ def _next_drift(drift: float, gain: float, last_gain: float) -> float:
     return drift * max(float(np.sqrt(abs(gain / last_gain))), drift)
 
 
-def _dispersion_floor(objective: Objective, point: Point) -> float:
+def _dispersion_floor(objective: Deviance, point: Evaluation) -> float:
     unit = point.deviance / len(objective.response)
     # The deviance of separated proportions falls to zero, and would take the tolerance with it.
     return max(unit, 1e-3) if objective.family.discrete else unit
 
 
-def _step(objective: Objective, point: Point, free: Floats | None) -> Floats:
+def _step(objective: Deviance, point: Evaluation, free: Floats | None) -> Floats:
     def restricted(information: Floats) -> Floats:
         return information if free is None else free.T @ information @ free
 
@@ -102,7 +103,7 @@ def _step(objective: Objective, point: Point, free: Floats | None) -> Floats:
     return root @ (point.score @ root)
 
 
-def _line_search(objective: Objective, point: Point, step: Floats, gain: float) -> Point | None:
+def _line_search(objective: Deviance, point: Evaluation, step: Floats, gain: float) -> Evaluation | None:
     noise = 1e-13 * (
         point.deviance + abs(objective.constant) + objective.family.discrete * len(point.predictor)
     )

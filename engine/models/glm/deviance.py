@@ -14,7 +14,7 @@ from engine.numerics.blocks import sum_blocks
 
 
 @dataclass(frozen=True, eq=False)
-class Point:
+class Evaluation:
     coefficients: Floats
     deviance: float  # infinite where a mean leaves the family's range
     score: Floats
@@ -23,7 +23,7 @@ class Point:
 
 
 @dataclass(frozen=True, eq=False)
-class Objective:
+class Deviance:
     basis: Basis
     family: Family
     link: Link
@@ -35,12 +35,12 @@ class Objective:
     def canonical(self) -> bool:
         return self.link.name == self.family.canonical
 
-    def of_rows(self, rows: Integers) -> "Objective":
+    def of_rows(self, rows: Integers) -> "Deviance":
         weights, offset = (None if part is None else part[rows] for part in (self.weights, self.offset))
         basis, response = self.basis.of_rows(rows), self.response[rows]
         return replace(self, basis=basis, response=response, weights=weights, offset=offset)
 
-    def at(self, coefficients: Floats, expected: bool = False, assumed: Floats | None = None) -> Point:
+    def at(self, coefficients: Floats, expected: bool = False, assumed: Floats | None = None) -> Evaluation:
         """With the observed information, which Newton's method needs, or else the expected.
 
         The information is most of the cost, so an `assumed` one can stand in for it.
@@ -62,7 +62,7 @@ class Objective:
             total = sum_blocks(sums, len(predictor), basis.row_size + 4)
         information, score = basis.trimmed(total)
         deviance = max(total[-2, 0] + self.constant, 0.0) if np.isfinite(total).all() else np.inf
-        return Point(
+        return Evaluation(
             coefficients, float(deviance), score, information if assumed is None else assumed, predictor
         )
 

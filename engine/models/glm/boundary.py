@@ -5,44 +5,46 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.models.glm.newton import Descent, descend
-from engine.models.glm.objective import Objective
+from engine.models.glm.deviance import Deviance, Evaluation
+from engine.models.glm.irls import irls, stopped_at
+from engine.numerics.result import OptimizeResult
 
 STEPS_BEFORE_BARRIER = 15
 
 
-def has_edge(objective: Objective) -> bool:
+def has_boundary(objective: Deviance) -> bool:
     """Whether the maximum can lie where a mean touches the end of its range."""
     family, link = objective.family, objective.link.name
     return family.discrete and (link in ("identity", "sqrt") or (link == "log" and family.proportions))
 
 
-def near_edge(objective: Objective, predictor: Floats, share: float = 1e-8) -> Mask:
+def near_boundary(objective: Deviance, predictor: Floats, share: float = 1e-8) -> Mask:
     mean = objective.link.mean(predictor)
     at_zero = (mean < share * mean.max()) & (objective.response == 0) & (objective.link.name != "log")
     return at_zero | (objective.family.proportions & (mean > 1 - share) & (objective.response == 1))
 
 
-def descend_to_edge(
-    objective: Objective, start: Floats, free: Floats | None = None, digits: int = 11
-) -> Descent:
-    """Plain steps jam against the edge. Moving responses off it by a little makes a log barrier, which is
-    then lowered to nothing."""
+def irls_with_barrier(
+    objective: Deviance, start: Floats, free: Floats | None = None, digits: int = 11
+) -> OptimizeResult[Evaluation]:
+    """An interior-point method, since plain steps stall at the boundary. Moving responses off it by a little
+    makes a log barrier, which is then lowered to nothing."""
     y, domain = objective.response, objective.family.domain
     inward = (y == domain.lower) * 1.0 - (y == domain.upper)
-    path = [start]
+    path, steps = [start], 0
     for barrier in 10.0 ** -np.arange(1, digits + 1):
         softened = replace(objective, response=y + barrier * inward)
         # The solutions approach their limit in proportion to the barrier, which foretells the next.
         point = softened.at(path[-1] + (path[-1] - path[-2]) / 10 if len(path) > 2 else path[-1])
         if np.isinf(point.deviance):
             point = softened.at(path[-1])
-        descent = descend(softened, point, free, tolerance=1e-4 * barrier / len(y))
-        path.append(descent.point.coefficients)
-    return Descent(objective.at(path[-1]), np.zeros_like(start), descent.converged)
+        result = irls(softened, point, free, tolerance=1e-4 * barrier / len(y))
+        steps += result.steps
+        path.append(result.values)
+    return stopped_at(objective.at(path[-1]), np.zeros_like(start), result.converged, steps)
 
 
-def interior_point(objective: Objective, origin: Floats, directions: Floats) -> Floats:
+def interior_point(objective: Deviance, origin: Floats, directions: Floats) -> Floats:
     """From `origin` along the columns of `directions`, the coefficients that keep all predictors furthest
     inside their range, by linear programming. If none are inside, neither is the result."""
     from scipy.optimize import linprog  # slow to import, and rarely needed

@@ -1,4 +1,4 @@
-"""Whether a typed density adds up to 1, and over which column.
+"""Whether a custom density adds up to 1, and over which column.
 
 One that does is a whole likelihood of that column, and can be ranked beside the built-in models.
 """
@@ -7,8 +7,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.tree import Apply, names_in, walk
-from engine.models.curves.problem import spread_places
 from engine.models.custom.density import Density
+from engine.numerics.subsample import stratified_rows
 from engine.table.table import Table
 
 _ROWS = 4
@@ -18,7 +18,7 @@ _DISTANCES = np.geomspace(1e-9, 1e7, 4000)
 
 def find_response(density: Density, values: Floats, table: Table) -> tuple[str | None, bool | None]:
     """The column and whether it is discrete; None for both if there is none."""
-    few = density.take(spread_places(density.n, _ROWS))
+    few = density.take(stratified_rows(density.n, _ROWS))
     for name in reversed([name for name in table.names if name in density.columns]):
         x = density.columns[name]
         if x.min() >= 0 and x.max() < _MOST_COUNTS and np.array_equal(x, np.floor(x)):
@@ -56,6 +56,6 @@ def densities(few: Density, values: Floats, name: str, outcomes: Floats) -> Floa
 def _adds_up(
     few: Density, values: Floats, name: str, grid: Floats, widths: Floats | None, tolerance: float
 ) -> bool:
-    heights = densities(few, values, name, grid)
-    parts = heights if widths is None else np.where(widths > 0, heights * widths, 0.0)
+    masses = densities(few, values, name, grid)
+    parts = masses if widths is None else np.where(widths > 0, masses * widths, 0.0)
     return bool((np.abs(parts.sum(axis=1) - 1) < tolerance).all())
