@@ -51,7 +51,7 @@ class HelpWindow(QWidget):
         self.topics.setSpacing(3)
         self.topics.setAccessibleName("Topics")
         self.topics.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts.values()])
-        self.page = _Page()
+        self.page = _HelpBrowser()
         side = QVBoxLayout()
         for widget in (self.search, self.topics):
             widget.setFixedWidth(240)
@@ -99,7 +99,7 @@ class HelpWindow(QWidget):
             self.page.scroll_to_heading(link.fragment())
 
 
-class _Page(QTextBrowser):
+class _HelpBrowser(QTextBrowser):
     def __init__(self) -> None:
         super().__init__(openLinks=False)
         self._folder = Path()

@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 from engine.report.content import Figure
 from gui import preferences
 from gui.controller import Controller
-from gui.export.pictures import Picture, Sheet
+from gui.export.pictures import Picture, PictureSize
 from gui.export.saving import FILTERS, ask_and_save
-from gui.plotting.drawing import Span
+from gui.plotting.viewport import Span
 from gui.widgets import Label
 
 FORMATS = {".png": Picture.png, ".svg": Picture.svg, ".pdf": Picture.pdf}
@@ -31,7 +31,7 @@ SIZES = {
     "Two columns": (175, 110),
     "Slide": (240, 135),
 }
-# Each field of `Sheet`: its label, unit and limits.
+# Each field of `PictureSize`: its label, unit and limits.
 FIELDS = {
     "width": ("&Width", " mm", 40, 600),
     "height": ("&Height", " mm", 30, 600),
@@ -42,7 +42,7 @@ PREVIEW = (440, 320)
 
 
 def copy_figure(controller: Controller, figure: Figure, spans: tuple[Span, Span]) -> None:
-    _copy(controller, Picture(figure, _last_sheet(), spans))
+    _copy(controller, Picture(figure, _last_dimensions(), spans))
 
 
 def _copy(controller: Controller, picture: Picture) -> None:
@@ -53,13 +53,13 @@ def _copy(controller: Controller, picture: Picture) -> None:
     controller.run("copy plot", picture.image, finish, label="Copying the plot")
 
 
-def _last_sheet() -> Sheet:
+def _last_dimensions() -> PictureSize:
     settings, known = preferences.settings(), {}
     for name, (_, _, least, most) in FIELDS.items():
         text = str(settings.value(f"picture/{name}"))
         if text.isdecimal() and least <= int(text) <= most:
             known[name] = int(text)
-    return Sheet(**known)
+    return PictureSize(**known)
 
 
 class FigureDialog(QDialog):
@@ -109,13 +109,13 @@ class FigureDialog(QDialog):
         self._refresh()
 
     def _form(self) -> QFormLayout:
-        form, sheet = QFormLayout(), _last_sheet()
+        form, dimensions = QFormLayout(), _last_dimensions()
         form.addRow("&Format", self.format)
         form.addRow("Si&ze", self.preset)
         for name, (label, unit, least, most) in FIELDS.items():
             box = self.boxes[name] = QSpinBox(minimum=least, maximum=most, suffix=unit)
             box.setAccessibleName(label[1:])
-            box.setValue(int(getattr(sheet, name)))
+            box.setValue(int(getattr(dimensions, name)))
             box.valueChanged.connect(self._refresh)
             form.addRow(label, box)
         form.addRow("", self.pixels)
@@ -125,7 +125,9 @@ class FigureDialog(QDialog):
     @property
     def picture(self) -> Picture:
         figure = self._figure if self.titled.isChecked() else replace(self._figure, title="")
-        return Picture(figure, Sheet(**{name: box.value() for name, box in self.boxes.items()}), self._spans)
+        return Picture(
+            figure, PictureSize(**{name: box.value() for name, box in self.boxes.items()}), self._spans
+        )
 
     def _use_preset(self, name: str) -> None:
         self.boxes["width"].setValue(SIZES[name][0])
@@ -133,14 +135,18 @@ class FigureDialog(QDialog):
 
     def _refresh(self) -> None:
         picture, raster = self.picture, self.format.currentData() == ".png"
-        sheet = picture.sheet
-        named = [index for index, size in enumerate(SIZES.values()) if size == (sheet.width, sheet.height)]
+        dimensions = picture.dimensions
+        named = [
+            index
+            for index, size in enumerate(SIZES.values())
+            if size == (dimensions.width, dimensions.height)
+        ]
         self.preset.setCurrentIndex(named[0] if named else -1)
         self.boxes["dpi"].setEnabled(raster)
-        size = (sheet.inches * sheet.dpi).toSize()
+        size = (dimensions.inches * dimensions.dpi).toSize()
         self.pixels.setText(f"{size.width()} × {size.height()} pixels" if raster else "Sharp at any size")
-        dpi = min(PREVIEW[0] / sheet.inches.width(), PREVIEW[1] / sheet.inches.height())
-        small = replace(picture, sheet=replace(sheet, dpi=int(dpi * self.devicePixelRatioF())))
+        dpi = min(PREVIEW[0] / dimensions.inches.width(), PREVIEW[1] / dimensions.inches.height())
+        small = replace(picture, dimensions=replace(dimensions, dpi=int(dpi * self.devicePixelRatioF())))
         self._controller.run("preview", small.image, self._show_preview)
 
     def _show_preview(self, image: QImage) -> None:

@@ -9,10 +9,10 @@ from PySide6.QtSvg import QSvgGenerator
 
 from engine.problems import Refusal
 from engine.report.content import Figure
-from gui.plotting.drawing import Drawing, Span
-from gui.plotting.frame import Frame
-from gui.plotting.layers import paint_layers
+from gui.plotting.drawing import Drawing
+from gui.plotting.frame import PlotFrame
 from gui.plotting.style import PRINT_FONT_PIXELS, Style
+from gui.plotting.viewport import Span
 
 MM_PER_INCH = 25.4
 POINTS_PER_INCH = 72
@@ -21,7 +21,7 @@ MOST_PIXELS = 150_000_000
 
 
 @dataclass(frozen=True)
-class Sheet:
+class PictureSize:
     """The size of a picture. Lines and markers grow with the type."""
 
     width: float = 160  # millimetres
@@ -41,22 +41,22 @@ class Sheet:
 @dataclass(frozen=True)
 class Picture:
     figure: Figure
-    sheet: Sheet
+    dimensions: PictureSize
     spans: tuple[Span, Span] | None = None  # the zoom
 
     def paint(self, painter: QPainter, dpi: float) -> None:
         style, drawing = Style.of_print(), Drawing(self.figure)
-        paper = QRectF(0, 0, *(self.sheet.inches * self.sheet.units_per_inch).toTuple())
-        frame = Frame(self.figure, style, paper, self.spans or drawing.home)
+        paper = QRectF(0, 0, *(self.dimensions.inches * self.dimensions.units_per_inch).toTuple())
+        frame = PlotFrame(self.figure, style, paper, self.spans or drawing.home)
         with QPainterStateGuard(painter):
-            painter.scale(dpi / self.sheet.units_per_inch, dpi / self.sheet.units_per_inch)
+            painter.scale(dpi / self.dimensions.units_per_inch, dpi / self.dimensions.units_per_inch)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.fillRect(paper, style.paper)
-            paint_layers(painter, style, frame.view, drawing)
+            drawing.paint(painter, style, frame.view)
             frame.paint(painter)
 
     def image(self) -> QImage:
-        size = (self.sheet.inches * self.sheet.dpi).toSize()
+        size = (self.dimensions.inches * self.dimensions.dpi).toSize()
         if size.width() * size.height() > MOST_PIXELS:
             raise Refusal(
                 f"A picture may have at most {MOST_PIXELS:,} pixels. Lower the resolution, or use SVG or PDF."
@@ -64,8 +64,8 @@ class Picture:
         image = QImage(size, QImage.Format.Format_RGB32)
         image.fill("white")
         with QPainter(image) as painter:
-            self.paint(painter, self.sheet.dpi)
-        per_metre = round(self.sheet.dpi * 1000 / MM_PER_INCH)
+            self.paint(painter, self.dimensions.dpi)
+        per_metre = round(self.dimensions.dpi * 1000 / MM_PER_INCH)
         image.setDotsPerMeterX(per_metre)  # so that Word places it at its true size
         image.setDotsPerMeterY(per_metre)
         return image
@@ -78,18 +78,22 @@ class Picture:
             generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default cannot clip
             generator.setOutputDevice(buffer)
             generator.setResolution(PDF_DPI)  # sizes are whole dots, so fine dots keep them true
-            generator.setSize((self.sheet.inches * PDF_DPI).toSize())
-            generator.setViewBox(QRectF(0, 0, *(self.sheet.inches * self.sheet.units_per_inch).toTuple()))
+            generator.setSize((self.dimensions.inches * PDF_DPI).toSize())
+            generator.setViewBox(
+                QRectF(0, 0, *(self.dimensions.inches * self.dimensions.units_per_inch).toTuple())
+            )
             generator.setTitle(self.figure.title)
             generator.setDescription(self.figure.caption)
             with QPainter(generator) as painter:
-                self.paint(painter, self.sheet.units_per_inch)
+                self.paint(painter, self.dimensions.units_per_inch)
 
         return in_memory(write)
 
     def pdf(self) -> bytes:
         def write(buffer: QBuffer) -> None:
-            size = QPageSize(self.sheet.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
+            size = QPageSize(
+                self.dimensions.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch
+            )
             with QPainter(writer := pdf_writer(buffer, size, self.figure.title)) as painter:
                 painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
                 self.paint(painter, writer.resolution())

@@ -23,7 +23,7 @@ from PySide6.QtGui import (
 from engine.progress import checkpoint
 from engine.report.content import Figure, Report
 from engine.report.export.webpage import Image, report_html
-from gui.export.pictures import PDF_DPI, Picture, Sheet, in_memory, pdf_writer
+from gui.export.pictures import PDF_DPI, Picture, PictureSize, in_memory, pdf_writer
 from gui.plotting.style import Style
 
 CSS_DPI = 96
@@ -34,11 +34,11 @@ CAPTION_GAP = 2  # above a caption in report.html, by which one is known
 
 
 def _picture(figure: Figure, sharing: int) -> Picture:
-    return Picture(figure, Sheet(TEXT_WIDTH_MM / sharing, 85 if sharing == 1 else 70, font_points=8))
+    return Picture(figure, PictureSize(TEXT_WIDTH_MM / sharing, 85 if sharing == 1 else 70, font_points=8))
 
 
 def _image(url: str, picture: Picture) -> Image:
-    size = picture.sheet.inches * CSS_DPI
+    size = picture.dimensions.inches * CSS_DPI
     return Image(url, int(size.width()), int(size.height()))
 
 

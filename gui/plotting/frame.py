@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPainterStateGuard, QPen
 
-from engine.report.content import Figure, Layer, Points
-from gui.plotting.drawing import Span, Viewport
-from gui.plotting.layers import paint_swatch
+from engine.report.content import Figure, Layer
+from gui.plotting.layers import painter_for
 from gui.plotting.style import Style
 from gui.plotting.ticks import Tick, choose_ticks
+from gui.plotting.viewport import Span, Viewport
 
 PAD = 8
 TICK = 4
@@ -20,13 +20,13 @@ SLANT = 40  # degrees, for the names of levels that have no room side by side
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _LegendEntry:
     text: str
     layers: list[Layer]
     box: QRectF
 
 
-class Frame:
+class PlotFrame:
     """The layout of a figure in a rectangle. `corner` is the room kept for buttons at the top right."""
 
     def __init__(
@@ -81,7 +81,7 @@ class Frame:
         halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, min(len(words), 60))]
         return [self._elided(half, width) for half in min(halves, key=lambda pair: max(map(len, pair)))]
 
-    def _lay_out_legend(self, corner: float) -> tuple[list[_Entry], float]:
+    def _lay_out_legend(self, corner: float) -> tuple[list[_LegendEntry], float]:
         """The entries, flowing in lines, and the height where they end."""
         by_label: dict[str, list[Layer]] = {}
         for layer in self.figure.layers:
@@ -91,17 +91,17 @@ class Frame:
         room = inner.width() - (0 if self.figure.title else corner)
         lowest = inner.top() + (0.45 if self.style.for_print else 0.3) * inner.height()
         x, y = 0.0, self.title_box.bottom()
-        entries: list[_Entry] = []
+        entries: list[_LegendEntry] = []
         for label, layers in by_label.items():
             text = self._elided(label, room - SWATCH - 6)
             width = SWATCH + 5 + self._width(text)
             if x and x + width > room:
                 if y + 2 * step > lowest and y > self.title_box.bottom():
                     more = f"and {len(by_label) - len(entries) + 1} more"
-                    entries[-1] = _Entry(more, [], entries[-1].box)
+                    entries[-1] = _LegendEntry(more, [], entries[-1].box)
                     break
                 x, y = 0.0, y + step
-            entries.append(_Entry(text, layers, QRectF(inner.left() + x, y, width, step)))
+            entries.append(_LegendEntry(text, layers, QRectF(inner.left() + x, y, width, step)))
             x += width + LEGEND_GAP
         return entries, y + (step if entries else 0)
 
@@ -181,8 +181,8 @@ class Frame:
         for entry in self.legend:
             middle = entry.box.center().y()
             swatch = QRectF(entry.box.left(), middle - 5, SWATCH, 10)
-            for layer in sorted(entry.layers, key=lambda layer: isinstance(layer, Points)):
-                paint_swatch(painter, self.style, layer, swatch)
+            for each in sorted(map(painter_for, entry.layers), key=lambda each: each.z_order):
+                each.paint_swatch(painter, self.style, swatch)
             painter.setPen(self.style.grey(1.0 if self.style.for_print else 0.85))
             start = swatch.right() + 5 if entry.layers else swatch.left()
             painter.drawText(QPointF(start, middle + self.metrics.capHeight() / 2), entry.text)

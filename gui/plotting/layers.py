@@ -1,178 +1,201 @@
-"""Painting the layers of a figure inside its axes."""
+"""A painter for each type of layer. A new type is one class here and its line in PAINTERS.
 
-from collections.abc import Iterator
+Axis limits, the legend, hit testing and every export follow from the painter.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, TypeVar
 
 import numpy as np
-from pyqtgraph import arrayToQPath
-from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPainterStateGuard, QPen
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QColor, QPainter, QPen
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats
 from engine.report.content import Band, Bars, Layer, Line, Points, Rule, Whiskers
-from gui.plotting.drawing import Drawing, Viewport, placed
-from gui.plotting.points import Marker, paint_points, paint_selection
+from gui.plotting.canvas import Canvas
+from gui.plotting.points import Marker
 from gui.plotting.style import Style
 
-FAR = 1e6  # pixels; Qt and PDF readers mishandle coordinates much beyond this
+L = TypeVar("L", bound=Layer)
+Extent = tuple[Sequence[Floats], Sequence[Floats]]  # the arrays that lie along x, and those along y
 LINE_WIDTH = 1.9
-CROWD = 1500  # points, which would hide a band, or a line of their own colour
-LONG_LINE, STROKE_POINTS = 2000, 64  # drawn in pieces, as stroking takes more than linear time
 
 
-def paint_layers(
-    painter: QPainter, style: Style, view: Viewport, drawing: Drawing, selected: Mask | None = None
-) -> None:
-    """Fills go at the back and strokes in front, so that no crowd of points hides the fitted line."""
-    with QPainterStateGuard(painter):
-        painter.setClipRect(view.rect, Qt.ClipOperation.IntersectClip)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        pencil = _Pencil(painter, style, view, drawing)
-        for layer in drawing.figure.layers:
-            if isinstance(layer, Band):
-                pencil.band(layer)
-            elif isinstance(layer, Bars):
-                pencil.bars(layer)
-        paint_points(painter, style, view, drawing.scatters)
-        for layer in drawing.figure.layers:
-            if isinstance(layer, Band) and pencil.crowded:
-                pencil.band_edges(layer)
-        for layer in drawing.figure.layers:
-            if isinstance(layer, Rule):
-                pencil.rule(layer)
-            elif isinstance(layer, Whiskers):
-                pencil.whiskers(layer)
-            elif isinstance(layer, Line):
-                pencil.line(layer)
-        if selected is not None:
-            paint_selection(painter, style, view, drawing.scatters, selected)
+class LayerPainter(ABC, Generic[L]):
+    """All fills go at the back, then all markers, then the strokes, so that no points hide a fitted line."""
+
+    z_order = 1  # among the strokes, and among the swatches of one legend entry
+    is_curve = False  # on a log axis it may run off the plot towards zero, instead of stretching the axis
+    stands_on_zero = False  # so the y axis needs no margin below zero
+
+    def __init__(self, layer: L) -> None:
+        self.layer = layer
+
+    @abstractmethod
+    def extent(self) -> Extent:
+        """The values that the axes must cover."""
+
+    @abstractmethod
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        """The layer's sample in the legend."""
+
+    def markers(self) -> Sequence[Points]:
+        """What can be hovered over and selected. Those of all layers are painted together."""
+        return ()
+
+    def paint_fill(self, canvas: Canvas) -> None:
+        """What lies behind the markers, if anything."""
+
+    def paint_stroke(self, canvas: Canvas) -> None:
+        """What lies in front of the markers, if anything."""
 
 
-def paint_swatch(painter: QPainter, style: Style, layer: Layer, box: QRectF) -> None:
-    """A layer's sample in the legend."""
-    middle = box.center()
-    match layer:
-        case Points():
-            Marker(layer.colour, layer.hollow).paint(
-                painter, style, np.array([middle.x()]), np.array([middle.y()])
-            )
-        case Band() | Bars():
-            painter.fillRect(box, style.colour(layer.colour, _opacity(layer, style)))
-        case Line() | Rule():
-            painter.setPen(_pen(layer, style))
-            painter.drawLine(QLineF(box.left(), middle.y(), box.right(), middle.y()))
-        case Whiskers():
-            painter.setPen(_pen(layer, style))
-            painter.drawLines(_whisker(middle.x(), box.bottom(), box.top(), 3))
+class PointsPainter(LayerPainter[Points]):
+    z_order = 2
+
+    def extent(self) -> Extent:
+        return [self.layer.x], [self.layer.y]
+
+    def markers(self) -> Sequence[Points]:
+        return (self.layer,)
+
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        across, down = np.array([box.center().x()]), np.array([box.center().y()])
+        Marker(self.layer.colour, self.layer.hollow).paint(painter, style, across, down)
 
 
-def _opacity(layer: Band | Bars, style: Style) -> float:
-    if isinstance(layer, Bars):
-        return 0.5
-    return (0.11 if layer.faint else 0.27) + (0.04 if style.paper.lightness() < 128 else 0)
+class LinePainter(LayerPainter[Line]):
+    is_curve = True
+
+    def extent(self) -> Extent:
+        return [self.layer.x], [self.layer.y]
+
+    def _pen(self, style: Style) -> QPen:
+        line = self.layer
+        thin = line.colour == "muted" and line.dash != "dotted"
+        return style.pen(line.colour, 1.3 if thin else LINE_WIDTH if line.dash == "solid" else 1.6, line.dash)
+
+    def paint_stroke(self, canvas: Canvas) -> None:
+        canvas.stroke(canvas.across(self.layer.x), canvas.down(self.layer.y), self._pen(canvas.style))
+
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        _paint_level_line(painter, self._pen(style), box)
 
 
-def _pen(layer: Line | Rule | Whiskers, style: Style) -> QPen:
-    if isinstance(layer, Whiskers):
-        return style.pen(layer.colour, 1.6)
-    thin = layer.dash != "dotted" and (isinstance(layer, Rule) or layer.colour == "muted")
-    return style.pen(layer.colour, 1.3 if thin else LINE_WIDTH if layer.dash == "solid" else 1.6, layer.dash)
+class RulePainter(LayerPainter[Rule]):
+    def extent(self) -> Extent:
+        at = [np.array([self.layer.at])]
+        return (at, []) if self.layer.axis == "x" else ([], at)
+
+    def _pen(self, style: Style) -> QPen:
+        return style.pen(self.layer.colour, 1.6 if self.layer.dash == "dotted" else 1.3, self.layer.dash)
+
+    def paint_stroke(self, canvas: Canvas) -> None:
+        rect, at = canvas.view.rect, np.full(2, self.layer.at)
+        if self.layer.axis == "x":
+            across, down = canvas.across(at), np.array([rect.bottom(), rect.top()])
+        else:
+            across, down = np.array([rect.left(), rect.right()]), canvas.down(at)
+        canvas.stroke(across, down, self._pen(canvas.style))
+
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        _paint_level_line(painter, self._pen(style), box)
 
 
-def _whisker(x: float, lower: float, upper: float, cap: float) -> list[QLineF]:
-    return [QLineF(x, lower, x, upper), *(QLineF(x - cap, y, x + cap, y) for y in (lower, upper))]
+class BandPainter(LayerPainter[Band]):
+    z_order, is_curve = 0, True
+
+    def extent(self) -> Extent:
+        return [self.layer.x], [self.layer.lower, self.layer.upper]
+
+    def _colour(self, style: Style) -> QColor:
+        opacity = (0.11 if self.layer.faint else 0.27) + (0.04 if style.paper.lightness() < 128 else 0)
+        return style.colour(self.layer.colour, opacity)
+
+    def paint_fill(self, canvas: Canvas) -> None:
+        lower, upper = canvas.down(self.layer.lower), canvas.down(self.layer.upper)
+        canvas.fill_between(canvas.across(self.layer.x), lower, upper, self._colour(canvas.style))
+
+    def paint_stroke(self, canvas: Canvas) -> None:
+        """The edges, where the points hide the fill."""
+        if canvas.overplotted:
+            band = self.layer
+            pen = canvas.style.pen(band.colour, 1, "dotted" if band.faint else "solid")
+            for edge in (band.lower, band.upper):
+                canvas.stroke(canvas.across(band.x), canvas.down(edge), pen)
+
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        painter.fillRect(box, self._colour(style))
 
 
-def _runs(drawable: Mask) -> list[slice]:
-    edges = np.flatnonzero(np.diff(drawable, prepend=False, append=False)).tolist()
-    return [slice(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+class BarsPainter(LayerPainter[Bars]):
+    z_order, stands_on_zero = 0, True
+    OPACITY = 0.5
 
+    def extent(self) -> Extent:
+        return [self.layer.edges], [self.layer.heights, np.zeros(1)]
 
-def _path(across: Floats, down: Floats) -> QPainterPath:
-    return arrayToQPath(across, down, connect="all", finiteCheck=False)
-
-
-def _polylines(across: Floats, down: Floats) -> Iterator[QPainterPath]:
-    for run in _runs(np.isfinite(across) & np.isfinite(down)):
-        x, y = np.clip(across[run], -FAR, FAR), np.clip(down[run], -FAR, FAR)
-        if len(x) > LONG_LINE:  # drop each point that is within half a pixel of the one before
-            moved = np.r_[True, (np.diff(np.round(2 * x)) != 0) | (np.diff(np.round(2 * y)) != 0)]
-            x, y = x[moved], y[moved]
-        piece = len(x) if len(x) <= LONG_LINE else STROKE_POINTS
-        for start in range(0, len(x) - 1, piece):
-            yield _path(x[start : start + piece + 1], y[start : start + piece + 1])
-
-
-class _Pencil:
-    def __init__(self, painter: QPainter, style: Style, view: Viewport, drawing: Drawing) -> None:
-        self.painter, self.style, self.view, self.figure = painter, style, view, drawing.figure
-        self.crowded = sum(len(layer.x) for layer in drawing.points) > CROWD
-
-    def across(self, values: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            return self.view.across(placed(self.figure.x, values))
-
-    def down(self, values: Floats) -> Floats:
-        with np.errstate(over="ignore"):
-            return self.view.down(placed(self.figure.y, values))
-
-    def line(self, line: Line) -> None:
-        across, down = self.across(line.x), self.down(line.y)
-        self._stroke(across, down, _pen(line, self.style))
-
-    def _stroke(self, across: Floats, down: Floats, pen: QPen) -> None:
-        paths = list(_polylines(across, down))
-        for each in self._pens(pen):
-            for path in paths:
-                self.painter.strokePath(path, each)
-
-    def _pens(self, pen: QPen) -> list[QPen]:
-        """In a crowd, a stroke is laid on a wider one of the paper's colour."""
-        halo = QColor(self.style.paper)
-        halo.setAlphaF(0.8)
-        return [QPen(halo, pen.widthF() + 2, c=Qt.PenCapStyle.FlatCap), pen] if self.crowded else [pen]
-
-    def band_edges(self, band: Band) -> None:
-        pen = self.style.pen(band.colour, 1, "dotted" if band.faint else "solid")
-        for edge in (band.lower, band.upper):
-            self._stroke(self.across(band.x), self.down(edge), pen)
-
-    def band(self, band: Band) -> None:
-        across, lower, upper = self.across(band.x), self.down(band.lower), self.down(band.upper)
-        fill = self.style.colour(band.colour, _opacity(band, self.style))
-        for run in _runs(np.isfinite(across) & ~np.isnan(lower) & ~np.isnan(upper)):
-            x, y = np.r_[across[run], across[run][::-1]], np.r_[lower[run], upper[run][::-1]]
-            self.painter.fillPath(_path(np.clip(x, -FAR, FAR), np.clip(y, -FAR, FAR)), fill)
-
-    def bars(self, bars: Bars) -> None:
-        rect = self.view.rect
-        edges = np.clip(self.across(bars.edges), rect.left() - 2, rect.right() + 2)
-        ground, *tops = np.clip(self.down(np.r_[0.0, bars.heights]), rect.top() - 2, rect.bottom() + 2)
-        fill = self.style.colour(bars.colour, _opacity(bars, self.style))
+    def paint_fill(self, canvas: Canvas) -> None:
+        bars, rect = self.layer, canvas.view.rect
+        edges = np.clip(canvas.across(bars.edges), rect.left() - 2, rect.right() + 2)
+        ground, *tops = np.clip(canvas.down(np.r_[0.0, bars.heights]), rect.top() - 2, rect.bottom() + 2)
+        fill = canvas.style.colour(bars.colour, self.OPACITY)
         for left, right, top in zip(edges[:-1], edges[1:], tops, strict=True):
             gap = min(0.5, (right - left) / 8)
             if top != ground and not np.isnan(top):
                 box = QRectF(left + gap, top, right - left - 2 * gap, ground - top)
-                self.painter.fillRect(box.normalized(), fill)
+                canvas.painter.fillRect(box.normalized(), fill)
 
-    def whiskers(self, whiskers: Whiskers) -> None:
-        rect = self.view.rect
-        across = self.across(whiskers.x)
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        painter.fillRect(box, style.colour(self.layer.colour, self.OPACITY))
+
+
+class WhiskersPainter(LayerPainter[Whiskers]):
+    WIDTH = 1.6
+
+    def extent(self) -> Extent:
+        return [self.layer.x], [self.layer.lower, self.layer.upper]
+
+    def paint_stroke(self, canvas: Canvas) -> None:
+        rect, across = canvas.view.rect, canvas.across(self.layer.x)
         lower, upper = (
-            np.clip(self.down(ends), rect.top() - 5, rect.bottom() + 5)
-            for ends in (whiskers.lower, whiskers.upper)
+            np.clip(canvas.down(ends), rect.top() - 5, rect.bottom() + 5)
+            for ends in (self.layer.lower, self.layer.upper)
         )
         shown = (across >= rect.left()) & (across <= rect.right()) & ~np.isnan(lower + upper)
         cap = min(5.0, rect.width() / (4 * shown.sum() + 1))
         ends = np.unique(np.round(np.c_[across, lower, upper][shown], 1), axis=0).tolist()
-        for pen in self._pens(_pen(whiskers, self.style)):
-            self.painter.setPen(pen)
+        for pen in canvas.pens(canvas.style.pen(self.layer.colour, self.WIDTH)):
+            canvas.painter.setPen(pen)
             for x, low, high in ends:
-                self.painter.drawLines(_whisker(x, low, high, cap))
+                canvas.painter.drawLines(_whisker(x, low, high, cap))
 
-    def rule(self, rule: Rule) -> None:
-        rect, at = self.view.rect, np.full(2, rule.at)
-        if rule.axis == "x":
-            across, down = self.across(at), np.array([rect.bottom(), rect.top()])
-        else:
-            across, down = np.array([rect.left(), rect.right()]), self.down(at)
-        self._stroke(across, down, _pen(rule, self.style))
+    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
+        painter.setPen(style.pen(self.layer.colour, self.WIDTH))
+        painter.drawLines(_whisker(box.center().x(), box.bottom(), box.top(), 3))
+
+
+PAINTERS: dict[type, type[LayerPainter[Any]]] = {
+    Points: PointsPainter,
+    Line: LinePainter,
+    Rule: RulePainter,
+    Band: BandPainter,
+    Bars: BarsPainter,
+    Whiskers: WhiskersPainter,
+}
+
+
+def painter_for(layer: Layer) -> LayerPainter[Any]:
+    if type(layer) not in PAINTERS:
+        raise TypeError(f"The layer {type(layer).__name__} has no painter.")
+    return PAINTERS[type(layer)](layer)
+
+
+def _paint_level_line(painter: QPainter, pen: QPen, box: QRectF) -> None:
+    painter.setPen(pen)
+    painter.drawLine(QLineF(box.left(), box.center().y(), box.right(), box.center().y()))
+
+
+def _whisker(x: float, lower: float, upper: float, cap: float) -> list[QLineF]:
+    return [QLineF(x, lower, x, upper), *(QLineF(x - cap, y, x + cap, y) for y in (lower, upper))]

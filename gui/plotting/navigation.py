@@ -5,7 +5,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt, Signal
 
-from gui.plotting.drawing import Span
+from gui.plotting.viewport import Span
 
 Button = Qt.MouseButton
 Modifier = Qt.KeyboardModifier

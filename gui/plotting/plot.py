@@ -21,12 +21,12 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from engine.arrays import Mask
 from engine.report.content import Figure, Points
-from gui.plotting.darkroom import Darkroom, Order
-from gui.plotting.drawing import Drawing, Span
-from gui.plotting.frame import Frame
-from gui.plotting.layers import paint_layers
+from gui.plotting.background import BackgroundRenderer, RenderRequest
+from gui.plotting.drawing import Drawing
+from gui.plotting.frame import PlotFrame
 from gui.plotting.navigation import Navigator
 from gui.plotting.style import Style
+from gui.plotting.viewport import Span
 from gui.widgets import tooltip
 
 Key = Qt.Key
@@ -59,7 +59,7 @@ class Plot(GraphicsView):
         """`describe` words the hover text of a layer's point; `corner` is kept free at the top right."""
         super().__init__(background=None)
         self._describe, self._corner = describe, corner
-        self._frame: Frame | None = None
+        self._frame: PlotFrame | None = None
         self._selected: Mask | None = None
         self._zooms: dict[tuple[object, ...], _Zoom] = {}
         self._focus_shown = False
@@ -67,8 +67,8 @@ class Plot(GraphicsView):
         self._hovered: QPointF | None = None
         self._hover_timer = QTimer(self, singleShot=True, interval=40)
         self._hover_timer.timeout.connect(self._hover)
-        self.darkroom = Darkroom(self)
-        self.darkroom.developed.connect(self.viewport().update)
+        self.renderer = BackgroundRenderer(self)
+        self.renderer.rendered.connect(self.viewport().update)
         self.navigator = Navigator()
         self.addItem(self.navigator)
         self.navigator.sigRangeChanged.connect(self._follow_zoom)
@@ -104,7 +104,7 @@ class Plot(GraphicsView):
         if self.drawing is not None:
             self._remember_zoom()
             self.drawing = self._selected = None
-            self.darkroom.forget()
+            self.renderer.forget()
             self._invalidate()
             self.put_aside.emit()
 
@@ -124,18 +124,20 @@ class Plot(GraphicsView):
         return self.navigator.spans(self.drawing.home)
 
     @property
-    def frame(self) -> Frame:
+    def frame(self) -> PlotFrame:
         """The present layout. It is made when first needed, so that several changes cost one."""
         assert self.drawing is not None
         if self._frame is None:
             style = Style.of_screen(self.palette(), self.font())
-            self._frame = Frame(
+            self._frame = PlotFrame(
                 self.drawing.figure, style, QRectF(self.viewport().rect()), self.spans, self._corner
             )
             self.navigator.setGeometry(self._frame.view.rect)
             if self.drawing.size > LARGE:
                 ratio = self.devicePixelRatioF()
-                self.darkroom.order(Order(self.drawing, style, self._frame.view, self._selected, ratio))
+                self.renderer.render(
+                    RenderRequest(self.drawing, style, self._frame.view, self._selected, ratio)
+                )
         return self._frame
 
     def _invalidate(self) -> None:
@@ -155,14 +157,14 @@ class Plot(GraphicsView):
         frame = self.frame
         frame.paint_grid(painter)
         if self.drawing.size <= LARGE:
-            paint_layers(painter, frame.style, frame.view, self.drawing, self._selected)
-        elif self.darkroom.picture:
-            order, image = self.darkroom.picture
-            if _identity(order.drawing.figure) == _identity(self.drawing.figure):
+            self.drawing.paint(painter, frame.style, frame.view, self._selected)
+        elif self.renderer.picture:
+            request, image = self.renderer.picture
+            if _identity(request.drawing.figure) == _identity(self.drawing.figure):
                 # Until the next picture is ready, the last one is moved and stretched to fit the axes.
                 with QPainterStateGuard(painter):
                     painter.setClipRect(frame.view.rect)
-                    painter.drawImage(frame.view.rect_of(order.view), image)
+                    painter.drawImage(frame.view.rect_of(request.view), image)
         frame.paint(painter)
         if self._focus_shown and self.hasFocus():
             painter.setPen(self.palette().highlight().color())

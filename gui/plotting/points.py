@@ -1,4 +1,4 @@
-"""Painting points: as markers while they are few enough, and as a shaded cloud beyond that."""
+"""Painting points: as markers while they are few enough, and as a density raster beyond that."""
 
 import math
 import time
@@ -12,16 +12,16 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPainterStateG
 from engine.arrays import Floats, Mask
 from engine.progress import checkpoint
 from engine.report.content import Colour
-from gui.plotting.cloud import count_cells, shade
-from gui.plotting.drawing import Scatter, Viewport
+from gui.plotting.density import count_cells, shade
 from gui.plotting.style import ON_LIGHT, SELECTED, Style
+from gui.plotting.viewport import PlacedPoints, Viewport
 
 MOST_ON_SCREEN = 3_000
 MOST_IN_PRINT = 10_000
-LARGEST_BUBBLES = 200  # drawn on top of a cloud, which has no sizes
+LARGEST_BUBBLES = 200  # drawn on top of a density raster, which has no sizes
 BUBBLE_RADIUS = 13
 SKETCH_HEIGHT = 120  # a lower plot gets smaller markers
-CLOUD_CELLS = 1_200_000  # in all the clouds of one frame on screen
+RASTER_CELLS = 1_200_000  # in all the rasters of one frame on screen
 
 
 @dataclass(frozen=True)
@@ -75,12 +75,12 @@ class Marker:
             painter.drawImage(QPointF(x, y), sprite)
 
 
-def paint_points(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter]) -> None:
+def paint_points(painter: QPainter, style: Style, view: Viewport, scatters: list[PlacedPoints]) -> None:
     _paint(painter, style, view, scatters, selected=False)
 
 
 def paint_selection(
-    painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], selected: Mask
+    painter: QPainter, style: Style, view: Viewport, scatters: list[PlacedPoints], selected: Mask
 ) -> None:
     """Highlight the points of the marked rows. The mask's last value, False, stands for all later rows."""
     chosen = [
@@ -91,18 +91,20 @@ def paint_selection(
     _paint(painter, style, view, chosen, selected=True)
 
 
-def _subset(scatter: Scatter, indexes: np.ndarray) -> Scatter:
+def _subset(scatter: PlacedPoints, indexes: np.ndarray) -> PlacedPoints:
     sizes = None if scatter.layer.sizes is None else scatter.layer.sizes[indexes]
-    return Scatter(replace(scatter.layer, sizes=sizes), scatter.x[indexes], scatter.y[indexes])
+    return PlacedPoints(replace(scatter.layer, sizes=sizes), scatter.x[indexes], scatter.y[indexes])
 
 
-def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], selected: bool) -> None:
+def _paint(
+    painter: QPainter, style: Style, view: Viewport, scatters: list[PlacedPoints], selected: bool
+) -> None:
     most = MOST_IN_PRINT if style.for_print else MOST_ON_SCREEN
     view = view.within(view.rect.adjusted(-4, -4, 4, 4))  # a point just outside still shows its rim
-    markers, crowds = _split(scatters, most)
+    markers, dense = _split(scatters, most)
     most -= sum(len(scatter.x) for scatter in markers)
-    if crowds and _paint_clouds(painter, style, view, crowds, most, selected):
-        scatters = [*(_largest(s) for s in crowds if s.layer.sizes is not None), *markers]
+    if dense and _paint_density(painter, style, view, dense, most, selected):
+        scatters = [*(_largest(s) for s in dense if s.layer.sizes is not None), *markers]
     shown = [_subset(scatter, scatter.inside(view)) for scatter in scatters]
     count = sum(len(scatter.x) for scatter in shown)
     radius = 3.3 if count <= 300 else 2.7 if count <= 1500 else 2.2
@@ -111,8 +113,8 @@ def _paint(painter: QPainter, style: Style, view: Viewport, scatters: list[Scatt
         _paint_markers(painter, style, view, scatter, radius, selected)
 
 
-def _split(scatters: list[Scatter], most: int) -> tuple[list[Scatter], list[Scatter]]:
-    """Layers much smaller than the largest, such as excluded rows or means, stay markers beside a cloud."""
+def _split(scatters: list[PlacedPoints], most: int) -> tuple[list[PlacedPoints], list[PlacedPoints]]:
+    """Layers much smaller than the largest, such as excluded rows or means, stay markers beside a raster."""
     by_size = sorted(scatters, key=lambda scatter: len(scatter.x))
     sizes = np.array([len(scatter.x) for scatter in by_size])
     if sizes.sum() <= most:
@@ -121,13 +123,13 @@ def _split(scatters: list[Scatter], most: int) -> tuple[list[Scatter], list[Scat
     return by_size[:few], by_size[few:]
 
 
-def _largest(scatter: Scatter) -> Scatter:
+def _largest(scatter: PlacedPoints) -> PlacedPoints:
     sizes = np.nan_to_num(np.asarray(scatter.layer.sizes))
     return _subset(scatter, np.argpartition(-sizes, min(LARGEST_BUBBLES, len(sizes) - 1))[:LARGEST_BUBBLES])
 
 
 def _paint_markers(
-    painter: QPainter, style: Style, view: Viewport, scatter: Scatter, radius: float, selected: bool
+    painter: QPainter, style: Style, view: Viewport, scatter: PlacedPoints, radius: float, selected: bool
 ) -> None:
     layer = scatter.layer
     across, down = view.across(scatter.x), view.down(scatter.y)
@@ -143,10 +145,10 @@ def _paint_markers(
         draw(painter, style, across[these], down[these])
 
 
-def _paint_clouds(
-    painter: QPainter, style: Style, view: Viewport, scatters: list[Scatter], most: int, selected: bool
+def _paint_density(
+    painter: QPainter, style: Style, view: Viewport, scatters: list[PlacedPoints], most: int, selected: bool
 ) -> bool:
-    """Paint the points as clouds, unless at most `most` are in view."""
+    """Paint the points as a density raster, unless at most `most` are in view."""
     groups = defaultdict(list)
     for scatter in scatters:
         colour = style.colour("muted" if scatter.layer.hollow else scatter.layer.colour)
@@ -154,7 +156,7 @@ def _paint_clouds(
     rect = view.rect
     # Cells to a logical pixel: the device's own, or fewer where that would make the frame slow.
     budget = math.sqrt(
-        CLOUD_CELLS * (20 if style.for_print else 1) / len(groups) / (rect.width() * rect.height())
+        RASTER_CELLS * (20 if style.for_print else 1) / len(groups) / (rect.width() * rect.height())
     )
     fineness = min(3.0 if style.for_print else painter.device().devicePixelRatioF(), budget)
     width, height = max(round(rect.width() * fineness), 8), max(round(rect.height() * fineness), 8)

@@ -1,4 +1,4 @@
-"""Round places along an axis, and what to call them."""
+"""Axis ticks and their labels: steps of 1, 2 or 5 times a power of ten, decades, or calendar units."""
 
 import math
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from engine.report.content import Axis
 from engine.table.table import MILLISECONDS_PER_DAY
+from engine.wording import fixed, power_of_ten, scientific, without_trailing_zeros
 
 Tick = tuple[float, str]  # the place (a logarithm on a log axis) and its label; a minor tick has none
 
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # A calendar unit, its length in days, and the multiples of it that make round steps.
 _CALENDAR = (
     ("s", 1 / 86400, (1, 2, 5, 15, 30)),
@@ -61,11 +61,9 @@ def _linear(low: float, high: float, most: int) -> list[Tick]:
         if value == 0:
             return "0"
         if largest < 1e-3 or (largest >= 1e7 and last_digit >= 4):
-            mantissa, exponent = f"{value:.{min(math.floor(math.log10(largest)) - last_digit, 15)}e}".split(
-                "e"
-            )
-            return f"{mantissa.rstrip('0').rstrip('.') if '.' in mantissa else mantissa}e{int(exponent)}"
-        return f"{value:{',' if largest >= 1e4 else ''}.{max(-last_digit, 0)}f}"  # years take no comma
+            digits = min(math.floor(math.log10(largest)) - last_digit + 1, 16)
+            return without_trailing_zeros(scientific(value, digits))
+        return fixed(value, -last_digit, grouped=largest >= 1e4)  # years take no comma
 
     return [(value, label(value).replace("-", "−")) for value in _multiples(low, high, step)]
 
@@ -80,9 +78,7 @@ def _logarithmic(low: float, high: float, most: int) -> list[Tick]:
     plain = low > -5 and high < 6
 
     def label(factor: int, power: int) -> str:
-        if plain:
-            return f"{factor * 10.0**power:,.{max(-power, 0)}f}"
-        return ("10" if factor == 1 else f"{factor}×10") + str(power).translate(_SUPERSCRIPT)
+        return fixed(factor * 10.0**power, -power, grouped=True) if plain else power_of_ten(factor, power)
 
     if decades > most:
         return [(power, label(1, int(power))) for power in _multiples(low, high, _round_step(decades / most))]

@@ -26,7 +26,7 @@ from gui.controller import Controller
 from gui.status_bar import StatusBar
 from gui.tools.inputs import InputsForm
 from gui.views.page import GAP, BlocksView
-from gui.views.workspace import MARGIN, Veil
+from gui.views.workspace import MARGIN, StaleOverlay
 from gui.widgets import NoticeBar, icon, tooltip
 
 INPUTS_WIDTH = 270
@@ -128,7 +128,7 @@ class ToolDialog(QDialog):
         column.addLayout(self.top)
         column.addWidget(self.notices)
         column.addWidget(self.blocks, 1)
-        self.veil = Veil(self.blocks)
+        self.overlay = StaleOverlay(self.blocks)
         self._scroller, side = _scrolling(sheet), _scrolling(self.inputs)
         self._scroller.installEventFilter(self)
         side.setFixedWidth(INPUTS_WIDTH)
@@ -155,12 +155,12 @@ class ToolDialog(QDialog):
     def _show_page(self, page: Page) -> None:
         self.controller.report(*page.notices)
         self.blocks.show_blocks(page.blocks, self._room())
-        self.veil.hide()
+        self.overlay.hide()
 
     def _show_refusal(self, refusal: Refusal) -> None:
         self.controller.report(Refusal(refusal.message))  # a remedy would be for the user's own models
-        self.veil.show()
-        self.veil.raise_()
+        self.overlay.show()
+        self.overlay.raise_()
 
 
 def _scrolling(widget: QWidget) -> QScrollArea:

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QPushButton
 from engine.report.content import Card
 from gui import theme
 from gui.controller import Controller
-from gui.plotting.drawing import Drawing, Viewport
-from gui.plotting.layers import paint_layers
+from gui.plotting.drawing import Drawing
 from gui.plotting.style import Style
+from gui.plotting.viewport import Viewport
 from gui.widgets import tooltip
 
 SKETCH_HEIGHT = 110
@@ -52,7 +52,7 @@ class CardView(QPushButton):
             painter.setPen(QPen(theme.live_colour("accent" if lit else "line"), 1.6 if lit else 1))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 6, 6)
             sketch = QRectF(inner.left(), inner.top(), inner.width(), SKETCH_HEIGHT)
-            paint_layers(painter, style, Viewport(sketch, *self._drawing.home), self._drawing)
+            self._drawing.paint(painter, style, Viewport(sketch, *self._drawing.home))
             title = self.card.figure.title
             lines = [(title, style.bold, "ink")] if title else []
             lines += [(line, style.font, "muted" if title else "ink") for line in self.card.text.splitlines()]

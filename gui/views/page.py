@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from math import ceil, log
 from typing import Any
@@ -22,26 +24,44 @@ BEST_SHAPE = 1.3  # of a figure: width over height
 TALLEST_SHAPE = 1.25  # height over width
 LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
 FIGURES_SHARE = 0.46  # of the height in view, which figures keep however much else is on the page
-SIDE_BY_SIDE = {"figure": 3, "facts": 3, "card": 5}  # the most in a line; other kinds stand alone
+Part = Figure | Grid | Facts | Paragraph | Card  # a block, or one card of a gallery
 
 
-def _kind(block: Block | Card) -> str:
-    match block:
-        case Figure():
-            return "figure"
-        case Grid():
-            return "grid"
-        case Facts():
-            return "facts" if block.title else "line"
-        case Paragraph():
-            return "headline" if block.headline else "paragraph"
-    return "card"
+@dataclass(frozen=True, eq=False)
+class Presenter:
+    """The widget for a part of a page. It has `show_block` and, to stand side by side, `least_width`."""
+
+    make: Callable[[Controller, Selection], QWidget]
+    most_columns: int = 1
 
 
-class Shelf(QWidget):
+FIGURES = Presenter(FigureView, 3)
+GRIDS = Presenter(lambda controller, _: GridView(controller))
+FACT_TABLES = Presenter(GRIDS.make, 3)
+FACT_LINES = Presenter(lambda *_: FactLine())
+HEADLINES = Presenter(lambda *_: ParagraphView(headline=True))
+PARAGRAPHS = Presenter(lambda *_: ParagraphView(headline=False))
+CARDS = Presenter(lambda controller, _: CardView(controller), 5)
+# For each type of block, its parts and what presents them.
+PRESENTERS: dict[type, Callable[[Any], tuple[Presenter, Sequence[Part]]]] = {
+    Figure: lambda figure: (FIGURES, [figure]),
+    Grid: lambda grid: (GRIDS, [grid]),
+    Facts: lambda facts: (FACT_TABLES if facts.title else FACT_LINES, [facts]),
+    Paragraph: lambda paragraph: (HEADLINES if paragraph.headline else PARAGRAPHS, [paragraph]),
+    Gallery: lambda gallery: (CARDS, gallery.cards),
+}
+
+
+def _presented(block: Block) -> tuple[Presenter, Sequence[Part]]:
+    if type(block) not in PRESENTERS:
+        raise TypeError(f"The block {type(block).__name__} has no widget.")
+    return PRESENTERS[type(block)](block)
+
+
+class BlockGroup(QWidget):
     """Neighbouring blocks of one kind, in as many columns as suit the width."""
 
-    def __init__(self, kind: str, make: Callable[[], Any]) -> None:
+    def __init__(self, kind: Presenter, make: Callable[[], Any]) -> None:
         super().__init__()
         self.kind, self._make = kind, make
         self.pool: list[Any] = []
@@ -52,7 +72,7 @@ class Shelf(QWidget):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(GAP)
 
-    def show_blocks(self, blocks: Sequence[Block | Card]) -> None:
+    def show_blocks(self, blocks: Sequence[Part]) -> None:
         self.pool += [self._make() for _ in blocks[len(self.pool) :]]
         self.views = self.pool[: len(blocks)]
         for view, block in zip(self.views, blocks, strict=True):
@@ -60,12 +80,12 @@ class Shelf(QWidget):
 
     def _columns(self, room: QSize) -> int:
         width, count = room.width(), len(self.views)
-        if self.kind not in SIDE_BY_SIDE:
+        if self.kind.most_columns == 1:
             return 1
         least = max(view.least_width() for view in self.views)
-        fitting = min(max((width + GAP) // (least + GAP), 1), SIDE_BY_SIDE[self.kind])
-        if self.kind != "figure":
-            return fitting if self.kind == "card" else min(fitting, max(count, width // 420))
+        fitting = min(max((width + GAP) // (least + GAP), 1), self.kind.most_columns)
+        if self.kind is not FIGURES:
+            return fitting if self.kind is CARDS else min(fitting, max(count, width // 420))
 
         def misshapen(columns: int) -> float:
             return abs(log(width / columns * ceil(count / columns) / max(room.height(), 1) / BEST_SHAPE))
@@ -78,7 +98,7 @@ class Shelf(QWidget):
         count, columns = len(self.views), self._columns(room)
         if (count, columns) != self._placed:
             self._place(count, columns)
-        if self.kind == "figure":
+        if self.kind is FIGURES:
             self._fit_figures(room, columns)
 
     def _fit_figures(self, room: QSize, columns: int) -> None:
@@ -103,30 +123,21 @@ class Shelf(QWidget):
             view.hide()
         for index, view in enumerate(self.views):
             line, column = divmod(index, columns)
-            span = columns if self.kind == "figure" and index == count - 1 and column == 0 else 1
+            span = columns if self.kind is FIGURES and index == count - 1 and column == 0 else 1
             self._grid.addWidget(view, line, column, 1, span)
             view.show()
         for column in range(max(columns, self._grid.columnCount())):
             self._grid.setColumnStretch(column, int(column < columns))
         for line in range(self._grid.rowCount()):
-            self._grid.setRowStretch(line, int(self.kind == "figure" and line < self.lines))
+            self._grid.setRowStretch(line, int(self.kind is FIGURES and line < self.lines))
 
 
 class BlocksView(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        selection = Selection(controller, self)
-        self._makers: dict[str, Callable[[], QWidget]] = {
-            "figure": lambda: FigureView(controller, selection),
-            "grid": lambda: GridView(controller),
-            "facts": lambda: GridView(controller),
-            "line": FactLine,
-            "headline": lambda: ParagraphView(headline=True),
-            "paragraph": lambda: ParagraphView(headline=False),
-            "card": lambda: CardView(controller),
-        }
-        self._pool: dict[tuple[str, int], Shelf] = {}
-        self._shelves: list[Shelf] = []
+        self._controller, self._selection = controller, Selection(controller, self)
+        self._pool: dict[tuple[Presenter, int], BlockGroup] = {}
+        self._groups: list[BlockGroup] = []
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setSpacing(GAP)
@@ -134,44 +145,44 @@ class BlocksView(QWidget):
 
     @property
     def views(self) -> list[QWidget]:
-        return [view for shelf in self._shelves for view in shelf.views]
+        return [view for group in self._groups for view in group.views]
 
     @property
     def stretches(self) -> bool:
         """Whether there is a figure to take spare room."""
-        return any(shelf.kind == "figure" for shelf in self._shelves)
+        return any(group.kind is FIGURES for group in self._groups)
 
     def show_blocks(self, blocks: Sequence[Block], room: QSize) -> None:
-        parts = [part for b in blocks for part in (b.cards if isinstance(b, Gallery) else (b,))]
-        seen: Counter[str] = Counter()
-        before, self._shelves = self._shelves, []
-        for kind, neighbours in groupby(parts, _kind):
+        seen: Counter[Presenter] = Counter()
+        presented = [(kind, part) for kind, parts in map(_presented, blocks) for part in parts]
+        before, self._groups = self._groups, []
+        for kind, neighbours in groupby(presented, lambda pair: pair[0]):
             key = kind, seen[kind]
             seen[kind] += 1
             if key not in self._pool:
-                self._pool[key] = Shelf(kind, self._makers[kind])
-            self._pool[key].show_blocks(list(neighbours))
-            self._shelves.append(self._pool[key])
-        if self._shelves != before:
+                self._pool[key] = BlockGroup(kind, partial(kind.make, self._controller, self._selection))
+            self._pool[key].show_blocks([part for _, part in neighbours])
+            self._groups.append(self._pool[key])
+        if self._groups != before:
             self._restack(before)
         self.fit(room)
         in_use = self.views
-        for view in (view for shelf in self._pool.values() for view in shelf.pool):
+        for view in (view for group in self._pool.values() for view in group.pool):
             if isinstance(view, FigureView) and view not in in_use:
                 view.plot.put_away()
 
-    def _restack(self, before: list[Shelf]) -> None:
-        for shelf in before:
-            self._layout.removeWidget(shelf)
-            shelf.setVisible(shelf in self._shelves)  # one that stays is never hidden, and keeps the focus
-        for shelf in self._shelves:
-            self._layout.insertWidget(self._layout.count() - 1, shelf)
-            shelf.show()
+    def _restack(self, before: list[BlockGroup]) -> None:
+        for group in before:
+            self._layout.removeWidget(group)
+            group.setVisible(group in self._groups)  # one that stays is never hidden, and keeps the focus
+        for group in self._groups:
+            self._layout.insertWidget(self._layout.count() - 1, group)
+            group.show()
 
     def fit(self, room: QSize) -> None:
-        for shelf in self._shelves:
-            shelf.fit(room)
-            self._layout.setStretchFactor(shelf, shelf.lines if shelf.kind == "figure" else 0)
+        for group in self._groups:
+            group.fit(room)
+            self._layout.setStretchFactor(group, group.lines if group.kind is FIGURES else 0)
 
     def forget_figures(self) -> None:
         """Drop the zooms of earlier work."""

@@ -15,7 +15,7 @@ from gui.views.page import GAP, BlocksView
 from gui.widgets import Label, NoticeBar
 
 MARGIN = 12
-PATIENCE_MS = 150  # a refit quicker than this replaces the page without dimming it first
+DIM_DELAY_MS = 150  # a refit quicker than this replaces the page without dimming it first
 BLANK = Page(())
 HEADER_STYLE = """
     #header { border-bottom: 1px solid $line }
@@ -26,7 +26,7 @@ HEADER_STYLE = """
 """
 
 
-class Veil(QWidget):
+class StaleOverlay(QWidget):
     """Fades a result that no longer belongs to the model, and keeps the mouse off it."""
 
     def __init__(self, over: QWidget) -> None:
@@ -54,8 +54,8 @@ class Workspace(QWidget):
         self._controller = controller
         self._page, self._view = BLANK, ""
         self._tab_of = {tab: tab for tab in TABS}
-        self._patience = QTimer(self, singleShot=True, interval=PATIENCE_MS)
-        self._patience.timeout.connect(self._dim)
+        self._dim_timer = QTimer(self, singleShot=True, interval=DIM_DELAY_MS)
+        self._dim_timer.timeout.connect(self._dim)
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setAccessibleName("Views")
         for tab in TABS:
@@ -88,7 +88,7 @@ class Workspace(QWidget):
         result = QWidget()
         self._result_layout = _column(result, self.warnings, self.blocks, self.remarks)
         self._result_layout.addStretch()
-        self.veil = Veil(result)
+        self.overlay = StaleOverlay(result)
         sheet = QWidget()
         sheet.setBackgroundRole(QPalette.ColorRole.Base)
         layout = _column(sheet, self.controls, self.refusal, self.new_rows, result)
@@ -106,7 +106,7 @@ class Workspace(QWidget):
     @property
     def current(self) -> bool:
         """Whether the page in view is presented as the model's result."""
-        return self.veil.isHidden() and self._page is not BLANK
+        return self.overlay.isHidden() and self._page is not BLANK
 
     @property
     def figures(self) -> list[FigureView]:
@@ -153,20 +153,20 @@ class Workspace(QWidget):
         with QSignalBlocker(self.tabs):
             self.tabs.setCurrentIndex(TABS.index(tab))
         if shown is not None and fresh:
-            self._patience.stop()
+            self._dim_timer.stop()
             self.refusal.show_notices(())
             self._show_page(shown.page, view)
-            self.veil.hide()
+            self.overlay.hide()
             self.status.setText(f"{shown.page.pending}…" if shown.page.pending else "")
             self.page_changed.emit()
         elif results.refusal is not None:
-            self._patience.stop()
+            self._dim_timer.stop()
             if shown is None or self._tab_of.get(shown.view) != tab or shown.page is not self._page:
                 self._show_page(BLANK, view)  # another tab's page would only puzzle
             self._dim()
             self.scroller.verticalScrollBar().setValue(0)
-        elif not self._patience.isActive():
-            self._patience.start()
+        elif not self._dim_timer.isActive():
+            self._dim_timer.start()
 
     def _dim(self) -> None:
         refusal = self._controller.results.refusal
@@ -174,8 +174,8 @@ class Workspace(QWidget):
         self.status.setText(
             "Working…" if not refusal else "" if self._page is BLANK else "Earlier result, faded"
         )
-        self.veil.show()
-        self.veil.raise_()
+        self.overlay.show()
+        self.overlay.raise_()
         self.page_changed.emit()
 
     def _show_page(self, page: Page, view: str) -> None:

@@ -53,7 +53,7 @@ def watch(user, act, until=None):
     loop, beats = QEventLoop(), [time.perf_counter()]
 
     def done():
-        drawing = any(view.plot.darkroom.busy for view in user.workspace.figures)
+        drawing = any(view.plot.renderer.busy for view in user.workspace.figures)
         return user.controller.worker.idle and not drawing
 
     def beat():

@@ -45,8 +45,8 @@ class Stage:
         self.qtbot.wait(5)
         for view in self.workspace.figures:
             view.plot.viewport().repaint()
-            if view.plot.darkroom.busy:
-                self.qtbot.waitUntil(lambda view=view: not view.plot.darkroom.busy)
+            if view.plot.renderer.busy:
+                self.qtbot.waitUntil(lambda view=view: not view.plot.renderer.busy)
 
     @property
     def plot(self):

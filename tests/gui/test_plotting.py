@@ -1,4 +1,5 @@
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -8,12 +9,14 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtWidgets import QToolTip
 
 from engine.report import content as c
-from gui.export.pictures import Picture, Sheet
-from gui.plotting.cloud import count_cells
-from gui.plotting.drawing import Drawing, Viewport
-from gui.plotting.frame import Frame
+from gui.export.pictures import Picture, PictureSize
+from gui.plotting.density import count_cells
+from gui.plotting.drawing import Drawing
+from gui.plotting.frame import PlotFrame
+from gui.plotting.layers import PAINTERS
 from gui.plotting.style import SELECTED, Style
 from gui.plotting.ticks import choose_ticks
+from gui.plotting.viewport import Viewport
 from gui.views.titles import TitlesDialog
 from tests.gui import sample_pages as sample
 from tests.gui.stage import LEFT, Stage
@@ -65,7 +68,7 @@ def test_any_values_are_drawn_within_distinct_ticks(qapp, values, axis):
     v = np.array(values)
     layers = (c.Points(v, v), c.Line(v, v), c.Band(v, -v, v), c.Whiskers(v, -v, v), c.Bars(np.r_[0, v], v))
     figure = c.Figure("f", "", axis, axis, layers)
-    assert not Picture(figure, Sheet(dpi=30)).image().isNull()
+    assert not Picture(figure, PictureSize(dpi=30)).image().isNull()
     low, high = Drawing(figure).home[0]
     shown = np.log10(v[v > 0]) if axis.log else v
     assert all(low <= place <= high for place in shown[np.isfinite(shown)])
@@ -74,7 +77,7 @@ def test_any_values_are_drawn_within_distinct_ticks(qapp, values, axis):
     assert axis.kind == "date" or len(set(labels)) == len(labels)
 
 
-def test_cloud_counts_agree_with_numpy(qapp):
+def test_density_counts_agree_with_numpy(qapp):
     x, y = np.random.default_rng(0).normal(size=(2, 100_000))
     x[:3], y[3:6] = (np.nan, 1e300, -np.inf), (np.nan, -1e300, np.inf)
     counts = count_cells(Drawing(scatter(x, y)).scatters, Viewport(QRectF(), (-1, 2), (-2, 1)), 30, 20)
@@ -86,7 +89,7 @@ def test_cloud_counts_agree_with_numpy(qapp):
 def test_the_legend_covers_no_data_and_leaves_room_for_it(qapp, entries):
     layers = tuple(c.Points(np.ones(1), np.ones(1), label=f"Group {i}", colour=i) for i in range(entries))
     figure = c.Figure("f", "Title", c.Axis("x"), c.Axis("y"), layers)
-    frame = Frame(figure, Style.of_print(), QRectF(0, 0, 340, 240), Drawing(figure).home)
+    frame = PlotFrame(figure, Style.of_print(), QRectF(0, 0, 340, 240), Drawing(figure).home)
     assert max(entry.box.bottom() for entry in frame.legend) <= frame.view.rect.top()
     assert frame.view.rect.height() > 80
 
@@ -177,3 +180,9 @@ def test_a_band_through_zero_does_not_stretch_a_log_axis():
     x, up = np.arange(3.0), c.Axis("y", log=True)
     layers = (c.Points(x, np.array([1.0, 5, 10])), c.Band(x, np.array([-1, 1e-9, 4]), np.array([2.0, 6, 10])))
     assert Drawing(c.Figure("f", "", c.Axis("x"), up, layers)).home[1] == pytest.approx((-0.04, 1.04))
+
+
+def test_every_layer_has_a_painter_and_an_unknown_one_is_an_error():
+    assert set(PAINTERS) == set(get_args(c.Layer))
+    with pytest.raises(TypeError, match="has no painter"):
+        Drawing(replace(scatter([1], [1]), layers=(object(),)))

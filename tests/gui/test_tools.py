@@ -52,9 +52,9 @@ def test_the_calculator_answers_by_mouse_alone(user):
 def test_a_bad_input_is_refused_in_place_and_fades_the_old_answer(user):
     user.menu("Tools", "Distribution calculator")
     user.enter("df", "-2")
-    assert "“df” must be above 0." in user.text() and user.front.veil.isVisible()
+    assert "“df” must be above 0." in user.text() and user.front.overlay.isVisible()
     user.enter("df", "2")
-    assert "must be above" not in user.text() and not user.front.veil.isVisible()
+    assert "must be above" not in user.text() and not user.front.overlay.isVisible()
 
 
 def test_samples_go_into_a_new_table_and_an_undoable_column(user):

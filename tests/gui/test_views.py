@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -8,6 +10,7 @@ from engine.examples import EXAMPLES
 from engine.problems import Refusal, Remedy
 from engine.report import content as c
 from gui.views.gallery import CardView
+from gui.views.page import PRESENTERS
 from tests.gui import sample_pages as sample
 from tests.gui.stage import LEFT, Stage
 
@@ -84,7 +87,7 @@ def test_a_slow_refit_fades_the_page_but_not_at_once(stage):
     stage.gate.clear()
     stage.controller.exclude(np.array([1]))
     assert stage.workspace.current
-    stage.qtbot.waitUntil(stage.workspace.veil.isVisible)
+    stage.qtbot.waitUntil(stage.workspace.overlay.isVisible)
     assert not stage.exports.plot.isEnabled()
     stage.gate.set()
     stage.settle()
@@ -102,7 +105,7 @@ def test_a_refusal_appears_in_place_with_its_remedy(stage):
     stage.controller.exclude(np.array([1]))
     stage.settle()
     assert "No column <b>x." in texts(stage)
-    assert stage.workspace.figures and stage.workspace.veil.isVisible()
+    assert stage.workspace.figures and stage.workspace.overlay.isVisible()
     go_to(stage, 3)
     assert not stage.workspace.blocks.views
     press(stage, "Look elsewhere")
@@ -243,3 +246,9 @@ def test_rows_to_predict_are_copied(stage):
     table.selectAll()
     stage.qtbot.keyClick(table, Key.Key_C, CTRL)
     assert QGuiApplication.clipboard().text() == "3\tSat\n4\tFri\n"
+
+
+def test_every_block_has_a_widget_and_an_unknown_one_is_an_error(stage):
+    assert set(PRESENTERS) == set(get_args(c.Block))
+    with pytest.raises(TypeError, match="has no widget"):
+        stage.workspace.blocks.show_blocks([object()], stage.workspace.size())

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QWidget
 from engine.arrays import Floats
 from engine.report.content import Figure
 from gui import theme
-from gui.plotting.drawing import Drawing, Viewport
-from gui.plotting.layers import paint_layers
+from gui.plotting.drawing import Drawing
 from gui.plotting.style import Style
+from gui.plotting.viewport import Viewport
 
 
 def sketch_icon(heights: Floats, size: QSize, pixel_ratio: float) -> QIcon:
@@ -65,4 +65,4 @@ class Preview(QWidget):
             painter.drawText(inner, self.figure.title)
             inner.setTop(inner.top() + self.fontMetrics().lineSpacing())
             style = Style.of_screen(self.palette(), self.font())
-            paint_layers(painter, style, Viewport(inner, *self._drawing.home), self._drawing)
+            self._drawing.paint(painter, style, Viewport(inner, *self._drawing.home))

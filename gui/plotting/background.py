@@ -9,15 +9,15 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter
 
 from engine.arrays import Mask
-from gui.plotting.drawing import Drawing, Viewport
-from gui.plotting.layers import paint_layers
+from gui.plotting.drawing import Drawing
 from gui.plotting.style import Style
+from gui.plotting.viewport import Viewport
 
 _thread = ThreadPoolExecutor(1, thread_name_prefix="plots")
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class RenderRequest:
     drawing: Drawing
     style: Style
     view: Viewport
@@ -25,52 +25,52 @@ class Order:
     pixel_ratio: float
 
 
-def develop(order: Order) -> QImage:
-    rect = order.view.rect
-    image = QImage((rect.size() * order.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(order.pixel_ratio)
+def _render(request: RenderRequest) -> QImage:
+    rect = request.view.rect
+    image = QImage((rect.size() * request.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(request.pixel_ratio)
     image.fill(0)
     with QPainter(image) as painter:
         painter.translate(-rect.topLeft())
-        paint_layers(painter, order.style, order.view, order.drawing, order.selected)
+        request.drawing.paint(painter, request.style, request.view, request.selected)
     return image
 
 
-class Darkroom(QObject):
-    """Develops one order at a time, and then skips to the latest."""
+class BackgroundRenderer(QObject):
+    """Renders one request at a time, and then skips to the latest."""
 
-    developed = Signal()
+    rendered = Signal()
     _finished = Signal(object, object)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.picture: tuple[Order, QImage] | None = None
+        self.picture: tuple[RenderRequest, QImage] | None = None
         self.busy = False
-        self._waiting: Order | None = None
+        self._waiting: RenderRequest | None = None
         self._finished.connect(self._collect, Qt.ConnectionType.QueuedConnection)
 
-    def order(self, order: Order) -> None:
-        self._waiting = order
+    def render(self, request: RenderRequest) -> None:
+        self._waiting = request
         if not self.busy:
             self.busy = True
             QTimer.singleShot(0, self, self._begin)  # after the window has painted, not in a race for the GIL
 
     def _begin(self) -> None:
-        order, self._waiting = self._waiting, None
-        self.busy = order is not None
-        if order is not None:
-            _thread.submit(develop, order).add_done_callback(partial(self._announce, order))
+        request, self._waiting = self._waiting, None
+        self.busy = request is not None
+        if request is not None:
+            _thread.submit(_render, request).add_done_callback(partial(self._announce, request))
 
     def forget(self) -> None:
         self.picture = self._waiting = None
 
-    def _announce(self, order: Order, future: Future[QImage]) -> None:
+    def _announce(self, request: RenderRequest, future: Future[QImage]) -> None:
         with suppress(RuntimeError):  # the window was closed meanwhile
-            self._finished.emit(order, future)
+            self._finished.emit(request, future)
 
-    def _collect(self, order: Order, future: Future[QImage]) -> None:
+    def _collect(self, request: RenderRequest, future: Future[QImage]) -> None:
         self.busy = False
         if self._waiting:
-            self.order(self._waiting)
-        self.picture = order, future.result()
-        self.developed.emit()
+            self.render(self._waiting)
+        self.picture = request, future.result()
+        self.rendered.emit()

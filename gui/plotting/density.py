@@ -1,4 +1,4 @@
-"""Very many points as one image: count them in a grid of cells, spread each count to a dot, and shade.
+"""A density raster of very many points: a 2-D histogram, convolved with a disc and shaded by log count.
 
 Every point is counted, so one that stands alone shows as clearly as a marker would.
 """
@@ -11,15 +11,15 @@ from PySide6.QtGui import QColor, QImage
 
 from engine.arrays import Floats
 from engine.progress import checkpoint
-from gui.plotting.drawing import Scatter, Viewport
 from gui.plotting.style import mixed
+from gui.plotting.viewport import PlacedPoints, Viewport
 
 BLOCK = 32768  # points at a time, so that the work stays in the processor's cache
 SHADES = 64
 LONE_OPACITY = 0.58
 
 
-def count_cells(scatters: list[Scatter], view: Viewport, width: int, height: int) -> NDArray[np.int32]:
+def count_cells(scatters: list[PlacedPoints], view: Viewport, width: int, height: int) -> NDArray[np.int32]:
     """How many points fall in each cell of a grid laid over the viewport."""
     counts = np.zeros((height + 2, width + 2), np.int32)  # the border takes all that lie outside
     across, down = width / (view.x[1] - view.x[0]), height / (view.y[0] - view.y[1])
@@ -51,7 +51,7 @@ def shade(groups: list[tuple[NDArray[np.int32], QColor]], radius: int, ink: QCol
     ]
     piled = reduce(np.add, piles)
     depth = np.arange(int(piled.max(initial=0)) + 1)
-    # Logarithmic, and never so steep that two points on top of each other look like a crowd.
+    # Logarithmic, and never so steep that two points on top of each other look dense.
     levels = 1 + (SHADES - 2) * np.log(np.maximum(depth, 1)) / np.log(max(len(depth), 30))
     levels = np.where(depth > 0, levels, 0).astype(np.intp)
     colours = np.concatenate([_shades(colour.rgb(), ink.rgb(), solid)[levels] for _, colour in groups])
@@ -76,7 +76,7 @@ def _foremost(piles: list[NDArray[np.uint16]]) -> NDArray[np.int32]:
 
 @cache
 def _shades(colour: int, ink: int, solid: bool) -> NDArray[np.uint32]:
-    """Premultiplied ARGB values, from none through a lone point to the densest crowd."""
+    """Premultiplied ARGB values, from none through a lone point to the highest density."""
     shades = np.zeros(SHADES, np.uint32)
     for level in range(1, SHADES):
         opacity = 1.0 if solid else LONE_OPACITY + (1 - LONE_OPACITY) * level / SHADES
