@@ -19,7 +19,7 @@ class Example:
     file: str
     analyses: tuple[Analysis, ...]
     truths: tuple[Truth, ...] = ()
-    view: str = "Fit"
+    view: str = "fit"
 
     def document(self) -> Document:
         from engine.table.importing import open_dataset  # the welcome page is up before pandas is imported

@@ -3,13 +3,13 @@
 from engine.document import Document
 from engine.document.store import FitStore
 from engine.numerics.blocks import sparing_blas
-from engine.report.content import TABS, ModelRank, Page, Paragraph, RenderedView, Report
+from engine.report.content import TABS, ModelRank, Page, Paragraph, RenderedView, Report, tab_of
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
-from engine.report.scene import Scene
+from engine.report.scene import Scene, has_rows
 from engine.report.sections import full_report
 from engine.report.unknowns import solved_unknowns
-from engine.report.views import VIEWS
+from engine.report.views import views_of
 from engine.table.table import Table
 from engine.wording import count
 
@@ -18,19 +18,6 @@ def show(document: Document, thorough: bool = False, store: FitStore | None = No
     """The page of the document's view. Slow parts are left out unless `thorough`, and named as pending."""
     with sparing_blas(document.table.n_rows):
         return _shown(Scene(document, thorough, store=store))
-
-
-def _shown(scene: Scene) -> RenderedView:
-    document = scene.document
-    offered = {view.name: view for view in VIEWS if view.applies(scene.fit)}
-    tab = next((view.tab for view in VIEWS if view.name == document.view), TABS[0])
-    view = offered.get(document.view) or offered.get(tab)
-    nothing = Page((Paragraph(f"This kind of model has nothing to show under {tab}."),))
-    page = scene.styled(view.build(scene)) if view else nothing
-    names = dict.fromkeys(
-        [*((tab, tab) for tab in TABS), *((view.tab, name) for name, view in offered.items())]
-    )
-    return RenderedView(view.name if view else tab, tuple(names), page, scene.rows_summary())
 
 
 def model_ranks(document: Document, store: FitStore | None = None) -> tuple[ModelRank, ...]:
@@ -57,11 +44,22 @@ def data_with_fit(document: Document, store: FitStore | None = None) -> Table:
 def predictions(document: Document, store: FitStore | None = None) -> Table:
     """The unknowns read off the curve if they are in view, or are all there is; else the new rows."""
     scene, analysis = Scene(document, thorough=True, store=store), document.analysis
-    has_new, has_unknowns = (bool(rows and rows.n_rows) for rows in (analysis.new_rows, analysis.unknowns))
-    if has_unknowns and (document.view == "Inverse prediction" or not has_new):
+    if has_rows(analysis.unknowns) and (
+        document.view == "predict.inverse" or not has_rows(analysis.new_rows)
+    ):
         return solved_unknowns(scene)
     return predictions_table(scene)
 
 
 def report(document: Document, store: FitStore | None = None) -> Report:
     return full_report(Scene(document, thorough=True, store=store))
+
+
+def _shown(scene: Scene) -> RenderedView:
+    offered = views_of(scene)
+    tab = tab_of(scene.document.view)
+    view = offered.get(scene.document.view) or offered.get(tab)
+    nothing = Page((Paragraph("problem", f"This kind of model has nothing to show under {TABS[tab]}."),))
+    page = scene.styled(view.build(scene)) if view else nothing
+    titles = TABS | {each.id: each.title for each in offered.values()}
+    return RenderedView(view.id if view else tab, titles, page, scene.rows_summary())

@@ -49,9 +49,9 @@ def main(folder: Path) -> None:
     controller = window.controller
     window.files.open_example(EXAMPLES[0])
     capture(window, "fit")
-    for view in ("Residuals", "Compare"):
+    for view in ("residuals", "compare"):
         controller.set_view(view)
-        capture(window, view.lower())
+        capture(window, view)
     write_assay(folder / "assay.csv")
     window.files.open_path(folder / "assay.csv")
     capture(window)

@@ -8,7 +8,7 @@ from engine.cli.inputs import open_data
 from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.formula.spelling import quote_name
 from engine.inference.result import Result
-from engine.inference.statistics import criteria
+from engine.models.criteria import criteria
 from engine.models.distributions.fitting import (
     DistributionFit,
     Field,
@@ -18,13 +18,13 @@ from engine.models.distributions.fitting import (
     ranked,
 )
 from engine.models.distributions.library import fitted_distribution
+from engine.models.distributions.report import ranking
 from engine.models.distributions.spec import DistributionModel
 from engine.models.sample import Sample
 from engine.problems import Notice
 from engine.report.content import Block, Facts, Paragraph
 from engine.report.data import parameter_records, plain, warning_records
 from engine.report.scene import import_notices
-from engine.report.views.likelihoods import ranking
 from engine.wording import count
 
 
@@ -86,11 +86,11 @@ def _fit_data(fit: DistributionFit) -> dict[str, Any]:
 
 def _blocks(sample: Sample, field: Field) -> list[Block]:
     blocks = [
-        Paragraph(f"{sample.response.name}: {count(sample.n, 'value')}"),
+        Paragraph("heading", f"{sample.response.name}: {count(sample.n, 'value')}"),
         *ranking.ranking_blocks(field),
     ]
     for fit in field.fits:
-        blocks.append(ranking.estimates_grid(fit.distribution.title, Result(fit), True))
-        blocks += [Facts("", tuple(ranking.spread_facts(fit))), *ranking.special_case_blocks(fit)]
+        blocks.append(ranking.estimates_grid("estimates", fit.distribution.title, Result(fit), True))
+        blocks += [Facts("spread", "", tuple(ranking.spread_facts(fit))), *ranking.special_case_blocks(fit)]
         blocks += notice_paragraphs(ranking.own_notices(fit))
     return blocks

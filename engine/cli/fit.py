@@ -2,27 +2,19 @@
 
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from engine.cli.inputs import open_data
 from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
-from engine.formula.parser import is_formula, parse_equation, parse_expression, parse_formula
-from engine.formula.tree import names_in
 from engine.inference.comparison import Comparison, compare, fit_beside
-from engine.inference.simpler import against_normal
-from engine.models.curves.spec import CurveModel
-from engine.models.custom.spec import CustomModel
-from engine.models.distributions.spec import DistributionModel
 from engine.models.fitted import Fit
-from engine.models.glm.spec import GeneralizedModel
-from engine.models.linear.spec import LinearModel
-from engine.models.parsing import OPTIONS, parse_model
-from engine.models.spec import Model, TermModel
+from engine.models.parsing import OPTIONS, parse_model, parse_reduced
+from engine.models.spec import Model
 from engine.problems import Notice, Refusal
 from engine.report.content import Cell, Paragraph
-from engine.report.data import fit_data, plain, warning_records
+from engine.report.data import fit_data, warning_records
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
 from engine.report.views.compare import comparison_blocks
@@ -45,10 +37,7 @@ def fit(arguments: Namespace) -> str:
         new_rows, notices = given.table, notices + import_notices(given)
     if not arguments.json:
         return _fit_text(scene, notices, comparison, new_rows, arguments.rows)
-    data = fit_data(scene.result, comparison.test if comparison else None, new_rows, arguments.rows)
-    if normal := against_normal(scene.table, scene.fit):
-        data["errors"]["against_normal"] = plain(asdict(normal))
-    data["n_excluded"] = scene.n_excluded
+    data = fit_data(scene, comparison.test if comparison else None, new_rows, arguments.rows)
     data["warnings"] += warning_records(notices)
     return json_text(data)
 
@@ -86,10 +75,7 @@ def _document(arguments: Namespace) -> tuple[Document, tuple[Notice, ...]]:
 
 def _check_labels(model: Model, table: Table) -> None:
     """A fit passes over labels that its rows lack, as after an exclusion; typed here they are mistakes."""
-    labels = dict(model.references) if isinstance(model, TermModel) else {}
-    if isinstance(model, GeneralizedModel) and model.event is not None:
-        labels[names_in(parse_formula(model.formula)[0])[0]] = model.event
-    for name, label in labels.items():
+    for name, label in model.labels.items():
         if label not in (levels := as_category(table[name]).levels):
             raise Refusal(
                 f"{quoted(name)} has no level {quoted(label)}, only {listing([*map(quoted, levels)])}."
@@ -97,27 +83,12 @@ def _check_labels(model: Model, table: Table) -> None:
 
 
 def _comparison(table: Table, full: Fit, against: str) -> Comparison:
-    comparison = compare(table, full, fit_beside(table, full, _reduced_model(full.model, against)))
+    comparison = compare(table, full, fit_beside(table, full, parse_reduced(full.model, against)))
     if comparison.test is None:
         raise Refusal(f"The models are not nested. {comparison.reason}")
     if comparison.full.model is not full.model:
         raise Refusal("The model after --against must be the smaller of the two. Swap them.")
     return comparison
-
-
-def _reduced_model(model: Model, text: str) -> Model:
-    """The typed model, with the options of the full one."""
-    if isinstance(model, DistributionModel):
-        return replace(model, distribution=text)
-    if isinstance(model, CustomModel):
-        used = names_in(parse_expression(text))
-        return replace(model, formula=text, parameters=tuple(s for s in model.parameters if s.name in used))
-    if is_formula(text):
-        return replace(model if isinstance(model, TermModel) else LinearModel.like(model), formula=text)
-    curve, names = CurveModel.like(model), names_in(parse_equation(text)[1])
-    # The full model's starts and bounds hold for the parameters that the two share.
-    settings = tuple(setting for setting in curve.parameters if setting.name in names)
-    return replace(curve, formula=text, parameters=settings, derived=())
 
 
 def _fit_text(
@@ -128,7 +99,7 @@ def _fit_text(
     with_rows: bool,
 ) -> str:
     page = summary_page(scene)
-    blocks = [*page.blocks[:2], Paragraph(f"{scene.rows_summary()}."), *page.blocks[2:]]
+    blocks = [*page.blocks[:2], Paragraph("rows-used", f"{scene.rows_summary()}."), *page.blocks[2:]]
     if comparison is not None:
         blocks += comparison_blocks(comparison, "Model", "Reduced model")
     if new_rows is not None:
@@ -136,5 +107,5 @@ def _fit_text(
     if with_rows:
         columns = scene.result.row_columns()
         values = zip((scene.fit.sample.rows + 1).tolist(), *columns.values(), strict=True)
-        blocks.append(grid("Rows", ["row", *columns], (map(Cell.of, row) for row in values)))
+        blocks.append(grid("rows", "Rows", ["row", *columns], (map(Cell.of, row) for row in values)))
     return blocks_text([*blocks, *notice_paragraphs([*page.notices, *notices])])

@@ -21,9 +21,11 @@ def inspect(arguments: Namespace) -> str:
     rows = tuple(
         (Cell(c["name"]), Cell(c["kind"]), Cell.of(c["n_missing"]), Cell.of(c["sum"], 7)) for c in columns
     )
-    size = Paragraph(f"{dataset.name}: {count(n_rows, 'row')}, {count(len(columns), 'column')}")
+    size = Paragraph("size", f"{dataset.name}: {count(n_rows, 'row')}, {count(len(columns), 'column')}")
     headings = tuple(map(Heading, ("Column", "Kind", "Missing", "Sum")))
-    return blocks_text([size, Grid("", headings, rows), *map(Paragraph, notes)])
+    return blocks_text(
+        [size, Grid("columns", "", headings, rows), *(Paragraph("note", note) for note in notes)]
+    )
 
 
 def _described(column: Column) -> dict[str, Any]:

@@ -17,7 +17,10 @@ def json_text(data: dict[str, Any]) -> str:
 
 
 def notice_paragraphs(notices: Iterable[Notice]) -> list[Paragraph]:
-    return [Paragraph(f"{'Warning' if notice.serious else 'Note'}: {notice.message}") for notice in notices]
+    return [
+        Paragraph("notice", f"{'Warning' if notice.serious else 'Note'}: {notice.message}")
+        for notice in notices
+    ]
 
 
 def blocks_text(blocks: Iterable[Block]) -> str:

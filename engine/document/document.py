@@ -49,7 +49,7 @@ class Document:
     excluded: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # sorted row positions
     row_filter: str = ""  # a condition that rows must meet
     truths: tuple[Truth, ...] = ()
-    view: str = "Fit"
+    view: str = "fit"
 
     @property
     def table(self) -> Table:

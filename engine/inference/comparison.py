@@ -5,24 +5,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.formula.parser import parse_formula
-from engine.formula.spelling import spell
 from engine.inference.nesting import nesting, unlike_reason
 from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_p, chi_squared_quantile, f_p
-from engine.models.curves.spec import CurveModel
-from engine.models.custom.spec import CustomModel
 from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
-from engine.models.spec import Model, TermModel
+from engine.models.registry import kind_of
+from engine.models.spec import Model
 from engine.table.table import Table
 
 _NO_TEST = {
     "none": "Neither model is a special case of the other, so there is no likelihood ratio test.",
     "irregular": "The smaller model needs a parameter of the larger to vanish, run off to infinity or lose "
     "its meaning. The likelihood ratio then has no chi-squared distribution, so there is no p-value.",
+    "unknown": "Neither model was found to be a special case of the other, so there is no likelihood ratio "
+    "test.",
 }
-_UNPROVEN = "Neither model was found to be a special case of the other, so there is no likelihood ratio test."
 
 
 @dataclass(frozen=True)
@@ -75,20 +73,6 @@ def fit_beside(table: Table, fit: Fit, model: Model) -> Fit:
     return fit_model(table, model, keep)
 
 
-def intercept_only(fit: Fit) -> Model | None:
-    model = fit.model
-    if isinstance(model, TermModel):
-        return replace(model, formula=f"{spell(parse_formula(model.formula)[0])} ~ 1")
-    if not isinstance(model, CurveModel):
-        return None
-    name = "mean"
-    while name in fit.sample.table:
-        name += "_"
-    return replace(
-        model, formula=f"{spell(fit.sample.response.node)} = {name}", parameters=(), group=None, derived=()
-    )
-
-
 def compare(table: Table, first: Fit, second: Fit) -> Comparison:
     return compare_alike(*on_same_rows(table, [first, second]))
 
@@ -102,8 +86,6 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
         reason = "The models have equally many parameters, so there is no likelihood ratio test."
         return Comparison(full, reduced, True, None, reason)
     how = nesting(full, reduced)
-    if how == "none" and _beyond_the_check(full, reduced):
-        return Comparison(full, reduced, True, None, _UNPROVEN)
     if how in _NO_TEST:
         return Comparison(full, reduced, True, None, _NO_TEST[how])
     if is_exact(reduced):
@@ -119,19 +101,13 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
 
 
-def _beyond_the_check(full: Fit, reduced: Fit) -> bool:
-    """Whether one could contain the other in a way that `nesting` does not look for."""
-    typed = any(isinstance(fit.model, CustomModel) for fit in (full, reduced))
-    return typed or (full.mean is None) != (reduced.mean is None)
-
-
 def ratio_test(full: Fit, reduced_maximum: float | None, reduced_deviance: float, df: int) -> RatioTest:
     maximum, mean = full.likelihood.maximum, full.mean
     statistic = (
         np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
     )
     test = RatioTest(statistic, df, chi_squared_p(statistic, df), chi_squared_quantile(full.model.level, df))
-    if mean is None or mean.errors or not mean.dispersion_estimated or not full.df_residual:
+    if mean is None or kind_of(full.model).f_test(full) == "none" or not full.df_residual:
         return test
     rise = max(reduced_deviance - full.likelihood.deviance, 0.0)
     f = rise / df / mean.dispersion if mean.dispersion else np.inf

@@ -6,10 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.terms import Term
-from engine.inference.influence import Influence, mean_of
+from engine.inference.influence import Influence
 from engine.inference.tails import chi_squared_p, f_p
-from engine.models.design.design import TermFit
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, design_of, mean_of
 
 FEWEST_FOR_OMNIBUS = 8
 
@@ -126,9 +125,9 @@ def _triangle(rows: Floats) -> Floats:
     return np.asarray(np.linalg.qr(rows.T, mode="r"))
 
 
-def inflation_factors(fit: TermFit) -> dict[Term, float]:
+def inflation_factors(fit: Fit) -> dict[Term, float]:
     """Variance inflation by term: Fox and Monette's generalized factor where a term has several columns."""
-    layout, root = fit.design.layout, fit.estimates.root[1:]
+    layout, root = design_of(fit).layout, fit.estimates.root[1:]
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.

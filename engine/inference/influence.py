@@ -7,19 +7,12 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.lazy import lazy
 from engine.models.families import GAUSSIAN
-from engine.models.fitted import Fit, Mean
+from engine.models.fitted import Fit, Mean, mean_of
 from engine.models.links import IDENTITY
 from engine.numerics.blocks import fill_blocks
-from engine.problems import Refusal
 
 # A row this close to leverage 1 is fitted by a parameter of its own.
 CERTAIN = 1 - 1e-10
-
-
-def mean_of(fit: Fit) -> Mean:
-    if fit.mean is None:
-        raise Refusal("This model states a likelihood but no mean, so it has no fitted values or residuals.")
-    return fit.mean
 
 
 def information_weights(mean: Mean, predictor: Floats, weights: Floats | None) -> Floats:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.inference.influence import information_weights, mean_of
+from engine.inference.influence import information_weights
 from engine.inference.predictive import mean_at, predictive_quantile
 from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import Fit
-from engine.table.expressions import numbers_of
+from engine.models.fitted import Fit, mean_of
+from engine.models.response import positive_numbers
 from engine.table.table import Table
 
 
@@ -26,18 +26,17 @@ class Predictions:
     leverage: Floats
 
 
-def weight_columns(fit: Fit) -> list[str]:
-    """The columns that a new row needs, beyond the predictors, for its prediction limits."""
-    return [name for name in (fit.model.weights, getattr(fit.model, "trials", None)) if name]
-
-
 def no_limits_reason(fit: Fit) -> str:
     """Why a new observation has no limits whatever its row; empty if it has them."""
     family = mean_of(fit).family
     if family.cdf is None and not family.normal:
         return "A quasi family has no distribution for a new observation."
     y = fit.sample.y
-    if family.proportions and not getattr(fit.model, "trials", None) and ((y == 0) | (y == 1)).all():
+    if (
+        family.proportions
+        and fit.sample.response.trials(fit.sample.table) is None
+        and ((y == 0) | (y == 1)).all()
+    ):
         return "A new yes/no outcome is 0 or 1, so it has no prediction interval."
     return ""
 
@@ -71,14 +70,15 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
 
 
 def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
-    """Each new row's weight, and its number of trials; NaN where the table does not give them."""
+    """Each new row's weight, and its number of trials; NaN where the table does not give them.
+
+    As in R, the weights of proportions count as their trials unless trials are given.
+    """
     weights: Floats = np.ones(table.n_rows)
-    sizes = weights
-    for name in weight_columns(fit):
-        sizes = numbers_of(table[name]) if name in table else np.full(table.n_rows, np.nan)
-        sizes = np.where(sizes > 0, sizes, np.nan)
-        weights = weights * (sizes**-2.0 if getattr(fit.model, "weighting", "") == "sd" else sizes)
-    return weights, sizes
+    for name in fit.model.weight_columns:
+        weights = weights * fit.model.precision(positive_numbers(table, name))
+    trials = fit.sample.response.trials(table)
+    return weights, weights if trials is None else trials
 
 
 def extrapolated(fit: Fit, table: Table) -> Mask:

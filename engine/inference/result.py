@@ -9,13 +9,13 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.checks import check
 from engine.inference.diagnostics import Diagnostics, diagnose
-from engine.inference.influence import Influence, mean_of
+from engine.inference.influence import Influence
 from engine.inference.parameters import Parameters, wald_parameters, with_profile_limits
 from engine.inference.prediction import Predictions, predict
 from engine.inference.statistics import is_exact, is_gaussian
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
 from engine.lazy import lazy
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, mean_of
 from engine.models.fitting import fit_model
 from engine.models.spec import Model
 from engine.numerics.blocks import map_blocks
@@ -100,8 +100,7 @@ class Result:
 
     @lazy
     def notices(self) -> tuple[Notice, ...]:
-        checks = [] if self.fit.mean is None else check(self.fit, self.influence, self.exact)
-        return tuple(sorted([*self.fit.notices, *checks], key=lambda notice: not notice.serious))
+        return tuple(sorted([*self.fit.notices, *check(self)], key=lambda notice: not notice.serious))
 
 
 def fit(table: Table, model: Model, keep: Mask | None = None) -> Result:

@@ -4,21 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Integers
 from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
-from engine.models.design.design import TermFit
-from engine.models.fitted import Fit
+from engine.models.fitted import Estimates, Fit, design_of
+from engine.models.registry import kind_of
 
 # Residuals this small beside the responses are rounding errors.
 ROUNDING = 1e-14
-
-
-@dataclass(frozen=True)
-class Criteria:
-    aic: float
-    aicc: float
-    bic: float
 
 
 @dataclass(frozen=True)
@@ -38,26 +30,13 @@ class Correlation:
     se: float  # the textbook large-sample value, which holds near r = 0
 
 
-def criteria(fit: Fit, uncounted: int = 0) -> Criteria:
-    """NaN without a likelihood, or where there are too few rows for AICc."""
-    k, n, maximum = fit.likelihood.n_parameters - uncounted, fit.sample.n, fit.likelihood.maximum
-    misfit = np.nan if maximum is None else -2 * maximum
-    correction = 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else np.nan
-    return Criteria(misfit + 2 * k, misfit + 2 * k + correction, misfit + k * float(np.log(n)))
-
-
 def is_gaussian(fit: Fit) -> bool:
     return fit.mean is not None and fit.mean.family.normal
 
 
 def is_least_squares(fit: Fit) -> bool:
     """A linear model with normal errors, whose t and F tests are exact."""
-    return (
-        isinstance(fit, TermFit)
-        and is_gaussian(fit)
-        and fit.mean is not None
-        and fit.mean.link.name == "identity"
-    )
+    return kind_of(fit.model).f_test(fit) == "exact"
 
 
 def is_exact(fit: Fit) -> bool:
@@ -78,9 +57,9 @@ def sigmas(fit: Fit) -> tuple[float, float]:
     return float(np.sqrt(squares / df)) if df else np.nan, float(np.sqrt(squares / fit.sample.n))
 
 
-def explained(fit: TermFit, uncertainty: Uncertainty) -> Explained:
+def explained(fit: Fit, uncertainty: Uncertainty) -> Explained:
     """As in R, a model with no intercept is measured against zero."""
-    intercept, df = fit.design.layout.terms.intercept, fit.df_residual
+    intercept, df = design_of(fit).layout.terms.intercept, fit.df_residual
     rss, total, f_df = fit.likelihood.deviance, fit.likelihood.null_deviance(), fit.estimates.rank - intercept
     gain = max(total - rss, 0.0) if f_df else 0.0
     r2 = gain / total if total > 0 else np.nan
@@ -89,29 +68,31 @@ def explained(fit: TermFit, uncertainty: Uncertainty) -> Explained:
         return Explained(r2, adjusted, np.nan, f_df, np.nan)
     f = gain / f_df / (rss / df) if rss > 0 else np.inf
     if fit.model.covariance != "model":
-        f = wald_f(fit, uncertainty, np.flatnonzero(np.isfinite(fit.estimates.values))[intercept:])
+        tested = np.flatnonzero(np.isfinite(fit.estimates.values))[intercept:].tolist()
+        f = wald_test(fit.estimates.select(tested), uncertainty)[0]
     return Explained(r2, adjusted, f, f_df, f_p(f, f_df, df))
 
 
-def wald_f(fit: Fit, uncertainty: Uncertainty, tested: Integers) -> float:
-    """That the parameters of these indexes are all zero."""
-    axes, triangle = np.linalg.qr(uncertainty.root[tested].T)
-    effects = np.linalg.solve(triangle.T, fit.estimates.values[tested])
-    middle = axes.T @ uncertainty.middle @ axes
-    if np.linalg.matrix_rank(middle) < len(tested):
-        return np.nan
-    return float(effects @ np.linalg.solve(middle, effects)) / len(tested)
-
-
-def correlation(fit: TermFit, uncertainty: Uncertainty) -> Correlation | None:
+def correlation(fit: Fit, uncertainty: Uncertainty) -> Correlation | None:
     """Pearson's r of a straight line, with Fisher's z interval."""
-    layout, n = fit.design.layout, fit.sample.n
+    layout, n = design_of(fit).layout, fit.sample.n
     simple = (
         layout.terms.intercept and len(layout.regressors) == 2 == fit.estimates.rank and not layout.factors
     )
-    if not simple or fit.sample.weights is not None or fit.design.offset is not None or n < 4:
+    if not simple or fit.sample.weights is not None or design_of(fit).offset is not None or n < 4:
         return None
     r = float(np.copysign(np.sqrt(explained(fit, uncertainty).r2), fit.estimates.values[1]))
     margin = np.tanh(critical_value(uncertainty.level, np.inf) / np.sqrt(n - 3))
     lower, upper = ((r + sign * margin) / (1 + sign * r * margin) for sign in (-1, 1))
     return Correlation(r, lower, upper, float(np.sqrt((1 - r * r) / n)))
+
+
+def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> tuple[float, float]:
+    """The F statistic and p-value of Wald's test that all of a contrast's values are zero."""
+    axes, triangle = np.linalg.qr(contrast.root.T)
+    effects, n_tested = np.linalg.solve(triangle.T, contrast.values), len(contrast.values)
+    middle = axes.T @ uncertainty.middle @ axes
+    if np.linalg.matrix_rank(middle) < n_tested:
+        return np.nan, np.nan
+    f = float(effects @ np.linalg.solve(middle, effects)) / n_tested
+    return f, f_p(f, n_tested, np.inf if uncertainty.intervals == "z" else contrast.df)

@@ -6,13 +6,12 @@ import numpy as np
 
 from engine.formula.terms import Term, Terms
 from engine.inference.comparison import RatioTest, ratio_test
-from engine.inference.influence import mean_of
 from engine.inference.replicates import replicate_groups
 from engine.inference.statistics import is_gaussian, is_least_squares
 from engine.inference.tails import f_p
-from engine.models.design.design import TermFit, with_terms
+from engine.models.design.design import with_terms
 from engine.models.families import normal_log_likelihood
-from engine.models.fitted import Fit, constrain
+from engine.models.fitted import Fit, constrain, design_of, mean_of
 from engine.models.fitting import fit_model
 from engine.progress import checkpoint
 
@@ -32,18 +31,22 @@ class _Reduction:
     maximum: float | None
 
 
-def is_quick(fit: TermFit) -> bool:
+def is_quick(fit: Fit) -> bool:
     """Whether dropping a term is just holding its coefficients at zero, for which there is a closed form."""
-    layout = fit.design.layout
-    return is_least_squares(fit) and not fit.design.aliased and (layout.terms.intercept or not layout.factors)
+    layout = design_of(fit).layout
+    return (
+        is_least_squares(fit)
+        and not design_of(fit).aliased
+        and (layout.terms.intercept or not layout.factors)
+    )
 
 
 def _containing(terms: Terms, term: Term) -> list[Term]:
     return [other for other in terms.terms if len(other) > len(term) and set(term) < set(other)]
 
 
-def _without(fit: TermFit, dropped: list[Term]) -> _Reduction | None:
-    sample, layout, likelihood = fit.sample, fit.design.layout, fit.likelihood
+def _without(fit: Fit, dropped: list[Term]) -> _Reduction | None:
+    sample, layout, likelihood = fit.sample, design_of(fit).layout, fit.likelihood
     if not dropped:
         return _Reduction(0.0, 0, likelihood.maximum)
     if is_quick(fit):
@@ -56,7 +59,7 @@ def _without(fit: TermFit, dropped: list[Term]) -> _Reduction | None:
     remaining = layout.terms.without(*dropped)
     if not remaining.terms and not remaining.intercept:
         return None
-    reduced = fit_model(sample.table, with_terms(fit.model, remaining)).likelihood
+    reduced = fit_model(sample.table, with_terms(design_of(fit).model, remaining)).likelihood
     return _Reduction(
         reduced.deviance - likelihood.deviance,
         likelihood.n_parameters - reduced.n_parameters,
@@ -64,9 +67,9 @@ def _without(fit: TermFit, dropped: list[Term]) -> _Reduction | None:
     )
 
 
-def anova(fit: TermFit) -> dict[Term, FTest]:
+def anova(fit: Fit) -> dict[Term, FTest]:
     """Type II: each term after all others that do not contain it."""
-    terms, table = fit.design.layout.terms, {}
+    terms, table = design_of(fit).layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
         above = _containing(terms, term)
@@ -77,9 +80,9 @@ def anova(fit: TermFit) -> dict[Term, FTest]:
     return table
 
 
-def drop_one(fit: TermFit) -> dict[Term, RatioTest]:
+def drop_one(fit: Fit) -> dict[Term, RatioTest]:
     """Only terms that no interaction contains are dropped."""
-    terms, table = fit.design.layout.terms, {}
+    terms, table = design_of(fit).layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
         reduced = None if _containing(terms, term) else _without(fit, [term])

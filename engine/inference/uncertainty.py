@@ -6,14 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.influence import Influence, mean_of
+from engine.inference.influence import Influence
 from engine.inference.tails import critical_value
-from engine.models.fitted import Fit
-from engine.models.linear.spec import LinearModel
+from engine.models.fitted import Fit, mean_of
+from engine.models.registry import kind_of
 from engine.problems import Refusal
 from engine.wording import row_listing
-
-MOST_PROFILED_ROWS, MOST_PROFILED_PARAMETERS = 10_000, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,18 +45,12 @@ def uncertainty_of(fit: Fit, influence: Callable[[], Influence]) -> Uncertainty:
     model, estimates = fit.model, fit.estimates
     robust = model.covariance != "model"
     middle = _sandwich(fit, influence()) if robust else np.eye(estimates.rank) * estimates.scale
-    intervals = model.intervals or _default_intervals(fit)
+    intervals = model.intervals or kind_of(model).default_intervals(fit)
     if robust and intervals == "profile":
         intervals = "wald"
     return Uncertainty(
         intervals, model.level, np.inf if intervals == "z" else estimates.df, estimates.root, middle
     )
-
-
-def _default_intervals(fit: Fit) -> str:
-    least_squares = isinstance(fit.model, LinearModel) and fit.model.errors == "normal"
-    small = fit.sample.n <= MOST_PROFILED_ROWS and len(fit.estimates.names) <= MOST_PROFILED_PARAMETERS
-    return "profile" if small and not least_squares else "wald"
 
 
 def _sandwich(fit: Fit, influence: Influence) -> Floats:

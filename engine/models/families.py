@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,6 +16,12 @@ _gammaln, _betaln, _betainc = special("gammaln"), special("betaln"), special("be
 _gammainc, _gammaincc = special("gammainc"), special("gammaincc")
 _ndtr, _log_ndtr = special("ndtr"), special("log_ndtr")
 TINY = np.finfo(float).tiny
+
+# How a reduced model sits in a larger one. Only "regular" has the usual chi-squared test: on a
+# "boundary" one parameter is at the end of its range; "irregular" needs a parameter to vanish or run off.
+# It is "unknown" where the larger could contain it in a way that is not looked for.
+Nesting = Literal["regular", "boundary", "irregular", "none", "unknown"]
+SpecialCases = tuple[tuple[str, Nesting], ...]  # by name, the distributions got by holding a shape
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Family:
     fixed_dispersion: bool = False
     discrete: bool = False  # the cdf takes whole counts
     normal: bool = False  # errors are Gaussian, so sigma and exact prediction limits apply
+    special_cases: SpecialCases = ()
 
     @property
     def proportions(self) -> bool:
@@ -186,6 +193,7 @@ def negative_binomial(theta: float) -> Family:
         name="negative-binomial",
         title="Negative binomial",
         canonical="",
+        special_cases=(("poisson", "boundary"),),
         variance=lambda mu: mu + mu * mu / theta,
         variance_slope=lambda mu: 1 + 2 * mu / theta,
         unit_deviance=lambda y, mu: (

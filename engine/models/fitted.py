@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,15 +16,11 @@ from engine.models.links import Link
 from engine.models.sample import Sample
 from engine.models.spec import Model
 from engine.numerics.blocks import fill_blocks, sum_blocks
-from engine.problems import Notice
+from engine.problems import Notice, Refusal
 from engine.table.table import Table
 
 if TYPE_CHECKING:
     from engine.models.design.design import Design
-
-# How a reduced model sits in a larger one. Only "regular" has the usual chi-squared test: on a
-# "boundary" one parameter is at the end of its range; "irregular" needs a parameter to vanish or run off.
-Nesting = Literal["regular", "boundary", "irregular", "none"]
 
 
 class Remark(StrEnum):
@@ -55,6 +51,18 @@ class Estimates:
     @property
     def rank(self) -> int:
         return self.root.shape[1]
+
+    def contrast(self, weights: Floats, names: tuple[str, ...] = ()) -> Estimates:
+        """Linear combinations of the parameters, one for each row of `weights`, with their own df."""
+        used = weights.any(axis=0)  # a parameter with no estimate spoils only the contrasts that need it
+        weights = weights[:, used]
+        return Estimates(names, weights @ self.values[used], weights @ self.root[used], self.scale, self.df)
+
+    def select(self, indexes: Sequence[int]) -> Estimates:
+        """Some of the parameters, as a contrast."""
+        weights = np.zeros((len(indexes), len(self.values)))
+        weights[np.arange(len(indexes)), indexes] = 1.0
+        return self.contrast(weights, tuple(self.names[index] for index in indexes))
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,3 +192,15 @@ def constrain(estimates: Estimates, held: Mapping[int, float]) -> tuple[Floats, 
     rotation, triangle = np.linalg.qr(estimates.root[indexes].T / lengths, mode="complete")
     k = len(indexes)
     return rotation[:, :k] @ np.linalg.solve(triangle[:k].T, gaps), rotation[:, k:]
+
+
+def mean_of(fit: Fit) -> Mean:
+    if fit.mean is None:
+        raise Refusal("This model states a likelihood but no mean, so it has no fitted values or residuals.")
+    return fit.mean
+
+
+def design_of(fit: Fit) -> Design:
+    if fit.design is None:
+        raise Refusal("This model has no terms.")
+    return fit.design

@@ -1,21 +1,90 @@
-"""The contract: all that the rest of the program may ask of a kind of model."""
+"""The contract: all that the rest of the program may ask of a kind of model.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+What can be computed from a fit's capabilities (fitted.py) is not here. The defaults claim nothing: a kind
+has no F test, no null model and no special cases until its record says so.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from engine.arrays import Mask
+from engine.models.families import Nesting
 from engine.models.fitted import Fit
 from engine.models.spec import Model
 from engine.models.variables import Variables
+from engine.problems import Notice, Remedy
 from engine.table.table import Table
+
+if TYPE_CHECKING:
+    from engine.inference.parameters import Parameters
+    from engine.inference.result import Result
+    from engine.report.content import Block, Fact
+    from engine.report.scene import Scene, View
 
 M = TypeVar("M", bound=Model)
 F = TypeVar("F", bound=Fit)
+FTestKind = Literal["exact", "approximate", "none"]
+
+MOST_PROFILED_ROWS, MOST_PROFILED_PARAMETERS = 10_000, 50
+
+
+@dataclass(frozen=True)
+class SpecialCase:
+    """A simpler model that a fit is naturally tested against."""
+
+    title: str
+    model: Model
+
+
+@dataclass(frozen=True)
+class SummaryParts:
+    """What a kind adds to the Summary tab."""
+
+    estimates: Sequence[Block] = ()  # after the table of estimates
+    statistics: Sequence[Fact] = ()  # among those of the fit
+    details: Sequence[Block] = ()  # at the end
+    pending: str = ""
+
+
+def profile_if_small(fit: Fit) -> str:
+    small = fit.sample.n <= MOST_PROFILED_ROWS and len(fit.estimates.names) <= MOST_PROFILED_PARAMETERS
+    return "profile" if small else "wald"
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelKind(Generic[M, F]):
+    # Fitting, and changes of kind
     fit: Callable[[Table, M, Mask | None], F]
     variables: Callable[[M, Table], Variables]
-    convert: Callable[[Model, Variables, Table], M]
+    convert: Callable[[Model, Variables, Table], M]  # from a model of any kind
+
+    # Inference
+    # How a smaller fit of the same rows sits in this one. Where both have means, it is asked only of those.
+    nesting: Callable[[F, Fit], Nesting] = lambda full, reduced: "unknown"
+    null_model: Callable[[F], Model | None] = lambda fit: None
+    special_cases: Callable[[F], Mapping[str, SpecialCase]] = lambda fit: {}  # by id
+    f_test: Callable[[F], FTestKind] = lambda fit: "none"
+    default_intervals: Callable[[F], str] = profile_if_small
+    tests_zero: bool = True  # whether zero is a hypothesis for the parameters
+    checks: Callable[[F, Result], Sequence[Notice]] = lambda fit, result: ()
+    # For the notices that any model can get, by their code.
+    remedies: Mapping[str, Callable[[F], tuple[Remedy, ...]]] = field(default_factory=dict)
+
+    # Words
+    describe: Callable[[F], str]  # such as "Linear model, by least squares"
+    equation: Callable[[F], str] = lambda fit: fit.model.formula  # with the estimates written in
+    reading: Callable[[F, Result, Parameters], Sequence[str]] = lambda fit, result, parameters: ()
+    methods: Callable[[F], Sequence[str]] = lambda fit: ()
+
+    # Pages and JSON
+    key_facts: Callable[[F], Sequence[Fact]] = lambda fit: ()  # on the Fit tab, and in the Summary
+    summary: Callable[[F, Scene], SummaryParts] = lambda fit, scene: SummaryParts()
+    log_x: Callable[[F], bool] = lambda fit: False  # whether it is usually drawn on a log axis
+    views: Sequence[View] = ()
+    data: Callable[[F, Scene], Mapping[str, Any]] = lambda fit, scene: {}
+
+    def remedies_for(self, code: str, fit: F) -> tuple[Remedy, ...]:
+        return self.remedies[code](fit) if code in self.remedies else ()

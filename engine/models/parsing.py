@@ -1,5 +1,6 @@
 """Make a model from its text and the options of the command line."""
 
+from dataclasses import replace
 from typing import Any
 
 from engine.models.options import Option, marks_of
@@ -38,6 +39,11 @@ def parse_model(text: str, **options: Any) -> Model:
         if any(value is not None for value in given):
             values[field] = marks.read(*given)
     return spec(formula=text, **values)
+
+
+def parse_reduced(model: Model, text: str) -> Model:
+    """A smaller model to test this one against, with its options as far as they apply."""
+    return model.reduced_to(text) or type(parse_model(text)).like(replace(model, formula=text))
 
 
 def _inapplicable(name: str, spec: type[Model]) -> Refusal:

@@ -96,6 +96,10 @@ class Model:
             message = "Robust standard errors are only for least squares and GLMs."
             raise Refusal(message, Remedy("Use the model's own", replace(self, covariance="model")))
 
+    def reduced_to(self, text: str) -> Self | None:
+        """The smaller model that this text stands for; None if that is of another kind."""
+        return replace(self, formula=text)
+
     def with_normal_errors(self) -> Self:
         """The same mean by least squares, where the kind has a choice of errors."""
         return self
@@ -144,6 +148,9 @@ class TermModel(Model):
     @property
     def labels(self) -> dict[str, str]:
         return dict(self.references)
+
+    def reduced_to(self, text: str) -> Self | None:
+        return replace(self, formula=text) if is_formula(text) else None
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, formula=f"{self.formula} + {quote_name(name)}")

@@ -1,6 +1,10 @@
-"""The vocabulary of a page. All text in it is plain text, and whoever draws it must keep it so."""
+"""The vocabulary of a page. All text in it is plain text, and whoever draws it must keep it so.
 
-from dataclasses import dataclass
+Every block and layer has an id that never changes, so that settings can name it and no code reads a title.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from engine.arrays import Floats, Integers
@@ -8,7 +12,21 @@ from engine.problems import Notice, Remedy
 from engine.table.table import Kind, Table
 from engine.wording import ABSENT, number, p_value
 
-TABS = ("Fit", "Summary", "Leverage", "Residuals", "Compare", "Predict")
+# Titles by id. A tab's main view has the tab's id, and its others add to that, as in "compare.groups".
+TABS = {
+    "fit": "Fit",
+    "summary": "Summary",
+    "leverage": "Leverage",
+    "residuals": "Residuals",
+    "compare": "Compare",
+    "predict": "Predict",
+}
+
+
+def tab_of(view: str) -> str:
+    tab = view.partition(".")[0]
+    return tab if tab in TABS else "fit"
+
 
 # An index into the palette, or the theme's own ink or grey.
 Colour = int | Literal["ink", "muted"]
@@ -16,7 +34,15 @@ Dash = Literal["solid", "dashed", "dotted"]
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class BaseLayer:
+    """No two layers of a figure have the same id and series."""
+
+    id: str  # what it shows, such as "rows", "fit" or "confidence"
+    series: str = field(default="", kw_only=True)  # the group that it shows that of
+
+
+@dataclass(frozen=True, eq=False)
+class Points(BaseLayer):
     x: Floats
     y: Floats
     rows: Integers | None = None  # table positions, if each point is a row and can be selected
@@ -27,7 +53,7 @@ class Points:
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class Line(BaseLayer):
     x: Floats
     y: Floats  # NaN breaks the line
     label: str = ""
@@ -36,7 +62,7 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class Band(BaseLayer):
     x: Floats
     lower: Floats  # NaN breaks the band; an infinite limit runs off the plot
     upper: Floats
@@ -46,7 +72,7 @@ class Band:
 
 
 @dataclass(frozen=True, eq=False)
-class Bars:
+class Bars(BaseLayer):
     edges: Floats
     heights: Floats
     label: str = ""
@@ -54,7 +80,7 @@ class Bars:
 
 
 @dataclass(frozen=True, eq=False)
-class Whiskers:
+class Whiskers(BaseLayer):
     """Vertical intervals."""
 
     x: Floats
@@ -64,8 +90,8 @@ class Whiskers:
     colour: Colour = 0
 
 
-@dataclass(frozen=True)
-class Rule:
+@dataclass(frozen=True, eq=False)
+class Rule(BaseLayer):
     """A line across the whole plot at this value of an axis."""
 
     axis: Literal["x", "y"]
@@ -91,9 +117,9 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """The settings `<key>.title`, `.x_title`, `.y_title`, `.x_log` and `.y_log` restyle a figure."""
+    """The settings `<id>.title`, `.x_title`, `.y_title`, `.x_log` and `.y_log` restyle a figure."""
 
-    key: str
+    id: str
     title: str
     x: Axis
     y: Axis
@@ -130,6 +156,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Grid:
+    id: str
     title: str
     headings: tuple[Heading, ...]
     rows: tuple[tuple[Cell, ...], ...]
@@ -147,12 +174,14 @@ class Fact:
 class Facts:
     """Named statistics. With no title they run along one line; with one they are a two-column table."""
 
+    id: str
     title: str
     facts: tuple[Fact, ...]
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    id: str
     text: str
     headline: bool = False
 
@@ -168,6 +197,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Gallery:
+    id: str
     cards: tuple[Card, ...]
 
 
@@ -230,7 +260,7 @@ class RenderedView:
     """A page of the current model, with the views that the model offers."""
 
     view: str  # the one asked for or, where that does not apply, the first of its tab
-    views: tuple[tuple[str, str], ...]  # (tab, view); each tab's first view has the tab's name
+    views: Mapping[str, str]  # titles by id
     page: Page
     rows_summary: str  # such as "48 rows used, 2 excluded"
 

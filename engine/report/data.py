@@ -9,9 +9,10 @@ import numpy as np
 
 from engine.inference.comparison import RatioTest
 from engine.inference.result import Result
-from engine.inference.statistics import criteria, explained, is_least_squares, sigmas
-from engine.models.design.design import TermFit
+from engine.inference.statistics import explained, is_least_squares, sigmas
+from engine.models.criteria import criteria
 from engine.problems import Notice
+from engine.report.scene import Scene
 from engine.table.table import Table
 
 
@@ -42,15 +43,14 @@ def parameter_records(result: Result) -> list[dict[str, Any]]:
     )
 
 
-def fit_data(
-    result: Result, test: RatioTest | None, new_rows: Table | None, with_rows: bool
-) -> dict[str, Any]:
-    fit = result.fit
+def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_rows: bool) -> dict[str, Any]:
+    fit, result = scene.fit, scene.result
     sigma, sigma_ml = sigmas(fit)
     data = {
         "model": fit.model.formula,
         "n": fit.sample.n,
         "n_dropped": fit.sample.n_dropped,
+        "n_excluded": scene.n_excluded,
         "df_residual": fit.df_residual,
         "level": fit.model.level,
         "intervals": result.uncertainty.intervals,
@@ -64,15 +64,8 @@ def fit_data(
         "diagnostics": asdict(result.diagnostics),
         "warnings": warning_records(result.notices),
     }
-    if (theta := getattr(fit, "theta", None)) is not None:
-        data["theta"] = theta
-    if fit.errors and fit.mean:
-        data["deviance"] = fit.likelihood.deviance / fit.estimates.scale
-        data["errors"] = {
-            "name": fit.mean.family.name,
-            "parameters": parameter_records(Result(fit.errors.fit)),
-        }
-    if isinstance(fit, TermFit) and is_least_squares(fit):
+    data |= scene.kind.data(fit, scene)
+    if is_least_squares(fit):
         data |= asdict(explained(fit, result.uncertainty))
     if test is not None:
         data["comparison"] = asdict(test)

@@ -3,13 +3,10 @@
 import numpy as np
 
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
-from engine.models.design.design import TermFit
-from engine.models.linear.spec import LinearModel
 from engine.report.content import Cell, Fact
 from engine.report.scene import Scene
 from engine.report.tables import (
     criterion_fact,
-    curve_r2_facts,
     fact,
     likelihood_cell,
     r2_digits,
@@ -26,7 +23,7 @@ def size_facts(scene: Scene) -> list[Fact]:
         fact("Rows used", fit.sample.n, f"{scene.rows_summary()}."),
         fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine."),
     ]
-    if isinstance(fit, TermFit) and is_least_squares(fit):
+    if is_least_squares(fit):
         shares = explained(fit, scene.result.uncertainty)
         kind = "The robust Wald" if fit.model.covariance != "model" else "The"
         test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} df."
@@ -36,14 +33,14 @@ def size_facts(scene: Scene) -> list[Fact]:
             fact("F", shares.f, test),
             Fact("p of F", Cell.of_p(shares.f_p), test),
         ]
-    return facts + curve_r2_facts(fit)
+    return [*facts, *scene.kind.key_facts(fit)]
 
 
 def scatter_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     if is_gaussian(fit):
         sigma, sigma_ml = sigmas(fit)
-        facts = [
+        return [
             fact(
                 "σ",
                 sigma,
@@ -55,16 +52,7 @@ def scatter_facts(scene: Scene) -> list[Fact]:
                 "The maximum-likelihood value, sqrt(RSS / n), which is a little too small.",
             ),
         ]
-        if by_likelihood(scene):
-            facts.append(
-                fact(
-                    "SE of σ by ML",
-                    sigma_ml / np.sqrt(2 * fit.sample.n),
-                    "From the Fisher information: σ / sqrt(2n).",
-                )
-            )
-        return facts
-    if fit.mean is None or not hasattr(fit.model, "family"):
+    if fit.mean is None or fit.errors:
         return []
     facts = [
         fact(
@@ -76,8 +64,6 @@ def scatter_facts(scene: Scene) -> list[Fact]:
     facts.append(
         fact("Dispersion", fit.mean.dispersion, "Pearson's estimate, or 1 where the family fixes it.")
     )
-    if (theta := getattr(fit, "theta", None)) is not None:
-        facts.append(fact("θ", theta, "The variance is mean + mean²/θ. Estimated by maximum likelihood."))
     return facts
 
 
@@ -88,7 +74,7 @@ def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
     facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
     if is_gaussian(fit) and fit.likelihood.maximum is not None:
         facts.append(fact("RSS", fit.likelihood.deviance, "The (weighted) residual sum of squares.", 5))
-    elif is_gaussian(fit) or hasattr(fit.model, "family"):
+    elif fit.mean and not fit.errors:
         facts.append(
             fact(
                 "Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.", 5
@@ -144,7 +130,3 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
             "Of the design in its own units. It does not limit the accuracy here.",
         ),
     )
-
-
-def by_likelihood(scene: Scene) -> bool:
-    return isinstance(scene.model, LinearModel) and scene.model.method == "ml" and is_gaussian(scene.fit)

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.inference.influence import mean_of
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, mean_of
 from engine.report.content import Points
 from engine.report.scene import Scene
 from engine.report.sweep import Sweep, categories_of
 from engine.table.categories import codes_among
-from engine.table.expressions import evaluate
 from engine.table.table import Table
 
 DODGE = 0.6  # the width over which colours stand side by side at one level
@@ -53,9 +51,7 @@ def placeable_rows(scene: Scene, positions: Integers) -> Rows | None:
     if not placeable.any():
         return None
     table = table.take(np.flatnonzero(placeable))
-    response = evaluate(fit.sample.response.node, table)
-    if trials := getattr(fit.model, "trials", None):
-        response = response / np.where(table[trials].values > 0, table[trials].values, np.nan)
+    response = fit.sample.response.values(table)
     response = np.where(np.isfinite(response), response, np.nan)
     return Rows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
 
@@ -102,10 +98,18 @@ def row_points(sweep: Sweep, rows: Rows, y: Floats, label: str = "", jitter: boo
     """One layer for each colour."""
     x = row_places(sweep, rows, jitter)
     if sweep.colour is None:
-        return [Points(x, y, rows.positions, label)]
+        return [Points("rows", x, y, rows.positions, label)]
     codes = group_codes(sweep, rows)
     members = (np.flatnonzero(codes == code) for code in range(len(sweep.groups)))
     return [
-        Points(x[inside], y[inside], rows.positions[inside], sweep.group_label(code), code)
+        Points(
+            "rows",
+            x[inside],
+            y[inside],
+            rows.positions[inside],
+            sweep.group_label(code),
+            code,
+            series=sweep.series(code),
+        )
         for code, inside in enumerate(members)
     ]

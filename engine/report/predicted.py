@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.inference.influence import mean_of
-from engine.inference.prediction import Predictions, extrapolated, no_limits_reason, weight_columns
+from engine.inference.prediction import Predictions, extrapolated, no_limits_reason
+from engine.models.fitted import mean_of
 from engine.problems import Notice, Refusal
 from engine.report.points import placeable_rows
 from engine.report.scale import original_scale
@@ -19,7 +19,7 @@ STATUSES = ("used", "excluded", "filtered out", "left out")
 
 
 def needed_columns(scene: Scene) -> tuple[str, ...]:
-    return (*mean_of(scene.fit).surface.columns, *weight_columns(scene.fit))
+    return (*mean_of(scene.fit).surface.columns, *scene.fit.model.weight_columns)
 
 
 def new_rows(scene: Scene) -> Table:

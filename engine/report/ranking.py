@@ -8,7 +8,7 @@ from engine.document import Analysis, Document
 from engine.document.store import FitStore
 from engine.inference.comparison import akaike_weights, common_rows
 from engine.inference.nesting import unlike_reason
-from engine.inference.statistics import criteria
+from engine.models.criteria import criteria
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.progress import checkpoint

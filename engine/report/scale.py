@@ -6,8 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.formula.spelling import display
-from engine.formula.tree import Apply, Label, Name, Node, Number
+from engine.formula.tree import Apply, Name, Node
 from engine.models.fitted import Fit
 
 _INVERSES: dict[str, Callable[[Floats], Floats]] = {
@@ -31,15 +30,7 @@ class Scale:
 
 
 def modelled_scale(fit: Fit) -> Scale:
-    node = fit.sample.response.node
-    if trials := getattr(fit.model, "trials", None):
-        return Scale(node, f"{display(node)} / {trials}")
-    if isinstance(node, Apply) and node.operation == "==" and isinstance(node.arguments[1], Label | Number):
-        outcome = (
-            node.arguments[1].text if isinstance(node.arguments[1], Label) else display(node.arguments[1])
-        )
-        return Scale(node, f"P({display(node.arguments[0])} = {outcome})")
-    return Scale(node, display(node))
+    return Scale(fit.sample.response.node, fit.sample.response.title)
 
 
 def original_scale(fit: Fit) -> Scale:

@@ -10,9 +10,11 @@ from engine.document.store import FitStore
 from engine.inference.result import Result
 from engine.lazy import lazy
 from engine.models.fitted import Fit
+from engine.models.registry import kind_of
 from engine.problems import Notice
 from engine.report.content import Axis, Choice, Entry, Figure, Page, Points, Toggle
 from engine.table.dataset import Dataset
+from engine.table.table import Table
 from engine.wording import count
 
 
@@ -52,10 +54,10 @@ class Settings:
 
     def _styled(self, figure: Figure) -> Figure:
         def text(part: str, default: str) -> str:
-            return str(self.settings.get(f"{figure.key}.{part}") or default)
+            return str(self.settings.get(f"{figure.id}.{part}") or default)
 
         def axis(name: str, given: Axis) -> Axis:
-            log = given.kind == "number" and self.flag(f"{figure.key}.{name}_log", given.log)
+            log = given.kind == "number" and self.flag(f"{figure.id}.{name}_log", given.log)
             limits = given.limits if log == given.log else None
             return replace(given, title=text(f"{name}_title", given.title), log=log, limits=limits)
 
@@ -78,6 +80,7 @@ class Scene(Settings):
         self.table = document.table
         self.analysis = document.analysis
         self.model = document.analysis.model
+        self.kind = kind_of(self.model)
         self.store = store or FitStore()
         self.result = self.store.result_for(document, self.model)
         self.fit = self.result.fit
@@ -122,12 +125,21 @@ def has_mean(fit: Fit) -> bool:
     return fit.mean is not None
 
 
+def has_rows(table: Table | None) -> bool:
+    return table is not None and table.n_rows > 0
+
+
+def always(_: object) -> bool:
+    return True
+
+
 @dataclass(frozen=True)
 class View:
-    tab: str
-    name: str  # a tab's main view has the tab's name
+    id: str  # see TABS
+    title: str
     build: Callable[[Scene], Page]
     applies: Callable[[Fit], bool] = has_mean
+    in_report: Callable[[Scene], bool] = lambda scene: False
 
 
 def import_notices(dataset: Dataset) -> tuple[Notice, ...]:

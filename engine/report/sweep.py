@@ -8,10 +8,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.tree import Name, names_in
-from engine.inference.influence import mean_of
-from engine.inference.prediction import weight_columns
-from engine.models.design.design import TermFit, offset_of
-from engine.models.fitted import Fit
+from engine.models.design.design import offset_of
+from engine.models.fitted import Fit, mean_of
 from engine.problems import Notice
 from engine.report.content import Axis, Control, Entry
 from engine.report.scene import Scene
@@ -41,6 +39,9 @@ class Sweep:
     @property
     def groups(self) -> tuple[str | None, ...]:
         return (None,) if self.colour is None else self.colour.levels
+
+    def series(self, index: int) -> str:
+        return self.groups[index] or ""
 
     def group_label(self, index: int) -> str:
         """For the legend, where a bare number or letter would not say what it is of."""
@@ -114,16 +115,16 @@ class Sweep:
 def categories_of(fit: Fit) -> set[str]:
     """The columns that the model uses as categories."""
     names = {column.name for column in fit.sample.table.columns if column.kind == "category"}
-    if isinstance(fit, TermFit):
+    if fit.design:
         names |= {f.source.name for f in fit.design.layout.factors if isinstance(f.source, Name)}
-    return names | set(filter(None, [getattr(fit.model, "group", None)]))
+    return names | set(fit.model.group_columns)
 
 
 def predictors_of(fit: Fit) -> list[str]:
     """Numbers first, then categories, then what only the offset reads."""
     categories = categories_of(fit)
     offset_only: set[str] = set()
-    if isinstance(fit, TermFit) and (offset := offset_of(fit.model)):
+    if fit.design and (offset := offset_of(fit.design.model)):
         in_terms = {
             name for term in fit.design.layout.terms.terms for node in term for name in names_in(node)
         }
@@ -159,7 +160,7 @@ def sweep_of(
     held = {
         name: _typical(other, name)
         for other in (*also, fit)
-        for name in (*predictors_of(other), *weight_columns(other))
+        for name in (*predictors_of(other), *other.model.weight_columns)
     }
     adjusted = tuple(name for name in others if colour is None or name != colour.name)
     notices: list[Notice] = []
@@ -167,7 +168,7 @@ def sweep_of(
         control, held[name] = _held_control(scene, held[name], name in categories, notices)
         controls.append(control)
     levels = as_category(x).levels if x is not None and x.name in categories else ()
-    usual = getattr(getattr(getattr(fit, "match", None), "curve", None), "log_x", False)
+    usual = scene.kind.log_x(fit)
     log = (
         x is not None
         and x.kind == "number"
@@ -198,7 +199,7 @@ def _typical(fit: Fit, name: str) -> Column:
     if name in categories_of(fit):
         category = as_category(column)
         return column.take(np.array([np.argmax(category.values == np.bincount(category.values).argmax())]))
-    whole = name in weight_columns(fit) or column.kind == "date"
+    whole = name in fit.model.weight_columns or column.kind == "date"
     value = np.quantile(column.values, 0.5, method="lower") if whole else column.values.mean()
     return Column(name, column.kind, np.array([value]))
 

@@ -6,11 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.parameters import Parameters
-from engine.inference.statistics import criteria, explained, is_gaussian, is_least_squares, sigmas
-from engine.models.curves.spec import CurveModel
-from engine.models.design.design import TermFit
-from engine.models.distributions.spec import DistributionModel
-from engine.models.fitted import Fit, Remark
+from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
+from engine.models.criteria import criteria
+from engine.models.fitted import Fit, Remark, design_of
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.prose.methods import interval_method
 from engine.report.scene import Scene
@@ -23,11 +21,11 @@ MOST_DIGITS = 12
 
 
 def grid(
-    title: str, headings: Iterable[Sequence[str]], rows: Iterable[Iterable[Cell]], caption: str = ""
+    id: str, title: str, headings: Iterable[Sequence[str]], rows: Iterable[Iterable[Cell]], caption: str = ""
 ) -> Grid:
     """A heading is its text, or that and its tooltip."""
     tops = tuple(Heading(heading) if isinstance(heading, str) else Heading(*heading) for heading in headings)
-    return Grid(title, tops, tuple(map(tuple, rows)), caption)
+    return Grid(id, title, tops, tuple(map(tuple, rows)), caption)
 
 
 def fact(label: str, value: float | None, tooltip: str, digits: int = 4) -> Fact:
@@ -89,9 +87,9 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         headings.insert(5, ("True", "The value from which these data were simulated."))
         for row, value in zip(rows, truth, strict=True):
             row.insert(5, Cell.of(value))
-    if isinstance(scene.model, DistributionModel):  # a scale or shape of zero is no hypothesis
+    if not scene.kind.tests_zero:
         headings, rows = headings[:5], [row[:5] for row in rows]
-    return grid(title, headings, rows)
+    return grid("estimates", title, headings, rows)
 
 
 def parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cell]:
@@ -116,8 +114,9 @@ def limit_cell(value: float, digits: int = 4) -> Cell:
     return Cell.of(value, digits, "The data set no limit on this side." if np.isinf(value) else "")
 
 
-def matrix_grid(title: str, names: Sequence[str], matrix: Floats, caption: str = "") -> Grid:
+def matrix_grid(id: str, title: str, names: Sequence[str], matrix: Floats, caption: str = "") -> Grid:
     return grid(
+        id,
         title,
         ["", *names],
         ([Cell(name), *map(Cell.of, row)] for name, row in zip(names, matrix, strict=True)),
@@ -152,9 +151,9 @@ def likelihood_cell(value: float | None) -> Cell:
 def key_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     facts = [fact("n", fit.sample.n, f"{scene.rows_summary()}.")]
-    if isinstance(fit, TermFit) and is_least_squares(fit):
+    if is_least_squares(fit):
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
-    facts += curve_r2_facts(fit)
+    facts += scene.kind.key_facts(fit)
     if is_gaussian(fit):
         facts.append(
             fact("σ", sigmas(fit)[0], "The residual standard deviation, sqrt(RSS / residual df).", 3)
@@ -164,29 +163,17 @@ def key_facts(scene: Scene) -> list[Fact]:
         for index, (name, value) in enumerate(zip(errors.names, errors.values, strict=True)):
             shown = np.inf if errors.remarks.get(index) == Remark.INFINITE else value
             facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
-    elif getattr(fit.model, "family", None):
+    elif fit.mean:
         facts.append(
             fact("Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.")
         )
     return facts
 
 
-def r2_fact(fit: TermFit, r2: float) -> Fact:
-    about = "its mean" if fit.design.layout.terms.intercept else "zero (the model has no intercept)"
+def r2_fact(fit: Fit, r2: float) -> Fact:
+    about = "its mean" if design_of(fit).layout.terms.intercept else "zero (the model has no intercept)"
     meaning = f"The share of the response's variation about {about} that the model accounts for."
     return fact("R²", r2, meaning, r2_digits(r2))
-
-
-def curve_r2_facts(fit: Fit) -> list[Fact]:
-    total = fit.likelihood.null_deviance() if isinstance(fit.model, CurveModel) else np.nan
-    if not total > 0:
-        return []
-    r2 = 1 - fit.likelihood.deviance / total
-    meaning = (
-        "1 - RSS / the sum of squares about the mean. A wrong curve can have a high R² too, "
-        "so judge by the residuals and AICc."
-    )
-    return [fact("R²", r2, meaning, r2_digits(r2))]
 
 
 def r2_digits(r2: float) -> int:

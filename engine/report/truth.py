@@ -1,16 +1,12 @@
 """The true relationship behind simulated data, beside its estimate."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from engine.arrays import Floats
 from engine.document import Truth
 from engine.formula.parser import parse_equation
 from engine.formula.tree import Node, Number, substitute
-from engine.models.curves.spec import CurveModel
 from engine.models.fitting import fit_model
-from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.report.scale import original_scale
 from engine.report.scene import Scene
@@ -38,10 +34,7 @@ def true_values(scene: Scene) -> Floats | None:
         noiseless = sample.table.with_column(
             Column.of_numbers(sample.response.name, evaluate(found[1], sample.table))
         )
-        exact = scene.model
-        if isinstance(exact, LinearModel | CurveModel):
-            exact = replace(exact, errors="normal")  # the others need some scatter
-        fit = fit_model(noiseless, exact)
+        fit = fit_model(noiseless, scene.model.with_normal_errors())  # the others need some scatter
     except Refusal:
         return None
     y = fit.sample.y

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.distributions.library import NORMAL, Distribution
+from engine.models.distributions.report.pictures import steps
 from engine.problems import Refusal
 from engine.report.content import (
     Axis,
@@ -21,7 +22,6 @@ from engine.report.content import (
     Rule,
 )
 from engine.report.tables import fact
-from engine.report.views.likelihoods.pictures import steps
 from engine.simulation.approximation import Approximation, approximate
 from engine.simulation.calculator import Answer, Calculator
 from engine.wording import number
@@ -36,13 +36,13 @@ def calculator_page(calculator: Calculator) -> Page:
         normal = approximate(distribution, values)
         x = _places(distribution, values, answer, normal)
         blocks: list[Block] = [
-            Paragraph(answer.text, headline=True),
-            Facts("", _facts(distribution, values, answer)),
+            Paragraph("answer", answer.text, headline=True),
+            Facts("statistics", "", _facts(distribution, values, answer)),
             _density(distribution, values, answer, x, normal),
             _cumulative(distribution, values, answer, x, normal),
         ]
     if normal:
-        blocks.append(Paragraph(_approximation_text(normal)))
+        blocks.append(Paragraph("approximation", _approximation_text(normal)))
     return calculator.settings.styled(Page(tuple(blocks)))
 
 
@@ -95,16 +95,19 @@ def _density(
     layers: list[Layer]
     if distribution.discrete:
         edges = np.append(x, 2 * x[-1] - x[-2]) - (x[1] - x[0]) / 2
-        layers = [Bars(edges, y * ~shaded, "", "muted"), Bars(edges, y * shaded, distribution.title, 0)]
+        layers = [
+            Bars("outside", edges, y * ~shaded, "", "muted"),
+            Bars("inside", edges, y * shaded, distribution.title, 0),
+        ]
     else:
-        layers = [Band(x[shaded], 0 * x[shaded], y[shaded])] if shaded.any() else []
-        layers.append(Line(x, y, distribution.title))
+        layers = [Band("inside", x[shaded], 0 * x[shaded], y[shaded])] if shaded.any() else []
+        layers.append(Line("density", x, y, distribution.title))
     # A density with a pole must not flatten the rest.
     top = min(np.nanmax(y), 3 * np.nanquantile(y, 0.98)) if not distribution.discrete else y.max()
     if normal:
         smooth = np.linspace(x[0], x[-1], _PLACES)
         heights = NORMAL.density(smooth, normal.mean, normal.sd)
-        layers.append(Line(smooth, heights, _normal_label(normal), 1, "dashed"))
+        layers.append(Line("normal", smooth, heights, _normal_label(normal), 1, "dashed"))
         top = max(top, heights.max())
     title = "Probability" if distribution.discrete else "Density"
     return Figure("density", title, Axis("x"), Axis(title, limits=(0.0, 1.08 * top or 1.0)), tuple(layers))
@@ -115,13 +118,15 @@ def _cumulative(
 ) -> Figure:
     y, title = distribution.probability(x, *values), distribution.title
     across, up = steps(x, y, y[0]) if distribution.discrete else (x, y)
-    layers: list[Layer] = [Line(across, up, title)]
+    layers: list[Layer] = [Line("cdf", across, up, title)]
     if normal:
         smooth = np.linspace(x[0], x[-1], _PLACES)
-        layers.append(Line(smooth, NORMAL.probability(smooth, normal.mean, normal.sd), "Normal", 1, "dashed"))
-        layers.append(Rule("x", normal.at, "Largest error", "muted", "dotted"))
+        layers.append(
+            Line("normal", smooth, NORMAL.probability(smooth, normal.mean, normal.sd), "Normal", 1, "dashed")
+        )
+        layers.append(Rule("largest-error", "x", normal.at, "Largest error", "muted", "dotted"))
     if len(ends := np.array([end for end in _ends(answer) if x[0] <= end <= x[-1]])):
-        layers.append(Points(ends, distribution.probability(ends, *values), None, "", "ink"))
+        layers.append(Points("ends", ends, distribution.probability(ends, *values), None, "", "ink"))
     return Figure("cumulative", "Cumulative", Axis("x"), Axis("P(X ≤ x)"), tuple(layers))
 
 

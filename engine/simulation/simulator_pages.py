@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.inference.tails import chi_squared_density, chi_squared_quantile
 from engine.models.distributions.library import NORMAL
+from engine.models.distributions.report.pictures import bars
 from engine.problems import Notice
 from engine.report.content import (
     Axis,
@@ -25,7 +26,6 @@ from engine.report.content import (
 from engine.report.scene import Scene
 from engine.report.tables import fact
 from engine.report.views.fit import fit_page
-from engine.report.views.likelihoods.pictures import bars
 from engine.simulation.experiment import Experiment
 from engine.simulation.repeats import REPEATS, Repeats, repeat
 from engine.simulation.simulator import Simulator
@@ -53,7 +53,7 @@ def _unselectable(layer: Layer) -> Layer:
 
 def _headline(experiment: Experiment) -> Paragraph:
     values = ", ".join(f"{name} = {value:g}" for name, value in experiment.truth.parameters)
-    return Paragraph(f"Truth: {experiment.equation}, with {values}", headline=True)
+    return Paragraph("truth", f"Truth: {experiment.equation}, with {values}", headline=True)
 
 
 def repeats_page(simulator: Simulator) -> Page:
@@ -62,7 +62,7 @@ def repeats_page(simulator: Simulator) -> Page:
     critical = chi_squared_quantile(experiment.level, 1)
     blocks = (
         _headline(experiment),
-        Facts("", _facts(experiment, repeats, critical)),
+        Facts("statistics", "", _facts(experiment, repeats, critical)),
         _spread(repeats, name),
         _ratios(repeats, name, critical),
         _intervals(repeats, name, experiment.level),
@@ -96,11 +96,13 @@ def _intervals(repeats: Repeats, name: str, level: float) -> Figure:
     estimates, margins = repeats.estimates[shown], repeats.critical * repeats.errors[shown]
     covered, x = repeats.covered, np.arange(1.0, len(estimates) + 1)
     layers: list[Layer] = [
-        Whiskers(x[rows], (estimates - margins)[rows], (estimates + margins)[rows], label, colour)
-        for colour, (label, rows) in enumerate((("Covers", covered[shown]), ("Misses", ~covered[shown])))
+        Whiskers(outcome, x[rows], (estimates - margins)[rows], (estimates + margins)[rows], label, colour)
+        for colour, (outcome, label, rows) in enumerate(
+            (("covers", "Covers", covered[shown]), ("misses", "Misses", ~covered[shown]))
+        )
         if rows.any()
     ]
-    layers.append(Rule("y", repeats.truth, "True value", "ink", "solid"))
+    layers.append(Rule("truth", "y", repeats.truth, "True value", "ink", "solid"))
     title = f"{percent(level)} intervals: {covered.sum():,} of {len(covered):,} cover the truth"
     return Figure("intervals", title, Axis(f"The first {len(x)} repeats"), Axis(name), tuple(layers))
 
@@ -109,7 +111,7 @@ def _spread(repeats: Repeats, name: str) -> Figure:
     x = repeats.truth + repeats.predicted_sd * np.linspace(-4, 4, 161)
     layers = (
         replace(bars(np.sort(repeats.estimates)), label="Estimates"),
-        Line(x, NORMAL.density(x, repeats.truth, repeats.predicted_sd), "Fisher prediction"),
+        Line("predicted", x, NORMAL.density(x, repeats.truth, repeats.predicted_sd), "Fisher prediction"),
     )
     return Figure("spread", "Spread of the estimates", Axis(name), Axis("Density"), layers)
 
@@ -119,9 +121,9 @@ def _ratios(repeats: Repeats, name: str, critical: float) -> Figure:
     heights = np.histogram(repeats.ratios, edges)[0] / len(repeats.ratios) / np.diff(edges)
     x = np.linspace(0.02, edges[-1], 300)
     layers = (
-        Bars(edges, heights, "Λ", "muted"),
-        Line(x, chi_squared_density(x, 1), "χ², 1 df"),
-        Rule("x", critical, "Critical value", 1, "dotted"),
+        Bars("histogram", edges, heights, "Λ", "muted"),
+        Line("density", x, chi_squared_density(x, 1), "χ², 1 df"),
+        Rule("critical", "x", critical, "Critical value", 1, "dotted"),
     )
     title = f"Λ under the null, {name} = {repeats.truth:g}"
     return Figure("ratios", title, Axis("Λ"), Axis("Density", limits=(0.0, 1.1 * max(heights[0], 1))), layers)

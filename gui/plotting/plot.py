@@ -269,7 +269,7 @@ class Plot(GraphicsView):
 
 
 def _identity(figure: Figure) -> tuple[object, ...]:
-    return figure.key, figure.x.log, figure.y.log
+    return figure.id, figure.x.log, figure.y.log
 
 
 def _titles(figure: Figure) -> tuple[str, str]:

@@ -68,7 +68,7 @@ def _add_model(controller: Controller, name: str, spec: type[Model], example: Ex
         taken = any(analysis.name == name for analysis in document.analyses)
         model = convert(spec, document.analysis.model, document.table)
         return replace(
-            document.add(Analysis(document.unused_name(name) if taken else name, model)), view="Fit"
+            document.add(Analysis(document.unused_name(name) if taken else name, model)), view="fit"
         )
 
     if controller.document is None:

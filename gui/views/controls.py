@@ -13,6 +13,7 @@ from gui.views.flow import Flow
 from gui.widgets import Label, literal, tooltip
 
 SimpleControl = Choice | Toggle | Entry
+Views = tuple[tuple[str, str], ...]  # ids and titles
 WIDEST_CHOICE = 24  # characters
 
 
@@ -65,10 +66,10 @@ class ControlStrip(Flow):
     def __init__(self, controller: Controller) -> None:
         super().__init__(16, 6)
         self._controller = controller
-        self._switches: dict[tuple[str, ...], Segments] = {}
+        self._switches: dict[Views, Segments] = {}
         self.views: dict[tuple[type, str], ControlView] = {}
 
-    def show_controls(self, views: tuple[str, ...], view: str, controls: Sequence[SimpleControl]) -> None:
+    def show_controls(self, views: Views, view: str, controls: Sequence[SimpleControl]) -> None:
         widgets: list[QWidget] = [self._switch(views, view)] if len(views) > 1 else []
         for control in controls:
             key = type(control), control.key
@@ -79,9 +80,9 @@ class ControlStrip(Flow):
         self.arrange(widgets)
         self.setVisible(bool(widgets))
 
-    def _switch(self, views: tuple[str, ...], view: str) -> Segments:
+    def _switch(self, views: Views, view: str) -> Segments:
         if views not in self._switches:
-            switch = self._switches[views] = Segments([(name, name, "") for name in views])
+            switch = self._switches[views] = Segments([(each, title, "") for each, title in views])
             switch.setAccessibleName("Sub-views")
             switch.chosen.connect(self._controller.set_view)
             for button in switch.buttons.values():

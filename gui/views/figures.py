@@ -184,9 +184,7 @@ class FigureView(QWidget):
     def _add_style_actions(self, menu: QMenu) -> None:
         for name, axis in (("x", self.figure.x), ("y", self.figure.y)):
             label = f"{'Linear' if axis.log else 'Logarithmic'} {name} axis"
-            store = partial(
-                self._controller.set_setting, label, f"{self.figure.key}.{name}_log", not axis.log
-            )
+            store = partial(self._controller.set_setting, label, f"{self.figure.id}.{name}_log", not axis.log)
             toggle = _add(menu, f"Logarithmic {name} axis", store)
             toggle.setCheckable(True)
             toggle.setChecked(axis.log)

@@ -32,7 +32,7 @@ _TEXT, _ALIGNMENT, _TIP = Role.DisplayRole.value, Role.TextAlignmentRole.value, 
 class GridModel(QAbstractTableModel):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
-        self.grid = Grid("", (), ())
+        self.grid = Grid("empty", "", (), ())
         self.numeric: list[bool] = []
 
     def show_grid(self, grid: Grid) -> None:

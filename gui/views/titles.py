@@ -13,7 +13,7 @@ Button = QDialogButtonBox.StandardButton
 class TitlesDialog(QDialog):
     def __init__(self, controller: Controller, figure: Figure, field: str, parent: QWidget) -> None:
         super().__init__(parent)
-        self._controller, self._key = controller, figure.key
+        self._controller, self._key = controller, figure.id
         self._titles = {"title": figure.title, "x_title": figure.x.title, "y_title": figure.y.title}
         self.fields = {name: QLineEdit(text) for name, text in self._titles.items()}
         self.setWindowTitle("Edit titles")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, QTimer, S
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
 from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QTabBar, QVBoxLayout, QWidget
 
-from engine.report.content import TABS, NewRows, Page
+from engine.report.content import TABS, NewRows, Page, tab_of
 from gui import theme
 from gui.controller import Controller
 from gui.views.controls import ControlStrip
@@ -53,13 +53,12 @@ class Workspace(QWidget):
         super().__init__()
         self._controller = controller
         self._page, self._view = BLANK, ""
-        self._tab_of = {tab: tab for tab in TABS}
         self._dim_timer = QTimer(self, singleShot=True, interval=DIM_DELAY_MS)
         self._dim_timer.timeout.connect(self._dim)
         self.tabs = QTabBar(drawBase=False, expanding=False)
         self.tabs.setAccessibleName("Views")
-        for tab in TABS:
-            self.tabs.addTab(tab)
+        for title in TABS.values():
+            self.tabs.addTab(title)
         self.status = Label()
         self.controls = ControlStrip(controller)
         self.refusal, self.warnings, self.remarks = NoticeBar(), NoticeBar(), NoticeBar()
@@ -133,8 +132,8 @@ class Workspace(QWidget):
 
     def _choose_tab(self, index: int) -> None:
         document = self._controller.document
-        if document is not None and self._tab_of.get(document.view) != TABS[index]:
-            self._controller.set_view(TABS[index])
+        if document is not None and tab_of(document.view) != (tab := list(TABS)[index]):
+            self._controller.set_view(tab)
 
     def _forget(self) -> None:
         self._show_page(BLANK, "")
@@ -146,12 +145,10 @@ class Workspace(QWidget):
             return
         shown = results.shown
         fresh = shown is not None and not results.stale
-        if shown is not None:
-            self._tab_of |= {view: tab for tab, view in shown.views}
         view = shown.view if shown is not None and fresh else document.view
-        tab = self._tab_of.get(view, TABS[self.tabs.currentIndex()])
+        tab = tab_of(view)
         with QSignalBlocker(self.tabs):
-            self.tabs.setCurrentIndex(TABS.index(tab))
+            self.tabs.setCurrentIndex(list(TABS).index(tab))
         if shown is not None and fresh:
             self._dim_timer.stop()
             self.refusal.show_notices(())
@@ -161,7 +158,7 @@ class Workspace(QWidget):
             self.page_changed.emit()
         elif results.refusal is not None:
             self._dim_timer.stop()
-            if shown is None or self._tab_of.get(shown.view) != tab or shown.page is not self._page:
+            if shown is None or tab_of(shown.view) != tab or shown.page is not self._page:
                 self._show_page(BLANK, view)  # another tab's page would only puzzle
             self._dim()
             self.scroller.verticalScrollBar().setValue(0)
@@ -180,9 +177,8 @@ class Workspace(QWidget):
 
     def _show_page(self, page: Page, view: str) -> None:
         shown = self._controller.results.shown
-        siblings = tuple(
-            name for tab, name in (shown.views if shown else ()) if tab == self._tab_of.get(view)
-        )
+        titles = shown.views if shown else {}
+        siblings = tuple((each, title) for each, title in titles.items() if tab_of(each) == tab_of(view))
         if view != self._view:
             self.scroller.verticalScrollBar().setValue(0)
         self._page, self._view = page, view

@@ -66,7 +66,7 @@ def _time_ours(application, x, y):
 
     def first_picture():
         plot.put_away()
-        plot.show_figure(Figure("f", "", Axis("x"), Axis("y"), (Points(x, y, np.arange(ROWS)),)))
+        plot.show_figure(Figure("f", "", Axis("x"), Axis("y"), (Points("rows", x, y, np.arange(ROWS)),)))
         finish()
 
     first, _ = best_time(first_picture)

@@ -78,7 +78,7 @@ def small_table(user, path):
     watch(user, partial(user.window.files.open_path, path))
     for tab in TABS:
         watch(user, partial(controller.set_view, tab))
-    for tab in ("Fit", "Residuals"):
+    for tab in ("fit", "residuals"):
         watch(user, partial(controller.set_view, tab))
         changes = [partial(controller.change_model, "", formula=f"y ~ x{index} + x19") for index in range(9)]
         seconds = median(watch(user, change)[0] for change in changes)
@@ -100,7 +100,7 @@ def large_table(user, path):
 
     yield timed("loading", partial(window.files.open_path, path))
     yield timed("fitting", partial(controller.change_model, "", formula=ALL_PREDICTORS))
-    views = [view for _, view in controller.results.shown.views]
+    views = list(controller.results.shown.views)
     worst = max(
         (timed(view, partial(controller.set_view, view)) for view in views), key=lambda each: each.ours
     )
@@ -108,7 +108,7 @@ def large_table(user, path):
     yield Result(
         "Peak memory beyond idle, from file to all views", megabytes("VmHWM") - idle, target=680, unit="MB"
     )
-    watch(user, lambda: (controller.set_view("Fit"), window.commands.table.trigger()))
+    watch(user, lambda: (controller.set_view("fit"), window.commands.table.trigger()))
     yield timed("sorting", partial(window.workbench.table.horizontalHeader().sectionClicked.emit, 3))
     yield timed("selecting", partial(controller.select, np.arange(0, 1_000_000, 3)))
     yield timed("excluding", window.commands.data.exclude.trigger)

@@ -12,7 +12,7 @@ from gui.export.actions import ExportActions
 from gui.views.workspace import Workspace
 from tests.gui import sample_pages
 
-VIEWS = (*((tab, tab) for tab in TABS), ("Fit", "Linearization"))
+VIEWS = TABS | {"fit.linearization": "Linearization"}
 LEFT = Qt.MouseButton.LeftButton
 
 

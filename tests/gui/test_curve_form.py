@@ -146,7 +146,7 @@ def test_a_suggestion_is_adopted_with_a_click(bench):
     cards = [card for card in bench.workspace.findChildren(CardView) if card.isVisible()]
     title = "Exponential decay to a plateau"
     bench.press(next(card for card in cards if card.accessibleName() == title))
-    assert (bench.controller.document.view, bench.form.library.title) == ("Fit", title)
+    assert (bench.controller.document.view, bench.form.library.title) == ("fit", title)
 
 
 def open_assay(user, tmp_path, logarithms):

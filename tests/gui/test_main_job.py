@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 import resources
 from engine.examples import EXAMPLES
-from engine.report.content import TABS, Line
+from engine.report.content import TABS, Line, tab_of
 from gui.panels.model.kinds import KINDS
 
 CONTROLS = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit, QTabBar)
@@ -93,9 +93,13 @@ def test_every_view_of_every_example(user, example):
     user.press(example.title)
     for row in range(len(user.controller.document.analyses)):
         user.choose_model(row)
-        for tab in TABS:
+        for tab in TABS.values():
             user.tab(tab)
-            for view in [view for home, view in user.controller.results.shown.views if home == tab][1:]:
+            for view in [
+                title
+                for view, title in user.controller.results.shown.views.items()
+                if TABS[tab_of(view)] == tab
+            ][1:]:
                 user.press(view, user.workspace.controls)
                 assert user.workspace.current
             assert user.workspace.current
@@ -201,7 +205,7 @@ def test_every_control_has_a_name_and_a_way_in_by_keyboard(user, kind):
     user.press("Tips")
     user.press(kind, user.dock.kinds)
     user.press("More options")
-    for tab in TABS:
+    for tab in TABS.values():
         user.tab(tab)
         for control in user.window.workbench.findChildren(QWidget) + user.dock.findChildren(QWidget):
             inner = isinstance(control.parent(), QComboBox | QLineEdit | QAbstractItemView | QTabBar)

@@ -23,7 +23,7 @@ from tests.gui.stage import LEFT, Stage
 
 
 def scatter(x, y, **axes):
-    points = c.Points(np.array(x, float), np.array(y, float), np.arange(len(x)))
+    points = c.Points("rows", np.array(x, float), np.array(y, float), np.arange(len(x)))
     return c.Figure("f", "", axes.get("across", c.Axis("x")), axes.get("up", c.Axis("y")), (points,))
 
 
@@ -66,7 +66,13 @@ def test_ticks_are_round_and_plainly_named(axis, span, labels):
 )
 def test_any_values_are_drawn_within_distinct_ticks(qapp, values, axis):
     v = np.array(values)
-    layers = (c.Points(v, v), c.Line(v, v), c.Band(v, -v, v), c.Whiskers(v, -v, v), c.Bars(np.r_[0, v], v))
+    layers = (
+        c.Points("rows", v, v),
+        c.Line("fit", v, v),
+        c.Band("band", v, -v, v),
+        c.Whiskers("bars", v, -v, v),
+        c.Bars("histogram", np.r_[0, v], v),
+    )
     figure = c.Figure("f", "", axis, axis, layers)
     assert not Picture(figure, PictureSize(dpi=30)).image().isNull()
     low, high = Drawing(figure).home[0]
@@ -87,7 +93,10 @@ def test_density_counts_agree_with_numpy(qapp):
 
 @pytest.mark.parametrize("entries", [1, 12, 300])
 def test_the_legend_covers_no_data_and_leaves_room_for_it(qapp, entries):
-    layers = tuple(c.Points(np.ones(1), np.ones(1), label=f"Group {i}", colour=i) for i in range(entries))
+    layers = tuple(
+        c.Points("rows", np.ones(1), np.ones(1), label=f"Group {i}", colour=i, series=str(i))
+        for i in range(entries)
+    )
     figure = c.Figure("f", "Title", c.Axis("x"), c.Axis("y"), layers)
     frame = PlotFrame(figure, Style.of_print(), QRectF(0, 0, 340, 240), Drawing(figure).home)
     assert max(entry.box.bottom() for entry in frame.legend) <= frame.view.rect.top()
@@ -148,7 +157,7 @@ def test_zoom_survives_a_refit_and_is_reset(stage):
 def test_zoom_is_dropped_when_the_axes_show_something_else(stage):
     stage.qtbot.keyClick(stage.plot, Qt.Key.Key_Plus)
     assert stage.plot.navigator.zoomed
-    stage.make_page = lambda _: c.Page((replace(scatter([1, 2], [3, 4]), key="fit"),))
+    stage.make_page = lambda _: c.Page((replace(scatter([1, 2], [3, 4]), id="fit"),))
     stage.controller.exclude(np.array([1]))
     stage.settle()
     assert not stage.plot.navigator.zoomed
@@ -178,7 +187,10 @@ def test_a_lone_outlier_among_a_million_points_is_seen_and_clicked(qtbot, monkey
 
 def test_a_band_through_zero_does_not_stretch_a_log_axis():
     x, up = np.arange(3.0), c.Axis("y", log=True)
-    layers = (c.Points(x, np.array([1.0, 5, 10])), c.Band(x, np.array([-1, 1e-9, 4]), np.array([2.0, 6, 10])))
+    layers = (
+        c.Points("rows", x, np.array([1.0, 5, 10])),
+        c.Band("band", x, np.array([-1, 1e-9, 4]), np.array([2.0, 6, 10])),
+    )
     assert Drawing(c.Figure("f", "", c.Axis("x"), up, layers)).home[1] == pytest.approx((-0.04, 1.04))
 
 

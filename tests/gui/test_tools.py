@@ -27,7 +27,7 @@ class ToolUser(User):
         return {view.name.text(): view.value.text() for view in views}
 
     def figures(self):
-        return {view.figure.key: view for view in self.front.blocks.views if isinstance(view, FigureView)}
+        return {view.figure.id: view for view in self.front.blocks.views if isinstance(view, FigureView)}
 
 
 @pytest.fixture

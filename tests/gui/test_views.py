@@ -19,9 +19,9 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 
 
 def page_of(document):
-    if document.view == "Predict":
+    if document.view == "predict":
         return sample.predict_page(document.analysis.new_rows)
-    return {"Summary": sample.tables_page, "Residuals": sample.axes_page}.get(
+    return {"summary": sample.tables_page, "residuals": sample.axes_page}.get(
         document.view, sample.fit_page
     )()
 
@@ -49,7 +49,7 @@ def texts(stage):
 
 def test_tabs_and_sub_views_choose_the_view(stage):
     press(stage, "Linearization")
-    assert (stage.controller.document.view, stage.workspace.tabs.currentIndex()) == ("Linearization", 0)
+    assert (stage.controller.document.view, stage.workspace.tabs.currentIndex()) == ("fit.linearization", 0)
     go_to(stage, 3)
     assert [view.figure.title for view in stage.workspace.figures] == ["Dates", "Logs", "Levels", "Bars"]
     assert not stage.workspace.grids
@@ -97,8 +97,8 @@ def test_a_slow_refit_fades_the_page_but_not_at_once(stage):
 
 def test_a_refusal_appears_in_place_with_its_remedy(stage):
     def refuse(document):
-        if document.view != "Summary":
-            raise Refusal("No column <b>x.", Remedy("Look elsewhere", view="Summary"))
+        if document.view != "summary":
+            raise Refusal("No column <b>x.", Remedy("Look elsewhere", view="summary"))
         return page_of(document)
 
     stage.make_page = refuse
@@ -133,7 +133,7 @@ def test_grids_align_explain_and_scroll(stage):
 def test_a_card_applies_its_remedy(stage):
     go_to(stage, 1)
     stage.qtbot.mouseClick(stage.workspace.findChild(CardView), LEFT)
-    assert stage.controller.document.view == "Fit"
+    assert stage.controller.document.view == "fit"
 
 
 def new_rows(stage):
@@ -205,11 +205,11 @@ def test_cells_without_headings_are_pasted_at_the_current_cell(stage):
 def test_every_view_of_the_examples_is_drawn_within_the_window(qtbot, monkeypatch, example):
     stage = Stage(qtbot, monkeypatch, document=example.document())
     workspace, results = stage.workspace, stage.controller.results
-    for tab, view in results.shown.views:
+    for view in results.shown.views:
         stage.controller.set_view(view)
         stage.settle()
         assert workspace.current, (view, results.refusal)
-        assert workspace.tabs.tabText(workspace.tabs.currentIndex()) == tab
+        assert workspace.tabs.tabText(workspace.tabs.currentIndex()) == c.TABS[c.tab_of(view)]
         figures = [block for block in results.shown.page.blocks if isinstance(block, c.Figure)]
         assert [each.figure for each in workspace.figures] == figures
         for block in workspace.blocks.views:

@@ -120,7 +120,7 @@ class User:
 
     def tab(self, name, sub_view=None):
         tabs = self.workspace.tabs
-        self.click(tabs, tabs.tabRect(TABS.index(name)).center())
+        self.click(tabs, tabs.tabRect(list(TABS.values()).index(name)).center())
         if sub_view:
             self.press(sub_view, self.workspace.controls)
 

@@ -4,7 +4,14 @@ from engine.arrays import Mask
 from engine.models.curves import conversion
 from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_curve
+from engine.models.curves.nesting import constant, curve_nesting
+from engine.models.curves.report import groups, prose, starts, suggestions
+from engine.models.curves.report.summary import r2_facts, summary
 from engine.models.curves.spec import CurveModel
+from engine.models.errors.report import residuals
+from engine.models.errors.report.checks import few_rows, simpler_errors, student_remedy
+from engine.models.errors.report.prose import describe
+from engine.models.errors.report.summary import error_data
 from engine.models.kind import ModelKind
 from engine.table.table import Table
 
@@ -14,4 +21,23 @@ def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     return fit if model.errors == "normal" else curve_with_errors(fit)
 
 
-KIND = ModelKind(fit=_fit, variables=conversion.variables, convert=conversion.convert)
+KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
+    fit=_fit,
+    variables=conversion.variables,
+    convert=conversion.convert,
+    nesting=curve_nesting,
+    null_model=constant,
+    special_cases=simpler_errors,
+    f_test=lambda fit: "approximate" if fit.mean.dispersion_estimated and not fit.errors else "none",
+    checks=few_rows,
+    remedies={"heavy-tails": student_remedy},
+    describe=lambda fit: describe("Nonlinear model", fit),
+    equation=prose.equation,
+    reading=prose.reading,
+    methods=prose.methods,
+    key_facts=r2_facts,
+    summary=summary,
+    log_x=lambda fit: fit.match is not None and fit.match.curve.log_x,
+    views=(*starts.VIEWS, *suggestions.VIEWS, *groups.VIEWS, *residuals.VIEWS),
+    data=error_data,
+)

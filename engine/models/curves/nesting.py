@@ -1,4 +1,4 @@
-"""Whether one model is a special case of another, where either is a curve. The check is numerical.
+"""Whether one model is a special case of a curve. The check is numerical.
 
 The larger model is fitted to the smaller one's fitted values. It contains the smaller one if it reproduces
 them exactly, and can follow them when the smaller one's parameters change.
@@ -9,31 +9,19 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.formula.spelling import spell, unused_name
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.identifiability import determine
 from engine.models.curves.problem import Problem, Rows, spread_places
 from engine.models.curves.solver import Solution, solve
 from engine.models.curves.starts import find_start
-from engine.models.fitted import Fit, Mean, Nesting
+from engine.models.families import Nesting
+from engine.models.fitted import Fit, Mean, mean_of
+from engine.models.spec import Model
 from engine.table.table import Table
 
 _ROWS = 400  # of each group
 _ORDER: tuple[Nesting, ...] = ("regular", "boundary", "irregular", "none")
-
-
-def curve_nesting(full: Fit, reduced: Fit) -> Nesting:
-    """For two fits of the same response, rows and weights."""
-    if full.mean is None or reduced.mean is None or not _same_errors(full.mean, reduced.mean):
-        return "none"
-    with np.errstate(all="ignore"):
-        if isinstance(full, CurveFit):
-            return _within_curve(full, reduced, reduced.mean)
-        return _within_terms(full, full.mean, reduced, reduced.mean)
-
-
-def _same_errors(one: Mean, other: Mean) -> bool:
-    same_variance = one.family.name == other.family.name and one.family.variance is other.family.variance
-    return same_variance and one.dispersion_estimated == other.dispersion_estimated
 
 
 def _tangents(mean: Mean, table: Table, places: Integers) -> Floats:
@@ -49,19 +37,9 @@ def _spans(basis: Floats, vectors: Floats) -> bool:
     return bool((np.linalg.norm(missed, axis=0) <= 1e-5 * np.linalg.norm(vectors, axis=0)).all())
 
 
-def _within_terms(full: Fit, larger: Mean, reduced: Fit, smaller: Mean) -> Nesting:
-    places = spread_places(full.sample.n, max(10 * _ROWS, 4 * full.estimates.rank))
-    basis = larger.surface.gradient(full.sample.table.take(places))
-    fitted = smaller.fitted[places]
-    predictor = larger.link.predictor(fitted)
-    moves = _tangents(smaller, reduced.sample.table, places) / larger.link.slope(predictor, fitted)[:, None]
-    # The difference of the predictors cancels any offset. Adding a move keeps it from being mere rounding.
-    shift = predictor - larger.predictor[places] + 1e-6 * np.abs(predictor).max() * basis[:, :1].sum(axis=1)
-    inside = _spans(basis, np.column_stack([moves, shift]))
-    return "regular" if inside and full.estimates.rank > reduced.estimates.rank else "none"
-
-
-def _within_curve(full: CurveFit, reduced: Fit, smaller: Mean) -> Nesting:
+@np.errstate(all="ignore")
+def curve_nesting(full: CurveFit, reduced: Fit) -> Nesting:
+    smaller = mean_of(reduced)
     if np.count_nonzero(full.problem.free) <= reduced.estimates.rank:
         return "none"
     codes = full.layout.codes(full.sample.table)
@@ -114,3 +92,10 @@ def _judge(full: CurveFit, problem: Problem, imitation: Solution, places: Intege
     edges = np.flatnonzero(problem.free & (room <= 1e-9 * np.sqrt(size)))
     n_edges = sum(not _spans(moves, jacobian[:, [index]]) for index in edges)
     return _ORDER[min(n_edges, 2)]
+
+
+def constant(fit: CurveFit) -> Model:
+    columns = fit.sample.table.names
+    name = unused_name("mean", columns) if "mean" in columns else "mean"
+    formula = f"{spell(fit.sample.response.node)} = {name}"
+    return replace(fit.model, formula=formula, parameters=(), group=None, derived=())

@@ -7,6 +7,7 @@ from typing import Any, Self
 from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_equation
 from engine.formula.rewriting import respelled
+from engine.formula.tree import names_in
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, column, marked, pair_tuple
 from engine.models.parameters import ParameterModel
@@ -53,6 +54,11 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
         if self.errors != "normal" and self.weighting != "relative":
             message = "Known SDs, and weights from the fitted values, need normal errors."
             raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
+
+    def reduced_to(self, text: str) -> Self | None:
+        if is_formula(text):
+            return None
+        return replace(self.with_formula(text, names_in(parse_equation(text)[1])), derived=())
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, group=self.group or name)

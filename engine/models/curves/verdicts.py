@@ -23,7 +23,7 @@ from engine.models.sample import refuse_rows
 from engine.problems import Notice, Refusal, Remedy
 from engine.wording import count, listing, number, quoted
 
-SUGGEST = Remedy("Suggest a curve", view="Suggest a curve")
+SUGGEST = Remedy("Suggest a curve", view="fit.suggestions")
 _chi_squared_tail = special("chdtrc")
 
 

@@ -21,6 +21,7 @@ def _log_ratio(y: Floats, mu: Floats) -> Floats:
 _FOLLOWING_THE_FIT = {
     "1/y": replace(
         GAUSSIAN,
+        name="gaussian, 1/y",
         variance=np.abs,
         variance_slope=np.sign,
         unit_deviance=lambda y, mu: 2 * (y * _log_ratio(y, mu) - (y - mu)),
@@ -29,6 +30,7 @@ _FOLLOWING_THE_FIT = {
     ),
     "1/y^2": replace(
         GAUSSIAN,
+        name="gaussian, 1/y^2",
         variance=np.square,
         variance_slope=lambda mu: 2 * mu,
         unit_deviance=lambda y, mu: 2 * ((y - mu) / mu - _log_ratio(y, mu)),

@@ -15,29 +15,29 @@ from engine.models.curves.problem import spread_places
 from engine.models.custom.density import Density
 from engine.models.custom.fitting import CustomFit, fit_custom
 from engine.models.custom.spec import CustomModel
-from engine.models.fitted import Fit, Nesting
+from engine.models.families import Nesting
+from engine.models.fitted import Fit
 from engine.problems import Refusal
 
 _ROWS, _MOST_TRIALS = 400, 1000
 
 
-def custom_nesting(full: Fit, reduced: Fit) -> Nesting:
-    assert isinstance(full, CustomFit)
-    verdict = _by_names(full, reduced) if isinstance(reduced, CustomFit) else "none"
-    return _by_maximum(full, reduced) if verdict == "none" else verdict
+def custom_nesting(full: CustomFit, reduced: Fit) -> Nesting:
+    verdict = _by_names(full, reduced) if isinstance(reduced, CustomFit) else "unknown"
+    return _by_maximum(full, reduced) if verdict == "unknown" else verdict
 
 
 def _by_maximum(full: CustomFit, reduced: Fit) -> Nesting:
     """A model of another kind, or with other names, is known by reaching the very same maximum."""
     size, maximum = reduced.likelihood.n_parameters, reduced.likelihood.maximum
     if maximum is None or size != full.likelihood.n_parameters - 1:
-        return "none"
+        return "unknown"
     for model in zeroed_models(full).values():
         with suppress(Refusal):
             zeroed = fit_custom(full.sample.table, model)
             if abs(zeroed.likelihood.deviance / 2 + maximum) < 1e-7 + 1e-12 * abs(maximum):
                 return _by_names(full, zeroed)
-    return "none"
+    return "unknown"
 
 
 def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
@@ -55,7 +55,7 @@ def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
             allowed = np.array_equal(trial, larger.bounds.clip(trial))
             if allowed and np.allclose(larger.by_row(trial), target, rtol=1e-9, atol=1e-9):
                 return _judge(larger, trial, smaller, reduced)
-    return "none"
+    return "unknown"
 
 
 def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit) -> Nesting:
@@ -63,7 +63,7 @@ def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit
     estimated = {name for name, moves in zip(reduced.estimates.names, moving, strict=True) if moves}
     scores = larger.scores(values)[free]
     if not estimated <= {name for name, moves in zip(larger.function.parameters, free, strict=True) if moves}:
-        return "none"
+        return "unknown"
     lengths = np.linalg.norm(scores, axis=1, keepdims=True)
     if not (lengths > 0).all() or not np.isfinite(lengths).all():
         return "irregular"
@@ -74,14 +74,13 @@ def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit
     return "regular" if not n_edges else "boundary" if n_edges == 1 else "irregular"
 
 
-def zeroed_models(fit: Fit) -> dict[str, CustomModel]:
+def zeroed_models(fit: CustomFit) -> dict[str, CustomModel]:
     """The model with each parameter in turn held at zero, where that leaves a density; last first."""
-    assert isinstance(fit, CustomFit)
     few, models = fit.density.take(spread_places(fit.sample.n, _ROWS)), dict[str, CustomModel]()
     for index, name in reversed(list(enumerate(fit.estimates.names))):
         values = fit.estimates.values.copy()
         values[index] = 0.0
         lower, upper = few.bounds.lower[index], few.bounds.upper[index]
         if lower < upper and lower <= 0 <= upper and np.isfinite(few.by_row(values)).all():
-            models[f"{name} = 0"] = with_setting(fit.model, name, start=0.0, fixed=True)
+            models[name] = with_setting(fit.model, name, start=0.0, fixed=True)
     return models

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+from engine.formula.parser import parse_expression
+from engine.formula.tree import names_in
 from engine.models.options import Option
 from engine.models.parameters import ParameterModel
 from engine.models.spec import UnweightedModel
@@ -20,6 +22,9 @@ class CustomModel(UnweightedModel, ParameterModel):
     @classmethod
     def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
         return "log_density" in options
+
+    def reduced_to(self, text: str) -> Self:
+        return self.with_formula(text, names_in(parse_expression(text)))
 
 
 SPEC = CustomModel

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_expression
+from engine.models.criteria import criteria
 from engine.models.distributions.library import (
     FITTED,
     GENERALIZED_NORMAL,
@@ -48,15 +49,6 @@ class Field:
     unsuited: tuple[tuple[Distribution, str], ...]  # with the reason
 
 
-def distribution_of(fit: Fit) -> Distribution:
-    assert isinstance(fit, DistributionFit)
-    return fit.distribution
-
-
-def _aic(fit: Fit) -> float:
-    return fit.likelihood.deviance + 2 * fit.likelihood.n_parameters
-
-
 def column_sample(table: Table, model: DistributionModel, keep: Mask | None) -> Sample:
     node = parse_expression(model.formula)
     if not columns_in(node, table):
@@ -82,7 +74,7 @@ def best_of(field: Field) -> DistributionFit:
 
 
 def ranked(fits: Iterable[DistributionFit]) -> tuple[DistributionFit, ...]:
-    return tuple(sorted(fits, key=lambda fit: (fit.distribution.discrete, _aic(fit))))
+    return tuple(sorted(fits, key=lambda fit: (fit.distribution.discrete, criteria(fit).aic)))
 
 
 def fit_field(sample: Sample, model: DistributionModel, rivals: Sequence[Distribution] = FITTED) -> Field:

@@ -14,7 +14,7 @@ from engine.models.distributions import estimators
 from engine.models.distributions.estimators import HALF_LOG_TWO_PI
 from engine.models.errors.estimation import fit_location_scale_shape
 from engine.models.errors.kernels import POWER, STUDENT
-from engine.models.families import COUNTS, POSITIVE, REAL, Domain
+from engine.models.families import COUNTS, POSITIVE, REAL, Domain, SpecialCases
 from engine.models.maximum import Maximum
 from engine.numerics.roots import invert_increasing
 from engine.problems import Refusal
@@ -54,6 +54,7 @@ class Distribution:
     discrete: bool = False
     estimate: Callable[[Floats], Maximum] | None = None  # None if it is only for the calculator
     normal_approximation: Function | None = None  # gives a mean and a standard deviation
+    special_cases: SpecialCases = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -150,6 +151,7 @@ NORMAL = Distribution(
 GENERALIZED_NORMAL = Distribution(
     name="generalized-normal",
     words="generalized normal",
+    special_cases=(("normal", "regular"), ("laplace", "regular")),
     parameters=(Parameter("shape", 1.5), _LOCATION, _SCALE),
     domain=REAL,
     log_density=lambda x, k, m, s: POWER.constant(k)[0] - np.log(s) - np.abs((x - m) / s) ** k,
@@ -176,6 +178,7 @@ LAPLACE = Distribution(
 STUDENT_T = Distribution(
     name="student-t",
     words="Student t",
+    special_cases=(("normal", "boundary"),),
     parameters=(Parameter("df", 5), _LOCATION, _SCALE),
     domain=REAL,
     log_density=lambda x, df, m, s: _student_log_density((x - m) / s, df) - np.log(s),
@@ -206,6 +209,7 @@ DISTRIBUTIONS = (
     Distribution(
         name="gamma",
         words="gamma",
+        special_cases=(("exponential", "regular"),),
         parameters=(Parameter("shape", 3), _SCALE),
         domain=POSITIVE,
         log_density=_gamma_log_density,
@@ -218,6 +222,7 @@ DISTRIBUTIONS = (
     Distribution(
         name="weibull",
         words="Weibull",
+        special_cases=(("exponential", "regular"),),
         parameters=(Parameter("shape", 2), _SCALE),
         domain=POSITIVE,
         log_density=lambda x, k, s: np.log(k / s) + _xlogy(k - 1, x / s) - np.power(x / s, k),

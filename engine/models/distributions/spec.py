@@ -1,8 +1,8 @@
 """The spec of a distribution."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from engine.formula.parser import parse_expression
 from engine.models.options import Option, marked
@@ -25,6 +25,9 @@ class DistributionModel(UnweightedModel):
     @classmethod
     def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
         return "distribution" in options and bool(parse_expression(text))
+
+    def reduced_to(self, text: str) -> Self:
+        return replace(self, distribution=text)
 
 
 SPEC = DistributionModel

@@ -118,6 +118,9 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
         saturated=None,
         cdf=lambda y, mu, precision: distribution.cdf((y - mu) * np.sqrt(precision) * spread, *values),
         normal=False,
+        special_cases=tuple(
+            (GAUSSIAN.name if name == NORMAL.name else name, how) for name, how in distribution.special_cases
+        ),
     )
     maximum = error_fit.maximum(with_location=False)
     names = tuple(name for name in distribution.names if name != "location")

@@ -25,7 +25,7 @@ def as_grid(table: Grid | Facts) -> Grid:
     if isinstance(table, Grid):
         return table
     rows = tuple((Cell(fact.label, tooltip=fact.tooltip), fact.cell) for fact in table.facts)
-    return Grid(table.title, (Heading("Statistic"), Heading("Value")), rows)
+    return Grid(table.id, table.title, (Heading("Statistic"), Heading("Value")), rows)
 
 
 def numeric_columns(grid: Grid) -> list[bool]:

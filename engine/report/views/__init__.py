@@ -1,15 +1,13 @@
-"""Every view, in the order offered. A new view is a module with its own VIEWS, listed here."""
+"""The views that any model can have, in the order offered. Each module has its own VIEWS."""
 
-from engine.report.scene import View
+from engine.report.scene import Scene, View
 from engine.report.views import (
     all_models,
     compare,
-    curves,
     drop_one,
     fit,
     inverse,
     leverage,
-    likelihoods,
     observed,
     predict,
     profiles,
@@ -31,8 +29,11 @@ VIEWS: tuple[View, ...] = tuple(
         all_models,
         predict,
         inverse,
-        curves,
-        likelihoods,
     )
     for view in module.VIEWS
 )
+
+
+def views_of(scene: Scene) -> dict[str, View]:
+    """By id. A kind's own view takes the place of a general one with its id."""
+    return {view.id: view for view in (*VIEWS, *scene.kind.views) if view.applies(scene.fit)}

@@ -2,7 +2,7 @@
 
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.ranking import rank
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.tables import grid, likelihood_cell
 from engine.wording import quoted
 
@@ -13,7 +13,7 @@ def ranking_page(scene: Scene) -> Page:
     if not scene.thorough:
         return Page((), pending="Fitting all models")
     if not scene.others:
-        return Page((Paragraph("Add or duplicate a model, and all are ranked here by AICc."),))
+        return Page((Paragraph("prompt", "Add or duplicate a model, and all are ranked here by AICc."),))
     ranks = rank(scene.document, scene.store)
     peers = next(entry for entry in ranks if entry.analysis is scene.analysis).peers
     ranked = sorted((entry for entry in ranks if entry.analysis.name in peers), key=lambda entry: entry.aicc)
@@ -35,13 +35,17 @@ def ranking_page(scene: Scene) -> Page:
         for e in ranked
     ]
     apart = [
-        Paragraph(f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or UNLIKE}")
+        Paragraph("unranked", f"{quoted(entry.analysis.name)} is not ranked. {entry.problem or UNLIKE}")
         for entry in ranks
         if entry.analysis.name not in peers
     ]
     refitted = [entry for entry in ranked if entry.refitted]
     caption = f"All are fitted to the {refitted[0].n:,} rows that all can use." if refitted else ""
-    return Page((*([grid("Models by AICc", headings, rows, caption)] if rows else []), *apart))
+    return Page((*([grid("ranking", "Models by AICc", headings, rows, caption)] if rows else []), *apart))
 
 
-VIEWS = (View("Compare", "All models", ranking_page, lambda fit: True),)
+VIEWS = (
+    View(
+        "compare.all-models", "All models", ranking_page, always, in_report=lambda scene: bool(scene.others)
+    ),
+)

@@ -4,14 +4,14 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.document import Analysis, model_reference
-from engine.inference.comparison import Comparison, RatioTest, compare, fit_beside, intercept_only
-from engine.inference.simpler import simpler_models
-from engine.inference.statistics import criteria, is_gaussian, sigmas
+from engine.inference.comparison import Comparison, RatioTest, compare, fit_beside
+from engine.inference.statistics import is_gaussian, sigmas
 from engine.inference.tails import chi_squared_density, chi_squared_quantile
+from engine.models.criteria import criteria
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
 from engine.wording import p_phrase, percent, quoted
 
@@ -21,12 +21,15 @@ LAMBDA = "Twice the difference of the maximized log-likelihoods."
 
 def compare_page(scene: Scene) -> Page:
     others = {model_reference(analysis.name): analysis for analysis in scene.others}
-    own = {f"simpler:{name}": Analysis(name, model) for name, model in simpler_models(scene.fit).items()}
-    if (null := intercept_only(scene.fit)) is not None:
-        own[""] = Analysis(INTERCEPT_ONLY, null)
+    own = {
+        f"simpler:{name}": Analysis(case.title, case.model)
+        for name, case in scene.kind.special_cases(scene.fit).items()
+    }
+    if (null := scene.kind.null_model(scene.fit)) is not None:
+        own["null"] = Analysis(INTERCEPT_ONLY, null)
     others = own | others
     if not others:
-        return Page((Paragraph("Add a second model to compare this one with."),))
+        return Page((Paragraph("prompt", "Add a second model to compare this one with."),))
     options = [(key, analysis.name) for key, analysis in others.items()]
     against = scene.choice("against", "Against", options, tooltip="Both models are fitted to the same rows.")
     other = others[against.value]
@@ -80,13 +83,15 @@ def comparison_blocks(comparison: Comparison, full_name: str, reduced_name: str)
     models = _models_grid(comparison, full_name, reduced_name)
     if test is None:
         return [
-            Paragraph(f"{comparison.reason} {_by_aicc(comparison, full_name, reduced_name)}".strip()),
+            Paragraph(
+                "verdict", f"{comparison.reason} {_by_aicc(comparison, full_name, reduced_name)}".strip()
+            ),
             models,
         ]
     level = comparison.full.model.level
     blocks: list[Block] = [
-        Paragraph(_conclusion(comparison, test, full_name, reduced_name)),
-        Facts("", _test_facts(comparison, test)),
+        Paragraph("verdict", _conclusion(comparison, test, full_name, reduced_name)),
+        Facts("test", "", _test_facts(comparison, test)),
         models,
     ]
     if not np.isnan(test.statistic):
@@ -123,7 +128,9 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
             cells[0] = cells[-1] = Cell.absent(comparison.reason)
         return [Cell(name), Cell(fit.model.formula), Cell.of(fit.likelihood.n_parameters), *cells]
 
-    return grid("", headings, [row(full_name, comparison.full), row(reduced_name, comparison.reduced)])
+    return grid(
+        "models", "", headings, [row(full_name, comparison.full), row(reduced_name, comparison.reduced)]
+    )
 
 
 def _by_aicc(comparison: Comparison, full_name: str, reduced_name: str) -> str:
@@ -200,10 +207,17 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
         " (far to the right)" if test.statistic > end else ""
     )
     layers = (
-        Band(tail, np.zeros_like(tail), density(tail), f"Rejection region, {percent(1 - level)}", 1),
-        Line(x, density(x), f"χ² {'mixture' if boundary else 'density'}, {test.df} df"),
-        Rule("x", test.critical, "Critical value", 1, "dotted"),
-        Rule("x", min(test.statistic, end), label, "ink", "solid"),
+        Band(
+            "rejection",
+            tail,
+            np.zeros_like(tail),
+            density(tail),
+            f"Rejection region, {percent(1 - level)}",
+            1,
+        ),
+        Line("density", x, density(x), f"χ² {'mixture' if boundary else 'density'}, {test.df} df"),
+        Rule("critical", "x", test.critical, "Critical value", 1, "dotted"),
+        Rule("statistic", "x", min(test.statistic, end), label, "ink", "solid"),
     )
     top = 1.15 * float(density(x[x > 0.03 * end]).max())
     return Figure(
@@ -211,4 +225,4 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
     )
 
 
-VIEWS = (View("Compare", "Compare", compare_page, lambda fit: True),)
+VIEWS = (View("compare", "Compare", compare_page, always, in_report=always),)

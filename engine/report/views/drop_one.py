@@ -4,7 +4,6 @@ import numpy as np
 
 from engine.formula.terms import term_name
 from engine.inference.term_tests import drop_one, is_quick
-from engine.models.design.design import TermFit
 from engine.models.fitted import Fit
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View
@@ -14,9 +13,9 @@ from engine.report.views.compare import LAMBDA
 
 def drop_one_page(scene: Scene) -> Page:
     fit = scene.fit
-    assert isinstance(fit, TermFit)
     intro = Paragraph(
-        "The model against itself without each term. A term stays while an interaction contains it."
+        "introduction",
+        "The model against itself without each term. A term stays while an interaction contains it.",
     )
     if not scene.thorough and not is_quick(fit):
         return Page((intro,), pending="Fitting without each term")
@@ -38,11 +37,11 @@ def drop_one_page(scene: Scene) -> Page:
         for term, test in tests.items()
     ]
     caption = "Where the two tests disagree, go by F: χ² is too eager with few rows." if with_f else ""
-    return Page((intro, grid("Drop one term", headings, rows, caption)))
+    return Page((intro, grid("tests", "Drop one term", headings, rows, caption)))
 
 
 def _has_terms(fit: Fit) -> bool:
-    return isinstance(fit, TermFit) and bool(fit.design.layout.terms.terms)
+    return fit.design is not None and bool(fit.design.layout.terms.terms)
 
 
-VIEWS = (View("Compare", "Drop one term", drop_one_page, _has_terms),)
+VIEWS = (View("compare.drop-one", "Drop one term", drop_one_page, _has_terms),)

@@ -1,21 +1,17 @@
 """The Fit tab: the rows, the fitted curve and its bands."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.document import model_reference
-from engine.formula.terms import write_formula
-from engine.inference.influence import mean_of
-from engine.inference.prediction import Predictions, no_limits_reason, weight_columns
+from engine.inference.prediction import Predictions, no_limits_reason
 from engine.inference.replicates import summarize
 from engine.inference.result import Result
-from engine.inference.statistics import is_gaussian
-from engine.models.design.design import TermFit
-from engine.models.glm.spec import GeneralizedModel
-from engine.problems import Notice, Refusal, Remedy
+from engine.models.fitted import mean_of
+from engine.problems import Notice, Refusal
 from engine.report.content import (
     Axis,
     Band,
@@ -40,10 +36,9 @@ from engine.report.points import (
     row_points,
     used_rows,
 )
-from engine.report.prose.equation import equation_text
 from engine.report.prose.reading import reading
 from engine.report.scale import Scale, modelled_scale, original_scale
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.sweep import AVERAGED, Sweep, sweep_of
 from engine.report.tables import fact, key_facts, parameter_grid, shown_parameters
 from engine.report.truth import truth_of
@@ -93,11 +88,11 @@ def fit_page(scene: Scene) -> Page:
     y = Axis(title, _response_kind(scene), limits=_view_limits(layers))
     parameters, pending = shown_parameters(scene)
     blocks: tuple[Block, ...] = (
-        Paragraph(equation_text(fit), headline=True),
-        Facts("", (*key_facts(scene), *_widths(drawing, curves))),
+        Paragraph("equation", scene.kind.equation(fit), headline=True),
+        Facts("statistics", "", (*key_facts(scene), *_widths(drawing, curves))),
         Figure(KEY, "", sweep.axis(), y, tuple(layers), _caption(drawing)),
         parameter_grid(scene),
-        *(Paragraph(text) for text in [reading(scene.result, parameters)] if text),
+        *(Paragraph("reading", text) for text in [reading(scene.result, parameters)] if text),
     )
     notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(drawing)]
     return Page(blocks, (*sweep.controls, *controls), tuple(notices), pending)
@@ -143,10 +138,17 @@ def _bands(drawing: _Drawing, curves: list[Predictions], controls: list[Control]
             if sweep.levels:
                 x = drawing.x + dodge(sweep, colour)
                 layers.append(
-                    Whiskers(x + 0.04 * faint, *ends, f"{level} {kind}", "muted" if faint else "ink")
+                    Whiskers(
+                        kind,
+                        x + 0.04 * faint,
+                        *ends,
+                        f"{level} {kind}",
+                        "muted" if faint else "ink",
+                        series=sweep.series(colour),
+                    )
                 )
             else:
-                layers.append(Band(drawing.x, *ends, label, colour, faint))
+                layers.append(Band(kind, drawing.x, *ends, label, colour, faint, series=sweep.series(colour)))
     controls += reversed(toggles)
     return layers
 
@@ -156,11 +158,26 @@ def _means(drawing: _Drawing, curves: list[Predictions]) -> list[Layer]:
     label = "Fitted median" if scale.undo else "Fitted mean" if sweep.levels else "Fit"
     if sweep.levels:
         return [
-            Points(drawing.x + dodge(sweep, index), scale(curve.fit), None, label, "ink")
+            Points(
+                "fit",
+                drawing.x + dodge(sweep, index),
+                scale(curve.fit),
+                None,
+                label,
+                "ink",
+                series=sweep.series(index),
+            )
             for index, curve in enumerate(curves)
         ]
     return [
-        Line(drawing.x, scale(curve.fit), sweep.group_label(colour) or label, colour)
+        Line(
+            "fit",
+            drawing.x,
+            scale(curve.fit),
+            sweep.group_label(colour) or label,
+            colour,
+            series=sweep.series(colour),
+        )
         for colour, curve in enumerate(curves)
     ]
 
@@ -184,13 +201,29 @@ def _points(drawing: _Drawing, controls: list[Control]) -> list[Layer]:
                     sweep.group_label(colour) or dict(POINT_STYLES)[style.value],
                 )
                 layers += [
-                    Whiskers(group.x, group.mean - bar, group.mean + bar, "", colour),
-                    Points(group.x, group.mean, None, label, colour),
+                    Whiskers(
+                        "error-bars",
+                        group.x,
+                        group.mean - bar,
+                        group.mean + bar,
+                        "",
+                        colour,
+                        series=sweep.series(colour),
+                    ),
+                    Points("rows", group.x, group.mean, None, label, colour, series=sweep.series(colour)),
                 ]
     if excluded := excluded_rows(scene):
         y = drawing.scale(partial_responses(scene.fit, sweep, excluded))
         layers.append(
-            Points(row_places(sweep, excluded), y, excluded.positions, "Excluded", "muted", hollow=True)
+            Points(
+                "excluded",
+                row_places(sweep, excluded),
+                y,
+                excluded.positions,
+                "Excluded",
+                "muted",
+                hollow=True,
+            )
         )
     return layers
 
@@ -229,9 +262,28 @@ def _others(drawing: _Drawing, overlays: dict[str, Result]) -> list[Layer]:
             mean, scale = mean_of(result.fit), original_scale(result.fit)
             with suppress(Refusal), np.errstate(all="ignore"):  # it may never have seen this level
                 y = mean.link.mean(mean.surface.predictor(table))
-                layers.append(Line(x, scale(y) if scale.node == drawing.scale.node else y, name, colour))
+                layers.append(
+                    Line(
+                        model_reference(name),
+                        x,
+                        scale(y) if scale.node == drawing.scale.node else y,
+                        name,
+                        colour,
+                        series=sweep.series(index),
+                    )
+                )
         if truth and drawing.scale.node == original_scale(drawing.scene.fit).node:
-            layers.append(Line(x, evaluate(truth[1], table), "True relationship", "ink", "dashed"))
+            layers.append(
+                Line(
+                    "truth",
+                    x,
+                    evaluate(truth[1], table),
+                    "True relationship",
+                    "ink",
+                    "dashed",
+                    series=sweep.series(index),
+                )
+            )
     return layers
 
 
@@ -275,7 +327,7 @@ def _caption(drawing: _Drawing) -> str:
         sentences.append("Points are partial residuals: each row moved to these values.")
     if len(sweep.groups) > 1 and not sweep.levels:
         sentences.append(f"Bands are {percent(fit.model.level)} intervals.")
-    if weights := [] if no_limits_reason(fit) else weight_columns(fit):
+    if weights := [] if no_limits_reason(fit) else fit.model.weight_columns:
         typical = " and ".join(f"{name} = {sweep.held[name].text(0)}" for name in weights)
         sentences.append(f"The prediction band is for a row with {typical}.")
     return " ".join(filter(None, sentences))
@@ -286,11 +338,7 @@ def _median_notice(drawing: _Drawing) -> list[Notice]:
     if not scale.undo:
         return []
     message = f"On this scale the curve is the median of {quoted(scale.title)}, which lies below its mean."
-    if not isinstance(fit, TermFit) or not is_gaussian(fit) or fit.sample.response.name.startswith("sqrt"):
-        return [Notice("median", message, serious=False)]
-    formula = write_formula(scale.node, fit.design.layout.terms)
-    glm = replace(GeneralizedModel.like(fit.model), formula=formula, family="gamma", link="log")
-    return [Notice("median", message, (Remedy("Model the mean with a log-link GLM", glm),), serious=False)]
+    return [Notice("median", message, drawing.scene.kind.remedies_for("median", fit), serious=False)]
 
 
-VIEWS = (View("Fit", "Fit", fit_page),)
+VIEWS = (View("fit", "Fit", fit_page, in_report=always),)

@@ -7,7 +7,7 @@ import numpy as np
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.report.content import Cell, Figure, Grid, NewRows, Page, Paragraph, Points
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, has_rows
 from engine.report.sweep import Sweep, categories_of
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.report.unknowns import solved_unknowns, unknowns, unknowns_sweep
@@ -32,7 +32,7 @@ def inverse_page(scene: Scene) -> Page:
         prompt = (
             f"Type, paste or load values of {quoted(given.names[0])} to find their {quoted(sweep.x.name)}."
         )
-        return Page((Paragraph(prompt),), controls)
+        return Page((Paragraph("prompt", prompt),), controls)
     if not scene.thorough:
         return Page((), controls, pending="Solving")
     try:
@@ -62,7 +62,11 @@ def _grid(solved: Table, sweep: Sweep) -> Grid:
     if solved.n_rows > MOST_SHOWN:
         caption = f"The first {MOST_SHOWN} of {count(solved.n_rows, 'row')}; export them for all. {caption}"
     return grid(
-        "Inverse prediction", headings, map(cells, range(min(solved.n_rows, MOST_SHOWN))), caption.strip()
+        "unknowns",
+        "Inverse prediction",
+        headings,
+        map(cells, range(min(solved.n_rows, MOST_SHOWN))),
+        caption.strip(),
     )
 
 
@@ -71,11 +75,21 @@ def _figure(scene: Scene, solved: Table) -> Figure:
     page = fit_page(Scene(scene.document.with_setting("original", True), store=scene.store))
     figure = next(block for block in page.blocks if isinstance(block, Figure))
     x, y = solved.columns[-len(MEANINGS)].values, solved.columns[0].values
-    return replace(figure, layers=(*figure.layers, Points(x, y, None, "Unknowns", "ink", hollow=True)))
+    return replace(
+        figure, layers=(*figure.layers, Points("unknowns", x, y, None, "Unknowns", "ink", hollow=True))
+    )
 
 
 def _has_numeric_predictor(fit: Fit) -> bool:
     return fit.mean is not None and bool(set(fit.mean.surface.columns) - categories_of(fit))
 
 
-VIEWS = (View("Predict", "Inverse prediction", inverse_page, _has_numeric_predictor),)
+VIEWS = (
+    View(
+        "predict.inverse",
+        "Inverse prediction",
+        inverse_page,
+        _has_numeric_predictor,
+        in_report=lambda scene: has_rows(scene.analysis.unknowns),
+    ),
+)

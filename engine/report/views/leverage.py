@@ -3,12 +3,13 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.influence import largest, mean_of
-from engine.inference.prediction import Predictions, weight_columns
+from engine.inference.influence import largest
+from engine.inference.prediction import Predictions
 from engine.inference.statistics import is_gaussian
+from engine.models.fitted import mean_of
 from engine.report.content import Axis, Block, Cell, Colour, Facts, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import row_points, used_rows
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.sweep import AVERAGED, Sweep, sweep_of
 from engine.report.tables import fact, grid
 
@@ -26,11 +27,18 @@ def leverage_page(scene: Scene) -> Page:
     along = along[np.isfinite(along)] if np.isfinite(along).any() else np.array([np.nan])
     layers: list[Layer] = [
         *row_points(sweep, used_rows(fit), own, "Rows", jitter=False),
-        Rule("y", float(along.mean()), "Average over x"),
+        Rule("average", "y", float(along.mean()), "Average over x"),
     ]
     if sweep.continuous:
         layers += [
-            Line(sweep.places(values), curve.leverage, sweep.group_label(colour) or "Leverage at x", colour)
+            Line(
+                "curve",
+                sweep.places(values),
+                curve.leverage,
+                sweep.group_label(colour) or "Leverage at x",
+                colour,
+                series=sweep.series(colour),
+            )
             for colour, curve in enumerate(curves)
         ]
     over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
@@ -46,10 +54,10 @@ def leverage_page(scene: Scene) -> Page:
         ),
     )
     caption = sweep.held_sentence()
-    if sweep.adjusted or weight_columns(fit):
+    if sweep.adjusted or fit.model.weight_columns:
         caption += " Each row has its own leverage, so it need not lie on the curve."
     blocks: list[Block] = [
-        Facts("", facts),
+        Facts("statistics", "", facts),
         Figure(KEY, "Leverage", sweep.axis(), Axis("Leverage h"), tuple(layers), caption.strip()),
     ]
     if is_gaussian(fit) and sweep.x is not None:
@@ -60,14 +68,14 @@ def leverage_page(scene: Scene) -> Page:
 def _components(scene: Scene, sweep: Sweep, curve: Predictions) -> Figure:
     x = sweep.places(sweep.grid())
     total = (curve.predict_upper - curve.fit) / scene.result.uncertainty.critical
-    parts: list[tuple[str, Floats, Colour]] = [
-        ("New observation, σ√(1+h)", total, 1),
-        ("Scatter, σ", np.sqrt(np.maximum(total**2 - curve.se**2, 0)), 2),
-        ("Mean, σ√h", curve.se, 0),
+    parts: list[tuple[str, str, Floats, Colour]] = [
+        ("observation", "New observation, σ√(1+h)", total, 1),
+        ("scatter", "Scatter, σ", np.sqrt(np.maximum(total**2 - curve.se**2, 0)), 2),
+        ("mean", "Mean, σ√h", curve.se, 0),
     ]
     layers: list[Layer] = [
-        Line(x, y, label, colour) if sweep.continuous else Points(x, y, None, label, colour)
-        for label, y, colour in parts
+        Line(part, x, y, label, colour) if sweep.continuous else Points(part, x, y, None, label, colour)
+        for part, label, y, colour in parts
     ]
     caption = f"For {sweep.colour.name} = {sweep.groups[0]}." if sweep.colour else ""
     y_axis = Axis(
@@ -82,17 +90,21 @@ def influence_page(scene: Scene) -> Page:
     rows, cooks = fit.sample.rows, influence.cooks
     sizes = np.sqrt(np.nan_to_num(cooks) / max(float(np.nanmax(cooks, initial=0)), 1e-300))
     layers = (
-        Rule("y", -2),
-        Rule("y", 2),
-        Rule("x", 2 * fit.estimates.rank / fit.sample.n),
-        Points(influence.leverage, influence.studentized, rows, sizes=sizes),
+        Rule("lower", "y", -2),
+        Rule("upper", "y", 2),
+        Rule("high-leverage", "x", 2 * fit.estimates.rank / fit.sample.n),
+        Points("rows", influence.leverage, influence.studentized, rows, sizes=sizes),
     )
     caption = "Area shows Cook's distance. Lines mark ±2 and twice the mean leverage."
     bubbles = Figure(
         "influence", "Influence", Axis("Leverage h"), Axis("Studentized residual"), layers, caption
     )
     by_row = Figure(
-        "cooks", "Cook's distance", Axis("Row"), Axis("Cook's distance"), (Points(rows + 1.0, cooks, rows),)
+        "cooks",
+        "Cook's distance",
+        Axis("Row"),
+        Axis("Cook's distance"),
+        (Points("rows", rows + 1.0, cooks, rows),),
     )
     return Page((bubbles, by_row, _influence_grid(scene)))
 
@@ -126,7 +138,10 @@ def _influence_grid(scene: Scene) -> Block:
         [Cell(str(row + 1), row + 1), *(Cell.of(round(value, 8), 3) for value in (*values, *betas[shown]))]
         for row, values, betas in zip(fit.sample.rows[places].tolist(), columns, dfbetas, strict=True)
     ]
-    return grid("The most influential rows", headings, rows)
+    return grid("influence", "The most influential rows", headings, rows)
 
 
-VIEWS = (View("Leverage", "Leverage", leverage_page), View("Leverage", "Influence", influence_page))
+VIEWS = (
+    View("leverage", "Leverage", leverage_page, in_report=always),
+    View("leverage.influence", "Influence", influence_page, in_report=always),
+)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.influence import mean_of
+from engine.models.fitted import mean_of
 from engine.report.content import Axis, Facts, Figure, Layer, Line, Page, Points
 from engine.report.points import excluded_rows
 from engine.report.scale import modelled_scale
@@ -16,28 +16,35 @@ def observed_page(scene: Scene) -> Page:
     fitted, y = scene.result.influence.fitted, fit.sample.y
     ends = np.array([fitted.min(), fitted.max()])
     layers: list[Layer] = [
-        Line(ends, ends, "Perfect fit", "muted", "dashed"),
-        Points(fitted, y, fit.sample.rows),
+        Line("reference", ends, ends, "Perfect fit", "muted", "dashed"),
+        Points("rows", fitted, y, fit.sample.rows),
     ]
     if mean_of(fit).family.proportions and ((y == 0) | (y == 1)).all():
-        layers.append(_shares(fitted, y))
+        layers.append(_calibration(fitted, y))
     if excluded := excluded_rows(scene):
         layers.append(
             Points(
-                excluded.fitted(fit), excluded.response, excluded.positions, "Excluded", "muted", hollow=True
+                "excluded",
+                excluded.fitted(fit),
+                excluded.response,
+                excluded.positions,
+                "Excluded",
+                "muted",
+                hollow=True,
             )
         )
     figure = Figure("observed", "", Axis(f"Predicted {title}"), Axis(f"Observed {title}"), tuple(layers))
-    return Page((Facts("", tuple(key_facts(scene))), figure))
+    return Page((Facts("statistics", "", tuple(key_facts(scene))), figure))
 
 
-def _shares(fitted: Floats, outcomes: Floats) -> Points:
-    """Single outcomes are all 0 or 1; the share among rows of like chance can be held against the line."""
+def _calibration(fitted: Floats, outcomes: Floats) -> Points:
+    """Single outcomes are all 0 or 1; the observed share within bins of the predicted probability can be
+    held against the line."""
     n_bins = int(np.clip(len(fitted) // 15, 2, 10))
     bins = np.searchsorted(np.quantile(fitted, np.arange(1, n_bins) / n_bins), fitted)
     sizes = np.bincount(bins)
     x, y = (np.bincount(bins, values)[sizes > 0] / sizes[sizes > 0] for values in (fitted, outcomes))
-    return Points(x, y, None, "Share among rows of like chance", 1)
+    return Points("calibration", x, y, None, "Calibration", 1)
 
 
-VIEWS = (View("Fit", "Observed vs predicted", observed_page),)
+VIEWS = (View("fit.observed", "Observed vs predicted", observed_page),)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.inference.influence import mean_of
 from engine.inference.prediction import extrapolated, no_limits_reason
+from engine.models.fitted import mean_of
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Cell, Figure, Grid, Layer, NewRows, Page, Paragraph, Points, Whiskers
 from engine.report.predicted import needed_columns, new_rows, prediction_columns, without_unseen_levels
 from engine.report.scale import original_scale
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, has_rows
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.table.table import Table
 from engine.wording import count, percent, row_listing
@@ -29,7 +29,8 @@ def predict_page(scene: Scene) -> Page:
         table = Table((), 1)
     if not table.n_rows:
         return Page(
-            (Paragraph("Type, paste or load rows above to see what the model predicts for them."),), controls
+            (Paragraph("prompt", "Type, paste or load rows above to see what the model predicts for them."),),
+            controls,
         )
     table, notices = without_unseen_levels(scene, table)
     try:
@@ -72,7 +73,7 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
         caption = (
             f"The first {most} of {count(table.n_rows, 'row')}; export the predictions for all. {caption}"
         )
-    return grid("Predictions", headings, map(cells, range(shown.n_rows)), caption.strip())
+    return grid("predictions", "Predictions", headings, map(cells, range(shown.n_rows)), caption.strip())
 
 
 def _figure(scene: Scene, table: Table) -> list[Figure]:
@@ -85,15 +86,15 @@ def _figure(scene: Scene, table: Table) -> list[Figure]:
         return []
     x = np.arange(1.0, table.n_rows + 1)
     layers: list[Layer] = [
-        Whiskers(x, scale(found.lower), scale(found.upper), f"{level} confidence"),
-        Points(x, scale(found.fit), None, "Predicted"),
+        Whiskers("confidence", x, scale(found.lower), scale(found.upper), f"{level} confidence"),
+        Points("fit", x, scale(found.fit), None, "Predicted"),
     ]
     if not np.isnan(found.predict_lower).all():
         ends = scale(found.predict_lower), scale(found.predict_upper)
-        layers.insert(0, Whiskers(x, *ends, f"{level} prediction", "muted"))
+        layers.insert(0, Whiskers("prediction", x, *ends, f"{level} prediction", "muted"))
     ticks = tuple((place, f"{place:.0f}") for place in x[:: -(-len(x) // 12)])
     rows = Axis("New row", "category", ticks, limits=(0.4, len(x) + 0.6))
     return [Figure("predictions", "", rows, Axis(scale.title), tuple(layers))]
 
 
-VIEWS = (View("Predict", "Predict", predict_page),)
+VIEWS = (View("predict", "Predict", predict_page, in_report=lambda scene: has_rows(scene.analysis.new_rows)),)

@@ -6,7 +6,7 @@ from engine.inference.profile import can_profile, joint_region, profile_curve
 from engine.inference.statistics import is_least_squares
 from engine.inference.tails import critical_value
 from engine.report.content import Axis, Figure, Layer, Line, Page, Paragraph, Points, Rule
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.tables import PROFILING
 from engine.wording import percent
 
@@ -17,7 +17,9 @@ def likelihood_page(scene: Scene) -> Page:
     fit = scene.fit
     names = {name: index for index, name in enumerate(fit.estimates.names) if can_profile(fit, index)}
     if not names or scene.result.exact:
-        return Page((Paragraph("There is no likelihood to profile: no estimate has an uncertainty."),))
+        return Page(
+            (Paragraph("problem", "There is no likelihood to profile: no estimate has an uncertainty."),)
+        )
     first = scene.choice(
         "profiled", "Parameter", names, list(names)[-1], "The parameter whose profile is drawn."
     )
@@ -38,25 +40,33 @@ def _df(scene: Scene) -> float:
 
 
 def _is_quadratic(scene: Scene) -> bool:
-    return is_least_squares(scene.fit) and getattr(scene.model, "method", "ols") == "ols"
+    return is_least_squares(scene.fit) and bool(np.isfinite(scene.fit.estimates.df))
 
 
 def _profile(scene: Scene, index: int) -> Figure:
     estimates, level = scene.fit.estimates, scene.model.level
     cutoff = critical_value(level, _df(scene))
-    layers: list[Layer] = [Rule("y", cutoff**2, f"{percent(level)} cut-off")]
+    layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
     if scene.thorough:
         layers.append(
             Line(
+                "profile",
                 *profile_curve(scene.fit, index, cutoff, 20 if scene.fit.sample.n < MANY_ROWS else 8),
                 "Profile",
             )
         )
     if np.isfinite(se) and not _is_quadratic(scene):
         layers.append(
-            Line(estimates.values[index] + se * scores, scores**2, "Quadratic (Fisher)", 1, "dashed")
+            Line(
+                "quadratic",
+                estimates.values[index] + se * scores,
+                scores**2,
+                "Quadratic (Fisher)",
+                1,
+                "dashed",
+            )
         )
     y = Axis("Likelihood ratio statistic", limits=(0.0, 1.6 * cutoff**2))
     caption = "The interval is where the curve lies below the cut-off. The quadratic gives the Wald interval."
@@ -68,13 +78,13 @@ def _profile(scene: Scene, index: int) -> Figure:
 def _region(scene: Scene, pair: list[int]) -> Figure:
     fit = scene.fit
     x, y = fit.estimates.values[pair]
-    layers: list[Layer] = [Points(np.array([x]), np.array([y]), None, "Estimate", "ink")]
+    layers: list[Layer] = [Points("estimate", np.array([x]), np.array([y]), None, "Estimate", "ink")]
     caption = ""
     if scene.thorough:
         region, ellipse = joint_region(fit, pair, scene.model.level, _df(scene))
-        layers.append(Line(region[:, 0], region[:, 1], "Profile"))
+        layers.append(Line("profile", region[:, 0], region[:, 1], "Profile"))
         if not _is_quadratic(scene):
-            layers.append(Line(ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"))
+            layers.append(Line("quadratic", ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"))
         caption = "The outline is open where the data set no limit." if np.isnan(region).any() else ""
     axes = [Axis(fit.estimates.names[index]) for index in pair]
     return Figure(
@@ -82,4 +92,4 @@ def _region(scene: Scene, pair: list[int]) -> Figure:
     )
 
 
-VIEWS = (View("Summary", "Likelihood", likelihood_page, lambda fit: True),)
+VIEWS = (View("summary.likelihood", "Likelihood", likelihood_page, always),)

@@ -4,12 +4,14 @@ import numpy as np
 from scipy.special import ndtri
 
 from engine.arrays import Floats, Integers
-from engine.inference.influence import mean_of
 from engine.inference.statistics import is_gaussian
+from engine.models.families import REAL
+from engine.models.fitted import mean_of
+from engine.models.links import IDENTITY
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import excluded_rows, row_places, used_rows
 from engine.report.scale import modelled_scale
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.sweep import sweep_of
 
 MOST_BINS = 80
@@ -24,16 +26,8 @@ KINDS = {
 
 def _chosen(scene: Scene) -> tuple[Choice, Floats]:
     fit = scene.fit
-    plain = (
-        mean_of(fit).link.name == "identity"
-        and not mean_of(fit).family.discrete
-        and fit.sample.weights is None
-    )
-    plain = (
-        plain
-        and fit.likelihood.maximum is not None
-        and getattr(fit.model, "family", "gaussian") == "gaussian"
-    )
+    mean, weighted = mean_of(fit), fit.sample.weights is not None or fit.likelihood.maximum is None
+    plain = mean.link is IDENTITY and mean.family.domain is REAL and not weighted
     kinds = list(KINDS.items())[: 3 if is_gaussian(fit) else None]
     tooltip = "Standardized: divided by its own SD. Studentized: with sigma from the fit without the row."
     choice = scene.choice("residuals", "Show", kinds, "residual" if plain else "standardized", tooltip)
@@ -43,11 +37,19 @@ def _chosen(scene: Scene) -> tuple[Choice, Floats]:
 def residuals_page(scene: Scene) -> Page:
     fit, (choice, values) = scene.fit, _chosen(scene)
     title, rows = KINDS[choice.value], fit.sample.rows
-    layers: list[Layer] = [Rule("y", 0), Points(scene.result.influence.fitted, values, rows)]
+    layers: list[Layer] = [Rule("zero", "y", 0), Points("rows", scene.result.influence.fitted, values, rows)]
     if choice.value == "residual" and (excluded := excluded_rows(scene)):
         fitted = excluded.fitted(fit)
         layers.append(
-            Points(fitted, excluded.response - fitted, excluded.positions, "Excluded", "muted", hollow=True)
+            Points(
+                "excluded",
+                fitted,
+                excluded.response - fitted,
+                excluded.positions,
+                "Excluded",
+                "muted",
+                hollow=True,
+            )
         )
     against = Figure(
         "residuals",
@@ -72,13 +74,20 @@ def _quantiles(values: Floats, rows: Integers, title: str, caption: str) -> Figu
     scores = ndtri((np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset))
     first, third = np.interp([0.25 * (n - 1), 0.75 * (n - 1)], np.arange(n), ordered)
     ends = scores[[0, -1]]
-    line = Line(ends, (first + third) / 2 + ends * (third - first) / (2 * ndtri(0.75)), "", "muted", "dashed")
+    line = Line(
+        "reference",
+        ends,
+        (first + third) / 2 + ends * (third - first) / (2 * ndtri(0.75)),
+        "",
+        "muted",
+        "dashed",
+    )
     return Figure(
         "quantiles",
         "Normal Q-Q",
         Axis("Normal quantile"),
         Axis(title),
-        (line, Points(scores, ordered, rows[order])),
+        (line, Points("rows", scores, ordered, rows[order])),
         caption,
     )
 
@@ -89,7 +98,7 @@ def histogram_bars(values: Floats) -> Bars:
     low, high = values.min(), values.max()
     margin = 0.0 if high - low > 1e-12 * max(abs(low), abs(high)) else abs(high) / 2 or 0.5
     heights, edges = np.histogram(values, bins, (low - margin, high + margin), density=True)
-    return Bars(edges, heights)
+    return Bars("histogram", edges, heights)
 
 
 def _histogram(values: Floats, title: str) -> Figure:
@@ -98,7 +107,11 @@ def _histogram(values: Floats, title: str) -> Figure:
         scores = np.linspace(-3.5, 3.5, 141)
         layers.append(
             Line(
-                values.mean() + sd * scores, np.exp(-0.5 * scores**2) / (sd * np.sqrt(2 * np.pi)), "Normal", 1
+                "normal",
+                values.mean() + sd * scores,
+                np.exp(-0.5 * scores**2) / (sd * np.sqrt(2 * np.pi)),
+                "Normal",
+                1,
             )
         )
     return Figure("histogram", "Histogram", Axis(title), Axis("Density"), tuple(layers))
@@ -109,20 +122,27 @@ def patterns_page(scene: Scene) -> Page:
     y, rows, sweep = Axis(KINDS[choice.value]), fit.sample.rows, sweep_of(scene, "by-predictor")
     figures = [
         Figure(
-            "by-row", "Against row order", Axis("Row"), y, (Rule("y", 0), Points(rows + 1.0, values, rows))
+            "by-row",
+            "Against row order",
+            Axis("Row"),
+            y,
+            (Rule("zero", "y", 0), Points("rows", rows + 1.0, values, rows)),
         ),
         Figure(
             "scale-location",
             "Scale-location",
             Axis(f"Fitted {modelled_scale(fit).title}"),
             Axis("√|standardized residual|"),
-            (Points(influence.fitted, np.sqrt(np.abs(influence.standardized)), rows),),
+            (Points("rows", influence.fitted, np.sqrt(np.abs(influence.standardized)), rows),),
         ),
     ]
     if sweep.x is not None:
-        points = Points(row_places(sweep, used_rows(fit)), values, rows)
+        points = Points("rows", row_places(sweep, used_rows(fit)), values, rows)
         figures.insert(
-            0, Figure("by-predictor", f"Against {sweep.x.name}", sweep.axis(), y, (Rule("y", 0), points))
+            0,
+            Figure(
+                "by-predictor", f"Against {sweep.x.name}", sweep.axis(), y, (Rule("zero", "y", 0), points)
+            ),
         )
     return Page(
         tuple(figures),
@@ -130,4 +150,7 @@ def patterns_page(scene: Scene) -> Page:
     )
 
 
-VIEWS = (View("Residuals", "Residuals", residuals_page), View("Residuals", "Patterns", patterns_page))
+VIEWS = (
+    View("residuals", "Residuals", residuals_page, in_report=always),
+    View("residuals.patterns", "Patterns", patterns_page),
+)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import engine
-from engine.models.curves.nesting import curve_nesting
+from engine.inference.nesting import nesting
 from tests.engine.curves.data import fitted, noisy, table_of
 
 X = np.tile(np.linspace(0.5, 10, 15), 2)
@@ -44,12 +44,12 @@ def fit(formula):
     ],
 )
 def test_nesting(full, reduced, expected):
-    assert curve_nesting(fit(full), fit(reduced)) == expected
+    assert nesting(fit(full), fit(reduced)) == expected
 
 
 @pytest.mark.parametrize(("lower", "expected"), [(-1, "regular"), (0, "boundary"), (0.1, "none")])
 def test_a_bound_can_put_the_special_case_on_the_edge_or_outside(lower, expected):
-    assert curve_nesting(fitted(TABLE, "y = a*x^b", {"b": {"lower": lower}}), fit("y = m")) == expected
+    assert nesting(fitted(TABLE, "y = a*x^b", {"b": {"lower": lower}}), fit("y = m")) == expected
 
 
 def test_sharing_and_fixing_nest():
@@ -59,7 +59,7 @@ def test_sharing_and_fixing_nest():
         fitted(TABLE, formula, {"b": {"shared": True}}, group="g"),
     )
     fixed = fitted(TABLE, formula, {"b": {"start": 2, "fixed": True}})
-    assert {curve_nesting(*pair) for pair in [(apart, shared), (shared, fit(formula)), (shared, fixed)]} == {
+    assert {nesting(*pair) for pair in [(apart, shared), (shared, fit(formula)), (shared, fixed)]} == {
         "regular"
     }
-    assert curve_nesting(shared, fitted(TABLE, formula, {"a": {"shared": True}}, group="g")) == "none"
+    assert nesting(shared, fitted(TABLE, formula, {"a": {"shared": True}}, group="g")) == "none"

@@ -18,6 +18,7 @@ from engine.table.table import Column, Table
 
 AWKWARD = ("=1+1", "<b>x", "a_b & 50%", "<r>x</r>", 'say "a,b"')
 GRID = Grid(
+    "tests",
     "",
     (Heading("Term"), Heading("χ²"), Heading("p")),
     (

@@ -50,4 +50,4 @@ def test_as_a_linear_response():
 )
 def test_every_view_can_be_shown(model):
     for view in VIEWS:
-        assert show(Document(DATA, (Analysis("M", model),), view=view.name)).page
+        assert show(Document(DATA, (Analysis("M", model),), view=view.id)).page

@@ -8,7 +8,8 @@ from statsmodels.stats import diagnostic, outliers_influence, stattools
 
 from engine.inference.diagnostics import inflation_factors
 from engine.inference.information import fisher_information
-from engine.inference.statistics import correlation, criteria, explained
+from engine.inference.statistics import correlation, explained
+from engine.models.criteria import criteria
 from tests.engine.helpers import codes, fit, survey
 
 

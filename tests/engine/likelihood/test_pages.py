@@ -32,8 +32,8 @@ def shown(model, view, frame=FRAME):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_view_and_the_report_can_be_made(name):
     work = document(FRAME, MODELS[name], "y ~ x")
-    for _, view in requests.show(work).views:
-        page = requests.show(replace(work, view=view), thorough=view != "Suggest a curve").page
+    for view in requests.show(work).views:
+        page = requests.show(replace(work, view=view), thorough=view != "fit.suggestions").page
         assert page.blocks or page.controls, view
     assert "Methods" in [section.heading for section in requests.report(work).sections]
     assert requests.model_ranks(work)[0].text.startswith("AICc")
@@ -54,7 +54,7 @@ def test_models_survive_a_project_file_and_a_renamed_column(tmp_path):
 def test_counts_and_measurements_are_ranked_apart():
     grids = [
         b
-        for b in shown(engine.parse_model("count", distribution="best"), "Fit").blocks
+        for b in shown(engine.parse_model("count", distribution="best"), "fit").blocks
         if isinstance(b, Grid)
     ]
     names = [[row[0].text for row in grid.rows] for grid in grids[:2]]
@@ -64,21 +64,23 @@ def test_counts_and_measurements_are_ranked_apart():
 def test_the_distribution_of_residuals_offers_its_errors():
     frame = survey(400)
     page = shown(
-        "y ~ x", "Distribution", frame.assign(y=frame.x + np.random.default_rng(0).standard_t(2, 400))
+        "y ~ x",
+        "residuals.distribution",
+        frame.assign(y=frame.x + np.random.default_rng(0).standard_t(2, 400)),
     )
     assert page.controls[0].value == page.notices[0].remedies[0].model.errors == "student-t"
 
 
 @pytest.mark.parametrize("x", [[1, 2], [0, 0, 0, 0, 1], [*range(50), 1e12], 1e9 + np.arange(30) / 1000])
 def test_awkward_values_have_a_histogram_of_few_bars(x):
-    page = shown(engine.parse_model("x", distribution="best"), "Fit", {"x": np.array(x, float)})
+    page = shown(engine.parse_model("x", distribution="best"), "fit", {"x": np.array(x, float)})
     bars = next(block for block in page.blocks if isinstance(block, Figure)).layers[0]
     assert isinstance(bars, Bars) and len(bars.heights) < 200
     assert 0.95 < bars.heights @ np.diff(bars.edges) < 1.001
 
 
 def test_a_typed_density_is_drawn_with_its_own_mean():
-    figure = next(block for block in shown(MODELS["typed"], "Fit").blocks if isinstance(block, Figure))
+    figure = next(block for block in shown(MODELS["typed"], "fit").blocks if isinstance(block, Figure))
     a, b = engine.fit(document(FRAME, MODELS["typed"]).table, MODELS["typed"]).estimates.estimate
     line = figure.layers[-1]
     assert line.y == pytest.approx(np.exp(a + b * line.x), rel=1e-5)

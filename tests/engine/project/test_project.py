@@ -77,7 +77,7 @@ def full_document():
         current=2,
         row_filter="dose < 100",
         truths=(truth,),
-        view="Summary",
+        view="summary",
     )
 
 

@@ -40,7 +40,7 @@ def rows(n=70):
     )
 
 
-def page(doc, view="Fit", **settings):
+def page(doc, view="fit", **settings):
     return requests.show(replace(doc, view=view).with_analysis(settings=settings), thorough=True).page
 
 
@@ -66,8 +66,8 @@ def test_every_view_of_every_kind_of_model_is_well_formed(text, options):
         unknowns=table(frame[10:12].drop(columns="x")),
         settings={model_reference("Model 2"): True},
     )
-    for _, view in requests.show(doc).views:
-        if view == "Suggest a curve":
+    for view in requests.show(doc).views:
+        if view == "fit.suggestions":
             continue
         quick, shown = (requests.show(replace(doc, view=view), thorough) for thorough in (False, True))
         assert quick.view == shown.view == view and shown.page.blocks and not shown.page.pending
@@ -116,7 +116,7 @@ def test_true_values_stand_beside_the_intervals_only_of_a_model_that_can_be_true
 
 
 def test_f_decides_when_it_and_lambda_disagree():
-    shown = page(document({"x": [1, 2, 3, 4, 5], "y": [1, 3, 2, 5, 4]}, "y ~ x"), "Compare")
+    shown = page(document({"x": [1, 2, 3, 4, 5], "y": [1, 3, 2, 5, 4]}, "y ~ x"), "compare")
     assert float(facts(shown)["p"]) < 0.05 < float(facts(shown)["p of F"])
     assert blocks(shown, Paragraph)[0].text.startswith("The data do not show")
 
@@ -129,7 +129,7 @@ def test_only_like_models_are_ranked_together():
         (True, False),
         (False, False),
     ]
-    grid = blocks(page(doc, "All models"), Grid)[0]
+    grid = blocks(page(doc, "compare.all-models"), Grid)[0]
     assert sum(row[-1].value for row in grid.rows) == pytest.approx(1) and len(grid.rows) == 2
 
 

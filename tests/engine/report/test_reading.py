@@ -64,4 +64,4 @@ def test_an_unseen_level_costs_only_its_own_row():
     work = document(FRAME, "y ~ g").with_analysis(new_rows=table(g=["b", "new"]))
     predicted = requests.predictions(work).columns[1].values
     np.testing.assert_allclose(predicted, [FRAME.y[FRAME.g == "b"].mean(), np.nan])
-    assert "“new”" in requests.show(replace(work, view="Predict")).page.notices[0].message
+    assert "“new”" in requests.show(replace(work, view="predict")).page.notices[0].message

@@ -67,7 +67,7 @@ class CurveForm(ModelForm):
         self.response, self.predictor = ColumnBox(("number",)), ColumnBox(("number", "date"))
         self.library = LibraryButton()
         self.suggest = tool_button(
-            "auto-fix", "Suggest a curve", partial(controller.set_view, "Suggest a curve")
+            "auto-fix", "Suggest a curve", partial(controller.set_view, "fit.suggestions")
         )
         self.keep = tool_button(
             "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name

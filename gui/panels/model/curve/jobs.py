@@ -33,6 +33,6 @@ def as_own_curve(document: Document, model: CurveModel, title: str) -> LibraryCu
 
 
 def start_preview(document: Document, model: CurveModel) -> Figure | None:
-    from engine.report.views.curves.pictures import start_sketch
+    from engine.models.curves.report.pictures import start_sketch
 
     return start_sketch(document.table, model, document.kept_rows())

@@ -54,7 +54,7 @@ def curve_lines(
     x = table[name].values
     if len(layout.equation.columns) > 1:
         few = table.take(spread_places(table.n_rows, SKETCH_ROWS))
-        return [Points(few[name].values, layout.mean(values, few), None, label, 1, hollow=True)]
+        return [Points("curve", few[name].values, layout.mean(values, few), None, label, 1, hollow=True)]
     grid = (
         np.geomspace(x[x > 0].min(), x.max(), GRID_POINTS)
         if log
@@ -67,7 +67,15 @@ def curve_lines(
         )
         y = layout.mean(values, rows)
         lines.append(
-            Line(grid, np.where(np.isfinite(y), y, np.nan), label, group if layout.group else 1, dash)
+            Line(
+                "curve",
+                grid,
+                np.where(np.isfinite(y), y, np.nan),
+                label,
+                group if layout.group else 1,
+                dash,
+                series=layout.levels[group],
+            )
         )
     return lines
 
@@ -78,7 +86,10 @@ def sketch(fit: CurveFit, title: str) -> Figure:
     x, y = few.table[name].values, few.y
     log = bool(x.min() >= 0 and 0 < 12 * np.median(x) < x.max())
     shown = x > 0 if log else np.ones(len(x), bool)
-    layers = (Points(x[shown], y[shown], colour="muted"), *curve_lines(fit, fit.estimates.values, log))
+    layers = (
+        Points("rows", x[shown], y[shown], colour="muted"),
+        *curve_lines(fit, fit.estimates.values, log),
+    )
     return Figure(
         "sketch", title, Axis(name, log=log), Axis(few.response.name, limits=response_limits(y)), layers
     )

@@ -8,32 +8,53 @@ from engine.inference.profile import profile_interval
 from engine.models.curves.derived import Derived
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.quantities import read_derived
+from engine.models.curves.report.starts import origin_sentence
 from engine.models.curves.weighting import describe_weighting
+from engine.models.errors.report.summary import error_blocks
+from engine.models.kind import SummaryParts
 from engine.problems import Refusal
-from engine.report.content import Block, Cell, Paragraph
+from engine.report.content import Block, Cell, Fact, Paragraph
 from engine.report.scene import Scene
-from engine.report.tables import digits_for, grid, limit_cell, shown_parameters
-from engine.report.views.curves.starts import origin_sentence
+from engine.report.summary_blocks import test_blocks
+from engine.report.tables import PROFILING, digits_for, fact, grid, limit_cell, r2_digits, shown_parameters
 from engine.wording import percent, quoted
 
 
-def summary_blocks(scene: Scene) -> list[Block]:
-    fit = scene.fit
-    if not isinstance(fit, CurveFit):
+def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
+    tests, pending = test_blocks(scene)
+    estimates = [*_derived_blocks(fit, scene), *error_blocks(scene)]
+    waiting = fit.errors is not None and not scene.thorough
+    return SummaryParts(estimates, (), [*tests, *_explanations(fit)], PROFILING if waiting else pending)
+
+
+def r2_facts(fit: CurveFit) -> list[Fact]:
+    total = fit.likelihood.null_deviance()
+    if not total > 0:
         return []
+    r2 = 1 - fit.likelihood.deviance / total
+    meaning = (
+        "1 - RSS / the sum of squares about the mean. A wrong curve can have a high R² too, "
+        "so judge by the residuals and AICc."
+    )
+    return [fact("R²", r2, meaning, r2_digits(r2))]
+
+
+def _explanations(fit: CurveFit) -> list[Block]:
     blocks: list[Block] = []
     if fit.match:
         rows = [[Cell(name), Cell(fit.match.role(name).meaning)] for name in fit.layout.equation.parameters]
         blocks.append(
-            grid(f"{fit.match.curve.title}: what the parameters mean", ["Parameter", "Meaning"], rows)
+            grid(
+                "meanings",
+                f"{fit.match.curve.title}: what the parameters mean",
+                ["Parameter", "Meaning"],
+                rows,
+            )
         )
-    return [*blocks, Paragraph(f"{origin_sentence(fit)} {describe_weighting(fit.model)}".strip())]
+    return [*blocks, Paragraph("origin", f"{origin_sentence(fit)} {describe_weighting(fit.model)}".strip())]
 
 
-def derived_blocks(scene: Scene) -> list[Block]:
-    fit = scene.fit
-    if not isinstance(fit, CurveFit):
-        return []
+def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     quantities: dict[str, Node] = (
         {name: fit.match.typed(text) for name, text in fit.match.curve.derived} if fit.match else {}
     )
@@ -43,7 +64,7 @@ def derived_blocks(scene: Scene) -> list[Block]:
         try:
             quantities[name] = read_derived(text, fit.layout.equation, levels)
         except Refusal as refusal:
-            problems.append(Paragraph(f"{quoted(name)} cannot be derived. {refusal.message}"))
+            problems.append(Paragraph("underived", f"{quoted(name)} cannot be derived. {refusal.message}"))
     profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact and not fit.errors
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
@@ -61,7 +82,7 @@ def derived_blocks(scene: Scene) -> list[Block]:
     )
     limits = (f"Lower {level}", method), (f"Upper {level}", method)
     headings = ("Quantity", "Formula", "Value", ("SE", "By the delta method."), *limits)
-    return [grid("Derived quantities", headings, rows), *problems] if rows else problems
+    return [grid("derived", "Derived quantities", headings, rows), *problems] if rows else problems
 
 
 def _cells(scene: Scene, quantity: Derived, profiled: bool) -> list[Cell]:

@@ -3,20 +3,21 @@
 import numpy as np
 
 from engine.inference.comparison import RatioTest, fit_beside, ratio_test
-from engine.inference.statistics import criteria, is_exact
+from engine.inference.statistics import is_exact
+from engine.models.criteria import criteria
 from engine.models.curves.editing import with_setting
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.curves.spec import CurveModel
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.report.content import Cell, Page, Paragraph
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.tables import grid
-from engine.report.views.curves.pictures import curve_fit_of
 from engine.wording import listing, percent, quoted
 
-WHOLE_CURVE = "The whole curve"
+WHOLE_CURVE = ""  # in place of a parameter's name
 HEADINGS = (
     "Parameter",
     ("Now", "How the current model treats it."),
@@ -32,10 +33,11 @@ HEADINGS = (
 
 def groups_page(scene: Scene) -> Page:
     fit = curve_fit_of(scene)
-    heading = Paragraph(f"Do the curves differ by {fit.model.group}?", headline=True)
+    heading = Paragraph("heading", f"Do the curves differ by {fit.model.group}?", headline=True)
     if not scene.thorough:
         return Page(
-            (heading, Paragraph("Fitting each parameter shared and separate…")), pending="Testing the groups"
+            (heading, Paragraph("pending", "Fitting each parameter shared and separate…")),
+            pending="Testing the groups",
         )
     slots = dict(zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True))
     free = [name for name in slots if fit.problem.free[slots[name][0]]]
@@ -52,7 +54,7 @@ def groups_page(scene: Scene) -> Page:
             test = _test(apart, together)
         except Refusal as refusal:
             absent = Cell.absent(refusal.message)
-            rows.append([Cell(label), Cell(now), *[absent] * (len(HEADINGS) - 2)])
+            rows.append([Cell(label or "The whole curve"), Cell(now), *[absent] * (len(HEADINGS) - 2)])
             continue
         verdicts[label] = test.deciding_p < 1 - fit.model.level
         cells = [
@@ -63,14 +65,22 @@ def groups_page(scene: Scene) -> Page:
             Cell.of_p(test.f_p),
         ]
         change = Cell.of(criteria(apart).aicc - criteria(together).aicc, 3)
-        rows.append([Cell(label), Cell(now), Cell("Yes" if verdicts[label] else "Unclear"), *cells, change])
+        rows.append(
+            [
+                Cell(label or "The whole curve"),
+                Cell(now),
+                Cell("Yes" if verdicts[label] else "Unclear"),
+                *cells,
+                change,
+            ]
+        )
     caption = (
         f"The groups are {listing([quoted(level) for level in fit.layout.levels])}. "
         "Each parameter is tested with the others as they are now. The tests take the groups to scatter "
         "alike, and are not adjusted for their number."
     )
-    conclusion = Paragraph(_conclusion(verdicts, fit.model.level))
-    return Page((heading, conclusion, grid("", HEADINGS, rows, caption)), notices=fit.notices)
+    conclusion = Paragraph("verdict", _conclusion(verdicts, fit.model.level))
+    return Page((heading, conclusion, grid("tests", "", HEADINGS, rows, caption)), notices=fit.notices)
 
 
 def _sharing(model: CurveModel, names: list[str], shared: bool) -> CurveModel:
@@ -112,8 +122,8 @@ def _conclusion(verdicts: dict[str, bool], level: float) -> str:
     return " ".join(sentences) or "None of the tests could be made; the dashes say why."
 
 
-VIEWS = (
-    View(
-        "Compare", "Groups", groups_page, lambda fit: isinstance(fit, CurveFit) and len(fit.layout.levels) > 1
-    ),
-)
+def _has_groups(fit: Fit) -> bool:
+    return isinstance(fit, CurveFit) and len(fit.layout.levels) > 1
+
+
+VIEWS = (View("compare.groups", "Groups", groups_page, _has_groups, always),)

@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.comparison import RatioTest, akaike_weights, compare_alike
-from engine.inference.nesting import special_cases
 from engine.inference.result import Result
-from engine.inference.statistics import criteria
+from engine.models.criteria import criteria
 from engine.models.distributions.fitting import DistributionFit, Field, fit_sample
 from engine.models.distributions.library import (
     DISTRIBUTION_BY_NAME,
@@ -33,7 +32,7 @@ def estimates_text(fit: Fit, digits: int = 4) -> str:
     return ", ".join(parts)
 
 
-def estimates_grid(title: str, result: Result, profiled: bool, caption: str = "") -> Grid:
+def estimates_grid(id: str, title: str, result: Result, profiled: bool, caption: str = "") -> Grid:
     """For scales and shapes, of which zero is no hypothesis."""
     parameters, level = (
         result.estimates if profiled else result.wald_estimates,
@@ -50,7 +49,7 @@ def estimates_grid(title: str, result: Result, profiled: bool, caption: str = ""
     ]
     remarks = result.fit.estimates.remarks
     rows = [parameter_cells(parameters, i, remarks.get(i, ""))[:5] for i in range(len(parameters.name))]
-    return grid(title, headings, rows, caption)
+    return grid(id, title, headings, rows, caption)
 
 
 def ranking_blocks(field: Field) -> list[Block]:
@@ -58,14 +57,21 @@ def ranking_blocks(field: Field) -> list[Block]:
     for discrete, title in ((False, "Continuous distributions by AIC"), (True, "Distributions of counts")):
         if fits := [fit for fit in field.fits if fit.distribution.discrete == discrete]:
             caption = "The probability of a count is not a density, so these are not ranked with the others."
-            blocks.append(_ranking(title, fits, caption if discrete and blocks else ""))
+            blocks.append(
+                _ranking(
+                    "discrete" if discrete else "continuous",
+                    title,
+                    fits,
+                    caption if discrete and blocks else "",
+                )
+            )
     if field.unsuited:
         titles = listing([distribution.words for distribution, _ in field.unsuited], len(field.unsuited))
-        blocks.append(Paragraph(f"Not fitted: {titles}. {field.unsuited[0][1]}"))
+        blocks.append(Paragraph("unsuited", f"Not fitted: {titles}. {field.unsuited[0][1]}"))
     return blocks
 
 
-def _ranking(title: str, fits: list[DistributionFit], caption: str) -> Grid:
+def _ranking(id: str, title: str, fits: list[DistributionFit], caption: str) -> Grid:
     aic = np.array([criteria(fit).aic for fit in fits])
     headings = [
         "Distribution",
@@ -84,7 +90,7 @@ def _ranking(title: str, fits: list[DistributionFit], caption: str) -> Grid:
         ]
         for fit, value, weight in zip(fits, aic, akaike_weights(aic), strict=True)
     ]
-    return grid(title, headings, rows, caption)
+    return grid(id, title, headings, rows, caption)
 
 
 def own_notices(fit: Fit) -> tuple[Notice, ...]:
@@ -108,7 +114,7 @@ def spread_facts(fit: DistributionFit) -> list[Fact]:
 
 def special_case_test(fit: DistributionFit) -> tuple[DistributionFit, RatioTest] | None:
     """Against the first distribution that is a special case of this one."""
-    for name in special_cases(fit.distribution.name)[:1]:
+    for name, _ in fit.distribution.special_cases[:1]:
         try:
             simpler = fit_sample(
                 fit.sample, replace(fit.model, distribution=name), DISTRIBUTION_BY_NAME[name]
@@ -127,7 +133,7 @@ def special_case_blocks(fit: DistributionFit) -> list[Block]:
     text = ratio_sentence(fit.distribution, simpler.distribution.words, test, fit.model.level)
     if fit.distribution is GENERALIZED_NORMAL:
         text += f" At shape 2, scale = sd·√2 = {number(simpler.estimates.values[1] * np.sqrt(2))}."
-    return [Paragraph(text)]
+    return [Paragraph("special-case", text)]
 
 
 def ratio_sentence(larger: Distribution, smaller: str, test: RatioTest, level: float) -> str:

@@ -58,7 +58,7 @@ def bars(ordered: Floats) -> Bars:
     """The density of sorted values. With far ones left out, its area is less than 1."""
     edges = _edges(ordered)
     below = np.append(np.searchsorted(ordered, edges[:-1]), np.searchsorted(ordered, edges[-1], "right"))
-    return Bars(edges, np.diff(below) / len(ordered) / np.diff(edges), "", "muted")
+    return Bars("histogram", edges, np.diff(below) / len(ordered) / np.diff(edges), "", "muted")
 
 
 def density_grid(low: float, high: float, discrete: bool) -> Floats:
@@ -77,9 +77,19 @@ def _histogram(ordered: Floats, title: str, candidates: Sequence[Candidate]) -> 
         density = each.distribution.density(x, *each.values)
         peak = max(peak, min(density.max(), 1.6 * heights.max()))
         y = np.where(np.isfinite(density), density, np.nan)
-        layers.append(Line(x, y, each.distribution.title, colour, "dashed" if colour else "solid"))
+        layers.append(
+            Line(
+                "fit",
+                x,
+                y,
+                each.distribution.title,
+                colour,
+                "dashed" if colour else "solid",
+                series=each.distribution.name,
+            )
+        )
         if discrete and len(x) <= MOST_BINS:
-            layers.append(Points(x, y, None, "", colour))
+            layers.append(Points("masses", x, y, None, "", colour, series=each.distribution.name))
     hidden = np.count_nonzero((ordered < edges[0]) | (ordered > edges[-1]))
     caption = f"Far values beyond this range: {hidden:,}." if hidden else ""
     y_axis = Axis("Probability" if discrete else "Density", limits=(0.0, 1.08 * float(peak)))
@@ -105,13 +115,28 @@ def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) ->
     places = _places(len(ordered))
     places = places[(ordered[places] >= low) & (ordered[places] <= high)]
     layers: list[Layer] = [
-        Line(*steps(ordered[places], (places + 1) / len(ordered), places[0] / len(ordered)), "Data", "ink")
+        Line(
+            "data",
+            *steps(ordered[places], (places + 1) / len(ordered), places[0] / len(ordered)),
+            "Data",
+            "ink",
+        )
     ]
     for colour, each in enumerate(candidates):
         x = density_grid(low, high, each.distribution.discrete)
         y = each.distribution.probability(x, *each.values)
         x, y = steps(x, y, y[0]) if each.distribution.discrete else (x, y)
-        layers.append(Line(x, y, each.distribution.title, colour, "dashed" if colour else "solid"))
+        layers.append(
+            Line(
+                "fit",
+                x,
+                y,
+                each.distribution.title,
+                colour,
+                "dashed" if colour else "solid",
+                series=each.distribution.name,
+            )
+        )
     return Figure("distribution-cdf", "Cumulative", Axis(title), Axis("Share at or below"), tuple(layers))
 
 
@@ -120,7 +145,10 @@ def _quantiles(ordered: Floats, rows: Integers, title: str, chosen: Candidate) -
     with np.errstate(all="ignore"):
         expected = chosen.distribution.quantile((places + 0.5) / len(ordered), *chosen.values)
     ends = np.array([max(expected[0], ordered[0]), min(expected[-1], ordered[-1])])
-    layers = (Line(ends, ends, "", "muted", "dashed"), Points(expected, ordered[places], rows[places]))
+    layers = (
+        Line("reference", ends, ends, "", "muted", "dashed"),
+        Points("rows", expected, ordered[places], rows[places]),
+    )
     return Figure(
         "distribution-qq", "Q-Q", Axis(f"{chosen.distribution.title} quantile"), Axis(title), layers
     )

@@ -1,9 +1,10 @@
-"""The Fit tab of a typed likelihood."""
+"""The Fit tab of a custom likelihood."""
 
 import numpy as np
 
 from engine.models.custom.fitting import CustomFit
 from engine.models.custom.outcomes import marginal_density, outline
+from engine.models.distributions.report.pictures import bars, density_grid
 from engine.report.content import (
     Axis,
     Band,
@@ -17,15 +18,14 @@ from engine.report.content import (
     Paragraph,
     Points,
 )
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, always
 from engine.report.tables import criterion_fact, key_facts, likelihood_cell, parameter_grid, shown_parameters
-from engine.report.views.likelihoods.pictures import bars, density_grid
 from engine.wording import listing, percent
 
 _PLACES = 80
 
 
-def typed_page(scene: Scene) -> Page:
+def fit_page(scene: Scene) -> Page:
     fit = scene.fit
     assert isinstance(fit, CustomFit)
     table, y = fit.sample.table, fit.sample.response.name
@@ -43,8 +43,8 @@ def typed_page(scene: Scene) -> Page:
         "Log-likelihood", likelihood_cell(fit.likelihood.maximum), "The sum over the rows, at its maximum."
     )
     blocks: tuple[Block, ...] = (
-        Paragraph(f"log f = {fit.model.formula}", headline=True),
-        Facts("", (*key_facts(scene), height, criterion_fact(fit, "AIC"))),
+        Paragraph("equation", f"log f = {fit.model.formula}", headline=True),
+        Facts("statistics", "", (*key_facts(scene), height, criterion_fact(fit, "AIC"))),
         *figures,
         parameter_grid(scene),
     )
@@ -53,7 +53,7 @@ def typed_page(scene: Scene) -> Page:
 
 def _contributions(fit: CustomFit) -> Figure:
     rows = fit.sample.rows
-    points = Points(rows + 1.0, fit.density.by_row(fit.estimates.values), rows)
+    points = Points("rows", rows + 1.0, fit.density.by_row(fit.estimates.values), rows)
     caption = "The lowest rows are those that the model finds least likely."
     return Figure("contributions", "", Axis("Row"), Axis("Log-density"), (points,), caption)
 
@@ -63,9 +63,9 @@ def _conditional(fit: CustomFit, name: str) -> Figure:
     x = np.linspace(column.values.min(), column.values.max(), _PLACES)
     lower, mean, upper = outline(fit, name, x, level)
     layers = (
-        Band(x, lower, upper, f"Middle {percent(level)}", faint=True),
-        Points(column.values, sample.y, sample.rows),
-        Line(x, mean, "Mean"),
+        Band("prediction", x, lower, upper, f"Middle {percent(level)}", faint=True),
+        Points("rows", column.values, sample.y, sample.rows),
+        Line("fit", x, mean, "Mean"),
     )
     others = [other for other in fit.density.columns if other not in (name, sample.response.name)]
     caption = "The fitted distribution, at the estimates" + (
@@ -84,9 +84,9 @@ def _marginal(fit: CustomFit) -> Figure:
         bins = np.minimum(np.searchsorted(edges, y, "right"), len(edges) - 1) - 1
         y, density = (edges[1:] + edges[:-1]) / 2, np.bincount(bins, density) / np.bincount(bins)
     caption = "The fitted density, averaged over the rows." if len(fit.density.columns) > 1 else ""
-    layers = (histogram, Line(y, density, "Fitted"))
+    layers = (histogram, Line("fit", y, density, "Fitted"))
     axes = Axis(fit.sample.response.name), Axis("Probability" if fit.discrete else "Density")
     return Figure("marginal", "", *axes, layers, caption)
 
 
-VIEWS = (View("Fit", "Fit", typed_page, lambda fit: isinstance(fit, CustomFit)),)
+VIEWS = (View("fit", "Fit", fit_page, always, in_report=always),)

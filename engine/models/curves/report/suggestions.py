@@ -6,33 +6,37 @@ import numpy as np
 
 from engine.inference.comparison import akaike_weights
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.report.pictures import curve_fit_of, numeric_columns, sketch
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.suggestions import Suggestion, suggest
 from engine.problems import Remedy
 from engine.report.content import Card, Gallery, Page, Paragraph
 from engine.report.scene import Scene, View
-from engine.report.views.curves.pictures import curve_fit_of, numeric_columns, sketch
 from engine.wording import count, listing
 
 
 def suggestion_page(scene: Scene) -> Page:
     fit = curve_fit_of(scene)
     x = numeric_columns(fit)[0]
-    heading = Paragraph(f"Curves for {fit.sample.response.name} against {x}", headline=True)
+    heading = Paragraph("heading", f"Curves for {fit.sample.response.name} against {x}", headline=True)
     if not scene.thorough:
-        return Page((heading, Paragraph("Fitting every curve of the library…")), pending="Trying the library")
+        return Page(
+            (heading, Paragraph("pending", "Fitting every curve of the library…")),
+            pending="Trying the library",
+        )
     ranked = suggest(scene.table, fit, x)
     if not ranked:
-        return Page((heading, Paragraph("No curve of the library is determined by these rows.")))
+        return Page((heading, Paragraph("problem", "No curve of the library is determined by these rows.")))
     weights = akaike_weights(np.array([each.aicc for each in ranked]))
     cards = [_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True)]
     advice = Paragraph(
+        "advice",
         "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
         "curves apart: prefer one whose parameters mean something in your field."
         + f" The sketches show {x} on a logarithmic axis." * cards[0].figure.x.log
-        + " The curves are ranked with normal errors." * bool(fit.errors)
+        + " The curves are ranked with normal errors." * bool(fit.errors),
     )
-    return Page((heading, advice, Gallery(tuple(cards))))
+    return Page((heading, advice, Gallery("suggestions", tuple(cards))))
 
 
 def _card(current: CurveModel, suggestion: Suggestion, best: Suggestion, weight: float) -> Card:
@@ -46,12 +50,12 @@ def _card(current: CurveModel, suggestion: Suggestion, best: Suggestion, weight:
         f"Same as {listing(suggestion.aliases, 1)}" if suggestion.aliases else "",
     ]
     model = replace(current, formula=fit.model.formula, parameters=(), derived=())
-    return Card(sketch(fit, title), "\n".join(lines).strip(), Remedy(f"Use {title}", model, view="Fit"))
+    return Card(sketch(fit, title), "\n".join(lines).strip(), Remedy(f"Use {title}", model, view="fit"))
 
 
 VIEWS = (
     View(
-        "Fit",
+        "fit.suggestions",
         "Suggest a curve",
         suggestion_page,
         lambda fit: isinstance(fit, CurveFit) and bool(numeric_columns(fit)),

@@ -10,6 +10,7 @@ from engine.formula.spelling import display
 from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.problem import Rows
+from engine.models.curves.report.pictures import as_started, curve_fit_of, numeric_columns, response_limits
 from engine.models.curves.rules import StraightLine, straighten
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal, Remedy
@@ -18,7 +19,6 @@ from engine.report.points import partial_responses, row_points, used_rows
 from engine.report.scene import Scene, View
 from engine.report.sweep import Sweep, sweep_of
 from engine.report.tables import fact, grid
-from engine.report.views.curves.pictures import as_started, curve_fit_of, numeric_columns, response_limits
 from engine.wording import number, row_listing
 
 KEY = "start"
@@ -49,14 +49,21 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
         begun = fit.layout.mean(start, table)
         layers += [
             Line(
-                places, fit.mean.surface.predictor(table), sweep.group_label(colour) or "Final curve", colour
+                "fit",
+                places,
+                fit.mean.surface.predictor(table),
+                sweep.group_label(colour) or "Final curve",
+                colour,
+                series=sweep.series(colour),
             ),
             Line(
+                "start",
                 places,
                 np.where(np.isfinite(begun), begun, np.nan),
                 "Start curve",
                 "ink" if group else 1,
                 "dashed",
+                series=sweep.series(colour),
             ),
         ]
     y_axis = Axis(fit.sample.response.name, limits=response_limits(y))
@@ -75,7 +82,7 @@ def _start_grid(fit: CurveFit, start: Floats, sources: list[str], heading: str) 
         for slot in dict.fromkeys(slots)
     ]
     headings = ("Parameter", heading, ("Start", "Where the solver began."), ("Estimate", "Where it ended."))
-    return grid("", headings, rows)
+    return grid("starts", "", headings, rows)
 
 
 def start_page(scene: Scene) -> Page:
@@ -94,7 +101,7 @@ def start_page(scene: Scene) -> Page:
                 text = f"The dashed curve is drawn at your values. {text}"
     figure, sweep = _start_and_fit(scene, start, "")
     sources = [said.get(name, others) for name in fit.layout.equation.parameters]
-    blocks = (Paragraph(text), figure, _start_grid(fit, start, sources, "From"))
+    blocks = (Paragraph("origin", text), figure, _start_grid(fit, start, sources, "From"))
     return Page(blocks, sweep.controls, (*sweep.notices, *fit.notices))
 
 
@@ -114,27 +121,28 @@ def linearization_page(scene: Scene) -> Page:
         message = (
             f"Too few rows have both {y_title} and {x_title}, so there is no straight line to start from."
         )
-        return Page((Paragraph(message), Paragraph(origin_sentence(fit))))
+        return Page((Paragraph("problem", message), Paragraph("origin", origin_sentence(fit))))
     start = np.empty(len(fit.layout.names))
     start[fit.layout.slots] = [line.values[name] for name in fit.layout.equation.parameters]
     ends = np.array([line.x.min(), line.x.max()])
     layers = (
-        Points(line.x, line.y, sample.rows[line.usable]),
-        Line(ends, line.alpha + line.beta * ends, "", 1, "dashed"),
+        Points("rows", line.x, line.y, sample.rows[line.usable]),
+        Line("line", ends, line.alpha + line.beta * ends, "", 1, "dashed"),
     )
     formulas = [
         _in_own_names(fit, plan.back[match.names.index(name)]) for name in fit.layout.equation.parameters
     ]
     slope = f"{'-' if line.beta < 0 else '+'} {number(abs(line.beta))}"
     blocks: tuple[Block, ...] = (
-        Paragraph(f"{y_title} = {number(line.alpha)} {slope} · {x_title}", headline=True),
+        Paragraph("equation", f"{y_title} = {number(line.alpha)} {slope} · {x_title}", headline=True),
         _line_facts(line),
         Figure("linearization", "Transformed", Axis(x_title), Axis(y_title), layers),
         _start_and_fit(scene, start, "Original scale")[0],
         _start_grid(fit, start, formulas, "From the line"),
         Paragraph(
+            "origin",
             f"{origin_sentence(fit)} The transform distorts the errors, so the line gives only a start: the "
-            f"estimates minimize the residuals of {sample.response.name} itself."
+            f"estimates minimize the residuals of {sample.response.name} itself.",
         ),
     )
     return Page(blocks, notices=_left_out(fit, line, f"{y_title} or {x_title}"))
@@ -143,6 +151,7 @@ def linearization_page(scene: Scene) -> Page:
 def _line_facts(line: StraightLine) -> Facts:
     error = "By ordinary least squares on the transformed rows."
     return Facts(
+        "line",
         "",
         (
             fact("α", line.alpha, "The straight line's intercept."),
@@ -166,9 +175,9 @@ def _has_linearization(fit: Fit) -> bool:
 
 
 VIEWS = (
-    View("Fit", "Linearization", linearization_page, _has_linearization),
+    View("fit.linearization", "Linearization", linearization_page, _has_linearization),
     View(
-        "Fit",
+        "fit.starts",
         "Start values",
         start_page,
         lambda fit: isinstance(fit, CurveFit) and bool(numeric_columns(fit)),

@@ -1,0 +1,70 @@
+"""What is said of a curve in sentences."""
+
+import numpy as np
+
+from engine.inference.parameters import Parameters
+from engine.inference.result import Result
+from engine.models.curves.fitting import CurveFit
+from engine.models.curves.weighting import describe_weighting
+from engine.models.errors.report.prose import error_methods
+from engine.report.tables import with_interval
+from engine.wording import listing
+
+MOST_EQUATIONS = 3
+MOST_CURVE_SENTENCES, MOST_NAMED_GROUPS = 2, 3
+
+
+def equation(fit: CurveFit) -> str:
+    return fit.equation(3) if len(fit.layout.levels) <= MOST_EQUATIONS else fit.model.formula
+
+
+def reading(fit: CurveFit, result: Result, parameters: Parameters) -> list[str]:
+    return [*_meanings(fit, parameters), _loose_parameters(parameters)]
+
+
+def _meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
+    """The parameters of a library curve by their meanings; of many, those that set its shape."""
+    match, layout, sentences = fit.match, fit.layout, []
+    names = match.names if match else ()
+    if match and len(names) > MOST_CURVE_SENTENCES:
+        names = tuple(sorted(names, key=lambda name: not match.role(name).start))
+    for name in names:
+        slots = [*dict.fromkeys(layout.slots[:, layout.equation.parameters.index(name)].tolist())]
+        meaning = match.role(name).meaning.partition(";")[0] if match else ""
+        if meaning and len(slots) <= MOST_NAMED_GROUPS and np.isfinite(parameters.se[slots]).all():
+            groups = [f" for {level}" for level in layout.levels] if len(slots) > 1 else [""]
+            limits = np.array([parameters.estimate, parameters.lower, parameters.upper]).T[slots]
+            values = [
+                with_interval(row, fit.model.level) + of for row, of in zip(limits, groups, strict=True)
+            ]
+            sentences.append(f"{name} ({meaning}) is {listing(values)}.")
+    pointer = ["The Groups view, under Compare, tests what differs between the groups."]
+    return sentences[:MOST_CURVE_SENTENCES] + pointer * (len(layout.levels) > 1)
+
+
+def _loose_parameters(parameters: Parameters) -> str:
+    open_ended = np.isinf(parameters.lower) | np.isinf(parameters.upper)
+    names = [name for name, loose in zip(parameters.name, open_ended, strict=True) if loose]
+    if not names:
+        return ""
+    return f"The data set no limit on one side of {listing(names)}; a wider range of x would help."
+
+
+def methods(fit: CurveFit) -> list[str]:
+    model = fit.model
+    sentences = [describe_weighting(model)]
+    if model.group:
+        shared = [setting.name for setting in model.parameters if setting.shared]
+        sharing = f", sharing {listing(shared, 50)}" if shared else ""
+        sentences.append(f"Each level of {model.group} has its own curve{sharing}.")
+    for setting in model.parameters:
+        if setting.fixed:
+            sentences.append(f"{setting.name} was fixed at {setting.start}.")
+        elif setting.lower is not None or setting.upper is not None:
+            ends = [
+                f"{word} {end}"
+                for word, end in (("at least", setting.lower), ("at most", setting.upper))
+                if end is not None
+            ]
+            sentences.append(f"{setting.name} was held to {' and '.join(ends)}.")
+    return [*filter(None, sentences), *error_methods(fit)]

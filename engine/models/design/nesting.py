@@ -1,0 +1,53 @@
+"""The smaller models within one that has a ~ formula."""
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.formula.terms import Terms
+from engine.models.design.design import Design, TermFit, with_terms
+from engine.models.families import Nesting
+from engine.models.fitted import Fit, mean_of
+from engine.models.spec import Model
+from engine.numerics.blocks import fill_blocks
+
+
+def intercept_only(fit: TermFit) -> Model:
+    return with_terms(fit.model, Terms(True, ()))
+
+
+@np.errstate(all="ignore")
+def term_nesting(full: TermFit, reduced: Fit) -> Nesting:
+    """The larger design must span the smaller model's mean, and every direction in which that can move.
+
+    A random combination of those directions lies in the span only if they all do (Freivalds' check).
+    """
+    link, smaller = full.mean.link, mean_of(reduced)
+    predictor, move = smaller.predictor, _random_move(reduced)
+    if link is not smaller.link:
+        predictor = link.predictor(smaller.fitted)
+        move *= smaller.link.slope(smaller.predictor, smaller.fitted) / link.slope(predictor, smaller.fitted)
+    offset = 0.0 if full.design.offset is None else full.design.offset
+    # The move keeps this vector from being mere rounding error, where the rest cancels.
+    shift = predictor - offset + move * (1e-3 * np.abs(predictor).max() / np.abs(move).max(initial=1e-300))
+    return "regular" if _spans(full.design, move) and _spans(full.design, shift) else "none"
+
+
+def _random_move(fit: Fit) -> Floats:
+    surface, table = mean_of(fit).surface, fit.sample.table
+    weights = np.random.default_rng(0).normal(size=surface.rank)
+    if fit.design:  # its categories need not be expanded
+        return _predictor(fit.design, fit.design.conditioned.root @ weights)
+    return fill_blocks(lambda rows: surface.gradient(table.take(rows)) @ weights, table.n_rows, surface.rank)
+
+
+def _predictor(design: Design, coefficients: Floats) -> Floats:
+    basis = design.conditioned.basis
+    return basis.matrix.times(basis.to_matrix @ coefficients)
+
+
+def _spans(design: Design, vector: Floats) -> bool:
+    root = design.conditioned.root
+    moments = design.conditioned.basis.cross_products(design.sample.weights, vector)[1]
+    return bool(
+        np.abs(vector - _predictor(design, root @ (moments @ root))).max() <= 1e-6 * np.abs(vector).max()
+    )

@@ -1,0 +1,47 @@
+"""Notices that only a linear model can get."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.inference.result import Result
+from engine.inference.tails import critical_value
+from engine.models.design.design import TermFit
+from engine.models.errors.report.checks import FEW_ROWS_FOR_ML, few_rows
+from engine.models.fitted import Fit
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.problems import Notice, Remedy
+from engine.wording import count, quoted
+
+
+def checks(fit: TermFit, result: Result) -> list[Notice]:
+    return [*few_rows(fit, result), *_narrow_intervals(fit), *_yes_or_no(fit)]
+
+
+def by_likelihood(fit: Fit) -> bool:
+    """Whether it is the textbook's maximum-likelihood fit with normal errors."""
+    return isinstance(fit.model, LinearModel) and fit.model.method == "ml" and fit.model.errors == "normal"
+
+
+def _yes_or_no(fit: Fit) -> list[Notice]:
+    y = fit.sample.y
+    if not all(np.isin(part, (0, 1)).all() for part in (y[:50], y)):
+        return []
+    message = f"{quoted(fit.sample.response.name)} is only ever 0 or 1, which suits logistic regression."
+    logistic = replace(GeneralizedModel.like(fit.model), family="binomial", offset=None)
+    return [Notice("yes-or-no", message, (Remedy("Use logistic regression", logistic),))]
+
+
+def _narrow_intervals(fit: Fit) -> list[Notice]:
+    level, df = fit.model.level, fit.df_residual
+    share = critical_value(level, np.inf) / critical_value(level, df) * np.sqrt(df / fit.sample.n)
+    if not by_likelihood(fit) or (df >= FEW_ROWS_FOR_ML and share > 0.9):
+        return []
+    message = (
+        f"With {count(fit.sample.n, 'row')}, maximum likelihood's z intervals are too narrow: "
+        f"{100 * (1 - share):.0f}% narrower than the exact t intervals of least squares."
+    )
+    return [
+        Notice("few-rows", message, (Remedy("Use OLS", replace(LinearModel.like(fit.model), method="ols")),))
+    ]
