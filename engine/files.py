@@ -15,6 +15,27 @@ from engine.progress import checkpoint
 from engine.wording import quoted
 
 ABANDONED_SECONDS = 3600
+Stamp = tuple[int, ...]
+
+_open_drafts: dict[Path, BinaryIO] = {}
+
+
+class ChangedOnDisk(Refusal):
+    """Something else has written to the file that was to be replaced."""
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    """A value that changes whenever the file is written; None if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size, status.st_ino
+
+
+def check_unchanged(path: Path, stamp: Stamp | None) -> None:
+    if stamp_of(path) not in (stamp, None):
+        raise ChangedOnDisk(f"{quoted(path.name)} has been changed by another window or program.")
 
 
 @contextmanager
@@ -24,20 +45,40 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
     stem = f".{target.name[:100]}.fitwright-"
     draft = target.with_name(f"{stem}{uuid.uuid4().hex[:8]}.tmp")
     _sweep(target.parent, stem)
+    stamp = stamp_of(target)
+    checkpoint()
     try:
+        if stamp and _is_read_only(target):  # a rename would replace it all the same
+            raise Refusal(f"{quoted(target.name)} is read-only. Save under another name.")
         with draft.open("xb") as file:
+            _open_drafts[draft] = file
             if target.exists():
                 shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
         checkpoint()
+        check_unchanged(target, stamp)
         draft.replace(target)
     except OSError as error:
         raise Refusal(f"{quoted(target.name)} could not be written: {error.strerror or error}.") from error
     finally:
         if os.path.lexists(draft):
             draft.unlink()
+        _open_drafts.pop(draft, None)
+
+
+def remove_drafts() -> None:
+    """For a process that is about to end without waiting for the threads that are still writing."""
+    for draft, file in list(_open_drafts.items()):
+        with suppress(OSError):
+            file.close()
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _is_read_only(path: Path) -> bool:
+    return not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)  # root has access to everything
 
 
 def _sweep(folder: Path, stem: str) -> None:

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 import engine
 import resources
+from engine.files import remove_drafts
 from gui import preferences, theme
 from gui.controller import log
 from gui.main_window import MainWindow
@@ -62,6 +63,7 @@ def run(file: Path | None) -> int:
         window.files.open_path(file)
     status = application.exec()
     if threading.active_count() > 1:  # an abandoned job must not keep the process alive
+        remove_drafts()
         logging.shutdown()
         os._exit(status)
     return status

@@ -5,6 +5,7 @@ Each window has a folder of its own, and holds a lock on it. A folder whose lock
 
 from __future__ import annotations
 
+import json
 import shutil
 import time
 import uuid
@@ -15,6 +16,7 @@ from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 
 from engine.document import Document
 from engine.document.project import SUFFIX, load_project, save_project
+from engine.files import Stamp
 from engine.problems import Notice, Refusal
 from gui import preferences
 from gui.controller import Controller
@@ -30,20 +32,32 @@ class Draft:
         self.folder = folder
         self.project = folder / f"work{SUFFIX}"
         self._title = folder / "title.txt"
+        self._home = folder / "home.json"
         self._lock = QLockFile(f"{folder}.lock")
         self._lock.setStaleLockTime(0)  # a lock is stale when its process is gone, however old it is
 
     def claim(self) -> bool:
-        return self._lock.isLocked() or self._lock.tryLock(0)
+        lock = self._lock
+        # Qt cannot judge a lock that is empty or names another host, but removes none that a process holds.
+        return lock.isLocked() or lock.tryLock(0) or (lock.removeStaleLockFile() and lock.tryLock(0))
 
     def release(self) -> None:
         self._lock.unlock()
 
-    def prepare(self, title: str) -> None:
+    def prepare(self, title: str, path: Path | None, stamp: Stamp | None) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         self.claim()
         self.folder.mkdir(mode=0o700, exist_ok=True)
         self._title.write_text(title, "utf-8", "replace")
+        self._home.write_text(json.dumps([str(path), *(stamp or ())] if path else None), "ascii")
+
+    def home(self) -> tuple[Path | None, Stamp | None]:
+        """The project file that the work belongs to, and its stamp when it was last read or written."""
+        try:
+            path, *stamp = json.loads(self._home.read_text("ascii"))
+            return Path(path), tuple(stamp)
+        except (OSError, ValueError, TypeError):
+            return None, None
 
     def describe(self) -> tuple[str, datetime]:
         """What the work is called, and when it was last kept."""
@@ -57,6 +71,7 @@ class Draft:
 
 class Autosave(QObject):
     orphans_changed = Signal()
+    failure_changed = Signal()
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
@@ -65,13 +80,18 @@ class Autosave(QObject):
         self.orphans = self._claim_orphans()
         self._draft: Draft | None = None
         self._kept_revision: object = None
-        self._writing = self._warned = False
+        self.failure: Notice | None = None  # until a copy has been kept again
+        self._writing = False
         self._timer = QTimer(self, singleShot=True, interval=DELAY_MS)
         self._timer.timeout.connect(self._write)
         controller.saved_changed.connect(self._follow)
 
     def recover(self, orphan: Draft) -> None:
+        path, stamp = orphan.home()
+
         def adopt(notices: tuple[Notice, ...]) -> None:
+            if path:
+                self._controller.stamps[path] = stamp
             self._discard()
             self._draft = orphan  # the copy stays on disk until the work is saved or given up
             self._controller.report(*notices)
@@ -79,7 +99,10 @@ class Autosave(QObject):
             self._follow()
 
         def begin(loaded: tuple[Document, tuple[Notice, ...]]) -> None:
-            self._controller.open(loaded[0], unsaved=True, then=lambda: adopt(loaded[1]))
+            document, notices = loaded
+            self._controller.open(
+                document, None if notices else path, unsaved=True, then=lambda: adopt(notices)
+            )
 
         self._controller.run("open", lambda: load_project(orphan.project), begin, label="Recovering")
 
@@ -132,16 +155,16 @@ class Autosave(QObject):
         revision, started = self._controller.history.revision, time.monotonic()
 
         def finish(refusal: Refusal | None) -> None:
-            self._writing, self._kept_revision = False, revision
+            self._writing, self._kept_revision = False, None if refusal else revision
             self._timer.setInterval(max(DELAY_MS, round(1000 * REST * (time.monotonic() - started))))
-            if refusal and not self._warned:
-                self._warned = True
-                message = f"Autosave is not working, so save your work yourself. {refusal.message}"
-                self._controller.report(Notice("autosave", message))
+            warning = "Autosave is not working, so save your work yourself."
+            self.failure = Notice("autosave", f"{warning} {refusal.message}") if refusal else None
+            self.failure_changed.emit()
             self._follow()
 
         try:
-            draft.prepare(path.name if path else document.data.name)
+            title = path.name if path else document.data.name
+            draft.prepare(title, path, self._controller.stamps.get(path) if path else None)
         except OSError as error:
             finish(Refusal(f"{self._root} cannot be written to: {error.strerror}."))
             return

@@ -68,6 +68,7 @@ class Commands(QObject):
         self._needing_data.append(self.menus["Model"].menuAction())
         self._add_toolbar()
         controller.document_changed.connect(self._refresh)
+        controller.edits.changed.connect(self._refresh)
         controller.document_replaced.connect(self._show_table_if_empty)
         self._refresh()
 
@@ -170,10 +171,10 @@ class Commands(QObject):
     def _refresh(self) -> None:
         for each in self._needing_data:
             each.setEnabled(self._controller.document is not None)
-        history = self._controller.history
+        edits = self._controller.edits
         for each, verb, label in (
-            (self.undo, "Undo", history.undo_label),
-            (self.redo, "Redo", history.redo_label),
+            (self.undo, "Undo", edits.undo_label),
+            (self.redo, "Redo", edits.redo_label),
         ):
             each.setEnabled(bool(label))
             each.setText(f"&{verb}: {literal(label)}" if label else f"&{verb}")

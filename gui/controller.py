@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -14,11 +13,14 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.arrays import Integers
+from engine.files import Stamp
 from engine.problems import Notice, Refusal, Remedy
 from engine.wording import count
+from gui.edits import Change, Edit, EditQueue, Scope, outdated, same_rows
 from gui.history import History
 from gui.results import Results
 from gui.worker import Job, Worker
+from gui.writes import Writes
 
 if TYPE_CHECKING:
     from engine.document import Document, Setting
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from engine.table.dataset import Dataset
 
 T = TypeVar("T")
-Change = Callable[["Document"], "Document"]
 NO_ROWS: Integers = np.empty(0, np.intp)
 
 log = logging.getLogger("fitwright")
@@ -47,13 +48,14 @@ class Controller(QObject):
         self.selection = NO_ROWS  # sorted row positions
         self.messages: tuple[Notice, ...] = ()
         self.path: Path | None = None  # of the project file
+        self.stamps: dict[Path, Stamp | None] = {}  # of project files, as this window last read or wrote them
         self.history = History()
         self.worker = Worker(self)
         self.results = Results(self.worker, self.explain)
+        self.edits, self.writes = EditQueue(self), Writes(self)
         # Given what would lose the present work, runs it if the user agrees. The window sets it.
         self.before_losing_work: Callable[[Callable[[], None]], None] = lambda proceed: proceed()
         self._saved_revision: object = self.history.revision
-        self._slow_edits: deque[tuple[str, Change]] = deque()
 
     # Jobs and messages
 
@@ -117,8 +119,7 @@ class Controller(QObject):
         """Put this document in place of the present work, once that is saved or given up."""
 
         def proceed() -> None:
-            self._slow_edits.clear()
-            self.worker.drop("edit")
+            self.edits.clear()
             self.history, self.document = History(), document
             self.results.forget()
             self.select(NO_ROWS)
@@ -140,52 +141,37 @@ class Controller(QObject):
 
     # Edits
 
-    def edit(self, label: str, change: Change) -> bool:
-        """Make one undoable change, labelled like "Exclude 2 rows". False if it was refused."""
-        if self.document is None:
-            return False
-        try:
-            changed = change(self.document)
-        except Refusal as refusal:
-            self.report(refusal)
-            self.document_changed.emit()  # so that the control goes back to what is true
-            return False
-        if changed is not self.document:
-            self.history.record(label, self.document, changed)
-            self.set_document(changed)
-        return True
+    def edit(self, label: str, change: Change) -> None:
+        """Make one undoable change, labelled like "Exclude 2 rows".
 
-    def edit_on_worker(self, label: str, change: Change) -> None:
-        """Like `edit`, for a change that takes time. Such changes are made in order, and none is dropped."""
-        self._slow_edits.append((label, change))
-        if len(self._slow_edits) == 1:
-            self._next_slow_edit()
+        It is made at once unless a slow edit is ahead of it, so `change` must not read widgets.
+        """
+        if self.document is not None:
+            self.edits.submit(Edit(label, change, self.document))
 
-    def _next_slow_edit(self) -> None:
-        base = self.document
-        if base is None or not self._slow_edits:
-            self._slow_edits.clear()
-            return
-        label, change = self._slow_edits[0]
-
-        def finish(outcome: Document | Refusal) -> None:
-            if self.document is base:  # else it is made again, on the newer document
-                self._slow_edits.popleft()
-                if isinstance(outcome, Refusal):
-                    self.report(outcome)
-                else:
-                    self.edit(label, lambda _: outcome)
-            self._next_slow_edit()
-
-        work = partial(change, base)
-        self.run("edit", work, finish, label=label, refused=finish, cancelled=self._slow_edits.clear)
+    def edit_on_worker(self, label: str, change: Change, scope: Scope = Scope.MODEL) -> None:
+        """Like `edit`, for a change that takes time."""
+        if scope is Scope.SOURCE:
+            self.edits.commit_input()
+        if self.document is not None:
+            self.edits.submit(Edit(label, change, self.document, True, scope))
 
     def set_model(self, label: str, model: Model) -> None:
-        self.edit(label, lambda old: old if old.analysis.model == model else old.with_analysis(model=model))
+        """Put this in place of the model that is showing, from which it was made."""
+        shown = self.document
+
+        def change(old: Document) -> Document:
+            if shown is not None and old.analysis.model not in (shown.analysis.model, model):
+                raise outdated(label, "its model")
+            return _with_model(old, model)
+
+        self.edit(label, change)
 
     def change_model(self, label: str, **fields: Any) -> None:
-        if self.document is not None:
+        if self.document is not None and "formula" in fields:  # which was made from the one that is showing
             self.set_model(label, replace(self.document.analysis.model, **fields))
+        else:
+            self.edit(label, lambda old: _with_model(old, replace(old.analysis.model, **fields)))
 
     def set_setting(self, label: str, key: str, value: Setting) -> None:
         self.edit(
@@ -213,12 +199,10 @@ class Controller(QObject):
             self.results.request(before)
 
     def undo(self) -> None:
-        if self.document is not None and self.history.undo_label:
-            self.set_document(replace(self.history.undo(), view=self.document.view))
+        self.edits.undo()
 
     def redo(self) -> None:
-        if self.document is not None and self.history.redo_label:
-            self.set_document(replace(self.history.redo(), view=self.document.view))
+        self.edits.redo()
 
     # Looking around, which is not undone
 
@@ -238,12 +222,15 @@ class Controller(QObject):
 
     def set_document(self, document: Document) -> None:
         """Every change ends here. Panels use `edit`, which can be undone."""
-        rows_differ = self.document is not None and self.document.table.n_rows != document.table.n_rows
-        self.document = document
-        if rows_differ:
+        before, self.document = self.document, document
+        if before and (before.table.n_rows != document.table.n_rows or not same_rows(before, document)):
             self.select(NO_ROWS)
         if self.messages:
             self.report()
         self.results.request(document)
         self.document_changed.emit()
         self.saved_changed.emit()
+
+
+def _with_model(document: Document, model: Model) -> Document:
+    return document if document.analysis.model == model else document.with_analysis(model=model)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from engine.document import Document
 from engine.document.project import SUFFIX, load_project, save_project
 from engine.examples import Example
+from engine.files import ChangedOnDisk, Stamp, check_unchanged, stamp_of
 from engine.problems import Notice, Refusal
 from engine.progress import checkpoint
 from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
@@ -42,7 +43,7 @@ class Files(QObject):
     def __init__(self, controller: Controller, window: QWidget) -> None:
         super().__init__(window)
         self._controller, self._window = controller, window
-        self._after_saving: list[Next] | None = None  # None unless a save is under way
+        self._wanted: Next | None = None  # of several requests that would lose the work, the latest wins
         self._writing = threading.Lock()  # a cancelled save must not land on top of a later one
         controller.before_losing_work = self.before_losing_work
 
@@ -61,14 +62,21 @@ class Files(QObject):
     def open_path(self, path: Path) -> None:
         path = path.absolute()
 
-        def begin(loaded: tuple[Document, tuple[Notice, ...]]) -> None:
-            document, notices = loaded
+        def work() -> tuple[Stamp | None, Document, tuple[Notice, ...]]:
+            return stamp_of(path), *_load(path)
+
+        def begin(loaded: tuple[Stamp | None, Document, tuple[Notice, ...]]) -> None:
+            stamp, document, notices = loaded
+
+            def opened() -> None:
+                self._controller.stamps[path] = stamp
+                self._controller.report(*notices)
+
             # A project that lost something on the way in is not saved over its file unasked.
-            home = path if _is_project(path) and not notices else None
-            self._controller.open(document, home, then=partial(self._controller.report, *notices))
+            self._controller.open(document, path if _is_project(path) and not notices else None, then=opened)
             self._remember(path)
 
-        self._controller.run("open", partial(_load, path), begin, label=f"Reading {path.name}")
+        self._controller.run("open", work, begin, label=f"Reading {path.name}")
 
     def open_example(self, example: Example) -> None:
         self._controller.run("open", example.document, self._controller.open, label="Opening the example")
@@ -83,73 +91,102 @@ class Files(QObject):
         else:
             self._write(self._controller.path, then)
 
-    def save_as(self, then: Next | None = None, suggestion: Path | None = None) -> None:
+    def save_as(self, then: Next | None = None) -> None:
+        suggestion = self._controller.path or Path(Path(self.title).stem + SUFFIX)
+        self._ask_where("Save the project", suggestion, lambda path: self._write(path, then, agreed=True))
+
+    def before_losing_work(self, proceed: Next) -> None:
+        """Proceed once every edit is made, every file is written, and the work is saved or given up."""
+        controller, again = self._controller, partial(self.before_losing_work, proceed)
+
+        self._wanted = proceed
+
+        def decide() -> None:
+            if self._wanted is not proceed:
+                return
+            if controller.writes.busy:
+                controller.writes.after(again)
+            elif controller.modified:
+                self._ask(
+                    "Unsaved work",
+                    f"Save your work on {quoted(self.title)}?",
+                    "Otherwise your changes are lost.",
+                    (Button.Save, "", partial(self.save, again)),  # the user may edit during the save
+                    (Button.Discard, "", proceed),
+                )
+            else:
+                proceed()
+
+        controller.edits.after(decide)
+
+    def _write(self, path: Path, then: Next | None, agreed: bool = False) -> None:
+        """Unless the user has `agreed` to replace it, the file must be as this window left it."""
+        controller = self._controller
+
+        def work(document: Document) -> None:
+            with self._writing:
+                checkpoint()
+                if not agreed:
+                    check_unchanged(path, controller.stamps.get(path))
+                save_project(document, path)
+                controller.stamps[path] = stamp_of(path)  # here, since a later save may replace this job
+
+        def finish(revision: object) -> None:
+            controller.mark_saved(path, revision)
+            controller.announced.emit(f"Saved {path.name}")
+            self._remember(path)
+            if then:
+                then()
+
+        def fail(refusal: Refusal) -> None:
+            if not isinstance(refusal, ChangedOnDisk):
+                controller.report(refusal)
+                return
+            self._ask(
+                "The project has changed",
+                refusal.message,
+                "If you replace it, those changes are lost.",
+                (Button.Save, "Save &as…", partial(self.save_as, then)),
+                (Button.Discard, "&Replace", partial(self._write, path, then, agreed=True)),
+            )
+
+        def start() -> None:
+            if controller.document is not None:
+                done = partial(finish, controller.history.revision)
+                controller.writes.start("Saving", path, partial(work, controller.document), done, fail)
+
+        controller.edits.after(start)
+
+    def _ask(self, title: str, question: str, detail: str, *answers: tuple[Button, str, Next]) -> None:
+        """Each answer is a button, any other text for it, and what it does. The first is the default."""
+        box = QMessageBox(QMessageBox.Icon.Warning, title, question, Button.Cancel, self._window)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        box.setInformativeText(detail)
+        for standard, text, _ in answers:
+            button = box.addButton(standard)
+            button.setText(text or button.text())
+        box.setDefaultButton(answers[0][0])
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        steps = {int(standard): step for standard, _, step in answers}
+        box.finished.connect(lambda chosen: steps[chosen]() if chosen in steps else None)
+        box.open()
+
+    def _ask_where(self, title: str, suggestion: Path, write: Callable[[Path], None]) -> None:
         def accept(name: str) -> None:
             # Whatever is typed, a project never takes the place of a spreadsheet.
             path = Path(name if _is_project(Path(name)) else name + SUFFIX)
             if path != Path(name) and path.exists():
-                self.save_as(then, path)  # the dialog has yet to ask about replacing this one
+                self._ask_where(title, path, write)  # the dialog has yet to ask about replacing this one
             else:
-                self._write(path, then)
+                write(path)
 
-        dialog = self._dialog("Save the project", [PROJECT_FILTER])
+        self._controller.edits.commit_input()
+        dialog = self._dialog(title, [PROJECT_FILTER])
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(SUFFIX)
-        dialog.selectFile(str(suggestion or self._controller.path or Path(self.title).stem + SUFFIX))
+        dialog.selectFile(str(suggestion))
         dialog.fileSelected.connect(accept)
         dialog.open()
-
-    def before_losing_work(self, proceed: Next) -> None:
-        if self._after_saving is not None:
-            self._after_saving.append(partial(self.before_losing_work, proceed))
-        elif self._controller.modified:
-            self._ask_to_save(proceed)
-        else:
-            proceed()
-
-    def _ask_to_save(self, proceed: Next) -> None:
-        def answer(button: int) -> None:
-            if button == Button.Save:
-                self.save(proceed)
-            elif button == Button.Discard:
-                proceed()
-
-        question = f"Save your work on {quoted(self.title)}?"
-        buttons = Button.Save | Button.Discard | Button.Cancel
-        box = QMessageBox(QMessageBox.Icon.Warning, "Unsaved work", question, buttons, self._window)
-        box.setTextFormat(Qt.TextFormat.PlainText)
-        box.setInformativeText("Otherwise your changes are lost.")
-        box.setDefaultButton(Button.Save)
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.finished.connect(answer)
-        box.open()
-
-    def _write(self, path: Path, then: Next | None) -> None:
-        controller = self._controller
-        document, revision = controller.document, controller.history.revision
-        if document is None:
-            return
-        self._after_saving = [*(self._after_saving or ()), *([then] if then else [])]
-
-        def work() -> None:
-            with self._writing:
-                checkpoint()
-                save_project(document, path)
-
-        def finish(_: None) -> None:
-            waiting, self._after_saving = self._after_saving or [], None
-            controller.mark_saved(path, revision)
-            controller.announced.emit(f"Saved {path.name}")
-            self._remember(path)
-            for step in waiting:
-                step()
-
-        label = f"Saving {path.name}"
-        controller.run("save", work, finish, label=label, refused=self._give_up, cancelled=self._give_up)
-
-    def _give_up(self, refusal: Refusal | None = None) -> None:
-        self._after_saving = None
-        self._controller.report(refusal or Refusal("Saving was cancelled."))
 
     def _remember(self, path: Path) -> None:
         preferences.set_recent_files([path, *preferences.recent_files()])

@@ -6,10 +6,13 @@ from collections import deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from engine.memory import bytes_beyond
+
 if TYPE_CHECKING:
     from engine.document import Document
 
 MOST_STEPS = 200
+MOST_BYTES = 256 * 2**20  # that only Undo keeps alive; the last step stays whatever its size
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +22,8 @@ class Step:
     after: Document
     previous_revision: object
     revision: object
+    serial: int  # of the edit, in the order in which the user made them
+    n_bytes: int
 
 
 class History:
@@ -35,11 +40,21 @@ class History:
     def redo_label(self) -> str:
         return self._undone[-1].label if self._undone else ""
 
-    def record(self, label: str, before: Document, after: Document) -> None:
-        step = Step(label, before, after, self.revision, object())
+    @property
+    def serial(self) -> int:
+        return self._done[-1].serial if self._done else 0
+
+    def record(self, label: str, before: Document, after: Document, serial: int) -> None:
+        n_bytes = bytes_beyond(before, after)
+        step = Step(label, before, after, self.revision, object(), serial, n_bytes)
         self._done.append(step)
-        self._undone.clear()
+        self.forget_undone()
         self.revision = step.revision
+        while len(self._done) > 1 and sum(each.n_bytes for each in self._done) > MOST_BYTES:
+            self._done.popleft()
+
+    def forget_undone(self) -> None:
+        self._undone.clear()
 
     def undo(self) -> Document:
         step = self._done.pop()

@@ -48,6 +48,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(controller)
         self.welcome = Welcome(self.files, commands.open, commands.data.paste, commands.data.new_table)
         self.messages, self.recovery = NoticeBar(dismissible=True), NoticeBar(dismissible=True)
+        self.autosave_failure = NoticeBar()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)
         self._recovery_steps: dict[Remedy, Callable[[], None]] = {}
@@ -66,6 +67,7 @@ class MainWindow(QMainWindow):
         self.recovery.chosen.connect(lambda remedy: self._recovery_steps[remedy]())
         self.recovery.dismissed.connect(lambda: self.recovery.show_notices(()))
         self.autosave.orphans_changed.connect(self._offer_recovery)
+        self.autosave.failure_changed.connect(self._show_autosave_failure)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._offer_recovery()
         self._show_title()
@@ -132,7 +134,7 @@ class MainWindow(QMainWindow):
         layout = QVBoxLayout(centre)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(0)
-        for bar in (self.recovery, self.messages):
+        for bar in (self.recovery, self.autosave_failure, self.messages):
             bar.setContentsMargins(*[theme.SPACING // 2] * 4)
             layout.addWidget(bar)
         layout.addWidget(self.pages, 1)
@@ -161,6 +163,9 @@ class MainWindow(QMainWindow):
 
     def _show_messages(self) -> None:
         self.messages.show_notices(self.controller.messages)
+
+    def _show_autosave_failure(self) -> None:
+        self.autosave_failure.show_notices([self.autosave.failure] if self.autosave.failure else [])
 
     def _apply(self, remedy: Remedy) -> None:
         if remedy is SHOW_LOG:

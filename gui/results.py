@@ -68,7 +68,7 @@ class Results(QObject):
         self._worker.submit(Job("page", work, done, self._refuse, label, thorough, self._cancel))
 
     def _receive(self, document: Document, thorough: bool, shown: RenderedView) -> None:
-        self.shown, self.document, self.stale = shown, document, False
+        self.shown, self.document, self.stale, self.refusal = shown, document, False, None
         self.changed.emit()
         if shown.page.pending and not thorough and not self.stale:
             self._ask_for_page(document, shown.page.pending, thorough=True)

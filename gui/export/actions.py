@@ -28,13 +28,15 @@ class ExportActions(QObject):
     def __init__(self, controller: Controller, workspace: Workspace) -> None:
         super().__init__(workspace)
         self._controller, self._workspace = controller, workspace
+        self._awaiting_page: Callable[[], None] | None = None
         self.report = self._saver("&Report…", "report", (".pdf", ".html"), _write_report)
         self.report.setShortcut("Ctrl+Shift+E")
         self.report.setIcon(icon("file-document-outline"))
-        self.plot = action(self, "&Plot…", self._export_plot, "chart-scatter-plot", "Ctrl+E")
-        self.copy_plot = action(self, "&Copy plot", self._copy_plot, "content-copy", "Ctrl+Shift+C")
+        self.plot = self._page_action("&Plot…", self._export_plot, "chart-scatter-plot", "Ctrl+E")
+        self.copy_plot = self._page_action("&Copy plot", self._copy_plot, "content-copy", "Ctrl+Shift+C")
         self.copy_table = {
-            form: action(self, f"Copy table {form}", partial(self._copy_table, form)) for form in TABLE_FORMS
+            form: self._page_action(f"Copy table {form}", partial(self._copy_table, form))
+            for form in TABLE_FORMS
         }
         self.data = self._saver(
             "&Data with fitted values…", "fitted values", (".xlsx", ".csv"), _write_fitted
@@ -48,6 +50,7 @@ class ExportActions(QObject):
             *(self.data, self.predictions),
         ]
         workspace.page_changed.connect(self._enable)
+        controller.results.changed.connect(self._resume, Qt.ConnectionType.QueuedConnection)
         self._enable()
 
     def _enable(self) -> None:
@@ -58,6 +61,24 @@ class ExportActions(QObject):
             each.setEnabled(workspace.current and bool(workspace.figures))
         for each in self.copy_table.values():
             each.setEnabled(workspace.current and bool(workspace.grids))
+
+    def _page_action(
+        self, text: str, command: Callable[[], None], icon_name: str = "", keys: str = ""
+    ) -> QAction:
+        """A command on what the page shows, which waits until that includes every edit."""
+
+        def begin() -> None:
+            self._awaiting_page = command
+            self._resume()
+
+        return action(self, text, partial(self._controller.edits.after, begin), icon_name, keys)
+
+    def _resume(self) -> None:
+        results = self._controller.results
+        if self._awaiting_page and (results.refusal or not results.stale):
+            command, self._awaiting_page = self._awaiting_page, None
+            if not results.refusal:
+                command()
 
     def _saver(
         self,
@@ -71,7 +92,7 @@ class ExportActions(QObject):
                 writer = partial(write, document, self._controller.results.store)
                 ask_and_save(self._controller, self._workspace, what, suffixes, writer)
 
-        return action(self, text, ask)
+        return action(self, text, partial(self._controller.edits.after, ask))
 
     def _export_plot(self) -> None:
         self._choose("plot", [(view.name, view.export) for view in self._workspace.figures])

@@ -69,11 +69,8 @@ def save(controller: Controller, path: Path, write: Write) -> None:
         with replacing(path) as file:
             write(path.suffix.lower(), file)
 
-    controller.run(
-        f"export {path}",
-        work,
-        lambda _: controller.announced.emit(f"Exported {path.name}"),
-        label=f"Exporting {path.name}",
+    controller.writes.start(
+        "Exporting", path, work, lambda: controller.announced.emit(f"Exported {path.name}")
     )
 
 

@@ -33,11 +33,12 @@ class TitlesDialog(QDialog):
 
     def _store(self) -> None:
         """Only what was changed is stored, so that the other titles go on following the model."""
+        texts = {name: box.text() for name, box in self.fields.items()}
 
         def change(document: Document) -> Document:
-            for name, box in self.fields.items():
-                if box.text() != self._titles[name]:
-                    document = document.with_setting(f"{self._key}.{name}", box.text().strip())
+            for name, text in texts.items():
+                if text != self._titles[name]:
+                    document = document.with_setting(f"{self._key}.{name}", text.strip())
             return document
 
         self._controller.edit("Edit titles", change)

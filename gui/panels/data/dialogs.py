@@ -25,7 +25,8 @@ from engine.table.steps import AddColumn, Relabel, RenameColumn, Stack, Step
 from engine.table.table import Column
 from engine.wording import count, listing, quoted
 from gui import theme
-from gui.controller import Change, Controller
+from gui.controller import Controller
+from gui.edits import Change
 from gui.panels.data.intents import filtered, revised
 from gui.widgets import Label, NoticeBar
 
@@ -63,10 +64,9 @@ class ChangeDialog(QDialog):
             return
 
         def done(changed: Document) -> None:
-            if controller.document is base:
-                controller.edit(self.windowTitle(), lambda _: changed)
-            else:
-                controller.edit_on_worker(self.windowTitle(), change)
+            controller.edit_on_worker(
+                self.windowTitle(), lambda document: changed if document is base else change(document)
+            )
             QDialog.accept(self)
 
         controller.run("data form", partial(change, base), done, label=self.windowTitle(), refused=self._show)

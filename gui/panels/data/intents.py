@@ -4,6 +4,7 @@ from engine.document import Document
 from engine.table.source import ImportOptions
 from engine.table.steps import Stack, Step
 from gui.controller import Controller
+from gui.edits import Scope
 
 
 def revised(document: Document, *steps: Step) -> Document:
@@ -23,7 +24,7 @@ def filtered(document: Document, condition: str) -> Document:
 
 
 def revise(controller: Controller, label: str, *steps: Step) -> None:
-    controller.edit_on_worker(label, lambda document: revised(document, *steps))
+    controller.edit_on_worker(label, lambda document: revised(document, *steps), Scope.TABLE)
 
 
 def reread(
@@ -35,7 +36,7 @@ def reread(
 
         return after_reading(document, edits.reread(document, options, path))
 
-    controller.edit_on_worker(label, change)
+    controller.edit_on_worker(label, change, Scope.SOURCE)
 
 
 def choose_sheet(controller: Controller, sheet: str) -> None:
@@ -45,4 +46,4 @@ def choose_sheet(controller: Controller, sheet: str) -> None:
 
         return after_reading(document, edits.choose_sheet(document, sheet))
 
-    controller.edit_on_worker("Change sheet", change)
+    controller.edit_on_worker("Change sheet", change, Scope.SOURCE)

@@ -20,8 +20,9 @@ from engine.models.conversion import convert
 from engine.models.spec import Model
 from engine.table.table import Table
 from gui import theme
-from gui.controller import Change, Controller
+from gui.controller import Controller
 from gui.controls import Segments
+from gui.edits import Change
 from gui.panels.model.form import ModelForm
 from gui.panels.model.inference_options import InferenceOptions
 from gui.panels.model.kinds import KINDS, Kind, kind_of

@@ -82,7 +82,8 @@ class ModelList(QTreeWidget):
 
     def _rename(self, item: QTreeWidgetItem) -> None:
         if not self._updating:
-            self._controller.edit("Rename the model", lambda document: document.rename(item.text(NAME)))
+            name = item.text(NAME)
+            self._controller.edit("Rename the model", lambda document: document.rename(name))
 
     def _offer_commands(self, place: QPoint) -> None:
         menu = QMenu(self)
