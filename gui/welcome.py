@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 from engine.examples import EXAMPLES
 from gui import preferences, theme
 from gui.files import Files
-from gui.panels.model.kinds import kind_of
+from gui.panels.model.kinds import entry_for
 from gui.widgets import Label, icon, literal, tooltip
 
 WIDTH = 860
@@ -105,7 +105,7 @@ class Welcome(QScrollArea):
     def _examples(self) -> list[Tile]:
         return [
             Tile(
-                kind_of(example.analyses[0].model).icon,
+                entry_for(example.analyses[0].model).icon,
                 example.title,
                 example.description,
                 partial(self._files.open_example, example),

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication
 from engine.examples import EXAMPLES
 from gui import application, theme
 from gui.main_window import MainWindow
-from gui.panels.model.curve.parameter_table import ParameterTable
+from gui.panels.model.parameter_table import ParameterTable
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
 
@@ -55,7 +55,7 @@ def main(folder: Path) -> None:
     write_assay(folder / "assay.csv")
     window.files.open_path(folder / "assay.csv")
     capture(window)
-    window.workbench.model_panel.kinds.buttons["Curve"].click()
+    window.workbench.model_panel.kinds.buttons["curve"].click()
     equation = "response = bottom + (top - bottom)/(1 + (ec50/`dose (µM)`)^hill)"
     controller.change_model("Choose the curve", formula=equation, group="drug")
     capture(window)

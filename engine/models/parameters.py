@@ -2,15 +2,20 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from engine.formula.operations import CONSTANTS
 from engine.formula.rewriting import name_tokens, respelled
-from engine.formula.spelling import unused_name
+from engine.formula.spelling import quote_name, unused_name
 from engine.models.options import Option, marked, pairs, texts
 from engine.models.spec import Model
 from engine.problems import Refusal
-from engine.wording import quoted
+from engine.wording import quoted, roundings
+
+if TYPE_CHECKING:
+    from engine.models.fitted import Estimates
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,37 @@ class ParameterModel(Model):
         Option("parameters that all groups share", "share", "a,b", repeatable=True),
         read=_read_settings,
     )
+
+    def setting_of(self, name: str) -> ParameterSetting:
+        return next((setting for setting in self.parameters if setting.name == name), ParameterSetting(name))
+
+    def with_setting(self, name: str, **changes: Any) -> Self:
+        """With something changed about one parameter."""
+        settings = {setting.name: setting for setting in self.parameters}
+        settings[name] = replace(self.setting_of(name), **changes)
+        stated = (each for each in settings.values() if each != ParameterSetting(each.name))
+        return replace(self, parameters=tuple(stated))
+
+    def fixed_at_estimate(self, name: str, estimates: "Estimates") -> Self:
+        """Held at its estimate, or at the median of those of its groups, which are called `name[level]`.
+
+        The value is rounded by at most 1% of its standard error, or to about six digits if it has none.
+        """
+        own = [index for index, each in enumerate(estimates.names) if name in (each, each.partition("[")[0])]
+        value = float(np.median(estimates.values[own]))
+        error = np.sqrt(estimates.scale) * np.fmin.reduce(np.linalg.norm(estimates.root[own], axis=1))
+        tolerance = max(0.01 * error, 1e-13 * abs(value)) if np.isfinite(error) else 1e-6 * abs(value)
+        setting = self.setting_of(name)
+        lower = -np.inf if setting.lower is None else setting.lower
+        upper = np.inf if setting.upper is None else setting.upper
+        close = (
+            each for each in roundings(value) if abs(each - value) <= tolerance and lower <= each <= upper
+        )
+        return self.with_setting(name, start=next(close, value), fixed=True)
+
+    def with_columns_swapped(self, old: str, new: str) -> Self:
+        """With one column in place of another. If the formula has both, they change places."""
+        return replace(self, formula=respelled(self.formula, {old: quote_name(new), new: quote_name(old)}))
 
     def with_formula(self, formula: str, parameters: Collection[str]) -> Self:
         """With another formula, and whatever was said about those of its parameters that this one has."""

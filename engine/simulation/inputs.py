@@ -4,9 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from engine.formula.parser import parse_expression
-from engine.formula.program import Program
-from engine.formula.tree import names_in
+from engine.formula.numbers import read_number
 from engine.problems import Refusal
 from engine.report.content import Choice
 from engine.report.scene import Settings
@@ -26,15 +24,7 @@ class Amount:
     tooltip: str = ""
 
     def number(self, above: float = -math.inf, below: float = math.inf) -> float:
-        """A number, or a sum such as 1/3."""
-        try:
-            node = parse_expression(self.value.replace("−", "-"))
-            value = math.nan if set(names_in(node)) - {"pi"} else float(Program([node])({})[0])
-        except Refusal:
-            value = math.nan
-        if not math.isfinite(value):
-            hint = " Write decimals with a point, and thousands with no mark." * ("," in self.value)
-            raise Refusal(f"{quoted(self.label)} needs a number, and {quoted(self.value)} is none.{hint}")
+        value = read_number(self.value, self.label)
         if value <= above or value >= below:
             limit = f"above {above:g}" if value <= above else f"below {below:g}"
             raise Refusal(f"{quoted(self.label)} must be {limit}.")

@@ -11,7 +11,7 @@ from engine.report.content import Choice
 from engine.simulation.inputs import Group
 from gui import theme
 from gui.controls import ChoiceBox, OpenChoiceBox
-from gui.panels.model.form import Rows
+from gui.panels.model.form import FormRows
 from gui.widgets import Label
 
 
@@ -20,7 +20,7 @@ class InputsForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows = Rows(self)
+        self._rows = FormRows(self)
         self._rows.setContentsMargins(theme.SPACING, 0, theme.SPACING, theme.SPACING)
         self._listed: list[str] = []  # the title or key of each row
         self._boxes: dict[str, ChoiceBox] = {}

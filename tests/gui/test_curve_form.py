@@ -10,8 +10,8 @@ from engine.models.linear.spec import LinearModel
 from engine.models.parameters import ParameterSetting
 from engine.report.content import Line
 from engine.table.dataset import Dataset
-from gui.panels.model.curve import own_curves
 from gui.panels.model.dock import ModelPanel
+from gui.panels.model.forms.curves import own_curves
 from gui.views.gallery import CardView
 from tests.engine.curves.data import noisy, table_of
 from tests.gui.stage import LEFT, Stage

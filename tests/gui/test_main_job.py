@@ -237,5 +237,5 @@ def test_tab_goes_once_round_the_whole_window(user):
         stops.append(user.window.focusWidget())
     workbench = user.window.workbench
     wanted = [user.form.predictors.list, workbench.data_panel.search, user.workspace.figures[0].plot]
-    wanted += [user.dock.kinds.buttons["Linear"], user.form.response]
+    wanted += [user.dock.kinds.buttons["linear"], user.form.response]
     assert [stop for stop in stops if stop in wanted] == wanted

@@ -23,7 +23,7 @@ centre = lambda widget: widget.mapTo(window, widget.rect().center()).toTuple()
 spots = {tile.text(): centre(tile) for tile in window.findChildren(Tile)}
 user.press("Tips")
 user.press("Duplicate model")
-spots["GLM"] = centre(user.dock.kinds.buttons["GLM"])
+spots["GLM"] = centre(user.dock.kinds.buttons["glm"])
 user.press("New model")
 print(json.dumps({**spots, "formula": centre(user.form.formula_box.editor)}))
 """

@@ -33,7 +33,7 @@ from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Remark
 from engine.models.links import IDENTITY
 from engine.numerics.blocks import fill_blocks, sparing_blas
 from engine.table.table import Table
-from engine.wording import number, roundings
+from engine.wording import number
 
 _MOST_RESTARTS = 3
 _SMALL = 500  # rows
@@ -75,14 +75,6 @@ class CurveFit(Fit):
     def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
         """The curve at these values of all the estimates, and its derivatives in them: rows by estimates."""
         return self.layout.mean_and_jacobian(values, table)
-
-    def rounded(self, name: str) -> float:
-        """A parameter's estimate, or its median over the groups, in as few digits as leave the fit intact."""
-        slots = self.layout.slots[:, self.layout.equation.parameters.index(name)]
-        value, norm = float(np.median(self.estimates.values[slots])), self.solution.point.norms[slots].max()
-        harmless = 0.1 * np.sqrt(self.estimates.scale)
-        short = next((each for each in roundings(value) if abs(each - value) * norm <= harmless), value)
-        return float(np.clip(short, self.problem.lower[slots[0]], self.problem.upper[slots[0]]))
 
     def equation(self, digits: int = 4) -> str:
         """The equation with the estimates written in; a line for each group."""

@@ -9,7 +9,6 @@ from engine.arrays import Floats, Mask
 from engine.formula.operations import special
 from engine.models.curves.candidates import PER_PLAN, draw_candidates
 from engine.models.curves.doses import negative_dose_notice, takes_doses
-from engine.models.curves.editing import with_setting
 from engine.models.curves.identifiability import Determination
 from engine.models.curves.poles import find_pole
 from engine.models.curves.problem import Rows
@@ -38,7 +37,7 @@ def _named(layout: Layout, marks: Mask) -> str:
 def _fix(model: CurveModel, layout: Layout, marks: Mask, values: Floats) -> Remedy:
     index = int(np.flatnonzero(marks)[-1])
     name, value = _typed_name(layout, index), float(f"{values[index]:.6g}")
-    return Remedy(f"Fix {name} at {number(value)}", with_setting(model, name, start=value, fixed=True))
+    return Remedy(f"Fix {name} at {number(value)}", model.with_setting(name, start=value, fixed=True))
 
 
 def verdicts(
@@ -54,7 +53,7 @@ def verdicts(
             f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. "
             "The data would take it further, so it has no standard error, and other intervals are rough."
         )
-        freed = with_setting(model, _typed_name(layout, int(index)), **{side: None})
+        freed = model.with_setting(_typed_name(layout, int(index)), **{side: None})
         yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
     if known.tangled.any():
         message = (

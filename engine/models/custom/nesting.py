@@ -10,7 +10,6 @@ from itertools import islice, product
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.curves.editing import with_setting
 from engine.models.curves.problem import spread_places
 from engine.models.custom.density import Density
 from engine.models.custom.fitting import CustomFit, fit_custom
@@ -82,5 +81,5 @@ def zeroed_models(fit: CustomFit) -> dict[str, CustomModel]:
         values[index] = 0.0
         lower, upper = few.bounds.lower[index], few.bounds.upper[index]
         if lower < upper and lower <= 0 <= upper and np.isfinite(few.by_row(values)).all():
-            models[name] = with_setting(fit.model, name, start=0.0, fixed=True)
+            models[name] = fit.model.with_setting(name, start=0.0, fixed=True)
     return models

@@ -1,6 +1,7 @@
 """The model dock: the list of models, the kind of the current one, its form, and how it reports."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -25,7 +26,7 @@ from gui.controls import Segments
 from gui.edits import Change
 from gui.panels.model.form import ModelForm
 from gui.panels.model.inference_options import InferenceOptions
-from gui.panels.model.kinds import KINDS, Kind, kind_of
+from gui.panels.model.kinds import KINDS, KindEntry, entry_for
 from gui.panels.model.model_list import ModelList
 from gui.widgets import action, icon, literal
 
@@ -34,12 +35,12 @@ class ModelPanel(QScrollArea):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self._forms: dict[Kind, ModelForm] = {}
+        self._forms: dict[KindEntry, ModelForm[Any]] = {}
         self._showing: tuple[Model, Table] | None = None
         self._conversions: list[Model] = []  # of one model, so that going back to a kind loses nothing
         self.commands = self._commands()
         self.models = ModelList(controller, self.commands)
-        self.kinds = Segments([(kind.title, kind.title, kind.purpose) for kind in KINDS], per_line=3)
+        self.kinds = Segments([(kind.spec.kind, kind.title, kind.purpose) for kind in KINDS], per_line=3)
         self.kinds.setAccessibleName("Kind of model")
         self.inference = InferenceOptions(controller)
         self.more_button = QToolButton(autoRaise=True)
@@ -53,10 +54,10 @@ class ModelPanel(QScrollArea):
         self._refresh()
 
     @property
-    def form(self) -> ModelForm:
+    def form(self) -> ModelForm[Any]:
         """The form of the current model."""
         assert self._showing is not None
-        return self._forms[kind_of(self._showing[0])]
+        return self._forms[entry_for(self._showing[0])]
 
     def _commands(self) -> list[QAction]:
         def edit(label: str, change: Change) -> Callable[[], object]:
@@ -142,13 +143,13 @@ class ModelPanel(QScrollArea):
         if self._showing is not None and self._showing[0] is model and self._showing[1] is table:
             return
         self._showing = model, table
-        self._bring_up(kind_of(model))
+        self._bring_up(entry_for(model))
         self.form.show_model(model, table)
         self.inference.show_model(model)
         self._show_more()
 
-    def _bring_up(self, kind: Kind) -> None:
-        self.kinds.show_value(kind.title)
+    def _bring_up(self, kind: KindEntry) -> None:
+        self.kinds.show_value(kind.spec.kind)
         if kind not in self._forms:
             form = self._forms[kind] = kind.form(self._controller)
             self._form_place.addWidget(form)
@@ -164,13 +165,13 @@ class ModelPanel(QScrollArea):
         self.more_button.setIcon(icon("chevron-down" if unfolded else "chevron-right"))
         self.more.setVisible(unfolded)
 
-    def _choose_kind(self, title: str) -> None:
+    def _choose_kind(self, name: str) -> None:
         if self._showing is None:
             return
-        kind, (model, table) = next(kind for kind in KINDS if kind.title == title), self._showing
+        kind, (model, table) = next(kind for kind in KINDS if kind.spec.kind == name), self._showing
         if not any(model is known for known in self._conversions):
             self._conversions[:] = [model]
-        if all(kind_of(known) is not kind for known in self._conversions):
+        if all(entry_for(known) is not kind for known in self._conversions):
             self._conversions.append(convert(kind.spec, self._conversions[0], table))
-        converted = next(known for known in self._conversions if kind_of(known) is kind)
-        self._controller.set_model(f"Change to {title}", converted)
+        converted = next(known for known in self._conversions if entry_for(known) is kind)
+        self._controller.set_model(f"Change to {kind.title}", converted)

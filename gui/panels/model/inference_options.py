@@ -2,12 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
+from engine.formula.numbers import read_number
 from engine.models.spec import COVARIANCES, Model
 from engine.problems import Refusal
 from engine.wording import percent, quoted
 from gui.controller import Controller
 from gui.controls import ChoiceBox, OpenChoiceBox, Option
-from gui.panels.model.form import Rows
+from gui.panels.model.form import FormRows
 
 LEVELS = (0.8, 0.9, 0.95, 0.99, 0.999)
 INTERVALS: tuple[Option, ...] = (
@@ -34,8 +35,8 @@ class InferenceOptions(QWidget):
         self._model = Model(formula="")
         self.level, self.intervals, self.covariance = OpenChoiceBox(), ChoiceBox(), ChoiceBox()
         self.more = QWidget()
-        Rows(self).add("Level", self.level, "The confidence level of every interval and band.")
-        self._rows = Rows(self.more)
+        FormRows(self).add("Level", self.level, "The confidence level of every interval and band.")
+        self._rows = FormRows(self.more)
         self._rows.add("Intervals", self.intervals, INTERVALS_TIP)
         self._rows.add("Covariance", self.covariance, COVARIANCE_TIP)
         change = controller.change_model
@@ -78,8 +79,8 @@ class InferenceOptions(QWidget):
 def read_level(text: str) -> float:
     """95%, 95 and 0,95 are all the same level."""
     try:
-        number = float(text.replace(",", ".").replace("%", ""))
-    except ValueError:
+        number = read_number(text.replace(",", ".").replace("%", ""), "Level")
+    except Refusal:
         number = 0
     level = round(number / 100, 12) if "%" in text or number > 1 else number
     # Below a half it is nearly always a significance level, typed by mistake.

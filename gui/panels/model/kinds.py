@@ -1,7 +1,8 @@
-"""The kinds of model. A new one is a form and one more record in KINDS."""
+"""The kinds of model that the dock offers. A new one is a module under `forms` and an entry in KINDS."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
 
 from engine.models.curves.spec import CurveModel
 from engine.models.custom.spec import CustomModel
@@ -11,75 +12,59 @@ from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
 from gui.controller import Controller
 from gui.panels.model.form import ModelForm
-from gui.panels.model.generalized_form import GeneralizedForm
-from gui.panels.model.linear_form import LinearForm
 
 
 @dataclass(frozen=True)
-class Kind:
+class KindEntry:
     spec: type[Model]
+    module: str  # under `forms`; it is imported when first wanted
     title: str
     icon: str
     purpose: str
-    form: Callable[[Controller], ModelForm]
 
-
-def _curve_form(controller: Controller) -> ModelForm:
-    from gui.panels.model.curve.form import CurveForm  # the library of curves can wait until it is wanted
-
-    return CurveForm(controller)
-
-
-def _distribution_form(controller: Controller) -> ModelForm:
-    from gui.panels.model.likelihood.distribution_form import DistributionForm
-
-    return DistributionForm(controller)
-
-
-def _typed_form(controller: Controller) -> ModelForm:
-    from gui.panels.model.likelihood.typed_form import TypedForm
-
-    return TypedForm(controller)
+    def form(self, controller: Controller) -> ModelForm[Any]:
+        form: ModelForm[Any] = import_module(f"gui.panels.model.forms.{self.module}").FORM(controller)
+        return form
 
 
 KINDS = (
-    Kind(
+    KindEntry(
         LinearModel,
+        "linear",
         "Linear",
         "chart-scatter-plot",
         "Straight lines, polynomials and differences between groups, for a measured response.",
-        LinearForm,
     ),
-    Kind(
+    KindEntry(
         GeneralizedModel,
+        "glm",
         "GLM",
         "chart-bell-curve-cumulative",
         "A generalized linear model: for counts, yes or no outcomes, proportions and skewed amounts.",
-        GeneralizedForm,
     ),
-    Kind(
+    KindEntry(
         CurveModel,
+        "curves.form",
         "Curve",
         "function-variant",
-        "A nonlinear equation, typed or from the library. No start values are needed.",
-        _curve_form,
+        "A nonlinear equation, your own or from the library. No start values are needed.",
     ),
-    Kind(
+    KindEntry(
         DistributionModel,
+        "distributions",
         "Distribution",
         "chart-histogram",
         "The distribution of one column, ranked among all that suit it.",
-        _distribution_form,
     ),
-    Kind(
+    KindEntry(
         CustomModel,
+        "custom",
         "Likelihood",
         "sigma",
         "Any model whose log-density you can type, or take from a template.",
-        _typed_form,
     ),
 )
 
 
-def kind_of(model: Model) -> Kind:
-    return next(kind for kind in KINDS if isinstance(model, kind.spec))
+def entry_for(model: Model) -> KindEntry:
+    return next(entry for entry in KINDS if entry.spec.kind == model.kind)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 from engine.document import Document
 from gui import theme
 from gui.controller import Controller
-from gui.panels.model.kinds import kind_of
+from gui.panels.model.kinds import entry_for
 from gui.widgets import icon, tooltip
 
 NAME, RANK = range(2)
@@ -63,7 +63,7 @@ class ModelList(QTreeWidget):
             item = self.topLevelItem(row) or QTreeWidgetItem(self)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setText(NAME, analysis.name)
-            item.setIcon(NAME, icon(kind_of(analysis.model).icon, "accent"))
+            item.setIcon(NAME, icon(entry_for(analysis.model).icon, "accent"))
             item.setToolTip(NAME, tooltip(analysis.model.formula[:400]))
             rank = ranks.get(analysis.name)
             item.setText(RANK, ("★ " if rank.best else "") + rank.text if rank else "")

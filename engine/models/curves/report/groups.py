@@ -5,7 +5,6 @@ import numpy as np
 from engine.inference.comparison import RatioTest, fit_beside, ratio_test
 from engine.inference.statistics import is_exact
 from engine.models.criteria import criteria
-from engine.models.curves.editing import with_setting
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.curves.spec import CurveModel
@@ -85,7 +84,7 @@ def groups_page(scene: Scene) -> Page:
 
 def _sharing(model: CurveModel, names: list[str], shared: bool) -> CurveModel:
     for name in names:
-        model = with_setting(model, name, shared=shared)
+        model = model.with_setting(name, shared=shared)
     return model
 
 

@@ -1,27 +1,27 @@
 """What the forms of linear models and GLMs share: everything about a ~ formula."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from engine.formula.parser import is_formula, parse_equation
 from engine.formula.spelling import display, quote_name
-from engine.formula.tree import Name, apply
+from engine.formula.tree import Name
 from engine.models.conversion import convert
 from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.spec import Model, TermModel
 from engine.problems import Refusal
-from engine.table.expressions import columns_in
 from engine.table.table import Table
 from gui import theme
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox, OpenChoiceBox
-from gui.panels.model import term_edits as edits
 from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
-from gui.panels.model.predictors import Predictors
-from gui.panels.model.term_edits import PLAIN, RESPONSE_SHAPES, Formula, Shape
+from gui.panels.model.terms import edits
+from gui.panels.model.terms.edits import PLAIN, RESPONSE_SHAPES, Formula, Shape
+from gui.panels.model.terms.predictors import Predictors
 from gui.widgets import tooltip
 
 UNREADABLE = Formula(Name(""), (), True)
@@ -32,18 +32,19 @@ FORMULA_TIP = (
 )
 
 
-class TermForm(ModelForm):
+M = TypeVar("M", bound=TermModel)
+
+
+class TermForm(ModelForm[M]):
     """Subclasses add their own rows, and then call `add_terms`."""
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.model: TermModel = TermModel(formula="")
-        self.table, self.formula = Table((), 0), UNREADABLE
+        self.formula = UNREADABLE
         self.response, self.response_shape = ColumnBox(), ChoiceBox()
         self.predictors = Predictors(controller)
         self.formula_box = FormulaBox(self._check)
         self.intercept = QCheckBox("Fit an intercept")
-        self.weights = ColumnBox(("number",), none="None")
         self.offset = OpenChoiceBox("None")
         self.rows.add("Response", self._response_row(), "The column to explain or predict.")
 
@@ -53,7 +54,6 @@ class TermForm(ModelForm):
         self.predictors.reference_chosen.connect(self._choose_reference)
         self.formula_box.entered.connect(self._enter)
         self.intercept.clicked.connect(self._choose_intercept)
-        self.weights.chosen.connect(lambda name: controller.change_model("Choose the weights", weights=name))
         self.offset.chosen.connect(self._choose_offset)
 
     def add_terms(self) -> None:
@@ -62,14 +62,15 @@ class TermForm(ModelForm):
         self.formula_box.editor.setToolTip(tooltip(FORMULA_TIP))
         self.intercept.setToolTip(tooltip("Without one, a line is forced through zero."))
         self.more_rows.addRow(self.intercept)
-        self.more_rows.add("Weights", self.weights, "Precision weights: a row's variance is sigma² / weight.")
+        self.weights = self.add_column(
+            "weights", "Weights", "Precision weights: a row's variance is sigma² / weight.", more=True
+        )
         self.more_rows.add(
             "Offset", self.offset, "A column or expression that is added with its coefficient fixed at 1."
         )
 
-    def show_model(self, model: Model, table: Table) -> None:
-        assert isinstance(model, TermModel)
-        self.model, self.table = model, table
+    def show_model(self, model: M, table: Table) -> None:
+        super().show_model(model, table)
         try:
             self.formula = Formula.read(model.formula)
         except Refusal:  # the view says why; choosing a response starts afresh
@@ -80,15 +81,19 @@ class TermForm(ModelForm):
         self.intercept.setEnabled(bool(self.formula.terms) or not self.formula.intercept)
         self.intercept.setChecked(self.formula.intercept)
         self.formula_box.show_formula(model.formula)
-        self.weights.show_columns(table, model.weights)
         numbers = [quote_name(column.name) for column in table.columns if column.kind == "number"]
         self.offset.show_texts(["", *numbers], model.offset or "")
 
     def unusual_options(self) -> list[str]:
         in_use = {"no intercept": not self.formula.intercept, "weights": self.model.weights}
-        return [name for name, used in {**in_use, "offset": self.model.offset}.items() if used]
+        return [name for name, used in {**in_use, "offset": self.hides_offset}.items() if used]
 
-    def with_response(self, model: TermModel, name: str) -> Model:
+    @property
+    def hides_offset(self) -> bool:
+        """Whether there is an offset that shows only under "More options"."""
+        return bool(self.model.offset)
+
+    def with_response(self, model: M, name: str) -> Model:
         """The model, made to suit the column that has just become its response."""
         return convert(GeneralizedModel, model, self.table) if self.table[name].kind == "category" else model
 
@@ -116,7 +121,8 @@ class TermForm(ModelForm):
     def _show_response(self) -> None:
         name, shape = self.shaped_response or (display(self.formula.response), PLAIN)
         self.response.show_columns(self.table, name)
-        self.response_shape.show_options([(each.label, each.label) for each in RESPONSE_SHAPES], shape.label)
+        options = [(str(index), each.label) for index, each in enumerate(RESPONSE_SHAPES)]
+        self.response_shape.show_options(options, str(RESPONSE_SHAPES.index(shape)))
         self.response_shape.setEnabled(bool(self.shaped_response) and self.table[name].kind == "number")
 
     def _choose_response(self, name: str) -> None:
@@ -128,10 +134,9 @@ class TermForm(ModelForm):
             model = self.with_response(replace(self.model, formula=formula.text), name)
             self.controller.set_model("Choose the response", model)
 
-    def _choose_response_shape(self, label: str) -> None:
+    def _choose_response_shape(self, index: str) -> None:
         if self.shaped_response:
-            shape = next(shape for shape in RESPONSE_SHAPES if shape.label == label)
-            response = shape.of(Name(self.shaped_response[0]))
+            response = RESPONSE_SHAPES[int(index)].of(Name(self.shaped_response[0]))
             self._edit("Transform the response", replace(self.formula, response=response))
 
     def _choose_intercept(self, wanted: bool) -> None:
@@ -153,10 +158,8 @@ class TermForm(ModelForm):
     def _check(self, text: str) -> None:
         if "=" in text and not is_formula(text):
             parse_equation(text)
-            return
-        formula = Formula.read(text)
-        variables = [formula.response, *(variable for term in formula.terms for variable in term)]
-        self.table.select(columns_in(apply("+", *variables), self.table))
+        else:
+            Formula.read(text).check_columns(self.table)
 
     def _enter(self, text: str) -> None:
         model = self.model if is_formula(text) else convert(CurveModel, self.model, self.table)

@@ -9,6 +9,8 @@ from engine.formula.parser import parse_formula
 from engine.formula.spelling import display
 from engine.formula.terms import Term, Terms, expand_terms, write_formula
 from engine.formula.tree import Name, Node, Number, apply, names_in
+from engine.table.expressions import columns_in
+from engine.table.table import Table
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Formula:
         response, right_side = parse_formula(text)
         expanded = expand_terms(right_side)
         return Formula(response, expanded.terms, expanded.intercept)
+
+    def check_columns(self, table: Table) -> None:
+        variables = [self.response, *(variable for term in self.terms for variable in term)]
+        table.select(columns_in(apply("+", *variables), table))
 
     @property
     def text(self) -> str:
@@ -48,8 +54,9 @@ def _as_term(shape: Shape) -> Shape:
 
 PLAIN = Shape("as is", "As it is", lambda x: x)
 CATEGORY = Shape("category", "As a category", partial(apply, "C"))
+LOG = Shape("log", "Natural logarithm", partial(apply, "log"))
 _FUNCTIONS = (
-    Shape("log", "Natural logarithm", partial(apply, "log")),
+    LOG,
     Shape("log10", "Logarithm to base 10", partial(apply, "log10")),
     Shape("sqrt", "Square root", partial(apply, "sqrt")),
 )

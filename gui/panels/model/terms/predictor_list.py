@@ -26,7 +26,7 @@ _ROOT = QModelIndex()
 
 
 @dataclass(frozen=True)
-class Line:
+class PredictorItem:
     """A column of the table or, where `term` is set, a term that no single column stands for."""
 
     name: str
@@ -36,10 +36,10 @@ class Line:
     term: Term | None = None
 
 
-class _Lines(QAbstractTableModel):
+class _PredictorModel(QAbstractTableModel):
     def __init__(self, parent: QTreeView) -> None:
         super().__init__(parent)
-        self.lines: Sequence[Line] = ()
+        self.lines: Sequence[PredictorItem] = ()
         self._icons = {kind: icon(name, "muted") for kind, name in ICONS.items()}
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -61,7 +61,7 @@ class _Lines(QAbstractTableModel):
         return line.name if role == Role.DisplayRole else None
 
 
-def _shape_data(line: Line, role: int) -> Any:
+def _shape_data(line: PredictorItem, role: int) -> Any:
     if role == Role.DisplayRole:
         return f"{line.shape} ▾" if line.shape else ""
     if role == Role.ForegroundRole:
@@ -76,12 +76,12 @@ def _shape_data(line: Line, role: int) -> Any:
 class PredictorList(QTreeView):
     """A click anywhere on a line ticks it, except on its shape, which opens its menu. Space and Enter too."""
 
-    toggled = Signal(object)  # a Line
-    menu_wanted = Signal(object, QPoint)  # a Line, and a place on the screen
+    toggled = Signal(object)  # a PredictorItem
+    menu_wanted = Signal(object, QPoint)  # a PredictorItem, and a place on the screen
 
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Lines(self)
+        self._model = _PredictorModel(self)
         self.setModel(self._model)
         self.setAccessibleName("Predictors")
         self.setAccessibleDescription("Space ticks a predictor. Enter opens its options.")
@@ -98,10 +98,10 @@ class PredictorList(QTreeView):
         self._n_unfiltered = 0
 
     @property
-    def lines(self) -> Sequence[Line]:
+    def lines(self) -> Sequence[PredictorItem]:
         return self._model.lines
 
-    def show_lines(self, lines: Sequence[Line], n_unfiltered: int) -> None:
+    def show_items(self, lines: Sequence[PredictorItem], n_unfiltered: int) -> None:
         current = self.lines[self.currentIndex().row()].name if self.currentIndex().isValid() else None
         scrolled = self.verticalScrollBar().value()
         self._model.beginResetModel()

@@ -36,7 +36,7 @@ def sketch_icon(heights: Floats, size: QSize, pixel_ratio: float) -> QIcon:
     return icon
 
 
-class Preview(QWidget):
+class StartPreview(QWidget):
     """A figure without axes, under a caption. Hidden while there is none."""
 
     def __init__(self) -> None:

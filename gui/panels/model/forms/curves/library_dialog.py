@@ -23,9 +23,9 @@ from engine.models.curves.records import OWN_TOPIC, LibraryCurve
 from engine.problems import Refusal
 from engine.wording import listing
 from gui import theme
-from gui.panels.model.curve import own_curves
-from gui.panels.model.curve.mathematics import EquationView
-from gui.panels.model.curve.sketches import sketch_icon
+from gui.panels.model.forms.curves import own_curves
+from gui.panels.model.forms.curves.mathematics import EquationView
+from gui.panels.model.forms.curves.sketches import sketch_icon
 from gui.widgets import Label, NoticeBar, icon, literal, tooltip
 
 SMALL, LARGE = QSize(46, 28), QSize(260, 130)

@@ -14,9 +14,9 @@ from engine.table.table import Column, Table
 from engine.wording import count
 from gui import theme
 from gui.controller import Controller
-from gui.panels.model import term_edits as edits
-from gui.panels.model.predictor_list import Line, PredictorList
-from gui.panels.model.term_edits import CATEGORY, PLAIN, Formula, Shape
+from gui.panels.model.terms import edits
+from gui.panels.model.terms.edits import CATEGORY, PLAIN, Formula, Shape
+from gui.panels.model.terms.predictor_list import PredictorItem, PredictorList
 from gui.widgets import Label, literal, tooltip
 
 SEARCHABLE_FROM = 10  # columns
@@ -74,18 +74,19 @@ class Predictors(QWidget):
     def _show_lines(self) -> None:
         shapes, response = edits.column_shapes(self._formula), names_in(self._formula.response)
         lines = [
-            Line(
+            PredictorItem(
                 column.name, column.kind, column.name in shapes, self._label(column, shapes.get(column.name))
             )
             for column in self._table.columns
             if column.name in shapes or column.name not in response
         ]
-        lines += [Line(name, "term", True) for name in shapes if name not in self._table]
+        lines += [PredictorItem(name, "term", True) for name in shapes if name not in self._table]
         lines += [
-            Line(edits.describe(term), "term", True, term=term) for term in edits.other_terms(self._formula)
+            PredictorItem(edits.describe(term), "term", True, term=term)
+            for term in edits.other_terms(self._formula)
         ]
         wanted = self.search.text().strip().casefold()
-        self.list.show_lines([line for line in lines if wanted in line.name.casefold()], len(lines))
+        self.list.show_items([line for line in lines if wanted in line.name.casefold()], len(lines))
 
     def _label(self, column: Column, shape: Shape | None) -> str:
         if shape is None:
@@ -95,7 +96,7 @@ class Predictors(QWidget):
             return f"vs {level}" if level else CATEGORY.label
         return shape.label
 
-    def _toggle(self, line: Line) -> None:
+    def _toggle(self, line: PredictorItem) -> None:
         if line.term is not None:
             self.edited.emit(f"Remove {line.name}", edits.remove(self._formula, line.term))
         elif line.ticked:
@@ -127,7 +128,7 @@ class Predictors(QWidget):
         ):
             self._offer(menu, text, partial(edit, names=[line.name for line in lines]))
 
-    def _open_menu(self, line: Line, place: QPoint) -> None:
+    def _open_menu(self, line: PredictorItem, place: QPoint) -> None:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         theme.style(menu, SCROLLING_MENU)

@@ -1,19 +1,13 @@
 """Start, bound, fix or share each parameter of an equation."""
 
-import math
 from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QSizePolicy, QWidget
 
-from engine.formula.parser import parse_expression
-from engine.formula.program import Program
-from engine.formula.tree import names_in
-from engine.models.curves.editing import M, setting_of, with_setting
 from engine.models.parameters import ParameterModel
-from engine.problems import Refusal
-from engine.wording import quoted
+from engine.wording import exact
 from gui.controls import TextBox
 from gui.widgets import Label, tooltip
 
@@ -33,24 +27,6 @@ SWITCHES = (
     ("shared", "Share", "Estimate one value for all groups, instead of one for each."),
 )
 LONGEST_NAME = 64  # pixels
-
-
-def read_number(text: str) -> float | None:
-    """A number or a sum such as pi/2; None for an empty box."""
-    if not text.strip():
-        return None
-    node = parse_expression(text)
-    value = math.nan if set(names_in(node)) - {"pi"} else float(Program([node])({})[0])
-    if not math.isfinite(value):
-        raise Refusal(f"{quoted(text)} is not a number. Leave the box empty for no value.")
-    return value
-
-
-def with_typed_number(model: M, name: str, field: str, text: str) -> M:
-    """A parameter whose value is cleared is no longer fixed."""
-    value = read_number(text)
-    released = {"fixed": False} if field == "start" and value is None else {}
-    return with_setting(model, name, **{field: value, **released})
 
 
 class ParameterTable(QWidget):
@@ -79,16 +55,14 @@ class ParameterTable(QWidget):
         """`meanings` has every parameter, in order."""
         if list(meanings) != list(self._labels):
             self._build(list(meanings))
-        grouped = getattr(model, "group", None) is not None
+        grouped = bool(model.group_columns)
         self._headings["shared"].setVisible(grouped)
         for name, meaning in meanings.items():
-            setting = setting_of(model, name)
+            setting = model.setting_of(name)
             self._labels[name].setToolTip(tooltip(f"{name}: {meaning}" if meaning else name))
             for field, *_ in NUMBERS:
                 value = getattr(setting, field)
-                self.boxes[name, field].show_text(
-                    "" if value is None else repr(float(value)).removesuffix(".0")
-                )
+                self.boxes[name, field].show_text("" if value is None else exact(value))
             for field, *_ in SWITCHES:
                 self.switches[name, field].setChecked(getattr(setting, field))
             self.switches[name, "shared"].setVisible(grouped)

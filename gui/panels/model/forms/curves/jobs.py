@@ -4,25 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.models.curves.editing import with_setting
-
 if TYPE_CHECKING:
     from engine.document import Document
     from engine.models.curves.records import LibraryCurve
     from engine.models.curves.spec import CurveModel
     from engine.report.content import Figure
-
-
-def fix_at_estimate(model: CurveModel, name: str, document: Document) -> Document:
-    from engine.models.curves.fitting import CurveFit
-    from engine.models.fitting import fit_model
-
-    if document.analysis.model != model:
-        return document
-    fit = fit_model(document.table, model, document.kept_rows())
-    assert isinstance(fit, CurveFit)
-    value = fit.rounded(name)
-    return document.with_analysis(model=with_setting(model, name, start=value, fixed=True))
 
 
 def as_own_curve(document: Document, model: CurveModel, title: str) -> LibraryCurve:

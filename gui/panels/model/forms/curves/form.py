@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
 from engine.formula.parser import is_formula
 from engine.formula.spelling import display, quote_name
-from engine.formula.tree import apply, names_in
+from engine.formula.tree import names_in
 from engine.formula.typeset import typeset_equation
 from engine.models.conversion import convert
 from engine.models.curves import editing
@@ -26,27 +26,25 @@ from engine.models.curves.records import LibraryCurve
 from engine.models.curves.setup import labelled
 from engine.models.curves.spec import CurveModel
 from engine.models.linear.spec import LinearModel
-from engine.models.spec import Model
 from engine.problems import Refusal
-from engine.table.expressions import columns_in
 from engine.table.table import Table
 from engine.wording import listing, quoted
-from gui.controls import ChoiceBox, ColumnBox
-from gui.panels.model.curve import jobs, own_curves
-from gui.panels.model.curve.derived_list import DerivedList
-from gui.panels.model.curve.library_dialog import LibraryButton, LibraryDialog
-from gui.panels.model.curve.mathematics import EquationView
-from gui.panels.model.curve.parameter_table import ParameterTable, read_number, with_typed_number
-from gui.panels.model.curve.sketches import Preview
-from gui.panels.model.form import ModelForm
+from gui.controls import ChoiceBox
+from gui.panels.model.errors_choice import add_errors_choice
+from gui.panels.model.forms.curves import jobs, own_curves
+from gui.panels.model.forms.curves.derived_list import DerivedList
+from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
+from gui.panels.model.forms.curves.mathematics import EquationView
+from gui.panels.model.forms.curves.sketches import StartPreview
 from gui.panels.model.formula_box import FormulaBox
-from gui.panels.model.likelihood.errors_box import ErrorsBox
-from gui.panels.model.term_edits import Formula
+from gui.panels.model.parameter_form import ParameterForm, with_number
+from gui.panels.model.terms.edits import Formula
 from gui.widgets import tool_button
 
 if TYPE_CHECKING:
     from gui.controller import Controller
 
+GROUPS_TIP = "Fit a curve to each level of this column. Parameters can be shared."
 WEIGHTING_TIP = (
     "Relative weights: a row's variance is σ²/weight, with σ estimated.\n"
     "Known SDs: the column holds each row's standard deviation, and nothing is estimated about the scatter.\n"
@@ -59,12 +57,10 @@ DERIVED_TIP = (
 )
 
 
-class CurveForm(ModelForm):
+class CurveForm(ParameterForm[CurveModel]):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._model, self._table = CurveModel(formula=""), Table((), 0)
         self._equation: Equation | None = None  # None while the model's own does not suit the table
-        self.response, self.predictor = ColumnBox(("number",)), ColumnBox(("number", "date"))
         self.library = LibraryButton()
         self.suggest = tool_button(
             "auto-fix", "Suggest a curve", partial(controller.set_view, "fit.suggestions")
@@ -73,12 +69,10 @@ class CurveForm(ModelForm):
             "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name
         )
         self.formula, self.typeset = FormulaBox(self._check), EquationView()
-        self.parameters, self.preview = ParameterTable(), Preview()
-        self.group = ColumnBox(("category", "number"), "None")
-        self.weighting, self.weights = ChoiceBox(), ColumnBox(("number",), "None")
+        self.preview, self.weighting = StartPreview(), ChoiceBox()
         self.derived = DerivedList(self._check_derived)
         self._lay_out()
-        self.errors = ErrorsBox(controller, self.rows)
+        self.errors = add_errors_choice(self)
         self._connect()
 
     def _lay_out(self) -> None:
@@ -91,42 +85,34 @@ class CurveForm(ModelForm):
         row.addWidget(self.keep)
         row.addWidget(self.suggest)
         self.rows.add("Response", self.response, "The column that the curve should explain.")
-        self.rows.add("x", self.predictor, "The column that it depends on. A typed equation may use more.")
+        self.rows.add("x", self.predictor, "The column that it depends on. A custom equation may use more.")
         self.rows.add("Curve", curve, "Choose from the library, or type any equation below.")
         for part in (self.formula, self.typeset, self.parameters, self.preview):
             self.rows.addRow(part)
-        self.rows.add(
-            "Groups", self.group, "Fit a curve to each level of this column. Parameters can be shared."
-        )
+        self.group = self.add_column("group", "Groups", GROUPS_TIP, ("category", "number"))
         self.more_rows.add("Weighting", self.weighting, WEIGHTING_TIP)
-        self.more_rows.add("Column", self.weights, "The column of weights or of standard deviations.")
+        self.weights = self.add_column(
+            "weights", "Column", "The column of weights or of standard deviations.", more=True
+        )
         self.more_rows.add("Derived", self.derived, DERIVED_TIP)
 
     def _connect(self) -> None:
         change = self.controller.change_model
-        self.response.chosen.connect(partial(self._choose_column, "Choose the response", response=True))
-        self.predictor.chosen.connect(partial(self._choose_column, "Choose x", response=False))
         self.library.clicked.connect(self._open_library)
         self.formula.editor.textChanged.connect(self._follow_typing)
         self.formula.entered.connect(self._enter_formula)
-        self.parameters.entered.connect(self._enter_number)
-        self.parameters.switched.connect(self._switch)
         self.parameters.typing_start.connect(self._follow_start)
-        self.group.chosen.connect(lambda name: change("Choose the groups", group=name))
         self.weighting.chosen.connect(lambda weighting: change("Choose the weighting", weighting=weighting))
-        self.weights.chosen.connect(lambda name: change("Choose the weights", weights=name))
         self.derived.changed.connect(lambda derived: change("Change the derived quantities", derived=derived))
 
-    def show_model(self, model: Model, table: Table) -> None:
-        assert isinstance(model, CurveModel)
-        self._model, self._table, self._equation = model, table, None
+    def show_model(self, model: CurveModel, table: Table) -> None:
+        super().show_model(model, table)
+        self._equation = None
         with suppress(Refusal):
             self._equation = self._read(model.formula)
         self.formula.show_formula(model.formula)
         self._follow_typing()
         self._show_equation(self._equation)
-        self.group.show_columns(table, model.group)
-        self.errors.show_errors(model.errors)
         relative = "Relative weights" if model.weights else "Equal, or by a column"
         options = (
             ("relative", relative),
@@ -135,49 +121,43 @@ class CurveForm(ModelForm):
             ("1/y^2", "1/y² of the fit"),
         )
         self.weighting.show_options(options, model.weighting)
-        self.weights.show_columns(table, model.weights)
         self.derived.show_quantities(model.derived)
         self._show_start(model)
 
     def unusual_options(self) -> list[str]:
-        weighted = self._model.weights is not None or self._model.weighting != "relative"
-        return ["weights"] * weighted + ["derived"] * bool(self._model.derived)
+        weighted = self.model.weights is not None or self.model.weighting != "relative"
+        return ["weights"] * weighted + ["derived"] * bool(self.model.derived)
 
     def _read(self, text: str) -> Equation:
-        return read_equation(text, self._table)
+        return read_equation(text, self.table)
 
     def _check(self, text: str) -> Equation | None:
         """None for a sound ~ formula, which asks for a linear model."""
         if not is_formula(text):
             return self._read(text)
-        formula = Formula.read(text)
-        variables = [formula.response, *(variable for term in formula.terms for variable in term)]
-        self._table.select(columns_in(apply("+", *variables), self._table))
+        Formula.read(text).check_columns(self.table)
         return None
 
     def _check_derived(self, text: str) -> None:
         if self._equation is None:
             raise Refusal("Mend the equation first.")
-        group = self._model.group
-        read_derived(text, self._equation, labelled(self._table[group])[0] if group else ())
+        group = self.model.group
+        read_derived(text, self._equation, labelled(self.table[group])[0] if group else ())
 
-    def _column(self, response: bool) -> str | None:
-        if self._equation is None:
-            return None
-        names = names_in(self._equation.left) if response else self._equation.columns
-        return next((name for name in names if name in self._table), None)
+    def _first_column(self, names: Iterable[str]) -> str | None:
+        return next((name for name in names if name in self.table), None)
 
     def _show_equation(self, equation: Equation | None) -> None:
         match = equation and recognise(equation)
-        self.response.show_columns(self._table, self._column(response=True))
-        self.predictor.show_columns(self._table, self._column(response=False))
+        left, right = (names_in(equation.left), equation.columns) if equation else ((), ())
+        self.show_columns(self._first_column(left), self._first_column(right))
         self.response.setEnabled(equation is not None)
-        self.predictor.setEnabled(self._column(response=False) is not None)
+        self.predictor.setEnabled(self.x_column is not None)
         self.library.show_title(match.curve.title if match else "Library…")
         self.keep.setVisible(equation is not None and match is None)
         names = equation.parameters if equation else ()
         self.parameters.show_parameters(
-            self._model, {name: match.role(name).meaning if match else "" for name in names}
+            self.model, {name: match.role(name).meaning if match else "" for name in names}
         )
 
     def _follow_typing(self) -> None:
@@ -198,38 +178,16 @@ class CurveForm(ModelForm):
         if editor.typing:
             self.formula.remark.setText(f"Press Enter to fit {listing(equation.parameters, 12)}.")
 
-    def _edit(self, label: str, change: Callable[[CurveModel], CurveModel]) -> None:
-        try:
-            self.controller.set_model(label, change(self._model))
-        except Refusal as refusal:
-            self.controller.report(refusal)
-            self.show_model(self._model, self._table)
-
     def _enter_formula(self, text: str) -> None:
         if is_formula(text):
-            linear = convert(LinearModel, self._model, self._table)
+            linear = convert(LinearModel, self.model, self.table)
             self.controller.set_model("Edit the formula", replace(linear, formula=text))
         else:
-            self._edit("Change the equation", lambda model: editing.with_formula(model, text, self._table))
-
-    def _choose_column(self, label: str, name: str | None, response: bool) -> None:
-        if name and (old := self._column(response)):
-            self._edit(label, lambda model: editing.with_column(model, old, name))
-
-    def _enter_number(self, name: str, field: str, text: str) -> None:
-        self._edit(f"Change {name}", lambda model: with_typed_number(model, name, field, text))
-
-    def _switch(self, name: str, field: str, on: bool) -> None:
-        label = f"{('Free', 'Fix')[on] if field == 'fixed' else ('Separate', 'Share')[on]} {name}"
-        if field == "fixed" and on and editing.setting_of(self._model, name).start is None:
-            self.parameters.switches[name, field].setChecked(False)  # until it has a value
-            self.controller.edit_on_worker(label, partial(jobs.fix_at_estimate, self._model, name))
-        else:
-            self._edit(label, lambda model: editing.with_setting(model, name, **{field: on}))
+            self.edit("Change the equation", lambda model: editing.with_formula(model, text, self.table))
 
     def _follow_start(self, name: str, text: str) -> None:
         with suppress(Refusal):
-            self._show_start(editing.with_setting(self._model, name, start=read_number(text)))
+            self._show_start(with_number(self.model, name, "start", text))
 
     def _show_start(self, model: CurveModel) -> None:
         document = self.controller.document
@@ -247,20 +205,17 @@ class CurveForm(ModelForm):
         dialog.open()
 
     def _adopt(self, chosen: LibraryCurve) -> None:
-        model, response = self._model, self._column(response=True)
-        spare = [
-            each.name for each in self._table.columns if each.kind != "category" and each.name != response
-        ]
+        model, response, spare = self.model, self.y_column, self.spare_columns()
         if len(spare) < 1 + (response is None):
             self.controller.report(Refusal("A curve needs two columns of numbers."))
             return
         if response is None:
             model = replace(model, formula=f"{quote_name(spare[-1])} = a")
-        x = self._column(response=False) or spare[0]
+        x = self.x_column or spare[0]
         curve = (
-            LOG_DOSE_CURVE if takes_doses(chosen) and look_like_log_doses(self._table[x].values) else chosen
+            LOG_DOSE_CURVE if takes_doses(chosen) and look_like_log_doses(self.table[x].values) else chosen
         )
-        self._edit(f"Choose {curve.title}", lambda _: editing.with_curve(model, curve, x, self._table.names))
+        self.edit(f"Choose {curve.title}", lambda _: editing.with_curve(model, curve, x, self.table.names))
         if curve is not chosen:
             self.controller.announced.emit(f"Chose {quoted(curve.title)}, as {quoted(x)} has negative values")
 
@@ -282,5 +237,8 @@ class CurveForm(ModelForm):
                 self.controller.announced.emit(f"Kept {quoted(curve.title)} in the library")
 
         if document := self.controller.document:
-            work = partial(jobs.as_own_curve, document, self._model, title.strip() or self._model.formula)
+            work = partial(jobs.as_own_curve, document, self.model, title.strip() or self.model.formula)
             self.controller.run("keep equation", work, store, label="Keeping the equation")
+
+
+FORM = CurveForm

@@ -8,14 +8,14 @@ from engine.models.conversion import convert
 from engine.models.families import FAMILIES, FAMILY_BY_NAME, GAUSSIAN
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
-from engine.models.spec import Model, TermModel
+from engine.models.spec import Model
 from engine.models.variables import family_for, suits
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox
-from gui.panels.model.term_edits import column_shapes, recognize, remove_columns
-from gui.panels.model.term_form import TermForm
+from gui.panels.model.terms.edits import LOG, column_shapes, recognize, remove_columns
+from gui.panels.model.terms.form import TermForm
 
 FAMILY_TIP = (
     "How the response scatters about its mean.\nGaussian: measurements\nBinomial: yes or no, or successes\n"
@@ -23,18 +23,17 @@ FAMILY_TIP = (
 )
 
 
-class GeneralizedForm(TermForm):
-    model: GeneralizedModel
-
+class GeneralizedForm(TermForm[GeneralizedModel]):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.family, self.link, self.modelled_event = ChoiceBox(), ChoiceBox(), ChoiceBox()
-        self.trials = ColumnBox(("number",), none="One a row")
         self.exposure = ColumnBox(("number",), none="None")
         self.rows.add("Family", self.family, FAMILY_TIP)
         self.rows.add("Link", self.link, "The scale on which the predictors add up.")
         self.rows.add("Event", self.modelled_event, "The outcome whose probability is modelled.")
-        self.rows.add("Trials", self.trials, "The response counts successes out of this many.")
+        self.trials = self.add_column(
+            "trials", "Trials", "The response counts successes out of this many.", none="One a row"
+        )
         self.rows.add(
             "Exposure",
             self.exposure,
@@ -46,11 +45,9 @@ class GeneralizedForm(TermForm):
         self.family.chosen.connect(self._choose_family)
         self.link.chosen.connect(self._choose_link)
         self.modelled_event.chosen.connect(lambda label: change("Choose the event", event=label))
-        self.trials.chosen.connect(lambda name: change("Choose the trials", trials=name))
         self.exposure.chosen.connect(self._choose_exposure)
 
-    def show_model(self, model: Model, table: Table) -> None:
-        assert isinstance(model, GeneralizedModel)
+    def show_model(self, model: GeneralizedModel, table: Table) -> None:
         super().show_model(model, table)
         family = FAMILY_BY_NAME.get(model.family, GAUSSIAN)
         levels = table[self.shaped_response[0]].levels if self.shaped_response else ()
@@ -58,19 +55,16 @@ class GeneralizedForm(TermForm):
         self.link.show_options([(link, link.replace("-", " ")) for link in family.links], _link_of(model))
         if len(levels) == 2:
             self.modelled_event.show_options([(level, level) for level in levels], model.event or levels[1])
-        self.trials.show_columns(table, model.trials)
         self.exposure.show_columns(table, _exposure_of(model))
         self.rows.setRowVisible(self.modelled_event, family.proportions and len(levels) == 2)
         self.rows.setRowVisible(self.trials, bool(model.trials) or (family.proportions and not levels))
         self.rows.setRowVisible(self.exposure, _takes_exposure(model))
 
-    def unusual_options(self) -> list[str]:
-        return [
-            name for name in super().unusual_options() if name != "offset" or not _exposure_of(self.model)
-        ]
+    @property
+    def hides_offset(self) -> bool:
+        return super().hides_offset and not _exposure_of(self.model)
 
-    def with_response(self, model: TermModel, name: str) -> Model:
-        assert isinstance(model, GeneralizedModel)
+    def with_response(self, model: GeneralizedModel, name: str) -> Model:
         column, model = self.table[name], replace(model, event=None)
         counts_successes = model.trials not in (None, name) and family_for(column) in ("poisson", "binomial")
         if counts_successes and column.kind == "number":
@@ -112,7 +106,7 @@ def _exposure_of(model: GeneralizedModel) -> str | None:
         found = recognize(parse_expression(model.offset)) if model.offset else None
     except Refusal:
         return None
-    return found[0] if found and found[1].label == "log" and _takes_exposure(model) else None
+    return found[0] if found and found[1] is LOG and _takes_exposure(model) else None
 
 
 def _with_family(model: GeneralizedModel, name: str) -> GeneralizedModel:
@@ -126,3 +120,6 @@ def _with_family(model: GeneralizedModel, name: str) -> GeneralizedModel:
 def _revised(old: GeneralizedModel, new: GeneralizedModel) -> GeneralizedModel:
     """An exposure goes with its control, or it would stay behind unseen as an offset on another scale."""
     return replace(new, offset=None) if _exposure_of(old) and not _takes_exposure(new) else new
+
+
+FORM = GeneralizedForm

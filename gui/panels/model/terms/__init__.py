@@ -1,0 +1,1 @@
+"""The controls of a ~ formula, for every kind of model that has one."""
