@@ -11,10 +11,10 @@ from engine.inference.result import Result
 from engine.models.criteria import criteria
 from engine.models.distributions.fitting import (
     DistributionFit,
-    Field,
+    DistributionRanking,
     column_sample,
-    fit_field,
     fit_sample,
+    rank_distributions,
     ranked,
 )
 from engine.models.distributions.library import fitted_distribution
@@ -36,32 +36,32 @@ def distribution(arguments: Namespace) -> str:
     model = DistributionModel(formula=formula, level=arguments.level, intervals=arguments.intervals)
     model.check()
     sample = column_sample(dataset.table, model, project.kept_rows() if project else None)
-    field = _field(sample, model, arguments.distribution)
+    ranked_fits = _ranked_fits(sample, model, arguments.distribution)
     notices += (*import_notices(dataset), *sample.notices)
-    if len({fit.discrete for fit in field.fits}) > 1:
+    if len({fit.discrete for fit in ranked_fits.fits}) > 1:
         message = (
             "Counts and measurements have unlike likelihoods: distributions of counts come last, unranked."
         )
         notices += (Notice("not-comparable", message, serious=False),)
     if not arguments.json:
-        return blocks_text([*_blocks(sample, field), *notice_paragraphs(notices)])
+        return blocks_text([*_blocks(sample, ranked_fits), *notice_paragraphs(notices)])
     data = {
         "n": sample.n,
         "n_dropped": sample.n_dropped,
         "level": model.level,
-        "fits": [_fit_data(fit) for fit in field.fits],
-        "not_fitted": [{"name": each.name, "reason": reason} for each, reason in field.unsuited],
+        "fits": [_fit_data(fit) for fit in ranked_fits.fits],
+        "not_fitted": [{"name": each.name, "reason": reason} for each, reason in ranked_fits.unsuited],
         "warnings": warning_records(notices),
     }
     return json_text(plain(data))
 
 
-def _field(sample: Sample, model: DistributionModel, names: list[str] | None) -> Field:
+def _ranked_fits(sample: Sample, model: DistributionModel, names: list[str] | None) -> DistributionRanking:
     """A distribution that was asked for by name is refused, not passed over, if it does not suit."""
     if not names:
-        return fit_field(sample, model)
+        return rank_distributions(sample, model)
     wanted = map(fitted_distribution, dict.fromkeys(names))
-    return Field(
+    return DistributionRanking(
         ranked(fit_sample(sample, replace(model, distribution=each.name), each) for each in wanted), ()
     )
 
@@ -84,12 +84,12 @@ def _fit_data(fit: DistributionFit) -> dict[str, Any]:
     return data
 
 
-def _blocks(sample: Sample, field: Field) -> list[Block]:
+def _blocks(sample: Sample, ranked_fits: DistributionRanking) -> list[Block]:
     blocks = [
         Paragraph("heading", f"{sample.response.name}: {count(sample.n, 'value')}"),
-        *ranking.ranking_blocks(field),
+        *ranking.ranking_blocks(ranked_fits),
     ]
-    for fit in field.fits:
+    for fit in ranked_fits.fits:
         blocks.append(ranking.estimates_grid("estimates", fit.distribution.title, Result(fit), True))
         blocks += [Facts("spread", "", tuple(ranking.spread_facts(fit))), *ranking.special_case_blocks(fit)]
         blocks += notice_paragraphs(ranking.own_notices(fit))

@@ -12,14 +12,16 @@ from engine.formula.spelling import display
 from engine.formula.tree import Node, names_in
 from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.problem import Point, Problem
+from engine.models.curves.problem import CurveProblem
 from engine.models.curves.quantities import parameter_and_level
-from engine.models.curves.solver import ROUGH, on_bounds, solve
 from engine.models.fitted import Fit, Refit
+from engine.numerics.least_squares import ROUGH, levenberg_marquardt, on_bounds
+from engine.numerics.linearized import Linearized
+from engine.numerics.roots import newton_root
 
 
 @dataclass(frozen=True, eq=False)
-class Derived:
+class DerivedQuantity:
     """An expression of the parameters. Those that name no group are taken from `group`."""
 
     fit: CurveFit
@@ -42,7 +44,7 @@ class Derived:
         names, slots = tuple(self._slots), np.fromiter(self._slots.values(), np.intp)
         slopes = np.empty((len(names), 1))
         inputs = dict(zip(names, values[slots], strict=True))
-        value = compiled(self.node, names).value_and_slopes(inputs, slopes)
+        value = compiled(self.node, names).value_and_jacobian(inputs, slopes)
         gradient, sizes = (np.bincount(slots, each[:, 0], len(values)) for each in (slopes, np.abs(slopes)))
         # Two names may be one estimate, as in ec50/ec50[A] for group A. Then their slopes can cancel.
         return float(value), np.where(np.abs(gradient) < 1e-12 * sizes, 0.0, gradient)
@@ -68,15 +70,15 @@ class Derived:
 
         A product of two parameters that trade off can be determined, though neither of them is.
         """
-        fit, known = self.fit, self.fit.determination
+        fit, known = self.fit, self.fit.identifiability
         value, gradient = self.at(fit.estimates.values)
-        lost = known.idle | on_bounds(fit.problem, fit.estimates.values)
+        lost = known.insensitive | on_bounds(fit.problem, fit.estimates.values)
         if not np.isfinite(value) or lost[self.inputs].any() or not gradient[self.inputs].any():
             return None
-        root, point = gradient @ known.root, fit.solution.point
-        if not known.tangled[self.inputs].any():
+        root, point = gradient @ known.root, fit.solution.local
+        if not known.confounded[self.inputs].any():
             return root
-        active = fit.problem.free & ~known.idle
+        active = fit.problem.free & ~known.insensitive
         missed = gradient - (point.factor @ known.root @ root) @ point.factor
         sizes = [np.linalg.norm(each[active] / point.norms[active]) for each in (missed, gradient)]
         return root if sizes[0] <= 1e-6 * sizes[1] else None
@@ -100,7 +102,7 @@ class Derived:
         One in which the quantity is linear is favoured, as it can reach any target.
         """
         fit, linear = self.fit, compiled(self.node, tuple(self._slots)).linear
-        shares = np.abs(self.at(fit.estimates.values)[1]) * np.hypot.reduce(fit.determination.root, axis=1)
+        shares = np.abs(self.at(fit.estimates.values)[1]) * np.hypot.reduce(fit.identifiability.root, axis=1)
         shares[[self._slots[name] for name in linear]] *= 10
         return int(shares.argmax())
 
@@ -110,17 +112,17 @@ class Derived:
         free[pivot] = False
         problem = replace(fit.problem, free=free)
         parts = {field.name: getattr(problem, field.name) for field in fields(problem)}
-        solution = solve(
+        solution = levenberg_marquardt(
             _Constrained(**parts, quantity=self, target=target, pivot=pivot), start[:-1], ROUGH, 100
         )
         return Refit(solution.deviance, np.append(solution.values, target))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class _Constrained(Problem):
+class _Constrained(CurveProblem):
     """The problem in which the pivot parameter always takes the value that keeps a quantity on target."""
 
-    quantity: Derived
+    quantity: DerivedQuantity
     target: float
     pivot: int
 
@@ -128,28 +130,32 @@ class _Constrained(Problem):
     def linear(self) -> Mask:
         return np.zeros(len(self.free), bool)
 
-    def linearize(self, values: Floats) -> Point:
+    def linearize(self, values: Floats) -> Linearized:
         values, gradient = self._onto_target(values.copy())
         if not self.lower[self.pivot] <= values[self.pivot] <= self.upper[self.pivot]:
-            return Point(values, np.inf, np.zeros((1, len(values) + 1)))
+            return Linearized(values, np.inf, np.zeros((1, len(values) + 1)))
         point = super().linearize(values)
         following = np.outer(point.factor[:, self.pivot], np.append(gradient / gradient[self.pivot], 0))
         following[:, self.pivot] = 0
-        sound = np.isfinite(following).all()
-        return Point(values, point.deviance if sound else np.inf, point.triangle - following)
+        finite = np.isfinite(following).all()
+        return Linearized(values, point.deviance if finite else np.inf, point.triangle - following)
 
     def _onto_target(self, values: Floats) -> tuple[Floats, Floats]:
-        """By Newton's method, halving steps that miss by more. The pivot is NaN if that fails."""
-        best, step, anchor = np.inf, 0.0, values[self.pivot]
-        for _ in range(100):
+        """The values with the pivot solved for, or NaN if that fails, and the quantity's gradient there."""
+        least, gradient = np.inf, values
+
+        def error(pivot: float) -> tuple[float, float]:
+            nonlocal least, gradient
+            values[self.pivot] = pivot
             value, gradient = self.quantity.at(values)
             miss = value - self.target
             if abs(miss) <= 1e-14 * (abs(self.target) + np.abs(gradient) @ np.abs(values)) < np.inf:
-                return values, gradient
-            if abs(miss) < best:
-                best, step, anchor = abs(miss), -miss / gradient[self.pivot], values[self.pivot]
-            else:
-                step /= 2
-            values[self.pivot] = anchor + step
-        values[self.pivot] = np.nan
+                miss = 0.0
+            if not abs(miss) < least:  # the step may have crossed a pole
+                return np.nan, np.nan
+            least = abs(miss)
+            return miss, gradient[self.pivot]
+
+        root = newton_root(error, values[self.pivot])
+        values[self.pivot] = np.nan if least else root
         return values, gradient

@@ -1,6 +1,6 @@
-"""A typed equation: which of its names are parameters, and its value and derivatives on arrays."""
+"""An equation: which of its names are parameters, and its value and derivatives on arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.formula.derivative import CONDITIONS, derivative
+from engine.formula.derivative import CONDITIONS, at_zero, derivative
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_equation
 from engine.formula.program import Program
 from engine.formula.tokens import tokenize
 from engine.formula.tree import Apply, Label, Name, Node, names_in, walk
+from engine.models.curves.function import CurveFunction, Evaluator, Inputs
 from engine.models.curves.scales import WAVES
 from engine.problems import Refusal
 from engine.table.table import Table
@@ -86,31 +87,32 @@ def _no_column(text: str, parameters: tuple[str, ...], columns: list[str]) -> Re
     return Refusal(message + known, span=_spans(text, "x")[0] if "x" in parameters else None)
 
 
-class Function:
+class ExpressionFunction(CurveFunction):
     """An expression, compiled with its derivatives in these parameters. Get one from `compiled`."""
+
+    node: Node
 
     def __init__(self, node: Node, parameters: tuple[str, ...]) -> None:
         self.node = node
         self.parameters = parameters
-        self.slopes = {name: derivative(node, name) for name in parameters}
+        self._derivatives = {name: derivative(node, name) for name in parameters}
         self._value = Program([node])
-        self._all = Program([node, *self.slopes.values()])
+        self._all = Program([node, *self._derivatives.values()])
 
-    def value(self, inputs: Mapping[str, Any]) -> Any:
+    def value(self, inputs: Inputs) -> Any:
         return self._value(inputs)[0]
 
-    def value_and_slopes(self, inputs: Mapping[str, Any], slopes: Floats) -> Any:
-        """The value; the derivatives are written to the first rows of `slopes`, a row for each parameter."""
+    def value_and_jacobian(self, inputs: Inputs, jacobian: Floats) -> Any:
         value, *columns = self._all(inputs)
         for index, column in enumerate(columns):
-            slopes[index] = column
-        if not np.isfinite(written := slopes[: len(columns)]).all():
+            jacobian[index] = column
+        if not np.isfinite(written := jacobian[: len(columns)]).all():
             self._take_limits(inputs, written, value)
         return value
 
-    def _take_limits(self, inputs: Mapping[str, Any], slopes: Floats, value: Any) -> None:
+    def _take_limits(self, inputs: Inputs, jacobian: Floats, value: Any) -> None:
         """Use differences where a derivative is 0*inf or inf/inf, as at a zero dose or far up a plateau."""
-        faulty = ~np.isfinite(slopes)
+        faulty = ~np.isfinite(jacobian)
         rows = np.flatnonzero(faulty.any(axis=0) & np.isfinite(value))
         moved = np.flatnonzero(faulty.any(axis=1))
         there = {name: each[rows] if np.ndim(each) else each for name, each in inputs.items()}
@@ -124,40 +126,46 @@ class Function:
         with np.errstate(all="ignore"):
             differences = (above - below) / (2 * steps)
         cells = moved[:, None], rows
-        slopes[cells] = np.where(
-            faulty[cells], np.where(np.isfinite(differences), differences, 0.0), slopes[cells]
+        jacobian[cells] = np.where(
+            faulty[cells], np.where(np.isfinite(differences), differences, 0.0), jacobian[cells]
         )
 
     def _applications(self, *operations: str) -> list[Apply]:
         return [part for part in walk(self.node) if isinstance(part, Apply) and part.operation in operations]
 
     @cached_property
-    def angles(self) -> list[Node]:
-        """The arguments of its periodic functions."""
+    def angles(self) -> Sequence[Node]:
         return [wave.arguments[0] for wave in self._applications(*WAVES)]
 
+    def divisors(self, inputs: Inputs) -> list[Any]:
+        return self._divisors(inputs)
+
     @cached_property
-    def divisors(self) -> Program:
-        """What it divides by, where that depends on a parameter."""
+    def _divisors(self) -> Program:
         bottoms = [division.arguments[1] for division in self._applications("/")]
         return Program([node for node in bottoms if not set(self.parameters).isdisjoint(names_in(node))])
 
     @cached_property
-    def kinked(self) -> bool:
-        """Whether the best fit may lie on a corner, where the gradient does not vanish."""
+    def nonsmooth(self) -> bool:
         return bool(self._inside("abs", "min", "max", *CONDITIONS))
 
     @cached_property
     def linear(self) -> tuple[str, ...]:
         """As many parameters as possible in which, all together, the expression is linear."""
         switching = self._inside(*CONDITIONS)
-        meets = {name: _names(self.slopes[name]) for name in self.parameters if name not in switching}
+        meets = {name: _names(self._derivatives[name]) for name in self.parameters if name not in switching}
         alone = [name for name in meets if name not in meets[name]]
         chosen: set[str] = set()
         for name in sorted(alone, key=lambda name: len(meets[name].intersection(alone))):
             if chosen.isdisjoint(meets[name]):
                 chosen.add(name)
         return tuple(name for name in self.parameters if name in chosen)
+
+    def linear_among(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        return compiled(self.node, names).linear
+
+    def separated(self, linear: tuple[str, ...], nonlinear: tuple[str, ...]) -> tuple[Evaluator, Evaluator]:
+        return _separated(self.node, linear, nonlinear)
 
     def _inside(self, *operations: str) -> set[str]:
         found = {name for part in self._applications(*operations) for name in names_in(part)}
@@ -176,5 +184,11 @@ def _names(node: Node) -> set[str]:
 
 
 @lru_cache(maxsize=256)
-def compiled(node: Node, parameters: tuple[str, ...]) -> Function:
-    return Function(node, parameters)
+def _separated(node: Node, linear: tuple[str, ...], nonlinear: tuple[str, ...]) -> tuple[Program, Program]:
+    basis = Program([at_zero(node, linear), *(derivative(node, name) for name in linear)])
+    return basis, Program([node, *(derivative(node, name) for name in nonlinear)])
+
+
+@lru_cache(maxsize=256)
+def compiled(node: Node, parameters: tuple[str, ...]) -> ExpressionFunction:
+    return ExpressionFunction(node, parameters)

@@ -7,9 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.curves.fitting import CurveFit, CurveSurface, fit_curve, root_and_remarks
-from engine.models.curves.identifiability import determine
-from engine.models.curves.problem import spread_places
-from engine.models.curves.solver import on_bounds
+from engine.models.curves.identifiability import identify
 from engine.models.errors.estimation import Coordinates
 from engine.models.errors.fitting import (
     check_residuals,
@@ -21,7 +19,9 @@ from engine.models.errors.fitting import (
 )
 from engine.models.errors.likelihood import Location
 from engine.models.fitted import Estimates
+from engine.numerics.least_squares import on_bounds, result_at
 from engine.numerics.selection import median
+from engine.numerics.subsample import stratified_rows
 from engine.problems import Notice, Refusal
 from engine.wording import number
 
@@ -48,7 +48,7 @@ def curve_with_errors(fit: CurveFit) -> CurveFit:
     for bound in (problem.lower, problem.upper):
         values = np.where(np.abs(values - bound) <= slack, bound, values)
     point = problem.linearize(values)
-    known = determine(problem, point)
+    known = identify(problem, point)
     root, remarks = root_and_remarks(problem, values, known)
     surface = CurveSurface(fit.layout, values, known.root)
     # The least-squares fit's verdicts on itself do not carry over, unless this one is as undetermined.
@@ -66,8 +66,10 @@ def curve_with_errors(fit: CurveFit) -> CurveFit:
         ),
         mean=mean_with_errors(fit, error_fit, surface, surface.predictor(fit.sample.table)),
         notices=(*fit.sample.notices, *kept, *bounds, *error_notices(fit, error_fit)),
-        solution=replace(fit.solution, point=point, converged=error_fit.iterate.converged),
-        determination=known,
+        solution=replace(
+            result_at(point, error_fit.iterate.converged, fit.solution.steps), method=fit.solution.method
+        ),
+        identifiability=known,
         start=first.start,
     )
 
@@ -81,7 +83,7 @@ def _first_fits(fit: CurveFit) -> list[CurveFit]:
     for far in (sizes > 4 * median(sizes), (y < 3 * low - 2 * high) | (y > 3 * high - 2 * low)):
         if far.any():
             keep = np.zeros(len(y), bool)
-            keep[spread_places(len(y), _START_ROWS)] = True
+            keep[stratified_rows(len(y), _START_ROWS)] = True
             with suppress(Refusal):
                 fits.append(fit_curve(fit.sample.table, fit.model, keep & ~far))
     return [each for each in fits if each.layout.names == fit.layout.names]
@@ -92,7 +94,7 @@ def _coordinates_at(fit: CurveFit, origin: Floats) -> Coordinates | None:
     point = problem.linearize(origin)
     if not np.isfinite(point.deviance):
         return None
-    root = determine(problem, point).root
+    root = identify(problem, point).root
 
     def at(place: Floats) -> tuple[Floats, Floats]:
         mean, jacobian = fit.mean_and_jacobian(origin + root @ place, sample.table)

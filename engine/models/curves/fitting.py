@@ -10,21 +10,11 @@ from engine.arrays import Floats, Mask
 from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
-from engine.models.curves.identifiability import Determination, determine
+from engine.models.curves.identifiability import Identifiability, identify
 from engine.models.curves.poles import is_other_branch
-from engine.models.curves.problem import WORKING_WIDTH, Problem, joined
+from engine.models.curves.problem import WORKING_WIDTH, CurveProblem, joined
 from engine.models.curves.recognition import Match, recognise
-from engine.models.curves.setup import Layout, Setup, set_up
-from engine.models.curves.solver import (
-    CLOSE,
-    EXACT,
-    GLANCE,
-    ROUGH,
-    Solution,
-    on_bounds,
-    solve,
-    solve_within_bounds,
-)
+from engine.models.curves.setup import ParameterLayout, Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
 from engine.models.curves.verdicts import undefined, verdicts
@@ -32,6 +22,18 @@ from engine.models.families import GAUSSIAN, normal_log_likelihood
 from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Remark, Surface
 from engine.models.links import IDENTITY
 from engine.numerics.blocks import fill_blocks, sparing_blas
+from engine.numerics.least_squares import (
+    CLOSE,
+    COARSE,
+    EXACT,
+    LEVENBERG_MARQUARDT,
+    ROUGH,
+    bounded_least_squares,
+    levenberg_marquardt,
+    on_bounds,
+)
+from engine.numerics.linearized import Linearized
+from engine.numerics.result import OptimizeResult
 from engine.table.table import Table
 from engine.wording import number
 
@@ -41,7 +43,7 @@ _PAST_A_POLE = 1e300  # the deviance on the way there, as near to infinite as a 
 
 
 class CurveSurface(Surface):
-    def __init__(self, layout: Layout, values: Floats, root: Floats) -> None:
+    def __init__(self, layout: ParameterLayout, values: Floats, root: Floats) -> None:
         self._layout, self._values, self._root = layout, values, root
         self.columns = tuple(dict.fromkeys([*layout.equation.columns, *filter(None, [layout.group])]))
         self.rank = root.shape[1]
@@ -65,12 +67,12 @@ class CurveSurface(Surface):
 class CurveFit(Fit):
     model: CurveModel
     mean: Mean
-    layout: Layout
-    problem: Problem
+    layout: ParameterLayout
+    problem: CurveProblem
     match: Match | None  # the library curve that the equation is
     start: Start
-    solution: Solution
-    determination: Determination
+    solution: OptimizeResult[Linearized]
+    identifiability: Identifiability
 
     def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
         """The curve at these values of all the estimates, and its derivatives in them: rows by estimates."""
@@ -136,16 +138,16 @@ def _fit(model: CurveModel, setup: Setup) -> CurveFit:
     raise undefined(model, setup)
 
 
-def _finish(problem: Problem, rough: Solution) -> Solution:
+def _finish(problem: CurveProblem, rough: OptimizeResult[Linearized]) -> OptimizeResult[Linearized]:
     values = rough.values
     if problem.n > 32 * START_ROWS:  # a closer start saves a pass over all the rows
-        values = solve(problem.thinned(problem.n // 32), values, GLANCE, 20).values
+        values = levenberg_marquardt(problem.thinned(problem.n // 32), values, COARSE, 20).values
     # With many rows the standard errors are small and each step wins several digits, so fewer are needed.
-    solution = solve_within_bounds(problem, values, EXACT if problem.n <= START_ROWS else CLOSE)
-    return replace(solution, method=rough.method) if solution.method == Solution.method else solution
+    solution = bounded_least_squares(problem, values, EXACT if problem.n <= START_ROWS else CLOSE)
+    return replace(solution, method=rough.method) if solution.method == LEVENBERG_MARQUARDT else solution
 
 
-def _with_undefined_rows(guide: Problem, problem: Problem, values: Floats) -> Problem:
+def _with_undefined_rows(guide: CurveProblem, problem: CurveProblem, values: Floats) -> CurveProblem:
     """Rows for another search, after a start that suited some of the rows proved undefined at others."""
     groups = []
     for earlier, rows, slots in zip(guide.groups, problem.groups, problem.slots, strict=True):
@@ -155,12 +157,12 @@ def _with_undefined_rows(guide: Problem, problem: Problem, values: Floats) -> Pr
 
 
 def _assemble(
-    model: CurveModel, setup: Setup, match: Match | None, start: Start, solution: Solution
+    model: CurveModel, setup: Setup, match: Match | None, start: Start, solution: OptimizeResult[Linearized]
 ) -> CurveFit:
     sample, layout, problem, values = setup.sample, setup.layout, setup.problem, solution.values
-    known = determine(problem, solution.point)
+    known = identify(problem, solution.local)
     rank, estimated = known.root.shape[1], model.weighting != "sd"
-    scale = solution.point.rss / (sample.n - rank) if estimated else 1.0
+    scale = solution.local.rss / (sample.n - rank) if estimated else 1.0
     root, remarks = root_and_remarks(problem, values, known)
     surface = CurveSurface(layout, values, known.root)
     limits = {
@@ -193,17 +195,17 @@ def _assemble(
         match=match,
         start=start,
         solution=solution,
-        determination=known,
+        identifiability=known,
     )
 
 
 def root_and_remarks(
-    problem: Problem, values: Floats, known: Determination
+    problem: CurveProblem, values: Floats, known: Identifiability
 ) -> tuple[Floats, dict[int, Remark]]:
     """The root of the covariance, with NaN for each parameter that has no SE, and the reasons why."""
     reasons = {
         Remark.FIXED: ~problem.free,
-        Remark.UNIDENTIFIABLE: known.idle | known.tangled,
+        Remark.UNIDENTIFIABLE: known.insensitive | known.confounded,
         Remark.AT_BOUND: on_bounds(problem, values),
     }
     remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
@@ -228,13 +230,13 @@ def _null_deviance(setup: Setup) -> float:
     return float(np.sum((y - np.average(y, weights=weights)) ** 2 * (1.0 if weights is None else weights)))
 
 
-def _hold(problem: Problem, best: Floats, held: Mapping[int, float], start: Floats) -> Refit:
+def _hold(problem: CurveProblem, best: Floats, held: Mapping[int, float], start: Floats) -> Refit:
     values, free = start.copy(), problem.free.copy()
     values[list(held)], free[list(held)] = list(held.values()), False
     if ((values < problem.lower) | (values > problem.upper))[list(held)].any():
         return Refit(np.inf, values)
     # The last step's gain is known without taking it, so the deviance is far more exact than the values.
-    solution = solve(replace(problem, free=free), values, ROUGH, 100)
+    solution = levenberg_marquardt(replace(problem, free=free), values, ROUGH, 100)
     if np.isfinite(solution.deviance) and is_other_branch(problem, best, solution.values):
         return Refit(_PAST_A_POLE, values)
     return Refit(solution.deviance, solution.values)

@@ -5,26 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.models.curves.problem import Point, Problem
+from engine.models.curves.problem import CurveProblem
+from engine.numerics.linearized import Linearized
 
 RANK_TOLERANCE = 2e-11  # for the singular values of the Jacobian, its columns scaled to length one
 
 
 @dataclass(frozen=True, eq=False)
-class Determination:
+class Identifiability:
     root: Floats  # parameters by rank; the covariance of whatever is determined is scale * root @ root.T
-    idle: Mask  # free parameters that no longer move the curve
-    tangled: Mask  # free parameters that others can stand in for
+    insensitive: Mask  # free parameters that no longer move the curve
+    confounded: Mask  # free parameters that others can stand in for
     weakest: float  # the smallest singular value that was kept
 
     @property
     def complete(self) -> bool:
-        return not (self.idle | self.tangled).any()
+        return not (self.insensitive | self.confounded).any()
 
 
-def determine(problem: Problem, point: Point) -> Determination:
-    idle = _idle(problem, point)
-    active = problem.free & ~idle
+def identify(problem: CurveProblem, point: Linearized) -> Identifiability:
+    insensitive = _insensitive(problem, point)
+    active = problem.free & ~insensitive
     norms = point.norms[active]
     _, singular, axes = np.linalg.svd(point.factor[:, active] / norms)
     rank = int(np.count_nonzero(singular > RANK_TOLERANCE))
@@ -32,29 +33,29 @@ def determine(problem: Problem, point: Point) -> Determination:
     with np.errstate(over="ignore"):
         root[active] = axes[:rank].T / singular[:rank] / norms[:, None]
     boundless = np.isinf(root).any(axis=1)
-    idle, root[boundless] = idle | boundless, 0.0
-    tangled = np.zeros(len(active), bool)
-    tangled[active] = np.linalg.norm(axes[rank:], axis=0) > 1e-6
-    return Determination(root, idle, tangled, float(singular[rank - 1]) if rank else 1.0)
+    insensitive, root[boundless] = insensitive | boundless, 0.0
+    confounded = np.zeros(len(active), bool)
+    confounded[active] = np.linalg.norm(axes[rank:], axis=0) > 1e-6
+    return Identifiability(root, insensitive, confounded, float(singular[rank - 1]) if rank else 1.0)
 
 
-def _idle(problem: Problem, point: Point) -> Mask:
+def _insensitive(problem: CurveProblem, point: Linearized) -> Mask:
     """Parameters with no effect, such as the width of a step that falls between two rows.
 
     A tiny derivative does not tell, since the value may just be near zero. So such a parameter is moved by
-    what should change the curve a little, and is idle if the curve does not change as promised.
+    what should change the curve a little, and is insensitive if the curve does not change as promised.
     """
     effects = point.norms * np.abs(point.values)
-    idle = problem.free & ~((point.norms > 1e-150) | (effects > 1e-150))
+    insensitive = problem.free & ~((point.norms > 1e-150) | (effects > 1e-150))
     size = max(float(effects[problem.linear].max(initial=0)), np.sqrt(point.rss))
     if not problem.linear.any():
         size = max(size, float(effects.max()))
-    for index in np.flatnonzero(problem.free & ~idle & ~problem.linear & (effects < 1e-7 * size)):
-        idle[index] = not responds(problem, point, int(index), 1e-5 * size / point.norms[index])
-    return idle
+    for index in np.flatnonzero(problem.free & ~insensitive & ~problem.linear & (effects < 1e-7 * size)):
+        insensitive[index] = not responds(problem, point, int(index), 1e-5 * size / point.norms[index])
+    return insensitive
 
 
-def responds(problem: Problem, point: Point, index: int, step: float) -> bool:
+def responds(problem: CurveProblem, point: Linearized, index: int, step: float) -> bool:
     """Whether a step in one parameter moves the curve about as far as the derivative promises."""
     values = point.values.copy()
     values[index] += step

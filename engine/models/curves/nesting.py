@@ -11,13 +11,16 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.formula.spelling import spell, unused_name
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.identifiability import determine
-from engine.models.curves.problem import Problem, Rows, spread_places
-from engine.models.curves.solver import Solution, solve
+from engine.models.curves.identifiability import identify
+from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.starts import find_start
 from engine.models.families import Nesting
 from engine.models.fitted import Fit, Mean, mean_of
 from engine.models.spec import Model
+from engine.numerics.least_squares import levenberg_marquardt, result_at
+from engine.numerics.linearized import Linearized
+from engine.numerics.result import OptimizeResult
+from engine.numerics.subsample import stratified_rows
 from engine.table.table import Table
 
 _ROWS = 400  # of each group
@@ -44,9 +47,9 @@ def curve_nesting(full: CurveFit, reduced: Fit) -> Nesting:
         return "none"
     codes = full.layout.codes(full.sample.table)
     members = [np.flatnonzero(codes == group) for group in range(len(full.layout.levels))]
-    members = [places[spread_places(len(places), _ROWS)] for places in members]
+    members = [places[stratified_rows(len(places), _ROWS)] for places in members]
     columns = full.layout.bound(full.sample.table)[1]
-    target = Rows(columns, smaller.fitted)
+    target = CurveData(columns, smaller.fitted)
     problem = replace(full.problem, groups=tuple(map(target.take, members)), family=None)
     places = np.concatenate(members)
     moves = _tangents(smaller, reduced.sample.table, places)
@@ -54,33 +57,39 @@ def curve_nesting(full: CurveFit, reduced: Fit) -> Nesting:
     return min(verdicts, key=_ORDER.index, default="none")
 
 
-def _imitations(full: CurveFit, problem: Problem) -> list[Solution]:
+def _imitations(full: CurveFit, problem: CurveProblem) -> list[OptimizeResult[Linearized]]:
     """The larger curve's best tries at the smaller one: from its own fit, by search, and with each of its
     parameters at zero or one, where special cases usually lie."""
     own = full.estimates.values
     starts = [own]
     if found := find_start(problem, np.where(problem.free, np.nan, own), full.match):
         starts.append(found.solution.values)
-    solutions = [solve(problem, start) for start in starts]
+    solutions = [levenberg_marquardt(problem, start) for start in starts]
     best = min(solutions, key=lambda solution: solution.deviance).values
     for slots in problem.slots.T:
         for special in (0.0, 1.0):
             values, free = best.copy(), problem.free.copy()
             values[slots], free[slots] = special, False
             if problem.free[slots].all():
-                held = solve(replace(problem, free=free), values, most_steps=30)
-                solutions.append(replace(held, point=problem.linearize(held.values)))
+                held = levenberg_marquardt(replace(problem, free=free), values, max_steps=30)
+                solutions.append(result_at(problem.linearize(held.values), held.converged, held.steps))
     return solutions
 
 
-def _judge(full: CurveFit, problem: Problem, imitation: Solution, places: Integers, moves: Floats) -> Nesting:
-    y, point = np.concatenate([rows.y for rows in problem.groups]), imitation.point
+def _judge(
+    full: CurveFit,
+    problem: CurveProblem,
+    imitation: OptimizeResult[Linearized],
+    places: Integers,
+    moves: Floats,
+) -> Nesting:
+    y, point = np.concatenate([rows.y for rows in problem.groups]), imitation.local
     size, variation = y @ y, len(y) * y.var()
     if not imitation.deviance <= 1e-9 * variation + 1e-18 * size:
         return "none"
-    known = determine(problem, point)
+    known = identify(problem, point)
     exact = imitation.deviance <= 1e-18 * variation + 1e-24 * size
-    if not exact or known.idle.any() or known.weakest < min(1e-5, 1e-2 * full.determination.weakest):
+    if not exact or known.insensitive.any() or known.weakest < min(1e-5, 1e-2 * full.identifiability.weakest):
         return "irregular"
     if known.root.shape[1] < full.estimates.rank or full.estimates.rank <= moves.shape[1]:
         return "irregular"

@@ -1,40 +1,28 @@
-"""A least-squares problem: an equation, rows of data in groups, and which parameters may move where."""
+"""A least-squares problem: a curve function, groups of rows, and which parameters may move where."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.models.curves.equation import Function
+from engine.models.curves.function import CurveFunction
 from engine.models.families import Family
 from engine.numerics.blocks import block_rows, map_blocks
+from engine.numerics.linearized import Linearized, qr_triangle, safe_cholesky
+from engine.numerics.subsample import rows_with_extremes
 
 # Evaluating an equation keeps all its intermediate arrays, so a block must be short to stay in the cache.
 WORKING_WIDTH = 16
-SAFE_DETERMINANT = 1e-5  # a cross-product then keeps eleven digits
-
-
-@lru_cache(maxsize=32)
-def spread_places(n_rows: int, most: int) -> Integers:
-    """One row from each of `most` equal stretches. Jitter keeps a periodic signal from aliasing."""
-    if n_rows <= most:
-        return np.arange(n_rows)
-    edges = np.arange(most + 1) * n_rows // most
-    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
-
-
-def _triangle(matrix: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class CurveData:
     columns: Mapping[str, Floats]
     y: Floats
     weights: Floats | None = None
@@ -43,19 +31,17 @@ class Rows:
     def n(self) -> int:
         return len(self.y)
 
-    def take(self, places: Integers | Mask | slice) -> Rows:
+    def take(self, places: Integers | Mask | slice) -> CurveData:
         columns = {name: values[places] for name, values in self.columns.items()}
-        return Rows(columns, self.y[places], None if self.weights is None else self.weights[places])
+        return CurveData(columns, self.y[places], None if self.weights is None else self.weights[places])
 
-    def thinned(self, most: int) -> Rows:
-        """About so many rows. Each column's extremes stay, as that is where a domain ends or a peak is."""
-        if self.n <= most:
-            return self
-        ends = [place for x in (self.y, *self.columns.values()) for place in (x.argmin(), x.argmax())]
-        places = np.sort(np.concatenate([spread_places(self.n, most), ends]))
-        return self.take(places[np.append(True, places[1:] > places[:-1])])
+    def thinned(self, most: int) -> CurveData:
+        """About so many rows, the extreme ones among them."""
+        return (
+            self if self.n <= most else self.take(rows_with_extremes([self.y, *self.columns.values()], most))
+        )
 
-    def averaged(self, most: int) -> Rows:
+    def averaged(self, most: int) -> CurveData:
         """Runs of neighbouring rows as their means, and the two end rows as they are."""
         rows = self.ordered
         firsts = np.r_[0, np.linspace(1, rows.n - 1, most - 1).astype(np.intp)]
@@ -65,10 +51,10 @@ class Rows:
         def means(values: Floats) -> Floats:
             return np.add.reduceat(values * weights, firsts) / totals
 
-        return Rows({name: means(x) for name, x in rows.columns.items()}, means(rows.y), totals)
+        return CurveData({name: means(x) for name, x in rows.columns.items()}, means(rows.y), totals)
 
     @cached_property
-    def ordered(self) -> Rows:
+    def ordered(self) -> CurveData:
         """The rows in order of the first column."""
         return self.take(np.argsort(next(iter(self.columns.values())))) if self.columns else self
 
@@ -78,46 +64,20 @@ class Rows:
         return float(np.einsum("i,i", self.y, self.y if self.weights is None else self.y * self.weights))
 
 
-def joined(parts: Sequence[Rows]) -> Rows:
+def joined(parts: Sequence[CurveData]) -> CurveData:
     columns = {name: np.concatenate([rows.columns[name] for rows in parts]) for name in parts[0].columns}
     weights = [rows.weights for rows in parts if rows.weights is not None]
-    return Rows(
+    return CurveData(
         columns, np.concatenate([rows.y for rows in parts]), np.concatenate(weights) if weights else None
     )
 
 
-class Point:
-    """The problem linearized at `values`: a step s changes the residuals to `target - factor @ s`.
-
-    `triangle` is T with T'T = [J r]'[J r], for the weighted Jacobian J and residuals r. A `sound` one is
-    square and far from singular.
-    """
-
-    def __init__(self, values: Floats, deviance: float, triangle: Floats, sound: bool = False) -> None:
-        self.values, self.triangle, self.sound = values, triangle, sound
-        self.deviance = deviance  # infinite where the equation is undefined for some row
-        self.factor, self.target = triangle[:, :-1], triangle[:, -1]
-        self.norms: Floats = np.hypot.reduce(self.factor, axis=0)  # of the Jacobian's columns
-        self.rss = float(self.target @ self.target)
-
-
-def _cholesky(product: Floats) -> Floats | None:
-    """The triangle of a cross-product; None if squaring has cost too many digits."""
-    try:
-        triangle = np.linalg.cholesky(product, upper=True)
-    except np.linalg.LinAlgError:
-        return None
-    # The determinant of the scaled product bounds its smallest eigenvalue from below.
-    shares = triangle.diagonal() ** 2 / (product.diagonal() + 1e-280)
-    return np.asarray(triangle) if math.prod(shares.tolist()) > SAFE_DETERMINANT else None
-
-
 @dataclass(frozen=True, eq=False)
-class Problem:
+class CurveProblem:
     """Group g evaluates `function` with the parameters `values[slots[g]]`."""
 
-    function: Function
-    groups: tuple[Rows, ...]
+    function: CurveFunction
+    groups: tuple[CurveData, ...]
     slots: Integers
     lower: Floats
     upper: Floats
@@ -138,12 +98,16 @@ class Problem:
         marks[self.slots] = [name in self.function.linear for name in self.function.parameters]
         return marks
 
-    def thinned(self, most: int) -> Problem:
+    @property
+    def nonsmooth(self) -> bool:
+        return self.function.nonsmooth
+
+    def thinned(self, most: int) -> CurveProblem:
         if all(rows.n <= most for rows in self.groups):
             return self
         return replace(self, groups=tuple(rows.thinned(most) for rows in self.groups))
 
-    def digest(self, rows: Rows, most: int) -> Rows:
+    def condensed(self, rows: CurveData, most: int) -> CurveData:
         """About so many rows that stand for these. Means keep a faint signal that a subset would lose in
         the noise, but they would flatten a wave, and need one column to be ordered by."""
         if rows.n < 1.5 * most:
@@ -152,11 +116,11 @@ class Problem:
             return rows.averaged(most)
         return rows.thinned(16 * most).ordered.thinned(most)
 
-    def only(self, rows: Rows) -> Problem:
+    def only(self, rows: CurveData) -> CurveProblem:
         """One curve through these rows. Every group has the same bounds, so the first one's serve."""
         first = self.slots[0]
         slots = np.arange(len(first))[None]
-        return Problem(
+        return CurveProblem(
             self.function, (rows,), slots, self.lower[first], self.upper[first], self.free[first], self.family
         )
 
@@ -164,7 +128,7 @@ class Problem:
         """Where the curve has no value, or none that can serve as a weight."""
         return ~np.isfinite(mean) | ((mean <= 0) & (self.family is not None))
 
-    def inputs(self, rows: Rows, values: Floats) -> dict[str, Any]:
+    def inputs(self, rows: CurveData, values: Floats) -> dict[str, Any]:
         return {**rows.columns, **dict(zip(self.function.parameters, values, strict=True))}
 
     def distance(self, values: Floats, others: Floats) -> float:
@@ -176,18 +140,18 @@ class Problem:
             total += np.sum(squares * (np.ones(rows.n) if rows.weights is None else rows.weights))
         return math.sqrt(total) if total >= 0 else math.nan
 
-    def linearize(self, values: Floats) -> Point:
+    def linearize(self, values: Floats) -> Linearized:
         if len(self.groups) == 1:
-            return Point(values, *self._reduce(self.groups[0], values))
+            return Linearized(values, *self._reduce(self.groups[0], values))
         width, deviance, bands = len(values) + 1, 0.0, []
         for rows, slots in zip(self.groups, self.slots, strict=True):
             part, triangle, _ = self._reduce(rows, values[slots])
             bands.append(np.zeros((len(triangle), width)))
             bands[-1][:, [*slots, -1]] = triangle
             deviance += part
-        return Point(values, deviance, _triangle(np.vstack(bands)))
+        return Linearized(values, deviance, qr_triangle(np.vstack(bands)))
 
-    def _reduce(self, rows: Rows, values: Floats) -> tuple[float, Floats, bool]:
+    def _reduce(self, rows: CurveData, values: Floats) -> tuple[float, Floats, bool]:
         """A group's deviance and triangle: from the cross-product where that is safe, else by QR."""
         stack = None
         if rows.n <= block_rows(WORKING_WIDTH):
@@ -198,23 +162,23 @@ class Problem:
             )
             deviance, product = sum(part[0] for part in parts), np.sum([part[1] for part in parts], axis=0)
         if math.isfinite(deviance):
-            if (triangle := _cholesky(product)) is not None:
+            if (triangle := safe_cholesky(product)) is not None:
                 return deviance, triangle, True
-            triangle = _triangle(self._block_triangles(rows, values) if stack is None else stack.T)
+            triangle = qr_triangle(self._block_triangles(rows, values) if stack is None else stack.T)
             if np.isfinite(triangle).all():
                 return deviance, triangle, False
         return np.inf, np.zeros_like(product), False
 
-    def _block_triangles(self, rows: Rows, values: Floats) -> Floats:
+    def _block_triangles(self, rows: CurveData, values: Floats) -> Floats:
         def triangle(block: slice) -> Floats:
-            return _triangle(self._stack(rows.take(block), values)[1].T)
+            return qr_triangle(self._stack(rows.take(block), values)[1].T)
 
         return np.vstack(map_blocks(triangle, rows.n, WORKING_WIDTH))
 
-    def _stack(self, rows: Rows, values: Floats) -> tuple[float, Floats, Floats]:
+    def _stack(self, rows: CurveData, values: Floats) -> tuple[float, Floats, Floats]:
         """The deviance of some rows; their weighted derivatives above their residuals; the cross-product."""
         stack = np.empty((len(values) + 1, rows.n))
-        mean = self.function.value_and_slopes(self.inputs(rows, values), stack)
+        mean = self.function.value_and_jacobian(self.inputs(rows, values), stack)
         np.subtract(rows.y, mean, out=stack[-1])
         if rows.weights is not None:
             stack *= np.sqrt(rows.weights)

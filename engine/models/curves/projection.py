@@ -1,35 +1,23 @@
-"""Many candidates at once, as arrays: variable projection solves for the linear parameters of each, and
-Levenberg-Marquardt steps improve the others."""
+"""Many candidates at once, as arrays: variable projection (Golub and Pereyra) solves for the linear
+parameters of each, and Levenberg-Marquardt steps with Kaufman's Jacobian improve the others."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.formula.derivative import ZERO, at_zero, derivative
-from engine.formula.program import Program
-from engine.formula.tree import Node
-from engine.models.curves.equation import compiled
-from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.problem import CurveData, CurveProblem
 from engine.progress import checkpoint
 
 _CELLS = 2**14  # candidates times rows that are worked on together, so that they stay in the cache
 _RIDGE = 1e-14
 
 
-@lru_cache(maxsize=256)
-def _programs(node: Node, linear: tuple[str, ...], curved: tuple[str, ...]) -> tuple[Program, Program, bool]:
-    offset = at_zero(node, linear)
-    basis = Program([offset, *(derivative(node, name) for name in linear)])
-    return basis, Program([node, *(derivative(node, name) for name in curved)]), offset != ZERO
-
-
-def linear_among(problem: Problem, allowed: Mask) -> Mask:
+def linear_among(problem: CurveProblem, allowed: Mask) -> Mask:
     """Which of the allowed parameters can be solved for, while the others stand still."""
     names = problem.function.parameters
-    linear = compiled(problem.function.node, _marked(names, allowed)).linear
+    linear = problem.function.linear_among(_marked(names, allowed))
     return np.array([name in linear for name in names])
 
 
@@ -43,12 +31,12 @@ class Projection:
     The linear parameters come back solved for, without regard to their bounds.
     """
 
-    def __init__(self, problem: Problem, rows: Rows, linear: Mask) -> None:
+    def __init__(self, problem: CurveProblem, rows: CurveData, linear: Mask) -> None:
         self._problem, self.rows = problem, rows
-        self.linear, self.curved = linear, problem.free & ~linear
+        self.linear, self.nonlinear = linear, problem.free & ~linear
         names = problem.function.parameters
-        self._basis, self._slopes, self._has_offset = _programs(
-            problem.function.node, _marked(names, linear), _marked(names, self.curved)
+        self._basis, self._slopes = problem.function.separated(
+            _marked(names, linear), _marked(names, self.nonlinear)
         )
         self._root = None if rows.weights is None else np.sqrt(rows.weights)
 
@@ -58,7 +46,7 @@ class Projection:
         return values, rss
 
     def improve(self, candidates: Floats, steps: int) -> tuple[Floats, Floats]:
-        """As `score`, after up to so many steps downhill. A candidate that has arrived costs no more."""
+        """As `score`, after up to so many steps. A candidate that has converged costs no more."""
         values, rss, normal, gradient = self._in_pieces(self._linearize, candidates)
         damping = np.full(len(values), 1e-2)
         active = np.flatnonzero(np.isfinite(rss))
@@ -69,7 +57,7 @@ class Projection:
             with np.errstate(all="ignore"):
                 step = _solve(normal[active], gradient[active, :, None], damping[active, None, None])[..., 0]
                 promising = np.einsum("ij,ij->i", step, gradient[active]) > 1e-9 * rss[active]
-                trial[:, self.curved] += step
+                trial[:, self.nonlinear] += step
             found = self._in_pieces(self._linearize, np.clip(trial, self._problem.lower, self._problem.upper))
             better = found[1] < rss[active]
             for kept, new in zip((values, rss, normal, gradient), found, strict=True):
@@ -98,9 +86,7 @@ class Projection:
 
     def _project(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         offset, *columns = self._basis(self._inputs(values))
-        stack = self._stacked(
-            [*columns, self.rows.y - offset if self._has_offset else self.rows.y], len(values)
-        )
+        stack = self._stacked([*columns, self.rows.y - offset], len(values))
         basis, residuals = stack[:, :-1], stack[:, -1]
         if columns:
             products = basis @ stack.mT

@@ -10,11 +10,11 @@ from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.tree import names_in
-from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.recognition import Match
 from engine.models.curves.scales import strongest_frequencies
-from engine.models.curves.search import SCORING_ROWS, steady_rows
+from engine.models.curves.search import SCORING_ROWS, with_fixed_weights
 
 
 @cache
@@ -42,7 +42,7 @@ class StraightLine:
         return float(np.sqrt(variance * (1 / n + centre**2 / spread))), float(np.sqrt(variance / spread))
 
 
-def straighten(match: Match, rows: Rows) -> StraightLine | None:
+def straighten(match: Match, rows: CurveData) -> StraightLine | None:
     """None if the curve has no linearization, or too few rows can take it."""
     plan = match.curve.linearization
     if plan is None:
@@ -62,9 +62,9 @@ def straighten(match: Match, rows: Rows) -> StraightLine | None:
 class _Landmarks:
     """What a start rule may refer to, each computed only if it does."""
 
-    def __init__(self, everything: Rows, glance: Rows, x: str) -> None:
+    def __init__(self, everything: CurveData, few: CurveData, x: str) -> None:
         self._everything = everything.columns[x], everything.y
-        self.rows = glance.ordered.thinned(2 * SCORING_ROWS)
+        self.rows = few.ordered.thinned(2 * SCORING_ROWS)
         self._x, self._y = self.rows.columns[x], self.rows.y
         self.low, self.high = self._x[0], self._x[-1]
         self.span = self.high - self.low
@@ -108,17 +108,17 @@ def _variations(count: int, both_signs: bool) -> Floats:
     return np.array(list(product(factors, repeat=count)))
 
 
-def apply_rule(match: Match, problem: Problem, given: Floats, everything: Rows) -> Floats:
+def apply_rule(match: Match, problem: CurveProblem, given: Floats, everything: CurveData) -> Floats:
     """The rule's values, or whichever few multiples of them fit best; the linear parameters solved for.
 
     The problem may hold only some of `everything`, which is needed to see a fast wave.
     """
-    marks = _Landmarks(everything, steady_rows(problem), match.x)
+    marks = _Landmarks(everything, with_fixed_weights(problem), match.x)
     program, wanted = _rules(tuple(match.role(name).start or "1" for name in problem.function.parameters))
     values = np.array(program({name: getattr(marks, name) for name in wanted}))
     projection = Projection(problem, marks.rows, linear_among(problem, problem.free))
-    factors = _variations(int(projection.curved.sum()), both_signs=match.convention is None)
+    factors = _variations(int(projection.nonlinear.sum()), both_signs=match.convention is None)
     candidates = np.tile(np.where(problem.free, values, given), (len(factors), 1))
-    candidates[:, projection.curved] *= factors
+    candidates[:, projection.nonlinear] *= factors
     candidates, rss = projection.score(np.clip(candidates, problem.lower, problem.upper))
     return candidates[rss.argmin()]

@@ -1,7 +1,7 @@
-"""The general search for the best fit of one curve. It is deterministic and knows no particular equation.
+"""The global search for one curve's best fit: a seeded multistart that knows no particular equation.
 
-Each round draws thousands of candidates, scores them on a few rows, and races the promising ones downhill.
-Later rounds also redraw parts of the best so far, which is how a missing peak or phase is found.
+Each round draws thousands of candidates, scores them on a few rows, and narrows them down by successive
+halving. Later rounds also redraw parts of the best so far, which is how a missing peak or phase is found.
 """
 
 from dataclasses import replace
@@ -11,19 +11,19 @@ import numpy as np
 from engine.arrays import Floats, Integers, Mask
 from engine.formula.program import Program
 from engine.formula.tree import names_in
-from engine.models.curves.candidates import PER_PLAN, draw_candidates
-from engine.models.curves.poles import handicaps
-from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.candidates import BATCH_SIZE, draw_candidates
+from engine.models.curves.poles import pole_penalties
+from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.scales import Scales
 
-SCORING_ROWS, RACING_ROWS, FINAL_ROWS = 64, 256, 2048
+SCORING_ROWS, SCREENING_ROWS, FINAL_ROWS = 64, 256, 2048
 MOST_ROUNDS = 8
 FINALISTS = 12
 
 
-def search(problem: Problem, given: Floats) -> Floats:
-    """Starts at the deepest minima found, best first; none if the equation was undefined wherever tried.
+def search(problem: CurveProblem, given: Floats) -> Floats:
+    """Starts at the lowest minima found, best first; none if the equation was undefined wherever tried.
 
     `given` holds the fixed values and any starts, and NaN for the rest.
     """
@@ -38,7 +38,7 @@ def search(problem: Problem, given: Floats) -> Floats:
     return found
 
 
-def steady_rows(problem: Problem) -> Rows:
+def with_fixed_weights(problem: CurveProblem) -> CurveData:
     """The rows, with weights that follow the fitted values replaced by ones that follow the responses."""
     rows = problem.groups[0]
     if problem.family is None:
@@ -51,53 +51,53 @@ def steady_rows(problem: Problem) -> Rows:
 
 
 class _Search:
-    def __init__(self, problem: Problem, given: Floats, linear: Mask) -> None:
-        rows = steady_rows(problem)
+    def __init__(self, problem: CurveProblem, given: Floats, linear: Mask) -> None:
+        rows = with_fixed_weights(problem)
         self._problem, self._given = problem, given
         self._random = np.random.default_rng(0)
         self._scales = Scales(rows.columns, rows.y)
-        self._rows = problem.digest(rows, FINAL_ROWS)
-        self._scoring = Projection(problem, problem.digest(self._rows, SCORING_ROWS), linear)
-        self._racing = Projection(problem, problem.digest(self._rows, RACING_ROWS), linear)
+        self._rows = problem.condensed(rows, FINAL_ROWS)
+        self._scoring = Projection(problem, problem.condensed(self._rows, SCORING_ROWS), linear)
+        self._screening = Projection(problem, problem.condensed(self._rows, SCREENING_ROWS), linear)
         self._final = Projection(problem, self._rows, linear)
-        self._curved = np.flatnonzero(self._final.curved)
+        self._nonlinear = np.flatnonzero(self._final.nonlinear)
 
     def run(self, seeds: Floats | None = None) -> Floats:
-        if not len(self._curved):
+        if not len(self._nonlinear):
             values, scores = self._final.score(np.nan_to_num(self._given)[None])
             return values[np.isfinite(scores)]
         best: Floats = np.empty((0, len(self._given)))
         rss: Floats = np.empty(0)
         if seeds is not None:
             best, rss = self._final.improve(seeds, 20)
-        idle = 0
+        unimproved = 0
         for _ in range(MOST_ROUNDS):
-            values, scores = self._race(self._draw(best))
+            values, scores = self._narrow_down(self._draw(best))
             record = rss.min(initial=np.inf)
             best, rss = np.vstack([best, values]), np.concatenate([rss, scores])
             kept = _distinct(rss, FINALISTS, 1e-7)
             best, rss = best[kept], rss[kept]
             if not len(rss):
                 continue
-            idle = 0 if rss[0] < record * (1 - 1e-5) - 1e-20 * self._rows.size else idle + 1
-            if idle >= (1 if len(self._curved) < 4 else 2):
+            unimproved = 0 if rss[0] < record * (1 - 1e-5) - 1e-20 * self._rows.size else unimproved + 1
+            if unimproved >= (1 if len(self._nonlinear) < 4 else 2):
                 break
         return best
 
     def _draw(self, best: Floats) -> Floats:
         fixed = ~self._problem.free
-        count = PER_PLAN * min(2 * len(self._curved), 8)
+        count = BATCH_SIZE * min(2 * len(self._nonlinear), 8)
         parts = [self._complete(self._given[None], fixed, count // 2 if len(best) else count)]
-        if not len(best) and (started := ~np.isnan(self._given))[self._curved].any():
-            parts.append(self._complete(self._given[None], started, PER_PLAN))
-        if len(best) and len(self._curved) > 1:
-            for _ in range(2 * min(len(self._curved), 8)):
+        if not len(best) and (started := ~np.isnan(self._given))[self._nonlinear].any():
+            parts.append(self._complete(self._given[None], started, BATCH_SIZE))
+        if len(best) and len(self._nonlinear) > 1:
+            for _ in range(2 * min(len(self._nonlinear), 8)):
                 # Neighbours in the text belong to one peak or phase, and are redrawn together.
-                first = self._random.integers(len(self._curved))
-                kept = fixed | self._final.curved
-                kept[self._curved[first : first + self._random.integers(1, min(len(self._curved), 4))]] = (
-                    False
-                )
+                first = self._random.integers(len(self._nonlinear))
+                kept = fixed | self._final.nonlinear
+                kept[
+                    self._nonlinear[first : first + self._random.integers(1, min(len(self._nonlinear), 4))]
+                ] = False
                 parents = best[(len(best) * self._random.random(128) ** 4).astype(int)]
                 parts.append(self._complete(parents, kept, len(parents)))
         candidates = np.vstack(parts)
@@ -113,29 +113,33 @@ class _Search:
         )
         return np.clip(drawn, problem.lower, problem.upper)
 
-    def _race(self, candidates: Floats) -> tuple[Floats, Floats]:
+    def _narrow_down(self, candidates: Floats) -> tuple[Floats, Floats]:
         values, rss = self._scoring.score(candidates)
         ranked = _distinct(rss, len(rss), 1e-9)
-        # The best scores crowd into the widest basin, so the field thins out down the ranking.
-        field = 32 * min(len(self._curved), 4)
-        places = np.arange(field) + (np.linspace(0, 1, field) ** 4 * len(ranked) / 2).astype(int)
+        # The best scores crowd into the widest basin, so ever fewer are taken down the ranking.
+        width = 32 * min(len(self._nonlinear), 4)
+        places = np.arange(width) + (np.linspace(0, 1, width) ** 4 * len(ranked) / 2).astype(int)
         chosen = ranked[places[places < len(ranked)]]
-        stages = (self._racing, 7, field // 3), (self._racing, 12, FINALISTS), (self._final, 40, FINALISTS)
+        stages = (
+            (self._screening, 7, width // 3),
+            (self._screening, 12, FINALISTS),
+            (self._final, 40, FINALISTS),
+        )
         for projection, steps, survivors in stages:
             if not len(chosen):
                 break
             values, rss = projection.improve(values[chosen], steps)
             rss = np.where(
-                self._aliased(values), np.inf, rss * handicaps(self._problem, projection.rows, values)
+                self._aliased(values), np.inf, rss * pole_penalties(self._problem, projection.rows, values)
             )
-            chosen = _distinct(rss, survivors, 1e-4 if projection is self._racing else 1e-7)
+            chosen = _distinct(rss, survivors, 1e-4 if projection is self._screening else 1e-7)
         return values[chosen], rss[chosen]
 
     def _aliased(self, values: Floats) -> Mask:
         """Which candidates oscillate faster than the rows can show, and so only mimic a slower wave."""
         aliased = np.zeros(len(values), bool)
         inputs = self._problem.inputs(self._rows, values.T[:, :, None])
-        searched = {self._problem.function.parameters[index] for index in self._curved}
+        searched = {self._problem.function.parameters[index] for index in self._nonlinear}
         for angle in self._problem.function.angles:
             columns = [name for name in names_in(angle) if name in self._rows.columns]
             if columns and not searched.isdisjoint(names_in(angle)):

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.models.curves.equation import Equation, Function, compiled, read_equation
-from engine.models.curves.problem import Problem, Rows
+from engine.models.curves.equation import Equation, compiled, read_equation
+from engine.models.curves.function import CurveFunction
+from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.weighting import variance_family, with_known_deviations
 from engine.models.parameters import ParameterModel, ParameterSetting
@@ -20,7 +21,7 @@ MAX_ESTIMATES = 600  # over all groups
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ParameterLayout:
     """How one vector of values supplies each group's curve: group g's are `values[slots[g]]`."""
 
     equation: Equation
@@ -29,7 +30,7 @@ class Layout:
     slots: Integers
     names: tuple[str, ...]
 
-    def bound(self, table: Table) -> tuple[Function, dict[str, Floats]]:
+    def bound(self, table: Table) -> tuple[CurveFunction, dict[str, Floats]]:
         equation = self.equation
         if equation.has_labels:
             node, columns = bind(equation.right, table, equation.parameters)
@@ -50,7 +51,9 @@ class Layout:
             )
         return np.array([*(places[label] for label in labels), -1])[codes]
 
-    def _inputs(self, values: Floats, table: Table) -> tuple[Function, dict[str, Floats], Integers | None]:
+    def _inputs(
+        self, values: Floats, table: Table
+    ) -> tuple[CurveFunction, dict[str, Floats], Integers | None]:
         function, columns = self.bound(table)
         if self.group is None:
             return function, {**columns, **dict(zip(function.parameters, values, strict=True))}, None
@@ -64,12 +67,12 @@ class Layout:
 
     def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
         function, inputs, codes = self._inputs(values, table)
-        slopes = np.empty((self.slots.shape[1], table.n_rows))
-        mean = np.broadcast_to(function.value_and_slopes(inputs, slopes), table.n_rows)
+        by_parameter = np.empty((self.slots.shape[1], table.n_rows))
+        mean = np.broadcast_to(function.value_and_jacobian(inputs, by_parameter), table.n_rows)
         if codes is None:
-            return mean, slopes.T
+            return mean, by_parameter.T
         jacobian = np.zeros((table.n_rows, len(values)))
-        np.put_along_axis(jacobian, self.slots[codes], slopes.T, axis=1)
+        np.put_along_axis(jacobian, self.slots[codes], by_parameter.T, axis=1)
         return mean, jacobian
 
 
@@ -89,8 +92,8 @@ def labelled(column: Column) -> tuple[list[str], Integers]:
 @dataclass(frozen=True, eq=False)
 class Setup:
     sample: Sample
-    layout: Layout
-    problem: Problem
+    layout: ParameterLayout
+    problem: CurveProblem
     given: Floats  # fixed values and starts; NaN for the rest
     unused_columns: tuple[str, ...]
 
@@ -103,7 +106,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
     layout = _lay_out(equation, model.group, levels, settings)
     function, columns = layout.bound(sample.table)
-    groups = [Rows(columns, sample.y, sample.weights)]
+    groups = [CurveData(columns, sample.y, sample.weights)]
     if len(levels) > 1:
         codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
         parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
@@ -116,7 +119,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
             f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')} and the scatter about "
             "the curve. Add rows, fix a parameter, or choose a simpler curve."
         )
-    problem = Problem(function, tuple(groups), layout.slots, lower, upper, free > 0, family)
+    problem = CurveProblem(function, tuple(groups), layout.slots, lower, upper, free > 0, family)
     return Setup(
         sample, layout, problem, given, tuple(name for name in table.names if name not in sample.table)
     )
@@ -168,7 +171,7 @@ def setting_numbers(setting: ParameterSetting) -> tuple[float, float, float, boo
 
 def _lay_out(
     equation: Equation, group: str | None, levels: tuple[str, ...], settings: list[ParameterSetting]
-) -> Layout:
+) -> ParameterLayout:
     names: list[str] = []
     slots = np.empty((len(levels), len(settings)), np.intp)
     for index, setting in enumerate(settings):
@@ -180,4 +183,4 @@ def _lay_out(
             f"{count(len(levels), 'group')} make {len(names):,} parameters; the limit is {MAX_ESTIMATES}. "
             "Share some parameters, or group by a column with fewer levels."
         )
-    return Layout(equation, group, levels, slots, tuple(names))
+    return ParameterLayout(equation, group, levels, slots, tuple(names))

@@ -8,19 +8,28 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.curves.identifiability import responds
-from engine.models.curves.poles import handicaps
-from engine.models.curves.problem import Point, Problem, joined
+from engine.models.curves.poles import pole_penalties
+from engine.models.curves.problem import CurveProblem, joined
 from engine.models.curves.recognition import Match
-from engine.models.curves.ridges import moderate
+from engine.models.curves.ridges import choose_on_ridge
 from engine.models.curves.rules import apply_rule, straighten
-from engine.models.curves.search import search, steady_rows
-from engine.models.curves.solver import CLOSE, GLANCE, ROUGH, Solution, rounding, solve, solve_within_bounds
+from engine.models.curves.search import search, with_fixed_weights
 from engine.models.curves.symmetry import simplest
+from engine.numerics.least_squares import (
+    CLOSE,
+    COARSE,
+    ROUGH,
+    bounded_least_squares,
+    levenberg_marquardt,
+    rounding_error,
+)
+from engine.numerics.linearized import Linearized
+from engine.numerics.result import OptimizeResult
 from engine.progress import checkpoint
 
 Origin = Literal["given", "linearization", "rule", "search"]
 START_ROWS = 4096  # starts are compared on this many rows; the fit itself uses all
-_GLANCE_ROWS = 512  # enough to see that a start needs no search behind it
+_PILOT_ROWS = 512  # enough to see that a start needs no search behind it
 _POLISHED = 4  # of the search's finalists
 
 
@@ -28,11 +37,11 @@ _POLISHED = 4  # of the search's finalists
 class Start:
     origin: Origin
     values: Floats  # as they came from there
-    solution: Solution  # where they led, on some of the rows
-    overruled: Solution | None = None  # the worse place to which the user's own starts led
+    solution: OptimizeResult[Linearized]  # where they led, on some of the rows
+    overruled: OptimizeResult[Linearized] | None = None  # the worse place to which the user's own starts led
 
 
-def find_start(problem: Problem, given: Floats, match: Match | None) -> Start | None:
+def find_start(problem: CurveProblem, given: Floats, match: Match | None) -> Start | None:
     """None if the equation is undefined wherever tried. `given` has NaN for each value not given."""
     with np.errstate(all="ignore"):
         if len(problem.groups) == 1:
@@ -41,49 +50,52 @@ def find_start(problem: Problem, given: Floats, match: Match | None) -> Start | 
 
 
 def _for_one_curve(
-    problem: Problem, given: Floats, match: Match | None, like: Floats | None = None
+    problem: CurveProblem, given: Floats, match: Match | None, like: Floats | None = None
 ) -> Start | None:
     """`like` is the fit of similar rows, which is tried first and settles ties."""
     started = not np.isnan(given[problem.free]).all()
-    wary = started or not problem.free.any() or (match is not None and match.curve.multimodal)
-    glance, tried = problem.thinned(_GLANCE_ROWS), []
-    for origin, values in _direct_starts(problem, glance, given, match, like):
-        tried.append(Start(origin, values, solve(glance, values, GLANCE, 50)))
-        if not wary and _convincing(glance, tried[-1].solution):
-            return _tidy(
-                glance,
+    must_search = started or not problem.free.any() or (match is not None and match.curve.multimodal)
+    pilot, tried = problem.thinned(_PILOT_ROWS), []
+    for origin, values in _direct_starts(problem, pilot, given, match, like):
+        tried.append(Start(origin, values, levenberg_marquardt(pilot, values, COARSE, 50)))
+        if not must_search and _is_surely_global(pilot, tried[-1].solution):
+            return _preferred_form(
+                pilot,
                 tried[-1:],
                 given if like is None else like,
                 match,
-                1e-3 * tried[-1].solution.point.rss,
+                1e-3 * tried[-1].solution.local.rss,
             )
-    few = problem.only(problem.digest(problem.groups[0], START_ROWS))
-    starts = [replace(start, solution=solve_within_bounds(few, start.values, CLOSE)) for start in tried]
+    few = problem.only(problem.condensed(problem.groups[0], START_ROWS))
+    starts = [replace(start, solution=bounded_least_squares(few, start.values, CLOSE)) for start in tried]
     for rank, values in enumerate(search(problem, given)[:_POLISHED]):
-        starts.append(Start("search", values, solve(few, values, CLOSE, 60 if rank else 400)))
+        starts.append(Start("search", values, levenberg_marquardt(few, values, CLOSE, 60 if rank else 400)))
     starts = [start for start in starts if np.isfinite(start.solution.deviance)]
     if not starts:
         return None
-    factors = handicaps(few, few.groups[0], np.array([start.solution.values for start in starts]))
+    factors = pole_penalties(few, few.groups[0], np.array([start.solution.values for start in starts]))
     factors[[start.origin == "given" for start in starts]] = 1  # a pole at the user's own start is meant
     scores = [
-        start.solution.deviance + (factor - 1) * start.solution.point.rss
+        start.solution.deviance + (factor - 1) * start.solution.local.rss
         for start, factor in zip(starts, factors, strict=True)
     ]
     lowest = starts[int(np.argmin(scores))].solution
-    floor = min(100 * rounding(lowest.point), 1e-12 * np.sqrt(few.groups[0].size))
-    slack = 1e-8 * lowest.point.rss + floor * (floor + np.sqrt(lowest.point.rss))
+    floor = min(100 * rounding_error(lowest.local), 1e-12 * np.sqrt(few.groups[0].size))
+    slack = 1e-8 * lowest.local.rss + floor * (floor + np.sqrt(lowest.local.rss))
     equals = [start for start in starts if abs(start.solution.deviance - lowest.deviance) <= slack]
     equals = [start for start in equals if start.solution.converged] or equals
-    best = _tidy(few, equals, given if like is None else like, match, slack)
-    if best.origin == "search" and (plain := moderate(few, best.solution, given, slack)) is not best.solution:
+    best = _preferred_form(few, equals, given if like is None else like, match, slack)
+    if (
+        best.origin == "search"
+        and (plain := choose_on_ridge(few, best.solution, given, slack)) is not best.solution
+    ):
         best = Start("search", plain.values, plain)
     beaten = starts[0].origin == "given" and starts[0].solution.deviance > lowest.deviance + 1e3 * slack
     return replace(best, overruled=starts[0].solution) if beaten else best
 
 
 def _direct_starts(
-    problem: Problem, glance: Problem, given: Floats, match: Match | None, like: Floats | None
+    problem: CurveProblem, pilot: CurveProblem, given: Floats, match: Match | None, like: Floats | None
 ) -> Iterator[tuple[Origin, Floats]]:
     missing = np.isnan(given)
     if like is not None:
@@ -94,31 +106,31 @@ def _direct_starts(
         if line := straighten(match, problem.groups[0]):
             values = np.array([line.values[name] for name in problem.function.parameters])
             yield "linearization", np.where(missing, values, given)
-        yield "rule", np.where(missing, apply_rule(match, glance, given, problem.groups[0]), given)
+        yield "rule", np.where(missing, apply_rule(match, pilot, given, problem.groups[0]), given)
 
 
-def _convincing(problem: Problem, solution: Solution) -> bool:
+def _is_surely_global(problem: CurveProblem, solution: OptimizeResult[Linearized]) -> bool:
     """Whether a deeper minimum is out of the question: the curve explains much, leaves only noise, and
     has well-determined parameters inside their bounds."""
-    point, values = solution.point, solution.values
+    point, values = solution.local, solution.values
     if not solution.converged or len(problem.groups[0].columns) != 1 or not point.norms.all():
         return False
     if problem.bounded and ((values <= problem.lower) | (values >= problem.upper))[problem.free].any():
         return False
-    if problem.n < 3 * len(values) or not _sharp(problem, point):
+    if problem.n < 3 * len(values) or not _is_nearly_linear(problem, point):
         return False
-    rows = steady_rows(problem).ordered
+    rows = with_fixed_weights(problem).ordered
     root = 1.0 if rows.weights is None else np.sqrt(rows.weights)
     residuals = root * (rows.y - problem.function.value(problem.inputs(rows, values)))
     level = rows.y.sum() / rows.n if rows.weights is None else np.average(rows.y, weights=rows.weights)
     centred = root * (rows.y - level)
     rss, df = residuals @ residuals, rows.n - len(values)
     strong = (centred @ centred - rss) * df > 200 * rss
-    patternless = residuals[1:] @ residuals[:-1] < rss * 2.5 / np.sqrt(rows.n + 40)
-    return bool(strong and patternless and handicaps(problem, rows, values[None])[0] == 1)
+    uncorrelated = residuals[1:] @ residuals[:-1] < rss * 2.5 / np.sqrt(rows.n + 40)
+    return bool(strong and uncorrelated and pole_penalties(problem, rows, values[None])[0] == 1)
 
 
-def _sharp(problem: Problem, point: Point) -> bool:
+def _is_nearly_linear(problem: CurveProblem, point: Linearized) -> bool:
     """Whether the curve is nearly linear in each parameter, over the range that the data leave it."""
     norms = point.norms[problem.free]
     _, singular, axes = np.linalg.svd(point.factor[:, problem.free] / norms, full_matrices=False)
@@ -130,7 +142,9 @@ def _sharp(problem: Problem, point: Point) -> bool:
     )
 
 
-def _tidy(problem: Problem, equals: list[Start], near: Floats, match: Match | None, slack: float) -> Start:
+def _preferred_form(
+    problem: CurveProblem, equals: list[Start], near: Floats, match: Match | None, slack: float
+) -> Start:
     """The first of these equally good starts, moved to the preferred form of its solution."""
     start = equals[0]
     convention = match.convention if match else None
@@ -142,13 +156,13 @@ def _tidy(problem: Problem, equals: list[Start], near: Floats, match: Match | No
     chosen = simplest(problem, np.array([each.solution.values for each in equals]), near, convention)
     if np.array_equal(chosen, values):
         return start
-    solution = solve(problem, chosen, CLOSE)
+    solution = levenberg_marquardt(problem, chosen, CLOSE)
     if solution.deviance > start.solution.deviance + slack:
         return start
     return replace(start, solution=solution, values=chosen if start.origin == "search" else start.values)
 
 
-def _for_groups(problem: Problem, given: Floats, match: Match | None) -> Start | None:
+def _for_groups(problem: CurveProblem, given: Floats, match: Match | None) -> Start | None:
     """Fit all rows as one curve, then each group by itself, and put the pieces together in a few ways."""
     first, few = problem.slots[0], problem.thinned(START_ROWS)
     together = _for_one_curve(few.only(joined(few.groups)), given[first], match)
@@ -167,14 +181,14 @@ def _for_groups(problem: Problem, given: Floats, match: Match | None) -> Start |
         options.append(merged.copy())
         held = replace(problem, free=free)
         options[-1][problem.slots] = _each_group(held, np.where(free, np.nan, merged), match, merged)
-    solutions = [solve(few, values, ROUGH, 100) for values in options]
+    solutions = [levenberg_marquardt(few, values, ROUGH, 100) for values in options]
     best = min(solutions, key=lambda solution: solution.deviance)
     start = np.empty(len(given))
     start[problem.slots] = together.values
     return Start(together.origin, start, best)
 
 
-def _each_group(problem: Problem, given: Floats, match: Match | None, like: Floats) -> Floats:
+def _each_group(problem: CurveProblem, given: Floats, match: Match | None, like: Floats) -> Floats:
     fits = []
     for group, slots in enumerate(problem.slots):
         checkpoint(group / len(problem.slots))

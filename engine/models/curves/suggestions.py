@@ -16,10 +16,10 @@ from engine.models.curves.doses import NEGATIVE_DOSE, look_like_log_doses
 from engine.models.curves.editing import with_curve
 from engine.models.curves.fitting import CurveFit, fit_curve
 from engine.models.curves.library import LIBRARY, LOG_DOSE_CURVE
-from engine.models.curves.problem import spread_places
 from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role
 from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
+from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.expressions import columns_in
@@ -49,7 +49,7 @@ def suggest(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
         return _rank(table, model, x, rows, curves, len(rows))[:MOST_SUGGESTIONS]
     codes = fit.layout.codes(fit.sample.table)
     largest = rows[codes == np.bincount(codes).argmax()]
-    few = largest[spread_places(len(largest), SCREENING_ROWS)]
+    few = largest[stratified_rows(len(largest), SCREENING_ROWS)]
     screened = _rank(table, replace(model, group=None), x, few, curves, len(largest))
     finalists = {each.curve: each.aliases for each in screened[: MOST_SUGGESTIONS + 4]}
     ranked = _rank(table, model, x, rows, tuple(finalists), len(rows))[:MOST_SUGGESTIONS]

@@ -9,47 +9,51 @@ from engine.arrays import Floats, Mask
 from engine.formula.derivative import derivative
 from engine.formula.program import Program
 from engine.formula.tree import Node, Number, names_in
-from engine.models.curves.problem import Problem
+from engine.models.curves.problem import CurveProblem
 from engine.models.curves.projection import Projection, linear_among
-from engine.models.curves.search import RACING_ROWS, steady_rows
+from engine.models.curves.search import SCREENING_ROWS, with_fixed_weights
 
 _LONGEST_SWAP = 3  # nonlinear parameters in one term
 
 
-def simplest(problem: Problem, equals: Floats, given: Floats, convention: Program | None = None) -> Floats:
+def simplest(
+    problem: CurveProblem, equals: Floats, given: Floats, convention: Program | None = None
+) -> Floats:
     """Of these equally good fits and their mirror images, the nearest to the given starts.
 
     Without starts: the one that meets the convention, with the lowest frequencies, the fewest negative
     values, the smallest phases, and its like terms in ascending order.
     """
-    rows = steady_rows(problem).thinned(RACING_ROWS)
+    rows = with_fixed_weights(problem).thinned(SCREENING_ROWS)
     projection = Projection(problem, rows, linear_among(problem, problem.free))
-    if not projection.curved.any():
+    if not projection.nonlinear.any():
         return equals[0]
     with np.errstate(all="ignore"):
-        mirror = _Mirror(problem, projection.curved, given, convention)
-        best = equals[mirror.first(equals)]
+        symmetries = _Symmetries(problem, projection.nonlinear, given, convention)
+        best = equals[symmetries.first(equals)]
         for _ in range(3 * len(best)):
-            images, rss = projection.score(mirror.images(best))
+            images, rss = projection.score(symmetries.images(best))
             same = np.isclose(np.sqrt(rss), np.sqrt(rss[0]), rtol=1e-7, atol=3e-10 * np.sqrt(rows.size))
             same &= ((images >= problem.lower) & (images <= problem.upper)).all(axis=1)
             images = np.vstack([best, images[1:][same[1:]]])
-            if not (choice := mirror.first(images)):
+            if not (choice := symmetries.first(images)):
                 break
             best = images[choice]
     return best
 
 
-class _Mirror:
-    def __init__(self, problem: Problem, curved: Mask, given: Floats, convention: Program | None) -> None:
-        self._problem, self._curved, self._convention = problem, np.flatnonzero(curved), convention
+class _Symmetries:
+    def __init__(
+        self, problem: CurveProblem, nonlinear: Mask, given: Floats, convention: Program | None
+    ) -> None:
+        self._problem, self._nonlinear, self._convention = problem, np.flatnonzero(nonlinear), convention
         self._given = np.where(problem.free, given, np.nan)
         self._rows = problem.groups[0].thinned(32)
         self._angles = problem.function.angles
         self._phases = {
             int(index): angle
             for angle in self._angles
-            for index in self._curved
+            for index in self._nonlinear
             if self._shifts(angle, int(index))
         }
 
@@ -75,18 +79,18 @@ class _Mirror:
 
     def images(self, values: Floats) -> Floats:
         """The values themselves, then changes to them that might leave the curve as it is."""
-        curved, images = self._curved, [values]
+        nonlinear, images = self._nonlinear, [values]
 
         def change(places: Any, new: Any) -> None:
             images.append(values.copy())
             images[-1][places] = new
 
-        for places in (*combinations(curved, 1), *combinations(curved, 2), curved):
+        for places in (*combinations(nonlinear, 1), *combinations(nonlinear, 2), nonlinear):
             change(list(places), -values[list(places)])
         for length in range(1, _LONGEST_SWAP + 1):
-            for first, second in combinations(range(len(curved) - length + 1), 2):
+            for first, second in combinations(range(len(nonlinear) - length + 1), 2):
                 if first + length <= second:
-                    one, other = curved[first : first + length], curved[second : second + length]
+                    one, other = nonlinear[first : first + length], nonlinear[second : second + length]
                     change([*one, *other], values[[*other, *one]])
         for index in self._phases:
             offset, rate = self._phase(index, values[None])
@@ -108,10 +112,10 @@ class _Mirror:
             if self._convention is None
             else -self._convention(self._problem.inputs(self._rows, values.T))[0],
             np.round(np.log1p(turns), 2),
-            np.sum((values < 0)[:, self._curved] & plain[self._curved], axis=1),
+            np.sum((values < 0)[:, self._nonlinear] & plain[self._nonlinear], axis=1),
             np.sum((values < 0) & plain, axis=1),
             sum(np.abs(self._phase(index, values)[0]) for index in self._phases),
-            *(values / np.abs(values).max(axis=0))[:, self._curved].T,
+            *(values / np.abs(values).max(axis=0))[:, self._nonlinear].T,
         ]
         rounded = [np.round(np.broadcast_to(np.nan_to_num(key), len(values)), 5) for key in keys]
         return int(np.lexsort(rounded[::-1])[0])

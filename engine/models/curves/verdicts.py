@@ -7,18 +7,20 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.operations import special
-from engine.models.curves.candidates import PER_PLAN, draw_candidates
+from engine.models.curves.candidates import BATCH_SIZE, draw_candidates
 from engine.models.curves.doses import negative_dose_notice, takes_doses
-from engine.models.curves.identifiability import Determination
+from engine.models.curves.identifiability import Identifiability
 from engine.models.curves.poles import find_pole
-from engine.models.curves.problem import Rows
+from engine.models.curves.problem import CurveData
 from engine.models.curves.recognition import recognise
 from engine.models.curves.scales import Scales
-from engine.models.curves.setup import Layout, Setup
-from engine.models.curves.solver import Solution, least_squares_step, on_bounds
+from engine.models.curves.setup import ParameterLayout, Setup
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import Start
 from engine.models.sample import refuse_rows
+from engine.numerics.least_squares import least_squares_step, on_bounds
+from engine.numerics.linearized import Linearized
+from engine.numerics.result import OptimizeResult
 from engine.problems import Notice, Refusal, Remedy
 from engine.wording import count, listing, number, quoted
 
@@ -26,22 +28,27 @@ SUGGEST = Remedy("Suggest a curve", view="fit.suggestions")
 _chi_squared_tail = special("chdtrc")
 
 
-def _typed_name(layout: Layout, index: int) -> str:
+def _parameter_name(layout: ParameterLayout, index: int) -> str:
     return layout.equation.parameters[int(np.argwhere(layout.slots == index)[0, 1])]
 
 
-def _named(layout: Layout, marks: Mask) -> str:
+def _named(layout: ParameterLayout, marks: Mask) -> str:
     return listing([layout.names[index] for index in np.flatnonzero(marks)])
 
 
-def _fix(model: CurveModel, layout: Layout, marks: Mask, values: Floats) -> Remedy:
+def _fix(model: CurveModel, layout: ParameterLayout, marks: Mask, values: Floats) -> Remedy:
     index = int(np.flatnonzero(marks)[-1])
-    name, value = _typed_name(layout, index), float(f"{values[index]:.6g}")
+    name, value = _parameter_name(layout, index), float(f"{values[index]:.6g}")
     return Remedy(f"Fix {name} at {number(value)}", model.with_setting(name, start=value, fixed=True))
 
 
 def verdicts(
-    model: CurveModel, setup: Setup, start: Start, solution: Solution, known: Determination, scale: float
+    model: CurveModel,
+    setup: Setup,
+    start: Start,
+    solution: OptimizeResult[Linearized],
+    known: Identifiability,
+    scale: float,
 ) -> Iterator[Notice]:
     layout, values = setup.layout, solution.values
     yield from _negative_doses(model, setup)
@@ -53,19 +60,21 @@ def verdicts(
             f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. "
             "The data would take it further, so it has no standard error, and other intervals are rough."
         )
-        freed = model.with_setting(_typed_name(layout, int(index)), **{side: None})
+        freed = model.with_setting(_parameter_name(layout, int(index)), **{side: None})
         yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
-    if known.tangled.any():
+    if known.confounded.any():
         message = (
-            f"{_named(layout, known.tangled)} trade off: other values of them give the same curve, so the "
+            f"{_named(layout, known.confounded)} trade off: other values of them give the same curve, so the "
             "data cannot determine them one by one. The curve and its bands are still valid."
         )
-        yield Notice("not-identifiable", message, (_fix(model, layout, known.tangled, values),))
-    if known.idle.any():
-        message = f"The data do not determine {_named(layout, known.idle)}: the curve does not respond."
-        yield Notice("not-identifiable", message, (_fix(model, layout, known.idle, values), SUGGEST))
+        yield Notice("not-identifiable", message, (_fix(model, layout, known.confounded, values),))
+    if known.insensitive.any():
+        message = (
+            f"The data do not determine {_named(layout, known.insensitive)}: the curve does not respond."
+        )
+        yield Notice("not-identifiable", message, (_fix(model, layout, known.insensitive, values), SUGGEST))
     if known.complete and solution.converged:
-        yield from _nearly_tangled(model, layout, values, known.root * np.sqrt(scale))
+        yield from _nearly_confounded(model, layout, values, known.root * np.sqrt(scale))
     if start.overruled is not None:
         message = "Your start values led to a worse fit than the search found, so the search's fit is shown."
         yield Notice("start-overruled", message, serious=False)
@@ -81,12 +90,12 @@ def _negative_doses(model: CurveModel, setup: Setup) -> Iterator[Notice]:
         yield negative_dose_notice(model, match.x, (*table.names, *setup.unused_columns))
 
 
-def _unconverged(model: CurveModel, setup: Setup, solution: Solution) -> Notice:
+def _unconverged(model: CurveModel, setup: Setup, solution: OptimizeResult[Linearized]) -> Notice:
     with np.errstate(all="ignore"):
-        drift = np.nan_to_num(
-            np.abs(least_squares_step(solution.point, setup.problem.free) / solution.values)
+        change = np.nan_to_num(
+            np.abs(least_squares_step(solution.local, setup.problem.free) / solution.values)
         )
-    moving = setup.problem.free & (drift >= 0.2 * drift.max())
+    moving = setup.problem.free & (change >= 0.2 * change.max())
     message = (
         f"The fit did not converge: {_named(setup.layout, moving)} had not settled after "
         f"{count(solution.steps, 'step')}. The best curve may lie where a parameter is infinite, or at the "
@@ -95,7 +104,9 @@ def _unconverged(model: CurveModel, setup: Setup, solution: Solution) -> Notice:
     return Notice("not-converged", message, (_fix(model, setup.layout, moving, solution.values), SUGGEST))
 
 
-def _nearly_tangled(model: CurveModel, layout: Layout, values: Floats, root: Floats) -> Iterator[Notice]:
+def _nearly_confounded(
+    model: CurveModel, layout: ParameterLayout, values: Floats, root: Floats
+) -> Iterator[Notice]:
     errors = np.hypot.reduce(root, axis=1, initial=0)
     vague = errors > np.abs(values)
     if np.count_nonzero(vague) < 2:
@@ -132,7 +143,7 @@ def _poles(setup: Setup, values: Floats) -> Iterator[Notice]:
             yield Notice("pole", message, (SUGGEST,))
 
 
-def _lookalikes(layout: Layout, setup: Setup) -> Iterator[Notice]:
+def _lookalikes(layout: ParameterLayout, setup: Setup) -> Iterator[Notice]:
     """A mistyped column silently becomes a parameter."""
     for name in layout.equation.parameters:
         for column in setup.unused_columns:
@@ -153,17 +164,17 @@ def _undefined_rows(model: CurveModel, setup: Setup) -> Refusal:
     """The rows at which even the most widely defined candidate fails."""
     problem, first = setup.problem, setup.layout.slots[0]
     function, columns = setup.layout.bound(setup.sample.table)
-    rows = Rows(columns, setup.sample.y)
+    rows = CurveData(columns, setup.sample.y)
     few, names = rows.thinned(256), function.parameters
     fixed = {
         name: setup.given[slot] for name, slot in zip(names, first, strict=True) if not problem.free[slot]
     }
     scales, random = Scales(few.columns, few.y), np.random.default_rng(0)
     with np.errstate(all="ignore"):
-        candidates = draw_candidates(function.node, names, scales, 4 * PER_PLAN, random, fixed)
+        candidates = draw_candidates(function.node, names, scales, 4 * BATCH_SIZE, random, fixed)
         candidates = np.clip(candidates, problem.lower[first], problem.upper[first])
 
-    def failing(rows: Rows, values: Floats) -> Mask:
+    def failing(rows: CurveData, values: Floats) -> Mask:
         mean = np.broadcast_to(function.value(problem.inputs(rows, values)), (*values.shape[1:-1], rows.n))
         return problem.undefined(mean)
 

@@ -13,7 +13,7 @@ from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.tokens import tokenize
 from engine.formula.tree import Apply, Name, Node, Number, apply, names_in, walk
-from engine.models.curves.equation import MAX_PARAMETERS, MAX_PARTS, Equation, Function
+from engine.models.curves.equation import MAX_PARAMETERS, MAX_PARTS, Equation, ExpressionFunction
 from engine.numerics.blocks import sum_blocks
 from engine.numerics.maximize import EXACT, Bounds, Derivatives, maximize
 from engine.numerics.result import OptimizeResult
@@ -60,7 +60,7 @@ def within_domain(node: Node) -> Node:
 
 @dataclass(frozen=True, eq=False)
 class Density:
-    function: Function
+    function: ExpressionFunction
     columns: Mapping[str, Floats]
     bounds: Bounds
 
@@ -84,7 +84,7 @@ class Density:
     def scores(self, values: Floats) -> Floats:
         """Each row's gradient: parameters by rows."""
         scores = np.empty((len(values), self.n))
-        self.function.value_and_slopes(self._inputs(values), scores)
+        self.function.value_and_jacobian(self._inputs(values), scores)
         return scores
 
     def log_likelihood(self, values: Floats) -> float:
@@ -107,7 +107,7 @@ class Density:
             return self.log_likelihood(values), lambda: self._derivatives(values)
 
         result = maximize(objective, start, self.bounds, tolerance, max_steps)
-        return self._nelder_mead(result, tolerance) if self.function.kinked else result
+        return self._nelder_mead(result, tolerance) if self.function.nonsmooth else result
 
     def _inputs(self, values: Any) -> dict[str, Any]:
         return {**self.columns, **dict(zip(self.function.parameters, values, strict=True))}
@@ -133,7 +133,7 @@ class Density:
     def _derivatives(self, values: Floats) -> Derivatives:
         """The Hessian is by differences of the exact gradient; with kinks, by the scores' products (BHHH)."""
         gradient, products = self.score_products(values)
-        if self.function.kinked or not np.isfinite(products).all():
+        if self.function.nonsmooth or not np.isfinite(products).all():
             return gradient, -products
         axes, inverse = self._axes(values, products)
         columns = np.zeros_like(axes)

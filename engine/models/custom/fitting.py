@@ -31,8 +31,8 @@ class CustomFit(Fit):
     density: Density
 
     @property
-    def cornered(self) -> bool:
-        return self.density.function.kinked
+    def nonsmooth(self) -> bool:
+        return self.density.function.nonsmooth
 
 
 def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> CustomFit:
@@ -164,7 +164,7 @@ def _notices(
     for index in (index for index, remark in maximum.remarks.items() if remark == Remark.AT_BOUND):
         message = f"{names[index]} stopped at its bound, {number(result.values[index])}, and has no SE."
         yield Notice("at-bound", message)
-    if density.function.kinked:
+    if density.function.nonsmooth:
         message = (
             "The log-density is not smooth, so the information is estimated from the rows' gradients and not "
             "from the curvature. Prefer the profile intervals."

@@ -20,6 +20,6 @@ KIND: ModelKind[CustomModel, CustomFit] = ModelKind(
     nesting=custom_nesting,
     special_cases=_special_cases,
     describe=lambda fit: "Custom log-density, by maximum likelihood",
-    summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.cornered)),
+    summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.nonsmooth)),
     views=views.VIEWS,
 )

@@ -10,12 +10,12 @@ from itertools import islice, product
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.curves.problem import spread_places
 from engine.models.custom.density import Density
 from engine.models.custom.fitting import CustomFit, fit_custom
 from engine.models.custom.spec import CustomModel
 from engine.models.families import Nesting
 from engine.models.fitted import Fit
+from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 
 _ROWS, _MOST_TRIALS = 400, 1000
@@ -40,7 +40,7 @@ def _by_maximum(full: CustomFit, reduced: Fit) -> Nesting:
 
 
 def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
-    rows = spread_places(full.sample.n, _ROWS)
+    rows = stratified_rows(full.sample.n, _ROWS)
     larger, smaller = full.density.take(rows), reduced.density.take(rows)
     names, lower, upper = full.estimates.names, larger.bounds.lower, larger.bounds.upper
     shared = dict(zip(reduced.estimates.names, reduced.estimates.values, strict=True))
@@ -75,7 +75,7 @@ def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit
 
 def zeroed_models(fit: CustomFit) -> dict[str, CustomModel]:
     """The model with each parameter in turn held at zero, where that leaves a density; last first."""
-    few, models = fit.density.take(spread_places(fit.sample.n, _ROWS)), dict[str, CustomModel]()
+    few, models = fit.density.take(stratified_rows(fit.sample.n, _ROWS)), dict[str, CustomModel]()
     for index, name in reversed(list(enumerate(fit.estimates.names))):
         values = fit.estimates.values.copy()
         values[index] = 0.0

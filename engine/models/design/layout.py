@@ -34,7 +34,7 @@ class Regressor:
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
+class ColumnGroup:
     """The columns of a term that share a monomial. At most one of them is not zero in any row."""
 
     monomial: Monomial
@@ -47,7 +47,7 @@ class Group:
 class ColumnLayout:
     terms: Terms
     regressors: tuple[Regressor, ...]
-    groups: tuple[Group, ...]
+    groups: tuple[ColumnGroup, ...]
     factors: tuple[Factor, ...]
 
     @property
@@ -62,7 +62,7 @@ def lay_out(terms: Terms, table: Table, references: Mapping[str, str]) -> Column
     nodes = dict.fromkeys(variable for term in terms.terms for variable in term)
     variables = {node: describe(node, table, references) for node in nodes}
     regressors: list[Regressor] = []
-    groups: list[Group] = []
+    groups: list[ColumnGroup] = []
     for term, coded_fully in _codings(terms, variables):
         choices = [_choices(variables[node], node in coded_fully) for node in term]
         if len(regressors) + prod(map(len, choices)) > MAX_PARAMETERS:
@@ -119,7 +119,9 @@ def _joined(parts: tuple[Regressor, ...], term: Term) -> Regressor:
     return Regressor(name, monomial, frozenset().union(*(part.cell for part in parts)), term)
 
 
-def _groups(regressors: list[Regressor], first_column: int, factors: tuple[Factor, ...]) -> Iterator[Group]:
+def _groups(
+    regressors: list[Regressor], first_column: int, factors: tuple[Factor, ...]
+) -> Iterator[ColumnGroup]:
     # A product of polynomials repeats monomials; each repeat starts a group of its own.
     members: dict[tuple[Monomial, int], list[int]] = {}
     repeats: dict[tuple[Monomial, Cell], int] = {}
@@ -132,4 +134,4 @@ def _groups(regressors: list[Regressor], first_column: int, factors: tuple[Facto
         for slot, index in enumerate(indexes):
             level_of = dict(regressors[index].cell)
             slots[tuple(level_of[factor.source] for factor in factors)] = slot
-        yield Group(monomial, factors, np.array(indexes) + first_column, slots)
+        yield ColumnGroup(monomial, factors, np.array(indexes) + first_column, slots)

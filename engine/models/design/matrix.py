@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.formula.tree import Node
 from engine.models.design.block import Block, Coded
-from engine.models.design.layout import ColumnLayout, Group
+from engine.models.design.layout import ColumnGroup, ColumnLayout
 from engine.models.design.variables import Factor, Monomial, column_of
 from engine.numerics.blocks import fill_blocks
 from engine.table.categories import codes_among
@@ -67,7 +67,7 @@ class Matrix:
     def times(self, coefficients: Floats) -> Floats:
         return fill_blocks(lambda rows: self.block(rows).times(coefficients), self.n_rows, self.row_size)
 
-    def _is_coded(self, group: Group) -> bool:
+    def _is_coded(self, group: ColumnGroup) -> bool:
         return len(group.columns) > MOST_DUMMIES and not self.small
 
     def _build(self, rows: slice) -> Block:

@@ -32,17 +32,17 @@ LARGEST, SMALLEST = 1e140, 1e-140  # their squares must exist
 class DistributionFit(Fit):
     model: DistributionModel
     distribution: Distribution
-    field: "Field | None" = None  # where it was chosen as the best of several
+    ranking: "DistributionRanking | None" = None  # where it was chosen as the best of several
 
     @property
-    def cornered(self) -> bool:
+    def nonsmooth(self) -> bool:
         """Whether the information about the location is the expected one, for want of a curvature."""
         sharp = self.distribution is GENERALIZED_NORMAL and self.estimates.values[0] < OBSERVED_SHAPE
         return self.distribution is LAPLACE or bool(sharp)
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class DistributionRanking:
     """Distributions fitted to the same values: the continuous ones, then the discrete, each by AIC."""
 
     fits: tuple[DistributionFit, ...]
@@ -64,30 +64,32 @@ def fit_distribution(table: Table, model: DistributionModel, keep: Mask | None =
     sample = column_sample(table, model, keep)
     if model.distribution is not None:
         return fit_sample(sample, model, fitted_distribution(model.distribution))
-    field = fit_field(sample, model)
-    return replace(best_of(field), model=model, field=field)
+    ranking = rank_distributions(sample, model)
+    return replace(best_of(ranking), model=model, ranking=ranking)
 
 
-def best_of(field: Field) -> DistributionFit:
+def best_of(ranking: DistributionRanking) -> DistributionFit:
     """One whose shape ran to a limit has found no maximum, and is passed over."""
-    return next((fit for fit in field.fits if not fit.estimates.remarks), field.fits[0])
+    return next((fit for fit in ranking.fits if not fit.estimates.remarks), ranking.fits[0])
 
 
 def ranked(fits: Iterable[DistributionFit]) -> tuple[DistributionFit, ...]:
     return tuple(sorted(fits, key=lambda fit: (fit.distribution.discrete, criteria(fit).aic)))
 
 
-def fit_field(sample: Sample, model: DistributionModel, rivals: Sequence[Distribution] = FITTED) -> Field:
+def rank_distributions(
+    sample: Sample, model: DistributionModel, candidates: Sequence[Distribution] = FITTED
+) -> DistributionRanking:
     fits, unsuited = [], []
-    for done, distribution in enumerate(rivals):
-        checkpoint(done / len(rivals))
+    for done, distribution in enumerate(candidates):
+        checkpoint(done / len(candidates))
         try:
             fits.append(fit_sample(sample, replace(model, distribution=distribution.name), distribution))
         except Refusal as refusal:
             unsuited.append((distribution, refusal.message))
-    if not fits or (len(rivals) > 1 and _constant(sample.y)):
+    if not fits or (len(candidates) > 1 and _constant(sample.y)):
         raise Refusal(unsuited[0][1])
-    return Field(ranked(fits), tuple(unsuited))
+    return DistributionRanking(ranked(fits), tuple(unsuited))
 
 
 def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribution) -> DistributionFit:

@@ -33,6 +33,6 @@ KIND: ModelKind[DistributionModel, DistributionFit] = ModelKind(
     special_cases=_special_cases,
     tests_zero=False,
     describe=lambda fit: f"{fit.distribution.title} distribution, by maximum likelihood",
-    summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.cornered)),
+    summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.nonsmooth)),
     views=views.VIEWS,
 )

@@ -53,7 +53,7 @@ def test_derivatives_agree_with_a_complex_step(node):
 
 def test_a_derivative_that_is_only_a_limit_is_found():
     function, slopes = compiled(parse_expression("a*x^b + 3*b"), ("a", "b")), np.empty((2, 2))
-    function.value_and_slopes({"a": np.float64(2), "b": np.float64(0.5), "x": np.array([0.0, 4])}, slopes)
+    function.value_and_jacobian({"a": np.float64(2), "b": np.float64(0.5), "x": np.array([0.0, 4])}, slopes)
     np.testing.assert_allclose(slopes, [[0, 2], [3, 3 + 4 * np.log(4)]], rtol=1e-8)
 
 

@@ -6,7 +6,7 @@ from scipy.optimize import curve_fit, least_squares
 
 from engine.formula.parser import parse_expression
 from engine.inference.profile import profile_interval
-from engine.models.curves.derived import Derived
+from engine.models.curves.derived import DerivedQuantity
 from engine.problems import Refusal
 from engine.progress import Cancelled, Token
 from tests.engine.curves.data import codes, errors, fitted, noisy, table_of, values
@@ -110,9 +110,9 @@ def test_parameters_that_trade_off_are_named_and_the_rest_stands():
     np.testing.assert_allclose(
         fit.mean.surface.predictor_variance(TABLE), plain.mean.surface.predictor_variance(TABLE), rtol=1e-7
     )
-    product = Derived(fit, parse_expression("a*exp(d)"), 0).as_estimate()
+    product = DerivedQuantity(fit, parse_expression("a*exp(d)"), 0).as_estimate()
     assert errors(product)[-1] == pytest.approx(errors(plain)[0])
-    assert Derived(fit, parse_expression("a + d"), 0).root is None
+    assert DerivedQuantity(fit, parse_expression("a + d"), 0).root is None
 
 
 def test_a_step_between_two_rows_has_no_width():
@@ -138,7 +138,7 @@ def test_an_optimum_at_infinity_is_not_called_a_fit():
 )
 def test_a_derived_quantity_is_as_the_parameter_of_a_rewritten_equation(quantity, reparameterized):
     table = table_of(x=X, y=noisy(decay(X, 7, 0.4, 2), 0.8))
-    derived = Derived(fitted(table, DECAY), parse_expression(quantity), 0).as_estimate()
+    derived = DerivedQuantity(fitted(table, DECAY), parse_expression(quantity), 0).as_estimate()
     direct = fitted(table, reparameterized)
     assert derived.estimates.values[-1] == pytest.approx(values(direct)["q"])
     assert errors(derived)[-1] == pytest.approx(errors(direct)[0])

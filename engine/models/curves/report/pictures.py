@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.models.curves.fitting import CurveFit, fit_curve
-from engine.models.curves.problem import spread_places
 from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
+from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.report.content import Axis, Dash, Figure, Layer, Line, Points
 from engine.report.scene import Scene
@@ -38,7 +38,7 @@ def as_started(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     """The curve at the user's start values, with the other parameters at their best. Of a few rows only."""
     rows = set_up(table, model, keep).sample.rows
     few = np.zeros(table.n_rows, bool)
-    few[rows[spread_places(len(rows), _PREVIEW_ROWS)]] = True
+    few[rows[stratified_rows(len(rows), _PREVIEW_ROWS)]] = True
     held = (
         each if each.start is None else replace(each, fixed=True, lower=None, upper=None)
         for each in model.parameters
@@ -53,7 +53,7 @@ def curve_lines(
     table, layout, name = fit.sample.table, fit.layout, numeric_columns(fit)[0]
     x = table[name].values
     if len(layout.equation.columns) > 1:
-        few = table.take(spread_places(table.n_rows, SKETCH_ROWS))
+        few = table.take(stratified_rows(table.n_rows, SKETCH_ROWS))
         return [Points("curve", few[name].values, layout.mean(values, few), None, label, 1, hollow=True)]
     grid = (
         np.geomspace(x[x > 0].min(), x.max(), GRID_POINTS)
@@ -82,7 +82,7 @@ def curve_lines(
 
 def sketch(fit: CurveFit, title: str) -> Figure:
     """On a log axis if x spans orders of magnitude, as doses do."""
-    name, few = numeric_columns(fit)[0], fit.sample.take(spread_places(fit.sample.n, SKETCH_ROWS))
+    name, few = numeric_columns(fit)[0], fit.sample.take(stratified_rows(fit.sample.n, SKETCH_ROWS))
     x, y = few.table[name].values, few.y
     log = bool(x.min() >= 0 and 0 < 12 * np.median(x) < x.max())
     shown = x > 0 if log else np.ones(len(x), bool)

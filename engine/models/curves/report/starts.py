@@ -9,7 +9,7 @@ from engine.formula.parser import parse_expression
 from engine.formula.spelling import display
 from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.problem import Rows
+from engine.models.curves.problem import CurveData
 from engine.models.curves.report.pictures import as_started, curve_fit_of, numeric_columns, response_limits
 from engine.models.curves.rules import StraightLine, straighten
 from engine.models.fitted import Fit
@@ -116,7 +116,7 @@ def linearization_page(scene: Scene) -> Page:
     assert fit.match is not None and fit.match.curve.linearization is not None
     match, plan, sample = fit.match, fit.match.curve.linearization, fit.sample
     x_title, y_title = _in_own_names(fit, plan.x), _in_own_names(fit, plan.y)
-    line = straighten(match, Rows({match.x: sample.table[match.x].values}, sample.y))
+    line = straighten(match, CurveData({match.x: sample.table[match.x].values}, sample.y))
     if line is None:
         message = (
             f"Too few rows have both {y_title} and {x_title}, so there is no straight line to start from."

@@ -5,7 +5,7 @@ import numpy as np
 from engine.formula.spelling import display
 from engine.formula.tree import Node
 from engine.inference.profile import profile_interval
-from engine.models.curves.derived import Derived
+from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.quantities import read_derived
 from engine.models.curves.report.starts import origin_sentence
@@ -69,7 +69,7 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
     for name, node in quantities.items():
-        each = [Derived(fit, node, group) for group in range(len(fit.layout.levels))]
+        each = [DerivedQuantity(fit, node, group) for group in range(len(fit.layout.levels))]
         separate = each[0].inputs != each[-1].inputs
         for level, quantity in zip(fit.layout.levels, each if separate else each[:1], strict=False):
             label = f"{name}[{level}]" if separate else name
@@ -85,7 +85,7 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     return [grid("derived", "Derived quantities", headings, rows), *problems] if rows else problems
 
 
-def _cells(scene: Scene, quantity: Derived, profiled: bool) -> list[Cell]:
+def _cells(scene: Scene, quantity: DerivedQuantity, profiled: bool) -> list[Cell]:
     uncertainty, root, value = scene.result.uncertainty, quantity.root, quantity.value
     if not np.isfinite(value):
         return [Cell.absent("It is undefined at the estimates.")] * 4
@@ -101,7 +101,7 @@ def _cells(scene: Scene, quantity: Derived, profiled: bool) -> list[Cell]:
     return [Cell.of(value, digits), Cell.of(error, 3), *(limit_cell(limit, digits) for limit in limits)]
 
 
-def _why_no_error(quantity: Derived) -> str:
+def _why_no_error(quantity: DerivedQuantity) -> str:
     if quantity.cancels:
         return "It compares an estimate with itself."
     return "The data do not determine it." if quantity.inputs else "Its parameters are fixed."

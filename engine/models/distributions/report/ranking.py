@@ -7,7 +7,7 @@ import numpy as np
 from engine.inference.comparison import RatioTest, akaike_weights, compare_alike
 from engine.inference.result import Result
 from engine.models.criteria import criteria
-from engine.models.distributions.fitting import DistributionFit, Field, fit_sample
+from engine.models.distributions.fitting import DistributionFit, DistributionRanking, fit_sample
 from engine.models.distributions.library import (
     DISTRIBUTION_BY_NAME,
     GENERALIZED_NORMAL,
@@ -52,10 +52,10 @@ def estimates_grid(id: str, title: str, result: Result, profiled: bool, caption:
     return grid(id, title, headings, rows, caption)
 
 
-def ranking_blocks(field: Field) -> list[Block]:
+def ranking_blocks(ranked_fits: DistributionRanking) -> list[Block]:
     blocks: list[Block] = []
     for discrete, title in ((False, "Continuous distributions by AIC"), (True, "Distributions of counts")):
-        if fits := [fit for fit in field.fits if fit.distribution.discrete == discrete]:
+        if fits := [fit for fit in ranked_fits.fits if fit.distribution.discrete == discrete]:
             caption = "The probability of a count is not a density, so these are not ranked with the others."
             blocks.append(
                 _ranking(
@@ -65,9 +65,11 @@ def ranking_blocks(field: Field) -> list[Block]:
                     caption if discrete and blocks else "",
                 )
             )
-    if field.unsuited:
-        titles = listing([distribution.words for distribution, _ in field.unsuited], len(field.unsuited))
-        blocks.append(Paragraph("unsuited", f"Not fitted: {titles}. {field.unsuited[0][1]}"))
+    if ranked_fits.unsuited:
+        titles = listing(
+            [distribution.words for distribution, _ in ranked_fits.unsuited], len(ranked_fits.unsuited)
+        )
+        blocks.append(Paragraph("unsuited", f"Not fitted: {titles}. {ranked_fits.unsuited[0][1]}"))
     return blocks
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from engine.models.distributions.fitting import DistributionFit, Field, fit_field
+from engine.models.distributions.fitting import DistributionFit, DistributionRanking, rank_distributions
 from engine.models.distributions.report.pictures import Candidate, figures
 from engine.models.distributions.report.ranking import (
     estimates_text,
@@ -20,10 +20,10 @@ MOST_RIVALS = 2  # drawn beside the chosen distribution
 FITTING_ALL = "Fitting every distribution"
 
 
-def candidates_of(chosen: DistributionFit, field: Field | None) -> list[Candidate]:
+def candidates_of(chosen: DistributionFit, ranked_fits: DistributionRanking | None) -> list[Candidate]:
     rivals = [
         fit
-        for fit in (field.fits if field else ())
+        for fit in (ranked_fits.fits if ranked_fits else ())
         if fit.distribution is not chosen.distribution and fit.discrete == chosen.discrete
     ]
     return [
@@ -34,14 +34,14 @@ def candidates_of(chosen: DistributionFit, field: Field | None) -> list[Candidat
 def distribution_page(scene: Scene) -> Page:
     fit, pending = scene.fit, shown_parameters(scene)[1]
     assert isinstance(fit, DistributionFit)
-    sample, field = fit.sample, fit.field
-    if field is None and (scene.thorough or sample.n <= QUICK_ROWS):
+    sample, ranked_fits = fit.sample, fit.ranking
+    if ranked_fits is None and (scene.thorough or sample.n <= QUICK_ROWS):
         with suppress(Refusal):  # a constant column has only its own
-            field = fit_field(sample, fit.model)
-    elif field is None:
+            ranked_fits = rank_distributions(sample, fit.model)
+    elif ranked_fits is None:
         pending = pending or FITTING_ALL
     rivals = scene.toggle("rivals", "Runners-up", True, "Draw the next best distributions too, dashed.")
-    candidates = candidates_of(fit, field if rivals.value else None)
+    candidates = candidates_of(fit, ranked_fits if rivals.value else None)
     *pictures, cumulative = figures(sample.y, sample.rows, sample.response.name, candidates)
     blocks: list[Block] = [
         Paragraph(
@@ -51,7 +51,7 @@ def distribution_page(scene: Scene) -> Page:
         ),
         Facts("statistics", "", (*key_facts(scene), criterion_fact(fit, "AIC"), *spread_facts(fit))),
         *pictures,
-        *(ranking_blocks(field) if field else ()),
+        *(ranking_blocks(ranked_fits) if ranked_fits else ()),
         parameter_grid(scene, fit.distribution.title),
         *special_case_blocks(fit),
         cumulative,
@@ -61,7 +61,9 @@ def distribution_page(scene: Scene) -> Page:
 
 def _counts_notice(fit: DistributionFit) -> list[Notice]:
     """The best continuous distribution is shown, though the values may be counts."""
-    counts = [other for other in (fit.field.fits if fit.field else ()) if other.discrete and not fit.discrete]
+    counts = [
+        other for other in (fit.ranking.fits if fit.ranking else ()) if other.discrete and not fit.discrete
+    ]
     if not counts or fit.sample.y.max() > 50 or fit.sample.y.min() > 2:
         return []
     message = "These are small whole numbers. If they are counts, a distribution of counts is the one to use."

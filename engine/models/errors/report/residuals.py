@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from engine.inference.result import Result
-from engine.models.distributions.fitting import DistributionFit, best_of, fit_field
+from engine.models.distributions.fitting import DistributionFit, best_of, rank_distributions
 from engine.models.distributions.library import DISTRIBUTION_BY_NAME, FITTED, NORMAL
 from engine.models.distributions.report.pictures import figures
 from engine.models.distributions.report.ranking import (
@@ -34,7 +34,7 @@ def residual_page(scene: Scene) -> Page:
     sample = replace(fit.sample, y=scene.result.influence.pearson, weights=None, notices=())
     model = DistributionModel(formula=title, level=fit.model.level, intervals=fit.model.intervals)
     try:
-        field = fit_field(sample, model, [each for each in FITTED if each.domain is REAL])
+        field = rank_distributions(sample, model, [each for each in FITTED if each.domain is REAL])
     except Refusal as refusal:
         return Page((Paragraph("problem", refusal.message),))
     fits = {each.distribution.name: each for each in field.fits}

@@ -1,90 +1,108 @@
-"""Local solvers: Levenberg-Marquardt, and SciPy's trust-region reflective method where bounds bite.
+"""Nonlinear least squares: Levenberg-Marquardt with a trust region, after Moré, and SciPy's trust-region
+reflective method where a bound is active.
 
-Both see only a Point's small triangle, so their own work does not grow with the rows.
+Both see only the small triangle of the linearized problem, so their own work does not grow with the rows.
+Unlike the general maximizer they need not square the Jacobian, which would cost half the digits.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.models.curves.problem import Point, Problem
+from engine.numerics.linearized import Linearized
+from engine.numerics.result import OptimizeResult
 from engine.progress import checkpoint
 
 EPSILON = float(np.finfo(float).eps)
 SINGULAR = 1e-12  # a scaled singular value below this is rounding
 # How short the next step must be for the solver to stop, in standard errors.
-EXACT, CLOSE, ROUGH, GLANCE = 1e-10, 1e-5, 1e-3, 0.1
+EXACT, CLOSE, ROUGH, COARSE = 1e-10, 1e-5, 1e-3, 0.1
+LEVENBERG_MARQUARDT = "Levenberg-Marquardt"
 _DAMPINGS = np.geomspace(1e-24, 1e12, 109)[:, None]
 
 
-@dataclass(frozen=True, eq=False)
-class Solution:
-    point: Point
-    converged: bool
-    steps: int
-    method: str = "Levenberg-Marquardt"
-
+class LeastSquaresProblem(Protocol):
     @property
-    def values(self) -> Floats:
-        return self.point.values
-
+    def n(self) -> int: ...  # residuals
     @property
-    def deviance(self) -> float:
-        return self.point.deviance
+    def lower(self) -> Floats: ...
+    @property
+    def upper(self) -> Floats: ...
+    @property
+    def bounded(self) -> bool: ...  # whether any bound is finite
+    @property
+    def free(self) -> Mask: ...
+    @property
+    def linear(self) -> Mask: ...  # parameters in which, all together, the residuals are linear
+    @property
+    def nonsmooth(self) -> bool: ...  # whether the minimum may lie on a kink
+
+    def linearize(self, values: Floats) -> Linearized: ...
 
 
-def solve(problem: Problem, start: Floats, tolerance: float = EXACT, most_steps: int = 400) -> Solution:
-    """The minimum that lies downhill of `start`."""
+def result_at(point: Linearized, converged: bool, steps: int) -> OptimizeResult[Linearized]:
+    return OptimizeResult(point.values, -point.deviance / 2, converged, steps, point, LEVENBERG_MARQUARDT)
+
+
+def levenberg_marquardt(
+    problem: LeastSquaresProblem, start: Floats, tolerance: float = EXACT, max_steps: int = 400
+) -> OptimizeResult[Linearized]:
+    """The local minimum that is reached from `start`."""
     with np.errstate(all="ignore"):
         point = problem.linearize(np.minimum(np.maximum(start, problem.lower), problem.upper))
         if np.isinf(point.deviance) or not np.isfinite(point.values).all():
-            return Solution(Point(point.values, np.inf, point.triangle), False, 0)
-        return _descend(problem, point, tolerance, most_steps)
+            return result_at(Linearized(point.values, np.inf, point.triangle), False, 0)
+        return _iterate(problem, point, tolerance, max_steps)
 
 
-def rounding(point: Point) -> float:
+def rounding_error(point: Linearized) -> float:
     """How long a residual vector the rounding of the parameters alone can cause."""
     return 4 * EPSILON * float(point.norms @ np.abs(point.values))
 
 
-def _descend(problem: Problem, point: Point, tolerance: float, most_steps: int) -> Solution:
+def _iterate(
+    problem: LeastSquaresProblem, point: Linearized, tolerance: float, max_steps: int
+) -> OptimizeResult[Linearized]:
     radius, last_gain = np.inf, np.inf
-    for steps in range(most_steps):
+    for steps in range(max_steps):
         checkpoint()
-        moving, step = _newton_step(problem, point)
+        moving, step = _gauss_newton_step(problem, point)
         change = point.factor @ step
         gain = float(change @ change)
         if not np.isfinite(step).all():
-            return Solution(point, False, steps)
+            return result_at(point, False, steps)
         if gain <= tolerance**2 * point.rss / problem.n:
             # A step that is short in standard errors can be long for a parameter that hardly matters.
             safe = (np.abs(step) <= 0.1 * np.abs(point.values)).all()
             values = _advance(problem, point.values, step) if safe else point.values
-            return Solution(Point(values, point.deviance - min(gain, point.rss), point.triangle), True, steps)
+            return result_at(
+                Linearized(values, point.deviance - min(gain, point.rss), point.triangle), True, steps
+            )
         # Below this the deviance cannot judge a step, but the gain still shrinks while digits are won.
-        floor = rounding(point)
+        floor = rounding_error(point)
         noise = 16 * EPSILON * point.rss + floor * (np.sqrt(point.rss) + floor)
         if gain <= noise:
             trial = problem.linearize(_advance(problem, point.values, step))
             if gain >= last_gain or not trial.deviance <= point.deviance + 100 * noise:
-                return Solution(point, True, steps)
+                return result_at(point, True, steps)
         else:
-            better, radius = _trusted_step(problem, point, moving, step, radius, noise)
+            better, radius = _trust_region_step(problem, point, moving, step, radius, noise)
             if better is None:
-                settled = gain <= 1e-9 * point.rss + 100 * noise or problem.function.kinked
-                return Solution(point, settled, steps)
+                settled = gain <= 1e-9 * point.rss + 100 * noise or problem.nonsmooth
+                return result_at(point, settled, steps)
             trial = better
         point, last_gain = trial, gain
-    return Solution(point, last_gain <= 1e-12 * point.rss, most_steps)
+    return result_at(point, last_gain <= 1e-12 * point.rss, max_steps)
 
 
-def least_squares_step(point: Point, moving: Mask) -> Floats:
+def least_squares_step(point: Linearized, moving: Mask) -> Floats:
     """The shortest step of the moving parameters that minimizes the linearized residuals."""
     step = np.zeros(len(moving))
-    if point.sound:
+    if point.well_conditioned:
         if moving.all():
             return np.asarray(np.linalg.solve(point.factor[:-1], point.target[:-1]))
         factor = point.factor[:, moving] / point.norms[moving]
@@ -96,7 +114,7 @@ def least_squares_step(point: Point, moving: Mask) -> Floats:
     return step
 
 
-def _newton_step(problem: Problem, point: Point) -> tuple[Mask, Floats]:
+def _gauss_newton_step(problem: LeastSquaresProblem, point: Linearized) -> tuple[Mask, Floats]:
     """The Gauss-Newton step of the parameters that are not pressed against a bound."""
     if not problem.bounded:
         return problem.free, least_squares_step(point, problem.free)
@@ -111,105 +129,116 @@ def _newton_step(problem: Problem, point: Point) -> tuple[Mask, Floats]:
     return moving, step
 
 
-def _advance(problem: Problem, values: Floats, step: Floats) -> Floats:
+def _advance(problem: LeastSquaresProblem, values: Floats, step: Floats) -> Floats:
     """Take the step, or as much of it as ends exactly on the first bound in its way."""
     if not problem.bounded:
         return values + step
-    wall = np.where(step > 0, problem.upper, problem.lower)
-    room = np.where((step == 0) | (wall == values), np.inf, (wall - values) / step)
+    bound = np.where(step > 0, problem.upper, problem.lower)
+    room = np.where((step == 0) | (bound == values), np.inf, (bound - values) / step)
     share = min(room.min(), 1.0)
-    return np.clip(np.where(room <= share, wall, values + share * step), problem.lower, problem.upper)
+    return np.clip(np.where(room <= share, bound, values + share * step), problem.lower, problem.upper)
 
 
-def _trusted_step(
-    problem: Problem, point: Point, moving: Mask, step: Floats, radius: float, noise: float
-) -> tuple[Point | None, float]:
+def _trust_region_step(
+    problem: LeastSquaresProblem, point: Linearized, moving: Mask, step: Floats, radius: float, noise: float
+) -> tuple[Linearized | None, float]:
     """A lower point and the next trust radius; no point if every step that could be judged fails."""
     linear = moving & problem.linear
     if np.isinf(radius):
-        trial, quality = _attempt(problem, point, step, linear)
-        if quality > 0.25:
+        trial, ratio = _attempt(problem, point, step, linear)
+        if ratio > 0.25:
             return trial, radius
     steps, lengths = _damped_steps(point, moving, linear)
     radius = lengths[0] / 2 if np.isinf(radius) else radius
     while (choice := int(np.count_nonzero(lengths > radius))) < len(steps):
         checkpoint()
-        if _promise(point, steps[choice]) <= noise:
+        if _predicted_reduction(point, steps[choice]) <= noise:
             break
-        trial, quality = _attempt(problem, point, steps[choice], linear)
-        if quality > 0.75:
+        trial, ratio = _attempt(problem, point, steps[choice], linear)
+        if ratio > 0.75:
             return trial, 3 * radius if choice else np.inf
-        if quality > 0:
-            return trial, radius if quality > 0.25 else lengths[choice] / 2
+        if ratio > 0:
+            return trial, radius if ratio > 0.25 else lengths[choice] / 2
         if not lengths[choice] > 0:
             break
         radius = lengths[choice] / 4
     return None, radius
 
 
-def _promise(point: Point, step: Floats) -> float:
+def _predicted_reduction(point: Linearized, step: Floats) -> float:
     change = point.factor @ step
     return float(change @ (2 * point.target - change))
 
 
-def _attempt(problem: Problem, point: Point, step: Floats, linear: Mask) -> tuple[Point, float]:
-    """The point after a step, and the share of the promised gain that it brings."""
+def _attempt(
+    problem: LeastSquaresProblem, point: Linearized, step: Floats, linear: Mask
+) -> tuple[Linearized, float]:
+    """The point after a step, and its gain ratio: the actual reduction over the predicted one."""
     values = _advance(problem, point.values, step)
     if not np.isfinite(values).all():
         return point, -np.inf
-    trial, promise = problem.linearize(values), max(_promise(point, values - point.values), 1e-300)
-    if point.deviance - trial.deviance < 0.75 * promise and linear.any() and np.isfinite(trial.deviance):
-        # Solving for the linear parameters anew follows a curved valley, which a straight step leaves.
-        mend = least_squares_step(trial, linear)
-        saving = _promise(trial, mend)
-        if saving > 0.1 * promise and trial.deviance - saving < point.deviance:
-            mended = problem.linearize(_advance(problem, values, mend))
-            trial = mended if mended.deviance < trial.deviance and np.isfinite(mend).all() else trial
-    return trial, (point.deviance - trial.deviance) / promise
+    trial, predicted = (
+        problem.linearize(values),
+        max(_predicted_reduction(point, values - point.values), 1e-300),
+    )
+    if point.deviance - trial.deviance < 0.75 * predicted and linear.any() and np.isfinite(trial.deviance):
+        # Solving for the linear parameters anew follows a nonlinear valley, which a straight step leaves.
+        correction = least_squares_step(trial, linear)
+        saving = _predicted_reduction(trial, correction)
+        if saving > 0.1 * predicted and trial.deviance - saving < point.deviance:
+            corrected = problem.linearize(_advance(problem, values, correction))
+            trial = (
+                corrected if corrected.deviance < trial.deviance and np.isfinite(correction).all() else trial
+            )
+    return trial, (point.deviance - trial.deviance) / predicted
 
 
-def _damped_steps(point: Point, moving: Mask, linear: Mask) -> tuple[Floats, Floats]:
+def _damped_steps(point: Linearized, moving: Mask, linear: Mask) -> tuple[Floats, Floats]:
     """Ever shorter Levenberg-Marquardt steps, with their scaled lengths. Linear parameters go undamped."""
-    alive = point.norms > 1e-300
-    linear, curved = linear & alive, moving & ~linear & alive
+    active = point.norms > 1e-300
+    linear, nonlinear = linear & active, moving & ~linear & active
     basis = point.factor[:, linear] / point.norms[linear]
-    others = np.column_stack([point.factor[:, curved] / point.norms[curved], point.target])
-    shadows = np.linalg.lstsq(basis, others, SINGULAR)[0]
-    rest = others - basis @ shadows
+    others = np.column_stack([point.factor[:, nonlinear] / point.norms[nonlinear], point.target])
+    projected = np.linalg.lstsq(basis, others, SINGULAR)[0]
+    rest = others - basis @ projected
     scales = np.linalg.norm(rest[:, :-1], axis=0)
     scales[scales < SINGULAR] = np.inf  # the linear parameters can replace it
     left, singular, right = np.linalg.svd(rest[:, :-1] / scales, full_matrices=False)
     scaled = (singular * (rest[:, -1] @ left) / (singular**2 + _DAMPINGS)) @ right
     steps = np.zeros((len(scaled), len(moving)))
-    steps[:, curved] = scaled / scales / point.norms[curved]
-    steps[:, linear] = (shadows[:, -1] - (scaled / scales) @ shadows[:, :-1].T) / point.norms[linear]
+    steps[:, nonlinear] = scaled / scales / point.norms[nonlinear]
+    steps[:, linear] = (projected[:, -1] - (scaled / scales) @ projected[:, :-1].T) / point.norms[linear]
     return steps, np.linalg.norm(scaled, axis=1)
 
 
-def on_bounds(problem: Problem, values: Floats) -> Mask:
+def on_bounds(problem: LeastSquaresProblem, values: Floats) -> Mask:
     return problem.free & ((values <= problem.lower) | (values >= problem.upper))
 
 
-def solve_within_bounds(problem: Problem, start: Floats, tolerance: float = EXACT) -> Solution:
-    """As `solve`, but a path that ends on a bound, or nowhere, is tried again through the interior."""
-    direct = solve(problem, start, tolerance)
+def bounded_least_squares(
+    problem: LeastSquaresProblem, start: Floats, tolerance: float = EXACT
+) -> OptimizeResult[Linearized]:
+    """Levenberg-Marquardt; but a path that ends on a bound, or nowhere, is tried again from the interior."""
+    direct = levenberg_marquardt(problem, start, tolerance)
     if not problem.bounded or np.isinf(direct.deviance):
         return direct
     if direct.converged and not on_bounds(problem, direct.values).any():
         return direct
-    reflected = solve(problem, _reflect(problem, np.clip(start, problem.lower, problem.upper)), tolerance)
+    reflected = levenberg_marquardt(
+        problem, _trust_region_reflective(problem, np.clip(start, problem.lower, problem.upper)), tolerance
+    )
     if reflected.deviance <= direct.deviance * (1 + 1e-12):
         return replace(reflected, method="trust-region reflective")
     return direct
 
 
-def _reflect(problem: Problem, start: Floats) -> Floats:
+def _trust_region_reflective(problem: LeastSquaresProblem, start: Floats) -> Floats:
     from scipy.optimize import least_squares  # slow to import, and most fits never need it
 
     free, unit = problem.free, np.where(start == 0, 1.0, np.abs(start))[problem.free]
 
     @lru_cache(maxsize=1)
-    def point_at(scaled: tuple[float, ...]) -> Point:
+    def point_at(scaled: tuple[float, ...]) -> Linearized:
         checkpoint()
         values = start.copy()
         values[free] = unit * scaled

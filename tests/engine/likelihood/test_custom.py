@@ -1,4 +1,4 @@
-"""Typed log-densities, fitted with no start values."""
+"""Custom log-densities, fitted with no start values."""
 
 import json
 
@@ -18,7 +18,7 @@ FRAME = survey(200)
 FRAME["zeros"] = FRAME["count"] * (np.random.default_rng(2).random(200) > 0.3)
 
 
-def typed(text, frame=FRAME, **options):
+def custom(text, frame=FRAME, **options):
     return fit(frame, text, log_density=True, **options)
 
 
@@ -28,7 +28,7 @@ def from_template(template, y, frame=FRAME):
 
 
 @pytest.mark.parametrize(("x_unit", "x_shift", "y_unit"), [(1, 0, 1), (1e5, 0, 1e-7), (1, 2000, 1e8)])
-def test_a_typed_normal_is_the_linear_model(x_unit, x_shift, y_unit):
+def test_a_custom_normal_is_the_linear_model(x_unit, x_shift, y_unit):
     frame = FRAME.assign(x=FRAME.x * x_unit + x_shift, y=FRAME.y * y_unit)
     ours = from_template(templates.NORMAL_LINE, "y", frame)
     built_in = fit(frame, "y ~ x", method="ml", intervals="profile")
@@ -44,7 +44,7 @@ def test_a_typed_normal_is_the_linear_model(x_unit, x_shift, y_unit):
 
 
 @pytest.mark.parametrize(("family", "y"), [("poisson", "count"), ("binomial", "hit")])
-def test_a_typed_count_is_the_glm(family, y):
+def test_a_custom_count_is_the_glm(family, y):
     ours, built_in = from_template(templates.BY_FAMILY[family], y), fit(FRAME, f"{y} ~ x", family=family)
     for column in ("estimate", "se", "lower", "upper"):
         assert getattr(ours.estimates, column) == pytest.approx(getattr(built_in.estimates, column), rel=1e-5)
@@ -86,21 +86,21 @@ def test_a_mixture_is_found_and_has_no_chi_squared_test():
 
 
 def test_lgamma_corners_and_labels():
-    gamma = typed("(k - 1)*log(size) - size/s - k*log(s) - lgamma(k)")
+    gamma = custom("(k - 1)*log(size) - size/s - k*log(s) - lgamma(k)")
     assert gamma.estimates.se == pytest.approx(
         fit(FRAME, "size", distribution="gamma").estimates.se, rel=1e-6
     )
-    laplace = typed("-abs(y - a - b*x)/s - log(2*s)", intervals="wald")
+    laplace = custom("-abs(y - a - b*x)/s - log(2*s)", intervals="wald")
     median = fit(FRAME, "y ~ x", errors="laplace")
     assert laplace.fit.likelihood.maximum == pytest.approx(median.fit.likelihood.maximum, abs=1e-5)
-    shifted = typed('-(y - a - b*(g == "b"))^2/(2*s^2) - log(s^2)/2')
+    shifted = custom('-(y - a - b*(g == "b"))^2/(2*s^2) - log(s^2)/2')
     means = FRAME.y.groupby(FRAME.g == "b").mean()
     assert shifted.estimates.estimate[:2] == pytest.approx([means[False], means[True] - means[False]])
     assert shifted.estimates.estimate[2] > 0
 
 
 def test_a_density_without_its_constant_is_kept_from_the_built_in_models():
-    ours = typed("-(y - mu)^2/(2*s^2) - log(s)")
+    ours = custom("-(y - mu)^2/(2*s^2) - log(s)")
     assert "not-normalized" in codes(ours)
     assert not compare(table(FRAME), ours.fit, fit(FRAME, "y ~ x").fit).comparable
 
@@ -115,7 +115,7 @@ def test_a_density_without_its_constant_is_kept_from_the_built_in_models():
     ],
 )
 def test_doubtful_maxima_are_named_and_have_no_errors(text, options, code):
-    result = typed(text, **options)
+    result = custom(text, **options)
     assert code in codes(result) and np.isnan(result.estimates.se).any()
 
 
@@ -132,7 +132,7 @@ def test_doubtful_maxima_are_named_and_have_no_errors(text, options, code):
 )
 def test_refusals(text, words):
     with pytest.raises(engine.Refusal, match=words):
-        typed(text)
+        custom(text)
 
 
 def test_templates_rename_parameters_that_are_columns_and_are_recognised():
