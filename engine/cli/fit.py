@@ -58,18 +58,6 @@ def _document(arguments: Namespace) -> tuple[Document, tuple[Notice, ...]]:
         raise Refusal("Give a model after the file, such as 'y ~ x' or 'y = a*x^b'.")
     if others := sorted(options.keys() - {"level", "intervals", "covariance"}):
         raise Refusal(f"A saved model keeps its own options, so --{others[0]} needs a typed model.")
-    names = [analysis.name for analysis in project.analyses]
-    if arguments.model and arguments.model not in names:
-        known = listing([quoted(name) for name in names], 20)
-        raise Refusal(
-            " ".join(
-                [
-                    f"The project has no model {quoted(arguments.model)}, only {known}.",
-                    *(n.message for n in notices),
-                ]
-            )
-        )
-    project = replace(project, current=names.index(arguments.model) if arguments.model else project.current)
     return project.with_analysis(model=replace(project.analysis.model, **options)), notices
 
 

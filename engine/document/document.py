@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Integers, Mask
+from engine.document.settings import Setting, with_model_renamed
 from engine.formula.parser import parse_expression
 from engine.models.spec import Model
 from engine.problems import Refusal
@@ -17,8 +18,6 @@ from engine.table.dataset import Dataset
 from engine.table.expressions import evaluate
 from engine.table.table import Table
 from engine.wording import quoted
-
-Setting = str | bool
 
 
 @dataclass(frozen=True)
@@ -42,14 +41,20 @@ class Analysis:
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class Worksheet:
+    """A table, with its own models and all that goes with them."""
+
     data: Dataset
     analyses: tuple[Analysis, ...]  # never empty
     current: int = 0
     excluded: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # sorted row positions
     row_filter: str = ""  # a condition that rows must meet
     truths: tuple[Truth, ...] = ()
-    view: str = "fit"
+
+    @property
+    def name(self) -> str | None:
+        """In its workbook, if it came from one."""
+        return self.data.source.sheet if self.data.source else None
 
     @property
     def table(self) -> Table:
@@ -68,6 +73,25 @@ class Document:
             keep = np.abs(evaluate(parse_expression(self.row_filter), self.table)) > 0
         keep[self.excluded] = False
         return keep
+
+
+@dataclass(frozen=True, eq=False)
+class Document(Worksheet):
+    """The sheet in view, and the others of its workbook that were visited."""
+
+    view: str = "fit"
+    other_sheets: tuple[Worksheet, ...] = ()  # the latest first
+
+    @property
+    def sheets(self) -> tuple[Worksheet, ...]:
+        return (self, *self.other_sheets)
+
+    def showing(self, sheet: Worksheet) -> Document:
+        """With this sheet in view, and the one that was in view among the others."""
+        if sheet is self:
+            return self
+        others = (Worksheet(**_parts(self)), *(other for other in self.other_sheets if other is not sheet))
+        return replace(self, **_parts(sheet), other_sheets=others)
 
     def with_analysis(self, **changes: Any) -> Document:
         """Change fields of the current analysis."""
@@ -93,7 +117,9 @@ class Document:
             raise Refusal("A model needs a name.")
         if name != old and any(analysis.name == name for analysis in self.analyses):
             raise Refusal(f"There is already a model called {quoted(name)}.")
-        followers = tuple(_follow_rename(analysis, old, name) for analysis in self.analyses)
+        followers = tuple(
+            replace(each, settings=with_model_renamed(each.settings, old, name)) for each in self.analyses
+        )
         return replace(self, analyses=followers).with_analysis(name=name)
 
     def delete(self) -> Document:
@@ -120,14 +146,5 @@ class Document:
         return next(name for number in count(2) if (name := f"{stem} {number}") not in taken)
 
 
-def model_reference(name: str) -> str:
-    """How a setting's key or value refers to another model, so that a rename can follow it."""
-    return f"model:{name}"
-
-
-def _follow_rename(analysis: Analysis, old: str, new: str) -> Analysis:
-    def follow(text: Any) -> Any:
-        return model_reference(new) if text == model_reference(old) else text
-
-    settings = {follow(key): follow(value) for key, value in analysis.settings.items()}
-    return replace(analysis, settings=settings)
+def _parts(sheet: Worksheet) -> dict[str, Any]:
+    return {part.name: getattr(sheet, part.name) for part in fields(Worksheet)}

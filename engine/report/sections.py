@@ -1,9 +1,12 @@
 """The full report of a model: its data, the pages worth printing, and the methods."""
 
+from dataclasses import replace
+
 from engine.report.content import Page, Paragraph, Report, Section, tab_of
 from engine.report.prose.methods import methods_paragraph
 from engine.report.scene import Scene, import_notices
 from engine.report.views import views_of
+from engine.table.lineage import redacted_notes
 from engine.wording import count, row_listing
 
 MOST_LISTED_ROWS = 200
@@ -27,7 +30,8 @@ def full_report(scene: Scene) -> Report:
 
 
 def _data_page(scene: Scene) -> Page:
-    document, data = scene.document, scene.document.data
+    document = scene.document
+    data = replace(document.data, notes=redacted_notes(document.data))
     size = f"{count(scene.table.n_rows, 'row')} and {count(len(scene.table.columns), 'column')}"
     lines = [
         f"{data.name} has {size}: {scene.rows_summary()}.",

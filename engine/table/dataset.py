@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from engine.arrays import Integers
 from engine.table.source import Note, Source
 from engine.table.steps import Step
 from engine.table.table import Table
@@ -19,22 +18,7 @@ class Dataset:
     notes: tuple[Note, ...] = ()
     steps: tuple[Step, ...] = ()
     computed: tuple[tuple[str, str], ...] = ()  # (column, expression), each after those that it reads
-    other_sheets: tuple[SheetLeft, ...] = ()
 
     @staticmethod
     def from_table(name: str, table: Table) -> Dataset:
         return Dataset(name, table, table)
-
-
-@dataclass(frozen=True, eq=False)
-class SheetLeft:
-    """Another sheet of the same workbook, as the user left it."""
-
-    data: Dataset  # which has no other sheets of its own
-    excluded: Integers
-    row_filter: str
-    model: str  # the name of the one that was shown
-
-    @property
-    def name(self) -> str | None:
-        return self.data.source.sheet if self.data.source else None

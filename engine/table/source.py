@@ -16,6 +16,12 @@ MAX_COLUMNS = 20_000
 MAX_CELLS = 1_000_000_000
 
 
+def find_sheet(name: str, sheets: tuple[str, ...]) -> str | None:
+    """The sheet of that name, or else one that differs only in capitals and outer spaces."""
+    alike = (sheet for sheet in sheets if sheet.strip().casefold() == name.strip().casefold())
+    return name if name in sheets else next(alike, None)
+
+
 @dataclass(frozen=True)
 class ImportOptions:
     """The user's overrides. Whatever is None is decided from the file."""
@@ -33,12 +39,19 @@ class ImportOptions:
 
 @dataclass(frozen=True)
 class Note:
-    """One decision of the importer, in plain text."""
+    """One decision of the importer, in plain text.
+
+    A note that quotes the file must say so, since the user may remove what it quotes. With `columns`, an
+    export has `text` while those are as imported, and else `redacted`, whose {} stands for those that
+    remain. Without `columns`, an export has `redacted` if there is one.
+    """
 
     text: str
     serious: bool = False  # values were lost, or a second reading is possible
     other_label: str = ""  # of the button that takes the other reading
     other_options: ImportOptions | None = None
+    columns: tuple[str, ...] = ()  # imported ones, whose names or cells the text may quote
+    redacted: str = ""  # the text without any name or cell
 
 
 @dataclass(frozen=True, eq=False)

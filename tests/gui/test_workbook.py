@@ -67,7 +67,7 @@ def test_each_sheet_keeps_its_work_also_in_the_project(user, book, tmp_path):
         assert user.model == left.analysis.model
         assert go_to(user, "Dose").table["group"].levels == ("Control", "Treated")
         assert user.model.formula == "value ~ `log[agonist], M` + group"
-        assert len(formulas(user)) == 2
+        assert len(formulas(user)) == 1
         assert "Undo" not in user.text()
 
 
@@ -81,7 +81,7 @@ def test_a_sheet_that_was_left_catches_up_with_a_reload(user, book):
     assert (back.table.n_rows, back.excluded.tolist()) == (6, [2])
 
 
-def test_a_change_to_one_sheet_spares_the_model_of_a_like_one(user, book):
+def test_a_like_sheet_gets_its_own_copy_of_the_model(user, book):
     user.controller.set_model("Curve", CurveModel(formula="`Rep 1` = a*BSA"))
     go_to(user, "Again")
     revise(user.controller, "Rename", RenameColumn("BSA", "c"))

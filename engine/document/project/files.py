@@ -4,28 +4,29 @@ import json
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 
 from engine.arrays import Integers
-from engine.document import Analysis, Document
+from engine.document import Analysis, Document, Worksheet
+from engine.document.first_model import first_document
 from engine.document.project.archive import Damaged, Reader, Writer
+from engine.document.project.migrations import VERSION, migrate
 from engine.document.project.records import decode, encode
 from engine.files import replacing
-from engine.formula.spelling import quote_name
-from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Refusal
 from engine.table.dataset import Dataset
 from engine.wording import quoted
 
+S = TypeVar("S", bound=Worksheet)
+
 SUFFIX = ".fitwright"
 FORMAT = "fitwright-project"
-VERSION = 1
 MANIFEST = "project.json"
 
-MAX_MODELS = 1000
+MAX_MODELS = 1000  # of a sheet
 MAX_MANIFEST_BYTES = 2**28
 # Large projects are stored unpacked, which is also far quicker, so that only a zip bomb unpacks this much.
 MAX_PACKED_BYTES = 2**23
@@ -44,7 +45,9 @@ def save_project(document: Document, path: str | Path) -> None:
     with replacing(path) as file, ZipFile(file, "w", packing, compresslevel=1) as archive:
         content = encode(document, Writer(archive, size))
         manifest = json.dumps({"format": FORMAT, "version": VERSION, "document": content}, indent=1)
-        if len(manifest) > MAX_MANIFEST_BYTES or len(document.analyses) > MAX_MODELS:
+        if len(manifest) > MAX_MANIFEST_BYTES or any(
+            len(sheet.analyses) > MAX_MODELS for sheet in document.sheets
+        ):
             raise Refusal("The project has too many models, edits or pasted cells to be saved.")
         archive.writestr(MANIFEST, manifest, ZIP_STORED)
 
@@ -71,9 +74,9 @@ def _same_file(one: Path, other: Path) -> bool:
 
 def _bulk(document: Document) -> int:
     """About how many bytes the tables take."""
-    sheets = [document.data, *(sheet.data for sheet in document.data.other_sheets)]
-    tables = [rows for each in document.analyses for rows in (each.new_rows, each.unknowns)]
-    tables += [table for data in sheets for table in (data.table, data.imported)]
+    analyses = [each for sheet in document.sheets for each in sheet.analyses]
+    tables = [rows for each in analyses for rows in (each.new_rows, each.unknowns)]
+    tables += [table for sheet in document.sheets for table in (sheet.table, sheet.data.imported)]
     columns = {id(column.values): column for table in tables if table for column in table.columns}.values()
     return sum(column.values.nbytes + sum(len(level) for level in column.levels) for column in columns)
 
@@ -101,32 +104,48 @@ def _read_manifest(archive: ZipFile, name: str) -> dict[str, Any]:
             f"{name} was saved by a newer Fitwright (format {version}; this one reads up to {VERSION}). "
             "Update Fitwright to open it."
         )
-    if version != VERSION or not isinstance(content, dict) or not isinstance(content.get("analyses"), list):
+    if type(version) is not int or version < 1 or not isinstance(content, dict):
         raise Damaged("its version or its document is missing")
+    _check_models(content)
+    migrate(content, version)
     return content
 
 
-def _load_document(content: dict[str, Any], reader: Reader) -> tuple[Document, tuple[Notice, ...]]:
-    document: Document = decode(Document, {**content, "analyses": []}, reader, "document")
-    _check_data(document.data, document.excluded)
-    for sheet in document.data.other_sheets:
-        _check_data(sheet.data, sheet.excluded)
-        if sheet.name is None or sheet.data.other_sheets:
-            raise Damaged("one of its other sheets is not a sheet")
-    if len(content["analyses"]) > MAX_MODELS:
+def _check_models(sheet: Any) -> None:
+    if not isinstance(sheet, dict) or not isinstance(sheet.get("analyses"), list):
+        raise Damaged("its list of models is missing")
+    if len(sheet["analyses"]) > MAX_MODELS:
         raise Damaged(f"it has more than {MAX_MODELS:,} models")
+
+
+def _load_document(content: dict[str, Any], reader: Reader) -> tuple[Document, tuple[Notice, ...]]:
+    notices: list[Notice] = []
+    entries = content.pop("other_sheets", [])
+    if not isinstance(entries, list):
+        raise Damaged("its other sheets are not a list")
+    document = _load_sheet(Document, content, reader, notices)
+    others = tuple(_load_sheet(Worksheet, entry, reader, notices) for entry in entries)
+    if any(sheet.name is None for sheet in others):
+        raise Damaged("one of its other sheets is not a sheet")
+    return replace(document, other_sheets=others), tuple(dict.fromkeys(notices))
+
+
+def _load_sheet(record: type[S], content: Any, reader: Reader, notices: list[Notice]) -> S:
+    _check_models(content)
+    sheet: S = decode(record, {**content, "analyses": []}, reader, "document")
+    _check_data(sheet.data, sheet.excluded)
     analyses: dict[str, Analysis] = {}
-    notices, current = [], 0
+    current = 0
     for place, entry in enumerate(content["analyses"]):
         try:
             analysis = _load_analysis(entry, reader, analyses)
         except _UNREADABLE as error:
             notices.append(_lost_model(entry, place, error))
         else:
-            current = len(analyses) if place == document.current else current
+            current = len(analyses) if place == sheet.current else current
             analyses[analysis.name] = analysis
-    restored = tuple(analyses.values()) or (_placeholder(document.data),)
-    return replace(document, analyses=restored, current=current), tuple(notices)
+    restored = tuple(analyses.values()) or first_document(sheet.data).analyses
+    return replace(sheet, analyses=restored, current=current)
 
 
 def _check_data(data: Dataset, excluded: Integers) -> None:
@@ -154,9 +173,3 @@ def _lost_model(entry: Any, place: int, error: Exception) -> Notice:
     model = f"The model {quoted(name)}" if isinstance(name, str) else f"Model number {place + 1}"
     reason = error if isinstance(error, Damaged) else "a part of it cannot be read"
     return Notice("model-lost", f"{model} could not be restored: {reason}.")
-
-
-def _placeholder(data: Dataset) -> Analysis:
-    """A document needs a model even when none of its own could be restored."""
-    response = min(data.table.columns, key=lambda column: column.kind != "number")
-    return Analysis("Model 1", LinearModel(formula=f"{quote_name(response.name)} ~ 1"))

@@ -65,6 +65,15 @@ def excerpt(grid: Grid, row: int) -> str:
     return shortened(" | ".join(as_text(cell) for cell in grid.rows(row, row + 1)[0] if cell != ""))
 
 
+def line_note(text: str, grid: Grid, row: int, serious: bool = False) -> Note:
+    """A note that goes on to quote a line of the file."""
+    return Note(f"{text}: {excerpt(grid, row)}.", serious, redacted=f"{text}.")
+
+
+def offering(note: Note, label: str, options: ImportOptions) -> Note:
+    return replace(note, other_label=label, other_options=options)
+
+
 def header_notes(top: Top, header: Header, options: ImportOptions) -> list[Note]:
     grid, notes = top.grid, []
     if header.first:
@@ -74,12 +83,13 @@ def header_notes(top: Top, header: Header, options: ImportOptions) -> list[Note]
             if top.is_data(row) and (top.fills[row] > 2 or top.tally(top.sorts[row])[0] > 1)
         ]
         serious = len(data) > 1 and options.header_row is None
-        text = f"Skipped {count(header.first, 'row')} above the table: {excerpt(grid, 0)}."
+        note = line_note(f"Skipped {count(header.first, 'row')} above the table", grid, 0, serious)
         if serious:
             other = replace(options, header_row=int(grid.file_rows[max(data[0] - 1, 0)]) + 1)
-            notes.append(Note(f"{text} They hold another table.", True, "Read that table", other))
-        else:
-            notes.append(Note(text))
+            more = "They hold another table."
+            note = replace(note, text=f"{note.text} {more}", redacted=f"{note.redacted} {more}")
+            note = offering(note, "Read that table", other)
+        notes.append(note)
     if header.row is None and options.header_row is None:
         other = replace(options, header_row=int(grid.file_rows[header.start]) + 1)
         notes.append(
@@ -91,44 +101,45 @@ def header_notes(top: Top, header: Header, options: ImportOptions) -> list[Note]
         and top.is_data(header.row)
         and options.header_row is None
     ):
-        text = f"Took the column names from a row with numbers: {excerpt(grid, header.row)}."
-        notes.append(Note(text, False, "Read it as data", replace(options, header_row=0)))
+        note = line_note("Took the column names from a row with numbers", grid, header.row)
+        notes.append(offering(note, "Read it as data", replace(options, header_row=0)))
     if header.joined:
         notes.append(Note("Joined two header rows into the column names."))
     if header.units:
         rows = file_rows(grid.file_rows[header.units])
-        text = f"Left out {rows} as units or descriptions: {excerpt(grid, header.units[0])}."
-        notes.append(Note(text, False, "Keep as data", replace(options, keep_rows=True)))
+        note = line_note(f"Left out {rows} as units or descriptions", grid, header.units[0])
+        notes.append(offering(note, "Keep as data", replace(options, keep_rows=True)))
     return notes
 
 
 def column_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Note]:
     notes = _mark_notes(readings, options) + _order_notes(readings, options)
     for unit in dict.fromkeys(reading.unit for reading in readings if reading.unit):
-        names = _names([reading for reading in readings if reading.unit == unit])
-        text = f"Read the percentages in {names} as fractions, so that 50% is 0.5."
-        notes.append(
-            Note(text if unit == "%" else f"Read the values in {names} without their {quoted(unit)}.")
-        )
+        text = "Read the percentages in {} as fractions, so that 50% is 0.5."
+        text = text if unit == "%" else f"Read the values in {{}} without their {quoted(unit)}."
+        notes.append(_about([reading for reading in readings if reading.unit == unit], text))
     for key, (text, serious, kind) in REMARKS.items():
         if concerned := [reading for reading in readings if key in reading.remarks]:
-            note = Note(text.format(_names(concerned)), serious)
-            notes.append(_offering(note, kind, concerned, options) if kind else note)
-    spellings = dict.fromkeys(text for reading in readings for text in reading.missing_texts)
-    if spellings:
-        notes.append(Note(f"Read {listing([shortened(text) for text in spellings], 8)} as missing."))
+            note = _about(concerned, text, serious)
+            notes.append(_offering_kind(note, kind, options) if kind else note)
+    if spelled := [reading for reading in readings if reading.missing_texts]:
+        spellings = dict.fromkeys(text for reading in spelled for text in reading.missing_texts)
+        note = _about(spelled, "Read some texts in {} as missing.")
+        notes.append(replace(note, text=f"Read {listing([*map(shortened, spellings)], 8)} as missing."))
     for code in dict.fromkeys(reading.suspect_code for reading in readings if reading.suspect_code):
-        names = _names([reading for reading in readings if reading.suspect_code == code])
-        text = f"Kept {code} as a number in {names}. It may be a code for a missing value."
-        notes.append(Note(text, True, "Read as missing", replace(options, missing=(*options.missing, code))))
+        coded = [reading for reading in readings if reading.suspect_code == code]
+        note = _about(coded, "As imported, {} held a number that may be a code for a missing value.", True)
+        text = f"Kept {code} as a number in {_names(coded)}. It may be a code for a missing value."
+        other = replace(options, missing=(*options.missing, code))
+        notes.append(offering(replace(note, text=text), "Read as missing", other))
     flagged = [reading for reading in readings if len(reading.flagged_rows)]
     notes += [_flag_note(reading, options) for reading in flagged[:MOST_COLUMN_NOTES]]
     if others := flagged[MOST_COLUMN_NOTES:]:
-        notes.append(Note(f"Flags or footnote marks were also dropped in {_names(others)}.", True))
+        notes.append(_about(others, "Flags or footnote marks were also dropped in {}.", True))
     with_strays = [reading for reading in readings if len(reading.stray_rows)]
     notes += [_stray_note(reading, options) for reading in with_strays[:MOST_COLUMN_NOTES]]
     if others := with_strays[MOST_COLUMN_NOTES:]:
-        notes.append(Note(f"Cells that could not be read are also missing in {_names(others)}.", True))
+        notes.append(_about(others, "Cells that could not be read are also missing in {}.", True))
     return notes
 
 
@@ -136,27 +147,32 @@ def _names(readings: Sequence[Reading]) -> str:
     return listing([shortened(reading.column.name) for reading in readings], 4)
 
 
-def _offering(note: Note, kind: Kind, readings: Sequence[Reading], options: ImportOptions) -> Note:
-    kinds = dict(options.kinds) | {reading.column.name: kind for reading in readings}
-    return replace(
-        note, other_label=_KIND_BUTTONS[kind], other_options=replace(options, kinds=tuple(kinds.items()))
-    )
+def _about(readings: Sequence[Reading], template: str, serious: bool = False) -> Note:
+    """A note on these columns, from a text that quotes no cell and has {} for their names."""
+    columns = tuple(reading.column.name for reading in readings)
+    return Note(template.replace("{}", _names(readings), 1), serious, columns=columns, redacted=template)
+
+
+def _offering_kind(note: Note, kind: Kind, options: ImportOptions) -> Note:
+    kinds = dict(options.kinds) | dict.fromkeys(note.columns, kind)
+    return offering(note, _KIND_BUTTONS[kind], replace(options, kinds=tuple(kinds.items())))
 
 
 def _mark_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Note]:
     notes, used = [], {reading.mark for reading in readings} - {None}
     for mark, other in (".,", ",."):
         marked = [reading for reading in readings if reading.mark == mark]
+        plain = f"Read numbers with a decimal {MARK_NAMES[mark]}"
         if doubtful := [reading for reading in marked if reading.doubt]:
             example = str(doubtful[0].doubt)
             roles = ("a decimal mark", "a thousands mark")[:: 1 if mark in example else -1]
             shown = MARK_NAMES[mark if mark in example else other]
             text = f"In {_names(doubtful)}, took the {shown} in {example} for {roles[0]}."
-            text += f" It could also be {roles[1]}."
-            notes.append(Note(text, True, f"Read as {roles[1]}", replace(options, decimal=other)))
+            note = _about(doubtful, f"{plain} in {{}}, where the mark is in doubt.", True)
+            note = replace(note, text=f"{text} It could also be {roles[1]}.")
+            notes.append(offering(note, f"Read as {roles[1]}", replace(options, decimal=other)))
         elif marked:
-            where = f" in {_names(marked)}" if len(used) > 1 else ""
-            notes.append(Note(f"Read numbers with a decimal {MARK_NAMES[mark]}{where}."))
+            notes.append(_about(marked, f"{plain} in {{}}.") if len(used) > 1 else Note(f"{plain}."))
     return notes
 
 
@@ -164,12 +180,13 @@ def _order_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
     notes = []
     for order, words in ORDERS.items():
         ordered = [reading for reading in readings if reading.day_first is order]
+        plain, doubt = f"Read the dates in {{}} {words}.", f"They could also be {ORDERS[not order]}."
         if doubtful := [reading for reading in ordered if reading.doubt]:
-            text = f"In {_names(doubtful)}, read dates such as {doubtful[0].doubt} {words}."
-            text += f" They could also be {ORDERS[not order]}."
-            notes.append(Note(text, True, f"Read {ORDERS[not order]}", replace(options, day_first=not order)))
+            text = f"In {_names(doubtful)}, read dates such as {doubtful[0].doubt} {words}. {doubt}"
+            note = replace(_about(doubtful, f"{plain} {doubt}", True), text=text)
+            notes.append(offering(note, f"Read {ORDERS[not order]}", replace(options, day_first=not order)))
         elif ordered:
-            notes.append(Note(f"Read the dates in {_names(ordered)} {words}."))
+            notes.append(_about(ordered, plain))
     return notes
 
 
@@ -181,7 +198,8 @@ def _cells(texts: Sequence[str], rows: Integers) -> str:
 def _flag_note(reading: Reading, options: ImportOptions) -> Note:
     cells = _cells(reading.flagged_texts, reading.flagged_rows)
     text = f"In {_names([reading])}, kept the number and dropped the flag or footnote mark of {cells}."
-    return _offering(Note(text, True), "category", [reading], options)
+    note = _about([reading], "Dropped flags or footnote marks from numbers in {}.", True)
+    return _offering_kind(replace(note, text=text), "category", options)
 
 
 def _stray_note(reading: Reading, options: ImportOptions) -> Note:
@@ -193,6 +211,8 @@ def _stray_note(reading: Reading, options: ImportOptions) -> Note:
         else f"are not {kind}s like the others and count"
     )
     text = f"In {_names([reading])}, {_cells(reading.stray_texts, rows)} {verdict} as missing."
-    if any(map(is_bound, reading.stray_texts)):
-        text += " A value with < or > is only a limit; leaving such values out can bias a fit."
-    return _offering(Note(text, True), "category", [reading], options)
+    redacted = f"In {{}}, cells that were not {kind}s were imported as missing."
+    limits = " A value with < or > is only a limit; leaving such values out can bias a fit."
+    warning = limits if any(map(is_bound, reading.stray_texts)) else ""
+    note = replace(_about([reading], redacted + warning, True), text=text + warning)
+    return _offering_kind(note, "category", options)

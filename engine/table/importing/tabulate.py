@@ -12,7 +12,7 @@ from engine.table.importing.columns import Reading, read_columns
 from engine.table.importing.footers import footnotes_start, interruptions, summaries
 from engine.table.importing.grid import Grid, as_text
 from engine.table.importing.header import Header, find_header
-from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes
+from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes, line_note, offering
 from engine.table.importing.sorts import Sort, sort_of
 from engine.table.importing.top import Top
 from engine.table.source import ImportOptions, Note
@@ -65,8 +65,8 @@ def tabulate(grid: Grid, options: ImportOptions, separator: str | None) -> Tabul
 
 
 def _skipped(grid: Grid, rows: Integers, what: str, options: ImportOptions) -> Note:
-    text = f"Left out {file_rows(grid.file_rows[rows])} as {what}: {excerpt(grid, int(rows[0]))}."
-    return Note(text, False, "Keep as data", replace(options, keep_rows=True))
+    note = line_note(f"Left out {file_rows(grid.file_rows[rows])} as {what}", grid, int(rows[0]))
+    return offering(note, "Keep as data", replace(options, keep_rows=True))
 
 
 def _data_rows(top: Top, header: Header, options: ImportOptions, notes: list[Note]) -> Mask:
@@ -152,23 +152,11 @@ def _leave_out_misshapen(top: Top, header: Header, keep: Mask, separator: str, n
         long, short = long | short, np.zeros_like(short)
     if long.any():
         keep &= ~long
-        rows = np.flatnonzero(long)
-        notes.append(
-            Note(
-                f"Left out {file_rows(grid.file_rows[rows])}, where the cells do not match the {width} "
-                f"columns: {excerpt(grid, int(rows[0]))}.",
-                True,
-            )
-        )
+        text = f"Left out {file_rows(grid.file_rows[long])}, where the cells do not match the {width} columns"
+        notes.append(line_note(text, grid, int(long.argmax()), True))
     if short.any():
-        rows = np.flatnonzero(short)
-        notes.append(
-            Note(
-                f"There are too few cells in {file_rows(grid.file_rows[rows])}; the last count as missing: "
-                f"{excerpt(grid, int(rows[0]))}.",
-                True,
-            )
-        )
+        text = f"There are too few cells in {file_rows(grid.file_rows[short])}; the last count as missing"
+        notes.append(line_note(text, grid, int(short.argmax()), True))
 
 
 def _ends_in_remark(top: Top, row: int, width: int) -> bool:
@@ -200,9 +188,10 @@ def _unique(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[s
             stem, name = name or f"Column {place}", name or f"Column {place}"
             while name in taken:
                 name = f"{stem} {next(numbers.setdefault(stem, count(2)))}"
-            made.append(quoted(name))
+            made.append(name)
         taken.add(name)
         unique[name] = None
     if made and has_header:
-        notes.append(Note(f"Named {listing(made)}, where the file has no name or repeats one."))
+        text = f"Named {listing([*map(quoted, made)])}, where the file has no name or repeats one."
+        notes.append(Note(text, columns=tuple(made)))
     return list(unique)

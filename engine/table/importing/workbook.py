@@ -25,7 +25,7 @@ from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.importing.grid import Cell, Grid, join
 from engine.table.importing.tabulate import Tabulated, tabulate
-from engine.table.source import ImportOptions, Note
+from engine.table.source import ImportOptions, Note, find_sheet
 from engine.wording import did_you_mean, listing, quoted
 
 T = TypeVar("T")
@@ -73,9 +73,8 @@ class Workbook:
         return max(read.items(), key=lambda item: item[1].table.n_rows * len(item[1].table.columns))
 
     def _find(self, name: str) -> str:
-        for sheet in (*(sheet for sheet in self.sheets if sheet == name), *self.sheets):
-            if sheet.strip().casefold() == name.strip().casefold():
-                return sheet
+        if (found := find_sheet(name, self.sheets)) is not None:
+            return found
         known = f" Its sheets are {listing([quoted(sheet) for sheet in self.sheets], 12)}."
         raise Refusal(f"It has no sheet {quoted(name)}.{did_you_mean(name, self.sheets)}{known}")
 

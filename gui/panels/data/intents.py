@@ -2,19 +2,15 @@
 
 from engine.document import Document
 from engine.table.source import ImportOptions
-from engine.table.steps import Stack, Step
+from engine.table.steps import Step
 from gui.controller import Controller
 from gui.edits import Scope
 
 
 def revised(document: Document, *steps: Step) -> Document:
     from engine.document.edits import revise
-    from gui.panels.data.usable_models import after_stacking
 
-    for step in steps:
-        changed = revise(document, step)
-        document = after_stacking(changed, step) if isinstance(step, Stack) else changed
-    return document
+    return revise(document, *steps)
 
 
 def filtered(document: Document, condition: str) -> Document:
@@ -31,19 +27,17 @@ def reread(
     controller: Controller, label: str, options: ImportOptions | None = None, path: str | None = None
 ) -> None:
     def change(document: Document) -> Document:
-        from engine.document import edits
-        from gui.panels.data.usable_models import after_reading
+        from engine.document import sheets
 
-        return after_reading(document, edits.reread(document, options, path))
+        return sheets.reread(document, options, path)
 
     controller.edit_on_worker(label, change, Scope.SOURCE)
 
 
 def choose_sheet(controller: Controller, sheet: str) -> None:
     def change(document: Document) -> Document:
-        from engine.document import edits
-        from gui.panels.data.usable_models import after_reading
+        from engine.document import sheets
 
-        return after_reading(document, edits.choose_sheet(document, sheet))
+        return sheets.choose_sheet(document, sheet)
 
     controller.edit_on_worker("Change sheet", change, Scope.SOURCE)

@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from engine.document import Analysis, Document
-from engine.document.edits import reread, revise, with_filter
+from engine.document.edits import revise, with_filter
+from engine.document.sheets import reread
 from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel

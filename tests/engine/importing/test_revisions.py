@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from engine.document import Analysis, Document
-from engine.document.edits import reread, revise, with_filter
+from engine.document.edits import revise, with_filter
+from engine.document.sheets import reread
 from engine.models.curves.fitting import fit_curve
 from engine.models.curves.spec import CurveModel
 from engine.models.linear.spec import LinearModel
@@ -78,8 +79,7 @@ def test_a_parameter_makes_way_for_a_column_of_its_name(document, step, formula)
 
 def test_a_model_of_one_replicate_goes_on_with_all_of_them(document):
     document = revise(document, AddColumn("x", "2*a")).add_model(CurveModel(formula="b = value*x"))
-    both, one = revise(document, Stack(("a", "b"))).analyses
-    assert (both.model.formula, one.model.formula) == ("b ~ log(a)", "value = value_1*x")
+    assert revise(document, Stack(("a", "b"))).analysis.model.formula == "value = value_1*x"
 
 
 def test_a_column_that_has_gone_does_not_become_a_parameter(document, file):

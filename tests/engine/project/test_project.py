@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.document import Analysis, Document, Truth
+from engine.document import Analysis, Document, Truth, Worksheet
 from engine.document.edits import revise
 from engine.document.project import load_project, save_project
 from engine.models.curves.spec import CurveModel
@@ -18,7 +18,6 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.parameters import ParameterSetting
 from engine.problems import Refusal
-from engine.table.dataset import SheetLeft
 from engine.table.importing import open_dataset, paste_dataset
 from engine.table.source import ImportOptions
 from engine.table.steps import AddColumn, Relabel, RemoveColumn, RenameColumn, SetCells, SetKind, Stack
@@ -69,10 +68,9 @@ def full_document():
     truth = Truth("value = a*dose", (("a", 2.0),), 0.5)
     other = revise(Document(paste_dataset("u,v\n1,2\n3,4"), analyses[:1]), AddColumn("w", "u + v")).data
     other = replace(other, source=replace(other.source, sheets=("Other",), sheet="Other"))
-    data = replace(document.data, other_sheets=(SheetLeft(other, np.array([1]), "u > 0", "Line"),))
     return replace(
         document,
-        data=data,
+        other_sheets=(Worksheet(other, analyses[:1], 0, np.array([1]), "u > 0"),),
         analyses=analyses,
         current=2,
         row_filter="dose < 100",
@@ -130,7 +128,7 @@ def test_one_bad_model_does_not_cost_the_rest(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda m: m.update(version=2), "newer"),
+        (lambda m: m.update(version=3), "newer"),
         (lambda m: m["document"].update(view=3), "wrong type"),
         (lambda m: m["document"]["data"]["table"].update(rows=7), "do not fit"),
         (lambda m: m["document"].update(excluded="arrays/0"), "excluded rows"),

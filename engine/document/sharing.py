@@ -1,0 +1,52 @@
+"""A copy of a document without what the user removed."""
+
+from dataclasses import replace
+
+from engine.document.document import Analysis, Document
+from engine.document.first_model import first_document
+from engine.document.settings import Setting, held_key, named_column
+from engine.document.suitability import reads_any
+from engine.models.spec import TermModel
+from engine.table.dataset import Dataset
+from engine.table.lineage import former_names, redacted_notes
+from engine.table.table import Table
+
+
+def for_sharing(document: Document) -> Document:
+    """The sheet in view with the same fits, as if its table had been typed as it now stands.
+
+    Excluded and filtered rows stay, since they are still in the table. A model that reads a removed column
+    has no fit, and is left out.
+    """
+    data, table, former = document.data, document.table, former_names(document.data)
+    kept = [each for each in document.analyses if not reads_any(each.model, table, former)]
+    data = Dataset(data.name, table, table, notes=redacted_notes(data), computed=data.computed)
+    return replace(
+        document,
+        data=data,
+        analyses=tuple(_pruned(each, table, former) for each in kept) or first_document(data).analyses,
+        current=kept.index(document.analysis) if document.analysis in kept else 0,
+        other_sheets=(),
+    )
+
+
+def _pruned(analysis: Analysis, table: Table, former: set[str]) -> Analysis:
+    """Without the options and settings that outlived a column or a label, and have no effect."""
+
+    def remaining(rows: Table | None) -> Table | None:
+        return rows and rows.select(name for name in rows.names if name not in former)
+
+    model = analysis.model
+    if isinstance(model, TermModel):
+        model = replace(model, references=tuple(pair for pair in model.references if _occurs(table, *pair)))
+    settings = {key: value for key, value in analysis.settings.items() if _applies(table, key, value)}
+    return replace(analysis, model=model, settings=settings, new_rows=remaining(analysis.new_rows))
+
+
+def _applies(table: Table, key: str, value: Setting) -> bool:
+    name = named_column(key, value)
+    return name is None or (_occurs(table, name, str(value)) if key == held_key(name) else name in table)
+
+
+def _occurs(table: Table, name: str, label: str) -> bool:
+    return name in table and (table[name].kind != "category" or label in table[name].levels)

@@ -1,0 +1,81 @@
+"""Which models a table has the columns for, and which to show when its columns have changed."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from engine.document.document import Analysis, Document, Worksheet
+from engine.document.first_model import first_model
+from engine.formula.rewriting import name_tokens
+from engine.formula.spelling import quote_name
+from engine.models.spec import Model, TermModel
+from engine.table.lineage import former_names
+from engine.table.replicates import has_groups
+from engine.table.steps import Stack
+from engine.table.table import Table
+
+
+def reads_any(model: Model, table: Table, names: Collection[str]) -> bool:
+    """Whether a model of this table reads any of these columns, which the table may have lost.
+
+    A column is read if renaming it changes the spec, which holds for every option of every kind.
+    """
+    model = model.with_columns_changed(table.names, {*table.names, *names})  # a parameter is no column
+    if isinstance(model, TermModel):
+        model = replace(model, references=())  # they outlive their terms
+    return any(model.with_column_renamed(name, f"{name}_") != model for name in names)
+
+
+def suited_copies(sheet: Worksheet, table: Table) -> tuple[Analysis, ...]:
+    """The sheet's models whose columns the table has, without the rows that belong to that sheet's data."""
+    lacking = {*sheet.table.names, *former_names(sheet.data)}.difference(table.names)
+    return tuple(
+        Analysis(each.name, each.model.with_columns_changed(sheet.table.names, table.names), each.settings)
+        for each in sheet.analyses
+        if not reads_any(each.model, sheet.table, lacking)
+    )
+
+
+def after_reading(document: Document) -> Document:
+    """A model stays in view to say that the file lost a predictor, but not if it lost the response."""
+    usable = [_has_response(each.model, document.table) for each in document.analyses]
+    return _showing(document, usable) or document.add_model(first_model(document.table))
+
+
+def after_stacking(document: Document, step: Stack) -> Document:
+    """Models that only set the stacked columns against each other give way to one of the new column."""
+    table, model = document.table, _stacked_model(document.table, step)
+    gone = [name for name in step.columns if name not in table]
+    broken = [each for each in document.analyses if reads_any(each.model, table, gone)]
+    spent = [each for each in broken if not reads_any(each.model, table, table.names)]
+    if not spent:
+        usable = [each not in broken and _has_response(each.model, table) for each in document.analyses]
+        return _showing(document, usable) or document.add_model(model)
+    shown = document.analysis if document.analysis in spent else spent[0]
+    fresh = Analysis(shown.name, model)
+    analyses = tuple(
+        fresh if each is shown else each for each in document.analyses if each is shown or each not in spent
+    )
+    current = analyses.index(fresh if document.analysis is shown else document.analysis)
+    return replace(document, analyses=analyses, current=current)
+
+
+def _showing(document: Document, usable: list[bool]) -> Document | None:
+    if usable[document.current]:
+        return document
+    return replace(document, current=usable.index(True)) if any(usable) else None
+
+
+def _has_response(model: Model, table: Table) -> bool:
+    """True too of a formula that cannot be read, which is the user's to mend."""
+    tokens = name_tokens(model.formula.replace("=", "~").split("~")[0])
+    return not tokens or any(token.text in table for token in tokens)
+
+
+def _stacked_model(table: Table, step: Stack) -> Model:
+    """Replicates are pooled, while groups are not."""
+    if not has_groups(step):
+        return first_model(table)
+    model = first_model(table.select(name for name in table.names if name != step.replicate_name))
+    if reads_any(model, table, [step.group_name]):
+        return model
+    return replace(model, formula=f"{model.formula} + {quote_name(step.group_name)}")
