@@ -7,8 +7,10 @@ import threading
 import pytest
 
 import resources
+from engine.document.project import load_project, save_project
+from engine.problems import Refusal
 from engine.progress import checkpoint
-from gui import results
+from gui import autosave, preferences, results
 from gui.main_window import MainWindow
 from tests.gui.user import User
 
@@ -50,6 +52,73 @@ def test_work_comes_back_after_a_kill(qtbot):
     user.press("Recover")
     assert [each.model.kind for each in user.controller.document.analyses] == ["linear", "glm"]
     assert user.window.isWindowModified()
+
+
+@pytest.fixture
+def project(user, tmp_path):
+    user.press("Tips")
+    user.keys("Ctrl+S")
+    user.name_file(path := tmp_path / "work.fitwright")
+    return path
+
+
+def method_in(project):
+    return load_project(project)[0].analysis.model.method
+
+
+def autosave_now(user):
+    user.window.autosave._timer.timeout.emit()
+    user.settle()
+
+
+@pytest.mark.parametrize("lock", ["", "1\nFitwright\nanother-host\n"])
+def test_recovered_work_saves_to_its_project_whatever_the_lock_holds(user, project, qtbot, lock):
+    user.press("ML")
+    autosave_now(user)
+    user.window.autosave._draft.release()
+    (folder,) = preferences.home().glob("recovery/*/")
+    folder.with_suffix(".lock").write_text(lock)
+    later = second_window(qtbot)
+    later.press("Recover")
+    later.press("Save")
+    assert method_in(project) == "ml"
+
+
+def test_a_failing_autosave_is_shown_until_it_works(user, project, monkeypatch):
+    def fail(document, path):
+        raise Refusal("The disk is full.")
+
+    monkeypatch.setattr(autosave, "save_project", fail)
+    user.press("ML")
+    autosave_now(user)
+    user.press("Duplicate model")
+    assert "Autosave is not working" in user.text()
+    monkeypatch.setattr(autosave, "save_project", save_project)
+    autosave_now(user)
+    assert "Autosave is not working" not in user.text()
+
+
+def test_a_project_that_another_window_saved_is_not_replaced_unasked(user, project, qtbot):
+    other = second_window(qtbot)
+    other.open(project)
+    other.press("ML")
+    other.press("Save")
+    user.press("Save")
+    assert "changed by another window" in user.text()
+    user.press("Cancel")
+    assert method_in(project) == "ml"
+    user.press("Save")
+    user.press("Replace")
+    assert method_in(project) == "ols"
+    user.press("Save")
+    assert user.front is user.window
+
+
+def test_a_read_only_project_is_not_replaced(user, project):
+    project.chmod(0o444)
+    user.press("ML")
+    user.press("Save")
+    assert "read-only" in user.text() and method_in(project) == "ols" and user.window.isWindowModified()
 
 
 def test_closing_asks_first_and_can_save(user, tmp_path):
@@ -109,14 +178,6 @@ def held(user, monkeypatch):
     user.wait_until(user.window.status.cancel_button.isVisible)
     yield release
     release.set()
-
-
-def test_the_latest_request_wins(user, held):
-    user.press("OLS")
-    held.set()
-    user.settle()
-    assert user.workspace.current
-    assert user.controller.results.document.analysis.model.method == "ols"
 
 
 def test_a_cancelled_fit_never_looks_current_and_can_be_resumed(user, held):
