@@ -15,6 +15,7 @@ from engine.arrays import Floats, Integers
 from engine.models.design.block import Block
 from engine.models.design.matrix import Matrix
 from engine.numerics.blocks import sum_blocks
+from engine.numerics.dense import inverse_cholesky
 from engine.problems import Refusal
 from engine.progress import checkpoint
 
@@ -128,7 +129,7 @@ def inverse_root(gram: Floats) -> Floats | None:
         return None
     norms = np.sqrt(diagonal)[:, None]
     try:
-        root = np.linalg.inv(np.linalg.cholesky(gram / norms / norms.T).T) / norms
+        root = inverse_cholesky(gram / norms / norms.T) / norms
     except np.linalg.LinAlgError:
         return None
     return root if np.isfinite(root).all() else None

@@ -18,6 +18,7 @@ from engine.models.design.variables import source_of
 from engine.models.fitted import Estimates, Fit, Mean, Remark
 from engine.models.sample import Sample, draw_sample
 from engine.models.spec import TermModel
+from engine.numerics.dense import product
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.expressions import columns_in, evaluate
 from engine.table.table import Table
@@ -46,11 +47,11 @@ class Design:
     @property
     def to_raw(self) -> Floats:
         """Maps working coefficients to the parameters as the user wrote them."""
-        return self.centring.to_raw @ self.conditioned.basis.to_matrix
+        return product(self.centring.to_raw, self.conditioned.basis.to_matrix)
 
     def estimates(self, values: Floats, root: Floats, scale: float, df: float) -> Estimates:
         """From the raw values, and a root in the working basis."""
-        values, root = values.copy(), self.to_raw @ root
+        values, root = values.copy(), product(self.to_raw, root)
         values[list(self.aliased)] = root[list(self.aliased)] = np.nan
         return Estimates(
             self.layout.names, values, root, scale, df, dict.fromkeys(self.aliased, Remark.ALIASED)

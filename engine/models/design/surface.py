@@ -10,6 +10,7 @@ from engine.models.design.basis import Basis
 from engine.models.design.matrix import Matrix
 from engine.models.fitted import Surface
 from engine.numerics.blocks import fill_blocks
+from engine.numerics.dense import product
 from engine.table.expressions import evaluate
 from engine.table.table import Table
 
@@ -60,7 +61,7 @@ class TermSurface(Surface):
     def predictor_variance(self, table: Table, middle: Floats | None = None) -> Floats:
         basis = self._basis_for(table)
         root = basis.padded(self.root.T)
-        inverse = root.T @ (root if middle is None else middle @ root)
+        inverse = product(root.T, root if middle is None else product(middle, root))
         with np.errstate(all="ignore"):
             return fill_blocks(
                 lambda rows: basis.block(rows).quadratic(inverse), table.n_rows, basis.row_size
@@ -68,7 +69,7 @@ class TermSurface(Surface):
 
     def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
         gram, moments = self._basis_for(table).cross_products(weights, vector)
-        return self.root.T @ gram @ self.root, moments @ self.root
+        return product(product(self.root.T, gram), self.root), moments @ self.root
 
     def _basis_for(self, table: Table) -> Basis:
         if table is self.sample_table:
