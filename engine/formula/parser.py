@@ -4,8 +4,8 @@ import math
 from functools import lru_cache
 
 from engine.formula.operations import COMPARISONS, FUNCTIONS, VARIADIC
-from engine.formula.tokens import Token, tokenize
-from engine.formula.tree import Apply, Label, Name, Node, Number, apply
+from engine.formula.tokens import Lexeme, tokenize
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, apply
 from engine.problems import Refusal
 from engine.wording import did_you_mean, quoted
 
@@ -48,7 +48,7 @@ def is_formula(text: str) -> bool:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Token], terms: bool = False, lone_equals_compares: bool = False) -> None:
+    def __init__(self, tokens: list[Lexeme], terms: bool = False, lone_equals_compares: bool = False) -> None:
         self._tokens = tokens
         self._place = 0
         self._depth = 0
@@ -85,7 +85,7 @@ class _Parser:
         return node
 
     @property
-    def _next(self) -> Token:
+    def _next(self) -> Lexeme:
         return self._tokens[self._place]
 
     def _accept(self, sign: str) -> bool:
@@ -133,10 +133,10 @@ class _Parser:
                 raise Refusal(f"The number {token.text} is too large.", span=token.span)
             return Number(float(token.text))
         if token.kind == "label":
-            return Label(token.text)
+            return StringLiteral(token.text)
         return self._call(token) if token.kind == "name" and self._accept("(") else Name(token.text)
 
-    def _call(self, function: Token) -> Node:
+    def _call(self, function: Lexeme) -> Node:
         known = [*FUNCTIONS, *(TERM_FUNCTIONS if self._terms else ())]
         name = function.text if function.text in known else function.text.lower()
         name = "C" if self._terms and name in ("factor", "as.factor") else name
@@ -155,7 +155,7 @@ class _Parser:
             raise Refusal(f"{name}(…) takes {takes}.", span=function.span)
         return self._closed(Apply(name, tuple(arguments)), bracket)
 
-    def _closed(self, node: Node, bracket: Token) -> Node:
+    def _closed(self, node: Node, bracket: Lexeme) -> Node:
         if self._accept(")"):
             return node
         if self._next.kind != "end":

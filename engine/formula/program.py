@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.formula.operations import CONSTANTS, OPERATIONS, Operation
-from engine.formula.tree import Apply, Label, Name, Node, Number
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral
 from engine.problems import Refusal
 from engine.wording import quoted
 
@@ -36,7 +36,7 @@ class Program:
     def _slot(self, node: Node) -> int:
         if node in self._slots:
             return self._slots[node]
-        if isinstance(node, Label):
+        if isinstance(node, StringLiteral):
             raise Refusal(
                 f"The text {quoted(node.text)} can only be compared with a category or a date. "
                 "A column's name goes in `backticks`."

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from itertools import pairwise
 
-from engine.formula.tokens import Token, tokenize
+from engine.formula.tokens import Lexeme, tokenize
 from engine.problems import Refusal
 
 
-def name_tokens(text: str) -> list[Token]:
+def name_tokens(text: str) -> list[Lexeme]:
     """The names that call no function; none if the text cannot be split."""
     try:
         pairs = pairwise(tokenize(text))

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection
 
 from engine.formula.parser import BINDING
 from engine.formula.tokens import NAME
-from engine.formula.tree import Apply, Label, Name, Node, Number
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral
+from engine.wording import exact
 
 _TIGHT = ("*", "/", "^", ":")
 
@@ -22,10 +23,10 @@ def display(node: Node) -> str:
 
 def spell(node: Node, write_name: Callable[[str], str] = quote_name) -> str:
     if isinstance(node, Number):
-        return repr(float(node.value)).removesuffix(".0")
+        return exact(node.value)
     if isinstance(node, Name):
         return write_name(node.name)
-    if isinstance(node, Label):
+    if isinstance(node, StringLiteral):
         return next(f"{a}{node.text}{b}" for a, b in ('""', "''", "“”") if b not in node.text)
     return _spell_application(node, write_name)
 

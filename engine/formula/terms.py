@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from engine.formula.parser import BINDING
 from engine.formula.spelling import display, spell
-from engine.formula.tree import Apply, Label, Node, Number, apply
+from engine.formula.tree import Apply, Node, Number, StringLiteral, apply
 from engine.problems import Refusal
 
 MAX_TERMS = 5_000
@@ -55,7 +55,7 @@ class _Expansion:
         self.variables: dict[Node, None] = {}
 
     def expand(self, node: Node, adding: bool = True) -> list[_Product]:
-        if isinstance(node, Label):
+        if isinstance(node, StringLiteral):
             raise Refusal(f"Put a column's name in backticks, not quotes: `{node.text}`.")
         if isinstance(node, Number):
             if node.value not in (0, 1):

@@ -26,16 +26,16 @@ _SUPERSCRIPTS = {"²": "2", "³": "3"}
 
 
 @dataclass(frozen=True)
-class Token:
+class Lexeme:
     kind: str  # number, name, column (a name in backticks), label, sign or end
     text: str
     span: tuple[int, int]
 
 
-def tokenize(text: str) -> list[Token]:
+def tokenize(text: str) -> list[Lexeme]:
     if len(text) > MAX_LENGTH:
         raise Refusal(f"The expression is longer than the limit of {MAX_LENGTH:,} characters.")
-    tokens: list[Token] = []
+    tokens: list[Lexeme] = []
     position = 0
     while position < len(text):
         match = _TOKEN.match(text, position)
@@ -43,23 +43,23 @@ def tokenize(text: str) -> list[Token]:
             raise _stray_character(text, position)
         tokens += _tokens_of(match)
         position = match.end()
-    return [*tokens, Token("end", "", (len(text), len(text)))]
+    return [*tokens, Lexeme("end", "", (len(text), len(text)))]
 
 
-def _tokens_of(match: re.Match[str]) -> list[Token]:
+def _tokens_of(match: re.Match[str]) -> list[Lexeme]:
     kind, span = str(match.lastgroup), match.span()
     text = match[kind]
     if kind == "space":
         return []
     if kind == "column":
-        return [Token(kind, text.replace("``", "`"), span)]
+        return [Lexeme(kind, text.replace("``", "`"), span)]
     if kind == "indexed":  # ec50[drug A] is one name, as it would be in backticks
-        return [Token("column", text, span)]
+        return [Lexeme("column", text, span)]
     if kind == "label":
-        return [Token(kind, text[1:-1], span)]
+        return [Lexeme(kind, text[1:-1], span)]
     if text in _SUPERSCRIPTS:
-        return [Token("sign", "^", span), Token("number", _SUPERSCRIPTS[text], span)]
-    return [Token(kind, _SAME_SIGN.get(text, text), span)]
+        return [Lexeme("sign", "^", span), Lexeme("number", _SUPERSCRIPTS[text], span)]
+    return [Lexeme(kind, _SAME_SIGN.get(text, text), span)]
 
 
 def _stray_character(text: str, position: int) -> Refusal:

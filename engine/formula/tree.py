@@ -20,7 +20,7 @@ class Name:
 
 
 @dataclass(frozen=True)
-class Label:
+class StringLiteral:
     """Quoted text, to be compared with a category or a date."""
 
     text: str
@@ -44,7 +44,7 @@ class Apply:
         return self._hash
 
 
-Node = Number | Name | Label | Apply
+Node = Number | Name | StringLiteral | Apply
 
 
 def apply(operation: str, *arguments: Node) -> Apply:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.spelling import display
-from engine.formula.tree import Apply, Label, Node, Number
+from engine.formula.tree import Apply, Node, Number, StringLiteral
 from engine.table.expressions import evaluate, numbers_of
 from engine.table.table import Table
 
@@ -25,7 +25,7 @@ class Response:
     def event(self) -> str | None:
         """The level whose probability is modelled, as in "status = dead"."""
         match self.node:
-            case Apply("==", (column, Label(text))):
+            case Apply("==", (column, StringLiteral(text))):
                 return f"{display(column)} = {text}"
             case Apply("==", (column, Number() as value)):
                 return f"{display(column)} = {display(value)}"

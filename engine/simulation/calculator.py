@@ -19,7 +19,7 @@ from engine.problems import Refusal
 from engine.report.scene import Settings
 from engine.simulation.inputs import (
     Amount,
-    Group,
+    InputGroup,
     amount,
     around,
     read_rows,
@@ -30,7 +30,7 @@ from engine.simulation.inputs import (
 from engine.table.dataset import Dataset
 from engine.table.steps import AddColumn, SetCells
 from engine.table.table import Column, Table
-from engine.wording import number
+from engine.wording import number, scientific, trimmed
 
 QUESTIONS = (
     ("below", "P(X ≤ x)"),
@@ -65,11 +65,11 @@ class Calculator:
         self._question = self.settings.choice("question", "Find", QUESTIONS, "above")
         self._rows, self._seed = rows_input(self.settings, 100), seed_input(self.settings)
 
-    def groups(self) -> tuple[Group, ...]:
+    def groups(self) -> tuple[InputGroup, ...]:
         return (
-            Group("Distribution", (self._choice, *self._parameters)),
-            Group("Question", (self._question, *self._given())),
-            Group("Random sample", (self._rows, self._seed)),
+            InputGroup("distribution-group", "Distribution", (self._choice, *self._parameters)),
+            InputGroup("question-group", "Question", (self._question, *self._given())),
+            InputGroup("sample-group", "Random sample", (self._rows, self._seed)),
         )
 
     def values(self) -> tuple[float, ...]:
@@ -97,7 +97,7 @@ class Calculator:
         if not lower <= upper:
             raise Refusal("“a” must not be above “b”." if lower > upper else "This cannot be computed here.")
         probability = _between(distribution, values, lower, upper)
-        low, high = (f"{end:.7g}" for end in (lower, upper))
+        low, high = (trimmed(end, 7) for end in (lower, upper))
         event = (
             f"X ≤ {high}" if lower == -np.inf else f"X ≥ {low}" if upper == np.inf else f"{low} ≤ X ≤ {high}"
         )
@@ -125,7 +125,7 @@ class Calculator:
         table = document.table
         name = table.unused_name(_COLUMN)
         column = Column.of_numbers(name, self.sample(table.n_rows or None))
-        texts = tuple("" if np.isnan(value) else f"{value:.17e}" for value in column.values.tolist())
+        texts = tuple("" if np.isnan(value) else scientific(value, 18) for value in column.values.tolist())
         return revise(document, AddColumn(name), SetCells(name, tuple(range(len(texts))), texts))
 
     def _parameter(self, parameter: Parameter) -> Amount:

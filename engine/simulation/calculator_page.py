@@ -24,7 +24,7 @@ from engine.report.content import (
 from engine.report.tables import fact
 from engine.simulation.approximation import Approximation, approximate
 from engine.simulation.calculator import Answer, Calculator
-from engine.wording import number
+from engine.wording import number, trimmed
 
 _PLACES, _MOST_BARS = 600, 300
 Values = tuple[float, ...]
@@ -51,9 +51,14 @@ def _ends(answer: Answer) -> list[float]:
 
 
 def _facts(distribution: Distribution, values: Values, answer: Answer) -> tuple[Fact, ...]:
-    label = "P(X = {:.7g})" if distribution.discrete else "Density at {:.7g}"
+    label = "P(X = {})" if distribution.discrete else "Density at {}"
     heights = [
-        fact(label.format(end), float(distribution.density(np.float64(end), *values)), "The height there.", 6)
+        fact(
+            label.format(trimmed(end, 7)),
+            float(distribution.density(np.float64(end), *values)),
+            "The height there.",
+            6,
+        )
         for end in _ends(answer)
     ]
     median = float(distribution.quantile(0.5, *values))
@@ -84,7 +89,7 @@ def _places(
 
 
 def _normal_label(normal: Approximation) -> str:
-    return f"N({normal.mean:.4g}, {normal.sd:.4g})"
+    return f"N({trimmed(normal.mean, 4)}, {trimmed(normal.sd, 4)})"
 
 
 def _density(
@@ -132,8 +137,8 @@ def _cumulative(
 
 def _approximation_text(normal: Approximation) -> str:
     text = (
-        f"The normal approximation has mean {normal.mean:.4g} and SD {normal.sd:.4g}. Its largest error in "
-        f"P(X ≤ x) is {number(normal.error, 3)}, at x = {normal.at:.4g}"
+        f"The normal approximation has mean {trimmed(normal.mean, 4)} and SD {trimmed(normal.sd, 4)}. "
+        f"Its largest error in P(X ≤ x) is {number(normal.error, 3)}, at x = {trimmed(normal.at, 4)}"
     )
     if normal.uncorrected_error is None:
         return f"{text}; in the density it is {number(normal.density_error, 3)}."

@@ -1,6 +1,6 @@
 """An experiment whose truth is known, and data drawn from it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,9 +9,8 @@ from engine.arrays import Floats
 from engine.document import Analysis, Document, Truth
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
-from engine.models.curves.spec import CurveModel
 from engine.models.families import FAMILY_BY_NAME, Family
-from engine.models.spec import Model
+from engine.models.parsing import parse_model
 from engine.problems import Refusal
 from engine.simulation.truths import NOISES, NoiseKind, TrueModel
 from engine.table.dataset import Dataset
@@ -33,7 +32,7 @@ class Experiment:
 
     @property
     def family(self) -> Family:
-        return FAMILY_BY_NAME[getattr(self.truth.model, "family", "gaussian")]
+        return FAMILY_BY_NAME[self.truth.family or "gaussian"]
 
     @property
     def equation(self) -> str:
@@ -70,7 +69,7 @@ class Experiment:
         """The data of the first repeat, with the true model's form fitted to them."""
         truth, y = self.truth, self.draw(self.generator(), 1)[0]
         table = Table.of([Column.of_numbers("x", self.x), Column.of_numbers("y", y)])
-        model: Model = replace(truth.model or CurveModel(formula=self.equation), level=self.level)
+        model = parse_model(truth.formula or self.equation, family=truth.family, level=self.level)
         known = Truth(self.equation, truth.parameters, truth.sigma if self.family.normal else None)
         data = Dataset.from_table(f"Simulated, seed {self.seed}", table)
         return Document(data, (Analysis(truth.title, model),), truths=(known,))

@@ -8,7 +8,7 @@ from engine.formula.numbers import read_number
 from engine.problems import Refusal
 from engine.report.content import Choice
 from engine.report.scene import Settings
-from engine.wording import quoted
+from engine.wording import quoted, trimmed
 
 MOST_ROWS = 10_000_000
 
@@ -26,7 +26,7 @@ class Amount:
     def number(self, above: float = -math.inf, below: float = math.inf) -> float:
         value = read_number(self.value, self.label)
         if value <= above or value >= below:
-            limit = f"above {above:g}" if value <= above else f"below {below:g}"
+            limit = f"above {trimmed(above)}" if value <= above else f"below {trimmed(below)}"
             raise Refusal(f"{quoted(self.label)} must be {limit}.")
         return value
 
@@ -41,7 +41,8 @@ Input = Choice | Amount
 
 
 @dataclass(frozen=True)
-class Group:
+class InputGroup:
+    key: str  # unlike that of any input
     title: str
     inputs: tuple[Input, ...]
 
@@ -49,8 +50,8 @@ class Group:
 def amount(
     settings: Settings, key: str, label: str, default: float, others: Iterable[float], tooltip: str = ""
 ) -> Amount:
-    suggestions = tuple(dict.fromkeys(f"{value:.10g}" for value in sorted({default, *others})))
-    return Amount(key, label, str(settings.settings.get(key, f"{default:.10g}")), suggestions, tooltip)
+    suggestions = tuple(dict.fromkeys(trimmed(value, 10) for value in sorted({default, *others})))
+    return Amount(key, label, str(settings.settings.get(key, trimmed(default, 10))), suggestions, tooltip)
 
 
 def around(value: float, positive: bool) -> list[float]:

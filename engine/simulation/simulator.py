@@ -8,13 +8,12 @@ from engine.document import Setting
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.tree import names_in
-from engine.models.glm.spec import GeneralizedModel
 from engine.problems import Refusal
 from engine.report.scene import Settings
 from engine.simulation.experiment import Experiment
 from engine.simulation.inputs import (
     Amount,
-    Group,
+    InputGroup,
     amount,
     around,
     read_rows,
@@ -34,8 +33,8 @@ class Simulator:
 
     def __init__(self, settings: Mapping[str, Setting]) -> None:
         self.settings = known = Settings(settings)
-        self._choice = known.choice("truth", "Model", [each.title for each in TRUE_MODELS])
-        self._truth = truth = next(each for each in TRUE_MODELS if each.title == self._choice.value)
+        self._choice = known.choice("truth", "Model", [(each.name, each.title) for each in TRUE_MODELS])
+        self._truth = truth = next(each for each in TRUE_MODELS if each.name == self._choice.value)
         mean = str(settings.get("equation", OWN.mean)) if truth is OWN else truth.mean
         self._equation = Amount("equation", "y =", mean, _OWN_EQUATIONS, "Any name but x is a parameter.")
         defaults = dict(truth.parameters)
@@ -43,9 +42,9 @@ class Simulator:
             self._own(name, name, defaults.get(name, 1.0), around(defaults.get(name, 1.0), False))
             for name in self._names()[:MOST_PARAMETERS]
         ]
-        self._low = self._own("x from", "x from", truth.x_range[0], [-10, -1, 0, 1, 5])
-        self._high = self._own("x to", "x to", truth.x_range[1], [1, 2, 5, 10, 20, 100])
-        self._sigma = self._own("noise sd", "Noise SD", truth.sigma, around(truth.sigma, True))
+        self._low = self._own("x-from", "x from", truth.x_range[0], [-10, -1, 0, 1, 5])
+        self._high = self._own("x-to", "x to", truth.x_range[1], [1, 2, 5, 10, 20, 100])
+        self._sigma = self._own("noise-sd", "Noise SD", truth.sigma, around(truth.sigma, True))
         noises = [(each.name, each.title) for each in NOISES]
         self._noise = known.choice(
             "noise", "Noise", noises, tooltip="The fit assumes normal noise regardless."
@@ -56,13 +55,13 @@ class Simulator:
         levels = [(str(level), percent(level)) for level in (0.5, 0.8, 0.9, 0.95, 0.99)]
         self._level = known.choice("level", "Level", levels, "0.95", "Of the intervals and the test.")
 
-    def groups(self, repeating: bool) -> tuple[Group, ...]:
+    def groups(self, repeating: bool) -> tuple[InputGroup, ...]:
         equation = [self._equation] * (self._truth is OWN)
-        noise = () if isinstance(self._truth.model, GeneralizedModel) else (self._noise, self._sigma)
+        noise = () if self._truth.family else (self._noise, self._sigma)
         return (
-            Group("Truth", (self._choice, *equation, *self._parameters)),
-            Group("Data", (self._rows, self._low, self._high, *noise, self._seed)),
-            Group("Intervals", (self._level, *[self.watched] * repeating)),
+            InputGroup("truth-group", "Truth", (self._choice, *equation, *self._parameters)),
+            InputGroup("data-group", "Data", (self._rows, self._low, self._high, *noise, self._seed)),
+            InputGroup("intervals-group", "Intervals", (self._level, *[self.watched] * repeating)),
         )
 
     def experiment(self) -> Experiment:
@@ -96,4 +95,4 @@ class Simulator:
 
     def _own(self, key: str, label: str, default: float, others: list[float]) -> Amount:
         """An input that each true model keeps for itself."""
-        return amount(self.settings, f"{self._truth.title}.{key}", label, default, others)
+        return amount(self.settings, f"{self._truth.name}.{key}", label, default, others)

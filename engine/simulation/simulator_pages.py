@@ -29,7 +29,7 @@ from engine.report.views.fit import fit_page
 from engine.simulation.experiment import Experiment
 from engine.simulation.repeats import REPEATS, Repeats, repeat
 from engine.simulation.simulator import Simulator
-from engine.wording import number, percent
+from engine.wording import fixed, number, percent, trimmed
 
 SHOWN_INTERVALS = 100
 
@@ -52,7 +52,7 @@ def _unselectable(layer: Layer) -> Layer:
 
 
 def _headline(experiment: Experiment) -> Paragraph:
-    values = ", ".join(f"{name} = {value:g}" for name, value in experiment.truth.parameters)
+    values = ", ".join(f"{name} = {trimmed(value)}" for name, value in experiment.truth.parameters)
     return Paragraph("truth", f"Truth: {experiment.equation}, with {values}", headline=True)
 
 
@@ -73,12 +73,14 @@ def repeats_page(simulator: Simulator) -> Page:
 
 
 def _share(label: str, share: float, tooltip: str) -> Fact:
-    return Fact(label, Cell(f"{100 * share:.1f}%", share), tooltip)
+    return Fact(label, Cell(percent(share, 1), share), tooltip)
 
 
 def _facts(experiment: Experiment, repeats: Repeats, critical: float) -> tuple[Fact, ...]:
     level, n = experiment.level, len(repeats.estimates)
-    chance = f"Chance alone moves this by up to about {200 * np.sqrt(level * (1 - level) / n):.1f} points."
+    chance = (
+        f"Chance alone moves this by up to about {fixed(200 * np.sqrt(level * (1 - level) / n), 1)} points."
+    )
     covering = f"The share of {n:,} Wald intervals that hold the true value; it should be {percent(level)}."
     rejecting = f"The share of Λ above {number(critical)}; it should be {percent(1 - level)}."
     fisher = "The SD that the Fisher information predicts" + " for normal noise" * experiment.family.normal
@@ -125,5 +127,5 @@ def _ratios(repeats: Repeats, name: str, critical: float) -> Figure:
         Line("density", x, chi_squared_density(x, 1), "χ², 1 df"),
         Rule("critical", "x", critical, "Critical value", 1, "dotted"),
     )
-    title = f"Λ under the null, {name} = {repeats.truth:g}"
+    title = f"Λ under the null, {name} = {trimmed(repeats.truth)}"
     return Figure("ratios", title, Axis("Λ"), Axis("Density", limits=(0.0, 1.1 * max(heights[0], 1))), layers)

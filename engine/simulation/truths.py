@@ -6,21 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.glm.spec import GeneralizedModel
-from engine.models.linear.spec import LinearModel
-from engine.models.spec import Model
 
 Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class TrueModel:
+    name: str
     title: str
     mean: str  # in x
     parameters: tuple[tuple[str, float], ...]
     x_range: tuple[float, float]
     sigma: float = 1.0
-    model: Model | None = None  # that is fitted, with its estimates in the same order; None is the equation
+    formula: str = ""  # that is fitted in place of the equation, with its estimates in the same order
+    family: str | None = None  # None is additive noise
 
 
 @dataclass(frozen=True)
@@ -30,32 +29,37 @@ class NoiseKind:
     draw: Callable[[np.random.Generator, Shape], Floats]  # with a standard deviation of 1
 
 
-OWN = TrueModel("Your own equation", "a*sin(b*x)", (("a", 2.0), ("b", 1.0)), (0, 10), 0.5)
+OWN = TrueModel("own", "Your own equation", "a*sin(b*x)", (("a", 2.0), ("b", 1.0)), (0, 10), 0.5)
 TRUE_MODELS = (
-    TrueModel("Straight line", "a + b*x", (("a", 2.0), ("b", 0.5)), (0, 10), 1, LinearModel(formula="y ~ x")),
+    TrueModel("line", "Straight line", "a + b*x", (("a", 2.0), ("b", 0.5)), (0, 10), 1, "y ~ x"),
     TrueModel(
+        "parabola",
         "Parabola",
         "a + b*x + c*x^2",
         (("a", 1.0), ("b", 2.0), ("c", -0.2)),
         (0, 10),
-        model=LinearModel(formula="y ~ x + I(x^2)"),
+        formula="y ~ x + I(x^2)",
     ),
-    TrueModel("Power law", "a*x^b", (("a", 20.0), ("b", 0.5)), (1, 10), 3),
-    TrueModel("Exponential decay", "a*exp(-b*x)", (("a", 10.0), ("b", 0.4)), (0, 10), 0.5),
-    TrueModel("Saturation", "a*x/(b + x)", (("a", 10.0), ("b", 2.0)), (0, 10), 0.5),
+    TrueModel("power", "Power law", "a*x^b", (("a", 20.0), ("b", 0.5)), (1, 10), 3),
+    TrueModel("decay", "Exponential decay", "a*exp(-b*x)", (("a", 10.0), ("b", 0.4)), (0, 10), 0.5),
+    TrueModel("saturation", "Saturation", "a*x/(b + x)", (("a", 10.0), ("b", 2.0)), (0, 10), 0.5),
     TrueModel(
+        "poisson",
         "Counts (Poisson)",
         "exp(a + b*x)",
         (("a", 0.5), ("b", 0.2)),
         (0, 10),
-        model=GeneralizedModel(formula="y ~ x", family="poisson"),
+        formula="y ~ x",
+        family="poisson",
     ),
     TrueModel(
+        "logistic",
         "Yes or no (logistic)",
         "1/(1 + exp(-(a + b*x)))",
         (("a", -2.0), ("b", 0.4)),
         (0, 10),
-        model=GeneralizedModel(formula="y ~ x", family="binomial"),
+        formula="y ~ x",
+        family="binomial",
     ),
     OWN,
 )

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.formula.operations import COMPARISONS, CONSTANTS
 from engine.formula.program import Program
-from engine.formula.tree import Apply, Label, Name, Node, Number, names_in
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, names_in
 from engine.problems import Refusal
 from engine.table.logical import LEVELS, as_numbers, is_logical
 from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
@@ -38,7 +38,7 @@ def bind(node: Node, table: Table, parameters: Collection[str] = ()) -> tuple[No
         if not isinstance(part, Apply):
             return part
         kinds = {type(argument) for argument in part.arguments}
-        if part.operation in COMPARISONS and kinds == {Name, Label}:
+        if part.operation in COMPARISONS and kinds == {Name, StringLiteral}:
             return _compare_with_label(part, table, values)
         return Apply(part.operation, tuple(map(resolve, part.arguments)))
 
@@ -56,7 +56,7 @@ def numbers_of(column: Column) -> Floats:
 
 def _compare_with_label(comparison: Apply, table: Table, values: dict[str, Floats]) -> Node:
     column = next(table[part.name] for part in comparison.arguments if isinstance(part, Name))
-    label = next(part.text for part in comparison.arguments if isinstance(part, Label))
+    label = next(part.text for part in comparison.arguments if isinstance(part, StringLiteral))
     if column.kind == "category":
         if comparison.operation not in ("==", "!="):
             raise Refusal(f"The category {quoted(column.name)} can only be compared with == or !=.")
@@ -64,7 +64,9 @@ def _compare_with_label(comparison: Apply, table: Table, values: dict[str, Float
     else:
         values[column.name] = column.values
         value = _day_of(label, column)
-    sides = (Number(float(value)) if isinstance(part, Label) else part for part in comparison.arguments)
+    sides = (
+        Number(float(value)) if isinstance(part, StringLiteral) else part for part in comparison.arguments
+    )
     return Apply(comparison.operation, tuple(sides))
 
 

@@ -1,6 +1,6 @@
 """Rename and merge the labels of a category, in its column and in text that mentions them."""
 
-from engine.formula.tokens import Token, tokenize
+from engine.formula.tokens import Lexeme, tokenize
 from engine.problems import Refusal
 from engine.table.logical import in_capitals
 from engine.table.steps import Relabel
@@ -34,7 +34,7 @@ def relabelled_in(text: str, step: Relabel) -> str:
     return text
 
 
-def _compared_label(column: str, left: Token, sign: Token, right: Token) -> Token | None:
+def _compared_label(column: str, left: Lexeme, sign: Lexeme, right: Lexeme) -> Lexeme | None:
     name, label = (right, left) if left.kind == "label" else (left, right)
     compares = sign.kind == "sign" and sign.text in ("=", "==", "!=")
     named = name.kind in ("name", "column") and name.text == column

@@ -9,7 +9,7 @@ from engine.problems import Refusal
 from engine.report.content import Page
 from engine.simulation.calculator import Calculator
 from engine.simulation.calculator_page import calculator_page
-from engine.simulation.inputs import Group
+from engine.simulation.inputs import InputGroup
 from gui.controller import Controller
 from gui.tools.dialog import ToolDialog
 
@@ -32,7 +32,7 @@ class CalculatorDialog(ToolDialog):
         main.document_changed.connect(self._follow_document)
         self._follow_document()
 
-    def groups(self) -> Sequence[Group]:
+    def groups(self) -> Sequence[InputGroup]:
         return Calculator(self.settings).groups()
 
     def page_maker(self) -> Callable[[], Page]:

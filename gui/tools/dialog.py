@@ -18,7 +18,7 @@ from engine.document import Analysis, Document, Setting
 from engine.models.spec import Model
 from engine.problems import Refusal
 from engine.report.content import Page
-from engine.simulation.inputs import Group
+from engine.simulation.inputs import InputGroup
 from engine.table.dataset import Dataset
 from engine.table.table import Table
 from gui import theme
@@ -68,7 +68,7 @@ class ToolDialog(QDialog):
         assert self.controller.document is not None
         return self.controller.document.analysis.settings
 
-    def groups(self) -> Sequence[Group]:
+    def groups(self) -> Sequence[InputGroup]:
         raise NotImplementedError
 
     def page_maker(self) -> Callable[[], Page]:

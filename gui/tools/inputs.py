@@ -8,7 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.report.content import Choice
-from engine.simulation.inputs import Group
+from engine.simulation.inputs import InputGroup
 from gui import theme
 from gui.controls import ChoiceBox, OpenChoiceBox
 from gui.panels.model.form import FormRows
@@ -22,20 +22,20 @@ class InputsForm(QWidget):
         super().__init__()
         self._rows = FormRows(self)
         self._rows.setContentsMargins(theme.SPACING, 0, theme.SPACING, theme.SPACING)
-        self._listed: list[str] = []  # the title or key of each row
+        self._listed: list[str] = []  # the key of each row
         self._boxes: dict[str, ChoiceBox] = {}
 
-    def show_groups(self, groups: Sequence[Group]) -> None:
-        wanted = [name for group in groups for name in (group.title, *(each.key for each in group.inputs))]
+    def show_groups(self, groups: Sequence[InputGroup]) -> None:
+        wanted = [name for group in groups for name in (group.key, *(each.key for each in group.inputs))]
         # Rows that stay are left in place, so that they keep the focus.
         for name in [name for name in self._listed if name not in wanted]:
             self._remove(name)
         for group in groups:
-            if group.title not in self._listed:
+            if group.key not in self._listed:
                 heading = Label(group.title, bold=True)
                 heading.setContentsMargins(0, theme.SPACING, 0, 0)
                 self._rows.addRow(heading)
-                self._listed.append(group.title)
+                self._listed.append(group.key)
             for each in group.inputs:
                 box = self._boxes.get(each.key)
                 if box is None:

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engine.report.content import Page
-from engine.simulation.inputs import Group
+from engine.simulation.inputs import InputGroup
 from engine.simulation.repeats import REPEATS
 from engine.simulation.simulator import Simulator
 from engine.simulation.simulator_pages import repeats_page, sample_page
@@ -39,7 +39,7 @@ class SimulatorDialog(ToolDialog):
             "Open the sample", "table-arrow-right", "Open these data in place of the present ones", self._open
         )
 
-    def groups(self) -> Sequence[Group]:
+    def groups(self) -> Sequence[InputGroup]:
         return Simulator(self.settings).groups(self._repeating)
 
     def page_maker(self) -> Callable[[], Page]:

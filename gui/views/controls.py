@@ -1,7 +1,7 @@
 """The strip above a page: the switch between sub-views, and the page's own controls."""
 
-from collections.abc import Sequence
-from typing import cast
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, TypeVar, cast
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
@@ -13,53 +13,97 @@ from gui.views.flow import Flow
 from gui.widgets import Label, literal, tooltip
 
 SimpleControl = Choice | Toggle | Entry
+C = TypeVar("C", bound=SimpleControl)
 Views = tuple[tuple[str, str], ...]  # ids and titles
 WIDEST_CHOICE = 24  # characters
 
 
-class ControlView(QWidget):
-    def __init__(self, controller: Controller, control: SimpleControl) -> None:
+class ControlView(QWidget, Generic[C]):
+    """A control in the strip, which stores what the user chooses under its key."""
+
+    control: C
+    field: QWidget
+
+    def __init__(self, controller: Controller, *parts: QWidget) -> None:
         super().__init__()
-        self._controller, self.control = controller, control
-        self._label = Label(muted=True)
-        self.field: ChoiceBox | QCheckBox | TextBox
+        self._controller = controller
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        if isinstance(control, Toggle):
-            self.field = QCheckBox()
-            self.field.clicked.connect(self._store)
-        else:
-            self.field = ChoiceBox() if isinstance(control, Choice) else TextBox()
-            (self.field.chosen if isinstance(self.field, ChoiceBox) else self.field.entered).connect(
-                self._store
-            )
-            layout.addWidget(self._label)
-        layout.addWidget(self.field)
+        for part in parts:
+            layout.addWidget(part)
 
-    def show_control(self, control: SimpleControl) -> None:
-        self.control, field = control, self.field
-        self._label.setText(control.label)
+    def show_control(self, control: C) -> None:
+        self.control = control
         self.setToolTip(tooltip(control.tooltip))
-        field.setAccessibleName(control.label)
-        if isinstance(control, Toggle) and isinstance(field, QCheckBox):
-            field.setText(literal(control.label))
-            field.setChecked(control.value)
-        elif isinstance(control, Choice) and isinstance(field, ChoiceBox):
-            field.show_options(control.options, control.value)
-            longest = max((text for _, text in control.options), key=len, default="")[:WIDEST_CHOICE]
-            field.setFixedWidth(field.fontMetrics().horizontalAdvance(longest) + 44)
-        elif isinstance(control, Entry) and isinstance(field, TextBox):
-            field.setPlaceholderText(control.placeholder)
-            field.setFixedWidth(
-                min(max(field.fontMetrics().horizontalAdvance(control.placeholder) + 24, 90), 260)
-            )
-            if not (field.hasFocus() and field.isModified()):  # a late reply must not undo the typing
-                field.show_text(control.value)
+        self.field.setAccessibleName(control.label)
 
-    def _store(self, value: Setting) -> None:
-        if isinstance(self.field, TextBox):
-            self.field.setModified(False)
+    def store(self, value: Setting) -> None:
         self._controller.set_setting(f"Change {self.control.label}", self.control.key, value)
+
+
+class ToggleView(ControlView[Toggle]):
+    field: QCheckBox
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, field := QCheckBox())
+        self.field = field
+        field.clicked.connect(self._toggle)
+
+    def show_control(self, control: Toggle) -> None:
+        super().show_control(control)
+        self.field.setText(literal(control.label))
+        self.field.setChecked(control.value)
+
+    def _toggle(self) -> None:
+        self.store(self.field.isChecked())
+
+
+class ChoiceView(ControlView[Choice]):
+    field: ChoiceBox
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, label := Label(muted=True), field := ChoiceBox())
+        self._label, self.field = label, field
+        field.chosen.connect(self.store)
+
+    def show_control(self, control: Choice) -> None:
+        super().show_control(control)
+        self._label.setText(control.label)
+        self.field.show_options(control.options, control.value)
+        longest = max((text for _, text in control.options), key=len, default="")[:WIDEST_CHOICE]
+        self.field.setFixedWidth(self.field.fontMetrics().horizontalAdvance(longest) + 44)
+
+
+class EntryView(ControlView[Entry]):
+    field: TextBox
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, label := Label(muted=True), field := TextBox())
+        self._label, self.field = label, field
+        field.entered.connect(self._enter)
+
+    def show_control(self, control: Entry) -> None:
+        super().show_control(control)
+        self._label.setText(control.label)
+        field = self.field
+        field.setPlaceholderText(control.placeholder)
+        field.setFixedWidth(
+            min(max(field.fontMetrics().horizontalAdvance(control.placeholder) + 24, 90), 260)
+        )
+        if not (field.hasFocus() and field.isModified()):  # a late reply must not undo the typing
+            field.show_text(control.value)
+
+    def _enter(self, text: str) -> None:
+        self.field.setModified(False)
+        self.store(text)
+
+
+# `NewRows` is too large for the strip, and has its own editor below it.
+CONTROL_VIEWS: dict[type, Callable[[Controller], ControlView[Any]]] = {
+    Toggle: ToggleView,
+    Choice: ChoiceView,
+    Entry: EntryView,
+}
 
 
 class ControlStrip(Flow):
@@ -67,14 +111,16 @@ class ControlStrip(Flow):
         super().__init__(16, 6)
         self._controller = controller
         self._switches: dict[Views, Segments] = {}
-        self.views: dict[tuple[type, str], ControlView] = {}
+        self.views: dict[tuple[type, str], ControlView[Any]] = {}
 
     def show_controls(self, views: Views, view: str, controls: Sequence[SimpleControl]) -> None:
         widgets: list[QWidget] = [self._switch(views, view)] if len(views) > 1 else []
         for control in controls:
+            if type(control) not in CONTROL_VIEWS:
+                raise TypeError(f"The control {type(control).__name__} has no widget.")
             key = type(control), control.key
             if key not in self.views:
-                self.views[key] = ControlView(self._controller, control)
+                self.views[key] = CONTROL_VIEWS[type(control)](self._controller)
             self.views[key].show_control(control)
             widgets.append(self.views[key])
         self.arrange(widgets)

@@ -66,6 +66,7 @@ class BlockGroup(QWidget):
         self.kind, self._make = kind, make
         self.pool: list[Any] = []
         self.views: list[Any] = []
+        self._index_of: dict[str, int] = {}  # in the pool, by a block's id
         self.lines = 0
         self._placed = 0, 0
         self._grid = QGridLayout(self)
@@ -73,8 +74,15 @@ class BlockGroup(QWidget):
         self._grid.setSpacing(GAP)
 
     def show_blocks(self, blocks: Sequence[Part]) -> None:
+        """A block returns to the widget that last showed its id, which has its zoom or scroll position."""
         self.pool += [self._make() for _ in blocks[len(self.pool) :]]
-        self.views = self.pool[: len(blocks)]
+        ids = [block.figure.id if isinstance(block, Card) else block.id for block in blocks]
+        free = dict(enumerate(self.pool))
+        known = [free.pop(self._index_of.get(each, -1), None) for each in ids]
+        views = [view or free.pop(min(free)) for view in known]
+        self._index_of |= {each: self.pool.index(view) for each, view in zip(ids, views, strict=True)}
+        if views != self.views:
+            self.views, self._placed = views, (0, 0)
         for view, block in zip(self.views, blocks, strict=True):
             view.show_block(block)
 
@@ -119,8 +127,8 @@ class BlockGroup(QWidget):
         self._placed, self.lines = (count, columns), ceil(count / columns)
         for view in self.pool:
             self._grid.removeWidget(view)
-        for view in self.pool[count:]:
-            view.hide()
+            if view not in self.views:
+                view.hide()
         for index, view in enumerate(self.views):
             line, column = divmod(index, columns)
             span = columns if self.kind is FIGURES and index == count - 1 and column == 0 else 1

@@ -29,7 +29,7 @@ def run() -> Iterator[Result]:
     x[0], y[0] = OUTLIER
     ours, peers = _time_ours(application, x, y), _time_peer(x, y)
     for job, mine, peer in zip(("first picture", "pan or zoom frame"), ours, peers, strict=True):
-        yield Result(f"PlacedPoints of {ROWS:,} points: {job}", mine, "pyqtgraph scatter", peer, 10)
+        yield Result(f"Scatter of {ROWS:,} points: {job}", mine, "pyqtgraph scatter", peer, 10)
 
 
 def _put_on_screen(plot):

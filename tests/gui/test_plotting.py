@@ -198,3 +198,15 @@ def test_every_layer_has_a_painter_and_an_unknown_one_is_an_error():
     assert set(PAINTERS) == set(get_args(c.Layer))
     with pytest.raises(TypeError, match="has no painter"):
         Drawing(replace(scatter([1], [1]), layers=(object(),)))
+
+
+def test_a_figure_keeps_its_zoom_when_the_one_before_it_goes(stage):
+    plot = stage.workspace.figures[1].plot
+    stage.qtbot.keyClick(plot, Qt.Key.Key_Plus)
+    figure, zoomed = plot.drawing.figure, plot.spans
+    stage.make_page = lambda _: c.Page((replace(figure),))
+    stage.controller.exclude(np.array([1]))
+    stage.settle()
+    (view,) = stage.workspace.figures
+    assert view.isVisible() and view.plot.navigator.zoomed
+    np.testing.assert_allclose(view.plot.spans, zoomed)

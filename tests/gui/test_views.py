@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QPushButton
 from engine.examples import EXAMPLES
 from engine.problems import Refusal, Remedy
 from engine.report import content as c
+from gui.views.controls import CONTROL_VIEWS
 from gui.views.gallery import CardView
 from gui.views.page import PRESENTERS
 from tests.gui import sample_pages as sample
@@ -252,3 +253,9 @@ def test_every_block_has_a_widget_and_an_unknown_one_is_an_error(stage):
     assert set(PRESENTERS) == set(get_args(c.Block))
     with pytest.raises(TypeError, match="has no widget"):
         stage.workspace.blocks.show_blocks([object()], stage.workspace.size())
+
+
+def test_every_control_has_a_widget_and_an_unknown_one_is_an_error(stage):
+    assert {*CONTROL_VIEWS, c.NewRows} == set(get_args(c.Control))
+    with pytest.raises(TypeError, match="has no widget"):
+        stage.workspace.controls.show_controls((), "fit", [object()])

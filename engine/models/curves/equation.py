@@ -13,7 +13,7 @@ from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_equation
 from engine.formula.program import Program
 from engine.formula.tokens import tokenize
-from engine.formula.tree import Apply, Label, Name, Node, names_in, walk
+from engine.formula.tree import Apply, Name, Node, StringLiteral, names_in, walk
 from engine.models.curves.function import CurveFunction, Evaluator, Inputs
 from engine.models.curves.scales import WAVES
 from engine.problems import Refusal
@@ -33,7 +33,7 @@ class Equation:
 
     @cached_property
     def has_labels(self) -> bool:
-        return any(isinstance(part, Label) for part in walk(self.right))
+        return any(isinstance(part, StringLiteral) for part in walk(self.right))
 
 
 def read_equation(text: str, table: Table) -> Equation:

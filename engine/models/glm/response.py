@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_formula
 from engine.formula.terms import expand_terms, write_formula
-from engine.formula.tree import Label, Name, Number, apply
+from engine.formula.tree import Name, Number, StringLiteral, apply
 from engine.models.design.design import term_sample
 from engine.models.families import FAMILY_BY_NAME, Family
 from engine.models.glm.spec import GeneralizedModel
@@ -53,7 +53,7 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
 
 def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, response: Name) -> Sample:
     # Any label will do to find the rows; the event is one of the labels left in them.
-    sample = term_sample(table, model, keep, apply("==", response, Label("")), [model.weights])
+    sample = term_sample(table, model, keep, apply("==", response, StringLiteral("")), [model.weights])
     outcome = as_category(sample.table[response.name])
     if len(outcome.levels) != 2:
         raise Refusal(
@@ -62,7 +62,7 @@ def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, re
         )
     event = model.event if model.event in outcome.levels else outcome.levels[1]
     happened = (outcome.values == outcome.levels.index(event)).astype(float)
-    return replace(sample, y=happened, response=Response(apply("==", response, Label(str(event)))))
+    return replace(sample, y=happened, response=Response(apply("==", response, StringLiteral(str(event)))))
 
 
 def _recodings(model: GeneralizedModel, sample: Sample, family: Family) -> list[Remedy]:

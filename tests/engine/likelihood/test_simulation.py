@@ -119,7 +119,7 @@ def test_noise_has_the_standard_deviation_that_was_asked_for(noise):
 
 
 def test_separated_repeats_are_counted_and_left_out():
-    page = repeats_page(Simulator({"truth": "Yes or no (logistic)", "n": "8"}))
+    page = repeats_page(Simulator({"truth": "logistic", "n": "8"}))
     assert "found no maximum" in page.notices[0].message
 
 
@@ -127,10 +127,10 @@ def test_separated_repeats_are_counted_and_left_out():
     ("settings", "words"),
     [
         ({"n": "2"}, "whole number from 3"),
-        ({"Straight line.x to": "-1"}, "above 0"),
-        ({"truth": "Your own equation", "equation": "a*log(x)"}, "undefined or too large at x = 0"),
-        ({"truth": "Your own equation", "equation": "a +"}, "missing"),
-        ({"truth": "Your own equation", "equation": "y = a*x"}, "without y"),
+        ({"line.x-to": "-1"}, "above 0"),
+        ({"truth": "own", "equation": "a*log(x)"}, "undefined or too large at x = 0"),
+        ({"truth": "own", "equation": "a +"}, "missing"),
+        ({"truth": "own", "equation": "y = a*x"}, "without y"),
     ],
 )
 def test_refusals(settings, words):
