@@ -12,6 +12,7 @@ from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
 from engine.models.registry import kind_of
 from engine.models.spec import Model
+from engine.numerics.roots import find_root
 from engine.table.table import Table
 
 _NO_TEST = {
@@ -121,11 +122,9 @@ def _on_boundary(test: RatioTest, level: float) -> RatioTest:
         fewer = chi_squared_p(statistic, test.df - 1) if test.df > 1 else float(statistic <= 0)
         return (fewer + chi_squared_p(statistic, test.df)) / 2
 
-    low, high = 0.0, test.critical
-    for _ in range(50):
-        middle = (low + high) / 2
-        low, high = (middle, high) if tail(middle) > 1 - level else (low, middle)
-    return RatioTest(test.statistic, test.df, tail(test.statistic), high)
+    alpha = 1 - level
+    critical = find_root(lambda at: tail(at) - alpha, 0.0, test.critical)
+    return RatioTest(test.statistic, test.df, tail(test.statistic), critical)
 
 
 def akaike_weights(aicc: Floats) -> Floats:

@@ -50,6 +50,8 @@ class Family:
     # The log-density of y, given the precision, when the mean is y itself. None for a quasi family.
     saturated: Callable[[Floats, Any], Any] | None
     cdf: Callable[[Floats, Floats, Floats], Floats] | None  # of y, mu and the precision
+    # A random y for each mu and precision. None for a quasi family.
+    draw: Callable[[np.random.Generator, Floats, Floats], Floats] | None
     # The maximum-likelihood dispersion, from the deviance, the number of rows and their weights.
     likeliest_dispersion: Callable[[float, int, Floats | None], float] = lambda deviance, n, _: deviance / n
     fixed_dispersion: bool = False
@@ -124,6 +126,7 @@ GAUSSIAN = Family(
     unit_deviance=lambda y, mu: (y - mu) ** 2,
     saturated=lambda y, precision: 0.5 * np.log(precision / (2 * np.pi)),
     cdf=lambda y, mu, precision: _ndtr((y - mu) * np.sqrt(precision)),
+    draw=lambda random, mu, precision: random.normal(mu, precision**-0.5),
     normal=True,
 )
 BINOMIAL = Family(
@@ -137,6 +140,7 @@ BINOMIAL = Family(
     unit_deviance=lambda y, mu: 2 * (relative_entropy(y, mu) + relative_entropy(1 - y, 1 - mu)),
     saturated=_binomial_saturated,
     cdf=_binomial_cdf,
+    draw=lambda random, mu, trials: random.binomial(np.rint(trials).astype(np.int64), mu) / trials,
     fixed_dispersion=True,
     discrete=True,
 )
@@ -151,6 +155,7 @@ POISSON = Family(
     unit_deviance=lambda y, mu: 2 * (relative_entropy(y, mu) - (y - mu)),
     saturated=lambda y, weight: weight * (relative_entropy(y, 1.0) - y - _gammaln(y + 1)),
     cdf=lambda y, mu, weight: _gammaincc(y + 1, mu),
+    draw=lambda random, mu, weight: 1.0 * random.poisson(mu),
     fixed_dispersion=True,
     discrete=True,
 )
@@ -165,6 +170,7 @@ GAMMA = Family(
     unit_deviance=_gamma_deviance,
     saturated=lambda y, shape: stirling_remainder(shape) - np.log(y),
     cdf=lambda y, mu, shape: _gammainc(shape, y * shape / mu),
+    draw=lambda random, mu, shape: random.gamma(shape, mu / shape),
     likeliest_dispersion=_gamma_dispersion,
 )
 INVERSE_GAUSSIAN = Family(
@@ -178,6 +184,7 @@ INVERSE_GAUSSIAN = Family(
     unit_deviance=lambda y, mu: (y / mu - 1) ** 2 / y,
     saturated=lambda y, precision: 0.5 * np.log(precision / (2 * np.pi)) - 1.5 * np.log(y),
     cdf=_inverse_gaussian_cdf,
+    draw=lambda random, mu, precision: random.wald(mu, precision),
 )
 
 
@@ -201,12 +208,15 @@ def negative_binomial(theta: float) -> Family:
         ),
         saturated=saturated,
         cdf=lambda y, mu, weight: _betainc(theta, y + 1, theta / (theta + mu)),
+        draw=lambda random, mu, weight: 1.0 * random.poisson(random.gamma(theta, mu / theta)),
     )
 
 
 def _quasi(family: Family, title: str) -> Family:
     name = f"quasi{family.name}"
-    return replace(family, name=name, title=title, saturated=None, cdf=None, fixed_dispersion=False)
+    return replace(
+        family, name=name, title=title, saturated=None, cdf=None, draw=None, fixed_dispersion=False
+    )
 
 
 FAMILIES = (

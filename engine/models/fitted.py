@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -83,6 +83,7 @@ class Likelihood:
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
+    criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
     null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
 
 

@@ -10,7 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
-from engine.arrays import Mask
+import numpy as np
+
+from engine.arrays import Floats, Mask
 from engine.models.families import Nesting
 from engine.models.fitted import Fit
 from engine.models.spec import Model
@@ -54,6 +56,15 @@ def profile_if_small(fit: Fit) -> str:
     return "profile" if small else "wald"
 
 
+def draw_about_mean(fit: Fit, random: np.random.Generator) -> Floats | None:
+    mean, sample = fit.mean, fit.sample
+    if mean is None or mean.family.draw is None:
+        return None
+    weights = np.ones(sample.n) if sample.weights is None else sample.weights
+    trials = sample.response.trials(sample.table)
+    return mean.family.draw(random, mean.fitted, weights / mean.dispersion if trials is None else trials)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelKind(Generic[M, F]):
     # Fitting, and changes of kind
@@ -66,6 +77,7 @@ class ModelKind(Generic[M, F]):
     nesting: Callable[[F, Fit], Nesting] = lambda full, reduced: "unknown"
     null_model: Callable[[F], Model | None] = lambda fit: None
     special_cases: Callable[[F], Mapping[str, SpecialCase]] = lambda fit: {}  # by id
+    simulate: Callable[[F, np.random.Generator], Floats | None] = draw_about_mean
     f_test: Callable[[F], FTestKind] = lambda fit: "none"
     default_intervals: Callable[[F], str] = profile_if_small
     tests_zero: bool = True  # whether zero is a hypothesis for the parameters

@@ -10,6 +10,8 @@ from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
+from engine.formula.terms import expand_terms, write_formula
+from engine.formula.tree import Name
 from engine.models.options import (
     Option,
     column,
@@ -100,6 +102,10 @@ class Model:
         """The smaller model that this text stands for; None if that is of another kind."""
         return replace(self, formula=text)
 
+    def with_response(self, name: str) -> Self:
+        """With this column as it stands in place of a transformed response."""
+        return replace(self, formula=quote_name(name))
+
     def with_normal_errors(self) -> Self:
         """The same mean by least squares, where the kind has a choice of errors."""
         return self
@@ -151,6 +157,9 @@ class TermModel(Model):
 
     def reduced_to(self, text: str) -> Self | None:
         return replace(self, formula=text) if is_formula(text) else None
+
+    def with_response(self, name: str) -> Self:
+        return replace(self, formula=write_formula(Name(name), expand_terms(parse_formula(self.formula)[1])))
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, formula=f"{self.formula} + {quote_name(name)}")

@@ -16,6 +16,7 @@ from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.starts import find_start
 from engine.models.families import Nesting
 from engine.models.fitted import Fit, Mean, mean_of
+from engine.models.nesting import BEST_FIRST, nesting_at
 from engine.models.spec import Model
 from engine.numerics.least_squares import levenberg_marquardt, result_at
 from engine.numerics.linearized import Linearized
@@ -24,20 +25,12 @@ from engine.numerics.subsample import stratified_rows
 from engine.table.table import Table
 
 _ROWS = 400  # of each group
-_ORDER: tuple[Nesting, ...] = ("regular", "boundary", "irregular", "none")
 
 
 def _tangents(mean: Mean, table: Table, places: Integers) -> Floats:
     """The directions in which a model's fitted values can move."""
     slope = mean.link.slope(mean.predictor[places], mean.fitted[places])
     return mean.surface.gradient(table.take(places)) * slope[:, None]
-
-
-def _spans(basis: Floats, vectors: Floats) -> bool:
-    if not (np.isfinite(basis).all() and np.isfinite(vectors).all()):
-        return False
-    missed = vectors - basis @ np.linalg.lstsq(basis, vectors)[0]
-    return bool((np.linalg.norm(missed, axis=0) <= 1e-5 * np.linalg.norm(vectors, axis=0)).all())
 
 
 @np.errstate(all="ignore")
@@ -54,7 +47,7 @@ def curve_nesting(full: CurveFit, reduced: Fit) -> Nesting:
     places = np.concatenate(members)
     moves = _tangents(smaller, reduced.sample.table, places)
     verdicts = [_judge(full, problem, each, places, moves) for each in _imitations(full, problem)]
-    return min(verdicts, key=_ORDER.index, default="none")
+    return min(verdicts, key=BEST_FIRST.index, default="none")
 
 
 def _imitations(full: CurveFit, problem: CurveProblem) -> list[OptimizeResult[Linearized]]:
@@ -94,13 +87,9 @@ def _judge(
     if known.root.shape[1] < full.estimates.rank or full.estimates.rank <= moves.shape[1]:
         return "irregular"
     jacobian = full.mean_and_jacobian(point.values, full.sample.table.take(places))[1]
-    if not _spans(jacobian @ known.root, moves):
-        return "none"
     room = np.minimum(point.values - problem.lower, problem.upper - point.values) * point.norms
-    # A bound that the smaller model shares is no edge between the two.
-    edges = np.flatnonzero(problem.free & (room <= 1e-9 * np.sqrt(size)))
-    n_edges = sum(not _spans(moves, jacobian[:, [index]]) for index in edges)
-    return _ORDER[min(n_edges, 2)]
+    on_bounds = problem.free & (room <= 1e-9 * np.sqrt(size))
+    return nesting_at(jacobian @ known.root, moves, jacobian[:, on_bounds])
 
 
 def constant(fit: CurveFit) -> Model:

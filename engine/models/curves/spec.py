@@ -7,6 +7,7 @@ from typing import Any, Self
 from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_equation
 from engine.formula.rewriting import respelled
+from engine.formula.spelling import quote_name, spell
 from engine.formula.tree import names_in
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, column, marked, pair_tuple
@@ -59,6 +60,9 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
         if is_formula(text):
             return None
         return replace(self.with_formula(text, names_in(parse_equation(text)[1])), derived=())
+
+    def with_response(self, name: str) -> Self:
+        return replace(self, formula=f"{quote_name(name)} = {spell(parse_equation(self.formula)[1])}")
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, group=self.group or name)

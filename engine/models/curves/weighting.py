@@ -27,6 +27,7 @@ _FOLLOWING_THE_FIT = {
         unit_deviance=lambda y, mu: 2 * (y * _log_ratio(y, mu) - (y - mu)),
         saturated=None,
         cdf=None,
+        draw=lambda random, mu, precision: random.normal(mu, np.sqrt(np.abs(mu) / precision)),
     ),
     "1/y^2": replace(
         GAUSSIAN,
@@ -36,6 +37,7 @@ _FOLLOWING_THE_FIT = {
         unit_deviance=lambda y, mu: 2 * ((y - mu) / mu - _log_ratio(y, mu)),
         saturated=None,
         cdf=None,
+        draw=lambda random, mu, precision: random.normal(mu, np.abs(mu) / np.sqrt(precision)),
     ),
 }
 

@@ -3,6 +3,7 @@
 from engine.models.custom import conversion
 from engine.models.custom.fitting import CustomFit, fit_custom
 from engine.models.custom.nesting import custom_nesting, zeroed_models
+from engine.models.custom.outcomes import draw
 from engine.models.custom.report import views
 from engine.models.custom.spec import CustomModel
 from engine.models.kind import ModelKind, SpecialCase, SummaryParts
@@ -19,6 +20,7 @@ KIND: ModelKind[CustomModel, CustomFit] = ModelKind(
     convert=conversion.convert,
     nesting=custom_nesting,
     special_cases=_special_cases,
+    simulate=draw,
     describe=lambda fit: "Custom log-density, by maximum likelihood",
     summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.nonsmooth)),
     views=views.VIEWS,

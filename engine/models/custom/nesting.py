@@ -1,4 +1,4 @@
-"""Whether one typed likelihood is a special case of another. The check is numerical.
+"""Whether one custom likelihood is a special case of another. The check is numerical.
 
 It is, if the larger gives every row the smaller one's log-density when the parameters that the two share by
 name are equal, and the others are held at zero, one or a bound.
@@ -15,6 +15,7 @@ from engine.models.custom.fitting import CustomFit, fit_custom
 from engine.models.custom.spec import CustomModel
 from engine.models.families import Nesting
 from engine.models.fitted import Fit
+from engine.models.nesting import nesting_at
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 
@@ -58,19 +59,11 @@ def _by_names(full: CustomFit, reduced: CustomFit) -> Nesting:
 
 
 def _judge(larger: Density, values: Floats, smaller: Density, reduced: CustomFit) -> Nesting:
-    free, moving = (density.bounds.lower < density.bounds.upper for density in (larger, smaller))
-    estimated = {name for name, moves in zip(reduced.estimates.names, moving, strict=True) if moves}
-    scores = larger.scores(values)[free]
-    if not estimated <= {name for name, moves in zip(larger.function.parameters, free, strict=True) if moves}:
-        return "unknown"
-    lengths = np.linalg.norm(scores, axis=1, keepdims=True)
-    if not (lengths > 0).all() or not np.isfinite(lengths).all():
-        return "irregular"
-    if np.linalg.svd(scores / lengths, compute_uv=False)[-1] < 1e-8:
-        return "irregular"
-    tested = free & np.array([name not in estimated for name in larger.function.parameters])
-    n_edges = np.count_nonzero(tested & ((values == larger.bounds.lower) | (values == larger.bounds.upper)))
-    return "regular" if not n_edges else "boundary" if n_edges == 1 else "irregular"
+    free, estimated = (density.bounds.lower < density.bounds.upper for density in (larger, smaller))
+    scores, reduced_scores = larger.scores(values), smaller.scores(reduced.estimates.values)[estimated]
+    on_bounds = free & ((values == larger.bounds.lower) | (values == larger.bounds.upper))
+    verdict = nesting_at(scores[free].T, reduced_scores.T, scores[on_bounds].T)
+    return "unknown" if verdict == "none" else verdict
 
 
 def zeroed_models(fit: CustomFit) -> dict[str, CustomModel]:

@@ -117,6 +117,9 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
         title=distribution.words,
         saturated=None,
         cdf=lambda y, mu, precision: distribution.cdf((y - mu) * np.sqrt(precision) * spread, *values),
+        draw=lambda random, mu, precision: (
+            mu + distribution.draw(random, len(mu), *values) / np.sqrt(precision) / spread
+        ),
         normal=False,
         special_cases=tuple(
             (GAUSSIAN.name if name == NORMAL.name else name, how) for name, how in distribution.special_cases
