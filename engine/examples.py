@@ -36,7 +36,7 @@ DISTRIBUTION_EXAMPLE = Example(
 )
 LIKELIHOOD_EXAMPLE = Example(
     "Growing spread",
-    "A typed likelihood, in which the scatter grows with x",
+    "A custom likelihood, in which the scatter grows with x",
     "spread.csv",
     (
         Analysis("Growing spread", CustomModel(formula=GROWING_SPREAD.expression)),

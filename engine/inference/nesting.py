@@ -26,7 +26,7 @@ def unlike_reason(first: Fit, second: Fit) -> str:
     if None in discrete:
         if first.model.kind == second.model.kind:
             return ""
-        return "A typed density that does not add up to 1 is only compared with another typed likelihood."
+        return "A custom density that does not add up to 1 is only compared with another custom likelihood."
     if discrete[0] != discrete[1]:
         return "One likelihood is of counts and the other of measurements, so they cannot be compared."
     if discrete[0] and not same_weights(first, second):

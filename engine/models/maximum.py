@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.design.basis import inverse_root
 from engine.models.fitted import Estimates, Likelihood, Refit, Remark
+from engine.numerics.cholesky import inverse_root
 from engine.problems import Notice
 
 Held = Mapping[int, float]

@@ -182,7 +182,7 @@ def _attempt(
         max(_predicted_reduction(point, values - point.values), 1e-300),
     )
     if point.deviance - trial.deviance < 0.75 * predicted and linear.any() and np.isfinite(trial.deviance):
-        # Solving for the linear parameters anew follows a nonlinear valley, which a straight step leaves.
+        # Solving for the linear parameters anew follows a curved valley, which a straight step leaves.
         correction = least_squares_step(trial, linear)
         saving = _predicted_reduction(trial, correction)
         if saving > 0.1 * predicted and trial.deviance - saving < point.deviance:

@@ -1,4 +1,4 @@
-"""Distribution fits, other errors, typed likelihoods and simulation, beside SciPy and statsmodels."""
+"""Distribution fits, other errors, custom likelihoods and simulation, beside SciPy and statsmodels."""
 
 from functools import partial
 
@@ -60,7 +60,7 @@ def regressions():
     for rows in (1000, n):
         part = {"x": x[0, :rows], "y": spread[:rows]}
         seconds = timed_fit(part, GROWING_SPREAD.expression, log_density=True)[0]
-        yield Result(f"Typed likelihood, 4 parameters, no starts, {rows:,} rows", seconds)
+        yield Result(f"Custom likelihood, 4 parameters, no starts, {rows:,} rows", seconds)
 
 
 def run():

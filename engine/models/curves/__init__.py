@@ -1,1 +1,1 @@
-"""Nonlinear least squares for typed equations, with no start values needed."""
+"""Nonlinear least squares for any equation, with no start values needed."""

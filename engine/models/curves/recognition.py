@@ -1,4 +1,4 @@
-"""Recognise a library curve in a typed equation, whatever its names and however it is arranged.
+"""Recognise a library curve in a custom equation, whatever its names and however it is arranged.
 
 Two expressions are the same curve if they agree at a few arbitrary points under some pairing of their
 parameters. That sees through x*V/(x + K), V/(1 + K/x) and every other spelling, with no rules of algebra.
@@ -26,17 +26,17 @@ _VALUES = np.array([1.137, 0.719, 1.613, 0.467, 1.327, 0.911])
 class Match:
     curve: LibraryCurve
     x: str
-    names: tuple[str, ...]  # the typed name of each of the curve's roles
+    names: tuple[str, ...]  # the user's name for each of the curve's roles
 
     @cached_property
     def convention(self) -> Program | None:
-        return Program([self.typed(self.curve.convention)]) if self.curve.convention else None
+        return Program([self.translate(self.curve.convention)]) if self.curve.convention else None
 
     def role(self, name: str) -> Role:
         return self.curve.roles[self.names.index(name)]
 
-    def typed(self, text: str) -> Node:
-        """One of the record's expressions, in the typed names."""
+    def translate(self, text: str) -> Node:
+        """One of the record's expressions, in the user's names."""
         pairs = zip(("x", *self.curve.names), (self.x, *self.names), strict=True)
         return substitute(parse_expression(text), {theirs: Name(ours) for theirs, ours in pairs})
 
@@ -53,13 +53,13 @@ def recognise(equation: Equation) -> Match | None:
         return None
     orders = np.array(list(permutations(range(len(names)))))
     inputs = {name: _VALUES[orders[:, index], None] for index, name in enumerate(names)}
-    typed = Program([equation.right])({equation.columns[0]: _X, **inputs})[0]
+    actual = Program([equation.right])({equation.columns[0]: _X, **inputs})[0]
     matches = []
     for curve in LIBRARY:
         if len(curve.roles) == len(names):
             expected = _fingerprint(curve)
             defined = np.isfinite(expected)
-            agree = np.isclose(typed[:, defined], expected[defined], rtol=1e-11, atol=0).all(axis=1)
+            agree = np.isclose(actual[:, defined], expected[defined], rtol=1e-11, atol=0).all(axis=1)
             pairings = [tuple(names[index] for index in np.argsort(order)) for order in orders[agree]]
             matches += [Match(curve, equation.columns[0], pairing) for pairing in pairings]
     return max(matches, key=_likeness, default=None)

@@ -31,7 +31,7 @@ class StraightLine:
     y: Floats
     alpha: float
     beta: float
-    values: dict[str, float]  # by the typed names
+    values: dict[str, float]  # by the user's names
 
     @cached_property
     def errors(self) -> tuple[float, float]:

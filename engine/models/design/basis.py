@@ -15,7 +15,7 @@ from engine.arrays import Floats, Integers
 from engine.models.design.block import Block
 from engine.models.design.matrix import Matrix
 from engine.numerics.blocks import sum_blocks
-from engine.numerics.dense import inverse_cholesky
+from engine.numerics.cholesky import inverse_root
 from engine.problems import Refusal
 from engine.progress import checkpoint
 
@@ -120,19 +120,6 @@ def _basis(matrix: Matrix, columns: list[int], mixed: dict[int, Floats]) -> Basi
     number = {column: matrix.width + index for index, column in enumerate(replaced)}
     mixtures = np.array([mixed[column] for column in replaced]).reshape(-1, matrix.width)
     return Basis(matrix, mixtures, np.array([number.get(column, column) for column in columns], np.intp))
-
-
-def inverse_root(gram: Floats) -> Floats | None:
-    """The triangular R with R R' the inverse of `gram`; None unless that is positive definite."""
-    diagonal = gram.diagonal()
-    if not (diagonal > 0).all():
-        return None
-    norms = np.sqrt(diagonal)[:, None]
-    try:
-        root = inverse_cholesky(gram / norms / norms.T) / norms
-    except np.linalg.LinAlgError:
-        return None
-    return root if np.isfinite(root).all() else None
 
 
 def _inverse_factor(gram: Floats, limit: float) -> tuple[Floats, list[int]]:

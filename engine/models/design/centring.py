@@ -16,7 +16,7 @@ from engine.formula.tree import Node
 from engine.models.design.layout import Cell, ColumnLayout
 from engine.models.design.variables import Monomial
 
-GLIMPSE_ROWS = 256
+SAMPLE_ROWS = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +51,17 @@ def centre(layout: ColumnLayout, bases: Mapping[Node, Floats], omitted: Collecti
     return Centring(shifts, to_raw, coarseness)
 
 
-def round_centres(glimpse: Floats) -> tuple[Floats, Floats]:
+def round_centres(sample: Floats) -> tuple[Floats, Floats]:
     """A centre and a spread for each row of values. Centres have few bits, so subtracting them is exact."""
-    middle = glimpse.shape[-1] // 2
-    median = np.partition(glimpse, middle, axis=-1)[..., middle]
-    spread = np.abs(glimpse - median[..., None]).mean(axis=-1)
+    middle = sample.shape[-1] // 2
+    median = np.partition(sample, middle, axis=-1)[..., middle]
+    spread = np.abs(sample - median[..., None]).mean(axis=-1)
     step = np.ldexp(0.125, np.frexp(spread)[1])
     return np.where(spread > 0, np.round(median / step) * step, median), spread
 
 
-def glimpse_of(values: Floats) -> Floats:
-    return values[:: len(values) // GLIMPSE_ROWS | 1]
+def systematic_sample(values: Floats) -> Floats:
+    return values[:: len(values) // SAMPLE_ROWS | 1]
 
 
 def _with_powers(monomial: Monomial, powers: Mapping[Node, int]) -> Monomial:
@@ -71,6 +71,6 @@ def _with_powers(monomial: Monomial, powers: Mapping[Node, int]) -> Monomial:
 def _shifts(bases: Mapping[Node, Floats]) -> tuple[dict[Node, float], dict[Node, float]]:
     if not bases:
         return {}, {}
-    centres, spreads = round_centres(np.array([glimpse_of(values) for values in bases.values()]))
+    centres, spreads = round_centres(np.array([systematic_sample(values) for values in bases.values()]))
     magnification = np.abs(centres) / np.where(spreads > 0, spreads, np.inf)
     return dict(zip(bases, centres, strict=True)), dict(zip(bases, magnification, strict=True))

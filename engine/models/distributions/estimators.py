@@ -18,12 +18,12 @@ from engine.numerics.selection import median
 
 HALF_LOG_TWO_PI = 0.5 * np.log(2 * np.pi)
 _gammaln, _digamma, _zeta = special("gammaln"), special("digamma"), special("zeta")
-Evaluation = tuple[float, Callable[[], Derivatives]]
+_ValueAndDerivatives = tuple[float, Callable[[], Derivatives]]
 
 
 def _evaluation(
     log_likelihood: float, gradient: list[float], hessian: list[list[float]], n: float = 1
-) -> Evaluation:
+) -> _ValueAndDerivatives:
     return n * log_likelihood, lambda: (n * np.array(gradient), n * np.array(hessian))
 
 
@@ -64,7 +64,7 @@ def _mean_and_sd(x: Floats) -> tuple[float, float]:
 def _normal(x: Floats, constant: float) -> Maximum:
     mean, sd = _mean_and_sd(x)
 
-    def objective(point: Floats) -> Evaluation:
+    def objective(point: Floats) -> _ValueAndDerivatives:
         s = np.exp(point[1])
         d = (mean - point[0]) / s
         squares = (sd / s) ** 2 + d * d
@@ -87,7 +87,7 @@ def lognormal(x: Floats) -> Maximum:
 def exponential(x: Floats) -> Maximum:
     mean = float(x.mean())
 
-    def objective(point: Floats) -> Evaluation:
+    def objective(point: Floats) -> _ValueAndDerivatives:
         ratio = mean / np.exp(point[0])
         return _evaluation(-point[0] - ratio, [ratio - 1], [[-ratio]], len(x))
 
@@ -102,7 +102,7 @@ def poisson(x: Floats) -> Maximum:
     else:
         factorials = float(_gammaln(x + 1).mean())
 
-    def objective(point: Floats) -> Evaluation:
+    def objective(point: Floats) -> _ValueAndDerivatives:
         rate = np.exp(point[0])
         return _evaluation(mean * point[0] - rate - factorials, [mean - rate], [[-rate]], len(x))
 
@@ -118,7 +118,7 @@ def gamma(x: Floats) -> Maximum:
 
     gap = float(sum_blocks(gaps, len(x), 8)[0]) / len(x)  # log(mean) - mean(log), with no cancelling
 
-    def objective(point: Floats) -> Evaluation:
+    def objective(point: Floats) -> _ValueAndDerivatives:
         k, s = np.exp(point)
         ratio = mean / (k * s)
         lost = k * (gap + (ratio - 1 - np.log(ratio)))
@@ -141,7 +141,7 @@ def weibull(x: Floats) -> Maximum:
     logs, n = np.log(x), len(x)
     mean, sd = _mean_and_sd(logs)
 
-    def objective(point: Floats) -> Evaluation:
+    def objective(point: Floats) -> _ValueAndDerivatives:
         k = np.exp(point[0])
 
         def moments(rows: slice) -> Floats:

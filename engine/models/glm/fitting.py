@@ -12,7 +12,7 @@ from engine.models.families import TINY
 from engine.models.fitted import Estimates, Likelihood, Mean, Remark
 from engine.models.glm.boundary import near_boundary
 from engine.models.glm.deviance import Deviance, Evaluation
-from engine.models.glm.irls import floored_root, irls
+from engine.models.glm.irls import irls
 from engine.models.glm.refit import ConstrainedRefit
 from engine.models.glm.response import family_and_link, fraction_notices, response_sample, trials_of
 from engine.models.glm.separation import separation_notice
@@ -21,6 +21,7 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.models.glm.starts import starting_points
 from engine.models.linear.fitting import fit_linear
 from engine.numerics.blocks import sum_blocks
+from engine.numerics.cholesky import floored_root
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.table import Table
 from engine.wording import row_listing

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.design.basis import inverse_root
 from engine.models.glm.deviance import Deviance, Evaluation
+from engine.numerics.cholesky import floored_root, inverse_root
 from engine.numerics.result import OptimizeResult
 
 MAX_STEPS = 200
@@ -23,17 +23,6 @@ SETTLED = 1e-6  # nor is a costly pass made to change the information by less th
 
 def stopped_at(point: Evaluation, step: Floats, converged: bool, steps: int) -> OptimizeResult[Evaluation]:
     return OptimizeResult(point.coefficients, -point.deviance / 2, converged, steps, point, "IRLS", step)
-
-
-def floored_root(information: Floats) -> Floats:
-    """The inverse root, taking directions with almost no information to have a little."""
-    root = inverse_root(information)
-    if root is not None:
-        return root
-    information = np.nan_to_num(information, posinf=1e300, neginf=-1e300)  # from a mean at the boundary
-    norms = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-200))[:, None]
-    values, vectors = np.linalg.eigh(information / norms / norms.T)
-    return vectors / np.sqrt(np.maximum(np.abs(values), 1e-14)) / norms
 
 
 @np.errstate(all="ignore")  # a wild step overflows, and is then rejected

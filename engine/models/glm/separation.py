@@ -15,7 +15,7 @@ from engine.wording import count, listing, quoted
 @dataclass(frozen=True, eq=False)
 class Separation:
     rows: Integers  # the places in the sample that are predicted with certainty
-    divergent: dict[int, float]  # by parameter, the sign of its flight; 0 if it can take any value
+    divergent: dict[int, float]  # by parameter, the sign of its infinite estimate; 0 if it can take any value
 
 
 def find_separation(design: Design, objective: Deviance, step: Floats) -> Separation | None:

@@ -9,8 +9,9 @@ from engine.arrays import Floats
 from engine.models.families import Family
 from engine.models.glm.boundary import interior_point
 from engine.models.glm.deviance import Deviance, Evaluation
-from engine.models.glm.irls import floored_root, irls
+from engine.models.glm.irls import irls
 from engine.models.links import Link
+from engine.numerics.cholesky import floored_root
 from engine.problems import Refusal
 
 # With many rows, Newton's first steps are taken on a sample of about this many.

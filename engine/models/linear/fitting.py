@@ -10,7 +10,7 @@ from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_formula
 from engine.formula.terms import expand_terms
 from engine.formula.tree import Name
-from engine.models.design.centring import glimpse_of, round_centres
+from engine.models.design.centring import round_centres, systematic_sample
 from engine.models.design.design import Design, TermFit, offset_values, pose, term_sample
 from engine.models.families import GAUSSIAN, normal_log_likelihood
 from engine.models.fitted import Estimates, Likelihood, Mean, Refit, constrain
@@ -40,7 +40,7 @@ def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> Term
     offset, weights = offset_values(model, sample), sample.weights
     target = sample.y if offset is None else sample.y - offset
     intercept = expand_terms(right_side).intercept
-    level = float(round_centres(glimpse_of(target))[0]) if intercept else 0.0
+    level = float(round_centres(systematic_sample(target))[0]) if intercept else 0.0
     centred_target = target - level
     design = pose(model, sample, offset, weights, centred_target)
 

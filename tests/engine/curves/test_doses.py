@@ -96,7 +96,7 @@ def test_an_effective_dose_has_limits_though_the_asymmetry_has_none():
     curve = BY_TITLE["Dose-response, 5PL"]
     y = noisy(95 - 90 / (1 + 10 ** (0.8 * (-7 - LOGS))), 8, seed=2)
     fit = fitted(table_of(x=10**LOGS, y=y), f"y = {curve.expression}")
-    quantity = DerivedQuantity(fit, fit.match.typed(dict(curve.derived)["EC10"]), 0)
+    quantity = DerivedQuantity(fit, fit.match.translate(dict(curve.derived)["EC10"]), 0)
     lower, upper = profile_interval(quantity.as_estimate(), 5, 2.0)
     assert 0 < lower < quantity.value < upper < 1e-7
 

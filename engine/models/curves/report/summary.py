@@ -56,7 +56,7 @@ def _explanations(fit: CurveFit) -> list[Block]:
 
 def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     quantities: dict[str, Node] = (
-        {name: fit.match.typed(text) for name, text in fit.match.curve.derived} if fit.match else {}
+        {name: fit.match.translate(text) for name, text in fit.match.curve.derived} if fit.match else {}
     )
     problems: list[Block] = []
     levels = fit.layout.levels if fit.layout.group else ()
