@@ -12,7 +12,9 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 def fixed(value: float, decimals: int, grouped: bool = False) -> str:
     """To so many decimal places, perhaps with commas between the thousands."""
-    return f"{value:{',' * grouped}.{max(decimals, 0)}f}" if math.isfinite(value) else number(value)
+    if not math.isfinite(value):
+        return number(value)
+    return f"{value:{',' if grouped else ''}.{max(decimals, 0)}f}"
 
 
 def scientific(value: float, digits: int) -> str:
