@@ -1,7 +1,9 @@
 """Read the sheets of an xlsx, xlsm, xlsb, xls or ods file into grids."""
 
 import datetime
+import struct
 import threading
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -23,6 +25,8 @@ from python_calamine import (
 
 from engine.problems import Refusal
 from engine.progress import checkpoint
+from engine.table.importing import sparse_excel, sparse_ods
+from engine.table.importing.compaction import Compactor, with_parts
 from engine.table.importing.grid import Cell, Grid, join
 from engine.table.importing.tabulate import Tabulated, tabulate
 from engine.table.source import ImportOptions, Note, find_sheet
@@ -32,10 +36,20 @@ T = TypeVar("T")
 
 ZIP, COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 MAX_UNPACKED_BYTES = 2**31
-MAX_SHEET_CELLS = 100_000_000  # from the first to the last filled cell; calamine's own limit
+MAX_SHEET_CELLS = 100_000_000  # between the first and the last filled cell; calamine's own limit
 PIECE_CELLS = 50_000
 COVER_ROWS = 30
 
+_MALFORMED = (
+    BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    SyntaxError,
+    ValueError,
+)
 _LOCKED = "It is protected by a password. Save a copy without one."
 _DAMAGED = "It is damaged or cut short, or not a spreadsheet."
 
@@ -43,6 +57,8 @@ _DAMAGED = "It is damaged or cut short, or not a spreadsheet."
 class Workbook:
     def __init__(self, file: BinaryIO) -> None:
         _check_container(file)
+        self._compactor = Compactor()
+        file = _compacted(file, self._compactor)
         file.seek(0)
         self._book = _guarded(lambda: CalamineWorkbook.from_filelike(file))
         sheets = [sheet for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
@@ -90,11 +106,17 @@ class Workbook:
         )
 
     def grid(self, name: str, most_rows: int | None = None) -> Grid:
+        if name in self._compactor.scattered:
+            raise _Unreadable(
+                f"The cells of the sheet {quoted(name)} are scattered too widely to be a table."
+            )
         sheet, merges = _guarded(lambda: self._load(name))
         if sheet.start is None or sheet.end is None:
             return join([], 0)
         n_rows = min(sheet.end[0] + 1, sheet.start[0] + (most_rows or sheet.height))
-        return join(_pieces(sheet, merges, n_rows), sheet.height)
+        grid = join(_pieces(sheet, merges, n_rows), sheet.height)
+        file_rows = self._compactor.file_rows.get(name)
+        return grid if file_rows is None else replace(grid, file_rows=file_rows[grid.file_rows])
 
     def _load(self, name: str) -> tuple[CalamineSheet, list[Any]]:
         try:
@@ -144,6 +166,21 @@ def _check_container(file: BinaryIO) -> None:
         raise Refusal("It is a zip archive or a document, not a spreadsheet.")
 
 
+def _compacted(file: BinaryIO, compactor: Compactor) -> BinaryIO:
+    """The workbook, or a copy if it has sparse sheets. An xls sheet, of 65,536 rows by 256, is left."""
+    file.seek(0)
+    if file.read(4) != ZIP:
+        return file
+    try:
+        with ZipFile(file) as archive:
+            reader = sparse_ods if sparse_ods.PART in archive.namelist() else sparse_excel
+            parts = reader.compacted_parts(archive, compactor)
+            return with_parts(archive, parts) if parts else file
+    except _MALFORMED:  # calamine reads the file as it is, or says what is wrong with it
+        compactor.file_rows.clear()
+        return file
+
+
 def _guarded(call: Callable[[], T]) -> T:
     """Run a call of calamine, which cannot be interrupted, so that a cancelled job can walk away from it."""
     outcome: Future[T] = Future()
@@ -164,8 +201,7 @@ def _guarded(call: Callable[[], T]) -> T:
         raise _Unreadable(_LOCKED) from error
     if "limit exceeded" in str(error).lower():
         raise _Unreadable(
-            f"A sheet spans more than {MAX_SHEET_CELLS:,} cells, which is the limit. "
-            "A stray cell far from the table does that: Ctrl+End in the spreadsheet goes to it."
+            f"A sheet spans more than {MAX_SHEET_CELLS:,} cells, which is the limit. Save it as CSV."
         ) from error
     raise _Unreadable(_DAMAGED) from error
 

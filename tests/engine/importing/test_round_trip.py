@@ -98,12 +98,3 @@ def test_a_cover_sheet_is_passed_over(tmp_path, first, expected):
             for place, row in enumerate(rows):
                 sheet.write_row(place, 0, row)
     assert open_dataset(tmp_path / "f.xlsx").source.sheet == expected
-
-
-def test_a_stray_cell_in_the_far_corner_is_refused(tmp_path):
-    with xlsxwriter.Workbook(tmp_path / "f.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write_column(0, 0, ["x", 1, 2])
-        sheet.write("XFD1048576", 1)
-    with pytest.raises(Refusal, match="stray cell"):
-        read_table(tmp_path / "f.xlsx")
