@@ -40,30 +40,48 @@ def match_rows(old: Table, new: Table) -> RowMatch:
     shared = [each.name for each in old.columns if each.name in new and new[each.name].kind == each.kind]
     if not shared or not old.n_rows or not new.n_rows:
         return RowMatch.certain(np.full(old.n_rows, -1))
-    counters = frozenset(name for name in shared if _counter_step(old[name]) == _counter_step(new[name]))
+    with np.errstate(all="ignore"):
+        counters = frozenset(name for name in shared if _may_be_renumbered(old[name], new[name]))
     unmoved = frozenset(name for name in counters if _is_unmoved(old[name], new[name]))
     old_keys, new_keys = (_keys(table, set(shared) - counters, None) for table in (old, new))
-    best = None
-    for ignored in dict.fromkeys([frozenset(), unmoved, counters]):
-        if len(ignored) < len(shared):
-            used = counters - ignored
-            found = _align(_keys(old, used, old_keys), _keys(new, used, new_keys), bool(ignored))
-            best = found if best is None else _better(best, found)
-    assert best is not None
+
+    def aligned(ignored: frozenset[str]) -> RowMatch:
+        used = counters - ignored
+        return _align(_keys(old, used, old_keys), _keys(new, used, new_keys), bool(ignored))
+
+    best = aligned(frozenset())
+    for ignored in dict.fromkeys([unmoved, counters]):
+        if 0 < len(ignored) < len(shared):
+            rival = aligned(ignored)
+            if _score(rival) > _score(best):
+                best = rival
+            elif _score(rival) == _score(best) and ignored == unmoved:  # they may have been renumbered
+                doubtful = best.doubtful | rival.doubtful | (best.moved != rival.moved)
+                best = RowMatch(best.moved, doubtful & (best.moved >= 0))
     return _with_changed_rows(best, old, new, [name for name in shared if name not in counters])
 
 
-def _counter_step(column: Column) -> float:
-    """The step by which most rows count on, as in 1, 2, 3 or S1, S2, S3; NaN if there is none."""
-    head = column.take(slice(SAMPLE_ROWS))
-    steps = np.diff(_numbers_in_labels(head) if column.kind == "category" else head.values).round(9)
-    values, counts = np.unique(steps[np.abs(steps) > 0], return_counts=True)
-    return float(values[counts.argmax()]) if 2 * counts.max(initial=0) >= max(len(steps), 1) else np.nan
+def _may_be_renumbered(old: Column, new: Column) -> bool:
+    """Whether most rows of both count on by one step. A new gap shows that rows keep their numbers."""
+    before, after = _steps(old), _steps(new)
+    first = before[:SAMPLE_ROWS]
+    values, counts = np.unique(first[np.abs(first) > 0], return_counts=True)
+    if not len(values):
+        return False
+    step = values[counts.argmax()]
+    regular = all(2 * np.count_nonzero(steps == step) >= len(steps) for steps in (before, after))
+    return regular and bool(np.count_nonzero(after / step > 1) <= np.count_nonzero(before / step > 1))
 
 
-def _numbers_in_labels(column: Column) -> Floats:
-    found = (_LAST_NUMBER.search(column.text(row)[-40:]) for row in range(len(column.values)))
-    return np.array([float(match[1]) if match else np.nan for match in found])
+def _steps(column: Column) -> Floats:
+    """From each row to the next, as in 1, 2, 3. Of labels such as S1, S2, S3, only the first are read."""
+    checkpoint()
+    numbers = column.values
+    if column.kind == "category":
+        texts = map(column.spell, numbers[:SAMPLE_ROWS])
+        found = (_LAST_NUMBER.search(text[-40:]) for text in texts)
+        numbers = np.array([float(match[1]) if match else np.nan for match in found])
+    return np.diff(numbers).round(9)
 
 
 def _is_unmoved(old: Column, new: Column) -> bool:
@@ -129,16 +147,9 @@ def _chained(moved: Integers) -> Mask:
     return (np.diff(moved) == 1) & (moved[:-1] >= 0)
 
 
-def _better(one: RowMatch, other: RowMatch) -> RowMatch:
-    """The one that keeps more rows, and more neighbours together. In a tie, each casts doubt on the other."""
-    score, rival = (
-        np.count_nonzero(m.moved >= 0) + np.count_nonzero(_chained(m.moved)) for m in (one, other)
-    )
-    if score != rival:
-        return one if score > rival else other
-    return RowMatch(
-        one.moved, (one.doubtful | other.doubtful | (one.moved != other.moved)) & (one.moved >= 0)
-    )
+def _score(match: RowMatch) -> int:
+    """The rows that were placed, and the neighbours that were kept together."""
+    return int(np.count_nonzero(match.moved >= 0) + np.count_nonzero(_chained(match.moved)))
 
 
 def _with_changed_rows(match: RowMatch, old: Table, new: Table, names: list[str]) -> RowMatch:
