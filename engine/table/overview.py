@@ -15,7 +15,7 @@ BINS = 12
 @dataclass(frozen=True)
 class Overview:
     n_missing: int
-    heights: tuple[int, ...]  # of a small histogram; for a category, of its first levels
+    counts: tuple[int, ...]  # of a small histogram; for a category, of its first levels
     description: str
 
 
@@ -34,11 +34,11 @@ def overview(column: Column) -> Overview:
         return Overview(column.n_missing, (), "No values")
     low, high = float(values.min()), float(values.max())
     places = (values / 2 - low / 2) / (high / 2 - low / 2 or 1)  # halves, so that no range overflows
-    heights = np.bincount(np.minimum(places * BINS, BINS - 1).astype(np.intp), minlength=BINS)
+    counts = np.bincount(np.minimum(places * BINS, BINS - 1).astype(np.intp), minlength=BINS)
     spell = column.spell if column.kind == "date" else number
     return Overview(
         column.n_missing,
-        tuple(heights.tolist()),
+        tuple(counts.tolist()),
         f"{column.kind.capitalize()}s from {spell(low)} to {spell(high)}",
     )
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.table.steps import Stack
-from engine.table.table import Table
+from engine.table.table import Table, is_default_name
 
 MOST_OTHER_COLUMNS = 4  # with more, numbered columns are rather the variables of a survey
 SAMPLE_ROWS = 1000
-MOST_SCATTER = 0.1  # the share of the variance that lies between replicates
+MOST_WITHIN_SHARE = 0.1  # of the variance, within rows: an intraclass correlation of 0.9
 
 _WORD = r"y|r|n|rep(?:l|licate|eat)?|trial|run|well|read(?:ing)?|measurement"
 _NUMBERED = re.compile(
@@ -20,7 +20,6 @@ _NUMBERED = re.compile(
     rf"(?P<replicate>(?P<word>(?<![^\W_])(?:{_WORD})[ _.]*)?#?(?<!\d)(?P<number>\d\d?))\)?",
     re.I,
 )
-_UNNAMED = re.compile(r"Column \d+")  # as the importer calls a column without a heading
 
 
 class Replicate(NamedTuple):
@@ -65,9 +64,9 @@ def _replicates(names: Sequence[str]) -> list[Replicate]:
     known = set(names)
     for name, following in zip_longest(names, names[1:], fillvalue=""):
         heading = name.rpartition(" ")[0]
-        if _UNNAMED.fullmatch(name):
+        if is_default_name(name):
             heading = parts[-1].group if parts else ""
-        elif f"{name} 2" in known or _UNNAMED.fullmatch(following):
+        elif f"{name} 2" in known or is_default_name(following):
             heading, counts[name] = name, 0
         elif not name[-1:].isdecimal():
             heading = ""
@@ -80,7 +79,7 @@ def _replicates(names: Sequence[str]) -> list[Replicate]:
 
 
 def _numbered(name: str) -> Replicate:
-    match = None if _UNNAMED.fullmatch(name) else _NUMBERED.fullmatch(name)
+    match = None if is_default_name(name) else _NUMBERED.fullmatch(name)
     if match is None or re.search(r"\d[.,]\d+$", name):  # 0.5 is a dose
         return Replicate(name, "", 0)
     return Replicate(match["group"], match["replicate"], int(match["number"]), bool(match["word"]))
@@ -103,4 +102,6 @@ def _agree(table: Table, names: Sequence[str]) -> bool:
     values = np.array([table[name].values[:SAMPLE_ROWS] for name in names])
     values = values[:, ~np.isnan(values).any(axis=0)]
     with np.errstate(all="ignore"):
-        return values.shape[1] > 2 and bool(values.var(axis=0, ddof=1).mean() < MOST_SCATTER * values.var())
+        return values.shape[1] > 2 and bool(
+            values.var(axis=0, ddof=1).mean() < MOST_WITHIN_SHARE * values.var()
+        )

@@ -26,6 +26,16 @@ MILLISECONDS_PER_DAY = 86_400_000
 _SIGNS_FIRST = {ord(sign): place for place, sign in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$", 1)}
 
 
+def default_name(place: int) -> str:
+    """For a column without a heading, by its place from 1."""
+    return f"Column {place}"
+
+
+def is_default_name(name: str) -> bool:
+    place = name.rpartition(" ")[2]
+    return place.isdecimal() and len(place) < 10 and name == default_name(int(place))
+
+
 def level_order(label: str) -> tuple[str, str]:
     """Sort as R does: signs before digits before letters, and only then by accent and case."""
     letters = label if label.isascii() else unicodedata.normalize("NFKD", label)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.document.project import load_project, save_project
 from engine.models.curves.spec import CurveModel
+from engine.table.importing import paste_dataset
 from engine.table.steps import AddColumn, RenameColumn, SetCells
 from gui.panels.data.column_menu import show_column_menu
 from gui.panels.data.intents import filtered, reread, revise
@@ -89,6 +90,15 @@ def test_a_like_sheet_gets_its_own_copy_of_the_model(user, book):
     assert user.model.formula == "`Rep 1` = a*c"
     go_to(user, "Standards")
     assert user.model.formula == "`Rep 1` = a*BSA"
+
+
+def test_unknowns_and_the_selection_stay_with_their_sheet(user, book):
+    samples = paste_dataset("Rep 1,Sample\n4,A1").table
+    user.controller.edit("Add unknowns", lambda document: document.with_analysis(unknowns=samples))
+    user.controller.select([1, 2])
+    again = go_to(user, "Again")
+    assert (again.analysis.unknowns, len(user.controller.selection)) == (None, 0)
+    assert go_to(user, "Standards").analysis.unknowns is samples
 
 
 def test_one_click_stacks_replicates_and_leaves_no_broken_model(user, book):

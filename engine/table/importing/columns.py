@@ -1,4 +1,4 @@
-"""Decide what each column holds and read it, under one convention for the column."""
+"""Infer each column's kind and parse it, with one decimal mark and date order, decided by vote."""
 
 from __future__ import annotations
 
@@ -12,10 +12,10 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.progress import checkpoint
-from engine.table.importing.dates import Dates, date_form, from_numbers
+from engine.table.importing.dates import DateParser, date_form, from_numbers
 from engine.table.importing.grid import Cells, as_text
 from engine.table.importing.labels import category, missing_labels
-from engine.table.importing.numbers import MARKS, Numerals, number_form
+from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
 from engine.table.importing.words import DATE_NAME, is_missing_value, is_no_value
 from engine.table.source import ImportOptions
@@ -29,7 +29,7 @@ _MISSING_CODE = re.compile(r"-99+(?:\.9+|\.25)?")
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class ColumnReading:
     """A column, with what was decided on the way."""
 
     column: Column
@@ -50,33 +50,33 @@ class Reading:
 
 def read_columns(
     names: Sequence[str], columns: Sequence[Cells], n_rows: int, options: ImportOptions, separator: str | None
-) -> list[Reading]:
+) -> list[ColumnReading]:
     kinds = dict(options.kinds)
-    surveys = [
-        _Survey(name, cells, n_rows, kinds.get(name), options.missing)
+    sniffers = [
+        _ColumnSniffer(name, cells, n_rows, kinds.get(name), options.missing)
         for name, cells in zip(names, columns, strict=True)
     ]
-    marks = {survey.own_mark() for survey in surveys if survey.numeric} - {None}
-    orders = {survey.dates.day_first() for survey in surveys if survey.dated} - {None}
-    context = _Context(
+    marks = {sniffer.own_mark() for sniffer in sniffers if sniffer.numeric} - {None}
+    orders = {sniffer.dates.day_first() for sniffer in sniffers if sniffer.dated} - {None}
+    context = _Conventions(
         options,
         separator,
         marks.pop() if len(marks) == 1 else None,
         orders.pop() if len(orders) == 1 else None,
     )
-    return [survey.read(context) for survey in surveys]
+    return [sniffer.read(context) for sniffer in sniffers]
 
 
 @dataclass(frozen=True)
-class _Context:
+class _Conventions:
     options: ImportOptions
     separator: str | None  # None for a workbook
     mark: str | None  # on which all columns that show theirs agree
     day_first: bool | None
 
 
-class _Survey:
-    """What a column's own cells say, before its neighbours are heard."""
+class _ColumnSniffer:
+    """The evidence of a column's own cells. Where that is ambiguous, the other columns decide."""
 
     def __init__(
         self, name: str, cells: Cells, n_rows: int, kind: Kind | None, missing: Sequence[str]
@@ -87,25 +87,27 @@ class _Survey:
         self.n_stored = (
             0 if cells.numbers is None else n_rows - int(np.count_nonzero(np.isnan(cells.numbers)))
         )
-        hopeless = kind == "category" or (kind is None and not self.n_stored and _plainly_labels(cells.texts))
-        shapes = {} if hopeless else by_shape(cells.texts)
-        self.numerals = Numerals(cells.texts, shapes, self.counts, self.n_stored)
-        self.dates = Dates(cells.texts, shapes, self.counts)
-        n_numbers = self.numerals.count + self.n_stored
+        only_labels = kind == "category" or (
+            kind is None and not self.n_stored and _plainly_labels(cells.texts)
+        )
+        shapes = {} if only_labels else by_shape(cells.texts)
+        self.number_parser = NumberParser(cells.texts, shapes, self.counts, self.n_stored)
+        self.dates = DateParser(cells.texts, shapes, self.counts)
+        n_numbers = self.number_parser.count + self.n_stored
         codes = any(form.like_a_code for form in self.dates.forms) and not DATE_NAME.search(name)
         self.dated = kind == "date" or (
             self.dates.count > n_numbers and (kind is None or self.dates.time_only) and not codes
         )
         self.numeric = not self.dated and 2 * n_numbers >= len(cells.rows)
-        self.hopeless = hopeless
+        self.only_labels = only_labels
 
     def own_mark(self) -> str | None:
-        votes = self.numerals.votes()
+        votes = self.number_parser.votes()
         return max(MARKS, key=lambda mark: votes[mark]) if votes else None
 
-    def read(self, context: _Context) -> Reading:
+    def read(self, context: _Conventions) -> ColumnReading:
         checkpoint()
-        if self.hopeless:
+        if self.only_labels:
             reading = self._as_labels()
         elif self.kind is None and (remark := self._sign_of_codes()):
             reading = self._as_labels(remark)
@@ -113,34 +115,36 @@ class _Survey:
             reading = self._as_dates(context) if self.dated else self._as_numbers(context)
         if self.cells.mark is None:
             return reading
-        contradicted = bool(set(self.numerals.votes()) - {self.cells.mark}) and self.cells.mark in MARKS
+        contradicted = bool(set(self.number_parser.votes()) - {self.cells.mark}) and self.cells.mark in MARKS
         return replace(
             reading, needs_text=reading.column.kind != "number" or contradicted or bool(reading.unit)
         )
 
     def _sign_of_codes(self) -> str | None:
-        forms = self.numerals.forms
+        forms = self.number_parser.forms
         if self.dated or not self.numeric or not forms or not all(form.whole for form in forms):
             return None
-        if self.numerals.zero_padded:
+        if self.number_parser.zero_padded:
             return "zeros"
         return "long" if all(len(form.pattern) > LONGEST_EXACT + 1 for form in forms) else None
 
-    def _as_labels(self, *remarks: str) -> Reading:
+    def _as_labels(self, *remarks: str) -> ColumnReading:
         usual = set() if self.kind == "category" else missing_labels(self.cells.texts)
         column = category(self.name, self.cells, self.n_rows, usual.union(self.missing))
         kept_code = ["NA"] if self.kind is None and "NA" in column.levels[:1000] else []
         words = [level.casefold() for level in column.levels[:1000] if len(level) > 2]
         remarks += ("case",) if len(set(words)) < len(words) <= 100 else ()
-        return Reading(column, remarks=frozenset([*remarks, *kept_code]), missing_texts=tuple(sorted(usual)))
+        return ColumnReading(
+            column, remarks=frozenset([*remarks, *kept_code]), missing_texts=tuple(sorted(usual))
+        )
 
-    def _as_numbers(self, context: _Context) -> Reading:
+    def _as_numbers(self, context: _Conventions) -> ColumnReading:
         mark, doubt = self._mark(context)
-        forms, unit = self.numerals.forms, self.numerals.usual_unit(self.n_stored)
+        forms, unit = self.number_parser.forms, self.number_parser.usual_unit(self.n_stored)
         units = {unit, *(form.unit for form in forms if f"({form.unit})" in self.name and form.unit != "%")}
         if unit and unit not in "%‰" and len({form.unit for form in forms} - {""}) == 1:
             units.add("")
-        parsed = self.numerals.read(mark, units)
+        parsed = self.number_parser.read(mark, units)
         marked = any(sign in form.pattern for form in forms for sign in MARKS)
         plain = not unit and all(
             not form.flag and not form.pattern.replace(mark, "", 1).strip("9") for form in forms
@@ -155,8 +159,8 @@ class _Survey:
             reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
 
-    def _with_flags(self, reading: Reading) -> Reading:
-        if not (flagged := self.numerals.flagged_texts()):
+    def _with_flags(self, reading: ColumnReading) -> ColumnReading:
+        if not (flagged := self.number_parser.flagged_texts()):
             return reading
         rows = self.cells.rows[np.isin(self.cells.codes, flagged)]
         rows = rows[~np.isnan(reading.column.values[rows])]
@@ -165,13 +169,13 @@ class _Survey:
     def _examples(self, rows: Integers) -> tuple[str, ...]:
         return tuple(as_text(self.cells.between(row, row + 1)[0]) for row in rows[:6].tolist())
 
-    def _mark(self, context: _Context) -> tuple[str, str | None]:
+    def _mark(self, context: _Conventions) -> tuple[str, str | None]:
         """The decimal mark, and a cell that it was a guess for, if it was one."""
-        votes, chosen = self.numerals.votes(), context.options.decimal
+        votes, chosen = self.number_parser.votes(), context.options.decimal
         if chosen and (votes[chosen] or not votes):
             return chosen, None
         settled = self.own_mark() or (self.cells.mark if self.cells.mark in MARKS else None) or context.mark
-        doubtful = list(islice(self.numerals.ambiguous_texts(), 1000))
+        doubtful = list(islice(self.number_parser.ambiguous_texts(), 1000))
         if settled or not doubtful:
             return settled or ".", None
         shown = "," if "," in doubtful[0] else "."
@@ -181,14 +185,14 @@ class _Survey:
 
     def _guess_mark(self, shown: str, doubtful: list[str], separator: str | None) -> str:
         other = "," if shown == "." else "."
-        whole = [len(form.pattern) for form in self.numerals.forms if form.whole]
+        whole = [len(form.pattern) for form in self.number_parser.forms if form.whole]
         if any(length > 3 for length in whole):  # whoever groups 1,250 also groups 1500
             return shown
         if max(whole, default=0) > 1 and any(text.endswith("0") for text in doubtful):
             return other  # whoever writes 1.250 for one and a quarter also writes 85.000
         return shown if shown == "." or separator in (";", " ", "") else other
 
-    def _as_dates(self, context: _Context) -> Reading:
+    def _as_dates(self, context: _Conventions) -> ColumnReading:
         dates = self.dates
         if dates.time_only:
             reading = self._finish(replace(self.cells, numbers=None), dates.read(True), "number", ".")
@@ -209,7 +213,7 @@ class _Survey:
         parsed = dates.read(day_first)
         if self.kind == "date":
             parsed = np.where(
-                np.isnan(parsed), from_numbers(self.numerals.read(self.own_mark() or ".", {""})), parsed
+                np.isnan(parsed), from_numbers(self.number_parser.read(self.own_mark() or ".", {""})), parsed
             )
         reading = self._finish(
             replace(self.cells, numbers=None if serials is None else from_numbers(serials)),
@@ -227,7 +231,7 @@ class _Survey:
             reading, day_first=day_first if ordered else None, doubt=doubt, remarks=frozenset(remarks)
         )
 
-    def _finish(self, cells: Cells, parsed: Floats, kind: Kind, mark: str) -> Reading:
+    def _finish(self, cells: Cells, parsed: Floats, kind: Kind, mark: str) -> ColumnReading:
         """The column of these values, unless so many cells are something else that it is one of labels."""
         texts = cells.texts
         stray, excused, spellings = np.isnan(parsed), np.zeros(len(texts), bool), Counter[str]()
@@ -238,7 +242,7 @@ class _Survey:
             else:
                 excused[index] = is_no_value(texts[index])
         # Numbers that pandas parsed are read again if they turn out to be labels, so they need no copy.
-        values = cells.spread(parsed, self.n_rows, in_place=cells.mark is not None)
+        values = cells.per_row(parsed, self.n_rows, in_place=cells.mark is not None)
         lost = np.zeros(self.n_rows, bool)
         lost[cells.rows[stray[cells.codes]]] = True
         n_foreign = int(self.counts[stray & ~excused].sum())
@@ -246,7 +250,7 @@ class _Survey:
             unread = ~np.isnan(self.cells.numbers) & np.isnan(values)  # type: ignore[arg-type]
             lost, n_foreign = lost | unread, n_foreign + int(unread.sum())
         if self.kind is None and lost.any() and self._are_labels(values, n_foreign, stray, kind):
-            mixed = np.count_nonzero(~np.isnan(values)) + self.numerals.count > 0.6 * self.n_rows
+            mixed = np.count_nonzero(~np.isnan(values)) + self.number_parser.count > 0.6 * self.n_rows
             return self._as_labels(*([f"mixed-{kind}"] if mixed else []))
         if (
             self.kind is None
@@ -258,7 +262,7 @@ class _Survey:
         for code in _coded_numbers(self.missing, mark) if kind == "number" else ():
             values[values == code] = np.nan
         rows = np.flatnonzero(lost)
-        return Reading(
+        return ColumnReading(
             Column(self.name, kind, values),
             missing_texts=tuple(spellings),
             stray_rows=rows,

@@ -144,7 +144,7 @@ def date_form(shape: str) -> DateForm | None:
     return None
 
 
-class Dates:
+class DateParser:
     """The texts of a column that are dates or, if more are, times alone."""
 
     def __init__(self, texts: Sequence[str], shapes: Shapes, counts: Integers) -> None:

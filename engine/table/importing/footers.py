@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.table.importing.grid import Cells, Grid, as_text, batches
-from engine.table.importing.numbers import MARKS, Numerals
+from engine.table.importing.cell_types import CellType, type_of
+from engine.table.importing.grid import CellGrid, Cells, as_text, batches
+from engine.table.importing.leading_rows import LeadingRows, Row, is_comment
+from engine.table.importing.numbers import MARKS, NumberParser
 from engine.table.importing.shapes import by_shape
-from engine.table.importing.sorts import Sort, sort_of
-from engine.table.importing.top import Row, Top, is_comment
 from engine.table.importing.words import (
     FOOTNOTE,
     LEGEND,
@@ -29,7 +29,7 @@ CHECKED_COLUMNS = 6
 HAND_SUMMED_ROWS = 10_000  # nobody scrolls further to put sums under a table
 
 
-def footnotes_start(top: Top, start: int, stop: int) -> int:
+def footnotes_start(top: LeadingRows, start: int, stop: int) -> int:
     """The first of the rows at the end that are notes; `stop` if none is."""
     grid, first = top.grid, max(start + 1, stop - LAST_ROWS)
     rows = dict(enumerate(grid.rows(first, stop), first)) if first < stop else {}
@@ -45,26 +45,28 @@ def footnotes_start(top: Top, start: int, stop: int) -> int:
     return min(end, _appendix_start(top, rows, stop), _legend_start(top, rows, stop))
 
 
-def _appendix_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
+def _appendix_start(top: LeadingRows, rows: Mapping[int, Row], stop: int) -> int:
     """Where closing blocks start, each after a blank row, in which words stand among the values."""
     start, labels = stop, Counter(row[top.used[0]] for row in rows.values())
     for index in sorted(rows, reverse=True):
-        fitting, foreign = top.tally([sort_of(cell) for cell in rows[index]])
+        fitting, foreign = top.count_matches([type_of(cell) for cell in rows[index]])
         label = rows[index][top.used[0]]
-        replicate = fitting > 0 and sort_of(label) is Sort.TEXT and labels[label] > 1  # as blanks under doses
+        replicate = (
+            fitting > 0 and type_of(label) is CellType.TEXT and labels[label] > 1
+        )  # as blanks under doses
         if foreign < max(fitting, 1) or replicate or _has_known_label(top, rows[index]):
             break
         start = index if top.after_gap(index) else start
     return start
 
 
-def _legend_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
+def _legend_start(top: LeadingRows, rows: Mapping[int, Row], stop: int) -> int:
     """Where a heading such as "Symbol legend:" stands after a blank row, with no values under it."""
     start = stop
     for index in sorted(rows, reverse=True) if top.value_columns else ():
         cells = [as_text(cell) for cell in rows[index] if cell != ""]
-        fitting, _ = top.tally([sort_of(cell) for cell in rows[index]])
-        numbered = top.used[0] in top.value_columns and len(cells) == 2 and sort_of(cells[1]) is Sort.TEXT
+        fitting, _ = top.count_matches([type_of(cell) for cell in rows[index]])
+        numbered = top.used[0] in top.value_columns and len(cells) == 2 and type_of(cells[1]) is CellType.TEXT
         if fitting > (numbered and len(top.value_columns) > 1):
             break
         if len(cells) == 1 and LEGEND.fullmatch(cells[0]) and top.after_gap(index):
@@ -72,20 +74,20 @@ def _legend_start(top: Top, rows: Mapping[int, Row], stop: int) -> int:
     return start
 
 
-def _holds_no_data(top: Top, row: Row) -> bool:
-    sorts = [sort_of(cell) for cell in row]
+def _holds_no_data(top: LeadingRows, row: Row) -> bool:
+    types = [type_of(cell) for cell in row]
     fill = len(row) - row.count("")
     if not top.value_columns:
         return fill == 1 and len(top.used) > 1
     first = next(as_text(cell) for cell in row if cell != "")
-    fitting, foreign = top.tally(sorts)
-    if FOOTNOTE.match(first) and sort_of(first) is Sort.TEXT and not _has_known_label(top, row):
+    fitting, foreign = top.count_matches(types)
+    if FOOTNOTE.match(first) and type_of(first) is CellType.TEXT and not _has_known_label(top, row):
         return not fitting or (fill <= 2 < len(top.used) - 1) or (foreign >= fitting and fill <= 2)
     all_words = foreign == fill and top.used[0] in top.value_columns
-    return not fitting and Sort.MISSING not in sorts and (all_words or fill <= max(1, len(top.used) // 2))
+    return not fitting and CellType.MISSING not in types and (all_words or fill <= max(1, len(top.used) // 2))
 
 
-def _reads_as_note(top: Top, row: Row, index: int) -> bool:
+def _reads_as_note(top: LeadingRows, row: Row, index: int) -> bool:
     column, text = next((column, as_text(cell)) for column, cell in enumerate(row) if cell != "")
     words = max(
         len(as_text(top.rows[other][column]).split())
@@ -102,14 +104,14 @@ def _reads_as_note(top: Top, row: Row, index: int) -> bool:
     )
 
 
-def _has_known_label(top: Top, row: Row) -> bool:
+def _has_known_label(top: LeadingRows, row: Row) -> bool:
     column = top.used[0]
     labelled = row[column] != "" and column not in top.value_columns and bool(top.value_columns)
     own = next((index for index in top.body if top.rows[index] == row), -1)
     return labelled and top.resembles(row[column], column, own)
 
 
-def interruptions(top: Top, names: Row | None) -> Integers:
+def interruptions(top: LeadingRows, names: Row | None) -> Integers:
     """Comment lines, and repeats of the names such as are left when files are joined."""
     grid, first = top.grid, top.used[0]
     found = np.zeros(grid.n_rows, bool)
@@ -149,7 +151,7 @@ def _rows_of(cells: Cells, text: str) -> list[int]:
     return _rows_where(cells, (text.lower(),), text.__eq__)
 
 
-def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
+def summaries(top: LeadingRows, body: CellGrid) -> tuple[Integers, Integers]:
     """The rows of `body` that sum up others, and those that are called totals but were not shown to be."""
     sums = _Sums(top, body)
     labelled: dict[int, bool] = {}  # whether the label can be nothing but a total
@@ -171,7 +173,7 @@ def summaries(top: Top, body: Grid) -> tuple[Integers, Integers]:
     return np.array(sorted(totals), np.intp), np.array(unproven, np.intp)
 
 
-def _is_below_its_parts(top: Top, body: Grid, row: int, stop: int) -> bool:
+def _is_below_its_parts(top: LeadingRows, body: CellGrid, row: int, stop: int) -> bool:
     """Whether the row cannot be a total of those before `stop`, as when Total is a brand of fuel."""
     cells = body.rows(row, row + 1)[0]
     if any(TOTAL.fullmatch(as_text(cells[column])) for column in top.value_columns):
@@ -179,7 +181,7 @@ def _is_below_its_parts(top: Top, body: Grid, row: int, stop: int) -> bool:
     return _Sums(top, body, len(top.used)).falls_short(row, stop)
 
 
-def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> int:
+def _statistics_start(top: LeadingRows, body: CellGrid, sums: "_Sums", totals: set[int]) -> int:
     """Where closing rows such as Total, Mean and SD start. Max may be a name, so a mean must check out."""
     end, labels = body.n_rows, {}
     while end > max(1, body.n_rows - 12):
@@ -208,7 +210,7 @@ def _statistics_start(top: Top, body: Grid, sums: "_Sums", totals: set[int]) -> 
     return body.n_rows
 
 
-def _is_bare_total(top: Top, body: Grid, sums: "_Sums") -> bool:
+def _is_bare_total(top: LeadingRows, body: CellGrid, sums: "_Sums") -> bool:
     """Whether the last row's numbers are all sums, and it has no label that makes it data."""
     last = body.n_rows - 1
     if last < 3:
@@ -225,8 +227,8 @@ def _is_bare_total(top: Top, body: Grid, sums: "_Sums") -> bool:
 class _Sums:
     """Checks a row against others. The decimal mark is not yet known, so either may bear it out."""
 
-    def __init__(self, top: Top, body: Grid, n_columns: int = CHECKED_COLUMNS) -> None:
-        numeric = [column for column, sort in top.value_columns.items() if sort is Sort.NUMBER]
+    def __init__(self, top: LeadingRows, body: CellGrid, n_columns: int = CHECKED_COLUMNS) -> None:
+        numeric = [column for column, cell_type in top.value_columns.items() if cell_type is CellType.NUMBER]
         self._cells = [body.columns[column] for column in numeric[-n_columns:]]
         self._n_rows = body.n_rows
         self._values: Floats | None = None
@@ -237,10 +239,12 @@ class _Sums:
         if self._values is None:
             self._values = np.empty((self._n_rows, len(self._cells), len(MARKS)))
             for column, cells in enumerate(self._cells):
-                numerals = Numerals(cells.texts, by_shape(cells.texts), np.ones(len(cells.texts), np.intp))
+                numerals = NumberParser(
+                    cells.texts, by_shape(cells.texts), np.ones(len(cells.texts), np.intp)
+                )
                 units = {form.unit for form in numerals.forms}
                 for place, mark in enumerate(MARKS):
-                    self._values[:, column, place] = cells.spread(numerals.read(mark, units), self._n_rows)
+                    self._values[:, column, place] = cells.per_row(numerals.read(mark, units), self._n_rows)
         return self._values
 
     def _agreeing(self, row: int, expected: Floats, tolerance: float) -> tuple[int, int]:

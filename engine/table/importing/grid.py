@@ -1,4 +1,4 @@
-"""The cells of a file before anything is decided about them. Every format is first read into a `Grid`."""
+"""The cells of a file before anything is decided about them. Every format is first read into a `CellGrid`."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ class Cells:
             cells[row - start] = self.texts[code]
         return cells
 
-    def spread(self, values: Floats, n_rows: int, in_place: bool = False) -> Floats:
+    def per_row(self, values: Floats, n_rows: int, in_place: bool = False) -> Floats:
         """A number for each row, given one for each text."""
         numbers = np.full(n_rows, np.nan) if self.numbers is None else self.numbers
         numbers = numbers if in_place else numbers.copy()
@@ -103,7 +103,7 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class CellGrid:
     """Blank rows are never in a grid; they show as gaps in `file_rows`."""
 
     columns: Sequence[Cells]
@@ -116,26 +116,26 @@ class Grid:
         return len(self.file_rows)
 
     @staticmethod
-    def of_rows(rows: Sequence[Sequence[Cell]], ragged: bool) -> Grid:
+    def of_rows(rows: Sequence[Sequence[Cell]], ragged: bool) -> CellGrid:
         check_size(len(rows), max(map(len, rows), default=0))
         lengths = np.array([len(row) if ragged else 0 for row in rows], np.intp)
-        return Grid.of_columns([Cells.of(cells) for cells in zip_longest(*rows, fillvalue="")], lengths)
+        return CellGrid.of_columns([Cells.of(cells) for cells in zip_longest(*rows, fillvalue="")], lengths)
 
     @staticmethod
-    def of_columns(columns: Sequence[Cells], lengths: Integers) -> Grid:
+    def of_columns(columns: Sequence[Cells], lengths: Integers) -> CellGrid:
         filled = np.zeros(len(lengths), bool)
         for cells in columns:
             filled |= cells.filled(len(lengths))
             if filled.all():
                 break
-        return Grid(columns, np.arange(len(lengths)), lengths, len(lengths)).take(filled)
+        return CellGrid(columns, np.arange(len(lengths)), lengths, len(lengths)).take(filled)
 
     def rows(self, start: int, stop: int) -> list[tuple[Cell, ...]]:
         return list(
             zip(*(cells.between(start, min(stop, self.n_rows)) for cells in self.columns), strict=True)
         )
 
-    def take(self, keep: Mask) -> Grid:
+    def take(self, keep: Mask) -> CellGrid:
         if keep.all():
             return self
         first, n_kept = int(keep.argmax()), int(np.count_nonzero(keep))
@@ -150,7 +150,7 @@ class Grid:
             places = held - first if isinstance(rows, slice) else rows.searchsorted(held)
             taken = replace(cells, numbers=numbers, rows=places, codes=cells.codes[stays])
             columns.append(taken.without_unused())
-        return Grid(columns, self.file_rows[rows], self.lengths[rows], self.span)
+        return CellGrid(columns, self.file_rows[rows], self.lengths[rows], self.span)
 
 
 def check_size(n_rows: int, n_columns: int) -> None:
@@ -160,7 +160,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
             raise Refusal(f"It has more than {limit:,} {things}, which is the limit.")
 
 
-def join(pieces: Iterable[Grid], expected_rows: int) -> Grid:
+def join(pieces: Iterable[CellGrid], expected_rows: int) -> CellGrid:
     """Pieces under one another. Each is copied as it comes, so that the numbers are never held twice."""
     builders: list[_ColumnBuilder] = []
     file_rows, lengths = [_NOWHERE], [_NOWHERE]
@@ -174,7 +174,7 @@ def join(pieces: Iterable[Grid], expected_rows: int) -> Grid:
         lengths.append(piece.lengths)
         n_rows, span = n_rows + piece.n_rows, span + piece.span
     columns = [builder.finish(n_rows) for builder in builders]
-    return Grid(columns, np.concatenate(file_rows), np.concatenate(lengths), span)
+    return CellGrid(columns, np.concatenate(file_rows), np.concatenate(lengths), span)
 
 
 class _ColumnBuilder:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from engine.problems import Refusal
+from engine.table.importing.cell_types import VALUE_TYPES, CellType, type_of
 from engine.table.importing.grid import as_text
+from engine.table.importing.leading_rows import LeadingRows, Row, is_comment
 from engine.table.importing.shapes import shape_of
-from engine.table.importing.sorts import VALUES, Sort, sort_of
-from engine.table.importing.top import Row, Top, is_comment
 from engine.table.importing.words import (
     COMMENTED_UNITS,
     CORNER,
@@ -37,7 +37,7 @@ class Header:
     joined: bool = False  # whether the names come from two rows
 
 
-def find_header(top: Top, header_row: int | None) -> Header:
+def find_header(top: LeadingRows, header_row: int | None) -> Header:
     if header_row == 0:
         start = next((index for index in range(len(top.rows)) if top.is_data(index)), 0)
         return Header([""] * len(top.grid.columns), start, None, start)
@@ -70,11 +70,15 @@ def find_header(top: Top, header_row: int | None) -> Header:
     return _with_second_row(top, named, begin, stop)
 
 
-def _over_metadata(top: Top) -> Header | None:
+def _over_metadata(top: LeadingRows) -> Header | None:
     """Statistical offices put rows such as Title, Unit and Next release over series that run by period."""
     keys = [as_text(row[0]) for row in top.rows]
     start = next(
-        (index for index, key in enumerate(keys) if key[:1].isdecimal() or top.sorts[index][0] is Sort.DATE),
+        (
+            index
+            for index, key in enumerate(keys)
+            if key[:1].isdecimal() or top.types[index][0] is CellType.DATE
+        ),
         0,
     )
     if start < FEWEST_METADATA or not all(
@@ -85,52 +89,56 @@ def _over_metadata(top: Top) -> Header | None:
     if top.after_gap(last) or (" " not in keys[last] and top.could_name(last)):
         return None  # a heading such as "Date, Sales"
     titled = (index for index in range(start) if not keys[index] or SERIES_NAME.fullmatch(keys[index]))
-    row = next((index for index in titled if top.fills[index] > bool(keys[index])), None)
+    row = next((index for index in titled if top.n_filled[index] > bool(keys[index])), None)
     if row is None:
         return None
     return Header(["Period", *_names(top.rows[row])[1:]], row, row, start, units=list(range(row + 1, start)))
 
 
-def _largest_section(top: Top) -> tuple[int, int | None]:
+def _largest_section(top: LeadingRows) -> tuple[int, int | None]:
     """A sheet may hold settings or other tables too. Each starts where new names follow on data."""
     starts, seen_data, widest, names = [0], False, 0, set[Row]()
     for index, row in enumerate(top.rows):
-        if top.is_data(index) and not (seen_data and top.fills[index] > 2 * widest and widest <= 2):
+        if top.is_data(index) and not (seen_data and top.n_filled[index] > 2 * widest and widest <= 2):
             seen_data = True
         elif top.is_data(index) or top.could_name(index):
             apart = top.after_gap(index) or (
-                index > 1 and top.after_gap(index - 1) and top.fills[index - 1] == 1
+                index > 1 and top.after_gap(index - 1) and top.n_filled[index - 1] == 1
             )
-            wider = top.fills[index] > widest and not top.is_data(index)
+            wider = top.n_filled[index] > widest and not top.is_data(index)
             leads = any(map(top.is_data, range(index + 1, min(index + 3, len(top.rows)))))
             new = row not in names and not top.has_labels_of_data(index) and not is_comment(row)
-            heads = not top.tally(top.sorts[index])[0] or (apart and _values_are_names(top, index, False))
+            heads = not top.count_matches(top.types[index])[0] or (
+                apart and _values_are_names(top, index, False)
+            )
             if seen_data and (apart or wider) and leads and new and heads:
                 starts.append(index)
                 seen_data, widest = top.is_data(index), 0
             names.add(row)
-        widest = max(widest, top.fills[index])
+        widest = max(widest, top.n_filled[index])
     sections = list(pairwise([*starts, top.grid.n_rows]))
     if len(sections) > 1 and sections[1][1] - sections[1][0] > 3 and _are_settings(top, sections[0][1]):
         del sections[0]
-    begin, stop = max(sections, key=lambda ends: (ends[1] - ends[0]) * max(top.fills[slice(*ends)]))
+    begin, stop = max(sections, key=lambda ends: (ends[1] - ends[0]) * max(top.n_filled[slice(*ends)]))
     return begin, stop if stop < top.grid.n_rows else None
 
 
-def _are_settings(top: Top, stop: int) -> bool:
-    """Whether the first rows are names with a value each: a table has a heading, and one sort of value."""
-    pairs = [index for index in range(stop) if top.fills[index] > 1]
-    if not pairs or any(top.fills[index] > 2 or top.sorts[index][0] is not Sort.TEXT for index in pairs):
+def _are_settings(top: LeadingRows, stop: int) -> bool:
+    """Whether the first rows are names with a value each: a table has a heading, and one type of value."""
+    pairs = [index for index in range(stop) if top.n_filled[index] > 1]
+    if not pairs or any(
+        top.n_filled[index] > 2 or top.types[index][0] is not CellType.TEXT for index in pairs
+    ):
         return False
-    wordy = [top.sorts[index].count(Sort.TEXT) > 1 for index in pairs]
+    wordy = [top.types[index].count(CellType.TEXT) > 1 for index in pairs]
     return not any(wordy[:3]) or sum(wordy) > 1 + len(wordy) / 5
 
 
-def _row_of_names(top: Top, begin: int, start: int) -> int | None:
+def _row_of_names(top: LeadingRows, begin: int, start: int) -> int | None:
     candidates = [index for index in range(begin, start) if top.could_name(index)]
     candidates = candidates[:1] + [index for index in candidates[1:] if not top.has_labels_of_data(index)]
     # Under a full row of words, a row such as "control, 1.5" is data with a word among its numbers.
-    wordy = [index for index in candidates if top.is_wordy(index) and not is_comment(top.rows[index])]
+    wordy = [index for index in candidates if top.is_text_row(index) and not is_comment(top.rows[index])]
     wordy = [index for index in wordy if not _nearly_numbers(top, index)] or wordy
     if wordy and not any(map(top.after_gap, range(wordy[-1] + 1, candidates[-1] + 1))):
         last = wordy[-1]
@@ -153,14 +161,14 @@ def _row_of_names(top: Top, begin: int, start: int) -> int | None:
     return row
 
 
-def _ends_in_units(top: Top, rows: list[int]) -> bool:
+def _ends_in_units(top: LeadingRows, rows: list[int]) -> bool:
     """Over only two columns, any comment of two words would pass for their names."""
     return len(rows) > 1 and len(top.used) > 2 and _are_units(top, rows[-1])
 
 
-def _continues_names(top: Top, row: int, begin: int) -> bool:
+def _continues_names(top: LeadingRows, row: int, begin: int) -> bool:
     """Whether the row holds only units or descriptions for names in the row above."""
-    fuller, valued = top.coverage(row - 1) - top.coverage(row), top.tally(top.sorts[row - 1])[0] > 0
+    fuller, valued = top.coverage(row - 1) - top.coverage(row), top.count_matches(top.types[row - 1])[0] > 0
     # Two cells above two names may be a setting and its value.
     pair = len(top.used) <= 2
     if pair and (valued or SETTING.fullmatch(as_text(top.rows[row - 1][0]))):
@@ -170,18 +178,20 @@ def _continues_names(top: Top, row: int, begin: int) -> bool:
     return fuller >= 0 and not valued and not (pair and (row - 1 > begin or len(top.value_columns) > 1))
 
 
-def _nearly_numbers(top: Top, index: int) -> bool:
+def _nearly_numbers(top: LeadingRows, index: int) -> bool:
     """Whether the row's words in the value columns are such as 1/2 or 3.4M."""
     return all(_NUMERIC_START.match(as_text(top.rows[index][column])) for column in top.value_columns)
 
 
-def _ends_settings(top: Top, row: int, start: int) -> bool:
+def _ends_settings(top: LeadingRows, row: int, start: int) -> bool:
     """Whether settings follow on the row, and then a marker such as [Data] stands over the values."""
-    fills = [top.fills[index] for index in range(row + 1, start) if top.sorts[index][0] is Sort.TEXT]
-    return 0 in top.value_columns and sum(fill > 1 for fill in fills) > 1 and fills[-1] == 1
+    n_filled = [
+        top.n_filled[index] for index in range(row + 1, start) if top.types[index][0] is CellType.TEXT
+    ]
+    return 0 in top.value_columns and sum(fill > 1 for fill in n_filled) > 1 and n_filled[-1] == 1
 
 
-def _are_units(top: Top, index: int) -> bool:
+def _are_units(top: LeadingRows, index: int) -> bool:
     if _are_field_formats(top, index):
         return True
     row, commented = _names(top.rows[index]), is_comment(top.rows[index])
@@ -190,37 +200,37 @@ def _are_units(top: Top, index: int) -> bool:
     units = [text for text in texts if is_unit(text) or (commented and text in COMMENTED_UNITS)]
     only_dashes = (
         all(text in "-–" for text in units)
-        and any(sort is Sort.TEXT for sort in top.sorts[index])
+        and any(cell_type is CellType.TEXT for cell_type in top.types[index])
         and not is_unit(row[0])
     )
     return (
         2 * len(units) >= len(texts)
         and not only_dashes
-        and not top.tally(top.sorts[index])[0]
+        and not top.count_matches(top.types[index])[0]
         and not top.has_labels_of_data(index)
     )
 
 
-def _are_field_formats(top: Top, index: int) -> bool:
+def _are_field_formats(top: LeadingRows, index: int) -> bool:
     """Whether the row is like "5s 15s 20d", and is not the first of several that hold seconds and days."""
     rows = ([as_text(cell) for cell in row if cell != ""] for row in top.rows[index : index + 2])
     formats = [len(row) > 1 and all(map(FIELD_FORMAT.fullmatch, row)) for row in rows]
     return formats == [True, False] and not all(as_text(cell).endswith("s") for cell in top.rows[index])
 
 
-def _is_data_without_values(top: Top, index: int) -> bool:
-    missing = Sort.MISSING in top.sorts[index] and not top.tally(top.sorts[index])[1]
+def _is_data_without_values(top: LeadingRows, index: int) -> bool:
+    missing = CellType.MISSING in top.types[index] and not top.count_matches(top.types[index])[1]
     return not top.is_rule(index) and (missing or top.has_labels_of_data(index))
 
 
-def _values_are_names(top: Top, index: int, alone: bool) -> bool:
+def _values_are_names(top: LeadingRows, index: int, alone: bool) -> bool:
     """Whether a row of numbers names the columns, as years or doses do. `alone`: no other row could."""
     row = top.rows[index]
-    columns = [column for column in top.value_columns if top.sorts[index][column] is Sort.NUMBER]
+    columns = [column for column in top.value_columns if top.types[index][column] is CellType.NUMBER]
     below = [other for other in top.body if other > index]
     if top.has_labels_of_data(index):
         return False
-    if alone and top.tally(top.sorts[index])[1]:
+    if alone and top.count_matches(top.types[index])[1]:
         return True
     whole = [int(text) for column in columns if (text := as_text(row[column])).isdecimal()]
     if (
@@ -266,7 +276,7 @@ def _names(row: Row) -> list[str]:
     return [re.sub(r"^(?:#+|//|% ) *(?!of\b| )(?=.)", "", names[0]), *names[1:]]
 
 
-def _with_second_row(top: Top, row: int, begin: int, stop: int | None) -> Header:
+def _with_second_row(top: LeadingRows, row: int, begin: int, stop: int | None) -> Header:
     """Names that repeat or are left out may be completed by the row above or below, as merged cells are."""
     names = _names(top.rows[row])
     for upper, lower in ((row - 1, row), (row, row + 1)):
@@ -274,21 +284,21 @@ def _with_second_row(top: Top, row: int, begin: int, stop: int | None) -> Header
             continue
         if lower > row and not _could_complete(top, lower):
             continue
-        title = top.fills[upper] == 1 and top.rows[upper][top.used[0]] != ""
+        title = top.n_filled[upper] == 1 and top.rows[upper][top.used[0]] != ""
         joined = _joined(top.rows[upper], top.rows[lower])
         if not title and not is_comment(top.rows[upper]) and _distinct(top, joined) > _distinct(top, names):
             return _under(top, upper, lower, joined, stop)
     return _under(top, row, row, names, stop)
 
 
-def _could_complete(top: Top, index: int) -> bool:
+def _could_complete(top: LeadingRows, index: int) -> bool:
     """Whether the row has words under the names, or the same years or doses under each of them."""
     if top.has_labels_of_data(index):
         return False
     if top.could_name(index):
         return not _are_units(top, index)
     corner, *others = (top.rows[index][column] for column in top.used)
-    values = [cell for cell in others if sort_of(cell) in VALUES]
+    values = [cell for cell in others if type_of(cell) in VALUE_TYPES]
     cycle = list(dict.fromkeys(values))
     repeated = 1 < len(cycle) < len(values) and values == cycle * (len(values) // len(cycle))
     return repeated and (corner == "" or CORNER.fullmatch(as_text(corner)) is not None)
@@ -303,11 +313,11 @@ def _joined(upper: Row, lower: Row) -> list[str]:
     return names
 
 
-def _distinct(top: Top, names: list[str]) -> int:
+def _distinct(top: LeadingRows, names: list[str]) -> int:
     return len({names[column] for column in top.used} - {""})
 
 
-def _under(top: Top, first: int, row: int, names: list[str], stop: int | None) -> Header:
+def _under(top: LeadingRows, first: int, row: int, names: list[str], stop: int | None) -> Header:
     start, units = row + 1, []
     while start < len(top.rows) and start <= row + 3 and top.value_columns:
         if not top.is_rule(start):
@@ -318,10 +328,10 @@ def _under(top: Top, first: int, row: int, names: list[str], stop: int | None) -
     return Header(names, first, row, start, stop, units, first < row)
 
 
-def _describes(top: Top, index: int) -> bool:
+def _describes(top: LeadingRows, index: int) -> bool:
     """Whether a row of words describes the columns. One such as "Ann, absent, absent" is a subject's."""
     row = top.rows[index]
     labelled = top.used[0] not in top.value_columns and row[top.used[0]] != ""
     excused = labelled and len({row[column] for column in top.value_columns}) == 1
-    wordy = top.could_name(index) and top.is_wordy(index) and len(top.value_columns) > 1
+    wordy = top.could_name(index) and top.is_text_row(index) and len(top.value_columns) > 1
     return wordy and not excused and not top.has_labels_of_data(index)

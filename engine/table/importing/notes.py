@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.arrays import Integers
-from engine.table.importing.columns import Reading
+from engine.table.importing.columns import ColumnReading
 from engine.table.importing.dates import FIRST_YEAR_OF_TWO_DIGITS
-from engine.table.importing.grid import Grid, as_text
+from engine.table.importing.grid import CellGrid, as_text
 from engine.table.importing.header import Header
-from engine.table.importing.top import Top
+from engine.table.importing.leading_rows import LeadingRows
 from engine.table.importing.words import is_bound
 from engine.table.source import ImportOptions, Note
 from engine.table.table import Kind
@@ -61,11 +61,11 @@ def shortened(text: str, most: int = 40) -> str:
     return quoted(text if len(text) <= most else text[: most - 1] + "…")
 
 
-def excerpt(grid: Grid, row: int) -> str:
+def excerpt(grid: CellGrid, row: int) -> str:
     return shortened(" | ".join(as_text(cell) for cell in grid.rows(row, row + 1)[0] if cell != ""))
 
 
-def line_note(text: str, grid: Grid, row: int, serious: bool = False) -> Note:
+def line_note(text: str, grid: CellGrid, row: int, serious: bool = False) -> Note:
     """A note that goes on to quote a line of the file."""
     return Note(f"{text}: {excerpt(grid, row)}.", serious, redacted=f"{text}.")
 
@@ -74,13 +74,13 @@ def offering(note: Note, label: str, options: ImportOptions) -> Note:
     return replace(note, other_label=label, other_options=options)
 
 
-def header_notes(top: Top, header: Header, options: ImportOptions) -> list[Note]:
+def header_notes(top: LeadingRows, header: Header, options: ImportOptions) -> list[Note]:
     grid, notes = top.grid, []
     if header.first:
         data = [
             row
             for row in range(min(header.first, len(top.rows)))
-            if top.is_data(row) and (top.fills[row] > 2 or top.tally(top.sorts[row])[0] > 1)
+            if top.is_data(row) and (top.n_filled[row] > 2 or top.count_matches(top.types[row])[0] > 1)
         ]
         serious = len(data) > 1 and options.header_row is None
         note = line_note(f"Skipped {count(header.first, 'row')} above the table", grid, 0, serious)
@@ -112,7 +112,7 @@ def header_notes(top: Top, header: Header, options: ImportOptions) -> list[Note]
     return notes
 
 
-def column_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Note]:
+def column_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
     notes = _mark_notes(readings, options) + _order_notes(readings, options)
     for unit in dict.fromkeys(reading.unit for reading in readings if reading.unit):
         text = "Read the percentages in {} as fractions, so that 50% is 0.5."
@@ -143,11 +143,11 @@ def column_notes(readings: Sequence[Reading], options: ImportOptions) -> list[No
     return notes
 
 
-def _names(readings: Sequence[Reading]) -> str:
+def _names(readings: Sequence[ColumnReading]) -> str:
     return listing([shortened(reading.column.name) for reading in readings], 4)
 
 
-def _about(readings: Sequence[Reading], template: str, serious: bool = False) -> Note:
+def _about(readings: Sequence[ColumnReading], template: str, serious: bool = False) -> Note:
     """A note on these columns, from a text that quotes no cell and has {} for their names."""
     columns = tuple(reading.column.name for reading in readings)
     return Note(template.replace("{}", _names(readings), 1), serious, columns=columns, redacted=template)
@@ -158,7 +158,7 @@ def _offering_kind(note: Note, kind: Kind, options: ImportOptions) -> Note:
     return offering(note, _KIND_BUTTONS[kind], replace(options, kinds=tuple(kinds.items())))
 
 
-def _mark_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Note]:
+def _mark_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
     notes, used = [], {reading.mark for reading in readings} - {None}
     for mark, other in (".,", ",."):
         marked = [reading for reading in readings if reading.mark == mark]
@@ -176,7 +176,7 @@ def _mark_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Not
     return notes
 
 
-def _order_notes(readings: Sequence[Reading], options: ImportOptions) -> list[Note]:
+def _order_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
     notes = []
     for order, words in ORDERS.items():
         ordered = [reading for reading in readings if reading.day_first is order]
@@ -195,14 +195,14 @@ def _cells(texts: Sequence[str], rows: Integers) -> str:
     return listing(cells, len(cells), len(rows))
 
 
-def _flag_note(reading: Reading, options: ImportOptions) -> Note:
+def _flag_note(reading: ColumnReading, options: ImportOptions) -> Note:
     cells = _cells(reading.flagged_texts, reading.flagged_rows)
     text = f"In {_names([reading])}, kept the number and dropped the flag or footnote mark of {cells}."
     note = _about([reading], "Dropped flags or footnote marks from numbers in {}.", True)
     return _offering_kind(replace(note, text=text), "category", options)
 
 
-def _stray_note(reading: Reading, options: ImportOptions) -> Note:
+def _stray_note(reading: ColumnReading, options: ImportOptions) -> Note:
     rows = reading.stray_rows
     kind = reading.column.kind
     verdict = (

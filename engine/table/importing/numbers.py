@@ -51,7 +51,7 @@ _POWERS = {"%": -2, "‰": -3}
 
 
 @dataclass(frozen=True)
-class Form:
+class NumberForm:
     """How the texts of one shape are read."""
 
     digits: slice
@@ -87,15 +87,15 @@ class Form:
 
 
 @lru_cache(maxsize=4096)
-def number_form(shape: str) -> Form | None:
+def number_form(shape: str) -> NumberForm | None:
     flagged = _FLAGGED.fullmatch(shape)
     form = _unflagged_form(flagged["number"] if flagged else shape)
     return replace(form, flag=(flagged["mark"] or flagged["letters"]).strip()) if flagged and form else form
 
 
-def _unflagged_form(shape: str) -> Form | None:
+def _unflagged_form(shape: str) -> NumberForm | None:
     if zero := _ACCOUNTING_ZERO.fullmatch(shape):
-        return Form(slice(0, 0), None, False, zero["before"] or zero["after"], True, MARKS, "")
+        return NumberForm(slice(0, 0), None, False, zero["before"] or zero["after"], True, MARKS, "")
     bracketed = _BRACKETED.fullmatch(shape)
     # The bracket becomes the minus that it stands for, which leaves the digits where they were.
     match = _NUMBER.fullmatch(f"{bracketed[1]}-{bracketed[2]}" if bracketed else shape)
@@ -110,7 +110,7 @@ def _unflagged_form(shape: str) -> Form | None:
     if not marks or len(signs) > 1 or (before and after) or not (currency or _is_unit(after, match["space"])):
         return None
     exponent = slice(*match.span("exponent")) if match["exponent"] else None
-    form = Form(
+    form = NumberForm(
         slice(*match.span("digits")),
         exponent,
         signs not in ([], ["+"]),
@@ -128,24 +128,24 @@ def _is_unit(text: str, space: str) -> bool:
     return not text or (not attached_letter and UNIT.fullmatch(text) is not None)
 
 
-def _without_thousands(form: Form) -> Form:
+def _without_thousands(form: NumberForm) -> NumberForm:
     return (
         replace(form, marks=tuple(mark for mark in MARKS if mark in form.pattern)) if form.ambiguous else form
     )
 
 
-def _is_lettered(form: Form) -> bool:
+def _is_lettered(form: NumberForm) -> bool:
     return form.flag.isascii() and form.flag.isalpha()
 
 
-class Numerals:
+class NumberParser:
     """The texts of a column that are numbers under some decimal mark, and what they say about it."""
 
     def __init__(self, texts: Sequence[str], shapes: Shapes, counts: Integers, n_bare: int = 0) -> None:
         """`n_bare` more cells of the column are numbers already."""
         self._texts = texts
         self._counts = counts
-        self._groups: list[tuple[Form, list[int]]] = []
+        self._groups: list[tuple[NumberForm, list[int]]] = []
         self.zero_padded = False
         forms = [(form, members) for shape, members in shapes.items() if (form := number_form(shape))]
         # Where every number has a letter after it, the letter is rather a unit or part of a label.
@@ -155,7 +155,7 @@ class Numerals:
             if not form.flag or n_flagged >= FEWEST_FLAGGED:
                 self._add(form, members)
 
-    def _add(self, form: Form, members: list[int]) -> None:
+    def _add(self, form: NumberForm, members: list[int]) -> None:
         first, texts = form.digits.start, self._texts
         if form.whole and first == 0 and len(form.pattern) > 1 and not form.unit:
             self.zero_padded = self.zero_padded or any(texts[index][0] == "0" for index in members)
@@ -164,11 +164,11 @@ class Numerals:
             members = [index for index in members if texts[index][first] != "0"]
         self._groups.append((form, members))
 
-    def _counted(self) -> Iterator[tuple[Form, int]]:
+    def _counted(self) -> Iterator[tuple[NumberForm, int]]:
         return ((form, int(self._counts[members].sum())) for form, members in self._groups if members)
 
     @property
-    def forms(self) -> list[Form]:
+    def forms(self) -> list[NumberForm]:
         return [form for form, members in self._groups if members]
 
     @property

@@ -1,4 +1,4 @@
-"""Tell what a file is from its content, whatever its name says, and hand it to the right reader."""
+"""Tell what a file is from its signature (magic number), not its name, and hand it to the right reader."""
 
 import io
 import os
@@ -12,11 +12,11 @@ from typing import BinaryIO
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.importing.grid import as_text
-from engine.table.importing.tabulate import Tabulated, tabulate
+from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.importing.text import TextFile
 from engine.table.importing.workbook import COMPOUND, ZIP, Workbook
 from engine.table.source import ImportOptions, Source
-from engine.table.table import Table
+from engine.table.table import Table, is_default_name
 from engine.wording import quoted
 
 PASTED = "Pasted cells"
@@ -53,15 +53,15 @@ def load(path: str, pasted: str, options: ImportOptions) -> Dataset:
 
 
 @dataclass(frozen=True, eq=False)
-class Preview:
+class ImportPreview:
     """The first cells of a file as they stand, and what some options make of them."""
 
     rows: dict[int, list[str]]  # by the file's row
-    result: Tabulated | None
+    result: ImportedTable | None
     problem: str = ""
 
 
-def preview(source: Source, options: ImportOptions) -> Preview:
+def preview(source: Source, options: ImportOptions) -> ImportPreview:
     with _opened(source.path, source.pasted) as file:
         if _is_workbook(file):
             text, grid = None, Workbook(file).grid(options.sheet or source.sheet or "", 5 * PREVIEW_ROWS)
@@ -71,9 +71,9 @@ def preview(source: Source, options: ImportOptions) -> Preview:
     shown = zip(grid.file_rows.tolist(), grid.rows(0, PREVIEW_ROWS), strict=False)
     rows = {number: [as_text(cell) for cell in row[:PREVIEW_COLUMNS]] for number, row in shown}
     try:
-        return Preview(rows, text.read_head() if text else tabulate(grid, options, None))
+        return ImportPreview(rows, text.read_head() if text else tabulate(grid, options, None))
     except Refusal as refusal:
-        return Preview(rows, None, refusal.message)
+        return ImportPreview(rows, None, refusal.message)
 
 
 @contextmanager
@@ -113,6 +113,6 @@ def _refuse_prose(table: Table) -> None:
             " ".join(column.text(row) for column in table.columns[:20])
             for row in range(min(table.n_rows, 50))
         ]
-        ragged = len(table.columns) == 1 or any(name.startswith("Column ") for name in table.names)
+        ragged = len(table.columns) == 1 or any(map(is_default_name, table.names))
         if ragged and sum(len(line.split()) for line in lines) > 6 * len(lines):
             raise Refusal("It holds running text, not columns.")

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from engine.arrays import Integers
-from engine.table.importing.grid import Cells, Grid
+from engine.table.importing.grid import CellGrid, Cells
 from engine.table.importing.splitting import UNUSED_SEPARATOR, Dialect
 
 Parsed = NDArray[Any]  # a column as pandas read it: numbers, or objects
@@ -41,7 +41,7 @@ def _all_finite_or_missing(column: Parsed) -> bool:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PieceReader:
     """How to read the pieces after the first."""
 
     dialect: Dialect
@@ -50,15 +50,15 @@ class Plan:
     numeric: frozenset[int]  # the columns that pandas may turn into numbers
     missing: tuple[str, ...] = ()  # what it may take for missing there; other words come as text
 
-    def read(self, piece: bytes) -> list[Grid]:
+    def read(self, piece: bytes) -> list[CellGrid]:
         separator = self.dialect.separator
         if self.dialect.simple and separator.isascii() and (grid := self._read_quickly(piece)):
             return [grid]
         if len(piece) > SLOW_BYTES and (end := last_record_end(piece[: len(piece) // 2])) > 0:
             return self.read(piece[:end]) + self.read(piece[end:])  # only the odd lines need be slow
-        return [Grid.of_rows(self.dialect.split(lines_of(piece)), True)]
+        return [CellGrid.of_rows(self.dialect.split(lines_of(piece)), True)]
 
-    def _read_quickly(self, piece: bytes) -> Grid | None:
+    def _read_quickly(self, piece: bytes) -> CellGrid | None:
         try:
             # Looking for words slows pandas by a tenth, and a first letter is found at once.
             initials = {
@@ -154,8 +154,10 @@ class Plan:
         lengths = np.array([len(record) for record in self.dialect.split(lines_of(piece))])
         return lengths if len(lengths) == n_rows else None
 
-    def _grid(self, columns: list[Parsed], lengths: Integers) -> Grid:
-        return Grid.of_columns([self._cells(place, column) for place, column in enumerate(columns)], lengths)
+    def _grid(self, columns: list[Parsed], lengths: Integers) -> CellGrid:
+        return CellGrid.of_columns(
+            [self._cells(place, column) for place, column in enumerate(columns)], lengths
+        )
 
     def _cells(self, place: int, column: Parsed) -> Cells:
         mark = self.mark if place in self.numeric else None

@@ -1,4 +1,4 @@
-"""Split lines of text into cells, and find out what separates them."""
+"""Split lines of text into cells, and detect the dialect by how consistent the rows' widths are."""
 
 import csv
 import re
@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.table.importing.sorts import is_value
-from engine.table.importing.top import is_comment
+from engine.table.importing.cell_types import is_value
+from engine.table.importing.leading_rows import is_comment
 from engine.table.source import ONE_COLUMN, SEPARATORS
 
 SAMPLE_LINES = 60

@@ -8,32 +8,32 @@ import numpy as np
 
 from engine.arrays import Integers, Mask
 from engine.problems import Refusal
-from engine.table.importing.columns import Reading, read_columns
+from engine.table.importing.cell_types import CellType, type_of
+from engine.table.importing.columns import ColumnReading, read_columns
 from engine.table.importing.footers import footnotes_start, interruptions, summaries
-from engine.table.importing.grid import Grid, as_text
+from engine.table.importing.grid import CellGrid, as_text
 from engine.table.importing.header import Header, find_header
+from engine.table.importing.leading_rows import LeadingRows
 from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes, line_note, offering
-from engine.table.importing.sorts import Sort, sort_of
-from engine.table.importing.top import Top
 from engine.table.source import ImportOptions, Note
-from engine.table.table import Table
+from engine.table.table import Table, default_name
 from engine.wording import listing, quoted, row_listing
 
 
 @dataclass(frozen=True, eq=False)
-class Tabulated:
+class ImportedTable:
     table: Table
     notes: tuple[Note, ...]
     file_rows: Integers  # of the table's rows
     name_rows: tuple[int, ...]  # the file's rows that the names came from
-    readings: dict[int, Reading]  # by the grid's column
+    readings: dict[int, ColumnReading]  # by the grid's column
 
 
-def tabulate(grid: Grid, options: ImportOptions, separator: str | None) -> Tabulated:
+def tabulate(grid: CellGrid, options: ImportOptions, separator: str | None) -> ImportedTable:
     """`separator` is None for a workbook."""
     if not grid.n_rows:
         raise Refusal("It is empty.")
-    top = Top(grid)
+    top = LeadingRows(grid)
     header = find_header(top, options.header_row)
     if options.keep_rows and header.units:
         header = replace(header, start=header.units[0], units=[])
@@ -55,7 +55,7 @@ def tabulate(grid: Grid, options: ImportOptions, separator: str | None) -> Tabul
         unique, [body.columns[place] for place in places], body.n_rows, options, separator
     )
     name_rows = () if header.row is None else tuple(grid.file_rows[header.first : header.row + 1].tolist())
-    return Tabulated(
+    return ImportedTable(
         Table(tuple(reading.column for reading in readings), body.n_rows),
         tuple(notes + column_notes(readings, options)),
         body.file_rows,
@@ -64,12 +64,12 @@ def tabulate(grid: Grid, options: ImportOptions, separator: str | None) -> Tabul
     )
 
 
-def _skipped(grid: Grid, rows: Integers, what: str, options: ImportOptions) -> Note:
+def _skipped(grid: CellGrid, rows: Integers, what: str, options: ImportOptions) -> Note:
     note = line_note(f"Left out {file_rows(grid.file_rows[rows])} as {what}", grid, int(rows[0]))
     return offering(note, "Keep as data", replace(options, keep_rows=True))
 
 
-def _data_rows(top: Top, header: Header, options: ImportOptions, notes: list[Note]) -> Mask:
+def _data_rows(top: LeadingRows, header: Header, options: ImportOptions, notes: list[Note]) -> Mask:
     grid = top.grid
     stop = grid.n_rows if header.stop is None or options.keep_rows else header.stop
     keep = np.zeros(grid.n_rows, bool)
@@ -84,7 +84,7 @@ def _data_rows(top: Top, header: Header, options: ImportOptions, notes: list[Not
     if end < stop:
         keep[end:] = False
         note = _skipped(grid, np.arange(end, stop), "notes under the table", options)
-        valued = any(top.tally([sort_of(cell) for cell in row])[0] for row in grid.rows(end, stop))
+        valued = any(top.count_matches([type_of(cell) for cell in row])[0] for row in grid.rows(end, stop))
         notes.append(replace(note, serious=valued))
     within = interruptions(top, None if header.row is None else grid.rows(header.row, header.row + 1)[0])
     within = within[keep[within]]
@@ -97,7 +97,9 @@ def _data_rows(top: Top, header: Header, options: ImportOptions, notes: list[Not
     return keep
 
 
-def _without_summaries(top: Top, body: Grid, options: ImportOptions, notes: list[Note]) -> Grid:
+def _without_summaries(
+    top: LeadingRows, body: CellGrid, options: ImportOptions, notes: list[Note]
+) -> CellGrid:
     totals, unproven = summaries(top, body)
     keep = np.ones(body.n_rows, bool)
     if len(totals):
@@ -114,7 +116,7 @@ def _without_summaries(top: Top, body: Grid, options: ImportOptions, notes: list
     return body.take(keep)
 
 
-def _aligned_names(top: Top, header: Header, keep: Mask, notes: list[Note]) -> list[str]:
+def _aligned_names(top: LeadingRows, header: Header, keep: Mask, notes: list[Note]) -> list[str]:
     """R writes no name over its row names, which leaves every other name one column too far left."""
     lengths = top.grid.lengths
     if header.row is None or not lengths[header.row] or not keep.any():
@@ -132,7 +134,9 @@ def _aligned_names(top: Top, header: Header, keep: Mask, notes: list[Note]) -> l
     return header.names
 
 
-def _leave_out_misshapen(top: Top, header: Header, keep: Mask, separator: str, notes: list[Note]) -> None:
+def _leave_out_misshapen(
+    top: LeadingRows, header: Header, keep: Mask, separator: str, notes: list[Note]
+) -> None:
     """In a line with too many or too few fields, values may have moved to the wrong column."""
     grid = top.grid
     if not keep.any():
@@ -159,12 +163,14 @@ def _leave_out_misshapen(top: Top, header: Header, keep: Mask, separator: str, n
         notes.append(line_note(text, grid, int(short.argmax()), True))
 
 
-def _ends_in_remark(top: Top, row: int, width: int) -> bool:
-    sorts = [sort_of(cell) for cell in top.grid.rows(row, row + 1)[0]]
-    return not top.tally(sorts)[1] and all(sort in (Sort.TEXT, Sort.EMPTY) for sort in sorts[width:])
+def _ends_in_remark(top: LeadingRows, row: int, width: int) -> bool:
+    types = [type_of(cell) for cell in top.grid.rows(row, row + 1)[0]]
+    return not top.count_matches(types)[1] and all(
+        cell_type in (CellType.TEXT, CellType.EMPTY) for cell_type in types[width:]
+    )
 
 
-def _refuse_split_decimals(top: Top, header: Header, named: int, usual: int) -> None:
+def _refuse_split_decimals(top: LeadingRows, header: Header, named: int, usual: int) -> None:
     rows = top.rows[header.start :]
     if any(row[named] != "" for row in rows) and not any(
         "." in as_text(cell) for row in rows for cell in row
@@ -185,7 +191,7 @@ def _unique(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[s
     numbers = {name: count(2) for name in clean}
     for place, name in enumerate(clean, 1):
         if not name or name in unique:
-            stem, name = name or f"Column {place}", name or f"Column {place}"
+            stem = name = name or default_name(place)
             while name in taken:
                 name = f"{stem} {next(numbers.setdefault(stem, count(2)))}"
             made.append(name)

@@ -19,11 +19,11 @@ import numpy as np
 
 from engine.problems import Refusal
 from engine.progress import checkpoint
-from engine.table.importing.grid import Grid, join
-from engine.table.importing.pieces import Plan, last_record_end, lines_of
-from engine.table.importing.sorts import is_value
+from engine.table.importing.cell_types import is_value
+from engine.table.importing.grid import CellGrid, join
+from engine.table.importing.pieces import PieceReader, last_record_end, lines_of
 from engine.table.importing.splitting import find_dialect
-from engine.table.importing.tabulate import Tabulated, tabulate
+from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.source import ENCODINGS, SEPARATORS, ImportOptions, Note
 
 HEAD_BYTES = 2**15
@@ -49,27 +49,29 @@ class TextFile:
         lines = lines_of(head)
         self._head_bytes, self._head_is_all = len(head), self._file.tell() >= self._size
         self._dialect = find_dialect(lines, options.separator)
-        self.head = Grid.of_rows(
+        self.head = CellGrid.of_rows(
             self._dialect.split(["\n"] * self._dialect.hinted + lines[self._dialect.hinted :]), True
         )
 
-    def read_head(self) -> Tabulated:
+    def read_head(self) -> ImportedTable:
         return self._tabulate(self.head)
 
-    def read(self) -> Tabulated:
+    def read(self) -> ImportedTable:
         if self._head_is_all:
             return self.read_head()
-        plan = self._plan()
+        reader = self._piece_reader()
         while True:
             expected = int(1.1 * self.head.span * self._size / self._head_bytes)
-            result = self._tabulate(join(chain([self.head], _in_parallel(plan.read, self._rest())), expected))
+            result = self._tabulate(
+                join(chain([self.head], _in_parallel(reader.read, self._rest())), expected)
+            )
             early = {place for place, reading in result.readings.items() if reading.needs_text}
             if not early:
                 return result
             del result
-            plan = replace(plan, numeric=plan.numeric - early)
+            reader = replace(reader, numeric=reader.numeric - early)
 
-    def _tabulate(self, grid: Grid) -> Tabulated:
+    def _tabulate(self, grid: CellGrid) -> ImportedTable:
         result = tabulate(grid, self._options, self._dialect.separator)
         return replace(result, notes=(*self._notes(), *result.notes))
 
@@ -91,12 +93,12 @@ class TextFile:
         elif self._encoding and not self._encoding.startswith("utf-8"):
             yield Note(f"Read the text as {self._encoding}.")
 
-    def _plan(self) -> Plan:
+    def _piece_reader(self) -> PieceReader:
         width = int(np.bincount(self.head.lengths[-100:], minlength=2).argmax())
         try:
             readings = self.read_head().readings
         except Refusal:  # the data may start further on
-            return Plan(self._dialect, width, _NO_MARK, frozenset())
+            return PieceReader(self._dialect, width, _NO_MARK, frozenset())
         sure = [
             reading.mark
             for reading in readings.values()
@@ -111,7 +113,7 @@ class TextFile:
             for place, reading in readings.items()
             if reading.plain and reading.mark in (mark, None) and not reading.doubt
         )
-        return Plan(
+        return PieceReader(
             self._dialect, width, mark, frozenset(numeric), tuple(dict.fromkeys([*_USUAL_MISSING, *seen]))
         )
 
@@ -174,8 +176,8 @@ def _detect_encoding(block: bytes) -> str:
     return (found["encoding"] or "utf-8").lower()
 
 
-def _in_parallel(read: Callable[[bytes], list[Grid]], pieces: Iterable[bytes]) -> Iterator[Grid]:
-    waiting: deque[Future[list[Grid]]] = deque()
+def _in_parallel(read: Callable[[bytes], list[CellGrid]], pieces: Iterable[bytes]) -> Iterator[CellGrid]:
+    waiting: deque[Future[list[CellGrid]]] = deque()
     pool = ThreadPoolExecutor(THREADS, thread_name_prefix="import")
     try:
         for piece in pieces:

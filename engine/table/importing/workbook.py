@@ -27,8 +27,8 @@ from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.importing import sparse_excel, sparse_ods
 from engine.table.importing.compaction import Compactor, with_parts
-from engine.table.importing.grid import Cell, Grid, join
-from engine.table.importing.tabulate import Tabulated, tabulate
+from engine.table.importing.grid import Cell, CellGrid, join
+from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.source import ImportOptions, Note, find_sheet
 from engine.wording import did_you_mean, listing, quoted
 
@@ -65,12 +65,12 @@ class Workbook:
         self.sheets = tuple(sheet.name for sheet in sheets)
         self._visible = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
 
-    def read(self, options: ImportOptions) -> tuple[str, Tabulated]:
+    def read(self, options: ImportOptions) -> tuple[str, ImportedTable]:
         """The sheet asked for; else the first with measurements; else the one with most cells."""
         if options.sheet is not None:
             name = self._find(options.sheet)
             return name, self._read_sheet(name, options)
-        read: dict[str, Tabulated] = {}
+        read: dict[str, ImportedTable] = {}
         refusals = []
         for name in self._visible or self.sheets:
             try:
@@ -94,7 +94,7 @@ class Workbook:
         known = f" Its sheets are {listing([quoted(sheet) for sheet in self.sheets], 12)}."
         raise Refusal(f"It has no sheet {quoted(name)}.{did_you_mean(name, self.sheets)}{known}")
 
-    def _read_sheet(self, name: str, options: ImportOptions) -> Tabulated:
+    def _read_sheet(self, name: str, options: ImportOptions) -> ImportedTable:
         grid = self.grid(name)
         if not grid.n_rows and len(self.sheets) > 1:
             raise Refusal(f"The sheet {quoted(name)} is empty.")
@@ -105,7 +105,7 @@ class Workbook:
             result, notes=(Note(f"Read the sheet {quoted(name)}, one of {len(self.sheets)}."), *result.notes)
         )
 
-    def grid(self, name: str, most_rows: int | None = None) -> Grid:
+    def grid(self, name: str, most_rows: int | None = None) -> CellGrid:
         if name in self._compactor.scattered:
             raise _Unreadable(
                 f"The cells of the sheet {quoted(name)} are scattered too widely to be a table."
@@ -126,7 +126,7 @@ class Workbook:
         return sheet, sheet.merged_cell_ranges
 
 
-def _has_measurements(result: Tabulated) -> bool:
+def _has_measurements(result: ImportedTable) -> bool:
     """A cover sheet has numbers too, but only among words, or to count the lines of its contents."""
     n_rows = result.table.n_rows
     numeric = [
@@ -206,7 +206,7 @@ def _guarded(call: Callable[[], T]) -> T:
     raise _Unreadable(_DAMAGED) from error
 
 
-def _pieces(sheet: CalamineSheet, merges: list[Any], n_rows: int) -> Iterator[Grid]:
+def _pieces(sheet: CalamineSheet, merges: list[Any], n_rows: int) -> Iterator[CellGrid]:
     left = sheet.start[1] if sheet.start else 0
     starting = defaultdict(list)  # a cell that is merged downwards holds for all its rows
     for (top, column), (bottom, right) in merges:
@@ -223,7 +223,7 @@ def _pieces(sheet: CalamineSheet, merges: list[Any], n_rows: int) -> Iterator[Gr
         piece = [row if row.count("") < len(row) else [] for row in islice(rows, min(size, n_rows - start))]
         if not set(map(type, chain.from_iterable(piece))) <= {float, str}:
             piece = [[cell if type(cell) in (float, str) else _cell(cell) for cell in row] for row in piece]
-        yield Grid.of_rows(piece, ragged=False)
+        yield CellGrid.of_rows(piece, ragged=False)
 
 
 def _filled_down(

@@ -118,8 +118,8 @@ class _Delegate(QStyledItemDelegate):
         text = area.adjusted(22, 0, -BINS * BAR_WIDTH - 6, 0)
         middle = Qt.AlignmentFlag.AlignVCenter
         if known := self._model.overviews.get(column):
-            tallest, tint = max(known.heights, default=1) or 1, theme.live_colour("accent")
-            for place, height in enumerate(known.heights):
+            tallest, tint = max(known.counts, default=1) or 1, theme.live_colour("accent")
+            for place, height in enumerate(known.counts):
                 size = max((area.height() - 10) * height / tallest, min(height, 1))
                 left = area.right() - (BINS - place) * BAR_WIDTH + 1
                 painter.fillRect(QRectF(left, area.bottom() - 4 - size, BAR_WIDTH - 1, size), tint)

@@ -30,7 +30,7 @@ from gui.panels.data.intents import reread
 from gui.widgets import Label, NoticeBar
 
 if TYPE_CHECKING:
-    from engine.table.importing.opening import Preview
+    from engine.table.importing.opening import ImportPreview
 
 AUTOMATIC: dict[Any, str] = {None: "Automatic"}
 KIND_NAMES = {"number": "Number", "category": "Category", "date": "Date"}
@@ -143,7 +143,7 @@ class OptionsDialog(QDialog):
     def _request(self) -> None:
         source, options = self._source, self.options()
 
-        def work() -> Preview:
+        def work() -> ImportPreview:
             from engine.table.importing.opening import preview
 
             return preview(source, options)
@@ -154,7 +154,7 @@ class OptionsDialog(QDialog):
         self.outcome.clear()
         self.problem.show_notices([refusal.notice()])
 
-    def _show(self, preview: Preview) -> None:
+    def _show(self, preview: ImportPreview) -> None:
         result, width = preview.result, max(map(len, preview.rows.values()), default=0)
         data_rows = set(result.file_rows.tolist()) if result else set()
         name_rows, readings = (result.name_rows, result.readings) if result else ((), {})

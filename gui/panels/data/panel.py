@@ -1,16 +1,12 @@
 """The data panel: the file, what the importer decided, and the columns."""
 
-from dataclasses import replace
-
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QFrame,
     QHBoxLayout,
     QLineEdit,
     QPushButton,
-    QScrollArea,
     QSizePolicy,
     QVBoxLayout,
     QWidget,
@@ -18,20 +14,16 @@ from PySide6.QtWidgets import (
 
 from engine.document import Document
 from engine.table.dataset import Dataset
-from engine.table.replicates import suggested_stack
-from engine.table.source import Note
-from engine.table.steps import Stack
-from engine.wording import count, quoted
+from engine.wording import count
 from gui import theme
 from gui.controller import Controller
 from gui.panels.data.actions import open_options
 from gui.panels.data.column_list import ColumnList
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
-from gui.panels.data.intents import choose_sheet, reread, revise
-from gui.widgets import Label, literal, tool_button, tooltip
-
-MOST_NOTES = 60
-NOTES_HEIGHT = 200  # they get more where the columns leave room
+from gui.panels.data.import_notes import NOTES_HEIGHT, ImportNotes
+from gui.panels.data.intents import choose_sheet
+from gui.panels.data.stack_offer import StackOffer
+from gui.widgets import Label, tool_button, tooltip
 
 
 class DataPanel(QWidget):
@@ -45,7 +37,7 @@ class DataPanel(QWidget):
         self.sheet.textActivated.connect(self._choose_sheet)
         for widget in (self.name, self.sheet, self.left_out):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.offer, self.notes = _StackOffer(controller), _Notes(controller)
+        self.offer, self.notes = StackOffer(controller), ImportNotes(controller)
         self.options = QPushButton("Import options…")
         self.options.clicked.connect(lambda: open_options(controller, self))
         self.columns = ColumnList(controller)
@@ -122,106 +114,3 @@ class DataPanel(QWidget):
         lines += [f"Only rows where {document.row_filter}"] if document.row_filter else []
         self.left_out.setText("\n".join(lines))
         self.left_out.setVisible(bool(lines))
-
-
-def _link(text: str) -> QPushButton:
-    button = QPushButton(literal(text))
-    button.setCursor(Qt.CursorShape.PointingHandCursor)
-    theme.style(
-        button,
-        "QPushButton { border: 0; padding: 0; color: $accent }"
-        "QPushButton:hover, QPushButton:focus { text-decoration: underline }",
-    )
-    return button
-
-
-class _StackOffer(QFrame):
-    """Shown while the table seems to hold replicates side by side."""
-
-    def __init__(self, controller: Controller) -> None:
-        super().__init__()
-        self._controller = controller
-        self._step: Stack | None = None
-        self._label, button = Label(wrap=True), _link("Stack replicates")
-        self._label.setMinimumWidth(1)
-        button.clicked.connect(self._stack)
-        self.setObjectName("offer")
-        theme.style(self, "#offer { background: $accent_wash; border-radius: 5px } QLabel { color: $ink }")
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(6, 6, 6, 6)
-        layout.setSpacing(3)
-        layout.addWidget(self._label)
-        layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
-        self.hide()
-
-    def show_for(self, data: Dataset) -> None:
-        stacked = any(isinstance(step, Stack) for step in data.steps)
-        self._step = None if stacked else suggested_stack(data.table)
-        if self._step:
-            first, last = quoted(self._step.columns[0]), quoted(self._step.columns[-1])
-            self._label.setText(f"{first} to {last} look like replicates. Stacked, they are fitted together.")
-        self.setVisible(self._step is not None)
-
-    def _stack(self) -> None:
-        if self._step:
-            revise(self._controller, "Stack replicates", self._step)
-
-
-class _Notes(QScrollArea):
-    """The importer's decisions, the doubtful ones first, each with a button for the other reading."""
-
-    def __init__(self, controller: Controller) -> None:
-        super().__init__()
-        self._controller = controller
-        self._notes: tuple[Note, ...] | None = None
-        self._room = NOTES_HEIGHT
-        self.setWidgetResizable(True)
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setAccessibleName("What the importer decided")
-
-    def show_notes(self, notes: tuple[Note, ...], sheet: str | None) -> None:
-        if notes is self._notes:
-            return
-        self._notes, content = notes, QWidget()
-        layout = QVBoxLayout(content)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(theme.SPACING // 2)
-        for note in sorted(notes, key=lambda note: not note.serious)[:MOST_NOTES]:
-            layout.addWidget(self._card(note, sheet))
-        self.setWidget(content)
-        self.setVisible(bool(notes))
-        self._fit()
-
-    def _card(self, note: Note, sheet: str | None) -> QWidget:
-        card = QFrame()
-        layout = QVBoxLayout(card)
-        layout.setContentsMargins(*[6 if note.serious else 0] * 4)
-        layout.setSpacing(3)
-        label = Label(note.text, wrap=True, muted=not note.serious)
-        label.setMinimumWidth(1)
-        layout.addWidget(label)
-        if note.serious:
-            theme.style(
-                card, ".QFrame { background: $warning_wash; border-radius: 5px } QLabel { color: $ink }"
-            )
-        if note.other_options is not None:
-            button, options = _link(note.other_label), replace(note.other_options, sheet=sheet)
-            button.clicked.connect(lambda: reread(self._controller, note.other_label, options))
-            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
-        return card
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
-
-    def allow(self, height: int) -> None:
-        self._room = height
-        self._fit()
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, self.maximumHeight())
-
-    def _fit(self) -> None:
-        if content := self.widget():
-            self.setMaximumHeight(min(max(content.heightForWidth(self.width()), 0), self._room))

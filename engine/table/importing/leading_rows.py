@@ -1,13 +1,13 @@
-"""A survey of the first rows of a grid: which columns hold values, and which rows look like data."""
+"""Infer column types from the first rows by majority vote: which hold values, and which rows are data."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from engine.table.importing.grid import Cell, Grid, as_text
+from engine.table.importing.cell_types import VALUE_TYPES, CellType, type_of
+from engine.table.importing.grid import Cell, CellGrid, as_text
 from engine.table.importing.shapes import shape_of
-from engine.table.importing.sorts import VALUES, Sort, sort_of
 from engine.table.importing.words import is_error
 
 SAMPLE_CELLS = 4_000
@@ -22,37 +22,41 @@ def is_comment(row: Row) -> bool:
     return first.startswith(("#", "//", "% ")) and not is_error(first)
 
 
-class Top:
-    """The first rows of a grid, with the sort of value that each column mostly holds."""
+class LeadingRows:
+    """The first rows of a grid, with the type of value that each column mostly holds."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: CellGrid) -> None:
         self.grid = grid
         self.rows = grid.rows(0, min(max(SAMPLE_CELLS // len(grid.columns), SAMPLE_ROWS[0]), SAMPLE_ROWS[1]))
-        self.sorts = [[sort_of(cell) for cell in row] for row in self.rows]
-        self.fills = [len(row) - row.count("") for row in self.rows]
-        valued = [index for index, sorts in enumerate(self.sorts) if any(sort in VALUES for sort in sorts)]
-        usual_fill = sorted(self.fills[index] for index in valued)[len(valued) // 2] if valued else 0
-        self.body = [index for index in valued if 2 * self.fills[index] > usual_fill]
-        self.value_columns: dict[int, Sort] = {}
+        self.types = [[type_of(cell) for cell in row] for row in self.rows]
+        self.n_filled = [len(row) - row.count("") for row in self.rows]
+        valued = [
+            index
+            for index, types in enumerate(self.types)
+            if any(cell_type in VALUE_TYPES for cell_type in types)
+        ]
+        usual_fill = sorted(self.n_filled[index] for index in valued)[len(valued) // 2] if valued else 0
+        self.body = [index for index in valued if 2 * self.n_filled[index] > usual_fill]
+        self.value_columns: dict[int, CellType] = {}
         self.used: list[int] = []
-        self._survey()
+        self._infer_column_types()
         # A title with a number in it may reach into columns that the table does not have.
         first = next((place for place, index in enumerate(self.body) if self.is_data(index)), 0)
-        if first and self.fills[self.body[0]] > usual_fill:
+        if first and self.n_filled[self.body[0]] > usual_fill:
             self.body = self.body[first:]
-            self._survey()
+            self._infer_column_types()
         if self._holds_only_labels(usual_fill):
             self.value_columns, self.body = {}, list(range(len(self.rows)))
             self.used = [column for column, cells in enumerate(grid.columns) if len(cells.rows)]
 
-    def _survey(self) -> None:
+    def _infer_column_types(self) -> None:
         self.value_columns, self.used = {}, []
-        for column, sorts in enumerate(zip(*(self.sorts[index] for index in self.body), strict=True)):
-            counts = Counter(sorts)
-            sort = max(VALUES, key=lambda sort: counts[sort])
-            if counts[sort] and counts[sort] >= counts[Sort.TEXT]:
-                self.value_columns[column] = sort
-            if counts[Sort.EMPTY] < len(sorts):
+        for column, types in enumerate(zip(*(self.types[index] for index in self.body), strict=True)):
+            counts = Counter(types)
+            cell_type = max(VALUE_TYPES, key=lambda cell_type: counts[cell_type])
+            if counts[cell_type] and counts[cell_type] >= counts[CellType.TEXT]:
+                self.value_columns[column] = cell_type
+            if counts[CellType.EMPTY] < len(types):
                 self.used.append(column)
 
     def _holds_only_labels(self, usual_fill: int) -> bool:
@@ -62,24 +66,24 @@ class Top:
         # Between the middle row with values and the last, there are neither settings nor footnotes.
         later = range(self.body[len(self.body) // 2] + 1, self.body[-1])
         stretch = takewhile(lambda index: not self.after_gap(index), later)
-        wordy = sum(self.fills[index] >= usual_fill and self.is_wordy(index) for index in stretch)
+        wordy = sum(self.n_filled[index] >= usual_fill and self.is_text_row(index) for index in stretch)
         scattered = wordy > max(len(self.body) / 2, 1)
         return scattered or len(self.body) < min(0.1 * len(self.rows), 3)
 
-    def tally(self, sorts: Sequence[Sort]) -> tuple[int, int]:
+    def count_matches(self, types: Sequence[CellType]) -> tuple[int, int]:
         """How many of a row's cells in the value columns fit there, and how many are something else."""
-        fitting = sum(sorts[column] is sort for column, sort in self.value_columns.items())
-        return fitting, sum(sorts[column] >= Sort.TEXT for column in self.value_columns) - fitting
+        fitting = sum(types[column] is cell_type for column, cell_type in self.value_columns.items())
+        return fitting, sum(types[column] >= CellType.TEXT for column in self.value_columns) - fitting
 
     def is_data(self, index: int) -> bool:
-        fitting, foreign = self.tally(self.sorts[index])
+        fitting, foreign = self.count_matches(self.types[index])
         return fitting > foreign and not (
-            is_comment(self.rows[index]) and self.sorts[index][0] is Sort.TEXT and 0 in self.value_columns
+            is_comment(self.rows[index]) and self.types[index][0] is CellType.TEXT and 0 in self.value_columns
         )
 
-    def is_wordy(self, index: int) -> bool:
+    def is_text_row(self, index: int) -> bool:
         """Whether the row has words in the value columns, and no values."""
-        fitting, foreign = self.tally(self.sorts[index])
+        fitting, foreign = self.count_matches(self.types[index])
         return foreign > 0 and not fitting
 
     def is_rule(self, index: int) -> bool:
@@ -93,9 +97,9 @@ class Top:
 
     def could_name(self, index: int) -> bool:
         """Whether the row has words over enough of the columns to be their names."""
-        row, (fitting, foreign) = self.rows[index], self.tally(self.sorts[index])
-        lone_title = len(self.used) > 1 and self.fills[index] == 1 and row[self.used[0]] != ""
-        covered = 2 * self.coverage(index) >= min(len(self.used), self.fills[self.body[-1]] + 1)
+        row, (fitting, foreign) = self.rows[index], self.count_matches(self.types[index])
+        lone_title = len(self.used) > 1 and self.n_filled[index] == 1 and row[self.used[0]] != ""
+        covered = 2 * self.coverage(index) >= min(len(self.used), self.n_filled[self.body[-1]] + 1)
         enough = covered or (not fitting and self._heads_groups(index))
         return foreign >= max(fitting, 1) and enough and not lone_title and not self.is_rule(index)
 

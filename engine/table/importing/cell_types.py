@@ -1,4 +1,4 @@
-"""A quick look at single cells, for finding the table among titles and notes."""
+"""Type inference for single cells, for finding the table among titles and notes."""
 
 from enum import IntEnum
 
@@ -9,7 +9,7 @@ from engine.table.importing.shapes import shape_of
 from engine.table.importing.words import is_missing_value, is_no_value
 
 
-class Sort(IntEnum):
+class CellType(IntEnum):
     EMPTY = 0
     MISSING = 1
     TEXT = 2
@@ -17,24 +17,24 @@ class Sort(IntEnum):
     DATE = 4
 
 
-VALUES = (Sort.NUMBER, Sort.DATE)
+VALUE_TYPES = (CellType.NUMBER, CellType.DATE)
 # Among numbers these mean "missing", but far more often they name a column.
 _NAMES = ("x", "X", "Na", "Nb", "Nd")
 
 
-def sort_of(cell: Cell) -> Sort:
+def type_of(cell: Cell) -> CellType:
     if not isinstance(cell, str):
-        return Sort.NUMBER
+        return CellType.NUMBER
     if not cell:
-        return Sort.EMPTY
+        return CellType.EMPTY
     shape = shape_of(cell)
     if "9" in shape and number_form(shape):
-        return Sort.NUMBER
+        return CellType.NUMBER
     if "9" in shape and date_form(shape):
-        return Sort.DATE
+        return CellType.DATE
     missing = cell not in _NAMES and (is_missing_value(cell) or is_no_value(cell))
-    return Sort.MISSING if missing else Sort.TEXT
+    return CellType.MISSING if missing else CellType.TEXT
 
 
 def is_value(cell: Cell) -> bool:
-    return sort_of(cell.strip() if isinstance(cell, str) else cell) in VALUES
+    return type_of(cell.strip() if isinstance(cell, str) else cell) in VALUE_TYPES
