@@ -47,6 +47,7 @@ class Commands(QObject):
             self, "&Save", files.save, "content-save-outline", Keys.Save, "Save data and models as a project"
         )
         self.save_as = action(self, "Save &as…", files.save_as, shortcut="Ctrl+Shift+S")
+        self.share = action(self, "Save a &copy for sharing…", files.save_for_sharing)
         self.undo = action(self, "&Undo", controller.undo, "undo", Keys.Undo)
         self.redo = action(self, "&Redo", controller.redo, "redo", Keys.Redo)
         self.redo.setShortcuts(list(dict.fromkeys([*self.redo.shortcuts(), QKeySequence("Ctrl+Y")])))
@@ -56,7 +57,7 @@ class Commands(QObject):
         self.help.setIconText("Help")
         self.export_menu = QMenu("&Export", window)
         self.export_menu.setIcon(icon("export-variant"))
-        self._needing_data = [self.save, self.save_as, self.table, self.export_menu.menuAction()]
+        self._needing_data = [self.save, self.save_as, self.share, self.table, self.export_menu.menuAction()]
         self.menus = {
             "File": self._menu("&File", self._file_entries()),
             "Edit": self._menu("&Edit", self._edit_entries()),
@@ -107,7 +108,7 @@ class Commands(QObject):
         return [
             *(data.new_table, self.open, recent, examples, data.paste, None),
             *(data.reload, data.import_options, None),
-            *(self.save, self.save_as, self.export_menu, None),
+            *(self.save, self.save_as, self.share, self.export_menu, None),
             leave,
         ]
 

@@ -223,7 +223,7 @@ def _as_viewed(changed: Document, base: Document, shown: Document) -> Document:
     """The changed document, at the tab and model that the user has gone to in the meantime."""
     if changed.view == base.view != shown.view:
         changed = replace(changed, view=shown.view)
-    if changed.current == base.current != shown.current and _sheet(changed) == _sheet(base):
+    if changed.current == base.current != shown.current and changed.name == base.name:
         changed = _with_current(changed, shown.analysis.name)
     return changed
 
@@ -233,7 +233,3 @@ def _with_current(document: Document, name: str) -> Document:
     if name == document.analysis.name or name not in names:
         return document
     return replace(document, current=names.index(name))
-
-
-def _sheet(document: Document) -> str | None:
-    return document.data.source.sheet if document.data.source else None

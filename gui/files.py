@@ -95,6 +95,14 @@ class Files(QObject):
         suggestion = self._controller.path or Path(Path(self.title).stem + SUFFIX)
         self._ask_where("Save the project", suggestion, lambda path: self._write(path, then, agreed=True))
 
+    def save_for_sharing(self) -> None:
+        suggestion = Path(f"{Path(self.title).stem} for sharing{SUFFIX}")
+        self._ask_where(
+            "Save a copy for sharing",
+            suggestion,
+            lambda path: self._controller.edits.after(partial(self._write_copy, path)),
+        )
+
     def before_losing_work(self, proceed: Next) -> None:
         """Proceed once every edit is made, every file is written, and the work is saved or given up."""
         controller, again = self._controller, partial(self.before_losing_work, proceed)
@@ -156,6 +164,22 @@ class Files(QObject):
                 controller.writes.start("Saving", path, partial(work, controller.document), done, fail)
 
         controller.edits.after(start)
+
+    def _write_copy(self, path: Path) -> None:
+        controller, document, home = self._controller, self._controller.document, self._controller.path
+        if document is None:
+            return
+        if home and home.exists() and path.exists() and home.samefile(path):
+            controller.report(Refusal(f"{quoted(path.name)} is this project. Give the copy another name."))
+            return
+
+        def work() -> None:
+            from engine.document.sharing import for_sharing  # slow to import, so left to the worker
+
+            save_project(for_sharing(document), path)
+
+        remark = f"Saved {path.name}, with only the table in view and its models"
+        controller.writes.start("Saving", path, work, lambda: controller.announced.emit(remark))
 
     def _ask(self, title: str, question: str, detail: str, *answers: tuple[Button, str, Next]) -> None:
         """Each answer is a button, any other text for it, and what it does. The first is the default."""

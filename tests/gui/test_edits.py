@@ -7,15 +7,17 @@ import openpyxl
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine import requests
-from engine.document import edits
+from engine.document import edits, sheets
 from engine.document.project import load_project
 from engine.inference import result
 from engine.progress import checkpoint
+from engine.table.steps import RemoveColumn
 from gui import history
 from gui.export import actions
+from gui.panels.data.intents import revise
 
 ROWS = [("ann", 1, 10), ("bob", 2, 21), ("cy", 3, 29), ("di", 4, 42), ("ed", 5, 48)]
 Y = [y for *_, y in ROWS]
@@ -74,7 +76,7 @@ def keys(*sequences):
 def type_y(user, row, text, enter=True):
     table = user.window.workbench.table
     table.setFocus()
-    table.setCurrentIndex(table.model().index(row, 2))
+    table.setCurrentIndex(table.model().index(row, table.model().columnCount() - 1))
     for key in text:
         QTest.keyClick(QApplication.focusWidget(), key)
     if enter:
@@ -97,7 +99,7 @@ def choose_sheet(user, name):
 
 def test_a_cell_typed_during_a_reload_stays_with_its_row(user, project, hold):
     write_workbook(project.with_name("data.xlsx"), ROWS[1:])
-    gate = hold(edits, "reread")
+    gate = hold(sheets, "reread")
     keys("F5")
     type_y(user, 2, "77")
     release(user, gate)
@@ -106,7 +108,7 @@ def test_a_cell_typed_during_a_reload_stays_with_its_row(user, project, hold):
 
 def test_a_reload_waits_for_a_cell_that_is_half_typed(user, project, hold):
     write_workbook(project.with_name("data.xlsx"), ROWS[1:])
-    gate = hold(edits, "reread")
+    gate = hold(sheets, "reread")
     keys("F5")
     type_y(user, 2, "7", enter=False)
     release(user, gate)
@@ -117,7 +119,7 @@ def test_a_reload_waits_for_a_cell_that_is_half_typed(user, project, hold):
 
 def test_a_reload_goes_on_when_the_typing_is_given_up(user, project, hold):
     write_workbook(project.with_name("data.xlsx"), ROWS[1:])
-    gate = hold(edits, "reread")
+    gate = hold(sheets, "reread")
     keys("F5")
     type_y(user, 2, "7", enter=False)
     release(user, gate)
@@ -127,7 +129,7 @@ def test_a_reload_goes_on_when_the_typing_is_given_up(user, project, hold):
 
 
 def test_a_cell_and_the_selection_stay_on_their_sheet(user, project, hold):
-    gate = hold(edits, "choose_sheet")
+    gate = hold(sheets, "choose_sheet")
     choose_sheet(user, "Two")
     type_y(user, 0, "77")
     user.controller.select(np.array([3]))
@@ -153,7 +155,7 @@ def test_undo_takes_back_the_queued_edit_and_redo_makes_it(user, project, hold):
 
 def test_undo_takes_back_an_edit_that_went_ahead_of_a_reload(user, project, hold):
     write_workbook(project.with_name("data.xlsx"), ROWS[1:])
-    gate = hold(edits, "reread")
+    gate = hold(sheets, "reread")
     keys("F5")
     user.controller.exclude(np.array([2]))
     keys("Ctrl+Z")
@@ -221,11 +223,11 @@ def test_closing_asks_about_a_cell_that_is_being_typed(user, project):
 
 def test_reload_edit_save_and_quit_lose_nothing(user, project, hold):
     write_workbook(project.with_name("data.xlsx"), ROWS[1:])
-    gate = hold(edits, "reread")
+    gate = hold(sheets, "reread")
     keys("F5")
     type_y(user, 2, "77")
     keys("Ctrl+S", "Ctrl+Q")
-    assert user.window.isVisible()
+    assert user.window.isVisible() and not user.controller.writes.busy
     gate.set()
     user.wait_until(user.window.isHidden)
     assert y_of(load_project(project)[0]) == [21, 77, 42, 48]
@@ -249,6 +251,21 @@ def test_an_export_has_the_queued_edit_and_quitting_waits_for_it(user, project, 
         writing.set()
         user.wait_until(user.window.isHidden)
         assert "ann,1,77" in exported.read_text("utf-8")
+
+
+def test_a_copy_for_sharing_has_the_latest_edit_and_leaves_the_project_alone(user, project):
+    revise(user.controller, "Remove column", RemoveColumn("who"))
+    user.settle()
+    type_y(user, 0, "77", enter=False)
+    user.menu("File", "Save a copy for sharing")
+    user.front.setOption(QFileDialog.Option.DontConfirmOverwrite)
+    user.name_file(project)
+    assert "is this project" in user.text() and y_of(load_project(project)[0]) == Y
+    user.menu("File", "Save a copy for sharing")
+    user.name_file(path := project.with_name("copy.fitwright"))
+    copy = load_project(path)[0]
+    assert (y_of(copy)[0], copy.data.imported.names) == (77, ("x", "y"))
+    assert user.controller.path == project and user.window.isWindowModified()
 
 
 def test_a_change_of_tab_fits_and_ranks_nothing(user, project, hold):
