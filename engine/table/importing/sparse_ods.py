@@ -11,24 +11,28 @@ from engine.table.importing.compaction import Compactor, Compression, SheetForma
 PART = "content.xml"
 
 _VALUE = b"office:value-type"
-_TABLE = re.compile(rb'<table:table\s[^>]*?table:name="([^"]*)".*?</table:table>', re.S)
+_TABLE_START, _TABLE_END = (
+    re.compile(rb'<table:table\s[^>]*?table:name="([^"]*)"[^>]*(?<!/)>'),
+    b"</table:table>",
+)
 _ROW = re.compile(rb"<(table:table-row)(\s[^>]*?|)(?:/>|>(.*?)</\1>)", re.S)
 _CELL = re.compile(rb"<(table:(?:covered-)?table-cell)(\s[^>]*?|)(?:/>|>(.*?)</\1>)", re.S)
 _REPEATS = re.compile(rb'\stable:number-(?:rows|columns)-repeated="(\d+)"')
-_RUN_OF_CELLS = re.compile(rb'<table:table-cell\s[^>]*columns-repeated="\d\d[^>]*/>(?!\s*</table:table-row)')
+_RUN_OF_CELLS = re.compile(rb'columns-repeated="\d\d[^>]*/>(?!\s*</table:table-row)')
 _RUN_OF_ROWS = re.compile(rb'rows-repeated="\d\d\d')
 
 
 def compacted_parts(archive: ZipFile, compactor: Compactor) -> dict[str, bytes]:
-    def compacted(table: re.Match[bytes]) -> bytes:
-        content = table[0]
-        last_value = max(content.rfind(_VALUE), 0)
-        if not any(run.search(content, 0, last_value) for run in (_RUN_OF_ROWS, _RUN_OF_CELLS)):
-            return content
-        return compactor.compact(html.unescape(table[1].decode()), content, _ODS)
+    def compacted(table: bytes) -> bytes:
+        checkpoint()
+        start = _TABLE_START.search(table)
+        rows = table.find(b"<table:table-row"), table.rfind(_VALUE)  # up to the last value
+        if start and any(run.search(table, *rows) for run in (_RUN_OF_ROWS, _RUN_OF_CELLS)):
+            return compactor.compact(html.unescape(start[1].decode()), table, _ODS)
+        return table
 
-    content = _TABLE.sub(compacted, archive.read(PART))
-    return {PART: content} if compactor.file_rows else {}
+    tables = [compacted(table) for table in archive.read(PART).split(_TABLE_END)]
+    return {PART: _TABLE_END.join(tables)} if compactor.file_rows else {}
 
 
 def _runs(elements: re.Pattern[bytes], content: bytes) -> Iterator[tuple[re.Match[bytes], int, int]]:
