@@ -11,7 +11,7 @@ from engine.report.sections import full_report
 from engine.report.unknowns import solved_unknowns
 from engine.report.views import views_of
 from engine.table.table import Table
-from engine.wording import count
+from engine.wording import count, fixed
 
 
 def show(document: Document, thorough: bool = False, store: FitStore | None = None) -> RenderedView:
@@ -31,10 +31,10 @@ def _model_rank(entry: Rank, ranks: list[Rank]) -> ModelRank:
     rivals = [other for other in ranks if other.peers == entry.peers and other is not entry]
     tooltip = f"On {count(entry.n, 'row')}{' that all its rivals can use' * entry.refitted}; lower is better."
     if rivals:
-        tooltip += f" Akaike weight {entry.weight:.3f} among {len(entry.peers)} comparable models."
+        tooltip += f" Akaike weight {fixed(entry.weight, 3)} among {len(entry.peers)} comparable models."
     best = bool(rivals) and all(entry.aicc <= other.aicc for other in rivals)
     rows = f" (n {entry.n:,})" if entry.refitted else ""
-    return ModelRank(entry.analysis.name, f"AICc {entry.aicc:.1f}{rows}", best, tooltip)
+    return ModelRank(entry.analysis.name, f"AICc {fixed(entry.aicc, 1)}{rows}", best, tooltip)
 
 
 def data_with_fit(document: Document, store: FitStore | None = None) -> Table:

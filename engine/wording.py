@@ -104,6 +104,10 @@ def did_you_mean(name: str, known: Sequence[str]) -> str:
     return f" Did you mean {quoted(by_folded[matches[0]])}?" if matches else ""
 
 
+def rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")
+
+
 def roundings(value: float) -> Iterator[float]:
     """The value to ever more significant digits, from four to all."""
-    return (float(f"{value:.{digits}g}") for digits in range(4, 18))
+    return (rounded(value, digits) for digits in range(4, 18))

@@ -8,13 +8,13 @@ from engine.models.options import Option
 from engine.models.parsing import OPTIONS
 
 
-class _Parser(ArgumentParser):
+class _CommandParser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
 def parse_arguments(argv: Sequence[str]) -> Namespace:
-    parser = _Parser(prog="fitwright")
+    parser = _CommandParser(prog="fitwright")
     subcommands = parser.add_subparsers(dest="command", required=True)
 
     def subcommand(name: str, purpose: str) -> ArgumentParser:

@@ -1,12 +1,12 @@
 """A copy of a document without what the user removed."""
 
 from dataclasses import replace
+from functools import partial
 
 from engine.document.document import Analysis, Document
 from engine.document.first_model import first_document
 from engine.document.settings import Setting, held_key, named_column
 from engine.document.suitability import reads_any
-from engine.models.spec import TermModel
 from engine.table.dataset import Dataset
 from engine.table.lineage import former_names, redacted_notes
 from engine.table.table import Table
@@ -36,9 +36,7 @@ def _pruned(analysis: Analysis, table: Table, former: set[str]) -> Analysis:
     def remaining(rows: Table | None) -> Table | None:
         return rows and rows.select(name for name in rows.names if name not in former)
 
-    model = analysis.model
-    if isinstance(model, TermModel):
-        model = replace(model, references=tuple(pair for pair in model.references if _occurs(table, *pair)))
+    model = analysis.model.with_references(partial(_occurs, table))
     settings = {key: value for key, value in analysis.settings.items() if _applies(table, key, value)}
     return replace(analysis, model=model, settings=settings, new_rows=remaining(analysis.new_rows))
 

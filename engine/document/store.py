@@ -47,7 +47,7 @@ class _Key(NamedTuple):
 
 
 @dataclass(eq=False)
-class _Entry:
+class _StoredFit:
     outcome: Result | Refusal | None = None  # None while it is being fitted, or if that broke off
     ended: threading.Event = field(default_factory=threading.Event)
     token: Token = field(default_factory=Token)  # of the job that fits it, for its progress
@@ -59,7 +59,7 @@ class FitStore:
     """Safe on any thread. Jobs that ask for the same fit share one computation, and its result or refusal."""
 
     def __init__(self) -> None:
-        self._entries: dict[_Key, _Entry] = {}  # the most recently used comes last
+        self._entries: dict[_Key, _StoredFit] = {}  # the most recently used comes last
         self._lock = threading.Lock()
         self._pinned: Document | None = None
         self._awaited: _Key | None = None
@@ -89,15 +89,15 @@ class FitStore:
             if entry.outcome is not None:
                 return entry.outcome
 
-    def _claim(self, key: _Key) -> tuple[_Entry, bool]:
+    def _claim(self, key: _Key) -> tuple[_StoredFit, bool]:
         with self._lock:
             known = self._entries.pop(key, None)
-            entry = self._entries[key] = known or _Entry()
+            entry = self._entries[key] = known or _StoredFit()
             entry.n_bytes = None
             entry.n_waiting += known is not None
         return entry, known is None
 
-    def _wait_for(self, entry: _Entry) -> None:
+    def _wait_for(self, entry: _StoredFit) -> None:
         try:
             while not entry.ended.wait(POLL_SECONDS):
                 checkpoint(entry.token.fraction)
@@ -105,7 +105,7 @@ class FitStore:
             with self._lock:
                 entry.n_waiting -= 1
 
-    def _compute(self, key: _Key, entry: _Entry, document: Document, subset: Mask | None) -> None:
+    def _compute(self, key: _Key, entry: _StoredFit, document: Document, subset: Mask | None) -> None:
         try:
             with shielded(lambda: entry.n_waiting > 0 or key == self._awaited) as entry.token:
                 entry.outcome = self._fit(key, document, subset)
@@ -128,7 +128,7 @@ class FitStore:
                 return Result(replace(entry.outcome.fit, model=key.model))
         return fit(document.table, key.model, document.kept_rows() if subset is None else subset)
 
-    def _ended_entries(self) -> list[tuple[_Key, _Entry]]:
+    def _ended_entries(self) -> list[tuple[_Key, _StoredFit]]:
         """The most recently used first."""
         with self._lock:
             return [(key, entry) for key, entry in reversed(self._entries.items()) if entry.ended.is_set()]

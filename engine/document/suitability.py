@@ -7,7 +7,7 @@ from engine.document.document import Analysis, Document, Worksheet
 from engine.document.first_model import first_model
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
-from engine.models.spec import Model, TermModel
+from engine.models.spec import Model
 from engine.table.lineage import former_names
 from engine.table.replicates import has_groups
 from engine.table.steps import Stack
@@ -20,8 +20,7 @@ def reads_any(model: Model, table: Table, names: Collection[str]) -> bool:
     A column is read if renaming it changes the spec, which holds for every option of every kind.
     """
     model = model.with_columns_changed(table.names, {*table.names, *names})  # a parameter is no column
-    if isinstance(model, TermModel):
-        model = replace(model, references=())  # they outlive their terms
+    model = model.with_references(lambda *_: False)  # they outlive their terms
     return any(model.with_column_renamed(name, f"{name}_") != model for name in names)
 
 

@@ -15,7 +15,7 @@ from engine.models.design.layout import INTERCEPT
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
 from engine.problems import Notice, Remedy
-from engine.wording import count, number, percent, quoted, row_listing
+from engine.wording import count, number, percent, quoted, rounded, row_listing
 
 if TYPE_CHECKING:
     from engine.inference.result import Result
@@ -113,5 +113,5 @@ def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:
     index = int(np.argmax(sizes * [0.01 if name == INTERCEPT else 1 for name in estimates.names]))
     by = f"{number(sizes[index], 2)} standard errors"
     if abs(changes[index]) < abs(estimates.values[index]):
-        by = f"{percent(float(f'{abs(changes[index] / estimates.values[index]):.2g}'))}, or {by}"
+        by = f"{percent(rounded(abs(changes[index] / estimates.values[index]), 2))}, or {by}"
     return f"{row} moves the estimate of {quoted(estimates.names[index])} by about {by}"

@@ -23,7 +23,7 @@ from engine.models.options import (
 )
 from engine.problems import Refusal, Remedy
 from engine.table.table import Column
-from engine.wording import listing, quoted
+from engine.wording import listing, quoted, trimmed
 
 INTERVALS = ("wald", "z", "profile")
 COVARIANCES = ("model", "hc0", "hc1", "hc2", "hc3")
@@ -86,10 +86,16 @@ class Model:
         """The levels that the options name, by their column."""
         return {}
 
+    def with_references(self, wanted: Callable[[str, str], bool]) -> Self:
+        """With only those reference levels that are wanted, going by their column and label."""
+        return self
+
     def check(self) -> None:
         """Refuse options that are out of range, or do not go together."""
         if not 0 < self.level < 1:
-            raise Refusal(f"The level must lie between 0 and 1, such as 0.95, and {self.level:g} does not.")
+            raise Refusal(
+                f"The level must lie between 0 and 1, such as 0.95, and {trimmed(self.level)} does not."
+            )
         for name, marks in marks_of(self).items():
             value, choices = getattr(self, name), [each for o in marks.options for each in o.choices]
             if choices and value is not None and value not in choices:
@@ -154,6 +160,9 @@ class TermModel(Model):
     @property
     def labels(self) -> dict[str, str]:
         return dict(self.references)
+
+    def with_references(self, wanted: Callable[[str, str], bool]) -> Self:
+        return replace(self, references=tuple(pair for pair in self.references if wanted(*pair)))
 
     def reduced_to(self, text: str) -> Self | None:
         return replace(self, formula=text) if is_formula(text) else None

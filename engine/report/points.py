@@ -17,7 +17,7 @@ GOLDEN = 0.6180339887
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class PlottedRows:
     table: Table
     positions: Integers
     response: Floats
@@ -28,15 +28,15 @@ class Rows:
             return mean_of(fit).link.mean(self.predictor)
 
 
-def used_rows(fit: Fit) -> Rows:
-    return Rows(fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor)
+def used_rows(fit: Fit) -> PlottedRows:
+    return PlottedRows(fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor)
 
 
-def excluded_rows(scene: Scene) -> Rows | None:
+def excluded_rows(scene: Scene) -> PlottedRows | None:
     return placeable_rows(scene, scene.document.excluded)
 
 
-def placeable_rows(scene: Scene, positions: Integers) -> Rows | None:
+def placeable_rows(scene: Scene, positions: Integers) -> PlottedRows | None:
     """Those of these rows that the model can predict: complete, and of levels that it has seen."""
     if not len(positions):
         return None
@@ -53,10 +53,10 @@ def placeable_rows(scene: Scene, positions: Integers) -> Rows | None:
     table = table.take(np.flatnonzero(placeable))
     response = fit.sample.response.values(table)
     response = np.where(np.isfinite(response), response, np.nan)
-    return Rows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
+    return PlottedRows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
 
 
-def partial_responses(fit: Fit, sweep: Sweep, rows: Rows) -> Floats:
+def partial_responses(fit: Fit, sweep: Sweep, rows: PlottedRows) -> Floats:
     """Each response as it would be at the held values, keeping its residual."""
     if not sweep.adjusted:
         return rows.response
@@ -78,13 +78,13 @@ def dodge(sweep: Sweep, group: int | Integers) -> float | Floats:
     return (group - (n - 1) / 2) * DODGE / n if sweep.levels else 0.0
 
 
-def group_codes(sweep: Sweep, rows: Rows) -> Integers:
+def group_codes(sweep: Sweep, rows: PlottedRows) -> Integers:
     if sweep.colour is None:
         return np.zeros(len(rows.positions), np.intp)
     return codes_among(rows.table[sweep.colour.name], sweep.colour.levels)
 
 
-def row_places(sweep: Sweep, rows: Rows, jitter: bool = True) -> Floats:
+def row_places(sweep: Sweep, rows: PlottedRows, jitter: bool = True) -> Floats:
     if sweep.x is None:
         return rows.positions + 1.0
     if sweep.continuous:
@@ -94,7 +94,9 @@ def row_places(sweep: Sweep, rows: Rows, jitter: bool = True) -> Floats:
     return places + jitter * ((rows.positions * GOLDEN) % 1 - 0.5) * 0.5 * DODGE / len(sweep.groups)
 
 
-def row_points(sweep: Sweep, rows: Rows, y: Floats, label: str = "", jitter: bool = True) -> list[Points]:
+def row_points(
+    sweep: Sweep, rows: PlottedRows, y: Floats, label: str = "", jitter: bool = True
+) -> list[Points]:
     """One layer for each colour."""
     x = row_places(sweep, rows, jitter)
     if sweep.colour is None:

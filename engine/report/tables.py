@@ -14,7 +14,7 @@ from engine.report.prose.methods import interval_method
 from engine.report.scene import Scene
 from engine.report.truth import true_values
 from engine.table.table import Column
-from engine.wording import number, percent
+from engine.wording import fixed, number, percent
 
 PROFILING = "Profiling the likelihood"
 MOST_DIGITS = 12
@@ -145,7 +145,7 @@ def likelihood_cell(value: float | None) -> Cell:
     """Differences matter in these, so they keep three decimals whatever their size."""
     if value is None or np.isnan(value):
         return Cell.absent("There is no likelihood, or there are too few rows.")
-    return Cell(f"{value:.3f}" if np.isfinite(value) else number(value), float(value))
+    return Cell(fixed(value, 3), float(value))
 
 
 def key_facts(scene: Scene) -> list[Fact]:

@@ -1,5 +1,6 @@
 """The interactive plot of any figure. It reports what the user picks, and owns only its zoom."""
 
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -151,6 +152,12 @@ class Plot(GraphicsView):
     # Painting
 
     def drawBackground(self, painter: QPainter, exposed: QRectF) -> None:
+        try:
+            self._paint(painter, exposed)
+        except Exception as error:  # one that unwinds through Qt's painting ends the process
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    def _paint(self, painter: QPainter, exposed: QRectF) -> None:
         painter.fillRect(exposed, self.palette().base())
         if self.drawing is None:
             return

@@ -22,7 +22,7 @@ from engine.numerics.least_squares import least_squares_step, on_bounds
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
 from engine.problems import Notice, Refusal, Remedy
-from engine.wording import count, listing, number, quoted
+from engine.wording import count, listing, number, quoted, rounded
 
 SUGGEST = Remedy("Suggest a curve", view="fit.suggestions")
 _chi_squared_tail = special("chdtrc")
@@ -38,7 +38,7 @@ def _named(layout: ParameterLayout, marks: Mask) -> str:
 
 def _fix(model: CurveModel, layout: ParameterLayout, marks: Mask, values: Floats) -> Remedy:
     index = int(np.flatnonzero(marks)[-1])
-    name, value = _parameter_name(layout, index), float(f"{values[index]:.6g}")
+    name, value = _parameter_name(layout, index), rounded(values[index], 6)
     return Remedy(f"Fix {name} at {number(value)}", model.with_setting(name, start=value, fixed=True))
 
 

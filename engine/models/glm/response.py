@@ -18,7 +18,7 @@ from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.categories import as_category
 from engine.table.table import Table
-from engine.wording import count, listing, quoted, row_listing
+from engine.wording import count, listing, quoted, row_listing, trimmed
 
 
 def family_and_link(model: GeneralizedModel) -> tuple[Family, Link]:
@@ -71,7 +71,7 @@ def _recodings(model: GeneralizedModel, sample: Sample, family: Family) -> list[
         return []
     event = apply("==", sample.response.node, Number(float(values[1])))
     formula = write_formula(event, expand_terms(parse_formula(model.formula)[1]))
-    return [Remedy(f"Model the chance of {values[1]:g}", replace(model, formula=formula))]
+    return [Remedy(f"Model the chance of {trimmed(values[1])}", replace(model, formula=formula))]
 
 
 def trials_of(model: GeneralizedModel, table: Table) -> Floats | None:

@@ -4,7 +4,7 @@ from engine import __version__
 from engine.inference.result import Result
 from engine.models.fitted import Fit, design_of
 from engine.report.scene import Scene
-from engine.wording import listing, percent
+from engine.wording import fixed, listing, percent
 
 
 def interval_method(result: Result) -> str:
@@ -12,7 +12,9 @@ def interval_method(result: Result) -> str:
     if uncertainty.intervals == "profile":
         return "profile likelihood"
     return (
-        "Wald, z" if uncertainty.letter == "z" else f"Wald, t with {uncertainty.df:,.0f} degrees of freedom"
+        "Wald, z"
+        if uncertainty.letter == "z"
+        else f"Wald, t with {fixed(uncertainty.df, 0, grouped=True)} degrees of freedom"
     )
 
 

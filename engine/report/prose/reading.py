@@ -8,7 +8,7 @@ from engine.inference.result import Result
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
 from engine.models.fitted import design_of
 from engine.models.registry import kind_of
-from engine.wording import listing, number
+from engine.wording import listing, number, percent
 
 SUSPICIOUS = 0.01  # a p-value of the residuals
 
@@ -34,7 +34,7 @@ def _closeness(result: Result) -> str:
 
 def _share(fraction: float) -> str:
     """Never rounded to all or nothing."""
-    return "under 0.1%" if fraction < 0.001 else "over 99.9%" if fraction > 0.999 else f"{fraction:.1%}"
+    return "under 0.1%" if fraction < 0.001 else "over 99.9%" if fraction > 0.999 else percent(fraction, 1)
 
 
 def _what_to_check(result: Result) -> str:

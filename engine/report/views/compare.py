@@ -13,7 +13,7 @@ from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
 from engine.report.scene import Scene, View, always
 from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
-from engine.wording import p_phrase, percent, quoted
+from engine.wording import fixed, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
@@ -138,8 +138,8 @@ def _by_aicc(comparison: Comparison, full_name: str, reduced_name: str) -> str:
     if not comparison.comparable or not np.isfinite(gap):
         return ""
     if abs(gap) < 2:
-        return f"Their AICc differ by {abs(gap):.1f}, too little to prefer either."
-    return f"AICc prefers {quoted(full_name if gap < 0 else reduced_name)}, by {abs(gap):.1f}."
+        return f"Their AICc differ by {fixed(abs(gap), 1)}, too little to prefer either."
+    return f"AICc prefers {quoted(full_name if gap < 0 else reduced_name)}, by {fixed(abs(gap), 1)}."
 
 
 def _conclusion(comparison: Comparison, test: RatioTest, full_name: str, reduced_name: str) -> str:

@@ -52,7 +52,7 @@ POINT_STYLES = (("rows", "Each row"), ("sd", "Mean ± SD"), ("sem", "Mean ± SEM
 
 
 @dataclass(frozen=True, eq=False)
-class _Drawing:
+class _FitPlot:
     scene: Scene
     sweep: Sweep
     scale: Scale
@@ -74,14 +74,14 @@ def fit_page(scene: Scene) -> Page:
         scale = scale if original.value else modelled_scale(fit)
     overlays, notices = _overlays(scene, scale, controls)
     sweep = sweep_of(scene, KEY, also=[result.fit for result in overlays.values()])
-    drawing = _Drawing(scene, sweep, scale, sweep.grid() if sweep.x else np.zeros(2))
-    curves = [_curve(drawing, group) for group in sweep.groups]
-    points = _points(drawing, controls)
+    plot = _FitPlot(scene, sweep, scale, sweep.grid() if sweep.x else np.zeros(2))
+    curves = [_curve(plot, group) for group in sweep.groups]
+    points = _points(plot, controls)
     layers = [
-        *_bands(drawing, curves, controls),
+        *_bands(plot, curves, controls),
         *points,
-        *_means(drawing, curves),
-        *_others(drawing, overlays),
+        *_means(plot, curves),
+        *_others(plot, overlays),
     ]
     # In the title, since an exported figure has no caption to say so.
     title = f"{scale.title}, adjusted" if sweep.adjusted else scale.title
@@ -89,18 +89,18 @@ def fit_page(scene: Scene) -> Page:
     parameters, pending = shown_parameters(scene)
     blocks: tuple[Block, ...] = (
         Paragraph("equation", scene.kind.equation(fit), headline=True),
-        Facts("statistics", "", (*key_facts(scene), *_widths(drawing, curves))),
-        Figure(KEY, "", sweep.axis(), y, tuple(layers), _caption(drawing)),
+        Facts("statistics", "", (*key_facts(scene), *_widths(plot, curves))),
+        Figure(KEY, "", sweep.axis(), y, tuple(layers), _caption(plot)),
         parameter_grid(scene),
         *(Paragraph("reading", text) for text in [reading(scene.result, parameters)] if text),
     )
-    notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(drawing)]
+    notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(plot)]
     return Page(blocks, (*sweep.controls, *controls), tuple(notices), pending)
 
 
-def _curve(drawing: _Drawing, group: str | None) -> Predictions:
-    scene, sweep = drawing.scene, drawing.sweep
-    table = sweep.table(drawing.grid, group)
+def _curve(plot: _FitPlot, group: str | None) -> Predictions:
+    scene, sweep = plot.scene, plot.sweep
+    table = sweep.table(plot.grid, group)
     curve = scene.result.predictions(table)
     if not sweep.levels or sweep.adjusted:
         return curve
@@ -113,8 +113,8 @@ def _response_kind(scene: Scene) -> Kind:
     return "date" if name in table and table[name].kind == "date" else "number"
 
 
-def _bands(drawing: _Drawing, curves: list[Predictions], controls: list[Control]) -> list[Layer]:
-    scene, sweep, scale = drawing.scene, drawing.sweep, drawing.scale
+def _bands(plot: _FitPlot, curves: list[Predictions], controls: list[Control]) -> list[Layer]:
+    scene, sweep, scale = plot.scene, plot.sweep, plot.scale
     level = percent(scene.model.level)
     kinds = [("confidence", True, "lower", "upper", "Where the true mean lies, point by point.")]
     if not no_limits_reason(scene.fit):
@@ -136,7 +136,7 @@ def _bands(drawing: _Drawing, curves: list[Predictions], controls: list[Control]
         for colour, curve in enumerate(curves if toggle.value else ()):
             ends = scale(getattr(curve, lower)), scale(getattr(curve, upper))
             if sweep.levels:
-                x = drawing.x + dodge(sweep, colour)
+                x = plot.x + dodge(sweep, colour)
                 layers.append(
                     Whiskers(
                         kind,
@@ -148,19 +148,19 @@ def _bands(drawing: _Drawing, curves: list[Predictions], controls: list[Control]
                     )
                 )
             else:
-                layers.append(Band(kind, drawing.x, *ends, label, colour, faint, series=sweep.series(colour)))
+                layers.append(Band(kind, plot.x, *ends, label, colour, faint, series=sweep.series(colour)))
     controls += reversed(toggles)
     return layers
 
 
-def _means(drawing: _Drawing, curves: list[Predictions]) -> list[Layer]:
-    sweep, scale = drawing.sweep, drawing.scale
+def _means(plot: _FitPlot, curves: list[Predictions]) -> list[Layer]:
+    sweep, scale = plot.sweep, plot.scale
     label = "Fitted median" if scale.undo else "Fitted mean" if sweep.levels else "Fit"
     if sweep.levels:
         return [
             Points(
                 "fit",
-                drawing.x + dodge(sweep, index),
+                plot.x + dodge(sweep, index),
                 scale(curve.fit),
                 None,
                 label,
@@ -172,7 +172,7 @@ def _means(drawing: _Drawing, curves: list[Predictions]) -> list[Layer]:
     return [
         Line(
             "fit",
-            drawing.x,
+            plot.x,
             scale(curve.fit),
             sweep.group_label(colour) or label,
             colour,
@@ -182,10 +182,10 @@ def _means(drawing: _Drawing, curves: list[Predictions]) -> list[Layer]:
     ]
 
 
-def _points(drawing: _Drawing, controls: list[Control]) -> list[Layer]:
-    scene, sweep = drawing.scene, drawing.sweep
+def _points(plot: _FitPlot, controls: list[Control]) -> list[Layer]:
+    scene, sweep = plot.scene, plot.sweep
     rows = used_rows(scene.fit)
-    y = drawing.scale(partial_responses(scene.fit, sweep, rows))
+    y = plot.scale(partial_responses(scene.fit, sweep, rows))
     layers: list[Layer] = [*row_points(sweep, rows, y)]
     if sweep.continuous and len(y) <= MOST_REPLICATE_ROWS:
         x, codes = row_places(sweep, rows), group_codes(sweep, rows)
@@ -213,7 +213,7 @@ def _points(drawing: _Drawing, controls: list[Control]) -> list[Layer]:
                     Points("rows", group.x, group.mean, None, label, colour, series=sweep.series(colour)),
                 ]
     if excluded := excluded_rows(scene):
-        y = drawing.scale(partial_responses(scene.fit, sweep, excluded))
+        y = plot.scale(partial_responses(scene.fit, sweep, excluded))
         layers.append(
             Points(
                 "excluded",
@@ -252,12 +252,12 @@ def _overlays(scene: Scene, scale: Scale, controls: list[Control]) -> tuple[dict
     return overlays, notices
 
 
-def _others(drawing: _Drawing, overlays: dict[str, Result]) -> list[Layer]:
+def _others(plot: _FitPlot, overlays: dict[str, Result]) -> list[Layer]:
     """Other models and the truth, on the same sweep."""
-    sweep, layers = drawing.sweep, list[Layer]()
-    truth = truth_of(drawing.scene)
+    sweep, layers = plot.sweep, list[Layer]()
+    truth = truth_of(plot.scene)
     for index, group in enumerate(sweep.groups):
-        table, x = sweep.table(drawing.grid, group), drawing.x + dodge(sweep, index)
+        table, x = sweep.table(plot.grid, group), plot.x + dodge(sweep, index)
         for colour, (name, result) in enumerate(overlays.items(), len(sweep.groups)):
             mean, scale = mean_of(result.fit), original_scale(result.fit)
             with suppress(Refusal), np.errstate(all="ignore"):  # it may never have seen this level
@@ -266,13 +266,13 @@ def _others(drawing: _Drawing, overlays: dict[str, Result]) -> list[Layer]:
                     Line(
                         model_reference(name),
                         x,
-                        scale(y) if scale.node == drawing.scale.node else y,
+                        scale(y) if scale.node == plot.scale.node else y,
                         name,
                         colour,
                         series=sweep.series(index),
                     )
                 )
-        if truth and drawing.scale.node == original_scale(drawing.scene.fit).node:
+        if truth and plot.scale.node == original_scale(plot.scene.fit).node:
             layers.append(
                 Line(
                     "truth",
@@ -302,8 +302,8 @@ def _view_limits(layers: list[Layer]) -> tuple[float, float] | None:
     return (low - 0.25 * span, high + 0.25 * span) if wild and 0 < span < np.inf else None
 
 
-def _widths(drawing: _Drawing, curves: list[Predictions]) -> list[Fact]:
-    scale, sweep = drawing.scale, drawing.sweep
+def _widths(plot: _FitPlot, curves: list[Predictions]) -> list[Fact]:
+    scale, sweep = plot.scale, plot.sweep
     where = AVERAGED if sweep.continuous else slice(None)
     over = "100 evenly spaced values of x" if sweep.continuous else "the levels"
     facts = []
@@ -320,8 +320,8 @@ def _widths(drawing: _Drawing, curves: list[Predictions]) -> list[Fact]:
     return facts
 
 
-def _caption(drawing: _Drawing) -> str:
-    fit, sweep = drawing.scene.fit, drawing.sweep
+def _caption(plot: _FitPlot) -> str:
+    fit, sweep = plot.scene.fit, plot.sweep
     sentences = [sweep.held_sentence()]
     if sweep.adjusted:
         sentences.append("Points are partial residuals: each row moved to these values.")
@@ -333,12 +333,12 @@ def _caption(drawing: _Drawing) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _median_notice(drawing: _Drawing) -> list[Notice]:
-    fit, scale = drawing.scene.fit, drawing.scale
+def _median_notice(plot: _FitPlot) -> list[Notice]:
+    fit, scale = plot.scene.fit, plot.scale
     if not scale.undo:
         return []
     message = f"On this scale the curve is the median of {quoted(scale.title)}, which lies below its mean."
-    return [Notice("median", message, drawing.scene.kind.remedies_for("median", fit), serious=False)]
+    return [Notice("median", message, plot.scene.kind.remedies_for("median", fit), serious=False)]
 
 
 VIEWS = (View("fit", "Fit", fit_page, in_report=always),)

@@ -11,7 +11,7 @@ from engine.report.scale import original_scale
 from engine.report.scene import Scene, View, has_rows
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.table.table import Table
-from engine.wording import count, percent, row_listing
+from engine.wording import count, fixed, percent, row_listing
 
 MOST_SHOWN = 500
 # By the last word of a result's name.
@@ -92,7 +92,7 @@ def _figure(scene: Scene, table: Table) -> list[Figure]:
     if not np.isnan(found.predict_lower).all():
         ends = scale(found.predict_lower), scale(found.predict_upper)
         layers.insert(0, Whiskers("prediction", x, *ends, f"{level} prediction", "muted"))
-    ticks = tuple((place, f"{place:.0f}") for place in x[:: -(-len(x) // 12)])
+    ticks = tuple((place, fixed(place, 0)) for place in x[:: -(-len(x) // 12)])
     rows = Axis("New row", "category", ticks, limits=(0.4, len(x) + 0.6))
     return [Figure("predictions", "", rows, Axis(scale.title), tuple(layers))]
 

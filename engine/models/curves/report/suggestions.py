@@ -12,7 +12,7 @@ from engine.models.curves.suggestions import Suggestion, suggest
 from engine.problems import Remedy
 from engine.report.content import Card, Gallery, Page, Paragraph
 from engine.report.scene import Scene, View
-from engine.wording import count, listing
+from engine.wording import count, fixed, listing, percent
 
 
 def suggestion_page(scene: Scene) -> Page:
@@ -41,11 +41,13 @@ def suggestion_page(scene: Scene) -> Page:
 
 def _card(current: CurveModel, suggestion: Suggestion, best: Suggestion, weight: float) -> Card:
     fit, title = suggestion.fit, suggestion.curve.title
-    standing = "Best" if suggestion is best else f"ΔAICc {suggestion.aicc - best.aicc:,.1f}"
+    standing = (
+        "Best" if suggestion is best else f"ΔAICc {fixed(suggestion.aicc - best.aicc, 1, grouped=True)}"
+    )
     if suggestion is best and fit.likelihood.maximum is not None:
-        standing = f"AICc {best.aicc:,.1f}"
+        standing = f"AICc {fixed(best.aicc, 1, grouped=True)}"
     lines = [
-        "Fits exactly" if np.isinf(suggestion.aicc) else f"{standing}, weight {weight:.0%}",
+        "Fits exactly" if np.isinf(suggestion.aicc) else f"{standing}, weight {percent(weight, 0)}",
         count(fit.estimates.rank, "parameter") + "; in use" * (fit.model.formula == current.formula),
         f"Same as {listing(suggestion.aliases, 1)}" if suggestion.aliases else "",
     ]

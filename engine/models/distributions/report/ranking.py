@@ -20,7 +20,7 @@ from engine.problems import Notice, Refusal
 from engine.report.content import Block, Cell, Fact, Grid, Paragraph
 from engine.report.prose.methods import interval_method
 from engine.report.tables import digits_for, fact, grid, likelihood_cell, parameter_cells
-from engine.wording import listing, number, p_phrase, percent
+from engine.wording import fixed, listing, number, p_phrase, percent
 
 
 def estimates_text(fit: Fit, digits: int = 4) -> str:
@@ -88,7 +88,7 @@ def _ranking(id: str, title: str, fits: list[DistributionFit], caption: str) -> 
             Cell(fit.distribution.title),
             Cell(estimates_text(fit, 3), tooltip=" ".join(n.message for n in own_notices(fit))),
             *map(likelihood_cell, (fit.likelihood.maximum, value, value - aic[0])),
-            Cell(f"{weight:.3f}", weight),
+            Cell(fixed(weight, 3), weight),
         ]
         for fit, value, weight in zip(fits, aic, akaike_weights(aic), strict=True)
     ]
@@ -143,6 +143,6 @@ def ratio_sentence(larger: Distribution, smaller: str, test: RatioTest, level: f
     reference = "half the χ² tail, as df = ∞ is on the boundary" if larger is STUDENT_T else "χ² on 1 df"
     verdict = "reject" if test.p < 1 - level else "do not reject"
     return (
-        f"Likelihood ratio test of {null}, the {smaller} distribution: Λ = {test.statistic:.3f}, "
+        f"Likelihood ratio test of {null}, the {smaller} distribution: Λ = {fixed(test.statistic, 3)}, "
         f"{p_phrase(test.p)} ({reference}). The data {verdict} it at the {percent(1 - level)} level."
     )

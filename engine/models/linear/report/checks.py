@@ -12,7 +12,7 @@ from engine.models.fitted import Fit
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Remedy
-from engine.wording import count, quoted
+from engine.wording import count, percent, quoted
 
 
 def checks(fit: TermFit, result: Result) -> list[Notice]:
@@ -40,7 +40,7 @@ def _narrow_intervals(fit: Fit) -> list[Notice]:
         return []
     message = (
         f"With {count(fit.sample.n, 'row')}, maximum likelihood's z intervals are too narrow: "
-        f"{100 * (1 - share):.0f}% narrower than the exact t intervals of least squares."
+        f"{percent(1 - share, 0)} narrower than the exact t intervals of least squares."
     )
     return [
         Notice("few-rows", message, (Remedy("Use OLS", replace(LinearModel.like(fit.model), method="ols")),))
