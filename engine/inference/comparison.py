@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.nesting import nesting, unlike_reason
 from engine.inference.statistics import is_exact, is_least_squares
-from engine.inference.tails import chi_squared_p, chi_squared_quantile, f_p
+from engine.inference.tails import chi_squared_quantile, f_p
 from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
 from engine.models.registry import kind_of
@@ -34,11 +34,7 @@ class RatioTest:
     critical: float
     f: float = np.nan
     f_p: float = np.nan
-
-    @property
-    def deciding_p(self) -> float:
-        """F allows for the dispersion being estimated, so it decides where there is one."""
-        return self.p if np.isnan(self.f_p) else self.f_p
+    p_calibrated: float = np.nan  # it holds with few rows too, so the verdict goes by it
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,37 +90,55 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
             full, reduced, False, None, "Both models pass through every point, so there is nothing to test."
         )
     df = full.likelihood.n_parameters - reduced.likelihood.n_parameters
-    test = ratio_test(full, reduced.likelihood.maximum, reduced.likelihood.deviance, df)
-    if how == "boundary":
-        # A maximum on the boundary itself is the smaller model, but for rounding.
-        test = replace(test, statistic=0.0) if test.statistic < 1e-6 + 1e-8 * full.sample.n else test
-        test = _on_boundary(test, full.model.level)
+    shape = _distribution_name(full) != _distribution_name(reduced)
+    test = ratio_test(
+        full, reduced.likelihood.maximum, reduced.likelihood.deviance, df, how == "boundary", shape
+    )
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
 
 
-def ratio_test(full: Fit, reduced_maximum: float | None, reduced_deviance: float, df: int) -> RatioTest:
-    maximum, mean = full.likelihood.maximum, full.mean
+def _distribution_name(fit: Fit) -> str:
+    return fit.mean.family.name if fit.mean else kind_of(fit.model).describe(fit)
+
+
+def ratio_test(
+    full: Fit,
+    reduced_maximum: float | None,
+    reduced_deviance: float,
+    df: int,
+    boundary: bool = False,
+    shape: bool = False,
+) -> RatioTest:
+    """`boundary` is for a parameter held at the end of its range, and `shape` for another distribution."""
+    maximum, mean, calibration = full.likelihood.maximum, full.mean, full.calibration
     statistic = (
         np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
     )
-    test = RatioTest(statistic, df, chi_squared_p(statistic, df), chi_squared_quantile(full.model.level, df))
+    if boundary and statistic < 1e-6 + 1e-8 * full.sample.n:  # the smaller model itself, but for rounding
+        statistic = 0.0
+    critical, alpha = chi_squared_quantile(full.model.level, df), 1 - full.model.level
+    if boundary:
+        critical = find_root(lambda at: _tail(at, df, np.inf, boundary) - alpha, 0.0, critical)
+    test = RatioTest(statistic, df, _tail(statistic, df, np.inf, boundary), critical)
     if mean is None or kind_of(full.model).f_test(full) == "none" or not full.df_residual:
-        return test
+        corrected = (calibration.shape if shape else calibration.comparison).apply(statistic)
+        return replace(test, p_calibrated=_tail(corrected, df, calibration.df, boundary))
     rise = max(reduced_deviance - full.likelihood.deviance, 0.0)
     f = rise / df / mean.dispersion if mean.dispersion else np.inf
-    return replace(test, f=f, f_p=f_p(f, df, full.df_residual))
+    p = _tail(f * df, df, full.df_residual, boundary)
+    return replace(test, p_calibrated=p) if boundary else replace(test, f=f, f_p=p, p_calibrated=p)
 
 
-def _on_boundary(test: RatioTest, level: float) -> RatioTest:
-    """With one parameter at the end of its range, half of all samples spend no degree of freedom on it."""
+def _tail(statistic: float, df: int, df_residual: float, boundary: bool) -> float:
+    """Of df times F, which is chi-squared for infinite residual df.
 
-    def tail(statistic: float) -> float:
-        fewer = chi_squared_p(statistic, test.df - 1) if test.df > 1 else float(statistic <= 0)
-        return (fewer + chi_squared_p(statistic, test.df)) / 2
-
-    alpha = 1 - level
-    critical = find_root(lambda at: tail(at) - alpha, 0.0, test.critical)
-    return RatioTest(test.statistic, test.df, tail(test.statistic), critical)
+    With one parameter at the end of its range, half of all samples spend no degree of freedom on it.
+    """
+    whole = f_p(statistic / df, df, df_residual)
+    if not boundary:
+        return whole
+    fewer = f_p(statistic / (df - 1), df - 1, df_residual) if df > 1 else float(statistic <= 0)
+    return (fewer + whole) / 2
 
 
 def akaike_weights(aicc: Floats) -> Floats:

@@ -42,17 +42,15 @@ def no_limits_reason(fit: Fit) -> str:
 
 
 def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
-    mean, critical = mean_of(fit), uncertainty.critical
+    mean, critical, calibration = mean_of(fit), uncertainty.critical, uncertainty.calibration
     weights, sizes = _weights(fit, table)
     with np.errstate(all="ignore"):
         eta = mean.surface.predictor(table)
         spread = np.where(np.isnan(eta), np.nan, np.maximum(mean.surface.predictor_variance(table), 0))
-        robust = fit.model.covariance != "model"
-        se_eta = np.sqrt(
-            mean.surface.predictor_variance(table, uncertainty.middle)
-            if robust
-            else spread * fit.estimates.scale
-        )
+        if fit.model.covariance == "model":
+            se_eta = np.sqrt(spread * fit.estimates.scale * calibration.variance)
+        else:
+            se_eta = np.sqrt(mean.surface.predictor_variance(table, uncertainty.middle))
         mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
         se = se_eta * np.abs(mean.link.slope(eta, mu))
         ends = [mean_at(mean, eta + sign * critical * se_eta, eta) + 0 * mu for sign in (-1, 1)]
@@ -63,8 +61,13 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             limits = [mu - margin, mu + margin]
         else:
             # Going out to t rather than z allows for the dispersion being an estimate.
-            precision = (sizes if mean.family.proportions else weights) / mean.dispersion
-            limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
+            precision = (sizes if mean.family.proportions else weights) / (
+                mean.dispersion * calibration.scatter
+            )
+            limits = [
+                predictive_quantile(mean, eta, se_eta, precision, sign * uncertainty.quantile)
+                for sign in (-1, 1)
+            ]
         leverage = spread * information_weights(mean, eta, weights)
     return Predictions(mu, se, np.minimum(*ends), np.maximum(*ends), limits[0], limits[1], leverage)
 

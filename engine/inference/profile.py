@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.profile_path import ProfilePath
-from engine.inference.tails import joint_cutoff
 from engine.models.fitted import Fit, Remark
 from engine.progress import checkpoint
 
 PATH_GAP, ROUND = 6, 0.02  # every sixth path is enough for a region this close to its ellipse
+STEPS_TO_A_VALUE = (0.4, 0.8, 1.0)  # in one step a refit could end at another local maximum
 
 
 def can_profile(fit: Fit, index: int) -> bool:
@@ -60,6 +60,19 @@ def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]
     return lower, upper
 
 
+def profile_root(fit: Fit, index: int, value: float) -> float:
+    """The root of the likelihood ratio statistic for this value; infinite where it allows no fit."""
+    gap = value - fit.estimates.values[index]
+    if not gap:
+        return 0.0
+    direction = _direction(fit, [index], np.sign([gap]))
+    path = ProfilePath(fit, [index], direction)
+    before = near = path.origin
+    for share in STEPS_TO_A_VALUE if fit.likelihood.multimodal else (1.0,):
+        before, near = near, path.refit(share * gap / direction[index], near, before)
+    return near.root
+
+
 def profile_curve(fit: Fit, index: int, cutoff: float, n_points: int = 20) -> tuple[Floats, Floats]:
     """Values of the parameter to a little beyond its interval, with their likelihood ratio statistics."""
     values, statistics = [fit.estimates.values[index]], [0.0]
@@ -77,11 +90,8 @@ def profile_curve(fit: Fit, index: int, cutoff: float, n_points: int = 20) -> tu
     return np.array(values)[order], np.array(statistics)[order]
 
 
-def joint_region(
-    fit: Fit, pair: list[int], level: float, df: float, n_paths: int = 72
-) -> tuple[Floats, Floats]:
+def joint_region(fit: Fit, pair: list[int], cutoff: float, n_paths: int = 72) -> tuple[Floats, Floats]:
     """The outlines of the likelihood region and of its ellipse, as rows of two values. NaN where open."""
-    cutoff = joint_cutoff(level, df)
     angles = np.linspace(0, 2 * np.pi, n_paths, endpoint=False)
     paths = [ProfilePath(fit, pair, _direction(fit, pair, np.array([np.cos(a), np.sin(a)]))) for a in angles]
     limits = _limits(paths, cutoff)

@@ -10,7 +10,7 @@ from engine.arrays import Floats, Mask
 from engine.inference.checks import check
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
-from engine.inference.parameters import Parameters, wald_parameters, with_profile_limits
+from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import Predictions, predict
 from engine.inference.statistics import is_exact, is_gaussian
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
@@ -86,7 +86,7 @@ class Result:
         """With the kind of interval that the model asks for; profiles are slow."""
         if self.uncertainty.intervals != "profile":
             return self.wald_estimates
-        return with_profile_limits(self.fit, self.wald_estimates, self.uncertainty, self.exact)
+        return with_profiles(self.fit, self.wald_estimates, self.uncertainty, self.exact)
 
     @property
     def estimates_ready(self) -> bool:

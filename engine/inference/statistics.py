@@ -94,5 +94,5 @@ def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> tuple[float, flo
     middle = axes.T @ uncertainty.middle @ axes
     if np.linalg.matrix_rank(middle) < n_tested:
         return np.nan, np.nan
-    f = float(effects @ np.linalg.solve(middle, effects)) / n_tested
-    return f, f_p(f, n_tested, np.inf if uncertainty.intervals == "z" else contrast.df)
+    f = float(effects @ np.linalg.solve(middle, effects)) / n_tested * uncertainty.calibration.wald
+    return f, f_p(f, n_tested, np.inf if uncertainty.intervals == "z" else min(contrast.df, uncertainty.df))

@@ -7,7 +7,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.influence import Influence
-from engine.inference.tails import critical_value
+from engine.inference.tails import critical_value, joint_cutoff
+from engine.models.calibration import Calibration
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
 from engine.problems import Refusal
@@ -18,13 +19,34 @@ from engine.wording import row_listing
 class Uncertainty:
     intervals: str  # the kind in use: wald, z or profile
     level: float
-    df: float
+    calibrated: bool  # False where the model asks for the textbook's intervals
+    calibration: Calibration
     root: Floats
     middle: Floats  # the covariance is root @ middle @ root.T
 
     @property
-    def critical(self) -> float:
+    def df(self) -> float:
+        return self.calibration.df
+
+    @property
+    def quantile(self) -> float:
+        """Of t or z."""
         return critical_value(self.level, self.df)
+
+    @property
+    def critical(self) -> float:
+        """How many standard errors a Wald limit lies from its estimate."""
+        return self.quantile / np.sqrt(self.calibration.wald)
+
+    def cutoff(self, shape: bool = False) -> float:
+        """The root of the likelihood ratio statistic at a profile's limits."""
+        correction = self.calibration.shape if shape else self.calibration.profile
+        return float(np.sqrt(correction.undo(self.quantile**2)))
+
+    @property
+    def joint_cutoff(self) -> float:
+        """The same, for two parameters together."""
+        return float(np.sqrt(self.calibration.profile.undo(joint_cutoff(self.level, self.df) ** 2)))
 
     @property
     def letter(self) -> str:
@@ -44,13 +66,14 @@ class Uncertainty:
 def uncertainty_of(fit: Fit, influence: Callable[[], Influence]) -> Uncertainty:
     model, estimates = fit.model, fit.estimates
     robust = model.covariance != "model"
-    middle = _sandwich(fit, influence()) if robust else np.eye(estimates.rank) * estimates.scale
+    calibrated = not robust and model.intervals not in ("wald", "z")
     intervals = model.intervals or kind_of(model).default_intervals(fit)
     if robust and intervals == "profile":
         intervals = "wald"
-    return Uncertainty(
-        intervals, model.level, np.inf if intervals == "z" else estimates.df, estimates.root, middle
-    )
+    calibration = fit.calibration if calibrated else Calibration(np.inf if intervals == "z" else estimates.df)
+    variance = estimates.scale * calibration.variance
+    middle = _sandwich(fit, influence()) if robust else np.eye(estimates.rank) * variance
+    return Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, middle)
 
 
 def _sandwich(fit: Fit, influence: Influence) -> Floats:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.lazy import lazy
+from engine.models.calibration import Calibration
 from engine.models.families import TINY, Family
 from engine.models.links import Link
 from engine.models.sample import Sample
@@ -84,6 +86,7 @@ class Likelihood:
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
     criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
+    calibration: Callable[[], Calibration] | None = None  # None where the textbook's t or z holds
     null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
 
 
@@ -179,6 +182,11 @@ class Fit:
     @property
     def errors(self) -> ErrorDistribution | None:
         return self.mean.errors if self.mean else None
+
+    @lazy
+    def calibration(self) -> Calibration:
+        calibrate = self.likelihood.calibration
+        return calibrate() if calibrate else Calibration(self.estimates.df)
 
     @property
     def df_residual(self) -> int:

@@ -80,7 +80,7 @@ class ModelKind(Generic[M, F]):
     simulate: Callable[[F, np.random.Generator], Floats | None] = draw_about_mean
     f_test: Callable[[F], FTestKind] = lambda fit: "none"
     default_intervals: Callable[[F], str] = profile_if_small
-    tests_zero: bool = True  # whether zero is a hypothesis for the parameters
+    tests_zero: Callable[[F], Mask | bool] = lambda fit: True  # the parameters for which it is a hypothesis
     checks: Callable[[F, Result], Sequence[Notice]] = lambda fit, result: ()
     # For the notices that any model can get, by their code.
     remedies: Mapping[str, Callable[[F], tuple[Remedy, ...]]] = field(default_factory=dict)

@@ -15,16 +15,20 @@ BEST_FIRST: tuple[Nesting, ...] = ("regular", "boundary", "irregular", "none")
 
 def nesting_at(tangents: Floats, reduced: Floats, on_bounds: Floats) -> Nesting:
     """From the tangents of the larger model, of the smaller, and of the parameters that are on a bound."""
-    lengths = np.linalg.norm(tangents, axis=0)
-    if not ((lengths > 0) & np.isfinite(lengths)).all():
-        return "irregular"
-    if np.linalg.svd(tangents / lengths, compute_uv=False)[-1] < 1e-8:
+    if not are_independent(tangents):
         return "irregular"
     if not _spans(tangents, reduced):
         return "none"
     # A bound that the smaller model shares is no boundary between the two.
     n_bounds = sum(not _spans(reduced, tangent[:, None]) for tangent in on_bounds.T)
     return BEST_FIRST[min(n_bounds, 2)]
+
+
+def are_independent(tangents: Floats) -> bool:
+    lengths = np.linalg.norm(tangents, axis=0)
+    if not ((lengths > 0) & np.isfinite(lengths)).all():
+        return False
+    return bool(np.linalg.svd(tangents / lengths, compute_uv=False)[-1] >= 1e-8)
 
 
 def _spans(basis: Floats, vectors: Floats) -> bool:

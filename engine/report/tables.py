@@ -16,6 +16,10 @@ from engine.report.truth import true_values
 from engine.table.table import Column
 from engine.wording import fixed, number, percent
 
+SIGNED_ROOT = (
+    "The signed root of the likelihood ratio statistic for zero, so that p agrees with the interval."
+)
+UNTESTED = "Zero is no hypothesis that can be tested for this parameter. Go by its interval."
 PROFILING = "Profiling the likelihood"
 MOST_DIGITS = 12
 
@@ -67,6 +71,7 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
     letter, robust = result.uncertainty.letter, scene.model.covariance != "model"
     source = f"robust: {scene.model.covariance.upper()}" if robust else "from the information matrix"
     method = "Wald, until the profile is ready" if pending else interval_method(result)
+    profiled = not pending and result.uncertainty.intervals == "profile"
     headings = [
         ("Parameter", "A category's level is compared with its reference level."),
         ("Estimate", "The value that fits the rows best."),
@@ -76,7 +81,7 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         ),
         (f"Lower {level}", f"Confidence limit ({method})."),
         (f"Upper {level}", f"Confidence limit ({method})."),
-        (letter, "The estimate divided by its standard error."),
+        (letter, SIGNED_ROOT if profiled else "The estimate divided by its standard error."),
         ("p", f"The chance of a {letter} this far from zero, if the parameter were zero. Two-sided."),
     ]
     rows = [
@@ -87,8 +92,8 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         headings.insert(5, ("True", "The value from which these data were simulated."))
         for row, value in zip(rows, truth, strict=True):
             row.insert(5, Cell.of(value))
-    if not scene.kind.tests_zero:
-        headings, rows = headings[:5], [row[:5] for row in rows]
+    if np.isnan(parameters.p).all() and np.isfinite(parameters.se).any():
+        headings, rows = headings[:-2], [row[:-2] for row in rows]
     return grid("estimates", title, headings, rows)
 
 
@@ -107,6 +112,8 @@ def parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cel
     cells = [
         Cell.absent(reason) if cell.value is not None and np.isnan(cell.value) else cell for cell in cells
     ]
+    if np.isfinite(se) and np.isnan(parameters.p[index]):
+        cells[-2:] = [Cell.absent(UNTESTED)] * 2
     return [Cell(f"{name} ({remark})" if remark else name), *cells]
 
 

@@ -4,12 +4,12 @@ from engine.arrays import Mask
 from engine.models.curves import conversion
 from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_curve
-from engine.models.curves.nesting import constant, curve_nesting
+from engine.models.curves.nesting import constant, curve_nesting, tests_zero
 from engine.models.curves.report import groups, prose, starts, suggestions
 from engine.models.curves.report.summary import r2_facts, summary
 from engine.models.curves.spec import CurveModel
 from engine.models.errors.report import residuals
-from engine.models.errors.report.checks import few_rows, simpler_errors, student_remedy
+from engine.models.errors.report.checks import simpler_errors, student_remedy
 from engine.models.errors.report.prose import describe
 from engine.models.errors.report.summary import error_data
 from engine.models.kind import ModelKind
@@ -29,7 +29,7 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     null_model=constant,
     special_cases=simpler_errors,
     f_test=lambda fit: "approximate" if fit.mean.dispersion_estimated and not fit.errors else "none",
-    checks=few_rows,
+    tests_zero=tests_zero,
     remedies={"heavy-tails": student_remedy},
     describe=lambda fit: describe("Nonlinear model", fit),
     equation=prose.equation,

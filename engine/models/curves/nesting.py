@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats, Integers, Mask
 from engine.formula.spelling import spell, unused_name
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.identifiability import identify
@@ -16,7 +16,7 @@ from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.starts import find_start
 from engine.models.families import Nesting
 from engine.models.fitted import Fit, Mean, mean_of
-from engine.models.nesting import BEST_FIRST, nesting_at
+from engine.models.nesting import BEST_FIRST, are_independent, nesting_at
 from engine.models.spec import Model
 from engine.numerics.least_squares import levenberg_marquardt, result_at
 from engine.numerics.linearized import Linearized
@@ -97,3 +97,21 @@ def constant(fit: CurveFit) -> Model:
     name = unused_name("mean", columns) if "mean" in columns else "mean"
     formula = f"{spell(fit.sample.response.node)} = {name}"
     return replace(fit.model, formula=formula, parameters=(), group=None, derived=())
+
+
+@np.errstate(all="ignore")
+def tests_zero(fit: CurveFit) -> Mask:
+    """Zero is no hypothesis for a parameter that is a place on the x axis or is positive by its meaning,
+    nor where the curve is undefined at zero, or loses another parameter there (Davies' problem)."""
+    match, estimates, tested = fit.match, fit.estimates, np.zeros(len(fit.estimates.names), bool)
+    meant = f"{match.curve.positive} {match.curve.within}".split() if match else []
+    excluded = {match.names[match.curve.names.index(name)] for name in meant} if match else set()
+    few = fit.sample.table.take(stratified_rows(fit.sample.n, _ROWS * len(fit.layout.levels)))
+    known = np.flatnonzero(np.isfinite(estimates.root).all(axis=1))
+    for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True):
+        if name not in excluded and np.isin(slots, known).any():
+            values = estimates.values.copy()
+            values[slots] = 0.0
+            mean, jacobian = fit.mean_and_jacobian(values, few)
+            tested[slots] = np.isfinite(mean).all() and are_independent(jacobian[:, known])
+    return tested

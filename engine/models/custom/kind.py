@@ -1,5 +1,7 @@
 """Custom likelihoods, as a kind of model."""
 
+import numpy as np
+
 from engine.models.custom import conversion
 from engine.models.custom.fitting import CustomFit, fit_custom
 from engine.models.custom.nesting import custom_nesting, zeroed_models
@@ -20,6 +22,7 @@ KIND: ModelKind[CustomModel, CustomFit] = ModelKind(
     convert=conversion.convert,
     nesting=custom_nesting,
     special_cases=_special_cases,
+    tests_zero=lambda fit: np.isin(fit.estimates.names, list(zeroed_models(fit))),
     simulate=draw,
     describe=lambda fit: "Custom log-density, by maximum likelihood",
     summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.nonsmooth)),

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_expression
+from engine.models.calibration import Calibration, for_estimated_scale
 from engine.models.criteria import criteria
 from engine.models.distributions.library import (
     FITTED,
@@ -16,8 +18,10 @@ from engine.models.distributions.library import (
     fitted_distribution,
 )
 from engine.models.distributions.spec import DistributionModel
+from engine.models.errors.calibration import calibrate
 from engine.models.errors.estimation import OBSERVED_SHAPE
 from engine.models.fitted import Fit
+from engine.models.maximum import Maximum
 from engine.models.sample import Sample, draw_sample, refuse_rows
 from engine.problems import Refusal, Remedy
 from engine.progress import checkpoint
@@ -103,12 +107,26 @@ def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribut
         model=model,
         sample=sample,
         estimates=maximum.estimates(distribution.names),
-        likelihood=maximum.likelihood(len(distribution.parameters)),
+        likelihood=replace(
+            maximum.likelihood(len(distribution.parameters)),
+            calibration=partial(_calibration, distribution, sample.y, maximum),
+        ),
         mean=None,
         notices=(*sample.notices, *maximum.notices),
         distribution=distribution,
         discrete=distribution.discrete,
     )
+
+
+def _calibration(distribution: Distribution, x: Floats, maximum: Maximum) -> Calibration:
+    if distribution.discrete:
+        return Calibration(np.inf)
+    if "location" not in distribution.names:
+        return for_estimated_scale(len(x), len(x) - len(distribution.parameters) + 1)
+    place = distribution.names.index("location")
+    variance = len(x) * float(maximum.root[place] @ maximum.root[place])
+    calibration = calibrate(distribution.name, x - maximum.values[place], 1, variance)
+    return replace(calibration, variance=1.0, wald=1 / calibration.variance)  # the SEs stay Fisher's
 
 
 def _constant(x: Floats) -> bool:

@@ -32,7 +32,7 @@ KIND: ModelKind[DistributionModel, DistributionFit] = ModelKind(
     nesting=_nesting,
     special_cases=_special_cases,
     simulate=lambda fit, random: 1.0 * fit.distribution.draw(random, fit.sample.n, *fit.estimates.values),
-    tests_zero=False,
+    tests_zero=lambda fit: False,
     describe=lambda fit: f"{fit.distribution.title} distribution, by maximum likelihood",
     summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.nonsmooth)),
     views=views.VIEWS,

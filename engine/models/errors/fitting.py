@@ -1,13 +1,16 @@
 """Errors that are not normal. The fit by least squares gives the start and the layout."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.models.calibration import Calibration
 from engine.models.design.design import TermFit
 from engine.models.design.surface import TermSurface
 from engine.models.distributions.library import DISTRIBUTION_BY_NAME, LAPLACE, NORMAL, STUDENT_T
+from engine.models.errors.calibration import calibrate
 from engine.models.errors.estimation import Coordinates, ErrorFit, estimate_errors
 from engine.models.errors.kernels import POWER, STUDENT
 from engine.models.errors.likelihood import Location
@@ -103,7 +106,13 @@ def likelihood_of(fit: Fit, error_fit: ErrorFit, rank: int) -> Likelihood:
         log_likelihood=error_fit.iterate.log_likelihood + constant,
         hold=hold,
     )
-    return maximum.likelihood(rank + 1 + error_fit.has_shape, error_fit.variance)
+    likelihood = maximum.likelihood(rank + 1 + error_fit.has_shape, error_fit.variance)
+    return replace(likelihood, calibration=partial(_calibration, _name(fit), error_fit))
+
+
+def _calibration(name: str, error_fit: ErrorFit) -> Calibration:
+    point = error_fit.iterate.point
+    return calibrate(name, error_fit.coordinates.location.at(point)[0], len(point), error_fit.variance)
 
 
 def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Floats) -> Mean:
@@ -128,6 +137,9 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
     maximum = error_fit.maximum(with_location=False)
     names = tuple(name for name in distribution.names if name != "location")
     estimates, likelihood = maximum.estimates(names), maximum.likelihood(len(names))
+    likelihood = replace(
+        likelihood, calibration=lambda: replace(_calibration(_name(fit), error_fit), variance=1.0)
+    )
     own = Fit(model=fit.model, sample=fit.sample, estimates=estimates, likelihood=likelihood, mean=None)
     return Mean(
         surface,

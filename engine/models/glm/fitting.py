@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.terms import Terms
+from engine.models.calibration import Calibration, Correction, for_estimated_scale
 from engine.models.design.design import Design, TermFit, offset_values, pose, with_terms
 from engine.models.families import TINY
 from engine.models.fitted import Estimates, Likelihood, Mean, Remark
@@ -55,6 +56,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         basis.rank + (estimated or solution.theta is not None),
         point.deviance,
         ConstrainedRefit(objective, estimates, coefficients, root),
+        calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, df),
         null_deviance=cache(partial(_null_deviance, design, objective)),
     )
     surface = design.surface(basis.to_matrix @ coefficients, root)
@@ -68,6 +70,12 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         design=design,
         theta=solution.theta,
     )
+
+
+def _theta_calibration(n: int, df: int) -> Calibration:
+    """Theta is estimated as a scale is. Profiles keep it at its estimate, so their statistic is Wald's."""
+    calibration = for_estimated_scale(n, df)
+    return replace(calibration, profile=Correction(calibration.wald))
 
 
 def _last_point(solution: GlmSolution) -> Evaluation:

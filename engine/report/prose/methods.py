@@ -9,13 +9,13 @@ from engine.wording import fixed, listing, percent
 
 def interval_method(result: Result) -> str:
     uncertainty = result.uncertainty
-    if uncertainty.intervals == "profile":
-        return "profile likelihood"
-    return (
-        "Wald, z"
-        if uncertainty.letter == "z"
-        else f"Wald, t with {fixed(uncertainty.df, 0, grouped=True)} degrees of freedom"
+    corrected = ", calibrated for few rows" * (
+        uncertainty.calibrated and bool(result.fit.likelihood.calibration)
     )
+    if uncertainty.intervals == "profile":
+        return f"profile likelihood{corrected}"
+    df = fixed(uncertainty.df, 0, grouped=True)
+    return ("Wald, z" if uncertainty.letter == "z" else f"Wald, t with {df} degrees of freedom") + corrected
 
 
 def methods_paragraph(scene: Scene) -> str:
@@ -29,7 +29,7 @@ def methods_paragraph(scene: Scene) -> str:
         sentences.append(f"Standard errors are heteroscedasticity-consistent ({model.covariance.upper()}).")
     sentences.append(
         f"Parameters have {percent(model.level)} confidence intervals ({interval_method(scene.result)}), and "
-        "two-sided Wald p-values that are not adjusted for multiple tests."
+        "two-sided p-values by the same method, not adjusted for multiple tests."
     )
     if fit.mean is not None:
         scale = "" if fit.mean.link.name == "identity" else f", made on the {fit.mean.link.name} scale"

@@ -16,6 +16,7 @@ from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
 from engine.wording import fixed, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
+CALIBRATED = "From Λ turned into an F statistic. Unlike χ², it holds with few rows too."
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
 
 
@@ -144,17 +145,19 @@ def _by_aicc(comparison: Comparison, full_name: str, reduced_name: str) -> str:
 
 def _conclusion(comparison: Comparison, test: RatioTest, full_name: str, reduced_name: str) -> str:
     alpha = 1 - comparison.full.model.level
-    if np.isnan(test.deciding_p):
+    if np.isnan(test.p_calibrated):
         return "There is no test: these models have no likelihood, or leave no scatter to judge by."
     full, reduced = quoted(full_name), quoted(reduced_name)
     by = "likelihood ratio test" if np.isnan(test.f_p) else "exact F test" if comparison.exact_f else "F test"
-    if test.deciding_p < alpha:
+    if np.isnan(test.f_p) and is_corrected(test):
+        by = "likelihood ratio test, calibrated for few rows"
+    if test.p_calibrated < alpha:
         verdict = f"{full} fits better than {reduced} by more than chance explains"
     else:
         verdict = f"The data do not show that {full} fits better than {reduced}"
-    sentence = f"{verdict} at the {percent(alpha)} level ({by}, {p_phrase(test.deciding_p)})."
-    if not np.isnan(test.p) and (test.p < alpha) != (test.deciding_p < alpha):
-        sentence += " Λ says otherwise, but its χ² distribution only holds for many rows, so F decides."
+    sentence = f"{verdict} at the {percent(alpha)} level ({by}, {p_phrase(test.p_calibrated)})."
+    if not np.isnan(test.p) and (test.p < alpha) != (test.p_calibrated < alpha):
+        sentence += " Λ says otherwise, but its χ² distribution only holds for many rows."
     return sentence
 
 
@@ -187,7 +190,13 @@ def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
             fact("F", test.f, meaning),
             Fact("p of F", Cell.of_p(test.f_p), "Exact for linear models with normal errors."),
         ]
+    elif is_corrected(test):
+        facts.append(Fact("Calibrated p", Cell.of_p(test.p_calibrated), CALIBRATED))
     return tuple(facts)
+
+
+def is_corrected(test: RatioTest) -> bool:
+    return not np.isclose(test.p, test.p_calibrated, rtol=1e-3, atol=0, equal_nan=True)
 
 
 def _density(test: RatioTest, level: float, boundary: bool) -> Figure:

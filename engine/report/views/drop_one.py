@@ -8,7 +8,7 @@ from engine.models.fitted import Fit
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View
 from engine.report.tables import grid, likelihood_cell
-from engine.report.views.compare import LAMBDA
+from engine.report.views.compare import CALIBRATED, LAMBDA, is_corrected
 
 
 def drop_one_page(scene: Scene) -> Page:
@@ -21,11 +21,13 @@ def drop_one_page(scene: Scene) -> Page:
         return Page((intro,), pending="Fitting without each term")
     tests = drop_one(fit)
     with_f = any(not np.isnan(test.f) for test in tests.values())
+    corrected = not with_f and any(map(is_corrected, tests.values()))
     headings = ["Term dropped", ("df", "The parameters dropped."), ("Λ", LAMBDA), ("p", "From χ².")]
     headings += [
         ("F", "The rise in deviance per df, over the dispersion."),
         ("p of F", "Prefer this with few rows."),
     ] * with_f
+    headings += [("Calibrated p", CALIBRATED)] * corrected
     rows = [
         [
             Cell(term_name(term)),
@@ -33,10 +35,11 @@ def drop_one_page(scene: Scene) -> Page:
             likelihood_cell(test.statistic),
             Cell.of_p(test.p),
             *[Cell.of(test.f), Cell.of_p(test.f_p)] * with_f,
+            *[Cell.of_p(test.p_calibrated)] * corrected,
         ]
         for term, test in tests.items()
     ]
-    caption = "Where the two tests disagree, go by F: χ² is too eager with few rows." if with_f else ""
+    caption = "Go by the last column: χ² rejects too often with few rows." if with_f or corrected else ""
     return Page((intro, grid("tests", "Drop one term", headings, rows, caption)))
 
 

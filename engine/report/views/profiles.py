@@ -4,7 +4,6 @@ import numpy as np
 
 from engine.inference.profile import can_profile, joint_region, profile_curve
 from engine.inference.statistics import is_least_squares
-from engine.inference.tails import critical_value
 from engine.report.content import Axis, Figure, Layer, Line, Page, Paragraph, Points, Rule
 from engine.report.scene import Scene, View, always
 from engine.report.tables import PROFILING
@@ -35,17 +34,13 @@ def likelihood_page(scene: Scene) -> Page:
     return Page(tuple(figures), tuple(controls), pending="" if scene.thorough else PROFILING)
 
 
-def _df(scene: Scene) -> float:
-    return scene.result.uncertainty.df
-
-
 def _is_quadratic(scene: Scene) -> bool:
     return is_least_squares(scene.fit) and bool(np.isfinite(scene.fit.estimates.df))
 
 
 def _profile(scene: Scene, index: int) -> Figure:
     estimates, level = scene.fit.estimates, scene.model.level
-    cutoff = critical_value(level, _df(scene))
+    cutoff = scene.result.uncertainty.cutoff(shape=index in scene.fit.likelihood.positive)
     layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
@@ -81,7 +76,7 @@ def _region(scene: Scene, pair: list[int]) -> Figure:
     layers: list[Layer] = [Points("estimate", np.array([x]), np.array([y]), None, "Estimate", "ink")]
     caption = ""
     if scene.thorough:
-        region, ellipse = joint_region(fit, pair, scene.model.level, _df(scene))
+        region, ellipse = joint_region(fit, pair, scene.result.uncertainty.joint_cutoff)
         layers.append(Line("profile", region[:, 0], region[:, 1], "Profile"))
         if not _is_quadratic(scene):
             layers.append(Line("quadratic", ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"))

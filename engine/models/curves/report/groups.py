@@ -55,7 +55,7 @@ def groups_page(scene: Scene) -> Page:
             absent = Cell.absent(refusal.message)
             rows.append([Cell(label or "The whole curve"), Cell(now), *[absent] * (len(HEADINGS) - 2)])
             continue
-        verdicts[label] = test.deciding_p < 1 - fit.model.level
+        verdicts[label] = test.p_calibrated < 1 - fit.model.level
         cells = [
             Cell.of(test.statistic),
             Cell.of(test.df),

@@ -95,7 +95,7 @@ def _cells(scene: Scene, quantity: DerivedQuantity, profiled: bool) -> list[Cell
     limits = value - uncertainty.critical * error, value + uncertainty.critical * error
     if profiled:
         limits = profile_interval(
-            quantity.as_estimate(), len(scene.fit.estimates.names), uncertainty.critical
+            quantity.as_estimate(), len(scene.fit.estimates.names), uncertainty.cutoff()
         )
     digits = digits_for(value, error)
     return [Cell.of(value, digits), Cell.of(error, 3), *(limit_cell(limit, digits) for limit in limits)]

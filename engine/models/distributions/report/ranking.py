@@ -140,9 +140,10 @@ def special_case_blocks(fit: DistributionFit) -> list[Block]:
 
 def ratio_sentence(larger: Distribution, smaller: str, test: RatioTest, level: float) -> str:
     null = {GENERALIZED_NORMAL: "shape = 2", STUDENT_T: "df = ∞"}.get(larger, "shape = 1")
-    reference = "half the χ² tail, as df = ∞ is on the boundary" if larger is STUDENT_T else "χ² on 1 df"
-    verdict = "reject" if test.p < 1 - level else "do not reject"
+    reference = "calibrated for few rows" + "; halved, as df = ∞ is on the boundary" * (larger is STUDENT_T)
+    verdict = "reject" if test.p_calibrated < 1 - level else "do not reject"
     return (
         f"Likelihood ratio test of {null}, the {smaller} distribution: Λ = {fixed(test.statistic, 3)}, "
-        f"{p_phrase(test.p)} ({reference}). The data {verdict} it at the {percent(1 - level)} level."
+        f"{p_phrase(test.p_calibrated)} ({reference}). "
+        f"The data {verdict} it at the {percent(1 - level)} level."
     )

@@ -11,5 +11,5 @@ def describe(noun: str, fit: Fit, method: str = "least squares") -> str:
 
 
 def error_methods(fit: Fit) -> list[str]:
-    sentence = "The errors' scale and shape were estimated; SEs are from the expected information."
+    sentence = "The errors' scale and shape were estimated; by default the SEs allow for that."
     return [sentence] if fit.errors else []

@@ -14,7 +14,7 @@ def describe(fit: GeneralizedFit) -> str:
 
 def methods(fit: GeneralizedFit) -> list[str]:
     trials = [f"The response counts successes out of {fit.model.trials}."] * bool(fit.model.trials)
-    theta = ["Theta was estimated by maximum likelihood, and is treated as known in the intervals."]
+    theta = ["Theta was estimated by maximum likelihood, which the default intervals allow for."]
     return [*trials, *design_sentences(fit), *theta * (fit.theta is not None)]
 
 

@@ -7,16 +7,17 @@ import numpy as np
 from engine.inference.result import Result
 from engine.inference.tails import critical_value
 from engine.models.design.design import TermFit
-from engine.models.errors.report.checks import FEW_ROWS_FOR_ML, few_rows
 from engine.models.fitted import Fit
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Remedy
 from engine.wording import count, percent, quoted
 
+FEW_ROWS_FOR_ML = 30
+
 
 def checks(fit: TermFit, result: Result) -> list[Notice]:
-    return [*few_rows(fit, result), *_narrow_intervals(fit), *_yes_or_no(fit)]
+    return [*_narrow_intervals(fit), *_yes_or_no(fit)]
 
 
 def by_likelihood(fit: Fit) -> bool:

@@ -1,0 +1,55 @@
+"""Small-sample calibration: how a fit's statistics are turned into ones that follow t and F.
+
+Chi-squared and z hold only for many rows. For a normal linear model, F = (exp(Λ/n) - 1) df/q is exact, and
+it is close for other smooth likelihoods with an estimated scale. All default intervals, bands and tests go
+through one such map, so they agree with each other.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Correction:
+    """Maps a likelihood ratio statistic Λ on q df to qF = slope * rows * (exp(Λ/rows) - 1)."""
+
+    slope: float = 1.0
+    rows: float = np.inf
+
+    @staticmethod
+    def for_estimated_scale(n: int, df: float, bartlett: float = 1.0) -> "Correction":
+        """Λ is first divided by the Bartlett factor."""
+        return Correction(df / (n * bartlett), n * bartlett)
+
+    def apply(self, statistic: float) -> float:
+        if np.isinf(self.rows):
+            return self.slope * statistic
+        with np.errstate(over="ignore"):
+            return float(self.slope * self.rows * np.expm1(statistic / self.rows))
+
+    def undo(self, corrected: float) -> float:
+        if np.isinf(self.rows):
+            return corrected / self.slope
+        return float(self.rows * np.log1p(corrected / (self.slope * self.rows)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The defaults correct nothing."""
+
+    df: float  # of t, and of F's denominator
+    variance: float = 1.0  # multiplies the covariance, where the information matrix is not to be trusted
+    wald: float = 1.0  # multiplies a Wald statistic's square, and leaves the standard errors as they are
+    profile: Correction = Correction()  # of the refits that `Likelihood.hold` makes
+    comparison: Correction = Correction()  # of the test against a smaller model
+    shape: Correction = Correction()  # of both, for a scale or shape of the response's distribution
+    scatter: float = 1.0  # multiplies the dispersion in the limits of a new observation
+
+
+def for_estimated_scale(n: int, df: float, bartlett: float = 1.0, shape_bartlett: float = 1.0) -> Calibration:
+    """For a maximum-likelihood fit in which a scale is among the parameters."""
+    df = max(df, 1)
+    correction = Correction.for_estimated_scale(n, df, bartlett)
+    shape = Correction.for_estimated_scale(n, df, shape_bartlett)
+    return Calibration(df, wald=correction.slope, profile=correction, comparison=correction, shape=shape)
