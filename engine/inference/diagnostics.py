@@ -9,6 +9,7 @@ from engine.formula.terms import Term
 from engine.inference.influence import Influence
 from engine.inference.tails import chi_squared_p, f_p
 from engine.models.fitted import Fit, design_of, mean_of
+from engine.numerics.dense import LARGEST_FACTOR, inverse_cholesky, lanczos_condition
 
 FEWEST_FOR_OMNIBUS = 8
 
@@ -80,14 +81,20 @@ def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
     squares = squares - squares.mean()
     gram, moments = surface.cross_products(table, None, squares)
     totals = surface.cross_products(table, None, np.ones(n))[1]
-    values, vectors = np.linalg.eigh(gram - np.outer(totals, totals) / n)
-    varying = values > 1e-11 * gram.trace()
-    if not varying.any() or squares @ squares < 1e-20:
+    if squares @ squares < 1e-20:
         return np.nan, np.nan
-    statistic = float(
-        n * np.sum((moments @ vectors[:, varying]) ** 2 / values[varying]) / (squares @ squares)
-    )
-    return statistic, chi_squared_p(statistic, int(varying.sum()))
+    try:
+        root = inverse_cholesky(gram)
+    except np.linalg.LinAlgError:
+        return np.nan, np.nan
+    along, constant = moments @ root, totals @ root / np.sqrt(n)
+    explained, df = along @ along, len(gram) - 1
+    if (unspanned := 1 - constant @ constant) > 1e-8:  # the model has no constant of its own
+        explained, df = explained + (along @ constant) ** 2 / unspanned, df + 1
+    if df < 1:
+        return np.nan, np.nan
+    statistic = float(n * explained / (squares @ squares))
+    return statistic, chi_squared_p(statistic, df)
 
 
 def bend_p(fit: Fit, influence: Influence) -> float:
@@ -110,6 +117,8 @@ def condition_number(fit: Fit) -> float:
     root = fit.estimates.root
     if not root.size or not np.isfinite(root).all():
         return np.inf
+    if len(root) > LARGEST_FACTOR:
+        return lanczos_condition(root)
     return _largest_stretch(root) * _largest_stretch(np.linalg.inv(root))
 
 

@@ -11,6 +11,7 @@ from engine.inference.tails import critical_value, joint_cutoff
 from engine.models.calibration import Calibration
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
+from engine.numerics.dense import product
 from engine.problems import Refusal
 from engine.wording import row_listing
 
@@ -56,7 +57,7 @@ class Uncertainty:
     def se(self) -> Floats:
         if not self.root.shape[1]:  # nothing was determined
             return np.full(len(self.root), np.nan)
-        return np.sqrt(np.abs(np.einsum("ij,ij->i", self.root @ self.middle, self.root)))
+        return np.sqrt(np.abs(np.einsum("ij,ij->i", product(self.root, self.middle), self.root)))
 
     @property
     def covariance(self) -> Floats:

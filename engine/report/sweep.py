@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.document import held_key
 from engine.formula.tree import Name, names_in
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, mean_of
@@ -210,9 +211,9 @@ def _held_control(
     name, tooltip = typical.name, "The value at which this predictor is held while the curve is drawn."
     if is_category:
         levels = as_category(scene.fit.sample.table[name]).levels
-        choice = scene.choice(f"held.{name}", f"Hold {name} at", levels, typical.text(0), tooltip)
+        choice = scene.choice(held_key(name), f"Hold {name} at", levels, typical.text(0), tooltip)
         return choice, _at_levels(typical, (choice.value,), np.zeros(1))
-    entry: Entry = scene.entry(f"held.{name}", f"Hold {name} at", _spelled(typical), tooltip)
+    entry: Entry = scene.entry(held_key(name), f"Hold {name} at", _spelled(typical), tooltip)
     if not entry.value.strip():
         return entry, typical
     value = typed_value(typical, entry.value)
