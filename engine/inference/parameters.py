@@ -1,10 +1,12 @@
 """The table of estimates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.inference.bootstrap import bootstrap_cutoff, bootstrap_p, bootstrap_roots
 from engine.inference.profile import profile_interval, profile_root
 from engine.inference.tails import two_sided_p
 from engine.inference.uncertainty import Uncertainty
@@ -30,7 +32,7 @@ def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
     values, se, calibration = fit.estimates.values.copy(), uncertainty.se, uncertainty.calibration
     values[[index for index, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
     slopes = np.full(len(values), calibration.wald)
-    slopes[list(fit.likelihood.positive)] = calibration.shape.slope
+    slopes[fit.shape_parameters] = calibration.shape.slope
     unit = se / np.sqrt(slopes)
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.where(tests_zero(fit, uncertainty), values / unit, np.nan)
@@ -48,24 +50,47 @@ def tests_zero(fit: Fit, uncertainty: Uncertainty) -> Mask:
     return tested
 
 
+@dataclass(frozen=True)
+class _Reference:
+    """What one parameter's root of the likelihood ratio statistic is held against."""
+
+    cutoff: float  # NaN if there is none
+    test: Callable[[float], tuple[float, float]]  # gives the statistic to show, and p
+
+
 def with_profiles(fit: Fit, wald: Parameters, uncertainty: Uncertainty, exact: bool) -> Parameters:
     """With profile limits, and with the likelihood ratio tests that those limits invert."""
     if exact:  # the profile would only trace rounding errors
         return wald
-    lower, upper, statistic = np.full((3, len(wald.name)), np.nan)
-    for index in range(len(wald.name)):
-        checkpoint(index / len(wald.name))
-        cutoff = uncertainty.cutoff(shape=index in fit.likelihood.positive)
-        lower[index], upper[index] = profile_interval(fit, index, cutoff)
-        if np.isfinite(wald.statistic[index]):
-            statistic[index] = _signed_root(fit, index, uncertainty)
-    # They can differ only where a refit at zero ends at another local maximum, and then there is no test.
-    statistic[(np.abs(statistic) > uncertainty.quantile) == ((lower <= 0) & (upper >= 0))] = np.nan
-    p = two_sided_p(statistic, uncertainty.df)
-    return replace(wald, statistic=statistic, p=p, lower=lower, upper=upper)
+    references = _bootstrapped(fit) if uncertainty.intervals == "bootstrap" else _calibrated(fit, uncertainty)
+    lower, upper, statistic, p = np.full((4, len(wald.name)), np.nan)
+    for index, reference in enumerate(references):
+        checkpoint(index / len(references))
+        if np.isnan(reference.cutoff):
+            continue
+        lower[index], upper[index] = profile_interval(fit, index, reference.cutoff)
+        root = profile_root(fit, index, 0.0) if np.isfinite(wald.statistic[index]) else np.inf
+        # They can disagree only where the refit at zero ends at another local maximum.
+        if np.isfinite(root) and (root <= reference.cutoff) == (lower[index] <= 0 <= upper[index]):
+            statistic[index], p[index] = reference.test(root)
+    return replace(wald, statistic=np.copysign(statistic, wald.estimate), p=p, lower=lower, upper=upper)
 
 
-def _signed_root(fit: Fit, index: int, uncertainty: Uncertainty) -> float:
-    root = profile_root(fit, index, 0.0)
-    size = np.sqrt(uncertainty.calibration.profile.apply(root**2)) if np.isfinite(root) else np.nan
-    return float(np.copysign(size, fit.estimates.values[index]))
+def _calibrated(fit: Fit, uncertainty: Uncertainty) -> list[_Reference]:
+    def reference(shape: bool) -> _Reference:
+        def test(root: float) -> tuple[float, float]:
+            statistic = np.sqrt(correction.apply(root**2))
+            return statistic, two_sided_p(statistic, uncertainty.df)
+
+        correction = uncertainty.calibration.shape if shape else uncertainty.calibration.profile
+        return _Reference(uncertainty.cutoff(shape), test)
+
+    return [reference(index in fit.shape_parameters) for index in range(len(fit.estimates.names))]
+
+
+def _bootstrapped(fit: Fit) -> list[_Reference]:
+    def reference(roots: Floats) -> _Reference:
+        cutoff = bootstrap_cutoff(roots, fit.model.level)
+        return _Reference(cutoff, lambda root: (root, bootstrap_p(roots, root)))
+
+    return [reference(roots) for roots in bootstrap_roots(fit)]

@@ -64,10 +64,7 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             precision = (sizes if mean.family.proportions else weights) / (
                 mean.dispersion * calibration.scatter
             )
-            limits = [
-                predictive_quantile(mean, eta, se_eta, precision, sign * uncertainty.quantile)
-                for sign in (-1, 1)
-            ]
+            limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
         leverage = spread * information_weights(mean, eta, weights)
     return Predictions(mu, se, np.minimum(*ends), np.maximum(*ends), limits[0], limits[1], leverage)
 

@@ -84,13 +84,13 @@ class Result:
     @lazy
     def estimates(self) -> Parameters:
         """With the kind of interval that the model asks for; profiles are slow."""
-        if self.uncertainty.intervals != "profile":
+        if not self.uncertainty.profiled:
             return self.wald_estimates
         return with_profiles(self.fit, self.wald_estimates, self.uncertainty, self.exact)
 
     @property
     def estimates_ready(self) -> bool:
-        return self.uncertainty.intervals != "profile" or "estimates" in vars(self)
+        return not self.uncertainty.profiled or "estimates" in vars(self)
 
     @lazy
     def diagnostics(self) -> Diagnostics:

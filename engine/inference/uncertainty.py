@@ -18,12 +18,17 @@ from engine.wording import row_listing
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
-    intervals: str  # the kind in use: wald, z or profile
+    intervals: str  # the kind in use: wald, z, profile or bootstrap
     level: float
     calibrated: bool  # False where the model asks for the textbook's intervals
     calibration: Calibration
     root: Floats
     middle: Floats  # the covariance is root @ middle @ root.T
+
+    @property
+    def profiled(self) -> bool:
+        """Whether the parameters' limits need refits, and so take a while."""
+        return self.intervals in ("profile", "bootstrap")
 
     @property
     def df(self) -> float:

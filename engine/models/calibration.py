@@ -44,12 +44,15 @@ class Calibration:
     profile: Correction = Correction()  # of the refits that `Likelihood.hold` makes
     comparison: Correction = Correction()  # of the test against a smaller model
     shape: Correction = Correction()  # of both, for a scale or shape of the response's distribution
+    shape_parameters: tuple[int, ...] = ()  # besides those that the likelihood keeps positive
     scatter: float = 1.0  # multiplies the dispersion in the limits of a new observation
 
 
-def for_estimated_scale(n: int, df: float, bartlett: float = 1.0, shape_bartlett: float = 1.0) -> Calibration:
-    """For a maximum-likelihood fit in which a scale is among the parameters."""
-    df = max(df, 1)
+def for_estimated_scale(n: int, rank: int, bartlett: float = 1.0, shape_bartlett: float = 1.0) -> Calibration:
+    """For a maximum-likelihood fit of a scale beside `rank` parameters of the mean."""
+    df = max(n - rank, 1)
     correction = Correction.for_estimated_scale(n, df, bartlett)
-    shape = Correction.for_estimated_scale(n, df, shape_bartlett)
+    # The scale's estimate is too small by rank/n, so its Λ is noncentral. The power fits the 95% point.
+    noncentrality = rank * (rank - 1) / (2 * n)
+    shape = Correction.for_estimated_scale(n, df, shape_bartlett * (1 + noncentrality) ** 0.8)
     return Calibration(df, wald=correction.slope, profile=correction, comparison=correction, shape=shape)

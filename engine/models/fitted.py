@@ -189,6 +189,11 @@ class Fit:
         return calibrate() if calibrate else Calibration(self.estimates.df)
 
     @property
+    def shape_parameters(self) -> list[int]:
+        """The scales and shapes of the response's distribution."""
+        return [*self.likelihood.positive, *self.calibration.shape_parameters]
+
+    @property
     def df_residual(self) -> int:
         return self.sample.n - self.estimates.rank
 

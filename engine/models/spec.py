@@ -25,7 +25,7 @@ from engine.problems import Refusal, Remedy
 from engine.table.table import Column
 from engine.wording import listing, quoted, trimmed
 
-INTERVALS = ("wald", "z", "profile")
+INTERVALS = ("wald", "z", "profile", "bootstrap")
 COVARIANCES = ("model", "hc0", "hc1", "hc2", "hc3")
 # These change what is made of a fit, but not the fit.
 INFERENCE_OPTIONS = ("level", "intervals", "covariance")

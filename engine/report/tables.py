@@ -71,7 +71,7 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
     letter, robust = result.uncertainty.letter, scene.model.covariance != "model"
     source = f"robust: {scene.model.covariance.upper()}" if robust else "from the information matrix"
     method = "Wald, until the profile is ready" if pending else interval_method(result)
-    profiled = not pending and result.uncertainty.intervals == "profile"
+    profiled = not pending and result.uncertainty.profiled
     headings = [
         ("Parameter", "A category's level is compared with its reference level."),
         ("Estimate", "The value that fits the rows best."),

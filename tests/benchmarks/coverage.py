@@ -18,6 +18,7 @@ import numpy as np
 import engine
 from engine.inference.comparison import compare_alike
 from engine.inference.inverse import invert
+from engine.models.errors.report.summary import error_result
 from engine.numerics.blocks import single_threaded_blas
 from engine.table.table import Column, Table
 from tests.benchmarks.coverage_scenarios import SCENARIOS, X0
@@ -50,7 +51,7 @@ def trial(scenario, n, random):
         if scenario.truth.get(name) == 0:
             outcomes["p", name] = None if np.isnan(found.p[index]) else found.p[index] < 0.05
     if scenario.shapes:
-        errors = type(result)(result.fit.errors.fit).estimates
+        errors = error_result(result.fit).estimates
         for name, lower, upper in zip(errors.name, errors.lower, errors.upper, strict=True):
             outcomes["shape", name] = covers(lower, upper, scenario.shapes[name])
     for name, reduced in scenario.nulls.items():
@@ -105,7 +106,7 @@ def measure(name, n, trials, peers=True):
         known = [value for value in values if value is not None]
         if known:
             rates[kind][part] = np.mean(known)
-        if kind != "peer":
+        if kind != "peer" and (known or kind not in ("p", "prediction")):  # some models never have these
             given, asked = given + len(known), asked + len(values)
     return rates, 1 - (1 - refused / trials) * given / max(asked, 1)
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.tree import Name
-from engine.models.calibration import Calibration, for_estimated_scale
 from engine.models.curves.equation import Equation, compiled
 from engine.models.curves.setup import checked_settings, setting_numbers
+from engine.models.custom.calibration import calibrate
 from engine.models.custom.density import Density, read_density, within_domain
 from engine.models.custom.normalization import find_response
 from engine.models.custom.spec import CustomModel
@@ -65,20 +65,13 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
         likelihood=replace(
             maximum.likelihood(n_parameters),
             multimodal=True,
-            calibration=partial(_calibration, sample, n_parameters),
+            calibration=partial(calibrate, density, result.values, maximum.remarks),
         ),
         mean=None,
         notices=(*sample.notices, *_notices(density, result, maximum, response is not None)),
         discrete=discrete,
         density=density,
     )
-
-
-def _calibration(sample: Sample, n_parameters: int) -> Calibration:
-    """One of the parameters is taken to be a scale, which only yes/no outcomes cannot have."""
-    if np.isin(sample.y, (0, 1)).all():
-        return Calibration(np.inf)
-    return for_estimated_scale(sample.n, sample.n - n_parameters + 1)
 
 
 def _sample(table: Table, keep: Mask | None, equation: Equation) -> Sample:

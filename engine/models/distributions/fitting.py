@@ -122,7 +122,7 @@ def _calibration(distribution: Distribution, x: Floats, maximum: Maximum) -> Cal
     if distribution.discrete:
         return Calibration(np.inf)
     if "location" not in distribution.names:
-        return for_estimated_scale(len(x), len(x) - len(distribution.parameters) + 1)
+        return for_estimated_scale(len(x), len(distribution.parameters) - 1)
     place = distribution.names.index("location")
     variance = len(x) * float(maximum.root[place] @ maximum.root[place])
     calibration = calibrate(distribution.name, x - maximum.values[place], 1, variance)

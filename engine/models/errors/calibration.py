@@ -31,8 +31,8 @@ class _Excess:
 
 
 _EXCESS = {
-    "student-t": _Excess((3, 1), 0.3, 0.15, (0.2, 0.1), 30),
-    "generalized-normal": _Excess((20, 4), 0.6, 0.25, (0.55, 0.42), 60),
+    "student-t": _Excess((3, 1), 0.3, 0.15, (0.2, 0.0), 30),
+    "generalized-normal": _Excess((20, 4), 0.6, 0.25, (0.9, 0.22), 60),
 }
 
 
@@ -45,7 +45,7 @@ def calibrate(name: str, residuals: Floats, rank: int, variance: float) -> Calib
     x = df / (excess.worst_df[0] + excess.worst_df[1] * rank)
     share = 2 * x / (1 + x * x)  # with very few rows the shape runs to a limit, and with many it settles
     shape_bartlett = 1 + share * (excess.shape[0] + excess.shape[1] * rank)
-    calibration = for_estimated_scale(n, df, 1 + share * excess.ratio, shape_bartlett)
+    calibration = for_estimated_scale(n, rank, 1 + share * excess.ratio, shape_bartlett)
     weight = excess.prior_df * rank / (excess.prior_df * rank + df)
     ratio = _winsorized_variance(residuals, rank) / variance
     inflation = (weight * ratio + 1 - weight) * (1 + share * excess.variance)
@@ -66,7 +66,7 @@ def _median_regression(residuals: Floats, rank: int, variance: float) -> Calibra
     half_sparsity = _sparsity(residuals, rank) / 2 or distance  # tied residuals have no density
     # Λ = 2n log(ratio of the sums), so the rise in the sum is n * distance * (exp(Λ/2n) - 1).
     correction = Correction(distance / half_sparsity * (1 + 1 / df), 2 * n)
-    shape = Correction.for_estimated_scale(n, df)
+    shape = for_estimated_scale(n, rank).shape
     return Calibration(df, half_sparsity**2 / variance, 1.0, correction, correction, shape)
 
 

@@ -56,7 +56,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         basis.rank + (estimated or solution.theta is not None),
         point.deviance,
         ConstrainedRefit(objective, estimates, coefficients, root),
-        calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, df),
+        calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, basis.rank),
         null_deviance=cache(partial(_null_deviance, design, objective)),
     )
     surface = design.surface(basis.to_matrix @ coefficients, root)
@@ -72,10 +72,11 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     )
 
 
-def _theta_calibration(n: int, df: int) -> Calibration:
+def _theta_calibration(n: int, rank: int) -> Calibration:
     """Theta is estimated as a scale is. Profiles keep it at its estimate, so their statistic is Wald's."""
-    calibration = for_estimated_scale(n, df)
-    return replace(calibration, profile=Correction(calibration.wald))
+    calibration = for_estimated_scale(n, rank)
+    # Theta's bias is towards Poisson, so the test against that needs no allowance for it.
+    return replace(calibration, profile=Correction(calibration.wald), shape=calibration.comparison)
 
 
 def _last_point(solution: GlmSolution) -> Evaluation:

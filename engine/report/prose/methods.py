@@ -1,10 +1,11 @@
 """How a fit was made, as a paragraph for a paper."""
 
 from engine import __version__
+from engine.inference.bootstrap import SCHEMES, n_resamples, scheme_of
 from engine.inference.result import Result
 from engine.models.fitted import Fit, design_of
 from engine.report.scene import Scene
-from engine.wording import fixed, listing, percent
+from engine.wording import count, fixed, listing, percent
 
 
 def interval_method(result: Result) -> str:
@@ -12,6 +13,11 @@ def interval_method(result: Result) -> str:
     corrected = ", calibrated for few rows" * (
         uncertainty.calibrated and bool(result.fit.likelihood.calibration)
     )
+    if uncertainty.intervals == "bootstrap":
+        resamples = count(n_resamples(uncertainty.level), "resample")
+        return (
+            f"profile likelihood, cut by a seeded bootstrap of {resamples}, {SCHEMES[scheme_of(result.fit)]}"
+        )
     if uncertainty.intervals == "profile":
         return f"profile likelihood{corrected}"
     df = fixed(uncertainty.df, 0, grouped=True)

@@ -40,7 +40,7 @@ def _is_quadratic(scene: Scene) -> bool:
 
 def _profile(scene: Scene, index: int) -> Figure:
     estimates, level = scene.fit.estimates, scene.model.level
-    cutoff = scene.result.uncertainty.cutoff(shape=index in scene.fit.likelihood.positive)
+    cutoff = scene.result.uncertainty.cutoff(shape=index in scene.fit.shape_parameters)
     layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)

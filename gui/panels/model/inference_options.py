@@ -14,6 +14,7 @@ LEVELS = (0.8, 0.9, 0.95, 0.99, 0.999)
 INTERVALS: tuple[Option, ...] = (
     (None, "Automatic"),
     ("profile", "Profile likelihood"),
+    ("bootstrap", "Bootstrap"),
     ("wald", "Wald (t or z)"),
     ("z", "Wald (always z)"),
 )

@@ -65,7 +65,7 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
             quantities[name] = read_derived(text, fit.layout.equation, levels)
         except Refusal as refusal:
             problems.append(Paragraph("underived", f"{quoted(name)} cannot be derived. {refusal.message}"))
-    profiled = scene.result.uncertainty.intervals == "profile" and not scene.result.exact and not fit.errors
+    profiled = scene.result.uncertainty.profiled and not scene.result.exact and not fit.errors
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
     for name, node in quantities.items():

@@ -38,7 +38,7 @@ def estimates_grid(id: str, title: str, result: Result, profiled: bool, caption:
         result.estimates if profiled else result.wald_estimates,
         percent(result.fit.model.level),
     )
-    slow = not profiled and result.uncertainty.intervals == "profile"
+    slow = not profiled and result.uncertainty.profiled
     method = f"Confidence limit ({'Wald, until the profile is ready' if slow else interval_method(result)})."
     headings = [
         "Parameter",
