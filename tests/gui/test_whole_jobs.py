@@ -89,7 +89,7 @@ def test_dose_response_is_tested_drawn_saved_and_reopened(user, tmp_path):
     user.menu("File", "Open example", "Tips")
     path.unlink()
     user.open(tmp_path / "assay.fitwright")
-    assert (user.model, user.workspace.grids[0].grid) == (model, grid)
+    assert (user.model, repr(user.workspace.grids[0].grid)) == (model, repr(grid))
 
 
 def test_overdispersed_counts_become_predictions_in_a_workbook(user, tmp_path):

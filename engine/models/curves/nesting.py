@@ -10,9 +10,11 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.formula.spelling import spell, unused_name
+from engine.formula.tree import Apply, names_in, walk
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.identifiability import identify
 from engine.models.curves.problem import CurveData, CurveProblem
+from engine.models.curves.recognition import Match
 from engine.models.curves.starts import find_start
 from engine.models.families import Nesting
 from engine.models.fitted import Fit, Mean, mean_of
@@ -101,11 +103,10 @@ def constant(fit: CurveFit) -> Model:
 
 @np.errstate(all="ignore")
 def tests_zero(fit: CurveFit) -> Mask:
-    """Zero is no hypothesis for a parameter that is a place on the x axis or is positive by its meaning,
+    """Zero is no hypothesis for a parameter that is a place on the x axis, such as an EC50,
     nor where the curve is undefined at zero, or loses another parameter there (Davies' problem)."""
     match, estimates, tested = fit.match, fit.estimates, np.zeros(len(fit.estimates.names), bool)
-    meant = f"{match.curve.positive} {match.curve.within}".split() if match else []
-    excluded = {match.names[match.curve.names.index(name)] for name in meant} if match else set()
+    excluded = _amounts_of_x(match) if match else set()
     few = fit.sample.table.take(stratified_rows(fit.sample.n, _ROWS * len(fit.layout.levels)))
     known = np.flatnonzero(np.isfinite(estimates.root).all(axis=1))
     for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True):
@@ -115,3 +116,12 @@ def tests_zero(fit: CurveFit) -> Mask:
             mean, jacobian = fit.mean_and_jacobian(values, few)
             tested[slots] = np.isfinite(mean).all() and are_independent(jacobian[:, known])
     return tested
+
+
+def _amounts_of_x(match: Match) -> set[str]:
+    """A library curve's positions, and its positive parameters in a divisor, which are not rates."""
+    curve = match.curve
+    divisors = [p.arguments[1] for p in walk(curve.node) if isinstance(p, Apply) and p.operation == "/"]
+    dividing = {name for divisor in divisors for name in names_in(divisor)}
+    names = {*curve.within.split(), *dividing.intersection(curve.positive.split())}
+    return {match.names[curve.names.index(name)] for name in names}

@@ -34,7 +34,7 @@ def test_for_least_squares_profiles_are_t_intervals_and_the_region_an_ellipse():
     frame = survey()
     result = fit(frame, "y ~ x + z", intervals="profile")
     assert_allclose(result.parameters()[["lower", "upper"]], smf.ols("y ~ x + z", frame).fit().conf_int())
-    region, _ = joint_region(result.fit, [1, 2], 0.95, result.fit.df_residual, 8)
+    region, _ = joint_region(result.fit, [1, 2], result.uncertainty.joint_cutoff, 8)
     theirs = smf.ols("y ~ x + z", frame).fit()
     assert_allclose([theirs.f_test((np.eye(3)[1:], point)).pvalue for point in region], 0.05, rtol=1e-6)
 

@@ -32,8 +32,9 @@ def test_a_custom_normal_is_the_linear_model(x_unit, x_shift, y_unit):
     frame = FRAME.assign(x=FRAME.x * x_unit + x_shift, y=FRAME.y * y_unit)
     ours = from_template(templates.NORMAL_LINE, "y", frame)
     built_in = fit(frame, "y ~ x", method="ml", intervals="profile")
+    exact = fit(frame, "y ~ x")  # the calibrated profile of a normal line gives the t interval
     for column, close in (("estimate", 1e-7), ("se", 1e-6), ("lower", 1e-5), ("upper", 1e-5)):
-        expected = getattr(built_in.estimates, column)
+        expected = getattr((built_in if column == "se" else exact).estimates, column)
         assert getattr(ours.estimates, column)[:2] == pytest.approx(expected, rel=close, abs=0)
     sigma = built_in.influence.residual.std()
     assert (ours.estimates.estimate[2], ours.estimates.se[2]) == pytest.approx(

@@ -96,7 +96,9 @@ def test_the_shape_interval_ends_where_the_profile_meets_the_cut_off(name):
             result.estimates.estimate[1:],
             method="Nelder-Mead",
         )
-        assert 2 * (result.fit.likelihood.maximum + rest.fun) == pytest.approx(3.8415, abs=2e-3)
+        assert 2 * (result.fit.likelihood.maximum + rest.fun) == pytest.approx(
+            result.uncertainty.cutoff(shape=True) ** 2, abs=2e-3
+        )
 
 
 def test_laplace_is_the_median_and_the_mean_distance():

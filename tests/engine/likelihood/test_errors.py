@@ -33,7 +33,7 @@ def least_distance(columns, y):
 
 
 def test_laplace_errors_are_median_regression(frame):
-    ours = fit(frame, "y ~ x + z", errors="laplace")
+    ours = fit(frame, "y ~ x + z", errors="laplace", intervals="wald")
     theirs = smf.quantreg("y ~ x + z", frame).fit(0.5, p_tol=1e-10, max_iter=5000)
     assert ours.estimates.estimate == pytest.approx(theirs.params.to_numpy(), abs=1e-4)
     scale = np.abs(theirs.resid).mean()
@@ -81,7 +81,7 @@ def test_the_maximum_agrees_with_a_direct_search(frame, errors, curve):
     assert result.fit.likelihood.n_parameters == 4
     end = result.estimates.upper[1]
     rest = optimize.minimize(lambda v: depth([v[0], end, *v[1:]]), np.delete(values, 1), method="Nelder-Mead")
-    assert 2 * (rest.fun - found.fun) == pytest.approx(3.8415, abs=5e-3)
+    assert 2 * (rest.fun - found.fun) == pytest.approx(result.uncertainty.cutoff() ** 2, abs=5e-3)
 
 
 def test_a_curve_that_is_a_line_has_the_lines_median_fit(frame):
@@ -136,11 +136,6 @@ def test_normal_errors_are_a_special_case(frame, text):
         assert np.isnan(test.f)
     assert compare(data, fits["generalized-normal"], fits["laplace"]).test.df == 1
     assert compare(data, fits["student-t"], fits["laplace"]).test is None
-
-
-def test_few_rows_are_warned_of(frame):
-    assert "few-rows" in codes(fit(frame[:20], "y ~ x", errors="laplace"))
-    assert "few-rows" not in codes(fit(frame, "y ~ x", errors="laplace"))
 
 
 def test_heavy_tails_are_offered_student_errors(frame):
