@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
+import numpy as np
+
 from engine.arrays import Integers
 
 ABSENT = "—"
@@ -92,7 +94,8 @@ def quoted(name: str) -> str:
 
 
 def row_listing(positions: Integers, most: int = 6) -> str:
-    """'rows 3 and 7', from positions counted from zero."""
+    """'rows 3 and 7', from positions counted from zero. A row that is repeated is named once."""
+    positions = positions[np.sort(np.unique(positions, return_index=True)[1])]
     numbers = [str(position + 1) for position in positions[:most]]
     return f"{'row' if len(positions) == 1 else 'rows'} {listing(numbers, most, len(positions))}"
 

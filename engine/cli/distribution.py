@@ -33,7 +33,12 @@ def distribution(arguments: Namespace) -> str:
     name = arguments.column
     is_expression = name not in dataset.table and any(sign in name for sign in "`(")
     formula = name if is_expression else quote_name(dataset.table[name].name)
-    model = DistributionModel(formula=formula, level=arguments.level, intervals=arguments.intervals)
+    model = DistributionModel(
+        formula=formula,
+        frequencies=arguments.frequencies,
+        level=arguments.level,
+        intervals=arguments.intervals,
+    )
     model.check()
     sample = column_sample(dataset.table, model, project.kept_rows() if project else None)
     ranked_fits = _ranked_fits(sample, model, arguments.distribution)

@@ -94,6 +94,6 @@ def _fit_text(
         blocks.append(prediction_grid(scene, new_rows, new_rows.n_rows))
     if with_rows:
         columns = scene.result.row_columns()
-        values = zip((scene.fit.sample.rows + 1).tolist(), *columns.values(), strict=True)
+        values = zip((scene.fit.sample.table_rows + 1).tolist(), *columns.values(), strict=True)
         blocks.append(grid("rows", "Rows", ["row", *columns], (map(Cell.of, row) for row in values)))
     return blocks_text([*blocks, *notice_paragraphs([*page.notices, *notices])])

@@ -112,6 +112,12 @@ class Influence:
         with np.errstate(all="ignore"):
             return self._pull * np.sqrt(self.leverage) / (self._rest * self._sigma_without)
 
+    def most_influential(self, how_many: int) -> Integers:
+        """The places of the largest Cook's distances, largest first, and one for each row of the table."""
+        firsts = self._sample.firsts
+        places = largest(self.cooks[firsts], how_many)
+        return places if isinstance(firsts, slice) else firsts[places]
+
     def changes(self, places: Integers) -> Floats:
         """Each estimate minus what it would be without the row: places by parameters."""
         mean, eta = self._mean, self._mean.predictor[places]

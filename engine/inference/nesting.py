@@ -15,7 +15,8 @@ def unlike_reason(first: Fit, second: Fit) -> str:
     """Why the likelihoods of two fits are not of the same thing; empty if they are."""
     ours, theirs = first.sample, second.sample
     if not np.array_equal(ours.rows, theirs.rows):
-        return "The models use different rows, so their likelihoods cannot be compared."
+        unlike = "rows" if first.model.frequencies == second.model.frequencies else "frequencies"
+        return f"The models use different {unlike}, so their likelihoods cannot be compared."
     if not np.array_equal(ours.y, theirs.y):
         names = dict.fromkeys([quoted(ours.response.name), quoted(theirs.response.name)])
         both = " and ".join(names)

@@ -43,11 +43,11 @@ class Result:
         import pandas as pd
 
         columns = list(self.row_columns().values())
-        cells = np.empty((len(columns), self.fit.sample.n))
+        cells = np.empty((len(columns), len(columns[0])))
         map_blocks(
             lambda rows: np.stack([part[rows] for part in columns], out=cells[:, rows]), cells.shape[1]
         )
-        index = pd.Index(self.fit.sample.rows + 1, name="row", copy=False)
+        index = pd.Index(self.fit.sample.table_rows + 1, name="row", copy=False)
         return pd.DataFrame(cells.T, index, ROW_COLUMNS, copy=False)
 
     def predict(self, table: Table) -> pd.DataFrame:
@@ -59,7 +59,7 @@ class Result:
         )
 
     def row_columns(self) -> dict[str, Floats]:
-        return {name: getattr(self.influence, name) for name in ROW_COLUMNS}
+        return {name: getattr(self.influence, name)[self.fit.sample.firsts] for name in ROW_COLUMNS}
 
     def predictions(self, table: Table) -> Predictions:
         table.select(mean_of(self.fit).surface.columns)  # refuses a missing column by name

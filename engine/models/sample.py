@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.formula.spelling import display
 from engine.formula.tree import Name, Node
+from engine.models.frequencies import check_role, frequency_offers, observations, repeated_rows
 from engine.models.response import Response
+from engine.models.spec import Model
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.expressions import columns_in, evaluate, numbers_of
 from engine.table.table import Table
@@ -17,8 +20,8 @@ from engine.wording import count, listing, quoted, row_listing
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    table: Table  # the model's columns, for the rows used
-    rows: Integers  # their positions in the whole table
+    table: Table  # the model's columns, with a row for each observation
+    rows: Integers  # their positions in the whole table, each repeated as often as its frequency says
     y: Floats  # the response's values
     response: Response
     weights: Floats | None  # precision weights; for proportions they include the trials
@@ -29,6 +32,17 @@ class Sample:
     def n(self) -> int:
         return len(self.rows)
 
+    @cached_property
+    def firsts(self) -> Integers | slice:
+        """The place of each table row's first observation. It indexes anything given by observation."""
+        repeats = self.rows[1:] == self.rows[:-1]
+        return np.flatnonzero(np.append(True, ~repeats)) if repeats.any() else slice(None)
+
+    @property
+    def table_rows(self) -> Integers:
+        """The positions of the rows used, each once."""
+        return self.rows[self.firsts]
+
     def take(self, places: Integers) -> "Sample":
         """Some of the rows, by their places in this sample."""
         weights = None if self.weights is None else self.weights[places]
@@ -38,6 +52,7 @@ class Sample:
 
 def draw_sample(
     table: Table,
+    model: Model,
     keep: Mask | None,
     response: Node,
     columns: Iterable[str],
@@ -46,15 +61,18 @@ def draw_sample(
 ) -> Sample:
     """The kept rows that are complete in `columns`, and for which the response and transforms exist.
 
-    The product of the `weights` columns is the weight. A row of weight zero is no observation.
+    The product of the `weights` columns is the weight. A row of weight or frequency zero is no observation.
     """
     if not table.n_rows:
         raise Refusal("The table has no rows yet. Type or paste values in it.")
-    table = table.select([*columns_in(response, table), *columns, *weights])
+    names = [*columns_in(response, table), *columns, *weights]
+    check_role(model, names)
+    counted = [model.frequencies] if model.frequencies else []
+    whole, table = table, table.select([*names, *counted])
     used = np.ones(table.n_rows, bool) if keep is None else keep.copy()
     n_kept = np.count_nonzero(used)
     notices = _drop_gaps(table, used)
-    n_weightless = _drop_weightless(table, used, weights, notices)
+    n_weightless = _drop_weightless(table, used, [*weights, *counted], notices)
     for node in (response, *transforms):
         if not isinstance(node, Name):
             _drop_undefined(node, table, used, notices)
@@ -62,10 +80,12 @@ def draw_sample(
     if not len(rows):
         reasons = " ".join(notice.message for notice in notices) or "All rows are excluded or filtered out."
         raise Refusal(f"No rows are left to fit. {reasons}")
-    if len(rows) < table.n_rows:
-        table = table.take(rows)
-    weight = np.prod([table[name].values for name in weights], axis=0) if weights else None
     n_dropped = int(n_kept) - len(rows) - n_weightless
+    notices += frequency_offers(whole, model, names)
+    if model.frequencies:
+        rows = repeated_rows(model, rows, table[model.frequencies].values[rows])
+    table = observations(table, model, rows)
+    weight = np.prod([table[name].values for name in weights], axis=0) if weights else None
     return Sample(
         table, rows, evaluate(response, table), Response(response), weight, n_dropped, tuple(notices)
     )
@@ -73,6 +93,7 @@ def draw_sample(
 
 def refuse_rows(problem: str, rows: Integers, *remedies: Remedy) -> Refusal:
     """A refusal that names the rows at fault, and offers to show or exclude them."""
+    rows = np.unique(rows)
     return Refusal(
         f"{problem} ({row_listing(rows)}).",
         *remedies,

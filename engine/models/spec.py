@@ -39,6 +39,7 @@ class Model:
 
     formula: str
     weights: str | None = column("precision weights")
+    frequencies: str | None = column("how many observations each row stands for")
     level: float = marked(0.95, Option("of every interval (default 0.95)", type=float))
     intervals: str | None = marked(  # None leaves it to the kind and size of the fit
         None, Option("default: profile for small GLMs and curves, else wald", choices=INTERVALS)
@@ -66,6 +67,11 @@ class Model:
     def precision_weights(self) -> str | None:
         """The weights column, if another kind of model could take it over."""
         return self.weights
+
+    @property
+    def weights_count_rows(self) -> bool:
+        """Whether a weight of k gives the estimates and standard errors that k copies of its row would."""
+        return False
 
     @property
     def weight_columns(self) -> tuple[str, ...]:

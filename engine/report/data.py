@@ -70,7 +70,7 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
     if test is not None:
         data["comparison"] = asdict(test)
     if with_rows:
-        data["rows"] = {**result.row_columns(), "row": fit.sample.rows + 1}
+        data["rows"] = {**result.row_columns(), "row": fit.sample.table_rows + 1}
     data = plain(data) | {"parameters": records(vars(result.estimates))}
     if new_rows is not None:
         data["predictions"] = records(vars(result.predictions(new_rows)))

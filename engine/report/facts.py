@@ -20,7 +20,9 @@ ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
 def size_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     facts = [
-        fact("Rows used", fit.sample.n, f"{scene.rows_summary()}."),
+        fact(
+            "Observations" if fit.model.frequencies else "Rows used", fit.sample.n, f"{scene.rows_summary()}."
+        ),
         fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine."),
     ]
     if is_least_squares(fit):

@@ -56,7 +56,9 @@ def _on_common_rows(document: Document, fits: dict[Analysis, Fit], store: FitSto
     n = np.count_nonzero(common)
     try:
         return {
-            analysis: fit if fit.sample.n == n else store.result_for(document, analysis.model, common).fit
+            analysis: fit
+            if len(fit.sample.table_rows) == n
+            else store.result_for(document, analysis.model, common).fit
             for analysis, fit in fits.items()
         }
     except Refusal:  # too few rows in common; models of different rows are then unlike

@@ -13,6 +13,7 @@ from engine.models.fitted import Fit
 from engine.models.registry import kind_of
 from engine.problems import Notice
 from engine.report.content import Axis, Choice, Entry, Figure, Page, Points, Toggle
+from engine.report.frequencies import one_point_per_row
 from engine.table.dataset import Dataset
 from engine.table.table import Table
 from engine.wording import count
@@ -92,6 +93,11 @@ class Scene(Settings):
     def result_of(self, analysis: Analysis) -> Result:
         return self.store.result_for(self.document, analysis.model)
 
+    def _styled(self, figure: Figure) -> Figure:
+        if self.model.frequencies:
+            figure = one_point_per_row(figure, self.table[self.model.frequencies])
+        return super()._styled(figure)
+
     @lazy
     def n_excluded(self) -> int:
         """Rows that the user excluded or filtered out."""
@@ -100,15 +106,17 @@ class Scene(Settings):
 
     def rows_summary(self) -> str:
         sample, n_excluded = self.fit.sample, len(self.document.excluded)
+        n_used = len(sample.table_rows)
+        used = f"{count(n_used, 'row')} used"
+        if self.model.frequencies:
+            used += f" for {count(sample.n, 'observation')}"
         left_out = {
             "excluded": n_excluded,
             "filtered out": self.n_excluded - n_excluded,
             "left out for missing values": sample.n_dropped,
-            "of zero weight": self.table.n_rows - sample.n - sample.n_dropped - self.n_excluded,
+            "of zero weight": self.table.n_rows - n_used - sample.n_dropped - self.n_excluded,
         }
-        return ", ".join(
-            [f"{count(sample.n, 'row')} used", *(f"{n:,} {why}" for why, n in left_out.items() if n)]
-        )
+        return ", ".join([used, *(f"{n:,} {why}" for why, n in left_out.items() if n)])
 
 
 def _hidden_points(figure: Figure) -> int:

@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from engine.document.store import FitStore
 from engine.inference.comparison import compare_alike
 from engine.models import registry
 from engine.models.conversion import convert
+from engine.models.criteria import criteria
 from engine.models.distributions.library import FITTED
 from engine.models.errors.spec import ERRORS
 from engine.models.families import FAMILIES
@@ -113,6 +114,30 @@ def test_a_saved_model_reopens_and_runs_from_the_command_line(model, tmp_path, c
 def test_the_order_of_the_rows_changes_nothing(model):
     fit = fitted(model)
     assert_same_fit(fit, refit_to_rows(fit, np.random.default_rng(0).permutation(fit.sample.n)))
+
+
+def everything(result, rows):
+    """The estimates, criteria and diagnostics, and the test against the constant alone where there is one."""
+    fit, null = result.fit, registry.kind_of(result.fit.model).null_model(result.fit)
+    test = null and compare_alike(fit, engine.fit(table(rows), null).fit).test
+    return [
+        *(fit.sample.n, fit.df_residual, *astuple(criteria(fit)), *astuple(result.diagnostics)),
+        *(astuple(test) if test else ()),
+        *np.ravel(astuple(result.estimates)[1:]),
+    ]
+
+
+@every_case
+def test_frequencies_give_what_the_repeated_rows_give(model):
+    frame = FRAME.assign(times=np.arange(len(FRAME)) % 4)
+    model = replace(model, intervals="wald")
+    counted = engine.fit(table(frame), replace(model, frequencies="times"))
+    repeated = engine.fit(table(long := frame.loc[frame.index.repeat(frame.times)]), model)
+    assert counted.fit.sample.n == frame.times.sum()
+    assert_allclose(everything(counted, frame), everything(repeated, long), rtol=1e-9)
+    if counted.fit.mean:
+        assert list(counted.rows().index) == list(np.flatnonzero(frame.times) + 1)
+        assert_allclose(counted.rows(), repeated.rows().iloc[frame.times.cumsum().unique()[1:] - 1])
 
 
 @every_case

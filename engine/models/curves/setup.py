@@ -129,11 +129,11 @@ def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equati
     columns = [*equation.columns, *([model.group] if model.group else [])]
     if model.weighting != "sd":
         return draw_sample(
-            table, keep, equation.left, columns, weights=[model.weights] if model.weights else []
+            table, model, keep, equation.left, columns, weights=[model.weights] if model.weights else []
         )
     if model.weights is None:
         raise Refusal("Choose the column that holds the known standard deviations.")
-    sample = draw_sample(table, keep, equation.left, [*columns, model.weights])
+    sample = draw_sample(table, model, keep, equation.left, [*columns, model.weights])
     return with_known_deviations(sample, model.weights)
 
 

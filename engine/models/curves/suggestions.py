@@ -19,6 +19,7 @@ from engine.models.curves.library import LIBRARY, LOG_DOSE_CURVE
 from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role
 from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
+from engine.models.frequencies import observations
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.progress import checkpoint
@@ -67,9 +68,13 @@ def _rank(
     table: Table, model: CurveModel, x: str, rows: Integers, curves: Sequence[LibraryCurve], n: int
 ) -> list[Suggestion]:
     used = table.select(
-        [*columns_in(parse_equation(model.formula)[0], table), x, *filter(None, [model.weights, model.group])]
+        [
+            *columns_in(parse_equation(model.formula)[0], table),
+            x,
+            *filter(None, [model.weights, model.frequencies, model.group]),
+        ]
     )
-    used = used if len(rows) == used.n_rows else used.take(rows)
+    used = observations(used, model, rows)
     ranked: list[Suggestion] = []
     for place, curve in enumerate(curves):
         checkpoint(place / len(curves))

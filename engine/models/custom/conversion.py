@@ -26,7 +26,9 @@ def convert(model: Model, variables: Variables, table: Table) -> CustomModel:
     template = templates.NORMAL_SAMPLE
     if x:
         template = templates.BY_FAMILY.get(variables.family or "", templates.NORMAL_LINE)
-    return template.applied(CustomModel(formula="", level=model.level), table, y, x)
+    return template.applied(
+        CustomModel(formula="", frequencies=model.frequencies, level=model.level), table, y, x
+    )
 
 
 def template_columns(variables: Variables, table: Table) -> tuple[str, str | None]:

@@ -41,7 +41,7 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
     equation = read_density(model.formula, table)
     settings = checked_settings(equation, model)
     given, lower, upper, free = np.array([setting_numbers(setting) for setting in settings], float).T
-    sample = _sample(table, keep, equation)
+    sample = _sample(table, model, keep, equation)
     if sample.n < (n_free := int(free.sum())):
         raise Refusal(f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')}.")
     node, columns = bind(equation.right, sample.table, equation.parameters)
@@ -74,14 +74,14 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
     )
 
 
-def _sample(table: Table, keep: Mask | None, equation: Equation) -> Sample:
+def _sample(table: Table, model: CustomModel, keep: Mask | None, equation: Equation) -> Sample:
     """A category can be compared with a label here, and then its codes serve as numbers."""
     assert isinstance(equation.left, Name)
     last = table[equation.left.name]
     if last.kind != "category":
-        return draw_sample(table, keep, equation.left, equation.columns)
+        return draw_sample(table, model, keep, equation.left, equation.columns)
     codes = replace(last, kind="number", values=np.where(last.missing, np.nan, last.values), levels=())
-    sample = draw_sample(table.with_column(codes), keep, equation.left, equation.columns)
+    sample = draw_sample(table.with_column(codes), model, keep, equation.left, equation.columns)
     return replace(sample, table=sample.table.with_column(last.take(sample.rows)))
 
 
@@ -89,7 +89,7 @@ def _undefined(density: Density, values: Floats, sample: Sample) -> Refusal:
     faulty = sample.rows[~np.isfinite(density.by_row(values))]
     if 0 < len(faulty) < sample.n:
         return refuse_rows(
-            f"The log-density is undefined or infinite for {count(len(faulty), 'row')}", faulty
+            f"The log-density is undefined or infinite for {count(len(np.unique(faulty)), 'row')}", faulty
         )
     return Refusal(
         "The log-density is undefined or infinite at every parameter value tried. Look for the logarithm "

@@ -109,7 +109,9 @@ def term_sample(
         raise Refusal("The left side of the formula must name the response column.")
     if isinstance(response, Name) and response in _sources(replace(model, offset=None)):
         raise Refusal(f"{quoted(response.name)} is the response, and cannot also be a predictor.")
-    return draw_sample(table, keep, response, columns, _sources(model), [name for name in weights if name])
+    return draw_sample(
+        table, model, keep, response, columns, _sources(model), [name for name in weights if name]
+    )
 
 
 def offset_values(model: TermModel, sample: Sample) -> Floats | None:

@@ -19,4 +19,4 @@ def convert(model: Model, variables: Variables, table: Table) -> DistributionMod
     numbers = [column.name for column in informative(table) if column.kind == "number"]
     if numbers and any(name in table and table[name].kind == "category" for name in names_in(response)):
         response = Name(numbers[-1])
-    return DistributionModel(formula=spell(response), level=model.level)
+    return DistributionModel(formula=spell(response), frequencies=model.frequencies, level=model.level)

@@ -57,7 +57,7 @@ def column_sample(table: Table, model: DistributionModel, keep: Mask | None) -> 
     node = parse_expression(model.formula)
     if not columns_in(node, table):
         raise Refusal("Name the column whose distribution is to be fitted.")
-    sample = draw_sample(table, keep, node, ())
+    sample = draw_sample(table, model, keep, node, ())
     low, high, name = sample.y.min(), sample.y.max(), quoted(sample.response.name)
     if max(-low, high) > LARGEST or 0 < high - low < SMALLEST:
         raise Refusal(f"The values of {name} are too large or too small to compute with. Rescale them.")

@@ -46,7 +46,7 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
     if (outside := family.domain.outside(sample.y)).any():
         rule = f"lie between 0 and {quoted(model.trials)}" if model.trials else family.domain.words
         problem = f"For the {family.name} family, {name} must {rule}, "
-        problem += f"which fails in {count(int(outside.sum()), 'row')}"
+        problem += f"which fails in {count(int(outside[sample.firsts].sum()), 'row')}"
         raise refuse_rows(problem, sample.rows[outside], *_recodings(model, sample, family))
     return sample
 

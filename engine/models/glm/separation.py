@@ -48,9 +48,10 @@ def find_separation(design: Design, objective: Deviance, step: Floats) -> Separa
 
 def separation_notice(design: Design, separation: Separation) -> Notice:
     names = listing([quoted(design.layout.names[index]) for index in separation.divergent])
+    rows = np.unique(design.sample.rows[separation.rows])
     message = (
-        f"The predictors tell the outcome of {count(len(separation.rows), 'row')} with certainty "
+        f"The predictors tell the outcome of {count(len(rows), 'row')} with certainty "
         f"(separation), so there is no finite estimate, standard error or p-value for {names}. "
         "Likelihood ratio tests still apply. Merge rare levels, or remove the term."
     )
-    return Notice("separation", message, (Remedy("Show", show_rows=design.sample.rows[separation.rows]),))
+    return Notice("separation", message, (Remedy("Show", show_rows=rows),))

@@ -37,6 +37,10 @@ class GeneralizedModel(TermModel):
         return True
 
     @property
+    def weights_count_rows(self) -> bool:
+        return FAMILY_BY_NAME[self.family].fixed_dispersion
+
+    @property
     def weight_columns(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.weights, self.trials]))
 

@@ -31,6 +31,8 @@ def methods_paragraph(scene: Scene) -> str:
         f"{model.formula} ({scene.rows_summary()}).",
     ]
     sentences += scene.kind.methods(fit)
+    if model.frequencies:
+        sentences.append(f"Each row was counted as often as {model.frequencies} says (frequency weights).")
     if model.covariance != "model":
         sentences.append(f"Standard errors are heteroscedasticity-consistent ({model.covariance.upper()}).")
     sentences.append(

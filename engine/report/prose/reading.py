@@ -44,7 +44,11 @@ def _what_to_check(result: Result) -> str:
     if bend_p(fit, result.influence) < SUSPICIOUS:  # which would set off the other tests too
         return "Check the residuals: there are signs that they bend, so another curve may fit better."
     tests = result.diagnostics
-    runs = (2 - tests.durbin_watson) * np.sqrt(fit.sample.n) / 2 > 3 and tests.durbin_watson < 1.5
+    runs = (
+        not fit.model.frequencies
+        and (2 - tests.durbin_watson) * np.sqrt(fit.sample.n) / 2 > 3
+        and tests.durbin_watson < 1.5
+    )
     doubts = {
         "their spread is uneven": tests.breusch_pagan_p < SUSPICIOUS and fit.model.covariance == "model",
         "they are not normal": tests.omnibus_p < SUSPICIOUS,

@@ -111,7 +111,7 @@ def influence_page(scene: Scene) -> Page:
 
 def _influence_grid(scene: Scene) -> Block:
     fit, influence = scene.fit, scene.result.influence
-    places = largest(influence.cooks, LISTED_ROWS)
+    places = influence.most_influential(LISTED_ROWS)
     dfbetas = influence.dfbetas(places)
     shown = np.sort(largest(np.abs(np.nan_to_num(dfbetas)).max(axis=0), MOST_DFBETAS))
     one_step = (

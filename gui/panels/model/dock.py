@@ -145,7 +145,7 @@ class ModelPanel(QScrollArea):
         self._showing = model, table
         self._bring_up(entry_for(model))
         self.form.show_model(model, table)
-        self.inference.show_model(model)
+        self.inference.show_model(model, table)
         self._show_more()
 
     def _bring_up(self, kind: KindEntry) -> None:

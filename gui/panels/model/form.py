@@ -30,7 +30,7 @@ class FormRows(QFormLayout):
 
     def add(self, name: str, control: QWidget, tip: str = "") -> None:
         label = Label(name)
-        label.setMinimumWidth(label.fontMetrics().horizontalAdvance("Covariance "))  # so that forms line up
+        label.setMinimumWidth(label.fontMetrics().horizontalAdvance("Frequencies "))  # so that forms line up
         label.setToolTip(tooltip(tip))
         control.setToolTip(tooltip(tip))
         control.setAccessibleName(name)

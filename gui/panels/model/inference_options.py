@@ -1,13 +1,14 @@
-"""The level, kind of intervals and covariance, which every kind of model has."""
+"""The frequencies, level, kind of intervals and covariance, which every kind of model has."""
 
 from PySide6.QtWidgets import QWidget
 
 from engine.formula.numbers import read_number
 from engine.models.spec import COVARIANCES, Model
 from engine.problems import Refusal
+from engine.table.table import Table
 from engine.wording import percent, quoted
 from gui.controller import Controller
-from gui.controls import ChoiceBox, OpenChoiceBox, Option
+from gui.controls import ChoiceBox, ColumnBox, OpenChoiceBox, Option
 from gui.panels.model.form import FormRows
 
 LEVELS = (0.8, 0.9, 0.95, 0.99, 0.999)
@@ -23,6 +24,7 @@ INTERVALS_TIP = (
     "± t times its standard error, or z where the dispersion is fixed. Automatic is profile for GLMs and "
     "curves of up to 10,000 rows and 50 parameters, and otherwise Wald."
 )
+FREQUENCIES_TIP = "A column of counts: each row stands for that many observations, as in a frequency table."
 COVARIANCE_TIP = (
     "Robust standard errors hold when the scatter is uneven; HC3 is the safest with few rows. "
     "They imply Wald intervals."
@@ -33,20 +35,23 @@ class InferenceOptions(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self._model = Model(formula="")
+        self._model, self._table = Model(formula=""), Table((), 0)
         self.level, self.intervals, self.covariance = OpenChoiceBox(), ChoiceBox(), ChoiceBox()
-        self.more = QWidget()
+        self.frequencies, self.more = ColumnBox(("number",), "None"), QWidget()
         FormRows(self).add("Level", self.level, "The confidence level of every interval and band.")
         self._rows = FormRows(self.more)
+        self._rows.add("Frequencies", self.frequencies, FREQUENCIES_TIP)
         self._rows.add("Intervals", self.intervals, INTERVALS_TIP)
         self._rows.add("Covariance", self.covariance, COVARIANCE_TIP)
         change = controller.change_model
+        self.frequencies.chosen.connect(lambda name: change("Choose the frequencies", frequencies=name))
         self.level.chosen.connect(self._choose_level)
         self.intervals.chosen.connect(lambda kind: change("Choose the intervals", intervals=kind))
         self.covariance.chosen.connect(self._choose_covariance)
 
-    def show_model(self, model: Model) -> None:
-        self._model = model
+    def show_model(self, model: Model, table: Table) -> None:
+        self._model, self._table = model, table
+        self.frequencies.show_columns(table, model.frequencies)
         robust = model.covariance != "model"
         self.level.show_texts([percent(level) for level in LEVELS], percent(model.level))
         self.intervals.show_options(
@@ -60,7 +65,11 @@ class InferenceOptions(QWidget):
 
     def unusual_options(self) -> list[str]:
         intervals, covariance = self._model.intervals, self._model.covariance
-        words = [intervals and f"{intervals} intervals", covariance != "model" and covariance.upper()]
+        words = [
+            self._model.frequencies and "frequencies",
+            intervals and f"{intervals} intervals",
+            covariance != "model" and covariance.upper(),
+        ]
         return [word for word in words if word]
 
     def _choose_level(self, text: str) -> None:
@@ -68,7 +77,7 @@ class InferenceOptions(QWidget):
             self._controller.change_model("Set the level", level=read_level(text))
         except Refusal as refusal:
             self._controller.report(refusal)
-        self.show_model(self._model)
+        self.show_model(self._model, self._table)
 
     def _choose_covariance(self, covariance: str) -> None:
         intervals = (
