@@ -1,5 +1,7 @@
 """What the window asks of the engine. Each request is a pure function that may run on any thread."""
 
+from dataclasses import replace
+
 from engine.document import Document
 from engine.document.store import FitStore
 from engine.numerics.blocks import sparing_blas
@@ -60,6 +62,17 @@ def _shown(scene: Scene) -> RenderedView:
     tab = tab_of(scene.document.view)
     view = offered.get(scene.document.view) or offered.get(tab)
     nothing = Page((Paragraph("problem", f"This kind of model has nothing to show under {TABS[tab]}."),))
-    page = scene.styled(view.build(scene)) if view else nothing
+    page = _with_warnings(scene, scene.styled(view.build(scene))) if view else nothing
     titles = TABS | {each.id: each.title for each in offered.values()}
     return RenderedView(view.id if view else tab, titles, page, scene.rows_summary())
+
+
+def _with_warnings(scene: Scene, page: Page) -> Page:
+    """What casts doubt on a fit does so on every page that is made from it."""
+    told, here = {notice.message for notice in page.notices}, scene.document.view
+    carried = [
+        replace(notice, remedies=tuple(each for each in notice.remedies if each.view != here))
+        for notice in scene.result.notices
+        if notice.serious and notice.message not in told
+    ]
+    return replace(page, notices=(*page.notices, *carried))

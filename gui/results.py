@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import QObject, Signal
 
@@ -15,7 +15,9 @@ from gui.worker import Job, Worker
 
 if TYPE_CHECKING:
     from engine.document import Document
-    from engine.report.content import ModelRank, RenderedView
+    from engine.report.content import Block, ModelRank, RenderedView
+
+B = TypeVar("B", bound="Block")
 
 # A remedy that changes nothing asks for the page again.
 RESUME = Remedy("Resume")
@@ -35,6 +37,7 @@ class Results(QObject):
         self.document: Document | None = None
         self.refusal: Refusal | None = None
         self.stale = False
+        self.provisional = False  # slow work on `shown` is under way, or was cut short
         self.ranks: tuple[ModelRank, ...] = ()
         self.ranks_stale = False
         self._ranked: object = None  # all that the ranks depend on, as last asked for
@@ -42,6 +45,7 @@ class Results(QObject):
 
     def forget(self) -> None:
         self.store.interrupt()
+        self._worker.drop("final")
         self.store = FitStore()
         self.shown = self.document = self.refusal = self._ranked = None
         self._rank(())
@@ -52,6 +56,30 @@ class Results(QObject):
         self._ask_for_page(document, "Fitting", thorough=False)
         self._ask_for_ranks(document)
         self.changed.emit()
+
+    def with_final(self, block: B, use: Callable[[B], object], refused: Callable[[Refusal], object]) -> None:
+        """Use a block of the page shown once its numbers are final, even if another page is shown by then."""
+        on_page = self.shown is not None and any(each is block for each in self.shown.page.blocks)
+        if not (self.provisional and on_page and self.document):  # the tools' dialogs have blocks too
+            use(block)
+            return
+
+        def done(shown: RenderedView) -> None:
+            same = [each for each in shown.page.blocks if each.id == block.id and type(each) is type(block)]
+            if same:
+                use(cast(B, same[0]))
+            else:
+                refused(Refusal("The finished page no longer has this. Nothing was copied or exported."))
+
+        def cancelled() -> None:
+            self.store.interrupt()
+            refused(Refusal("Nothing was copied or exported, as the numbers are not final."))
+
+        work = partial(_show, self.document, True, self.store)
+        label = "Waiting for the final numbers"
+        self._worker.submit(
+            Job("final", work, done, lambda error: refused(self._explain(error)), label, cancelled=cancelled)
+        )
 
     def _ask_for_ranks(self, document: Document) -> None:
         ranked = rows_key(document), [(analysis.name, analysis.model) for analysis in document.analyses]
@@ -69,6 +97,7 @@ class Results(QObject):
 
     def _receive(self, document: Document, thorough: bool, shown: RenderedView) -> None:
         self.shown, self.document, self.stale, self.refusal = shown, document, False, None
+        self.provisional = bool(shown.page.pending)
         self.changed.emit()
         if shown.page.pending and not thorough and not self.stale:
             self._ask_for_page(document, shown.page.pending, thorough=True)

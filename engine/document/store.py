@@ -6,8 +6,9 @@ import copy
 import hashlib
 import threading
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from engine.table.table import Table
 
 if TYPE_CHECKING:
     from engine.inference.result import Result
+
+T = TypeVar("T")
 
 # Limits on the fits that are not in use, of which the least recently used go first.
 MOST_SPARE_FITS = 24
@@ -52,6 +55,7 @@ class _StoredFit:
     ended: threading.Event = field(default_factory=threading.Event)
     token: Token = field(default_factory=Token)  # of the job that fits it, for its progress
     n_waiting: int = 0
+    extending: threading.RLock = field(default_factory=threading.RLock)  # held during `extend`
     n_bytes: int | None = None  # measured once out of use, since a result grows as it is read
 
 
@@ -88,6 +92,23 @@ class FitStore:
                 raise copy.copy(entry.outcome)
             if entry.outcome is not None:
                 return entry.outcome
+
+    def extend(self, document: Document, work: Callable[[], T]) -> T:
+        """Do slow work that the current model's result keeps, such as its profiles, one job at a time.
+
+        Like the fit itself, it goes on if its job is cancelled while the model stays pinned.
+        """
+        key = _Key(rows_key(document), document.analysis.model)
+        entry = self._entries.get(key) or _StoredFit()
+        while not entry.extending.acquire(timeout=POLL_SECONDS):
+            checkpoint(entry.token.fraction)
+        try:
+            with shielded(lambda: key == self._awaited) as entry.token:
+                outcome = work()
+        finally:
+            entry.extending.release()
+        checkpoint()
+        return outcome
 
     def _claim(self, key: _Key) -> tuple[_StoredFit, bool]:
         with self._lock:

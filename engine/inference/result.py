@@ -7,19 +7,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.formula.terms import Term
 from engine.inference.checks import check
+from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import Predictions, predict
 from engine.inference.statistics import is_exact, is_gaussian
+from engine.inference.term_tests import drop_term
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
 from engine.lazy import lazy
 from engine.models.fitted import Fit, mean_of
 from engine.models.fitting import fit_model
 from engine.models.spec import Model
 from engine.numerics.blocks import map_blocks
-from engine.problems import Notice
+from engine.problems import Notice, Refusal
 from engine.table.table import Table
 
 if TYPE_CHECKING:
@@ -31,6 +34,7 @@ ROW_COLUMNS = ("fitted", "residual", "leverage", "standardized", "cooks")
 class Result:
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
+        self._drop_tests: dict[Term, RatioTest | None] = {}
 
     def parameters(self) -> pd.DataFrame:
         """One row a parameter: name, estimate, se, statistic, p, lower and upper."""
@@ -91,6 +95,15 @@ class Result:
     @property
     def estimates_ready(self) -> bool:
         return not self.uncertainty.profiled or "estimates" in vars(self)
+
+    def drop_test(self, term: Term) -> RatioTest | None:
+        """The test against the model without this term, if that can be fitted."""
+        if term not in self._drop_tests:
+            try:
+                self._drop_tests[term] = drop_term(self.fit, term)
+            except Refusal:
+                self._drop_tests[term] = None
+        return self._drop_tests[term]
 
     @lazy
     def diagnostics(self) -> Diagnostics:

@@ -85,10 +85,16 @@ def drop_one(fit: Fit) -> dict[Term, RatioTest]:
     terms, table = design_of(fit).layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
-        reduced = None if _containing(terms, term) else _without(fit, [term])
-        if reduced and reduced.df > 0:
-            table[term] = ratio_test(fit, reduced.maximum, fit.likelihood.deviance + reduced.rise, reduced.df)
+        if not _containing(terms, term) and (test := drop_term(fit, term)):
+            table[term] = test
     return table
+
+
+def drop_term(fit: Fit, term: Term) -> RatioTest | None:
+    reduced = _without(fit, [term])
+    if not reduced or reduced.df <= 0:
+        return None
+    return ratio_test(fit, reduced.maximum, fit.likelihood.deviance + reduced.rise, reduced.df)
 
 
 def _f_test(squares: float, df: int, error_variance: float, error_df: int) -> FTest:

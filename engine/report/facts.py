@@ -3,9 +3,11 @@
 import numpy as np
 
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
+from engine.models.fitted import design_of
 from engine.report.content import Cell, Fact
 from engine.report.scene import Scene
 from engine.report.tables import (
+    DEVIANCE,
     criterion_fact,
     fact,
     likelihood_cell,
@@ -27,11 +29,18 @@ def size_facts(scene: Scene) -> list[Fact]:
     ]
     if is_least_squares(fit):
         shares = explained(fit, scene.result.uncertainty)
+        centred = design_of(fit).layout.terms.intercept
+        tested = "coefficients but the intercept" if centred else "coefficients"
         kind = "The robust Wald" if fit.model.covariance != "model" else "The"
-        test = f"{kind} F test that all terms are zero, on {shares.f_df} and {fit.df_residual} df."
+        test = f"{kind} F test that all {tested} are zero, on {shares.f_df} and {fit.df_residual} df."
         facts += [
             r2_fact(fit, shares.r2),
-            fact("Adjusted R²", shares.adj_r2, ADJUSTED, r2_digits(shares.r2)),
+            fact(
+                "Adjusted R²" if centred else "Adjusted uncentred R²",
+                shares.adj_r2,
+                ADJUSTED,
+                r2_digits(shares.r2),
+            ),
             fact("F", shares.f, test),
             Fact("p of F", Cell.of_p(shares.f_p), test),
         ]
@@ -51,7 +60,7 @@ def scatter_facts(scene: Scene) -> list[Fact]:
             fact(
                 "σ by ML",
                 sigma_ml,
-                "The maximum-likelihood value, sqrt(RSS / n), which is a little too small.",
+                "The maximum-likelihood value, sqrt(RSS / n), which is too small on average.",
             ),
         ]
     if fit.mean is None or fit.errors:
@@ -60,7 +69,7 @@ def scatter_facts(scene: Scene) -> list[Fact]:
         fact(
             "Pearson χ² / df",
             scene.result.influence.pearson_ratio,
-            "The scatter relative to the family's; near 1 where the dispersion is fixed.",
+            "An estimate of the dispersion. Where the family fixes that, well above 1 is overdispersion.",
         )
     ]
     facts.append(
@@ -77,11 +86,7 @@ def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
     if is_gaussian(fit) and fit.likelihood.maximum is not None:
         facts.append(fact("RSS", fit.likelihood.deviance, "The (weighted) residual sum of squares.", 5))
     elif fit.mean and not fit.errors:
-        facts.append(
-            fact(
-                "Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.", 5
-            )
-        )
+        facts.append(fact("Deviance", fit.likelihood.deviance, DEVIANCE, 5))
         facts.append(
             fact(
                 "Null deviance",
@@ -124,7 +129,7 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
         test(
             "Breusch-Pagan",
             "breusch_pagan",
-            "Koenker's n R² of the squared residuals. A small p: uneven spread.",
+            "Koenker's n R² of the squared residuals. A small p: heteroscedasticity (uneven spread).",
         ),
         fact(
             "Condition number",

@@ -9,12 +9,15 @@ from engine.inference.statistics import correlation, is_gaussian, is_least_squar
 from engine.inference.term_tests import anova, lack_of_fit
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.report.content import Block, Cell, Fact, Facts
+from engine.report.prose.dates import parameter_labels
 from engine.report.scene import Scene
 from engine.report.tables import (
+    covariance_source,
     fact,
     grid,
     limit_cell,
     matrix_grid,
+    provisional,
     shown_parameters,
 )
 from engine.wording import percent
@@ -29,7 +32,7 @@ def ratio_blocks(scene: Scene) -> list[Block]:
     fit = scene.fit
     if not mean_of(fit).link.ratio or not design_of(fit).layout.terms.terms:
         return []
-    mean, level, parameters = mean_of(fit), percent(fit.model.level), shown_parameters(scene)[0]
+    mean, level, (parameters, pending) = mean_of(fit), percent(fit.model.level), shown_parameters(scene)
     name = mean.link.ratio
     if mean.link.name == "log":
         name = (
@@ -41,7 +44,11 @@ def ratio_blocks(scene: Scene) -> list[Block]:
         )
     with np.errstate(over="ignore"):
         ratios = np.exp([parameters.estimate, parameters.lower, parameters.upper]).T
-    rows = [[Cell(label), *map(limit_cell, row)] for label, row in zip(parameters.name, ratios, strict=True)]
+    mark = provisional if pending else list
+    rows = [
+        [Cell(label), Cell.of(ratio), *mark(map(limit_cell, ends))]
+        for label, (ratio, *ends) in zip(parameter_labels(fit), ratios, strict=True)
+    ]
     meaning = "exp(estimate): the factor for one unit more, or against the reference level."
     headings = [
         "Parameter",
@@ -134,6 +141,24 @@ def predictor_blocks(scene: Scene) -> list[Block]:
     return [*_correlation(scene), *_inflation(scene)]
 
 
+def covariance_blocks(scene: Scene) -> list[Block]:
+    """The covariance that the standard errors come from, of the parameters that have one."""
+    names, uncertainty = scene.fit.estimates.names, scene.result.uncertainty
+    if not 1 < len(names) <= MOST_MATRIX_PARAMETERS or scene.result.exact:
+        return []
+    errors = uncertainty.se
+    known = np.flatnonzero(np.isfinite(errors) & (errors > 0))
+    if len(known) < 2:
+        return []
+    shown, covariance = [names[index] for index in known], uncertainty.covariance[np.ix_(known, known)]
+    caption = f"The diagonal holds the squares of the standard errors, {covariance_source(scene.result)}."
+    correlations = covariance / errors[known] / errors[known, None]
+    return [
+        matrix_grid("covariance", "Covariance of the estimates", shown, covariance, caption),
+        matrix_grid("correlations", "Correlations of the estimates", shown, correlations),
+    ]
+
+
 def information_blocks(fit: Fit, observed: bool) -> list[Block]:
     found = fisher_information(fit)
     if found is None or len(found.names) > MOST_MATRIX_PARAMETERS:
@@ -141,6 +166,6 @@ def information_blocks(fit: Fit, observed: bool) -> list[Block]:
     title = "Observed information" if observed else "Fisher information"
     return [
         matrix_grid("information", title, found.names, found.matrix),
-        matrix_grid("covariance", "Its inverse: the covariance of the estimates", found.names, found.inverse),
+        matrix_grid("covariance", "Its inverse: the large-sample covariance", found.names, found.inverse),
         matrix_grid("correlations", "Correlations of the estimates", found.names, found.correlations),
     ]

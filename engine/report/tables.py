@@ -1,24 +1,27 @@
 """Tables and facts that several pages show."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.parameters import Parameters
+from engine.inference.result import Result
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
+from engine.models.calibration import Correction
 from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Remark, design_of
 from engine.report.content import Cell, Fact, Grid, Heading
+from engine.report.prose.dates import origin_sentence, parameter_labels
 from engine.report.prose.methods import interval_method
 from engine.report.scene import Scene
 from engine.report.truth import true_values
 from engine.table.table import Column
-from engine.wording import fixed, number, percent
+from engine.wording import ABSENT, fixed, number, percent
 
-SIGNED_ROOT = (
-    "The signed root of the likelihood ratio statistic for zero, so that p agrees with the interval."
-)
+PROVISIONAL = "Provisional: by Wald's method, until the final intervals are ready."
+DEVIANCE = "Twice the log-likelihood lost against the saturated model, at a dispersion of 1."
 UNTESTED = "Zero is no hypothesis that can be tested for this parameter. Go by its interval."
 PROFILING = "Profiling the likelihood"
 MOST_DIGITS = 12
@@ -60,32 +63,43 @@ def input_cell(column: Column, row: int) -> Cell:
 
 def shown_parameters(scene: Scene) -> tuple[Parameters, str]:
     """The estimates, with Wald limits while profiles are to come, and what is pending."""
-    if scene.thorough or scene.result.estimates_ready:
-        return scene.result.estimates, ""
-    return scene.result.wald_estimates, PROFILING
+    result = scene.result
+    if result.estimates_ready:
+        return result.estimates, ""
+    if scene.thorough:
+        return scene.store.extend(scene.document, lambda: result.estimates), ""
+    return result.wald_estimates, PROFILING
+
+
+def provisional(cells: Iterable[Cell]) -> list[Cell]:
+    """Marked as numbers that slow work will replace."""
+    return [
+        cell if cell.text == ABSENT else replace(cell, text=f"≈ {cell.text}", tooltip=PROVISIONAL)
+        for cell in cells
+    ]
 
 
 def parameter_grid(scene: Scene, title: str = "") -> Grid:
     parameters, pending = shown_parameters(scene)
     result, level = scene.result, percent(scene.model.level)
-    letter, robust = result.uncertainty.letter, scene.model.covariance != "model"
-    source = f"robust: {scene.model.covariance.upper()}" if robust else "from the information matrix"
-    method = "Wald, until the profile is ready" if pending else interval_method(result)
+    letter = result.uncertainty.letter
+    method = PROVISIONAL if pending else f"Confidence limit ({interval_method(result)})."
     profiled = not pending and result.uncertainty.profiled
     headings = [
         ("Parameter", "A category's level is compared with its reference level."),
         ("Estimate", "The value that fits the rows best."),
+        ("SE", f"Standard error, {covariance_source(result)}."),
+        (f"Lower {level}", method),
+        (f"Upper {level}", method),
+        (letter, _statistic_meaning(result, profiled)),
         (
-            "SE",
-            f"Standard error, {source}.",
+            "p",
+            f"The probability of a {letter} at least this far from zero, if the parameter were zero.",
         ),
-        (f"Lower {level}", f"Confidence limit ({method})."),
-        (f"Upper {level}", f"Confidence limit ({method})."),
-        (letter, SIGNED_ROOT if profiled else "The estimate divided by its standard error."),
-        ("p", f"The chance of a {letter} this far from zero, if the parameter were zero. Two-sided."),
     ]
+    parameters = replace(parameters, name=parameter_labels(scene.fit))
     rows = [
-        parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""))
+        parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""), bool(pending))
         for index in range(len(parameters.name))
     ]
     if (truth := true_values(scene)) is not None:
@@ -94,10 +108,31 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
             row.insert(5, Cell.of(value))
     if np.isnan(parameters.p).all() and np.isfinite(parameters.se).any():
         headings, rows = headings[:-2], [row[:-2] for row in rows]
-    return grid("estimates", title, headings, rows)
+    return grid("estimates", title, headings, rows, origin_sentence(scene.fit))
 
 
-def parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cell]:
+def covariance_source(result: Result) -> str:
+    if (covariance := result.fit.model.covariance) != "model":
+        return f"robust ({covariance.upper()})"
+    if result.uncertainty.calibration.variance != 1:
+        return "from the information matrix, rescaled to hold for the errors that these rows have"
+    if is_least_squares(result.fit):
+        return f"from σ²(X'{'W' * (result.fit.sample.weights is not None)}X)⁻¹"
+    return "from the information matrix"
+
+
+def _statistic_meaning(result: Result, profiled: bool) -> str:
+    calibration = result.uncertainty.calibration
+    if profiled:
+        scaled = ", calibrated for few rows" * (calibration.profile != Correction())
+        root = f"The signed root of the likelihood ratio statistic for zero{scaled}"
+        return f"{root}, so that p agrees with the interval. It is not the estimate over its SE."
+    return (
+        f"The estimate divided by its standard error{', calibrated for few rows' * (calibration.wald != 1)}."
+    )
+
+
+def parameter_cells(parameters: Parameters, index: int, remark: str, pending: bool = False) -> list[Cell]:
     estimate, se = parameters.estimate[index], parameters.se[index]
     digits = digits_for(estimate, se)
     cells = [
@@ -114,6 +149,8 @@ def parameter_cells(parameters: Parameters, index: int, remark: str) -> list[Cel
     ]
     if np.isfinite(se) and np.isnan(parameters.p[index]):
         cells[-2:] = [Cell.absent(UNTESTED)] * 2
+    if pending:
+        cells[2:] = provisional(cells[2:])
     return [Cell(f"{name} ({remark})" if remark else name), *cells]
 
 
@@ -139,7 +176,9 @@ def criterion_fact(fit: Fit, name: str) -> Fact:
     }
     k = fit.likelihood.n_parameters
     tooltip = f"{meanings[name]}, with k = {k} estimated parameters. Lower is better."
-    if k > fit.estimates.rank and fit.mean is not None and fit.mean.dispersion_estimated and not fit.errors:
+    if fit.likelihood.maximum is None:
+        tooltip = f"{meanings[name]}. This model has no likelihood."
+    elif k > fit.estimates.rank and fit.mean and fit.mean.dispersion_estimated and not fit.errors:
         without = getattr(criteria(fit, uncounted=1), name.lower())
         what = "Sigma" if is_gaussian(fit) else "The dispersion"
         tooltip += (
@@ -171,16 +210,19 @@ def key_facts(scene: Scene) -> list[Fact]:
             shown = np.inf if errors.remarks.get(index) == Remark.INFINITE else value
             facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
     elif fit.mean:
-        facts.append(
-            fact("Deviance", fit.likelihood.deviance, "Twice the log-likelihood lost against a perfect fit.")
-        )
+        facts.append(fact("Deviance", fit.likelihood.deviance, DEVIANCE))
     return facts
 
 
 def r2_fact(fit: Fit, r2: float) -> Fact:
-    about = "its mean" if design_of(fit).layout.terms.intercept else "zero (the model has no intercept)"
-    meaning = f"The share of the response's variation about {about} that the model accounts for."
-    return fact("R²", r2, meaning, r2_digits(r2))
+    name, meaning = "R²", "The share of the response's variation about its mean that the model accounts for."
+    if not design_of(fit).layout.terms.intercept:
+        name = "Uncentred R²"
+        meaning = (
+            "With no intercept, variation is measured about zero and not about the mean. "
+            "It cannot be compared with the R² of a model that has an intercept."
+        )
+    return fact(name, r2, meaning, r2_digits(r2))
 
 
 def r2_digits(r2: float) -> int:

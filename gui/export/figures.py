@@ -41,7 +41,7 @@ FIELDS = {
 PREVIEW = (440, 320)
 
 
-def copy_figure(controller: Controller, figure: Figure, spans: tuple[Span, Span]) -> None:
+def copy_figure(controller: Controller, figure: Figure, spans: tuple[Span, Span] | None) -> None:
     _copy(controller, Picture(figure, _last_dimensions(), spans))
 
 
@@ -66,7 +66,7 @@ class FigureDialog(QDialog):
     """Size and format, beside a preview."""
 
     def __init__(
-        self, controller: Controller, figure: Figure, spans: tuple[Span, Span], parent: QWidget
+        self, controller: Controller, figure: Figure, spans: tuple[Span, Span] | None, parent: QWidget
     ) -> None:
         super().__init__(parent.window())
         self._controller, self._figure, self._spans, self._window = controller, figure, spans, parent.window()

@@ -12,6 +12,7 @@ from engine.wording import count
 from gui.controller import NO_ROWS, Controller
 from gui.export.figures import FigureDialog, copy_figure
 from gui.plotting.plot import Plot
+from gui.plotting.viewport import Span
 from gui.views.selection import Selection
 from gui.views.titles import TitlesDialog
 from gui.widgets import Label, action, tool_button
@@ -102,10 +103,16 @@ class FigureView(QWidget):
         TitlesDialog(self._controller, self.figure, field, self).open()
 
     def copy(self) -> None:
-        copy_figure(self._controller, self.figure, self.plot.spans)
+        self._with_final(partial(copy_figure, self._controller))
 
     def export(self) -> None:
-        FigureDialog(self._controller, self.figure, self.plot.spans, self).open()
+        self._with_final(lambda figure, spans: FigureDialog(self._controller, figure, spans, self).open())
+
+    def _with_final(self, use: Callable[[Figure, tuple[Span, Span] | None], object]) -> None:
+        """The final figure may need other ranges than a provisional one, unless the user has zoomed."""
+        results = self._controller.results
+        spans = None if results.provisional and not self.plot.navigator.zoomed else self.plot.spans
+        results.with_final(self.figure, lambda figure: use(figure, spans), self._controller.report)
 
     def _exclude(self) -> None:
         if self._selectable and len(rows := self._selection.split()[0]):

@@ -1,6 +1,5 @@
 """The cells of a table of results."""
 
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QSize, Qt, Signal
@@ -103,7 +102,7 @@ class FlatHeader(QHeaderView):
 class GridTable(QTableView):
     """As large as its cells need, and scrolling only where the room or the length demands it."""
 
-    copy_asked = Signal(object)  # the selected part, or None for all
+    copy_asked = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -188,20 +187,18 @@ class GridTable(QTableView):
             self.fit_columns()
         if isinstance(event, QKeyEvent) and event.matches(QKeySequence.StandardKey.Copy):
             if event.type() == QEvent.Type.KeyPress:
-                self.copy_asked.emit(self.selected_part())
+                self.copy_asked.emit()
             event.accept()
             return True
         return super().event(event)
 
-    def selected_part(self) -> Grid | None:
-        """The selected block of cells under its headings, unless it is one cell or none."""
+    def selected_part(self) -> tuple[slice, slice] | None:
+        """The rows and columns of the selected block of cells, unless it is one cell or none."""
         blocks = self.selectionModel().selection()
         if not blocks.count() or blocks.at(0).width() * blocks.at(0).height() == 1:
             return None
-        block, grid = blocks.at(0), self.cells.grid
-        columns = slice(block.left(), block.right() + 1)
-        rows = tuple(row[columns] for row in grid.rows[block.top() : block.bottom() + 1])
-        return replace(grid, headings=grid.headings[columns], rows=rows)
+        block = blocks.at(0)
+        return slice(block.top(), block.bottom() + 1), slice(block.left(), block.right() + 1)
 
 
 def _halved(text: str) -> list[str]:

@@ -1,5 +1,6 @@
 """A table of results on the page."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QPoint, QSize, Qt
@@ -21,6 +22,7 @@ class GridView(QWidget):
         super().__init__()
         self._controller = controller
         self.table = GridTable()
+        self._block: Grid | Facts = self.grid
         self.table.copy_asked.connect(self._copy_part)
         self.title, self.caption = Label(bold=True), Label(wrap=True, muted=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -50,7 +52,7 @@ class GridView(QWidget):
         return self.grid.title or listing([heading.text for heading in self.grid.headings], 3)
 
     def show_block(self, block: Grid | Facts) -> None:
-        grid = as_grid(block)
+        self._block, grid = block, as_grid(block)
         if grid != self.grid:
             self.table.show_grid(grid, headed=isinstance(block, Grid))
             self.table.setMaximumWidth(max(self.table.natural_width(44), 320))
@@ -61,12 +63,20 @@ class GridView(QWidget):
     def least_width(self) -> int:
         return self.table.natural_width(EASY_PADDING) + self.button.sizeHint().width()
 
-    def copy(self, form: str = FOR_OFFICE, part: Grid | None = None) -> None:
-        copy_table(part or self.grid, form)
-        self._controller.announced.emit(f"Copied {'the selected cells' if part else 'the table'} {form}")
+    def copy(self, form: str = FOR_OFFICE, part: tuple[slice, slice] | None = None) -> None:
+        def finish(block: Grid | Facts) -> None:
+            grid = as_grid(block)
+            if part:
+                rows, columns = part
+                cells = tuple(row[columns] for row in grid.rows[rows])
+                grid = replace(grid, headings=grid.headings[columns], rows=cells)
+            copy_table(grid, form)
+            self._controller.announced.emit(f"Copied {'the selected cells' if part else 'the table'} {form}")
 
-    def _copy_part(self, part: Grid | None) -> None:
-        self.copy(part=part)
+        self._controller.results.with_final(self._block, finish, self._controller.report)
+
+    def _copy_part(self) -> None:
+        self.copy(part=self.table.selected_part())
 
     def _drop_menu(self) -> None:
         self._pop_up_menu(self.button.geometry().bottomLeft())

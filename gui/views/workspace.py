@@ -12,11 +12,13 @@ from gui.views.figures import FigureView
 from gui.views.grids import GridView
 from gui.views.new_rows import NewRowsEditor
 from gui.views.page import GAP, BlocksView
+from gui.views.warnings import Warnings
 from gui.widgets import Label, NoticeBar
 
 MARGIN = 12
 DIM_DELAY_MS = 150  # a refit quicker than this replaces the page without dimming it first
 BLANK = Page(())
+UNFOLDED_VIEWS = ("fit", "summary")  # where every warning is spelt out
 HEADER_STYLE = """
     #header { border-bottom: 1px solid $line }
     QTabBar::tab { padding: 8px 12px; border-bottom: 2px solid transparent; color: $muted }
@@ -61,7 +63,8 @@ class Workspace(QWidget):
             self.tabs.addTab(title)
         self.status = Label()
         self.controls = ControlStrip(controller)
-        self.refusal, self.warnings, self.remarks = NoticeBar(), NoticeBar(), NoticeBar()
+        self._warnings = Warnings()
+        self.refusal, self.warnings, self.remarks = NoticeBar(), self._warnings.bar, NoticeBar()
         self.new_rows = NewRowsEditor(controller)
         self.blocks = BlocksView(controller)
         self._lay_out()
@@ -85,7 +88,7 @@ class Workspace(QWidget):
         header.addWidget(self.tabs)
         header.addWidget(self.status, 1)
         result = QWidget()
-        self._result_layout = _column(result, self.warnings, self.blocks, self.remarks)
+        self._result_layout = _column(result, self._warnings, self.blocks, self.remarks)
         self._result_layout.addStretch()
         self.overlay = StaleOverlay(result)
         sheet = QWidget()
@@ -185,7 +188,8 @@ class Workspace(QWidget):
         self.controls.show_controls(siblings, view, [c for c in page.controls if not isinstance(c, NewRows)])
         self.new_rows.show_control(next((c for c in page.controls if isinstance(c, NewRows)), None))
         # What casts doubt on a result comes before it, where no scrolling can hide it.
-        self.warnings.show_notices([notice for notice in page.notices if notice.serious])
+        serious = [notice for notice in page.notices if notice.serious]
+        self._warnings.show_notices(serious, may_fold=view not in UNFOLDED_VIEWS)
         self.remarks.show_notices([notice for notice in page.notices if not notice.serious])
         self.blocks.show_blocks(page.blocks, self._room())
         self._result_layout.setStretchFactor(self.blocks, int(self.blocks.stretches))

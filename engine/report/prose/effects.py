@@ -4,40 +4,40 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.spelling import display
-from engine.formula.terms import Term
+from engine.formula.terms import Term, term_name
 from engine.formula.tree import Apply, Name, Node, names_in
+from engine.inference.evidence import Evidence, term_evidence
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
-from engine.inference.statistics import wald_test
-from engine.inference.uncertainty import Uncertainty
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, design_of, mean_of
+from engine.report.prose.equation import left_side, modelled_quantity
 from engine.report.scale import modelled_scale
 from engine.report.tables import with_interval
 from engine.wording import listing, p_phrase
 
 MOST_TERMS = 3
-MOST_TESTED_COLUMNS = 200
 # By how much each logarithm grows when its argument doubles.
 DOUBLING = {"log": np.log(2), "ln": np.log(2), "log10": np.log10(2), "log2": 1.0}
 
 
 def term_sentences(fit: Fit, result: Result, parameters: Parameters) -> list[str]:
-    """Of the first terms that no interaction contains."""
-    layout, sentences = design_of(fit).layout, list[str]()
-    for term in () if design_of(fit).aliased else layout.terms.terms:
-        columns = layout.columns_of(term)
-        contained = any(set(term) < set(other) for other in layout.terms.terms)
-        if contained or len(columns) > MOST_TESTED_COLUMNS or not np.isfinite(parameters.p[columns]).all():
-            continue
-        if sentence := _size(fit, term, parameters) or _test(fit, term, result.uncertainty):
-            sentences.append(sentence)
-        if len(sentences) == MOST_TERMS:
-            break
+    """Of the terms that no interaction contains, those with the strongest evidence; the rest are named."""
+    if design_of(fit).aliased:
+        return []
+    layout, evidence = design_of(fit).layout, term_evidence(result, parameters)
+    tested = [term for term, found in evidence.items() if not np.isnan(found.p)]
+    shown = sorted(tested, key=lambda term: (evidence[term].p, -evidence[term].statistic))[:MOST_TERMS]
+    sentences = [_size(fit, term, parameters) or _verdict(fit, term, evidence[term]) for term in shown]
     predictors = [set(_names(term)) for term in layout.terms.terms]
     others_equal = set().union(*predictors) not in predictors
     if sentences and others_equal:
-        sentences[0] = f"With the other predictors equal: {sentences[0][0].lower()}{sentences[0][1:]}"
+        sentences[0] = f"With the other predictors held constant: {sentences[0][0].lower()}{sentences[0][1:]}"
+    weaker = sorted((term for term in tested if term not in shown), key=lambda term: evidence[term].p)
+    untested = [term for term, found in evidence.items() if np.isnan(found.p)]
+    for terms, why in ((weaker, "with larger p-values"), (untested, "for want of a test")):
+        if terms and sentences:
+            sentences.append(f"Not described here, {why}: {listing([*map(term_name, terms)])}.")
     return sentences
 
 
@@ -85,6 +85,7 @@ def _size(fit: Fit, term: Term, parameters: Parameters) -> str:
 
 def _change(fit: Fit, limits: Floats) -> tuple[str, Floats]:
     link, node, title = mean_of(fit).link, fit.sample.response.node, modelled_scale(fit).title
+    quantity = modelled_quantity(fit, in_prose=True)
     with np.errstate(over="ignore"):
         ratios = np.exp(limits)
     if link.name == "logit":
@@ -93,29 +94,23 @@ def _change(fit: Fit, limits: Floats) -> tuple[str, Floats]:
     if link.name == "log":
         offset = offset_of(design_of(fit).model)
         is_rate = isinstance(offset, Apply) and offset.operation in ("log", "ln")
-        return f"the {'rate of' if is_rate else 'expected'} {title} is multiplied by", ratios
+        return f"the {f'rate of {title}' if is_rate else quantity} is multiplied by", ratios
     if link.name != "identity":
-        return f"{link.template.format(title)} changes by", limits
+        return f"{left_side(fit)} changes by", limits
     if isinstance(node, Apply) and node.operation in ("log", "ln"):
-        return f"the median {display(node.arguments[0])} is multiplied by", ratios
-    return f"the expected {title} changes by", limits
+        return f"the median of {display(node.arguments[0])} is multiplied by", ratios
+    return f"the {quantity} changes by", limits
 
 
-def _test(fit: Fit, term: Term, uncertainty: Uncertainty) -> str:
-    """For an interaction, a polynomial or a category of several levels: all its coefficients at once."""
+def _verdict(fit: Fit, term: Term, evidence: Evidence) -> str:
+    """For a term that no one step of a predictor describes."""
     layout, (first, *others) = design_of(fit).layout, _names(term) or [""]
+    claim = f"the term {term_name(term)} improves the fit"
     if len(term) > 1:
         margins = [set(term) - {part} for part in term]
-        if not others or not all(margin in map(set, layout.terms.terms) for margin in margins):
-            return ""
-        claim = f"the effect of {first} depends on {listing(others)}"
+        if others and all(margin in map(set, layout.terms.terms) for margin in margins):
+            claim = f"the effect of {first} depends on {listing(others)}"
     elif first and layout.terms.intercept and _stands_alone(fit, term):
         claim = f"{modelled_scale(fit).title} varies with {listing([first, *others])}"
-    else:
-        return ""
-    columns, df = layout.columns_of(term), uncertainty.df
-    p = wald_test(fit.estimates.select(columns), uncertainty)[1]
-    if np.isnan(p):
-        return ""
-    verdict = "There is evidence" if p < 1 - fit.model.level else "There is no clear evidence"
-    return f"{verdict} that {claim} ({'F' if np.isfinite(df) else 'Wald'} test, {p_phrase(p)})."
+    verdict = "There is evidence" if evidence.p < 1 - fit.model.level else "There is no clear evidence"
+    return f"{verdict} that {claim} ({', '.join(filter(None, [evidence.test, p_phrase(evidence.p)]))})."

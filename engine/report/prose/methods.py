@@ -19,7 +19,8 @@ def interval_method(result: Result) -> str:
             f"profile likelihood, cut by a seeded bootstrap of {resamples}, {SCHEMES[scheme_of(result.fit)]}"
         )
     if uncertainty.intervals == "profile":
-        return f"profile likelihood{corrected}"
+        quasi = result.fit.likelihood.maximum is None and not result.exact
+        return f"profile {'quasi-' * quasi}likelihood{corrected}"
     df = fixed(uncertainty.df, 0, grouped=True)
     return ("Wald, z" if uncertainty.letter == "z" else f"Wald, t with {df} degrees of freedom") + corrected
 

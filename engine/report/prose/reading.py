@@ -23,10 +23,11 @@ def reading(result: Result, parameters: Parameters) -> str:
 
 def _closeness(result: Result) -> str:
     fit = result.fit
-    if is_least_squares(fit) and design_of(fit).layout.terms.intercept:
+    if is_least_squares(fit):
         shares = explained(fit, result.uncertainty)
         if shares.f_df and np.isfinite(shares.r2):
-            return f"The model accounts for {_share(shares.r2)} of the variation."
+            about = "" if design_of(fit).layout.terms.intercept else " about zero (an uncentred R²)"
+            return f"The model accounts for {_share(shares.r2)} of the variation{about}."
     if is_gaussian(fit) and fit.sample.weights is None and fit.likelihood.maximum is not None:
         return f"Rows scatter about the fit with a standard deviation of {number(sigmas(fit)[0], 3)}."
     return ""

@@ -21,7 +21,7 @@ def ranking_page(scene: Scene) -> Page:
         "Model",
         "Formula",
         ("AICc", "On the rows that all these models can use. Lower is better."),
-        ("ΔAICc", "Above the best model. Under 2 is no real difference."),
+        ("ΔAICc", "Above the best model. Under 2 is weak evidence."),
         ("Weight", "Akaike weight: exp(-ΔAICc/2), scaled to add up to 1."),
     ]
     rows = [

@@ -12,12 +12,17 @@ from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
 from engine.report.scene import Scene, View, always
-from engine.report.tables import criterion_fact, fact, grid, likelihood_cell
+from engine.report.tables import DEVIANCE, criterion_fact, fact, grid, likelihood_cell
 from engine.wording import fixed, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
 CALIBRATED = "From Λ turned into an F statistic. Unlike χ², it holds with few rows too."
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
+NOT_ROBUST = Notice(
+    "not-robust",
+    "The tests here take the model's variance as given. Unlike the table of estimates, they are not robust.",
+    serious=False,
+)
 
 
 def compare_page(scene: Scene) -> Page:
@@ -55,11 +60,6 @@ def _notices(scene: Scene, comparison: Comparison, other: Fit) -> tuple[Notice, 
     notices = [
         n for fit in (comparison.full, comparison.reduced) for n in fit.notices if n.code == "not-converged"
     ]
-    notices += [
-        notice
-        for notice in scene.result.notices
-        if notice.code == "overdispersion" and not comparison.boundary
-    ]
     if comparison.full.sample.n < max(scene.fit.sample.n, other.sample.n):
         notices.append(
             Notice(
@@ -69,13 +69,7 @@ def _notices(scene: Scene, comparison: Comparison, other: Fit) -> tuple[Notice, 
             )
         )
     if scene.model.covariance != "model" and comparison.test:
-        notices.append(
-            Notice(
-                "not-robust",
-                "This test takes the model's variance as given; it is not robust.",
-                serious=False,
-            )
-        )
+        notices.append(NOT_ROBUST)
     return tuple(notices)
 
 
@@ -109,7 +103,7 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
     with_deviance = not gaussian and all(
         fit.mean and not fit.errors for fit in (comparison.full, comparison.reduced)
     )
-    deviance = [("Deviance", "Twice the log-likelihood lost against a perfect fit.")] * with_deviance
+    deviance = [("Deviance", DEVIANCE)] * with_deviance
     headings = [
         "Model",
         "Formula",
@@ -188,7 +182,11 @@ def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
         meaning = f"The fall in deviance per df, over the dispersion; on {df}."
         facts += [
             fact("F", test.f, meaning),
-            Fact("p of F", Cell.of_p(test.f_p), "Exact for linear models with normal errors."),
+            Fact(
+                "p of F",
+                Cell.of_p(test.f_p),
+                "Exact for linear models with normal errors, and otherwise approximate.",
+            ),
         ]
     elif is_corrected(test):
         facts.append(Fact("Calibrated p", Cell.of_p(test.p_calibrated), CALIBRATED))
@@ -229,9 +227,9 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
         Rule("statistic", "x", min(test.statistic, end), label, "ink", "solid"),
     )
     top = 1.15 * float(density(x[x > 0.03 * end]).max())
-    return Figure(
-        "ratio", "", Axis("Λ, if the smaller model is true"), Axis("Density", limits=(0.0, top)), layers
-    )
+    caption = "χ² holds for many rows. The verdict goes by the test that holds for few too."
+    axes = Axis("Λ, if the smaller model is true"), Axis("Density", limits=(0.0, top))
+    return Figure("ratio", "", *axes, layers, caption * is_corrected(test))
 
 
 VIEWS = (View("compare", "Compare", compare_page, always, in_report=always),)

@@ -8,7 +8,7 @@ from engine.models.fitted import Fit
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View
 from engine.report.tables import grid, likelihood_cell
-from engine.report.views.compare import CALIBRATED, LAMBDA, is_corrected
+from engine.report.views.compare import CALIBRATED, LAMBDA, NOT_ROBUST, is_corrected
 
 
 def drop_one_page(scene: Scene) -> Page:
@@ -22,7 +22,12 @@ def drop_one_page(scene: Scene) -> Page:
     tests = drop_one(fit)
     with_f = any(not np.isnan(test.f) for test in tests.values())
     corrected = not with_f and any(map(is_corrected, tests.values()))
-    headings = ["Term dropped", ("df", "The parameters dropped."), ("Λ", LAMBDA), ("p", "From χ².")]
+    headings = [
+        "Term dropped",
+        ("df", "The parameters dropped."),
+        ("Λ", LAMBDA),
+        ("p", "From χ², which holds for many rows."),
+    ]
     headings += [
         ("F", "The rise in deviance per df, over the dispersion."),
         ("p of F", "Prefer this with few rows."),
@@ -40,7 +45,8 @@ def drop_one_page(scene: Scene) -> Page:
         for term, test in tests.items()
     ]
     caption = "Go by the last column: χ² rejects too often with few rows." if with_f or corrected else ""
-    return Page((intro, grid("tests", "Drop one term", headings, rows, caption)))
+    notices = (NOT_ROBUST,) * (fit.model.covariance != "model")
+    return Page((intro, grid("tests", "Drop one term", headings, rows, caption)), notices=notices)
 
 
 def _has_terms(fit: Fit) -> bool:

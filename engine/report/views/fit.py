@@ -36,6 +36,7 @@ from engine.report.points import (
     row_points,
     used_rows,
 )
+from engine.report.prose.equation import centre
 from engine.report.prose.reading import reading
 from engine.report.scale import Scale, modelled_scale, original_scale
 from engine.report.scene import Scene, View, always
@@ -87,12 +88,17 @@ def fit_page(scene: Scene) -> Page:
     title = f"{scale.title}, adjusted" if sweep.adjusted else scale.title
     y = Axis(title, _response_kind(scene), limits=_view_limits(layers))
     parameters, pending = shown_parameters(scene)
+    provisional = bool(pending)
     blocks: tuple[Block, ...] = (
         Paragraph("equation", scene.kind.equation(fit), headline=True),
         Facts("statistics", "", (*key_facts(scene), *_widths(plot, curves))),
         Figure(KEY, "", sweep.axis(), y, tuple(layers), _caption(plot)),
         parameter_grid(scene),
-        *(Paragraph("reading", text) for text in [reading(scene.result, parameters)] if text),
+        *(
+            Paragraph("reading", "Provisional (≈). " * provisional + text)
+            for text in [reading(scene.result, parameters)]
+            if text
+        ),
     )
     notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(plot)]
     return Page(blocks, (*sweep.controls, *controls), tuple(notices), pending)
@@ -155,7 +161,7 @@ def _bands(plot: _FitPlot, curves: list[Predictions], controls: list[Control]) -
 
 def _means(plot: _FitPlot, curves: list[Predictions]) -> list[Layer]:
     sweep, scale = plot.sweep, plot.scale
-    label = "Fitted median" if scale.undo else "Fitted mean" if sweep.levels else "Fit"
+    label = "Fitted median" if scale.undo else f"Fitted {centre(plot.scene.fit)}" if sweep.levels else "Fit"
     if sweep.levels:
         return [
             Points(

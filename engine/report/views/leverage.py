@@ -41,10 +41,11 @@ def leverage_page(scene: Scene) -> Page:
             )
             for colour, curve in enumerate(curves)
         ]
+    drawn = np.concatenate([own, *(curve.leverage for curve in curves if sweep.continuous)])
     over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
     facts = (
-        fact("Least", float(along.min()), f"The lowest leverage {over}.", 3),
-        fact("Greatest", float(along.max()), f"The highest leverage {over}.", 3),
+        fact("Least", float(np.nanmin(drawn)), "The lowest leverage drawn, of a row or of the curve.", 3),
+        fact("Greatest", float(np.nanmax(drawn)), "The highest leverage drawn, of a row or of the curve.", 3),
         fact("Average over x", float(along.mean()), f"The mean of the curve {over}.", 3),
         fact(
             "Rows' mean, p/n",

@@ -3,12 +3,17 @@
 import numpy as np
 
 from engine.inference.profile import can_profile, joint_region, profile_curve
+from engine.inference.result import Result
+from engine.inference.sigma import SIGMA, with_sigma
 from engine.inference.statistics import is_least_squares
+from engine.inference.tails import critical_value
+from engine.models.fitted import Fit
 from engine.report.content import Axis, Figure, Layer, Line, Page, Paragraph, Points, Rule
 from engine.report.scene import Scene, View, always
 from engine.report.tables import PROFILING
 from engine.wording import percent
 
+QUADRATIC = "Quadratic (Fisher)"
 MANY_ROWS = 100_000  # for which each point of a profile takes a while
 
 
@@ -19,9 +24,10 @@ def likelihood_page(scene: Scene) -> Page:
         return Page(
             (Paragraph("problem", "There is no likelihood to profile: no estimate has an uncertainty."),)
         )
-    first = scene.choice(
-        "profiled", "Parameter", names, list(names)[-1], "The parameter whose profile is drawn."
-    )
+    last = list(names)[-1]
+    if is_least_squares(fit):
+        names[SIGMA] = len(fit.estimates.names)
+    first = scene.choice("profiled", "Parameter", names, last, "The parameter whose profile is drawn.")
     figures, controls = [_profile(scene, names[first.value])], [first]
     partners = [
         name for name, index in names.items() if name != first.value and index not in fit.estimates.remarks
@@ -34,53 +40,67 @@ def likelihood_page(scene: Scene) -> Page:
     return Page(tuple(figures), tuple(controls), pending="" if scene.thorough else PROFILING)
 
 
-def _is_quadratic(scene: Scene) -> bool:
-    return is_least_squares(scene.fit) and bool(np.isfinite(scene.fit.estimates.df))
+def _result_with(scene: Scene, indexes: list[int]) -> Result:
+    """The index after the estimates' last is sigma's."""
+    return Result(with_sigma(scene.fit)) if len(scene.fit.estimates.names) in indexes else scene.result
+
+
+def _is_quadratic(fit: Fit) -> bool:
+    return is_least_squares(fit) and bool(np.isfinite(fit.estimates.df))
 
 
 def _profile(scene: Scene, index: int) -> Figure:
-    estimates, level = scene.fit.estimates, scene.model.level
-    cutoff = scene.result.uncertainty.cutoff(shape=index in scene.fit.shape_parameters)
-    layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(level)} cut-off")]
+    result = _result_with(scene, [index])
+    fit, estimates = result.fit, result.fit.estimates
+    cutoff = result.uncertainty.cutoff(shape=index in fit.likelihood.positive)
+    layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(scene.model.level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
     if scene.thorough:
+        curve = profile_curve(fit, index, cutoff, 20 if fit.sample.n < MANY_ROWS else 8)
+        layers.append(Line("profile", *curve, "Profile"))
+    if np.isfinite(se) and not _is_quadratic(fit):
         layers.append(
-            Line(
-                "profile",
-                *profile_curve(scene.fit, index, cutoff, 20 if scene.fit.sample.n < MANY_ROWS else 8),
-                "Profile",
-            )
+            Line("quadratic", estimates.values[index] + se * scores, scores**2, QUADRATIC, 1, "dashed")
         )
-    if np.isfinite(se) and not _is_quadratic(scene):
-        layers.append(
-            Line(
-                "quadratic",
-                estimates.values[index] + se * scores,
-                scores**2,
-                "Quadratic (Fisher)",
-                1,
-                "dashed",
-            )
-        )
-    y = Axis("Likelihood ratio statistic", limits=(0.0, 1.6 * cutoff**2))
-    caption = "The interval is where the curve lies below the cut-off. The quadratic gives the Wald interval."
-    if _is_quadratic(scene):
-        caption = "The interval is where the curve, here exactly quadratic, lies below the cut-off."
+    title = "t², the rise in RSS over σ²" if _is_quadratic(fit) else "Likelihood ratio statistic"
+    y = Axis(title, limits=(0.0, 1.6 * cutoff**2))
+    caption = _caption(scene, result, cutoff)
     return Figure("profile", "Profile", Axis(estimates.names[index]), y, tuple(layers), caption)
 
 
+def _caption(scene: Scene, result: Result, cutoff: float) -> str:
+    uncertainty, robust = result.uncertainty, scene.model.covariance != "model"
+    if _is_quadratic(result.fit):
+        sentences = ["The interval is where the curve, here exactly quadratic, lies below the cut-off."]
+    else:
+        raised = not np.isclose(cutoff, critical_value(uncertainty.level, np.inf), rtol=1e-3)
+        source = "which is that of χ² corrected for few rows" if raised else "a quantile of χ²"
+        sentences = [f"The profile interval is where the curve lies below the cut-off, {source}."]
+    if robust:
+        sentences.append("Unlike the interval in the table, it is not robust.")
+    elif uncertainty.intervals != "profile" and not _is_quadratic(result.fit):
+        sentences.append("The interval in the table is made another way, so it differs.")
+    return " ".join([*sentences, _restricted(scene, result)]).strip()
+
+
+def _restricted(scene: Scene, result: Result) -> str:
+    sentence = "The likelihood is the restricted one (REML), greatest at σ = sqrt(RSS / df)."
+    return sentence * (result is not scene.result and _is_quadratic(scene.fit))
+
+
 def _region(scene: Scene, pair: list[int]) -> Figure:
-    fit = scene.fit
+    result = _result_with(scene, pair)
+    fit = result.fit
     x, y = fit.estimates.values[pair]
     layers: list[Layer] = [Points("estimate", np.array([x]), np.array([y]), None, "Estimate", "ink")]
-    caption = ""
+    caption = _restricted(scene, result)
     if scene.thorough:
-        region, ellipse = joint_region(fit, pair, scene.result.uncertainty.joint_cutoff)
+        region, ellipse = joint_region(fit, pair, result.uncertainty.joint_cutoff)
         layers.append(Line("profile", region[:, 0], region[:, 1], "Profile"))
-        if not _is_quadratic(scene):
-            layers.append(Line("quadratic", ellipse[:, 0], ellipse[:, 1], "Quadratic (Fisher)", 1, "dashed"))
-        caption = "The outline is open where the data set no limit." if np.isnan(region).any() else ""
+        if not _is_quadratic(fit):
+            layers.append(Line("quadratic", ellipse[:, 0], ellipse[:, 1], QUADRATIC, 1, "dashed"))
+        caption = "The outline is open where the data set no limit." if np.isnan(region).any() else caption
     axes = [Axis(fit.estimates.names[index]) for index in pair]
     return Figure(
         "region", f"Joint {percent(scene.model.level)} region", axes[0], axes[1], tuple(layers), caption

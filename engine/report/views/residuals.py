@@ -29,7 +29,7 @@ def _chosen(scene: Scene) -> tuple[Choice, Floats]:
     mean, weighted = mean_of(fit), fit.sample.weights is not None or fit.likelihood.maximum is None
     plain = mean.link is IDENTITY and mean.family.domain is REAL and not weighted
     kinds = list(KINDS.items())[: 3 if is_gaussian(fit) else None]
-    tooltip = "Standardized: divided by its own SD. Studentized: with sigma from the fit without the row."
+    tooltip = "Standardized: over its standard error. Studentized: with sigma from the fit without the row."
     choice = scene.choice("residuals", "Show", kinds, "residual" if plain else "standardized", tooltip)
     return choice, getattr(scene.result.influence, choice.value)
 

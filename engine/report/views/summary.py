@@ -14,7 +14,9 @@ from engine.report.tables import (
 def summary_page(scene: Scene) -> Page:
     fit, pending = scene.fit, shown_parameters(scene)[1]
     own = scene.kind.summary(fit, scene)
-    intervals = "Wald, until the profiles are ready" if pending else interval_method(scene.result)
+    intervals = (
+        "provisional (≈), until the final ones are ready" if pending else interval_method(scene.result)
+    )
     blocks: list[Block] = [
         Paragraph("formula", scene.model.formula, headline=True),
         Paragraph("method", f"{scene.kind.describe(fit)}. Intervals: {intervals}."),

@@ -20,13 +20,15 @@ INTERVALS: tuple[Option, ...] = (
     ("z", "Wald (always z)"),
 )
 INTERVALS_TIP = (
-    "Profile intervals follow the likelihood, and need not be symmetric. Wald intervals are the estimate "
-    "± t times its standard error, or z where the dispersion is fixed. Automatic is profile for GLMs and "
-    "curves of up to 10,000 rows and 50 parameters, and otherwise Wald."
+    "How confidence intervals, and the p-values beside them, are made.\n"
+    "Automatic: t for least squares. For other models the profile likelihood, or Wald beyond 10,000 rows "
+    "or 50 parameters; both are calibrated for few rows where the model needs it.\n"
+    "Profile likelihood: follows the likelihood, and need not be symmetric.\n"
+    "Wald: the textbook's estimate ± t or z standard errors, which can be too narrow with few rows."
 )
 FREQUENCIES_TIP = "A column of counts: each row stands for that many observations, as in a frequency table."
 COVARIANCE_TIP = (
-    "Robust standard errors hold when the scatter is uneven; HC3 is the safest with few rows. "
+    "Robust standard errors hold under heteroscedasticity (uneven scatter); HC3 is the safest with few rows. "
     "They imply Wald intervals."
 )
 

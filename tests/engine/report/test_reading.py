@@ -38,7 +38,7 @@ def test_a_term_of_several_coefficients_is_read_as_a_whole(text, term, claim):
 
 def test_a_logarithm_is_read_as_a_doubling():
     low, high = smf.ols("y ~ np.log10(x)", FRAME).fit().predict(pd.DataFrame({"x": [1, 2]}))
-    assert f"doubling of x, the expected y changes by {number(high - low, 3)}" in read("y ~ log10(x)")
+    assert f"doubling of x, the mean of y changes by {number(high - low, 3)}" in read("y ~ log10(x)")
 
 
 def test_an_exposure_makes_a_rate_and_is_not_read_as_a_slope():

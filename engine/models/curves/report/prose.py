@@ -7,6 +7,7 @@ from engine.inference.result import Result
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.weighting import describe_weighting
 from engine.models.errors.report.prose import error_methods
+from engine.report.prose.equation import centre
 from engine.report.tables import with_interval
 from engine.wording import listing
 
@@ -15,7 +16,8 @@ MOST_CURVE_SENTENCES, MOST_NAMED_GROUPS = 2, 3
 
 
 def equation(fit: CurveFit) -> str:
-    return fit.equation(3) if len(fit.layout.levels) <= MOST_EQUATIONS else fit.model.formula
+    text = fit.equation(3) if len(fit.layout.levels) <= MOST_EQUATIONS else fit.model.formula
+    return text + " (the median)" * (centre(fit) == "median")
 
 
 def reading(fit: CurveFit, result: Result, parameters: Parameters) -> list[str]:

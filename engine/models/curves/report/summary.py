@@ -16,7 +16,16 @@ from engine.problems import Refusal
 from engine.report.content import Block, Cell, Fact, Paragraph
 from engine.report.scene import Scene
 from engine.report.summary_blocks import test_blocks
-from engine.report.tables import PROFILING, digits_for, fact, grid, limit_cell, r2_digits, shown_parameters
+from engine.report.tables import (
+    PROFILING,
+    digits_for,
+    fact,
+    grid,
+    limit_cell,
+    provisional,
+    r2_digits,
+    shown_parameters,
+)
 from engine.wording import percent, quoted
 
 
@@ -73,8 +82,9 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
         separate = each[0].inputs != each[-1].inputs
         for level, quantity in zip(fit.layout.levels, each if separate else each[:1], strict=False):
             label = f"{name}[{level}]" if separate else name
+            value, error, *ends = _cells(scene, quantity, profiled and not waiting)
             rows.append(
-                [Cell(label), Cell(display(node)), *_cells(scene, quantity, profiled and not waiting)]
+                [Cell(label), Cell(display(node)), value, error, *(provisional(ends) if waiting else ends)]
             )
     level = percent(fit.model.level)
     method = (

@@ -19,7 +19,7 @@ from engine.models.fitted import Fit, Remark
 from engine.problems import Notice, Refusal
 from engine.report.content import Block, Cell, Fact, Grid, Paragraph
 from engine.report.prose.methods import interval_method
-from engine.report.tables import digits_for, fact, grid, likelihood_cell, parameter_cells
+from engine.report.tables import PROVISIONAL, digits_for, fact, grid, likelihood_cell, parameter_cells
 from engine.wording import fixed, listing, number, p_phrase, percent
 
 
@@ -39,7 +39,7 @@ def estimates_grid(id: str, title: str, result: Result, profiled: bool, caption:
         percent(result.fit.model.level),
     )
     slow = not profiled and result.uncertainty.profiled
-    method = f"Confidence limit ({'Wald, until the profile is ready' if slow else interval_method(result)})."
+    method = PROVISIONAL if slow else f"Confidence limit ({interval_method(result)})."
     headings = [
         "Parameter",
         ("Estimate", "By maximum likelihood."),
@@ -48,7 +48,7 @@ def estimates_grid(id: str, title: str, result: Result, profiled: bool, caption:
         (f"Upper {level}", method),
     ]
     remarks = result.fit.estimates.remarks
-    rows = [parameter_cells(parameters, i, remarks.get(i, ""))[:5] for i in range(len(parameters.name))]
+    rows = [parameter_cells(parameters, i, remarks.get(i, ""), slow)[:5] for i in range(len(parameters.name))]
     return grid(id, title, headings, rows, caption)
 
 
@@ -80,7 +80,7 @@ def _ranking(id: str, title: str, fits: list[DistributionFit], caption: str) -> 
         ("Estimates", "By maximum likelihood."),
         ("Log-likelihood", "At its maximum."),
         ("AIC", "-2 log-likelihood + 2k, for k parameters. Lower is better."),
-        ("ΔAIC", "Above the best. Under 2 is no real difference."),
+        ("ΔAIC", "Above the best. Under 2 is weak evidence."),
         ("Weight", "Akaike weight: exp(-ΔAIC/2), scaled to add up to 1."),
     ]
     rows = [
@@ -140,7 +140,9 @@ def special_case_blocks(fit: DistributionFit) -> list[Block]:
 
 def ratio_sentence(larger: Distribution, smaller: str, test: RatioTest, level: float) -> str:
     null = {GENERALIZED_NORMAL: "shape = 2", STUDENT_T: "df = ∞"}.get(larger, "shape = 1")
-    reference = "calibrated for few rows" + "; halved, as df = ∞ is on the boundary" * (larger is STUDENT_T)
+    reference = "calibrated for few rows" + "; from an even mixture of χ², as df = ∞ is on the boundary" * (
+        larger is STUDENT_T
+    )
     verdict = "reject" if test.p_calibrated < 1 - level else "do not reject"
     return (
         f"Likelihood ratio test of {null}, the {smaller} distribution: Λ = {fixed(test.statistic, 3)}, "

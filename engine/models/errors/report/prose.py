@@ -11,5 +11,5 @@ def describe(noun: str, fit: Fit, method: str = "least squares") -> str:
 
 
 def error_methods(fit: Fit) -> list[str]:
-    sentence = "The errors' scale and shape were estimated; by default the SEs allow for that."
+    sentence = "The error distribution's parameters were estimated, which the default intervals allow for."
     return [sentence] if fit.errors else []

@@ -4,7 +4,7 @@ from engine.models.glm.fitting import GeneralizedFit
 from engine.models.kind import SummaryParts
 from engine.report.prose.methods import design_sentences
 from engine.report.scene import Scene
-from engine.report.summary_blocks import predictor_blocks, ratio_blocks, test_blocks
+from engine.report.summary_blocks import covariance_blocks, predictor_blocks, ratio_blocks, test_blocks
 from engine.report.tables import fact
 
 
@@ -22,4 +22,6 @@ def summary(fit: GeneralizedFit, scene: Scene) -> SummaryParts:
     tests, pending = test_blocks(scene)
     meaning = "The variance is mean + mean²/θ. Estimated by maximum likelihood."
     theta = [] if fit.theta is None else [fact("θ", fit.theta, meaning)]
-    return SummaryParts(ratio_blocks(scene), theta, [*tests, *predictor_blocks(scene)], pending)
+    return SummaryParts(
+        ratio_blocks(scene), theta, [*tests, *predictor_blocks(scene), *covariance_blocks(scene)], pending
+    )
