@@ -123,6 +123,8 @@ def covariance_source(result: Result) -> str:
 
 def _statistic_meaning(result: Result, profiled: bool) -> str:
     calibration = result.uncertainty.calibration
+    if profiled and result.uncertainty.intervals == "bootstrap":
+        return "The signed root of the likelihood ratio statistic for zero. Its p is from the bootstrap."
     if profiled:
         scaled = ", calibrated for few rows" * (calibration.profile != Correction())
         root = f"The signed root of the likelihood ratio statistic for zero{scaled}"

@@ -52,7 +52,7 @@ def _is_quadratic(fit: Fit) -> bool:
 def _profile(scene: Scene, index: int) -> Figure:
     result = _result_with(scene, [index])
     fit, estimates = result.fit, result.fit.estimates
-    cutoff = result.uncertainty.cutoff(shape=index in fit.likelihood.positive)
+    cutoff = result.uncertainty.cutoff(shape=index in fit.shape_parameters)
     layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(scene.model.level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
@@ -79,8 +79,10 @@ def _caption(scene: Scene, result: Result, cutoff: float) -> str:
         sentences = [f"The profile interval is where the curve lies below the cut-off, {source}."]
     if robust:
         sentences.append("Unlike the interval in the table, it is not robust.")
+    elif uncertainty.intervals == "bootstrap":
+        sentences.append("The interval in the table has its cut-off from the bootstrap, so it differs.")
     elif uncertainty.intervals != "profile" and not _is_quadratic(result.fit):
-        sentences.append("The interval in the table is made another way, so it differs.")
+        sentences.append("The interval in the table is Wald's, so it differs.")
     return " ".join([*sentences, _restricted(scene, result)]).strip()
 
 

@@ -24,6 +24,7 @@ INTERVALS_TIP = (
     "Automatic: t for least squares. For other models the profile likelihood, or Wald beyond 10,000 rows "
     "or 50 parameters; both are calibrated for few rows where the model needs it.\n"
     "Profile likelihood: follows the likelihood, and need not be symmetric.\n"
+    "Bootstrap: the profile likelihood, with its cut-off found by seeded resampling. It is slow.\n"
     "Wald: the textbook's estimate ± t or z standard errors, which can be too narrow with few rows."
 )
 FREQUENCIES_TIP = "A column of counts: each row stands for that many observations, as in a frequency table."
