@@ -18,6 +18,8 @@ class Remedy:
     model: Model | None = None  # replace the current model with this one
     show_rows: Integers | None = None  # select these row positions
     exclude_rows: Integers | None = None
+    clear_cells: tuple[str, Integers] | None = None  # make these rows of this column missing
+    setting: tuple[str, str] | None = None  # give the setting of this key this value
     view: str | None = None  # go to the view of this name
 
 

@@ -191,6 +191,10 @@ class Controller(QObject):
             self.set_model(remedy.label, remedy.model)
         if remedy.exclude_rows is not None:
             self.exclude(remedy.exclude_rows)
+        if remedy.clear_cells is not None:
+            self.edit_on_worker(remedy.label, partial(_with_cells_cleared, *remedy.clear_cells), Scope.TABLE)
+        if remedy.setting is not None:
+            self.set_setting(remedy.label, *remedy.setting)
         if remedy.view is not None:
             self.set_view(remedy.view)
         if remedy.show_rows is not None:
@@ -230,6 +234,13 @@ class Controller(QObject):
         self.results.request(document)
         self.document_changed.emit()
         self.saved_changed.emit()
+
+
+def _with_cells_cleared(column: str, rows: Integers, document: Document) -> Document:
+    from engine.document.edits import revise
+    from engine.table.steps import SetCells
+
+    return revise(document, SetCells(column, tuple(rows.tolist()), ("",) * len(rows)))
 
 
 def _with_model(document: Document, model: Model) -> Document:

@@ -1,12 +1,14 @@
 """A sensible model for a table just opened."""
 
 from engine.document.document import Analysis, Document
-from engine.models.design.conversion import additive_formula
+from engine.formula.terms import Terms, write_formula
+from engine.formula.tree import Name, apply
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
 from engine.models.variables import default_variables
 from engine.table.dataset import Dataset
+from engine.table.roles import identifiers, is_code
 from engine.table.table import Table
 
 
@@ -16,6 +18,16 @@ def first_document(data: Dataset) -> Document:
 
 def first_model(table: Table) -> Model:
     variables = default_variables(table)
+    ids = identifiers(table)
+    terms = tuple(
+        (
+            apply("C", Name(name))
+            if table[name].kind == "number" and (name in ids or is_code(table[name]))
+            else Name(name),
+        )
+        for name in variables.predictors
+    )
+    formula = write_formula(variables.response, Terms(True, terms))
     if variables.family:
-        return GeneralizedModel(formula=additive_formula(variables), family=variables.family)
-    return LinearModel(formula=additive_formula(variables))
+        return GeneralizedModel(formula=formula, family=variables.family)
+    return LinearModel(formula=formula)

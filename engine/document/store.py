@@ -146,7 +146,7 @@ class FitStore:
         key.model.check()
         for other, entry in self._ended_entries():
             if isinstance(entry.outcome, Result) and _serves(other, entry.outcome, key):
-                return Result(replace(entry.outcome.fit, model=key.model))
+                return Result(replace(entry.outcome.fit, model=key.model), entry.outcome.groupings)
         return fit(document.table, key.model, document.kept_rows() if subset is None else subset)
 
     def _ended_entries(self) -> list[tuple[_Key, _StoredFit]]:

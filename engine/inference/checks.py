@@ -1,4 +1,4 @@
-"""Notices that need more than the fit itself: exact fits and rows that stand out."""
+"""Notices that need more than the fit itself: exact fits, rows that stand out, and doubtful data."""
 
 from __future__ import annotations
 
@@ -7,24 +7,37 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Integers
+from engine.inference.clusters import cluster_notices
+from engine.inference.data_checks import collinearity_notices, missing_code_notices
 from engine.inference.diagnostics import kurtosis_z
-from engine.inference.influence import Influence, largest
+from engine.inference.influence import Influence
 from engine.inference.statistics import is_gaussian
 from engine.inference.tails import critical_value
 from engine.models.design.layout import INTERCEPT
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
 from engine.problems import Notice, Remedy
-from engine.wording import count, number, percent, quoted, rounded, row_listing
+from engine.wording import number, percent, quoted, rounded, row_listing
 
 if TYPE_CHECKING:
     from engine.inference.result import Result
 
+ROW_CODES = ("influential", "outlier", "heavy-tails")
 FEWEST_FOR_TAILS = 20
 MOST_NAMED_ROWS = 20
+WITHOUT_VIEW, WITHOUT_KEY = (
+    "leverage.without",
+    "without",
+)  # the view of the fit without some rows, and its choice
 
 
 def check(result: Result) -> list[Notice]:
+    coded = missing_code_notices(result.fit)
+    # Codes taken for numbers make rows stand out, and to say so would only distract from the cause.
+    return [*coded, *(notice for notice in _check_fit(result) if not (coded and notice.code in ROW_CODES))]
+
+
+def _check_fit(result: Result) -> list[Notice]:
     fit = result.fit
     if fit.mean is None:
         return list(kind_of(fit.model).checks(fit, result))
@@ -45,44 +58,53 @@ def check(result: Result) -> list[Notice]:
         return []
     own = kind_of(fit.model).checks(fit, result)
     dispersed = any(notice.code == "overdispersion" for notice in own)  # then ordinary rows look extreme
-    return [*([] if dispersed else _notable_rows(fit, result.influence)), *own]
+    clustered = cluster_notices(fit, result.influence.pearson, result.groupings) if result.groupings else []
+    rows = [] if dispersed else _notable_rows(fit, result.influence)
+    return [*clustered, *collinearity_notices(fit), *rows, *own]
 
 
-def _row_remedies(fit: Fit, places: Integers) -> tuple[Remedy, ...]:
-    rows = np.sort(fit.sample.rows[places])
-    return Remedy("Show", show_rows=rows), Remedy(f"Exclude {count(len(rows), 'row')}", exclude_rows=rows)
+def influential_places(influence: Influence) -> Integers:
+    """Of the rows that move an estimate by about its standard error or more, the most influential first."""
+    places = influence.most_influential(MOST_NAMED_ROWS)
+    return places[influence.cooks[places] > 0.5]
+
+
+def outlying_places(fit: Fit, influence: Influence) -> Integers:
+    """Of the rows beyond the 1% Bonferroni limit that are not influential, where errors are normal."""
+    if not is_gaussian(fit):
+        return np.empty(0, np.intp)
+    df = fit.df_residual - 1 if mean_of(fit).dispersion_estimated else np.inf
+    limit = critical_value(1 - 0.01 / fit.sample.n, df)
+    return np.setdiff1d(np.flatnonzero(np.abs(influence.studentized) > limit), influential_places(influence))
+
+
+def _row_remedies(fit: Fit, places: Integers, code: str) -> tuple[Remedy, ...]:
+    """To stand out is no reason to be excluded, so that is not offered."""
+    rows = np.unique(fit.sample.rows[places])
+    label = f"See the fit without {'it' if len(rows) == 1 else 'them'}"
+    return Remedy("Show", show_rows=rows), Remedy(label, setting=(WITHOUT_KEY, code), view=WITHOUT_VIEW)
 
 
 def _notable_rows(fit: Fit, influence: Influence) -> list[Notice]:
-    """Rows that move an estimate by more than its standard error, and outliers among the rest."""
     if fit.df_residual < 4:
         return []
-    places = largest(influence.cooks, MOST_NAMED_ROWS)
-    places = places[influence.cooks[places] > 0.5]
     notices = []
-    if len(places):
+    if len(places := influential_places(influence)):
         cooks = number(influence.cooks[places[0]], 2)
         message = f"{_effect_of(fit, influence, places[:1])} (Cook's distance {cooks})."
         if len(places) > 1:
             message += f" Also influential: {row_listing(fit.sample.rows[places[1:]])}."
-        notices.append(Notice("influential", message, _row_remedies(fit, places)))
-    if is_gaussian(fit):
-        df = fit.df_residual - 1 if mean_of(fit).dispersion_estimated else np.inf
-        limit = critical_value(1 - 0.01 / fit.sample.n, df)
-        outliers = np.setdiff1d(np.flatnonzero(np.abs(influence.studentized) > limit), places)
-        if len(outliers):
-            message = (
-                f"Further from the fit than normal errors explain: {row_listing(fit.sample.rows[outliers])}."
-            )
-            notices.append(
-                Notice(
-                    "outlier",
-                    message,
-                    (*_row_remedies(fit, outliers), *kind_of(fit.model).remedies_for("heavy-tails", fit)),
-                )
-            )
-        else:
-            notices += _heavy_tails(fit, influence)
+        notices.append(Notice("influential", message, _row_remedies(fit, places, "influential")))
+    if len(outliers := outlying_places(fit, influence)):
+        rows = row_listing(np.unique(fit.sample.rows[outliers]))
+        message = f"Further from the fit than normal errors explain: {rows}."
+        remedies = (
+            *_row_remedies(fit, outliers, "outlier"),
+            *kind_of(fit.model).remedies_for("heavy-tails", fit),
+        )
+        notices.append(Notice("outlier", message, remedies))
+    elif is_gaussian(fit):
+        notices += _heavy_tails(fit, influence)
     return notices
 
 

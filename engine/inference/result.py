@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.formula.terms import Term
 from engine.inference.checks import check
+from engine.inference.clusters import cluster_candidates
 from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
@@ -23,7 +25,7 @@ from engine.models.fitting import fit_model
 from engine.models.spec import Model
 from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal
-from engine.table.table import Table
+from engine.table.table import Column, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,9 +34,10 @@ ROW_COLUMNS = ("fitted", "residual", "leverage", "standardized", "cooks")
 
 
 class Result:
-    def __init__(self, fit: Fit) -> None:
+    def __init__(self, fit: Fit, groupings: Sequence[Column] = ()) -> None:
         self.fit = fit
         self._drop_tests: dict[Term, RatioTest | None] = {}
+        self.groupings = groupings  # columns of the whole table by which its rows may be clustered
 
     def parameters(self) -> pd.DataFrame:
         """One row a parameter: name, estimate, se, statistic, p, lower and upper."""
@@ -118,4 +121,4 @@ class Result:
 
 def fit(table: Table, model: Model, keep: Mask | None = None) -> Result:
     """Fit a model to a table, or to the rows that `keep` marks. Raises Refusal where it cannot."""
-    return Result(fit_model(table, model, keep))
+    return Result(fit_model(table, model, keep), cluster_candidates(table))

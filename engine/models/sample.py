@@ -75,7 +75,7 @@ def draw_sample(
     n_weightless = _drop_weightless(table, used, [*weights, *counted], notices)
     for node in (response, *transforms):
         if not isinstance(node, Name):
-            _drop_undefined(node, table, used, notices)
+            _drop_undefined(node, table, used, notices, node is response)
     rows = np.flatnonzero(used)
     if not len(rows):
         reasons = " ".join(notice.message for notice in notices) or "All rows are excluded or filtered out."
@@ -91,15 +91,19 @@ def draw_sample(
     )
 
 
-def refuse_rows(problem: str, rows: Integers, *remedies: Remedy) -> Refusal:
-    """A refusal that names the rows at fault, and offers to show or exclude them."""
+def refuse_rows(problem: str, rows: Integers, *remedies: Remedy, excludable: bool = True) -> Refusal:
+    """A refusal that names the rows at fault, and offers to show or exclude them.
+
+    Rows are not `excludable` for the value of their response, since leaving them out would bias the fit.
+    """
     rows = np.unique(rows)
-    return Refusal(
-        f"{problem} ({row_listing(rows)}).",
-        *remedies,
-        Remedy("Show", show_rows=rows),
-        Remedy(f"Exclude {count(len(rows), 'row')}", exclude_rows=rows),
-    )
+    exclusion = [Remedy(f"Exclude {count(len(rows), 'row')}", exclude_rows=rows)] if excludable else []
+    return Refusal(f"{problem} ({row_listing(rows)}).", *remedies, Remedy("Show", show_rows=rows), *exclusion)
+
+
+def _are_few(faulty: Mask, used: Mask) -> bool:
+    """Where more than a quarter of the rows fail, the fault is the model's."""
+    return bool(4 * np.count_nonzero(faulty) <= np.count_nonzero(used))
 
 
 def _leave_out(code: str, reason: str, faulty: Mask, used: Mask) -> Notice:
@@ -123,17 +127,22 @@ def _drop_weightless(table: Table, used: Mask, weights: Sequence[str], notices: 
     for name in weights:
         values = numbers_of(table[name])
         if (negative := used & (values < 0)).any():
-            raise refuse_rows(f"The column {quoted(name)} cannot be negative here", np.flatnonzero(negative))
+            raise refuse_rows(
+                f"The column {quoted(name)} cannot be negative here",
+                np.flatnonzero(negative),
+                excludable=_are_few(negative, used),
+            )
         if (zero := used & (values == 0)).any():
             notices.append(_leave_out("zero-weight", f"where {quoted(name)} is zero", zero, used))
     return int(n_before - np.count_nonzero(used))
 
 
-def _drop_undefined(node: Node, table: Table, used: Mask, notices: list[Notice]) -> None:
+def _drop_undefined(node: Node, table: Table, used: Mask, notices: list[Notice], is_response: bool) -> None:
     values = evaluate(node, table)
     # As in R: an undefined value is a gap, but an infinite one, such as log(0), is the user's to settle.
     if (infinite := used & np.isinf(values)).any():
-        raise refuse_rows(f"{display(node)} is infinite", np.flatnonzero(infinite))
+        excludable = not is_response and _are_few(infinite, used)
+        raise refuse_rows(f"{display(node)} is infinite", np.flatnonzero(infinite), excludable=excludable)
     if (undefined := used & np.isnan(values)).any():
         notice = _leave_out("rows-dropped", f"where {display(node)} is undefined", undefined, used)
         notices.append(replace(notice, serious=True))

@@ -1,25 +1,38 @@
 """The columns that a model reads, and those that a statistician would start from."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import partial
 from string import digits
-from typing import Any
 
 import numpy as np
 
+from engine.arrays import Floats, Integers
 from engine.formula.tree import Name, Node, names_in
 from engine.models.families import FAMILY_BY_NAME
+from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
+from engine.table.roles import (
+    DESIGN_WORDS,
+    GROUP_WORDS,
+    MOST_EXAMINED,
+    SAMPLE,
+    identifiers,
+    is_code,
+    is_named,
+    is_two_valued,
+    name_words,
+    sampled_values,
+    word_set,
+)
 from engine.table.table import Column, Table
 
-RESPONSE_WORDS = {"y", "response", "outcome", "result", "signal", "yield"}
-PREDICTOR_WORDS = {"x", "dose", "time", "conc", "concentration", "t", "age", "year", "month", "week", "day"}
-LABEL_WORDS = {"id", "no", "nr", "index", "row", "rownames", "obs", "subject", "sample", "replicate", "rep"}
+RESPONSE_WORDS = word_set(
+    "y response outcome result signal yield count incidence event died death dead survived disease success"
+)
+# Weights, sizes of samples and errors go with a response, but are neither that nor a predictor.
+AUXILIARY_WORDS = word_set("w n freq total tot trial se sd sem err error offset")
 OUTCOMES = [{"yes", "no"}, {"true", "false"}, {"y", "n"}, {"pass", "fail"}, {"alive", "dead"}]
 MOST_LEVELS = 12  # of a category that makes a readable first picture
-SAMPLE = 4000  # rows enough to tell what sort of column it is
 
 
 @dataclass(frozen=True)
@@ -37,25 +50,22 @@ class Variables:
 
 
 def default_variables(table: Table) -> Variables:
-    """One response against one predictor, going by the names and then by the custom that y comes last."""
+    """One response against one predictor, going by the names, the pattern of the values and their order."""
     if not table.columns:
         raise Refusal("There are no columns to fit.")
     columns = informative(table)
-    numbers = [column for column in columns if column.kind == "number"]
-    outcome = [column for column in columns[-1:] if {level.casefold() for level in column.levels} in OUTCOMES]
-    candidates = [*numbers, *outcome] or [column for column in columns if len(column.levels) == 2] or columns
-    response = max(reversed(candidates), key=partial(_merit_as_response, columns[-1]))
-    others = [column for column in columns if column is not response and len(column.levels) <= MOST_LEVELS]
-    predictor = max(others, key=partial(_merit_as_predictor, response), default=None)
-    family = "binomial" if _is_yes_or_no(response) else None
+    response = _likeliest_response(columns)
+    ids = [table[name] for name in identifiers(table) if _makes_few_groups(table[name])]
+    predictor = _likeliest_predictor(response, columns) or _likeliest_predictor(response, ids)
+    family = "binomial" if is_two_valued(response) else None
     return Variables(Name(response.name), (predictor.name,) if predictor else (), family)
 
 
 def family_for(column: Column) -> str:
     """The family that such a response usually has."""
-    if column.kind == "category" or _is_yes_or_no(column):
+    if column.kind == "category" or is_two_valued(column):
         return "binomial"
-    lowest, sample = _extent(column)[0], _sample(column)
+    lowest, sample = _extent(column)[0], sampled_values(column)
     if column.kind == "date" or not lowest >= 0:
         return "gaussian"
     if np.array_equal(sample, sample.round()):
@@ -65,63 +75,131 @@ def family_for(column: Column) -> str:
 
 def suits(family: str, column: Column) -> bool:
     """Whether the family can take this response as it stands."""
+    if FAMILY_BY_NAME[family].proportions and is_two_valued(column):
+        return True
     if column.kind == "category":
         return FAMILY_BY_NAME[family].proportions
     return not FAMILY_BY_NAME[family].domain.outside(np.array(_extent(column))).any()
 
 
 def informative(table: Table) -> list[Column]:
-    """The columns that vary and are no labels of the rows, as far as that leaves two."""
-    varying = [column for column in table.columns if len(np.unique(_sample(column))) > 1]
-    measured = [column for column in varying if not _labels_rows(column)]
-    return next((columns for columns in (measured, varying) if len(columns) > 1), varying or [*table.columns])
+    """The columns that vary and are no IDs; failing that, those that come nearest to it."""
+    filled = [column for column in table.columns if column.n_missing < table.n_rows]
+    varying = [column for column in filled if len(np.unique(sampled_values(column))) > 1]
+    ids = set(identifiers(table))
+    unnamed = [column for column in varying if column.name not in ids]
+    measured = [column for column in unnamed if not _counts_rows(column)]
+    # Beside a single measurement, 1, 2, 3 may well be its x.
+    return measured if len(measured) > 1 else unnamed or varying or filled or [*table.columns]
 
 
-def _labels_rows(column: Column) -> bool:
+def _counts_rows(column: Column) -> bool:
     start = column.values[:SAMPLE]
-    counts_up = column.kind == "number" and len(start) > 2 and start[0] <= 1 and (np.diff(start) == 1).all()
-    if np.any(np.nan_to_num(start) % 1):  # "rep 1" and "sample weight" may be measurements
-        return False
-    return _words(column, LABEL_WORDS, PREDICTOR_WORDS | RESPONSE_WORDS) + counts_up > 0
+    counts_up = (
+        column.kind == "number" and len(start) > 2 and start[0] in (0, 1) and (np.diff(start) == 1).all()
+    )
+    return bool(counts_up) and not is_named(column, DESIGN_WORDS | RESPONSE_WORDS)
 
 
-def _merit_as_response(last: Column, column: Column) -> tuple[int, bool]:
-    """Numbers that go 1, 1, 2, 2, 3 are codes, and so are a few values, except a last column of two."""
-    few = (2 if column is last else 1) < len(np.unique(_sample(column))) <= 6
-    coded = few or np.isin(np.diff(column.values[:SAMPLE]), (0, 1)).all()
-    return _words(column, RESPONSE_WORDS, PREDICTOR_WORDS), not (coded and len(column.values) > 20)
+def _makes_few_groups(column: Column) -> bool:
+    values = sampled_values(column)
+    return 1 < len(np.unique(values)) <= min(MOST_LEVELS, len(values) / 2)
 
 
-def _merit_as_predictor(response: Column, column: Column) -> tuple[bool, int, float]:
-    """A number rather than a category; then by its name; then by its correlation."""
-    pairs = np.array([column.values[:SAMPLE], response.values[:SAMPLE]], float)
-    pairs = pairs[:, np.isfinite(pairs).all(axis=0)]
-    with np.errstate(all="ignore"):
-        closeness = np.nan_to_num(abs(np.corrcoef(pairs)[0, 1])) if pairs.shape[1] > 2 else 0
+def _likeliest_response(columns: list[Column]) -> Column:
+    """Among equals the last column, as is the custom; if that is none of them, the first."""
+    candidates = [column for column in columns if column.kind == "number" or _is_outcome(column)]
+    candidates = candidates or [column for column in columns if len(column.levels) == 2] or columns
+    if len(candidates) > 2 and any(
+        _is_copy(candidates[-1], other) for other in candidates[:-1][:MOST_EXAMINED]
+    ):
+        candidates = candidates[:-1]
+    merits = [_merit_as_response(column) for column in candidates]
+    top = max(merits)
+    best = [column for column, merit in zip(candidates, merits, strict=True) if merit == top]
+    columns = [column for column in columns if not _is_auxiliary(column)] or columns
+    first, last = columns[0], columns[-1]
+    # A table that starts with an outcome often ends in a run of yes/no predictors.
+    trailing_flags = len(columns) > 2 and all(map(is_two_valued, (first, columns[-2], last)))
+    if last in best and not trailing_flags:
+        return last
+    measured = [column for column in best if not is_two_valued(column)]
+    return first if first in best else (measured or best)[-1]
+
+
+def _is_copy(column: Column, other: Column) -> bool:
+    """Whether it is the other column centred or in another unit, and named after it."""
+    return other.name in column.name and _correlation(*_complete_pairs(column, other)) > 1 - 1e-9
+
+
+def _is_outcome(column: Column) -> bool:
+    labels = {level.casefold() for level in column.levels[:3]}
+    return labels in OUTCOMES or (len(labels) == 2 and is_named(column, RESPONSE_WORDS))
+
+
+def _merit_as_response(column: Column) -> int:
+    values = sampled_values(column)
+    sparse = len(values) < min(len(column.values), SAMPLE) / 4
+    named = is_named(column, RESPONSE_WORDS)
+    setting = is_named(column, DESIGN_WORDS | GROUP_WORDS)
+    chosen = is_code(column) or _counts_rows(column) or (not named and _is_balanced(column))
+    return 3 * named - setting - 2 * chosen - 3 * _is_auxiliary(column) - 4 * sparse
+
+
+def _is_balanced(column: Column) -> bool:
+    """Whether a few values recur about equally often, as those do that an experimenter has chosen."""
+    counts = np.unique(sampled_values(column), return_counts=True)[1]
+    return len(counts) > 2 and counts.min() > 1 and counts.max() <= 1.5 * counts.min()
+
+
+def _likeliest_predictor(response: Column, columns: list[Column]) -> Column | None:
+    others = [column for column in columns if column is not response and len(column.levels) <= MOST_LEVELS]
+    merits = {column: _merit_as_predictor(response, column) for column in others}
+    return max(
+        (column for column in others if merits[column] > -np.inf), key=merits.__getitem__, default=None
+    )
+
+
+def _merit_as_predictor(response: Column, column: Column) -> float:
+    """Its correlation with the response, with a bonus for the name of a setting, and for being a number."""
+    x, y = _complete_pairs(column, response)
+    grouped = column.kind == "category" or is_code(column)
+    levels, codes = np.unique(x, return_inverse=True)
+    if len(column.values) > 1 and (len(levels) < 2 or (grouped and len(levels) == len(x))):
+        return -np.inf
+    closeness = _correlation((np.bincount(codes, y) / np.bincount(codes))[codes] if grouped else x, y)
+    closeness *= len(x) / max(len(sampled_values(response)), 1)
     replicate = column.name.rstrip(digits) == response.name.rstrip(digits)  # as "Rep 2" is of "Rep 3"
-    by_name = _words(column, PREDICTOR_WORDS, RESPONSE_WORDS) - 2 * replicate
-    return column.kind != "category", by_name, float(closeness)
+    unsuited = (
+        replicate or _is_cut_from(codes, y) or _is_auxiliary(column) or is_named(column, RESPONSE_WORDS)
+    )
+    named = is_named(column, DESIGN_WORDS | GROUP_WORDS)
+    return closeness + 0.5 * named - 0.3 * grouped - 2 * unsuited
 
 
-def _words(column: Column, favoured: set[str], opposed: set[str]) -> int:
-    """1 if the name has a favoured word, -1 if an opposed one, and 0 if both or neither."""
-    words = set(re.findall(r"[^\W\d_]+", column.name.casefold()))
-    return bool(words & favoured) - bool(words & opposed)
+def _complete_pairs(*columns: Column) -> Floats:
+    taken = [column.take(stratified_rows(len(column.values), SAMPLE)) for column in columns]
+    return np.array([column.values for column in taken], float)[:, ~(taken[0].missing | taken[1].missing)]
 
 
-def _is_yes_or_no(column: Column) -> bool:
-    if column.kind == "category":
-        return len(column.levels) == 2
-    return set(np.unique(_sample(column))) <= {0, 1} and _extent(column) == (0, 1)
+def _correlation(x: Floats, y: Floats) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.nan_to_num(abs(np.corrcoef(x, y)[0, 1]))) if len(x) > 2 else 0
+
+
+def _is_cut_from(codes: Integers, y: Floats) -> bool:
+    """Whether two groups of many rows meet without overlap or gap, as "low weight" does on the weight."""
+    if len(y) < 50 or codes.max() != 1:
+        return False
+    lower, upper = sorted((y[codes == 0], y[codes == 1]), key=np.mean)
+    return bool(0 < upper.min() - lower.max() < 0.05 * np.ptp(y))
+
+
+def _is_auxiliary(column: Column) -> bool:
+    """By the last word, since "total cholesterol" is a measurement."""
+    return not AUXILIARY_WORDS.isdisjoint(name_words(column.name)[-1:])
 
 
 def _extent(column: Column) -> tuple[float, float]:
     """The least and greatest value; NaN if there are none."""
     return np.fmin.reduce(column.values, initial=np.nan), np.fmax.reduce(column.values, initial=np.nan)
-
-
-def _sample(column: Column) -> Any:
-    """Values from all over the column, without the missing ones."""
-    if len(column.values) > SAMPLE:
-        column = column.take(np.random.default_rng(0).integers(len(column.values), size=SAMPLE))
-    return column.values[~column.missing]

@@ -151,4 +151,4 @@ class View:
 
 
 def import_notices(dataset: Dataset) -> tuple[Notice, ...]:
-    return tuple(Notice("import", note.text) for note in dataset.notes if note.serious)
+    return tuple(Notice(note.code, note.text) for note in dataset.notes if note.serious)

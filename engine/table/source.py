@@ -35,6 +35,11 @@ class ImportOptions:
     missing: tuple[str, ...] = ()  # codes besides the usual ones, such as "-999"
     kinds: tuple[tuple[str, Kind], ...] = ()  # (column, kind)
     keep_rows: bool = False  # take units, totals and footnotes as data
+    keep_codes: bool = False  # take numbers such as 999 as they stand, however far they lie from the rest
+    missing_in: tuple[tuple[str, str], ...] = ()  # (column, code); in other columns it may be a real value
+
+    def missing_for(self, name: str) -> tuple[str, ...]:
+        return (*self.missing, *(code for column, code in self.missing_in if column == name))
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,7 @@ class Note:
     other_options: ImportOptions | None = None
     columns: tuple[str, ...] = ()  # imported ones, whose names or cells the text may quote
     redacted: str = ""  # the text without any name or cell
+    code: str = "import"  # of the warning that a serious note becomes
 
 
 @dataclass(frozen=True, eq=False)

@@ -195,8 +195,23 @@ def _against_to_id(analysis: Json) -> None:
     )
 
 
+def _keep_codes_as_numbers(document: Json) -> None:
+    """Numbers such as 999 were never read as missing unasked, and a reload must not start to."""
+    for sheet in _sheets(document):
+        source, notes = sheet["data"].get("source") or {}, sheet["data"].get("notes", [])
+        for options in (source.get("options"), *(note.get("other_options") for note in notes)):
+            if options is not None:
+                options["keep_codes"] = True
+
+
 # The steps from each format to the next, in order. After the first, the JSON has the sheets of format 2.
 MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
-    1: (_give_sheets_their_models, _mark_what_notes_quote, _view_to_id, _each_analysis(_against_to_id)),
+    1: (
+        _give_sheets_their_models,
+        _mark_what_notes_quote,
+        _keep_codes_as_numbers,
+        _view_to_id,
+        _each_analysis(_against_to_id),
+    ),
 }
 VERSION = max(MIGRATIONS) + 1

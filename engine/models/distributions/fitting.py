@@ -142,9 +142,9 @@ def _check_values(sample: Sample, model: DistributionModel, distribution: Distri
     needs = f"For the {distribution.words} distribution, {name} must"
     if distribution.domain.outside(x.min()):
         faulty = sample.rows[distribution.domain.outside(x)]
-        raise refuse_rows(f"{needs} {distribution.domain.words}", faulty, best)
+        raise refuse_rows(f"{needs} {distribution.domain.words}", faulty, best, excludable=False)
     if distribution.discrete and (broken := x != np.floor(x)).any():
-        raise refuse_rows(f"{needs} be whole numbers", sample.rows[broken], best)
+        raise refuse_rows(f"{needs} be whole numbers", sample.rows[broken], best, excludable=False)
     if sample.n < k + (k > 2):
         raise Refusal(f"{count(sample.n, 'row')} cannot determine the {distribution.words} distribution.")
     if _constant(x) and (k > 1 or x[0] == 0):

@@ -13,6 +13,7 @@ from engine.models.families import TINY
 from engine.models.fitted import Estimates, Likelihood, Mean, Remark
 from engine.models.glm.boundary import near_boundary
 from engine.models.glm.deviance import Deviance, Evaluation
+from engine.models.glm.events import few_events_notices
 from engine.models.glm.irls import irls
 from engine.models.glm.refit import ConstrainedRefit
 from engine.models.glm.response import family_and_link, fraction_notices, response_sample, trials_of
@@ -169,6 +170,7 @@ def _verdicts(model: GeneralizedModel, design: Design, solution: GlmSolution) ->
     relink = (remedy,) if objective.link.name != default_link else ()
     if solution.separation:
         notices.append(separation_notice(design, solution.separation))
+    notices += few_events_notices(design, objective.family)
     if solution.on_boundary:
         rows = design.sample.rows[near_boundary(objective, solution.result.local.predictor)]
         message = (

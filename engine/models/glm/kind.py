@@ -4,7 +4,7 @@ from engine.models.design.nesting import intercept_only, term_nesting
 from engine.models.errors.report import residuals
 from engine.models.glm import conversion
 from engine.models.glm.fitting import GeneralizedFit, fit_generalized
-from engine.models.glm.report.checks import log_link_remedy, overdispersion
+from engine.models.glm.report.checks import checks, log_link_remedy
 from engine.models.glm.report.summary import describe, methods, summary
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.kind import FTestKind, ModelKind
@@ -26,7 +26,7 @@ KIND: ModelKind[GeneralizedModel, GeneralizedFit] = ModelKind(
     nesting=term_nesting,
     null_model=intercept_only,
     f_test=_f_test,
-    checks=overdispersion,
+    checks=checks,
     remedies={"median": log_link_remedy},
     describe=describe,
     equation=term_equation,

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_formula
-from engine.formula.terms import expand_terms, write_formula
 from engine.formula.tree import Name, Number, StringLiteral, apply
 from engine.models.design.design import term_sample
 from engine.models.families import FAMILY_BY_NAME, Family
@@ -17,8 +16,9 @@ from engine.models.sample import Sample, refuse_rows
 from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.categories import as_category
-from engine.table.table import Table
-from engine.wording import count, listing, quoted, row_listing, trimmed
+from engine.table.roles import is_two_valued
+from engine.table.table import Column, Table
+from engine.wording import count, listing, quoted, row_listing
 
 
 def family_and_link(model: GeneralizedModel) -> tuple[Family, Link]:
@@ -44,10 +44,13 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
         proportion = Proportion(response, model.trials)
         sample = replace(sample, y=proportion.values(sample.table), response=proportion)
     if (outside := family.domain.outside(sample.y)).any():
+        if family.proportions and not model.trials and is_two_valued(Column(name, "number", sample.y)):
+            event = apply("==", response, Number(float(sample.y.max())))
+            return replace(sample, y=(sample.y == sample.y.max()).astype(float), response=Response(event))
         rule = f"lie between 0 and {quoted(model.trials)}" if model.trials else family.domain.words
         problem = f"For the {family.name} family, {name} must {rule}, "
         problem += f"which fails in {count(int(outside[sample.firsts].sum()), 'row')}"
-        raise refuse_rows(problem, sample.rows[outside], *_recodings(model, sample, family))
+        raise refuse_rows(problem, sample.rows[outside], excludable=False)
     return sample
 
 
@@ -63,15 +66,6 @@ def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, re
     event = model.event if model.event in outcome.levels else outcome.levels[1]
     happened = (outcome.values == outcome.levels.index(event)).astype(float)
     return replace(sample, y=happened, response=Response(apply("==", response, StringLiteral(str(event)))))
-
-
-def _recodings(model: GeneralizedModel, sample: Sample, family: Family) -> list[Remedy]:
-    values = np.unique(sample.y)
-    if not family.proportions or model.trials or len(values) != 2:
-        return []
-    event = apply("==", sample.response.node, Number(float(values[1])))
-    formula = write_formula(event, expand_terms(parse_formula(model.formula)[1]))
-    return [Remedy(f"Model the chance of {trimmed(values[1])}", replace(model, formula=formula))]
 
 
 def trials_of(model: GeneralizedModel, table: Table) -> Floats | None:

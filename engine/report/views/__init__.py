@@ -13,6 +13,7 @@ from engine.report.views import (
     profiles,
     residuals,
     summary,
+    without_rows,
 )
 
 VIEWS: tuple[View, ...] = tuple(
@@ -23,6 +24,7 @@ VIEWS: tuple[View, ...] = tuple(
         summary,
         profiles,
         leverage,
+        without_rows,
         residuals,
         compare,
         drop_one,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,14 +17,14 @@ from engine.table.importing.labels import category, missing_labels
 from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
 from engine.table.importing.words import DATE_NAME, is_missing_value, is_no_value
+from engine.table.missing_codes import find_missing_codes
+from engine.table.roles import is_named_as_id
 from engine.table.source import ImportOptions
 from engine.table.table import Column, Kind
 
 MOST_STRAYS = 0.2  # of the cells; with more, a column of whole numbers or dates is taken for labels
 FEW_LEVELS = 10
 LONGEST_EXACT = 15  # digits of a whole number that a float always holds
-
-_MISSING_CODE = re.compile(r"-99+(?:\.9+|\.25)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +38,8 @@ class ColumnReading:
     unit: str = ""
     remarks: frozenset[str] = frozenset()  # keys of `notes.REMARKS`
     missing_texts: tuple[str, ...] = ()
-    suspect_code: str | None = None  # a number that was kept, but may stand for "missing"
+    suspect_codes: tuple[str, ...] = ()  # numbers that were kept, but may stand for "missing"
+    missing_codes: tuple[str, ...] = ()  # those that surely do, and were read so
     stray_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))
     stray_texts: tuple[str, ...] = ()  # the first few
     flagged_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # as in 7.7* or 3.5 p
@@ -53,7 +53,7 @@ def read_columns(
 ) -> list[ColumnReading]:
     kinds = dict(options.kinds)
     sniffers = [
-        _ColumnSniffer(name, cells, n_rows, kinds.get(name), options.missing)
+        _ColumnSniffer(name, cells, n_rows, kinds.get(name), options.missing_for(name))
         for name, cells in zip(names, columns, strict=True)
     ]
     marks = {sniffer.own_mark() for sniffer in sniffers if sniffer.numeric} - {None}
@@ -153,8 +153,8 @@ class _ColumnSniffer:
         reading = self._finish(cells, parsed, "number", mark)
         if reading.column.kind == "category":
             return reading
+        reading = self._with_flags(_with_missing_codes(reading, context.options))
         values = reading.column.values
-        reading = replace(self._with_flags(reading), suspect_code=_suspect_code(values))
         if self.kind is None and DATE_NAME.search(self.name) and _could_be_dates(values[:1000]):
             reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
@@ -301,13 +301,18 @@ def _could_be_dates(numbers: Floats) -> bool:
     return len(numbers) > 0 and bool(np.all(np.abs(days) < 35_000) and np.all(numbers > 20_000))
 
 
-def _suspect_code(values: Floats) -> str | None:
-    """A number such as -999 far below all others, which many instruments write for "no value"."""
-    lowest = float(np.fmin.reduce(values, initial=0))
-    if not _MISSING_CODE.fullmatch(as_text(lowest)):
-        return None
-    others = values[values > lowest]
-    return as_text(lowest) if len(others) and others.min() > lowest / 4 else None
+def _with_missing_codes(reading: ColumnReading, options: ImportOptions) -> ColumnReading:
+    column = reading.column
+    codes = find_missing_codes(column.values)
+    if not codes or is_named_as_id(column):
+        return reading
+    certain = [code.value for code in codes if code.certain and not options.keep_codes]
+    return replace(
+        reading,
+        column=replace(column, values=np.where(np.isin(column.values, certain), np.nan, column.values)),
+        missing_codes=tuple(map(as_text, certain)),
+        suspect_codes=tuple(as_text(code.value) for code in codes if code.value not in certain),
+    )
 
 
 def _coded_numbers(codes: Sequence[str], mark: str) -> list[float]:

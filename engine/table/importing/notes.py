@@ -126,12 +126,7 @@ def column_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> l
         spellings = dict.fromkeys(text for reading in spelled for text in reading.missing_texts)
         note = _about(spelled, "Read some texts in {} as missing.")
         notes.append(replace(note, text=f"Read {listing([*map(shortened, spellings)], 8)} as missing."))
-    for code in dict.fromkeys(reading.suspect_code for reading in readings if reading.suspect_code):
-        coded = [reading for reading in readings if reading.suspect_code == code]
-        note = _about(coded, "As imported, {} held a number that may be a code for a missing value.", True)
-        text = f"Kept {code} as a number in {_names(coded)}. It may be a code for a missing value."
-        other = replace(options, missing=(*options.missing, code))
-        notes.append(offering(replace(note, text=text), "Read as missing", other))
+    notes += _code_notes(readings, options)
     flagged = [reading for reading in readings if len(reading.flagged_rows)]
     notes += [_flag_note(reading, options) for reading in flagged[:MOST_COLUMN_NOTES]]
     if others := flagged[MOST_COLUMN_NOTES:]:
@@ -156,6 +151,25 @@ def _about(readings: Sequence[ColumnReading], template: str, serious: bool = Fal
 def _offering_kind(note: Note, kind: Kind, options: ImportOptions) -> Note:
     kinds = dict(options.kinds) | dict.fromkeys(note.columns, kind)
     return offering(note, _KIND_BUTTONS[kind], replace(options, kinds=tuple(kinds.items())))
+
+
+def _code_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
+    notes = []
+    if coded := [reading for reading in readings if reading.missing_codes]:
+        codes = listing([*dict.fromkeys(code for reading in coded for code in reading.missing_codes)])
+        note = _about(
+            coded, "A number far from all others in {} was read as a code for a missing value.", True
+        )
+        text = f"Read {codes} in {_names(coded)} as a code for a missing value: it lies far from the rest."
+        note = replace(note, text=text, code="missing-code")
+        notes.append(offering(note, "Keep as a number", replace(options, keep_codes=True)))
+    for code in dict.fromkeys(code for reading in readings for code in reading.suspect_codes):
+        coded = [reading for reading in readings if code in reading.suspect_codes]
+        note = _about(coded, "As imported, {} held a number that may be a code for a missing value.", True)
+        text = f"Kept {code} as a number in {_names(coded)}. It may be a code for a missing value."
+        other = replace(options, missing_in=(*options.missing_in, *((name, code) for name in note.columns)))
+        notes.append(offering(replace(note, text=text), "Read as missing", other))
+    return notes
 
 
 def _mark_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:

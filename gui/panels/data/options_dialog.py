@@ -70,6 +70,9 @@ class OptionsDialog(QDialog):
         self.keep_rows = QCheckBox("&Keep units, totals and footnotes as data")
         self.keep_rows.setChecked(options.keep_rows)
         self.keep_rows.toggled.connect(self._changed)
+        self.keep_codes = QCheckBox("Keep &codes such as 999 as numbers")
+        self.keep_codes.setChecked(options.keep_codes)
+        self.keep_codes.toggled.connect(self._changed)
         self.cells = QTableWidget()
         self.cells.setAccessibleName("The first cells of the file")
         self.cells.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
@@ -105,7 +108,7 @@ class OptionsDialog(QDialog):
         left.setSpacing(theme.SPACING)
         right.setSpacing(theme.SPACING)
         layout.addLayout(forms)
-        for part in (self.keep_rows, self.cells, self.outcome, self.problem, self.buttons):
+        for part in (self.keep_rows, self.keep_codes, self.cells, self.outcome, self.problem, self.buttons):
             layout.addWidget(part)
 
     def _choice(self, choices: Mapping[Any, str], chosen: object) -> QComboBox:
@@ -127,6 +130,8 @@ class OptionsDialog(QDialog):
             missing=tuple(filter(None, map(str.strip, self.missing.text().split(";")))),
             kinds=tuple(self._kinds.items()),
             keep_rows=self.keep_rows.isChecked(),
+            keep_codes=self.keep_codes.isChecked(),
+            missing_in=() if self.keep_codes.isChecked() else self._source.options.missing_in,
         )
 
     def accept(self) -> None:

@@ -87,4 +87,5 @@ def test_an_influential_row_is_named():
     frame.loc[6, ["x", "y"]] = 12, -5
     notice = next(n for n in fit(frame, "y ~ x + z").notices if n.code == "influential")
     assert notice.message.startswith("Row 7 moves the estimate of “x”")
-    assert list(notice.remedies[1].exclude_rows) == [6]
+    assert list(notice.remedies[0].show_rows) == [6]
+    assert all(remedy.exclude_rows is None for remedy in notice.remedies)

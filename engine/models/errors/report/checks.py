@@ -8,6 +8,8 @@ from engine.models.fitted import Fit
 from engine.models.kind import SpecialCase
 from engine.problems import Refusal, Remedy
 
+FEWEST_DF_FOR_TAILS = 15  # with fewer, the data say too little about the weight of the tails
+
 
 def with_errors(fit: Fit, errors: str) -> AdditiveErrorsModel | None:
     """None where the model cannot have such errors."""
@@ -22,7 +24,7 @@ def with_errors(fit: Fit, errors: str) -> AdditiveErrorsModel | None:
 
 
 def student_remedy(fit: Fit) -> tuple[Remedy, ...]:
-    model = with_errors(fit, "student-t")
+    model = with_errors(fit, "student-t") if fit.df_residual >= FEWEST_DF_FOR_TAILS else None
     return (Remedy("Use Student t errors", model),) if model else ()
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.formula.terms import write_formula
-from engine.formula.tree import Apply
+from engine.formula.tree import Apply, Number, apply
 from engine.inference.result import Result
 from engine.inference.statistics import is_gaussian
 from engine.inference.tails import chi_squared_p
@@ -13,11 +13,53 @@ from engine.models.design.design import TermFit
 from engine.models.fitted import mean_of
 from engine.models.glm.fitting import GeneralizedFit
 from engine.models.glm.spec import GeneralizedModel
+from engine.numerics.subsample import stratified_rows
 from engine.problems import Notice, Remedy
-from engine.wording import number, quoted
+from engine.wording import number, percent, quoted
+
+MOST_ROWS_FOR_ZEROS = 20_000
+ZEROS_Z = 3.09  # the normal quantile for a one-sided p of 0.001
 
 
-def overdispersion(fit: GeneralizedFit, result: Result) -> list[Notice]:
+def checks(fit: GeneralizedFit, result: Result) -> list[Notice]:
+    return [*_overdispersion(fit, result), *_excess_zeros(fit)]
+
+
+def _excess_zeros(fit: GeneralizedFit) -> list[Notice]:
+    """The number of zeros against its Poisson-binomial distribution, by a Cornish-Fisher expansion."""
+    mean, sample = fit.mean, fit.sample
+    if (
+        not mean.family.discrete
+        or mean.family.cdf is None
+        or mean.family.proportions
+        or sample.weights is not None
+    ):
+        return []
+    rows = stratified_rows(len(sample.y), MOST_ROWS_FOR_ZEROS)
+    if not (observed := np.count_nonzero(sample.y[rows] == 0)):
+        return []
+    chances = mean.family.cdf(np.zeros(len(rows)), mean.fitted[rows], np.ones(len(rows)))
+    variances = chances * (1 - chances)
+    expected, variance = float(chances.sum()), max(float(variances.sum()), 1e-12)
+    skewness_term = float(variances @ (1 - 2 * chances)) / variance * (ZEROS_Z**2 - 1) / 6
+    if observed < 1.1 * expected or observed - 0.5 < expected + ZEROS_Z * np.sqrt(variance) + skewness_term:
+        return []
+    message = (
+        f"{quoted(sample.response.name)} is zero in {percent(observed / len(rows), 1)} of the rows, "
+        f"but the fit expects {percent(expected / len(rows), 1)} (excess zeros), so the family does not "
+        "describe these counts."
+    )
+    model = fit.model
+    formula = write_formula(apply(">", sample.response.node, Number(0)), fit.design.layout.terms)
+    # The complementary log-log link keeps the meaning of an exposure.
+    any_at_all = replace(model, formula=formula, family="binomial", link="cloglog" if model.offset else None)
+    remedies = [Remedy("Model zero against the rest", any_at_all)]
+    if model.family == "poisson":
+        remedies.insert(0, Remedy("Use negative binomial", replace(model, family="negative-binomial")))
+    return [Notice("excess-zeros", message, tuple(remedies))]
+
+
+def _overdispersion(fit: GeneralizedFit, result: Result) -> list[Notice]:
     model, mean, sample, df = fit.model, mean_of(fit), fit.sample, fit.df_residual
     if model.family not in ("poisson", "binomial"):
         return []
@@ -51,6 +93,8 @@ def log_link_remedy(fit: TermFit) -> tuple[Remedy, ...]:
     node = fit.sample.response.node
     if not is_gaussian(fit) or not isinstance(node, Apply) or node.operation == "sqrt":
         return ()
+    if fit.model.offset and node.operation not in ("log", "ln"):
+        return ()  # the offset would be on another scale
     formula = write_formula(node.arguments[0], fit.design.layout.terms)
     glm = replace(GeneralizedModel.like(fit.model), formula=formula, family="gamma", link="log")
     return (Remedy("Model the mean with a log-link GLM", glm),)

@@ -11,7 +11,9 @@ from engine.models.fitted import Fit
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.problems import Notice, Remedy
-from engine.wording import count, percent, quoted
+from engine.table.roles import is_two_valued
+from engine.table.table import Column
+from engine.wording import count, exact, percent, quoted
 
 FEW_ROWS_FOR_ML = 30
 
@@ -26,10 +28,12 @@ def by_likelihood(fit: Fit) -> bool:
 
 
 def _yes_or_no(fit: Fit) -> list[Notice]:
-    y = fit.sample.y
-    if not all(np.isin(part, (0, 1)).all() for part in (y[:50], y)):
+    y, name = fit.sample.y, fit.sample.response.name
+    if not is_two_valued(Column(name, "number", y)):
         return []
-    message = f"{quoted(fit.sample.response.name)} is only ever 0 or 1, which suits logistic regression."
+    message = (
+        f"{quoted(name)} is only ever {exact(y.min())} or {exact(y.max())}, which suits logistic regression."
+    )
     logistic = replace(GeneralizedModel.like(fit.model), family="binomial", offset=None)
     return [Notice("yes-or-no", message, (Remedy("Use logistic regression", logistic),))]
 

@@ -1,6 +1,6 @@
 """What the mouse can do to the terms of a formula."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
@@ -103,9 +103,10 @@ def add(formula: Formula, added: Iterable[Term]) -> Formula:
     return _with(formula, [*formula.terms, *added])
 
 
-def add_columns(formula: Formula, names: Iterable[str]) -> Formula:
+def add_columns(formula: Formula, names: Iterable[str], categories: Container[str] = ()) -> Formula:
     present = column_shapes(formula)
-    return add(formula, [(Name(name),) for name in names if name not in present])
+    added = (name for name in names if name not in present)
+    return add(formula, [((CATEGORY if name in categories else PLAIN).of(Name(name)),) for name in added])
 
 
 def remove_columns(formula: Formula, names: Iterable[str]) -> Formula:

@@ -12,8 +12,9 @@ from engine.models.conversion import convert
 from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.spec import Model, TermModel
-from engine.problems import Refusal
+from engine.problems import Notice, Refusal, Remedy
 from engine.table.table import Table
+from engine.wording import quoted
 from gui import theme
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox, OpenChoiceBox
@@ -52,6 +53,7 @@ class TermForm(ModelForm[M]):
         self.response_shape.chosen.connect(self._choose_response_shape)
         self.predictors.edited.connect(self._edit)
         self.predictors.reference_chosen.connect(self._choose_reference)
+        self.predictors.code_ticked.connect(self._offer_category)
         self.formula_box.entered.connect(self._enter)
         self.intercept.clicked.connect(self._choose_intercept)
         self.offset.chosen.connect(self._choose_offset)
@@ -145,6 +147,16 @@ class TermForm(ModelForm[M]):
     def _choose_reference(self, column: str, level: str) -> None:
         references = {**dict(self.model.references), column: level}
         self.controller.change_model("Choose the reference level", references=tuple(references.items()))
+
+    def _offer_category(self, name: str) -> None:
+        if edits.column_shapes(self.formula).get(name) is PLAIN:
+            model = replace(self.model, formula=edits.reshape(self.formula, name, edits.CATEGORY).text)
+            message = (
+                f"{quoted(name)} is fitted as a slope. If its few whole numbers are codes, it is a category."
+            )
+            self.controller.report(
+                Notice("code", message, (Remedy("Make it a category", model),), serious=False)
+            )
 
     def _edit(self, label: str, formula: Formula) -> None:
         try:

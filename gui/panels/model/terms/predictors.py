@@ -10,6 +10,7 @@ from engine.formula.spelling import display
 from engine.formula.terms import Term
 from engine.formula.tree import Name, Node, names_in
 from engine.table.categories import as_category
+from engine.table.roles import identifiers, is_code
 from engine.table.table import Column, Table
 from engine.wording import count
 from gui import theme
@@ -28,6 +29,7 @@ MOST_LISTED_LEVELS = 1000
 class Predictors(QWidget):
     edited = Signal(str, object)  # what to call the edit, and the new Formula
     reference_chosen = Signal(str, str)  # column, level
+    code_ticked = Signal(str)  # a column of a few small whole numbers has entered as a slope
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
@@ -102,7 +104,14 @@ class Predictors(QWidget):
         elif line.ticked:
             self.edited.emit(f"Remove {line.name}", edits.remove_columns(self._formula, [line.name]))
         else:
-            self.edited.emit(f"Add {line.name}", edits.add_columns(self._formula, [line.name]))
+            ids = self._numbered_ids()
+            self.edited.emit(f"Add {line.name}", edits.add_columns(self._formula, [line.name], ids))
+            if line.name not in ids and is_code(self._table[line.name]):
+                self.code_ticked.emit(line.name)
+
+    def _numbered_ids(self) -> set[str]:
+        """The IDs that would be taken for quantities."""
+        return {name for name in identifiers(self._table) if self._table[name].kind == "number"}
 
     def _toggle_first_found(self) -> None:
         exact = [line for line in self.list.lines if line.name.casefold() == self.search.text().casefold()]
@@ -121,10 +130,12 @@ class Predictors(QWidget):
     def _fill_ticks(self, menu: QMenu) -> None:
         listed = [line for line in self.list.lines if line.term is None]
         which = "found" if self.search.text() else "columns"
+        ids = self._numbered_ids()
+        numbers = [line for line in listed if line.kind == "number" and line.name not in ids]
         for text, edit, lines in (
-            (f"Tick all {which}", edits.add_columns, listed),
-            ("Tick the numbers", edits.add_columns, [line for line in listed if line.kind == "number"]),
-            (f"Untick all {which}", edits.remove_columns, listed),
+            (f"Tick all {which}", partial(edits.add_columns, categories=ids), listed),
+            ("Tick the numbers", partial(edits.add_columns), numbers),
+            (f"Untick all {which}", partial(edits.remove_columns), listed),
         ):
             self._offer(menu, text, partial(edit, names=[line.name for line in lines]))
 

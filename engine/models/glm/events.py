@@ -1,0 +1,35 @@
+"""Too few events for the number of parameters."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.models.design.design import Design
+from engine.models.families import Family
+from engine.problems import Notice, Remedy
+from engine.wording import count
+
+EVENTS_PER_PARAMETER = 5  # with no more, bias and poor coverage become common
+
+
+def few_events_notices(design: Design, family: Family) -> list[Notice]:
+    """What informs such a fit is its total count, or the number of the rarer outcome, and not the rows."""
+    sample, model = design.sample, design.model
+    n_slopes = design.conditioned.basis.rank - design.layout.terms.intercept
+    if not family.discrete or family.saturated is None or not n_slopes:
+        return []
+    weights = np.broadcast_to(1.0, len(sample.y)) if sample.weights is None else sample.weights
+    events = float(np.sum(sample.y * weights))
+    rest = float(weights.sum()) - events if family.proportions else np.inf
+    n_events = round(min(events, rest))
+    if n_events > EVENTS_PER_PARAMETER * n_slopes:
+        return []
+    what = count(n_events, "event" if events <= rest else "non-event")
+    message = (
+        f"Only {what} for {count(n_slopes, 'parameter')} besides the intercept, where about ten for each are "
+        "needed. The effects are likely to be exaggerated. Keep only the predictors that the question needs."
+    )
+    remedies = [Remedy("Test the terms by likelihood ratio", view="compare.drop-one")]
+    if model.intervals in ("wald", "z") and model.covariance == "model":
+        remedies.insert(0, Remedy("Use profile intervals", replace(model, intervals="profile")))
+    return [Notice("few-events", message, tuple(remedies))]
