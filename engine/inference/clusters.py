@@ -48,6 +48,8 @@ def cluster_candidates(table: Table) -> tuple[Column, ...]:
 def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Clusters]:
     """The candidates within whose levels the residuals are alike beyond chance, the clearest first."""
     found = []
+    # On yes/no outcomes and small counts the F test rejects several times too often.
+    significance = SIGNIFICANCE / (5 if mean_of(fit).family.discrete else 1)
     for column in candidates:
         places, codes = _grouped(fit, column)
         sizes, n = np.bincount(codes), len(codes)
@@ -62,7 +64,7 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
         f = ((total - within) / (k - 1)) / max(within / (n - k), 1e-12 * total)
         size = (n - sizes @ sizes / n) / (k - 1)
         correlation, p = float((f - 1) / (f - 1 + size)), f_p(f, k - 1, n - k)
-        if p < SIGNIFICANCE / len(candidates) and correlation > LEAST_CORRELATION:
+        if p < significance / len(candidates) and correlation > LEAST_CORRELATION:
             found.append(Clusters(column, correlation, p, k, _constant_within(fit, places, codes)))
     return sorted(found, key=lambda clusters: clusters.p)
 
