@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.inference.nesting import nesting, unlike_reason
+from engine.inference.nesting import nesting, same_weights, unlike_reason
 from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
 from engine.models.fitted import Fit
@@ -45,6 +45,7 @@ class Comparison:
     test: RatioTest | None
     reason: str = ""  # for having no test
     boundary: bool = False
+    searched: bool = False  # Λ has no chi-squared distribution, so the test has only `p_calibrated`
 
     @property
     def exact_f(self) -> bool:
@@ -85,18 +86,33 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
         reason = "The models have equally many parameters, so there is no likelihood ratio test."
         return Comparison(full, reduced, True, None, reason)
     how = nesting(full, reduced)
+    df = full.likelihood.n_parameters - reduced.likelihood.n_parameters
     if how in _NO_TEST:
+        if _is_its_constant(full, reduced) and np.isfinite(p := full.calibration.constant_p):
+            test = RatioTest(_statistic(full, reduced.likelihood.maximum), df, np.nan, np.nan, p_calibrated=p)
+            return Comparison(full, reduced, True, test, searched=True)
         return Comparison(full, reduced, True, None, _NO_TEST[how])
     if is_exact(reduced):
         return Comparison(
             full, reduced, False, None, "Both models pass through every point, so there is nothing to test."
         )
-    df = full.likelihood.n_parameters - reduced.likelihood.n_parameters
     shape = _distribution_name(full) != _distribution_name(reduced)
     test = ratio_test(
         full, reduced.likelihood.maximum, reduced.likelihood.deviance, df, how == "boundary", shape
     )
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
+
+
+def _is_its_constant(full: Fit, reduced: Fit) -> bool:
+    """Whether the smaller fit is a free constant, with the larger one's weights and distribution."""
+    if reduced.mean is None or reduced.estimates.rank != 1 or np.ptp(reduced.mean.fitted):
+        return False
+    return same_weights(full, reduced) and _distribution_name(full) == _distribution_name(reduced)
+
+
+def _statistic(full: Fit, reduced_maximum: float | None) -> float:
+    maximum = full.likelihood.maximum
+    return np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
 
 
 def _distribution_name(fit: Fit) -> str:
@@ -112,10 +128,7 @@ def ratio_test(
     shape: bool = False,
 ) -> RatioTest:
     """`boundary` is for a parameter held at the end of its range, and `shape` for another distribution."""
-    maximum, mean, calibration = full.likelihood.maximum, full.mean, full.calibration
-    statistic = (
-        np.nan if maximum is None or reduced_maximum is None else max(2 * (maximum - reduced_maximum), 0.0)
-    )
+    mean, calibration, statistic = full.mean, full.calibration, _statistic(full, reduced_maximum)
     if boundary and statistic < 1e-6 + 1e-8 * full.sample.n:  # the smaller model itself, but for rounding
         statistic = 0.0
     critical, alpha = chi_squared_quantile(full.model.level, df), 1 - full.model.level

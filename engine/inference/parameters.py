@@ -36,6 +36,8 @@ def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
     unit = se / np.sqrt(slopes)
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.where(tests_zero(fit, uncertainty), values / unit, np.nan)
+    if calibration.withheld:
+        statistic = unit = np.full(len(values), np.nan)
     margin, p = uncertainty.quantile * unit, two_sided_p(statistic, uncertainty.df)
     return Parameters(fit.estimates.names, values, se, statistic, p, values - margin, values + margin)
 
@@ -60,7 +62,7 @@ class _Reference:
 
 def with_profiles(fit: Fit, wald: Parameters, uncertainty: Uncertainty, exact: bool) -> Parameters:
     """With profile limits, and with the likelihood ratio tests that those limits invert."""
-    if exact:  # the profile would only trace rounding errors
+    if exact or uncertainty.calibration.withheld:  # an exact fit's profile would only trace rounding errors
         return wald
     references = _bootstrapped(fit) if uncertainty.intervals == "bootstrap" else _calibrated(fit, uncertainty)
     lower, upper, statistic, p = np.full((4, len(wald.name)), np.nan)

@@ -46,6 +46,8 @@ class Calibration:
     shape: Correction = Correction()  # of both, for a scale or shape of the response's distribution
     shape_parameters: tuple[int, ...] = ()  # besides those that the likelihood keeps positive
     scatter: float = 1.0  # multiplies the dispersion in the limits of a new observation
+    constant_p: float = np.nan  # of the test against a constant, where that needs more than F
+    withheld: str = ""  # why no interval or test of a parameter holds, if none does
 
 
 def for_estimated_scale(n: int, rank: int, bartlett: float = 1.0, shape_bartlett: float = 1.0) -> Calibration:

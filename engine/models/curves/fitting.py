@@ -1,6 +1,7 @@
 """Fit a curve model to a table."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,6 +12,13 @@ from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
 from engine.models.curves.identifiability import Identifiability, identify
+from engine.models.curves.origin import (
+    Exponentials,
+    can_be_held_at_zero,
+    far_exponentials,
+    from_first_row,
+    with_shifted_column,
+)
 from engine.models.curves.poles import is_other_branch
 from engine.models.curves.problem import WORKING_WIDTH, CurveProblem, joined
 from engine.models.curves.recognition import Match, recognise
@@ -18,6 +26,7 @@ from engine.models.curves.setup import ParameterLayout, Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
 from engine.models.curves.verdicts import undefined, verdicts
+from engine.models.curves.weighting import check_blanks
 from engine.models.families import GAUSSIAN, normal_log_likelihood
 from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Remark, Surface
 from engine.models.links import IDENTITY
@@ -31,9 +40,11 @@ from engine.numerics.least_squares import (
     bounded_least_squares,
     levenberg_marquardt,
     on_bounds,
+    rounding_error,
 )
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
+from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import number
 
@@ -125,17 +136,48 @@ def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> Curv
 
 
 def _fit(model: CurveModel, setup: Setup) -> CurveFit:
-    problem, match = setup.problem, recognise(setup.layout.equation)
-    guide = problem
+    match = recognise(setup.layout.equation)
+    if found := far_exponentials(setup):
+        return _fit_far_from_zero(model, setup, match, found)
+    return _assemble(model, setup, match, *_solve(model, setup, setup.problem, match))
+
+
+def _solve(
+    model: CurveModel, setup: Setup, guide: CurveProblem, match: Match | None
+) -> tuple[Start, OptimizeResult[Linearized]]:
+    """The start is sought on `guide`, which has the same minimum as the problem."""
+    problem = setup.problem
     for _ in range(_MOST_RESTARTS):
         start = find_start(guide, setup.given, match)
         if start is None:
             break
         solution = _finish(problem, start.solution)
         if np.isfinite(solution.deviance):
-            return _assemble(model, setup, match, start, solution)
+            return start, solution
         guide = _with_undefined_rows(guide, problem, start.solution.values)
     raise undefined(model, setup)
+
+
+def _fit_far_from_zero(model: CurveModel, setup: Setup, match: Match | None, found: Exponentials) -> CurveFit:
+    """From an origin among the rows; and then as typed, if that form can reach the same minimum."""
+    moved = from_first_row(setup, found)
+    origin = moved.layout.origin
+    assert origin is not None
+    guide = with_shifted_column(setup, found, origin)
+    start, best = _solve(model, moved, guide or moved.problem, match if guide else None)
+    fit = _assemble(model, moved, match, start, best)
+    errors = np.sqrt(fit.estimates.scale) * np.hypot.reduce(fit.identifiability.root, axis=1, initial=0)
+    if not can_be_held_at_zero(setup, found, origin, best.values, errors):
+        return fit
+    only_factors = replace(setup.problem, free=origin.estimates)
+    carried = replace(setup, given=np.where(origin.estimates, np.nan, best.values))
+    slack = 1e-7 * best.local.rss + (1e3 * rounding_error(best.local)) ** 2
+    for attempt in (setup, setup.problem, match), (carried, only_factors, None):
+        with suppress(Refusal):
+            start, solution = _solve(model, *attempt)
+            if solution.deviance <= best.deviance + slack and solution.converged >= best.converged:
+                return _assemble(model, setup, match, start, solution)
+    return fit
 
 
 def _finish(problem: CurveProblem, rough: OptimizeResult[Linearized]) -> OptimizeResult[Linearized]:
@@ -165,6 +207,8 @@ def _assemble(
     scale = solution.local.rss / (sample.n - rank) if estimated else 1.0
     root, remarks = root_and_remarks(problem, values, known)
     surface = CurveSurface(layout, values, known.root)
+    fitted = surface.predictor(sample.table)
+    check_blanks(model, sample, fitted, surface)
     limits = {
         int(index): (float(problem.lower[index]), float(problem.upper[index]))
         for index in np.flatnonzero(np.isfinite(problem.lower) | np.isfinite(problem.upper))
@@ -186,9 +230,7 @@ def _assemble(
             multimodal=True,
             null_deviance=partial(_null_deviance, setup),
         ),
-        mean=Mean(
-            surface, IDENTITY, problem.family or GAUSSIAN, surface.predictor(sample.table), scale, estimated
-        ),
+        mean=Mean(surface, IDENTITY, problem.family or GAUSSIAN, fitted, scale, estimated),
         notices=(*sample.notices, *verdicts(model, setup, start, solution, known, scale)),
         layout=layout,
         problem=problem,

@@ -1,11 +1,11 @@
 """Which parameters the data determine, and their covariance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.models.curves.problem import CurveProblem
+from engine.models.curves.problem import CurveData, CurveProblem
 from engine.numerics.linearized import Linearized
 
 RANK_TOLERANCE = 2e-11  # for the singular values of the Jacobian, its columns scaled to length one
@@ -36,7 +36,33 @@ def identify(problem: CurveProblem, point: Linearized) -> Identifiability:
     insensitive, root[boundless] = insensitive | boundless, 0.0
     confounded = np.zeros(len(active), bool)
     confounded[active] = np.linalg.norm(axes[rank:], axis=0) > 1e-6
+    if confounded.any():
+        confounded |= exact_trade_offs(problem, values=point.values, near=confounded) & ~insensitive
     return Identifiability(root, insensitive, confounded, float(singular[rank - 1]) if rank else 1.0)
+
+
+@np.errstate(all="ignore")
+def exact_trade_offs(problem: CurveProblem, values: Floats, near: Mask) -> Mask:
+    """The parameters that trade off with those `near` by the form of the equation, whatever the rows.
+
+    They are found at arbitrary moderate values. At the solution's own, rounding can hide one of them, and
+    a parameter that has run off towards infinity only seems to be one.
+    """
+    random, none = np.random.default_rng(0), np.zeros(len(values), bool)
+    size = 8 * problem.slots.shape[1]
+    groups = tuple(
+        CurveData({name: random.uniform(0.2, 3, size) for name in rows.columns}, np.zeros(size))
+        for rows in problem.groups
+    )
+    generic = np.where(problem.free, random.uniform(0.4, 1.6, len(values)), values)
+    point = replace(problem, groups=groups, family=None).linearize(generic)
+    if not np.isfinite(point.deviance) or not point.norms[problem.free].all():
+        return none
+    _, singular, axes = np.linalg.svd(point.factor[:, problem.free] / point.norms[problem.free])
+    null = np.zeros((len(axes), len(values)))
+    null[:, problem.free] = axes
+    null = null[np.count_nonzero(singular > 1e-14) :]
+    return np.asarray((np.abs(null.T @ null[:, near]) > 1e-6).any(axis=1))
 
 
 def _insensitive(problem: CurveProblem, point: Linearized) -> Mask:

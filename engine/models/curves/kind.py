@@ -1,10 +1,15 @@
 """Curves, as a kind of model."""
 
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 from engine.arrays import Mask
 from engine.models.curves import conversion
 from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_curve
 from engine.models.curves.nesting import constant, curve_nesting, tests_zero
+from engine.models.curves.no_signal import calibrate, no_signal
 from engine.models.curves.report import groups, prose, starts, suggestions
 from engine.models.curves.report.summary import r2_facts, summary
 from engine.models.curves.spec import CurveModel
@@ -13,12 +18,21 @@ from engine.models.errors.report.checks import simpler_errors, student_remedy
 from engine.models.errors.report.prose import describe
 from engine.models.errors.report.summary import error_data
 from engine.models.kind import ModelKind
+from engine.report.scene import Scene
 from engine.table.table import Table
 
 
 def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     fit = fit_curve(table, model, keep)
-    return fit if model.errors == "normal" else curve_with_errors(fit)
+    fit = fit if model.errors == "normal" else curve_with_errors(fit)
+    return replace(fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit)))
+
+
+def _data(fit: CurveFit, scene: Scene) -> dict[str, Any]:
+    data = dict(error_data(fit, scene))
+    if origin := fit.layout.origin:
+        data["origin"] = {"column": origin.column, "value": origin.value, "parameters": origin.names}
+    return data
 
 
 KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
@@ -30,6 +44,7 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     special_cases=simpler_errors,
     f_test=lambda fit: "approximate" if fit.mean.dispersion_estimated and not fit.errors else "none",
     tests_zero=tests_zero,
+    checks=lambda fit, result: no_signal(fit),
     remedies={"heavy-tails": student_remedy},
     describe=lambda fit: describe("Nonlinear model", fit),
     equation=prose.equation,
@@ -39,5 +54,5 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     summary=summary,
     log_x=lambda fit: fit.match is not None and fit.match.curve.log_x,
     views=(*starts.VIEWS, *suggestions.VIEWS, *groups.VIEWS, *residuals.VIEWS),
-    data=error_data,
+    data=_data,
 )

@@ -15,11 +15,11 @@ from engine.models.curves.fitting import CurveFit
 from engine.models.curves.identifiability import identify
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.recognition import Match
+from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import find_start
 from engine.models.families import Nesting
 from engine.models.fitted import Fit, Mean, mean_of
 from engine.models.nesting import BEST_FIRST, are_independent, nesting_at
-from engine.models.spec import Model
 from engine.numerics.least_squares import levenberg_marquardt, result_at
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
@@ -94,7 +94,7 @@ def _judge(
     return nesting_at(jacobian @ known.root, moves, jacobian[:, on_bounds])
 
 
-def constant(fit: CurveFit) -> Model:
+def constant(fit: CurveFit) -> CurveModel:
     columns = fit.sample.table.names
     name = unused_name("mean", columns) if "mean" in columns else "mean"
     formula = f"{spell(fit.sample.response.node)} = {name}"

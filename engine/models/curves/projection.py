@@ -42,12 +42,32 @@ class Projection:
 
     def score(self, candidates: Floats) -> tuple[Floats, Floats]:
         """The candidates completed, and their residual sums of squares: infinite where undefined."""
-        values, rss = self._in_pieces(lambda piece: self._project(piece)[:2], candidates)
+        values, rss = self._in_pieces(lambda piece, y: self._project(piece, y)[:2], candidates)
         return values, rss
 
-    def improve(self, candidates: Floats, steps: int) -> tuple[Floats, Floats]:
-        """As `score`, after up to so many steps. A candidate that has converged costs no more."""
-        values, rss, normal, gradient = self._in_pieces(self._linearize, candidates)
+    def score_against(self, candidates: Floats, responses: Floats) -> Floats:
+        """The residual sum of squares of each candidate (rows) for each row of responses (columns)."""
+        weighted = responses if self._root is None else responses * self._root
+        squares = np.einsum("ij,ij->i", weighted, weighted)
+
+        def scores(values: Floats, _: Floats) -> tuple[Floats]:
+            stack = self._stacked(self._basis(self._inputs(values)), len(values))
+            inner = stack @ stack.mT
+            outer = (stack.reshape(-1, self.rows.n) @ weighted.T).reshape(*stack.shape[:2], -1)
+            rss = squares - 2 * outer[:, 0] + inner[:, 0, :1]
+            if size := stack.shape[1] - 1:
+                right = outer[:, 1:] - inner[:, 1:, :1]
+                rss -= np.einsum("ijk,ijk->ik", right, _solve(inner[:, 1:, 1:], np.eye(size), 0.0) @ right)
+            return (np.where(np.isfinite(rss), rss, np.inf),)
+
+        return self._in_pieces(scores, candidates)[0]
+
+    def improve(self, candidates: Floats, steps: int, y: Floats | None = None) -> tuple[Floats, Floats]:
+        """As `score`, after up to so many steps. A candidate that has converged costs no more.
+
+        `y` gives each candidate responses of its own.
+        """
+        values, rss, normal, gradient = self._in_pieces(self._linearize, candidates, y)
         damping = np.full(len(values), 1e-2)
         active = np.flatnonzero(np.isfinite(rss))
         for _ in range(steps):
@@ -58,7 +78,8 @@ class Projection:
                 step = _solve(normal[active], gradient[active, :, None], damping[active, None, None])[..., 0]
                 promising = np.einsum("ij,ij->i", step, gradient[active]) > 1e-9 * rss[active]
                 trial[:, self.nonlinear] += step
-            found = self._in_pieces(self._linearize, np.clip(trial, self._problem.lower, self._problem.upper))
+            trial = np.clip(trial, self._problem.lower, self._problem.upper)
+            found = self._in_pieces(self._linearize, trial, None if y is None else y[active])
             better = found[1] < rss[active]
             for kept, new in zip((values, rss, normal, gradient), found, strict=True):
                 kept[active[better]] = new[better]
@@ -66,12 +87,18 @@ class Projection:
             active = active[promising]
         return values, rss
 
-    def _in_pieces(self, work: Callable[[Floats], tuple[Floats, ...]], candidates: Floats) -> list[Floats]:
+    def _in_pieces(
+        self,
+        work: Callable[[Floats, Floats], tuple[Floats, ...]],
+        candidates: Floats,
+        y: Floats | None = None,
+    ) -> list[Floats]:
         size, pieces = max(_CELLS // self.rows.n, 1), []
         with np.errstate(all="ignore"):
             for first in range(0, len(candidates), size):
                 checkpoint()
-                pieces.append(work(candidates[first : first + size].copy()))
+                part = slice(first, first + size)
+                pieces.append(work(candidates[part].copy(), self.rows.y if y is None else y[part]))
         return [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
 
     def _stacked(self, columns: list[Any], count: int) -> Floats:
@@ -84,9 +111,9 @@ class Projection:
     def _inputs(self, values: Floats) -> dict[str, Any]:
         return self._problem.inputs(self.rows, values.T[:, :, None])
 
-    def _project(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _project(self, values: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         offset, *columns = self._basis(self._inputs(values))
-        stack = self._stacked([*columns, self.rows.y - offset], len(values))
+        stack = self._stacked([*columns, y - offset], len(values))
         basis, residuals = stack[:, :-1], stack[:, -1]
         if columns:
             products = basis @ stack.mT
@@ -96,8 +123,8 @@ class Projection:
         rss = np.einsum("ij,ij->i", residuals, residuals)
         return values, np.where(np.isfinite(rss + values.sum(axis=1)), rss, np.inf), basis, residuals
 
-    def _linearize(self, values: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        values, rss, basis, residuals = self._project(values)
+    def _linearize(self, values: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        values, rss, basis, residuals = self._project(values, y)
         mean, *columns = self._slopes(self._inputs(values))
         # The expression as typed can overflow where its parts do not.
         rss[~np.isfinite(np.broadcast_to(mean, residuals.shape)).all(axis=1)] = np.inf

@@ -37,19 +37,27 @@ def strongest_frequencies(x: Floats, y: Floats, most: int = 8) -> Floats:
     return 2 * np.pi * best * n_bins / (length * span) if len(best) else np.array([np.pi / span])
 
 
+def _any_frequencies(x: Floats, half_cycles: float) -> Floats:
+    """Spread evenly up to Nyquist's limit, and in no order, as the first are drawn most often."""
+    return np.random.default_rng(0).uniform(0, np.pi * half_cycles, MOST_BINS) / (np.ptp(x) or 1.0)
+
+
 @dataclass(frozen=True, eq=False)
 class Scales:
     """The data that candidates are drawn from. `y` is what the expression should resemble."""
 
     columns: Mapping[str, Floats]
     y: Floats
+    periodogram: bool = True  # False takes all frequencies as equally likely
     _frequencies: dict[str, tuple[Floats, float]] = field(default_factory=dict)
 
     def frequencies(self, column: str) -> tuple[Floats, float]:
         """The column's strongest angular frequencies, and how many half cycles it can resolve."""
         if column not in self._frequencies:
             x = self.columns[column]
-            self._frequencies[column] = strongest_frequencies(x, self.y), resolvable_half_cycles(x)
+            half_cycles = resolvable_half_cycles(x)
+            peaks = strongest_frequencies(x, self.y) if self.periodogram else _any_frequencies(x, half_cycles)
+            self._frequencies[column] = peaks, half_cycles
         return self._frequencies[column]
 
     @cached_property

@@ -21,6 +21,17 @@ MAX_ESTIMATES = 600  # over all groups
 
 
 @dataclass(frozen=True, eq=False)
+class Origin:
+    """The value of a column from which an equation's exponentials are measured, in place of zero."""
+
+    column: str
+    value: float
+    place: str  # such as "date = 2020-03-01"
+    names: tuple[str, ...]  # the parameters whose values depend on it
+    estimates: Mask  # the same, among the estimates
+
+
+@dataclass(frozen=True, eq=False)
 class ParameterLayout:
     """How one vector of values supplies each group's curve: group g's are `values[slots[g]]`."""
 
@@ -29,6 +40,7 @@ class ParameterLayout:
     levels: tuple[str, ...]  # one empty label if there are no groups
     slots: Integers
     names: tuple[str, ...]
+    origin: Origin | None = None  # where `equation` differs from the one typed
 
     def bound(self, table: Table) -> tuple[CurveFunction, dict[str, Floats]]:
         equation = self.equation

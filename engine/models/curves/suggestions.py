@@ -16,6 +16,7 @@ from engine.models.curves.doses import NEGATIVE_DOSE, look_like_log_doses
 from engine.models.curves.editing import with_curve
 from engine.models.curves.fitting import CurveFit, fit_curve
 from engine.models.curves.library import LIBRARY, LOG_DOSE_CURVE
+from engine.models.curves.no_signal import beats_constant
 from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role
 from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
@@ -29,6 +30,7 @@ from engine.table.table import Column, Table
 MOST_SUGGESTIONS = 12
 SCREENING_ROWS = 1000  # of a long table, on which the whole library is tried
 _FEW_GROUPS = 3  # with more, the largest group picks the finalists
+_CHANCE = 0.01  # stricter than for one curve, as the whole library has a try at the noise
 _UNSOUND = ("not-converged", "not-identifiable", "pole", NEGATIVE_DOSE)
 
 
@@ -43,8 +45,13 @@ class Suggestion:
 def suggest(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
     """The library curves that suit a fit's rows best by AICc, with its response, weights and groups.
 
-    A curve is left out if it is not finite among the rows, does not converge, or is not determined.
+    A curve is left out if it is not finite among the rows, does not converge, or is not determined, or if
+    it fits no better than a constant.
     """
+    return [each for each in _best(table, fit, x) if beats_constant(each.fit, _CHANCE)]
+
+
+def _best(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
     model, rows, curves = fit.model, fit.sample.rows, _familiar_first(fit, x)
     if len(rows) <= 2 * SCREENING_ROWS and len(fit.layout.levels) <= _FEW_GROUPS:
         return _rank(table, model, x, rows, curves, len(rows))[:MOST_SUGGESTIONS]

@@ -9,16 +9,23 @@ from engine.arrays import Floats, Mask
 from engine.formula.operations import special
 from engine.models.curves.candidates import BATCH_SIZE, draw_candidates
 from engine.models.curves.doses import negative_dose_notice, takes_doses
-from engine.models.curves.identifiability import Identifiability
+from engine.models.curves.identifiability import Identifiability, exact_trade_offs, identify
+from engine.models.curves.origin import origin_notice
 from engine.models.curves.poles import find_pole
 from engine.models.curves.problem import CurveData
 from engine.models.curves.recognition import recognise
 from engine.models.curves.scales import Scales
 from engine.models.curves.setup import ParameterLayout, Setup
 from engine.models.curves.spec import CurveModel
-from engine.models.curves.starts import Start
+from engine.models.curves.starts import START_ROWS, Start
 from engine.models.sample import refuse_rows
-from engine.numerics.least_squares import least_squares_step, on_bounds
+from engine.numerics.least_squares import (
+    CLOSE,
+    least_squares_step,
+    levenberg_marquardt,
+    on_bounds,
+    rounding_error,
+)
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
 from engine.problems import Notice, Refusal, Remedy
@@ -36,10 +43,34 @@ def _named(layout: ParameterLayout, marks: Mask) -> str:
     return listing([layout.names[index] for index in np.flatnonzero(marks)])
 
 
-def _fix(model: CurveModel, layout: ParameterLayout, marks: Mask, values: Floats) -> Remedy:
-    index = int(np.flatnonzero(marks)[-1])
-    name, value = _parameter_name(layout, index), rounded(values[index], 6)
-    return Remedy(f"Fix {name} at {number(value)}", model.with_setting(name, start=value, fixed=True))
+@np.errstate(all="ignore")
+def _lossless_fix(
+    model: CurveModel, setup: Setup, solution: OptimizeResult[Linearized], known: Identifiability
+) -> Remedy | None:
+    """Fix a parameter of an exact trade-off, if the fit and all that it determines stay as they are.
+
+    To fix any other at its estimate would make the remaining intervals falsely narrow.
+    """
+    problem, layout = setup.problem, setup.layout
+    exact = exact_trade_offs(problem, solution.values, known.confounded)
+    if layout.origin:  # a setting would be read at zero
+        exact &= ~layout.origin.estimates
+    few = problem.thinned(START_ROWS)
+    best = levenberg_marquardt(few, solution.values, CLOSE, 40)
+    slack = 1e-7 * best.local.rss + (1e3 * rounding_error(best.local)) ** 2
+    for name, slots in [*zip(layout.equation.parameters, layout.slots.T, strict=True)][::-1]:
+        value = rounded(solution.values[slots[0]], 6)
+        if exact[slots].all() and (value == 0 or 1e-15 < abs(value) < 1e15):
+            values, free = best.values.copy(), problem.free.copy()
+            values[slots], free[slots] = value, False
+            held = replace(few, free=free)
+            refit = levenberg_marquardt(held, values, CLOSE, 40)
+            same = refit.deviance <= best.deviance + slack and (refit.values[slots] == value).all()
+            if same and identify(held, refit.local).root.shape[1] == known.root.shape[1]:
+                return Remedy(
+                    f"Fix {name} at {number(value)}", model.with_setting(name, start=value, fixed=True)
+                )
+    return None
 
 
 def verdicts(
@@ -52,8 +83,10 @@ def verdicts(
 ) -> Iterator[Notice]:
     layout, values = setup.layout, solution.values
     yield from _negative_doses(model, setup)
+    if layout.origin:
+        yield origin_notice(model, layout.equation, layout.origin)
     if not solution.converged:
-        yield _unconverged(model, setup, solution)
+        yield _unconverged(setup, solution)
     for index in np.flatnonzero(on_bounds(setup.problem, values)):
         side = "lower" if values[index] <= setup.problem.lower[index] else "upper"
         message = (
@@ -65,16 +98,16 @@ def verdicts(
     if known.confounded.any():
         message = (
             f"{_named(layout, known.confounded)} trade off: other values of them give the same curve, so the "
-            "data cannot determine them one by one. The curve and its bands are still valid."
+            "data cannot determine them one by one."
         )
-        yield Notice("not-identifiable", message, (_fix(model, layout, known.confounded, values),))
+        yield Notice("not-identifiable", message, (_lossless_fix(model, setup, solution, known) or SUGGEST,))
     if known.insensitive.any():
         message = (
             f"The data do not determine {_named(layout, known.insensitive)}: the curve does not respond."
         )
-        yield Notice("not-identifiable", message, (_fix(model, layout, known.insensitive, values), SUGGEST))
+        yield Notice("not-identifiable", message, (SUGGEST,))
     if known.complete and solution.converged:
-        yield from _nearly_confounded(model, layout, values, known.root * np.sqrt(scale))
+        yield from _nearly_confounded(layout, values, known.root * np.sqrt(scale))
     if start.overruled is not None:
         message = "Your start values led to a worse fit than the search found, so the search's fit is shown."
         yield Notice("start-overruled", message, serious=False)
@@ -90,7 +123,7 @@ def _negative_doses(model: CurveModel, setup: Setup) -> Iterator[Notice]:
         yield negative_dose_notice(model, match.x, (*table.names, *setup.unused_columns))
 
 
-def _unconverged(model: CurveModel, setup: Setup, solution: OptimizeResult[Linearized]) -> Notice:
+def _unconverged(setup: Setup, solution: OptimizeResult[Linearized]) -> Notice:
     with np.errstate(all="ignore"):
         change = np.nan_to_num(
             np.abs(least_squares_step(solution.local, setup.problem.free) / solution.values)
@@ -101,12 +134,10 @@ def _unconverged(model: CurveModel, setup: Setup, solution: OptimizeResult[Linea
         f"{count(solution.steps, 'step')}. The best curve may lie where a parameter is infinite, or at the "
         "edge of the equation's domain. Do not rely on the estimates."
     )
-    return Notice("not-converged", message, (_fix(model, setup.layout, moving, solution.values), SUGGEST))
+    return Notice("not-converged", message, (SUGGEST,))
 
 
-def _nearly_confounded(
-    model: CurveModel, layout: ParameterLayout, values: Floats, root: Floats
-) -> Iterator[Notice]:
+def _nearly_confounded(layout: ParameterLayout, values: Floats, root: Floats) -> Iterator[Notice]:
     errors = np.hypot.reduce(root, axis=1, initial=0)
     vague = errors > np.abs(values)
     if np.count_nonzero(vague) < 2:
@@ -118,7 +149,7 @@ def _nearly_confounded(
             f"{_named(layout, vague)} nearly trade off: their correlation is above 0.999, and each standard "
             "error exceeds its estimate. Rows over a wider range, or a simpler curve, would settle them."
         )
-        yield Notice("weakly-determined", message, (_fix(model, layout, vague, values), SUGGEST))
+        yield Notice("weakly-determined", message, (SUGGEST,))
 
 
 def _scatter_against_known(model: CurveModel, chi_squared: float, df: int) -> Iterator[Notice]:

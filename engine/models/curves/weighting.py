@@ -7,8 +7,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.curves.spec import CurveModel
 from engine.models.families import GAUSSIAN, Family
+from engine.models.fitted import Surface
 from engine.models.sample import Sample, refuse_rows
-from engine.problems import Refusal
+from engine.problems import Refusal, Remedy
 from engine.wording import quoted
 
 
@@ -45,6 +46,25 @@ _FOLLOWING_THE_FIT = {
 def variance_family(model: CurveModel) -> Family | None:
     """The family of a model whose weights follow the fitted values; None for any other."""
     return _FOLLOWING_THE_FIT.get(model.weighting)
+
+
+@np.errstate(all="ignore")
+def check_blanks(model: CurveModel, sample: Sample, fitted: Floats, surface: Surface) -> None:
+    """Refuse a response of zero that has drawn the curve to itself, and so has won an infinite weight.
+
+    Zeros in a tail, where the curve is small for other reasons, have no leverage and do no harm.
+    """
+    family, y = variance_family(model), sample.y
+    if family is None:
+        return
+    blanks = np.flatnonzero((y <= 0) & (fitted < 1e-6 * y[y > 0].min(initial=np.inf)))
+    if not len(blanks):
+        return
+    leverage = surface.predictor_variance(sample.table.take(blanks)) / family.variance(fitted[blanks])
+    if not np.sum(leverage if sample.weights is None else leverage * sample.weights[blanks]) < 0.5:
+        reason = f"A response of zero or less draws the curve to zero, where {model.weighting} is infinite"
+        unweighted = Remedy("Do not weight", replace(model, weighting="relative"))
+        raise refuse_rows(reason, sample.rows[blanks], unweighted)
 
 
 def with_known_deviations(sample: Sample, column: str) -> Sample:

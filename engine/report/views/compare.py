@@ -17,6 +17,10 @@ from engine.wording import fixed, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
 CALIBRATED = "From Λ turned into an F statistic. Unlike χ², it holds with few rows too."
+SEARCHED = (
+    "The chance that a search finds as good a curve in pure noise, by a Monte Carlo test. Below 0.001, and "
+    "for long or many series, it is Bonferroni's upper bound."
+)
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
 NOT_ROBUST = Notice(
     "not-robust",
@@ -89,7 +93,7 @@ def comparison_blocks(comparison: Comparison, full_name: str, reduced_name: str)
         Facts("test", "", _test_facts(comparison, test)),
         models,
     ]
-    if not np.isnan(test.statistic):
+    if not np.isnan(test.p):
         blocks.append(_density(test, level, comparison.boundary))
     return blocks
 
@@ -145,6 +149,8 @@ def _conclusion(comparison: Comparison, test: RatioTest, full_name: str, reduced
     by = "likelihood ratio test" if np.isnan(test.f_p) else "exact F test" if comparison.exact_f else "F test"
     if np.isnan(test.f_p) and is_corrected(test):
         by = "likelihood ratio test, calibrated for few rows"
+    if comparison.searched:
+        by = "allowing for the search for the best curve"
     if test.p_calibrated < alpha:
         verdict = f"{full} fits better than {reduced} by more than chance explains"
     else:
@@ -162,6 +168,9 @@ def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
         else "χ²"
     )
     facts = [fact("df", test.df, "How many more parameters the larger model has.")]
+    if comparison.searched:
+        p = Fact("Calibrated p", Cell.of_p(test.p_calibrated), SEARCHED)
+        return Fact("Λ", likelihood_cell(test.statistic), LAMBDA), *facts, p
     if not np.isnan(test.statistic):
         facts = [
             Fact("Λ", likelihood_cell(test.statistic), LAMBDA),

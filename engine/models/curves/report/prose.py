@@ -21,6 +21,8 @@ def equation(fit: CurveFit) -> str:
 
 
 def reading(fit: CurveFit, result: Result, parameters: Parameters) -> list[str]:
+    if withheld := result.uncertainty.calibration.withheld:
+        return [withheld]
     return [*_meanings(fit, parameters), _loose_parameters(parameters)]
 
 
@@ -33,6 +35,8 @@ def _meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
     for name in names:
         slots = [*dict.fromkeys(layout.slots[:, layout.equation.parameters.index(name)].tolist())]
         meaning = match.role(name).meaning.partition(";")[0] if match else ""
+        if layout.origin and name in layout.origin.names:
+            meaning = meaning and f"{meaning.removesuffix(' at x = 0')} at {layout.origin.place}"
         if meaning and len(slots) <= MOST_NAMED_GROUPS and np.isfinite(parameters.se[slots]).all():
             groups = [f" for {level}" for level in layout.levels] if len(slots) > 1 else [""]
             limits = np.array([parameters.estimate, parameters.lower, parameters.upper]).T[slots]
@@ -55,6 +59,8 @@ def _loose_parameters(parameters: Parameters) -> str:
 def methods(fit: CurveFit) -> list[str]:
     model = fit.model
     sentences = [describe_weighting(model)]
+    if origin := fit.layout.origin:
+        sentences.append(f"For {listing(origin.names)}, the origin was moved to {origin.place}.")
     if model.group:
         shared = [setting.name for setting in model.parameters if setting.shared]
         sharing = f", sharing {listing(shared, 50)}" if shared else ""

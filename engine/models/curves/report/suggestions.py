@@ -26,7 +26,11 @@ def suggestion_page(scene: Scene) -> Page:
         )
     ranked = suggest(scene.table, fit, x)
     if not ranked:
-        return Page((heading, Paragraph("problem", "No curve of the library is determined by these rows.")))
+        message = (
+            "No curve of the library is determined by these rows and fits them better than a constant, by "
+            "more than the best of so many would in pure noise."
+        )
+        return Page((heading, Paragraph("problem", message)))
     weights = akaike_weights(np.array([each.aicc for each in ranked]))
     cards = [_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True)]
     advice = Paragraph(
