@@ -183,6 +183,11 @@ class Fit:
     def errors(self) -> ErrorDistribution | None:
         return self.mean.errors if self.mean else None
 
+    @property
+    def model_as_fitted(self) -> Model:
+        """The model, rewritten where the estimates would mean something else in it as typed."""
+        return self.model
+
     @lazy
     def calibration(self) -> Calibration:
         calibrate = self.likelihood.calibration

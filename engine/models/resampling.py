@@ -18,12 +18,12 @@ def simulate(fit: Fit, random: np.random.Generator) -> Floats | None:
 
 def refit_to_rows(fit: Fit, places: Integers) -> Fit:
     """To the rows at these places of the sample, which may repeat."""
-    return fit_model(fit.sample.table.take(places), fit.model)
+    return fit_model(fit.sample.table.take(places), fit.model_as_fitted)
 
 
 def refit_to_responses(fit: Fit, y: Floats) -> Fit:
     """To these values in place of the sample's `y`."""
-    table, response, model = fit.sample.table, fit.sample.response, fit.model
+    table, response, model = fit.sample.table, fit.sample.response, fit.model_as_fitted
     if isinstance(response.node, Name):
         name = response.node.name
     else:

@@ -17,6 +17,7 @@ from engine.models.curves.origin import (
     can_be_held_at_zero,
     far_exponentials,
     from_first_row,
+    with_origin_written,
     with_shifted_column,
 )
 from engine.models.curves.poles import is_other_branch
@@ -84,6 +85,11 @@ class CurveFit(Fit):
     start: Start
     solution: OptimizeResult[Linearized]
     identifiability: Identifiability
+
+    @property
+    def model_as_fitted(self) -> CurveModel:
+        origin = self.layout.origin
+        return with_origin_written(self.model, self.layout.equation, origin) if origin else self.model
 
     def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
         """The curve at these values of all the estimates, and its derivatives in them: rows by estimates."""

@@ -157,15 +157,20 @@ def can_be_held_at_zero(
     return not any((np.abs(rate * origin.value) > _GREATEST_EXPONENT).any() for rate in rates)
 
 
-def origin_notice(model: CurveModel, equation: Equation, origin: Origin) -> Notice:
+def with_origin_written(model: CurveModel, equation: Equation, origin: Origin) -> CurveModel:
     formula = f"{spell(equation.left)} = {spell(equation.right)}"
     kept = tuple(
         replace(each, start=None) if each.name in origin.names else each for each in model.parameters
     )
+    return replace(model, formula=formula, parameters=kept)
+
+
+def origin_notice(model: CurveModel, equation: Equation, origin: Origin) -> Notice:
+    written = with_origin_written(model, equation, origin)
     message = (
         f"{listing(origin.names)} {'is' if len(origin.names) == 1 else 'are'} given at {origin.place}, as in "
-        f"{formula}. At {origin.column} = 0 the value could be too large or too small to compute with. "
-        "The curve is the same."
+        f"{written.formula}. At {origin.column} = 0 the value could be too large or too small to compute "
+        "with. The curve is the same."
     )
-    remedy = Remedy("Write that equation", replace(model, formula=formula, parameters=kept))
+    remedy = Remedy("Write that equation", written)
     return Notice("origin-moved", message, (remedy,), serious=False)

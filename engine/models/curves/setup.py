@@ -18,6 +18,7 @@ from engine.table.table import Column, Table
 from engine.wording import count, did_you_mean, listing, number, quoted
 
 MAX_ESTIMATES = 600  # over all groups
+LARGEST = 1e140  # sums of squares of such values, and of their reciprocals, can still be held
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +119,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
     layout = _lay_out(equation, model.group, levels, settings)
     function, columns = layout.bound(sample.table)
+    _check_sizes({**columns, sample.response.name: sample.y})
     groups = [CurveData(columns, sample.y, sample.weights)]
     if len(levels) > 1:
         codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
@@ -135,6 +137,17 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     return Setup(
         sample, layout, problem, given, tuple(name for name in table.names if name not in sample.table)
     )
+
+
+def _check_sizes(columns: dict[str, Floats]) -> None:
+    for name, values in columns.items():
+        size = max(values.max(), -values.min())
+        if size > LARGEST or 0 < size < 1 / LARGEST:
+            raise Refusal(
+                f"The values of {quoted(name)} reach {number(size)}. For a curve, a column's largest value "
+                f"must lie between {number(1 / LARGEST, 1)} and {number(LARGEST, 1)} in size. "
+                "Use another unit."
+            )
 
 
 def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equation) -> Sample:

@@ -24,6 +24,8 @@ def likelihood_page(scene: Scene) -> Page:
         return Page(
             (Paragraph("problem", "There is no likelihood to profile: no estimate has an uncertainty."),)
         )
+    if withheld := scene.result.uncertainty.calibration.withheld:
+        return Page((Paragraph("problem", withheld),))
     last = list(names)[-1]
     if is_least_squares(fit):
         names[SIGMA] = len(fit.estimates.names)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from engine.document import Document
 from engine.formula.numbers import read_number
@@ -78,4 +78,6 @@ def _fix_at_estimate(model: ParameterModel, name: str, document: Document) -> Do
     if document.analysis.model != model:
         return document
     fit = fit_model(document.table, model, document.kept_rows())
-    return document.with_analysis(model=model.fixed_at_estimate(name, fit.estimates))
+    return document.with_analysis(
+        model=cast(ParameterModel, fit.model_as_fitted).fixed_at_estimate(name, fit.estimates)
+    )

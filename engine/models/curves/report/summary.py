@@ -103,6 +103,8 @@ def _cells(scene: Scene, quantity: DerivedQuantity, profiled: bool) -> list[Cell
         return [Cell.of(value), *[Cell.absent(_why_no_error(quantity))] * 3]
     error = float(np.sqrt(root @ uncertainty.middle @ root))
     limits = value - uncertainty.critical * error, value + uncertainty.critical * error
+    if withheld := uncertainty.calibration.withheld:
+        return [Cell.of(value), Cell.of(error, 3), *[Cell.absent(withheld)] * 2]
     if profiled:
         limits = profile_interval(
             quantity.as_estimate(), len(scene.fit.estimates.names), uncertainty.cutoff()
