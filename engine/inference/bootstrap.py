@@ -77,9 +77,11 @@ def _standardized(fit: Fit) -> Floats:
 def _resampled(fit: Fit, scheme: str, residuals: Floats | None, random: np.random.Generator) -> Fit:
     sample = fit.sample
     if residuals is not None:
-        mean, weights = mean_of(fit), 1.0 if sample.weights is None else sample.weights
+        mean, weights = mean_of(fit).working, 1.0 if sample.weights is None else sample.weights
         sd = np.sqrt(mean.dispersion * mean.variance(mean.predictor, mean.fitted) / weights)
-        return refit_to_responses(fit, mean.fitted + sd * random.choice(residuals, sample.n))
+        return refit_to_responses(
+            fit, fit.units.to_response(mean.fitted + sd * random.choice(residuals, sample.n))
+        )
     if scheme == "model" and (y := simulate(fit, random)) is not None:
         return refit_to_responses(fit, y)
     return refit_to_rows(fit, random.integers(sample.n, size=sample.n))

@@ -127,9 +127,7 @@ def _heavy_tails(fit: Fit, influence: Influence) -> list[Notice]:
 def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:
     estimates, row = fit.estimates, f"Row {fit.sample.rows[place[0]] + 1}"
     changes = influence.changes(place)[0]
-    sizes = np.nan_to_num(
-        np.abs(changes) / (np.linalg.norm(estimates.root, axis=1) * np.sqrt(estimates.scale))
-    )
+    sizes = np.nan_to_num(np.abs(changes) / estimates.errors)
     if not sizes.any():
         return f"{row} has a large influence on the fit"
     index = int(np.argmax(sizes * [0.01 if name == INTERCEPT else 1 for name in estimates.names]))

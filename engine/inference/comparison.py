@@ -13,6 +13,7 @@ from engine.models.fitting import fit_model
 from engine.models.registry import kind_of
 from engine.models.spec import Model
 from engine.numerics.roots import find_root
+from engine.numerics.scaling import scaled
 from engine.table.table import Table
 
 _NO_TEST = {
@@ -97,9 +98,8 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
             full, reduced, False, None, "Both models pass through every point, so there is nothing to test."
         )
     shape = _distribution_name(full) != _distribution_name(reduced)
-    test = ratio_test(
-        full, reduced.likelihood.maximum, reduced.likelihood.deviance, df, how == "boundary", shape
-    )
+    deviance = scaled(reduced.likelihood.deviance, reduced.units.squares - full.units.squares)
+    test = ratio_test(full, reduced.likelihood.maximum, deviance, df, how == "boundary", shape)
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
 
 

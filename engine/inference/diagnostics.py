@@ -10,6 +10,7 @@ from engine.inference.influence import Influence
 from engine.inference.tails import chi_squared_p, f_p
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.numerics.dense import LARGEST_FACTOR, inverse_cholesky, lanczos_condition
+from engine.numerics.scaling import row_norms
 
 FEWEST_FOR_OMNIBUS = 8
 
@@ -99,7 +100,7 @@ def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
 
 def bend_p(fit: Fit, influence: Influence) -> float:
     """Ramsey's test that the square of the fit adds nothing to it. NaN where the model has it already."""
-    mean, weights, df = mean_of(fit), influence.information, fit.df_residual - 1
+    mean, weights, df = mean_of(fit).working, influence.information, fit.df_residual - 1
     if df < 3 or not np.ptp(mean.predictor) > 0:
         return np.nan
     square = ((mean.predictor - mean.predictor.mean()) / np.ptp(mean.predictor)) ** 2
@@ -140,7 +141,7 @@ def inflation_factors(fit: Fit) -> dict[Term, float]:
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
-    factor = root / np.linalg.norm(root, axis=1, keepdims=True)
+    factor = root / row_norms(root)[:, None]
     factor = _triangle(factor).T
     inverse = np.linalg.inv(factor).T
 

@@ -10,6 +10,7 @@ from engine.models.families import GAUSSIAN
 from engine.models.fitted import Fit, Mean, mean_of
 from engine.models.links import IDENTITY
 from engine.numerics.blocks import fill_blocks
+from engine.numerics.scaling import row_norms
 
 # A row this close to leverage 1 is fitted by a parameter of its own.
 CERTAIN = 1 - 1e-10
@@ -35,12 +36,13 @@ class Influence:
 
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
-        self._mean = mean_of(fit)
+        self._mean = mean_of(fit).working
         self._sample = fit.sample
+        self._y = fit.units.of_response(fit.sample.y)
 
     @property
     def fitted(self) -> Floats:
-        return self._mean.fitted
+        return mean_of(self._fit).fitted
 
     @lazy
     def residual(self) -> Floats:
@@ -59,12 +61,12 @@ class Influence:
 
     @lazy
     def pearson(self) -> Floats:
-        """Residuals in units of their own standard deviation, apart from the dispersion."""
+        """Residuals in units of their own standard deviation, apart from the dispersion and its unit."""
 
         def scaled(rows: slice) -> Floats:
             return residual[rows] / np.sqrt(self._mean.variance(self._mean.predictor[rows], fitted[rows]))
 
-        residual, fitted = self.residual, self.fitted
+        residual, fitted = self._fit.units.of_response(self.residual), self._mean.fitted
         return self._weighted(residual if self._mean.family.normal else self._per_row(scaled))
 
     @property
@@ -82,10 +84,10 @@ class Influence:
     @lazy
     def deviance(self) -> Floats:
         def signed_root(rows: slice) -> Floats:
-            deviances = self._mean.family.unit_deviance(self._sample.y[rows], fitted[rows])
+            deviances = self._mean.family.unit_deviance(self._y[rows], fitted[rows])
             return np.copysign(np.sqrt(np.abs(deviances)), residual[rows])
 
-        residual, fitted = self.residual, self.fitted
+        residual, fitted = self.residual, self._mean.fitted
         return self.pearson if self._mean.family.normal else self._weighted(self._per_row(signed_root))
 
     @lazy
@@ -121,13 +123,13 @@ class Influence:
     def changes(self, places: Integers) -> Floats:
         """Each estimate minus what it would be without the row: places by parameters."""
         mean, eta = self._mean, self._mean.predictor[places]
-        direction = np.sign(mean.link.slope(eta, self.fitted[places]))
+        direction = np.sign(mean.link.slope(eta, mean.fitted[places]))
         pull = direction * np.sqrt(self.information[places]) * self._pull[places] / self._rest[places]
         gradient = mean.surface.gradient(self._sample.table.take(places))
         return (gradient * pull[:, None]) @ self._fit.estimates.root.T
 
     def dfbetas(self, places: Integers) -> Floats:
-        errors = self._sigma_without[places, None] * np.linalg.norm(self._fit.estimates.root, axis=1)
+        errors = self._sigma_without[places, None] * row_norms(self._fit.estimates.root)
         with np.errstate(all="ignore"):
             return self.changes(places) / errors
 

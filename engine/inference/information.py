@@ -7,18 +7,17 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.statistics import is_gaussian
 from engine.models.fitted import Fit
+from engine.numerics.scaling import row_units, scaled
 
 
 @dataclass(frozen=True, eq=False)
 class Information:
+    """An entry that no double can hold is NaN."""
+
     names: tuple[str, ...]
     matrix: Floats
     inverse: Floats
-
-    @property
-    def correlations(self) -> Floats:
-        errors = np.sqrt(self.inverse.diagonal())
-        return self.inverse / np.outer(errors, errors)
+    correlations: Floats
 
 
 def fisher_information(fit: Fit) -> Information | None:
@@ -30,6 +29,15 @@ def fisher_information(fit: Fit) -> Information | None:
     names, root = [estimates.names[index] for index in known], estimates.root[known]
     if is_gaussian(fit):  # sigma is independent of the rest, with variance sigma²/2n
         names, root = [*names, "σ"], np.pad(root, (0, 1))
-        root[-1, -1] = 1 / np.sqrt(2 * fit.sample.n)
-    factor = np.linalg.inv(root)
-    return Information(tuple(names), factor.T @ factor / estimates.scale, root @ root.T * estimates.scale)
+        root[-1, -1] = np.ldexp(1 / np.sqrt(2 * fit.sample.n), fit.units.squares // 2)
+    units = row_units(root)
+    root = root / units[:, None]
+    factor, inverse, errors = np.linalg.inv(root), root @ root.T, np.linalg.norm(root, axis=1)
+    exponents = np.frexp(units)[1] - 1
+    pairs = exponents + exponents[:, None]
+    return Information(
+        tuple(names),
+        scaled(factor.T @ factor / estimates.scale, -pairs),
+        scaled(inverse * estimates.scale, pairs),
+        inverse / np.outer(errors, errors),
+    )

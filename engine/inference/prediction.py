@@ -42,10 +42,10 @@ def no_limits_reason(fit: Fit) -> str:
 
 
 def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
-    mean, critical, calibration = mean_of(fit), uncertainty.critical, uncertainty.calibration
+    mean, critical, calibration = mean_of(fit).working, uncertainty.critical, uncertainty.calibration
     weights, sizes = _weights(fit, table)
     with np.errstate(all="ignore"):
-        eta = mean.surface.predictor(table)
+        eta = fit.units.of_predictor(mean.surface.predictor(table))
         spread = np.where(np.isnan(eta), np.nan, np.maximum(mean.surface.predictor_variance(table), 0))
         if fit.model.covariance == "model":
             se_eta = np.sqrt(spread * fit.estimates.scale * calibration.variance)
@@ -66,7 +66,9 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             )
             limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
         leverage = spread * information_weights(mean, eta, weights)
-    return Predictions(mu, se, np.minimum(*ends), np.maximum(*ends), limits[0], limits[1], leverage)
+        found = (mu, se, np.minimum(*ends), np.maximum(*ends), *limits)
+        mu, se, lower, upper, *limits = map(fit.units.to_response, found)
+    return Predictions(mu, se, lower, upper, limits[0], limits[1], leverage)
 
 
 def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
@@ -78,6 +80,7 @@ def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
     for name in fit.model.weight_columns:
         weights = weights * fit.model.precision(positive_numbers(table, name))
     trials = fit.sample.response.trials(table)
+    weights = np.ldexp(weights, -fit.units.weight)
     return weights, weights if trials is None else trials
 
 

@@ -34,7 +34,7 @@ class ProfilePath:
         self._fit, self._held, self._direction = fit, held, direction
         self.origin = _ProfilePoint(0.0, 0.0, fit.estimates.values)
         self._positive = [*{*fit.likelihood.positive, *(held if by_ratios else ())}]
-        self._errors = np.hypot.reduce(fit.estimates.root, axis=1) * np.sqrt(fit.estimates.scale)
+        self._errors = fit.estimates.errors
         ends = []
         for index in held:
             lower, upper = fit.likelihood.limits.get(index, (-np.inf, np.inf))

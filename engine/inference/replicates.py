@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.arrays import Floats, Integers
+from engine.numerics.scaling import row_units
 from engine.progress import checkpoint
 
 
@@ -34,6 +35,7 @@ def replicate_groups(columns: Sequence[NDArray[Any]], n_rows: int) -> Integers:
 def summarize(x: Floats, y: Floats) -> Replicates:
     distinct, groups, sizes = np.unique(x, return_inverse=True, return_counts=True)
     means = np.bincount(groups, y, len(distinct)) / sizes
-    squares = np.bincount(groups, (y - means[groups]) ** 2, len(distinct))
-    sd = np.sqrt(squares / np.where(sizes > 1, sizes - 1, np.nan))
+    unit = row_units(y)
+    squares = np.bincount(groups, ((y - means[groups]) / unit) ** 2, len(distinct))
+    sd = unit * np.sqrt(squares / np.where(sizes > 1, sizes - 1, np.nan))
     return Replicates(distinct, means, sd, sd / np.sqrt(sizes))

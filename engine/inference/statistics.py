@@ -8,6 +8,7 @@ from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Estimates, Fit, design_of
 from engine.models.registry import kind_of
+from engine.numerics.scaling import row_units, scaled
 
 # Residuals this small beside the responses are rounding errors.
 ROUNDING = 1e-14
@@ -54,7 +55,10 @@ def sigmas(fit: Fit) -> tuple[float, float]:
         return np.nan, np.nan
     df = fit.df_residual
     squares = fit.mean.dispersion * df if fit.mean.dispersion_estimated and df else fit.likelihood.deviance
-    return float(np.sqrt(squares / df)) if df else np.nan, float(np.sqrt(squares / fit.sample.n))
+    unbiased, likeliest = scaled(
+        np.sqrt(squares / np.array([df or np.nan, fit.sample.n])), fit.units.squares // 2
+    )
+    return float(unbiased), float(likeliest)
 
 
 def explained(fit: Fit, uncertainty: Uncertainty) -> Explained:
@@ -89,8 +93,9 @@ def correlation(fit: Fit, uncertainty: Uncertainty) -> Correlation | None:
 
 def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> tuple[float, float]:
     """The F statistic and p-value of Wald's test that all of a contrast's values are zero."""
-    axes, triangle = np.linalg.qr(contrast.root.T)
-    effects, n_tested = np.linalg.solve(triangle.T, contrast.values), len(contrast.values)
+    units = row_units(contrast.root)
+    axes, triangle = np.linalg.qr(contrast.root.T / units)
+    effects, n_tested = np.linalg.solve(triangle.T, contrast.values / units), len(contrast.values)
     middle = axes.T @ uncertainty.middle @ axes
     if np.linalg.matrix_rank(middle) < n_tested:
         return np.nan, np.nan

@@ -18,7 +18,7 @@ from engine.progress import checkpoint
 
 @dataclass(frozen=True)
 class FTest:
-    sum_of_squares: float
+    sum_of_squares: float  # in the working units
     df: int
     f: float
     p: float
@@ -53,9 +53,8 @@ def _without(fit: Fit, dropped: list[Term]) -> _Reduction | None:
         columns = layout.columns_of(*dropped)
         point = constrain(fit.estimates, dict.fromkeys(columns, 0.0))[0]
         rise = float(point @ point)
-        return _Reduction(
-            rise, len(columns), normal_log_likelihood(likelihood.deviance + rise, sample.n, sample.weights)
-        )
+        maximum = normal_log_likelihood(likelihood.deviance + rise, sample.n, sample.weights)
+        return _Reduction(rise, len(columns), maximum + fit.units.log_density(sample.n))
     remaining = layout.terms.without(*dropped)
     if not remaining.terms and not remaining.intercept:
         return None
@@ -109,14 +108,14 @@ def lack_of_fit(fit: Fit) -> tuple[FTest, int] | None:
     """
     if not is_gaussian(fit):
         return None
-    mean, sample = mean_of(fit), fit.sample
+    mean, sample = mean_of(fit).working, fit.sample
     groups = replicate_groups([sample.table[name].values for name in mean.surface.columns], sample.n)
     n_groups = int(groups.max()) + 1
     pure_df, df = sample.n - n_groups, n_groups - fit.estimates.rank
     if pure_df < 2 or df < 1:
         return None
     weights = (1.0 if sample.weights is None else sample.weights) / mean.variance(mean.predictor, mean.fitted)
-    residuals = sample.y - mean.fitted
+    residuals = fit.units.of_response(sample.y) - mean.fitted
     gaps = (np.bincount(groups, weights * residuals) / np.bincount(groups, weights))[groups]
     pure = float(weights @ (residuals - gaps) ** 2)
     return _f_test(float(weights @ gaps**2), df, pure / pure_df, pure_df), pure_df

@@ -12,6 +12,7 @@ from engine.models.calibration import Calibration
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
 from engine.numerics.dense import product
+from engine.numerics.scaling import row_units
 from engine.problems import Refusal
 from engine.wording import row_listing
 
@@ -62,7 +63,9 @@ class Uncertainty:
     def se(self) -> Floats:
         if not self.root.shape[1]:  # nothing was determined
             return np.full(len(self.root), np.nan)
-        return np.sqrt(np.abs(np.einsum("ij,ij->i", product(self.root, self.middle), self.root)))
+        units = row_units(self.root)
+        root = self.root / units[:, None]
+        return units * np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root)))
 
     @property
     def covariance(self) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -17,7 +17,9 @@ from engine.models.families import TINY, Family
 from engine.models.links import Link
 from engine.models.sample import Sample
 from engine.models.spec import Model
+from engine.models.units import Units
 from engine.numerics.blocks import fill_blocks, sum_blocks
+from engine.numerics.scaling import row_norms, scaled
 from engine.problems import Notice, Refusal
 from engine.table.table import Table
 
@@ -53,6 +55,11 @@ class Estimates:
     @property
     def rank(self) -> int:
         return self.root.shape[1]
+
+    @property
+    def errors(self) -> Floats:
+        """The model's own standard errors, before any calibration."""
+        return row_norms(self.root) * np.sqrt(self.scale)
 
     def contrast(self, weights: Floats, names: tuple[str, ...] = ()) -> Estimates:
         """Linear combinations of the parameters, one for each row of `weights`, with their own df."""
@@ -104,6 +111,7 @@ class Surface:
         """The predictor's derivatives in the parameters, times the estimates' root: rows by rank.
 
         In these coordinates the information matrix is the identity, however ill-conditioned the model.
+        The predictor is in the mean's working units.
         """
         raise NotImplementedError
 
@@ -154,6 +162,14 @@ class Mean:
     dispersion: float  # Pearson's estimate, or 1 where it is fixed
     dispersion_estimated: bool
     errors: ErrorDistribution | None = None
+    units: Units = field(default_factory=Units)
+
+    @cached_property
+    def working(self) -> Mean:
+        """The same in the working units, which `variance`, the link's slope and the family need."""
+        if not self.units.response:
+            return self
+        return replace(self, predictor=self.units.of_predictor(self.predictor), units=Units())
 
     @cached_property
     def fitted(self) -> Floats:
@@ -188,6 +204,14 @@ class Fit:
         """The model, rewritten where the estimates would mean something else in it as typed."""
         return self.model
 
+    @property
+    def units(self) -> Units:
+        return self.mean.units if self.mean else Units()
+
+    def in_user_units(self, squares: float) -> float:
+        """A deviance, dispersion or sum of squares; NaN if no double can hold it."""
+        return float(scaled(squares, self.units.squares))
+
     @lazy
     def calibration(self) -> Calibration:
         calibrate = self.likelihood.calibration
@@ -206,7 +230,7 @@ class Fit:
 def constrain(estimates: Estimates, held: Mapping[int, float]) -> tuple[Floats, Floats]:
     """In the root's coordinates: the nearest point with the held values, and the directions left free."""
     indexes = list(held)
-    lengths = np.linalg.norm(estimates.root[indexes], axis=1)
+    lengths = row_norms(estimates.root[indexes])
     gaps = (np.array(list(held.values())) - estimates.values[indexes]) / lengths
     rotation, triangle = np.linalg.qr(estimates.root[indexes].T / lengths, mode="complete")
     k = len(indexes)

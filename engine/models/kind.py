@@ -62,7 +62,8 @@ def draw_about_mean(fit: Fit, random: np.random.Generator) -> Floats | None:
         return None
     weights = np.ones(sample.n) if sample.weights is None else sample.weights
     trials = sample.response.trials(sample.table)
-    return mean.family.draw(random, mean.fitted, weights / mean.dispersion if trials is None else trials)
+    precision = weights / mean.dispersion if trials is None else trials
+    return mean.units.to_response(mean.family.draw(random, mean.working.fitted, precision))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """A maximized likelihood in plain terms, and its translation to a fit's capabilities."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,6 +24,23 @@ class Maximum:
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)
     remarks: Mapping[int, Remark] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
+
+    def rescaled(self, units: Floats, gain: float) -> "Maximum":
+        """With each value times its unit; the log-likelihood changes by `gain`."""
+
+        def hold(held: Held, near: Floats) -> tuple[float, Floats]:
+            own = {index: value / units[index] for index, value in held.items()}
+            log_likelihood, values = self.hold(own, near / units)
+            return log_likelihood + gain, values * units
+
+        return replace(
+            self,
+            values=self.values * units,
+            root=self.root * units[:, None],
+            log_likelihood=self.log_likelihood + gain,
+            hold=hold,
+            limits={i: (low * units[i], high * units[i]) for i, (low, high) in self.limits.items()},
+        )
 
     def estimates(self, names: tuple[str, ...]) -> Estimates:
         root = self.root.copy()

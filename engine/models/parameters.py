@@ -87,7 +87,7 @@ class ParameterModel(Model):
         """
         own = [index for index, each in enumerate(estimates.names) if name in (each, each.partition("[")[0])]
         value = float(np.median(estimates.values[own]))
-        error = np.sqrt(estimates.scale) * np.fmin.reduce(np.linalg.norm(estimates.root[own], axis=1))
+        error = np.fmin.reduce(estimates.errors[own])
         tolerance = max(0.01 * error, 1e-13 * abs(value)) if np.isfinite(error) else 1e-6 * abs(value)
         setting = self.setting_of(name)
         lower = -np.inf if setting.lower is None else setting.lower

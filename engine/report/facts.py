@@ -68,12 +68,16 @@ def scatter_facts(scene: Scene) -> list[Fact]:
     facts = [
         fact(
             "Pearson χ² / df",
-            scene.result.influence.pearson_ratio,
+            fit.in_user_units(scene.result.influence.pearson_ratio),
             "An estimate of the dispersion. Where the family fixes that, well above 1 is overdispersion.",
         )
     ]
     facts.append(
-        fact("Dispersion", fit.mean.dispersion, "Pearson's estimate, or 1 where the family fixes it.")
+        fact(
+            "Dispersion",
+            fit.in_user_units(fit.mean.dispersion),
+            "Pearson's estimate, or 1 where the family fixes it.",
+        )
     )
     return facts
 
@@ -84,13 +88,20 @@ def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
     facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
     facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
     if is_gaussian(fit) and fit.likelihood.maximum is not None:
-        facts.append(fact("RSS", fit.likelihood.deviance, "The (weighted) residual sum of squares.", 5))
+        facts.append(
+            fact(
+                "RSS",
+                fit.in_user_units(fit.likelihood.deviance),
+                "The (weighted) residual sum of squares.",
+                5,
+            )
+        )
     elif fit.mean and not fit.errors:
-        facts.append(fact("Deviance", fit.likelihood.deviance, DEVIANCE, 5))
+        facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE, 5))
         facts.append(
             fact(
                 "Null deviance",
-                fit.likelihood.null_deviance(),
+                fit.in_user_units(fit.likelihood.null_deviance()),
                 "The deviance of the intercept and offset alone.",
                 5,
             )

@@ -70,7 +70,7 @@ def partial_responses(fit: Fit, sweep: Sweep, rows: PlottedRows) -> Floats:
         there = link.mean(held)
         if mean.family.normal or link.name == "identity":
             return there + residual
-        return there + residual * there / own
+        return there + residual * (there / own)
 
 
 def dodge(sweep: Sweep, group: int | Integers) -> float | Floats:

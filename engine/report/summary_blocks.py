@@ -67,7 +67,7 @@ def _anova(scene: Scene) -> list[Block]:
     rows = [
         [
             Cell(term_name(term)),
-            Cell.of(test.sum_of_squares),
+            Cell.of(fit.in_user_units(test.sum_of_squares)),
             Cell.of(test.df),
             Cell.of(test.f),
             Cell.of_p(test.p),
@@ -75,7 +75,13 @@ def _anova(scene: Scene) -> list[Block]:
         for term, test in anova(fit).items()
     ]
     rows.append(
-        [Cell("Residuals"), Cell.of(fit.likelihood.deviance), Cell.of(fit.df_residual), Cell(""), Cell("")]
+        [
+            Cell("Residuals"),
+            Cell.of(fit.in_user_units(fit.likelihood.deviance)),
+            Cell.of(fit.df_residual),
+            Cell(""),
+            Cell(""),
+        ]
     )
     headings = [
         "Term",

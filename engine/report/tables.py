@@ -212,7 +212,7 @@ def key_facts(scene: Scene) -> list[Fact]:
             shown = np.inf if errors.remarks.get(index) == Remark.INFINITE else value
             facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
     elif fit.mean:
-        facts.append(fact("Deviance", fit.likelihood.deviance, DEVIANCE))
+        facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE))
     return facts
 
 

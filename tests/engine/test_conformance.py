@@ -27,6 +27,7 @@ from engine.models.kind import ModelKind
 from engine.models.linear.kind import KIND as LINEAR
 from engine.models.linear.spec import LinearModel
 from engine.models.resampling import refit_to_responses, refit_to_rows, simulate
+from engine.problems import Refusal
 from engine.report.content import Facts, Figure, Grid
 from engine.report.export import tables
 from engine.report.export.data import write_data
@@ -153,6 +154,41 @@ def test_the_units_of_a_column_change_only_the_units_of_the_results(model):
     if free_scale and name in FRAME and fit.likelihood.maximum is not None:
         shifted = fitted(model, FRAME.assign(**{name: FRAME[name] * 1e3})).likelihood.maximum
         assert shifted == pytest.approx(fit.likelihood.maximum - fit.sample.n * np.log(1e3), rel=1e-6)
+
+
+SOLVED_HERE = {name: model for name, model in CASES.items() if not name.startswith("curve")}
+
+
+def unit_free(result, rows):
+    """What the units of the columns must not change."""
+    fit, estimates, diagnostics = result.fit, result.estimates, astuple(result.diagnostics)[:-1]
+    widths = (estimates.upper - estimates.lower) / estimates.se
+    if fit.mean is None:
+        return [*widths]
+    found, influence = result.predictions(table(rows)), result.influence
+    limits = [found.se, found.lower, found.upper, found.predict_lower, found.predict_upper]
+    by_row = [influence.standardized, influence.cooks, influence.leverage, *(limits / found.fit)]
+    return [*widths, *estimates.statistic[1:], *diagnostics, *np.ravel(by_row)]
+
+
+@pytest.mark.parametrize("factor", [1e-290, 1e160])
+@pytest.mark.parametrize("model", SOLVED_HERE.values(), ids=SOLVED_HERE)
+def test_values_whose_squares_no_double_holds_give_the_same_results(model, factor):
+    ordinary = engine.fit(table(FRAME), model)
+    fit = ordinary.fit
+    free_scale = fit.mean.dispersion_estimated if fit.mean else fit.discrete is False
+    measured = {fit.sample.response.name, "w"} - {"hits"} if free_scale else set()
+    for name in sorted(({"x"} | measured).intersection(fit.sample.table.names)):
+        rows = FRAME.assign(**{name: FRAME[name] * factor})
+        if fit.mean and fit.mean.link.name == "inverse-squared" and name != "x":
+            with pytest.raises(Refusal, match="beyond the range of numbers"):
+                engine.fit(table(rows), model)
+            continue
+        result = engine.fit(table(rows), model)
+        assert_allclose(unit_free(result, rows), unit_free(ordinary, FRAME), rtol=2e-3, atol=1e-6)
+        if fit.likelihood.maximum is not None:
+            change = -fit.sample.n * np.log(factor) * (name == fit.sample.response.name)
+            assert result.fit.likelihood.maximum - change == pytest.approx(fit.likelihood.maximum, abs=1e-5)
 
 
 @every_case

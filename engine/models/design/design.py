@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats, Integers, Mask
 from engine.formula.parser import parse_expression, parse_formula
 from engine.formula.terms import Terms, expand_terms, write_formula
 from engine.formula.tree import Name, Node, names_in
@@ -18,7 +18,9 @@ from engine.models.design.variables import source_of
 from engine.models.fitted import Estimates, Fit, Mean, Remark
 from engine.models.sample import Sample, draw_sample
 from engine.models.spec import TermModel
+from engine.models.units import Units, range_notice
 from engine.numerics.dense import product
+from engine.numerics.scaling import row_norms, scaled
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.expressions import columns_in, evaluate
 from engine.table.table import Table
@@ -42,30 +44,55 @@ class Design:
     centring: Centring
     conditioned: Conditioned
     aliased: Mapping[int, Floats]  # by column, the combination of centred columns that is zero
-    offset: Floats | None
+    offset: Floats | None  # in the working units, with their shift
+    units: Units
 
     @property
     def to_raw(self) -> Floats:
-        """Maps working coefficients to the parameters as the user wrote them."""
+        """Maps working coefficients to the parameters as the user wrote them, but for their units."""
         return product(self.centring.to_raw, self.conditioned.basis.to_matrix)
 
     def estimates(self, values: Floats, root: Floats, scale: float, df: float) -> Estimates:
         """From the raw values, and a root in the working basis."""
         values, root = values.copy(), product(self.to_raw, root)
         values[list(self.aliased)] = root[list(self.aliased)] = np.nan
+        exponents = self.units.predictor - self.conditioned.basis.matrix.column_exponents
+        if exponents.any():
+            self._check_range(np.fmax(np.abs(values), row_norms(root) * np.sqrt(scale)), exponents)
+            values, root = np.ldexp(values, exponents), np.ldexp(root, exponents[:, None])
         return Estimates(
             self.layout.names, values, root, scale, df, dict.fromkeys(self.aliased, Remark.ALIASED)
         )
+
+    def _check_range(self, sizes: Floats, exponents: Integers) -> None:
+        if len(lost := np.flatnonzero(np.isnan(scaled(sizes, exponents)) & ~np.isnan(sizes))):
+            power = np.log10(sizes[lost[0]]) + exponents[lost[0]] * np.log10(2)
+            raise Refusal(
+                f"The estimate of {quoted(self.layout.names[lost[0]])} would be about 1e{round(power)}, "
+                "beyond the range of numbers, 1e-308 to 1e308. Rescale the columns."
+            )
 
     def surface(self, centred: Floats, root: Floats) -> TermSurface:
         basis, table = self.conditioned.basis, self.sample.table
         columns = predictor_columns(self.model, table)
         aliases = np.array(list(self.aliased.values()))
-        return TermSurface(columns, basis.rank, table, basis, centred, root, offset_of(self.model), aliases)
+        return TermSurface(
+            columns,
+            basis.rank,
+            table,
+            basis,
+            centred,
+            root,
+            offset_of(self.model),
+            aliases,
+            self.units.predictor,
+        )
 
-    def notices(self) -> tuple[Notice, ...]:
+    def notices(self, deviance: float) -> tuple[Notice, ...]:
+        squares = np.array([deviance, deviance / self.sample.n])
         return (
             *self.sample.notices,
+            *[range_notice(self.sample)] * bool(np.isnan(scaled(squares, self.units.squares)).any()),
             *self._alias_notices(),
             *_id_notices(self.model, self.layout, self.sample),
         )
@@ -114,17 +141,19 @@ def term_sample(
     )
 
 
-def offset_values(model: TermModel, sample: Sample) -> Floats | None:
+def offset_values(model: TermModel, sample: Sample, units: Units) -> Floats | None:
+    """In the working units."""
     offset = offset_of(model)
-    values = None if offset is None else evaluate(offset, sample.table)
-    if values is not None and np.abs(values).max() > LARGEST_OFFSET:
+    if offset is None and not units.shift:
+        return None
+    with np.errstate(over="ignore"):
+        values = units.of_predictor(np.zeros(sample.n) if offset is None else evaluate(offset, sample.table))
+    if np.abs(values).max() > LARGEST_OFFSET:
         raise Refusal("The offset is too large to compute with.")
     return values
 
 
-def pose(
-    model: TermModel, sample: Sample, offset: Floats | None, weights: Floats | None, target: Floats
-) -> Design:
+def pose(model: TermModel, sample: Sample, offset: Floats | None, units: Units, target: Floats) -> Design:
     """Lay out and condition the design, solving least squares for `target` in the same pass."""
     layout = lay_out(expand_terms(parse_formula(model.formula)[1]), sample.table, dict(model.references))
     _check_factors(model, layout, sample)
@@ -133,7 +162,7 @@ def pose(
     while True:
         centring = centre(layout, matrix.bases, aliased)
         centred = replace(matrix, shifts=centring.shifts)
-        conditioned = condition(centred, centring.coarseness, weights, target, aliased)
+        conditioned = condition(centred, centring.coarseness, sample.weights, target, aliased)
         aliased |= conditioned.aliased
         # Centring must not lean on a column that turned out to be aliased.
         if not np.delete(centring.to_raw[list(aliased)], list(aliased), axis=1).any():
@@ -145,7 +174,7 @@ def pose(
             f"The model has {count(matrix.width, 'parameter')} but only {count(sample.n, 'row')} to fit. "
             "Remove terms, or add rows."
         )
-    return Design(model, sample, layout, centring, conditioned, aliased, offset)
+    return Design(model, sample, layout, centring, conditioned, aliased, offset, units)
 
 
 def _removal(model: TermModel, layout: ColumnLayout, source: Node) -> Remedy:

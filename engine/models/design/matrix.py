@@ -11,6 +11,7 @@ from engine.models.design.block import Block, Coded
 from engine.models.design.layout import ColumnGroup, ColumnLayout
 from engine.models.design.variables import Factor, Monomial, column_of
 from engine.numerics.blocks import fill_blocks
+from engine.numerics.scaling import ordinary_exponent
 from engine.table.categories import codes_among
 from engine.table.expressions import evaluate
 from engine.table.table import Table
@@ -22,21 +23,36 @@ SMALL_CELLS = 30_000
 KEPT_CELLS = 2_000_000
 
 
+def _exponent(values: Floats) -> int:
+    """A few rows are enough to show that a column is ordinary."""
+    few = values[:: len(values) // 1024 | 1]
+    return 0 if few.any() and not ordinary_exponent(few) else ordinary_exponent(values)
+
+
 @dataclass(frozen=True, eq=False)
 class Matrix:
     layout: ColumnLayout
     n_rows: int
     bases: Mapping[Node, Floats]
     codes: Mapping[Factor, Integers]
+    exponents: Mapping[Node, int]  # of the powers of two that the bases have been divided by
     shifts: Mapping[Node, float] = field(default_factory=dict)
     _kept: dict[tuple[int, int], Block] = field(default_factory=dict, init=False)
 
     @staticmethod
-    def of(layout: ColumnLayout, table: Table) -> "Matrix":
+    def of(layout: ColumnLayout, table: Table, exponents: Mapping[Node, int] | None = None) -> "Matrix":
         nodes = dict.fromkeys(base for group in layout.groups for base, _ in group.monomial)
         bases = {node: evaluate(node, table) for node in nodes}
+        if exponents is None:
+            exponents = {node: power for node, values in bases.items() if (power := _exponent(values))}
+        bases |= {node: np.ldexp(bases[node], -power) for node, power in exponents.items()}
         codes = {f: codes_among(column_of(f.source, table), f.levels) for f in layout.factors}
-        return Matrix(layout, table.n_rows, bases, codes)
+        return Matrix(layout, table.n_rows, bases, codes, exponents)
+
+    @property
+    def column_exponents(self) -> Integers:
+        monomials = (column.monomial for column in self.layout.regressors)
+        return np.array([sum(self.exponents.get(base, 0) * power for base, power in m) for m in monomials])
 
     @property
     def width(self) -> int:

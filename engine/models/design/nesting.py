@@ -21,7 +21,7 @@ def term_nesting(full: TermFit, reduced: Fit) -> Nesting:
 
     A random combination of those directions lies in the span only if they all do (Freivalds' check).
     """
-    link, smaller = full.mean.link, mean_of(reduced)
+    link, smaller = full.mean.link, mean_of(reduced).working
     predictor, move = smaller.predictor, _random_move(reduced)
     if link is not smaller.link:
         predictor = link.predictor(smaller.fitted)

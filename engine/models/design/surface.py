@@ -25,11 +25,12 @@ class TermSurface(Surface):
     root: Floats  # in the working basis
     offset: Node | None
     aliases: Floats  # by row, combinations of the centred columns that are zero in the sample
+    exponent: int  # of the power of two that is the unit of the coefficients
 
     def predictor(self, table: Table) -> Floats:
         matrix = self._basis_for(table).matrix
         with np.errstate(all="ignore"):
-            values = matrix.times(self.coefficients)
+            values = np.ldexp(matrix.times(self.coefficients), self.exponent)
         if self.offset is not None:
             values += evaluate(self.offset, table)
         for codes in matrix.codes.values():
@@ -75,4 +76,6 @@ class TermSurface(Surface):
         if table is self.sample_table:
             return self.basis
         own = self.basis.matrix
-        return replace(self.basis, matrix=replace(Matrix.of(own.layout, table), shifts=own.shifts))
+        with np.errstate(over="ignore"):
+            matrix = Matrix.of(own.layout, table, own.exponents)
+        return replace(self.basis, matrix=replace(matrix, shifts=own.shifts))

@@ -20,16 +20,18 @@ from engine.models.distributions.library import (
 from engine.models.distributions.spec import DistributionModel
 from engine.models.errors.calibration import calibrate
 from engine.models.errors.estimation import OBSERVED_SHAPE
+from engine.models.families import POSITIVE
 from engine.models.fitted import Fit
 from engine.models.maximum import Maximum
 from engine.models.sample import Sample, draw_sample, refuse_rows
+from engine.numerics.scaling import ordinary_exponent
 from engine.problems import Refusal, Remedy
 from engine.progress import checkpoint
 from engine.table.expressions import columns_in
 from engine.table.table import Table
 from engine.wording import count, number, quoted
 
-LARGEST, SMALLEST = 1e140, 1e-140  # their squares must exist
+LARGEST_COUNT = 2.0**53  # beyond it every double is a whole number
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -57,11 +59,7 @@ def column_sample(table: Table, model: DistributionModel, keep: Mask | None) -> 
     node = parse_expression(model.formula)
     if not columns_in(node, table):
         raise Refusal("Name the column whose distribution is to be fitted.")
-    sample = draw_sample(table, model, keep, node, ())
-    low, high, name = sample.y.min(), sample.y.max(), quoted(sample.response.name)
-    if max(-low, high) > LARGEST or 0 < high - low < SMALLEST:
-        raise Refusal(f"The values of {name} are too large or too small to compute with. Rescale them.")
-    return sample
+    return draw_sample(table, model, keep, node, ())
 
 
 def fit_distribution(table: Table, model: DistributionModel, keep: Mask | None = None) -> DistributionFit:
@@ -99,9 +97,13 @@ def rank_distributions(
 def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribution) -> DistributionFit:
     _check_values(sample, model, distribution)
     assert distribution.estimate is not None
+    has_unit = np.array([parameter.has_unit for parameter in distribution.parameters])
+    unit = 2.0 ** (ordinary_exponent(sample.y, distribution.domain is POSITIVE) * bool(has_unit.any()))
+    x = sample.y if unit == 1 else sample.y / unit
     with np.errstate(all="ignore"):
-        maximum = distribution.estimate(sample.y)
-    if not np.isfinite(maximum.log_likelihood):
+        working = distribution.estimate(x)
+        maximum = working.rescaled(np.where(has_unit, unit, 1.0), -sample.n * np.log(unit))
+    if not np.isfinite([maximum.log_likelihood, *maximum.values]).all():
         raise Refusal(f"The {distribution.words} likelihood cannot be computed for these values.")
     return DistributionFit(
         model=model,
@@ -109,7 +111,7 @@ def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribut
         estimates=maximum.estimates(distribution.names),
         likelihood=replace(
             maximum.likelihood(len(distribution.parameters)),
-            calibration=partial(_calibration, distribution, sample.y, maximum),
+            calibration=partial(_calibration, distribution, x, working),
         ),
         mean=None,
         notices=(*sample.notices, *maximum.notices),
@@ -145,6 +147,10 @@ def _check_values(sample: Sample, model: DistributionModel, distribution: Distri
         raise refuse_rows(f"{needs} {distribution.domain.words}", faulty, best, excludable=False)
     if distribution.discrete and (broken := x != np.floor(x)).any():
         raise refuse_rows(f"{needs} be whole numbers", sample.rows[broken], best, excludable=False)
+    if distribution.discrete and x.max() > LARGEST_COUNT:
+        raise refuse_rows(
+            f"{needs} be at most 2^53, as a count", sample.rows[x > LARGEST_COUNT], best, excludable=False
+        )
     if sample.n < k + (k > 2):
         raise Refusal(f"{count(sample.n, 'row')} cannot determine the {distribution.words} distribution.")
     if _constant(x) and (k > 1 or x[0] == 0):

@@ -36,6 +36,7 @@ class Parameter:
     positive: bool = True
     whole: bool = False
     upper: float = np.inf
+    has_unit: bool = False  # that of the values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,12 +135,13 @@ def _poisson_cdf(x: Any, mean: float) -> Any:
     return _gammaincc(x + 1, mean)
 
 
-_LOCATION, _SCALE = Parameter("location", 0, positive=False), Parameter("scale", 1)
+_LOCATION = Parameter("location", 0, positive=False, has_unit=True)
+_SCALE = Parameter("scale", 1, has_unit=True)
 
 NORMAL = Distribution(
     name="normal",
     words="normal",
-    parameters=(Parameter("mean", 0, positive=False), Parameter("sd", 1)),
+    parameters=(Parameter("mean", 0, positive=False, has_unit=True), Parameter("sd", 1, has_unit=True)),
     domain=REAL,
     log_density=lambda x, m, s: -0.5 * ((x - m) / s) ** 2 - np.log(s) - HALF_LOG_TWO_PI,
     cdf=lambda x, m, s: _ndtr((x - m) / s),

@@ -12,6 +12,7 @@ from engine.models.errors.likelihood import ErrorLikelihood, Iterate, Location
 from engine.models.fitted import Estimates, Remark, constrain
 from engine.models.maximum import Held, Maximum, covariance_root
 from engine.numerics.maximize import ROUGH
+from engine.numerics.scaling import row_norms
 from engine.numerics.selection import median
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Notice
@@ -42,7 +43,7 @@ class Coordinates:
         return self.origin + self.root @ point
 
     def point_near(self, values: Floats) -> Floats:
-        sizes = np.linalg.norm(self.root, axis=1)
+        sizes = row_norms(self.root)
         rows = sizes > 0
         gaps = (values - self.origin)[rows] / sizes[rows]
         return np.linalg.lstsq(self.root[rows] / sizes[rows, None], gaps)[0]
@@ -55,7 +56,7 @@ class Coordinates:
             values = self.values(iterate.point)
             allowed = np.clip(values, self.lower, self.upper)
             with np.errstate(all="ignore"):
-                excess = np.nan_to_num(np.abs(values - allowed) / np.linalg.norm(self.root, axis=1))
+                excess = np.nan_to_num(np.abs(values - allowed) / row_norms(self.root))
             excess[list(held)] = 0
             if not excess.any() or len(held) >= self.root.shape[1]:
                 return iterate

@@ -63,7 +63,7 @@ def fit_errors(fit: Fit, coordinates: Coordinates) -> ErrorFit:
 def linear_with_errors(fit: TermFit) -> TermFit:
     check_residuals(fit)
     assert fit.mean is not None and isinstance(fit.mean.surface, TermSurface)
-    surface = fit.mean.surface
+    surface, units = fit.mean.surface, fit.units
     sample, estimates, weights = fit.sample, fit.estimates, root_weights(fit)
     gradient, padded = np.empty((estimates.rank, sample.n)), surface.basis.padded(surface.root.T)
 
@@ -72,7 +72,7 @@ def linear_with_errors(fit: TermFit) -> TermFit:
 
     map_blocks(fill, sample.n, surface.basis.row_size + estimates.rank)
     gradient *= weights
-    location = Location.of_linear_model((sample.y - fit.mean.fitted) * weights, gradient)
+    location = Location.of_linear_model(units.of_response(sample.y - fit.mean.fitted) * weights, gradient)
     error_fit = fit_errors(fit, Coordinates(location, estimates.values, estimates.root))
     point = error_fit.iterate.point
     moved = replace(
@@ -84,13 +84,17 @@ def linear_with_errors(fit: TermFit) -> TermFit:
             estimates, values=error_fit.coordinates.values(point), scale=error_fit.variance, df=np.inf
         ),
         likelihood=likelihood_of(fit, error_fit, estimates.rank),
-        mean=mean_with_errors(fit, error_fit, moved, sample.y - location.at(point)[0] / weights),
+        mean=mean_with_errors(
+            fit, error_fit, moved, sample.y - units.to_response(location.at(point)[0] / weights)
+        ),
         notices=(*fit.notices, *error_notices(fit, error_fit)),
     )
 
 
 def _weight_term(fit: Fit) -> float:
-    return 0.0 if fit.sample.weights is None else 0.5 * float(np.log(fit.sample.weights).sum())
+    """What the log-likelihood of the responses has beyond that of the weighted residuals."""
+    weights, rescaling = fit.sample.weights, fit.units.log_density(fit.sample.n)
+    return rescaling if weights is None else rescaling + 0.5 * float(np.log(weights).sum())
 
 
 def likelihood_of(fit: Fit, error_fit: ErrorFit, rank: int) -> Likelihood:
@@ -136,6 +140,8 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
     )
     maximum = error_fit.maximum(with_location=False)
     names = tuple(name for name in distribution.names if name != "location")
+    unit = np.ldexp(1.0, fit.units.squares // 2)
+    maximum = maximum.rescaled(np.where(np.array(names) == "scale", unit, 1.0), 0.0)
     estimates, likelihood = maximum.estimates(names), maximum.likelihood(len(names))
     likelihood = replace(
         likelihood, calibration=lambda: replace(_calibration(_name(fit), error_fit), variance=1.0)
@@ -149,6 +155,7 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
         spread**2,
         True,
         ErrorDistribution(own, values, error_fit.influence_function),
+        fit.units,
     )
 
 

@@ -22,6 +22,7 @@ from engine.models.glm.solution import GlmSolution, solve_glm
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.glm.starts import starting_points
 from engine.models.linear.fitting import fit_linear
+from engine.models.units import in_working_units
 from engine.numerics.blocks import sum_blocks
 from engine.numerics.cholesky import floored_root
 from engine.problems import Notice, Refusal, Remedy
@@ -39,9 +40,9 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     family, link = family_and_link(model)
     if family.normal and link.name == "identity":
         return GeneralizedFit(**vars(fit_linear(table, model, keep)), theta=None)
-    sample = response_sample(table, model, keep, family)
-    y, weights = sample.y, sample.weights
-    design = pose(model, sample, offset_values(model, sample), weights, y)
+    sample, units = in_working_units(response_sample(table, model, keep, family), family, link)
+    y, weights = units.of_response(sample.y), sample.weights
+    design = pose(model, sample, offset_values(model, sample, units), units, y)
     basis = design.conditioned.basis
     solution = solve_glm(design, Deviance(basis, family, link, y, weights, design.offset))
     objective, point = solution.objective, _last_point(solution)
@@ -66,8 +67,16 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         sample=sample,
         estimates=_without_divergent(estimates, solution),
         likelihood=likelihood,
-        mean=Mean(surface, link, objective.family, point.predictor, dispersion, estimated),
-        notices=(*design.notices(), *fractions, *_verdicts(model, design, solution)),
+        mean=Mean(
+            surface,
+            link,
+            objective.family,
+            units.to_predictor(point.predictor),
+            dispersion,
+            estimated,
+            units=units,
+        ),
+        notices=(*design.notices(point.deviance), *fractions, *_verdicts(model, design, solution)),
         design=design,
         theta=solution.theta,
     )
@@ -137,14 +146,15 @@ def _log_likelihood(
         precision = (1.0 if weights is None else weights[rows]) / dispersion
         return np.sum(np.broadcast_to(saturated(y[rows], precision), y[rows].shape), keepdims=True)
 
-    return float(sum_blocks(total, len(y), 8)[0]) - deviance / (2 * dispersion)
+    highest = float(sum_blocks(total, len(y), 8)[0]) + design.units.log_density(len(y))
+    return highest - deviance / (2 * dispersion)
 
 
 def _null_deviance(design: Design, objective: Deviance) -> float:
     y, weights, offset, link = objective.response, objective.weights, objective.offset, objective.link
     intercept = design.layout.terms.intercept
     if intercept and offset is not None:
-        null = pose(with_terms(design.model, Terms(True, ())), design.sample, offset, weights, y)
+        null = pose(with_terms(design.model, Terms(True, ())), design.sample, offset, design.units, y)
         objective = replace(objective, basis=null.conditioned.basis)
         try:
             return irls(objective, starting_points(objective)[0]).deviance

@@ -17,6 +17,7 @@ from engine.models.glm.boundary import (
 )
 from engine.models.glm.deviance import Deviance, Evaluation
 from engine.models.glm.irls import irls
+from engine.numerics.scaling import row_norms
 
 # Of the deviance. The next step's gain is known without taking it, so the result is far closer.
 TOLERANCE = 1e-5
@@ -55,7 +56,7 @@ class ConstrainedRefit:
     def _to_coordinates(self) -> Floats:
         """Maps a change of the parameters to the root's coordinates."""
         root = np.nan_to_num(self.estimates.root)
-        lengths = np.linalg.norm(root, axis=1)
+        lengths = row_norms(root)
         lengths[lengths == 0] = np.inf
         return np.linalg.pinv(root / lengths[:, None]) / lengths
 

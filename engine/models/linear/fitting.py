@@ -18,6 +18,7 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.links import IDENTITY
 from engine.models.spec import TermModel
+from engine.models.units import in_working_units
 from engine.numerics.blocks import fill_blocks
 from engine.numerics.extra_precision import exact_times, two_product, two_sum
 from engine.problems import Refusal, Remedy
@@ -37,12 +38,13 @@ def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> Term
     ):
         raise _text_response(model, response.name, len(table[response.name].levels))
     sample = term_sample(table, model, keep, response, [model.weights])
-    offset, weights = offset_values(model, sample), sample.weights
-    target = sample.y if offset is None else sample.y - offset
+    sample, units = in_working_units(sample, GAUSSIAN, IDENTITY)
+    y, offset, weights = units.of_response(sample.y), offset_values(model, sample, units), sample.weights
+    target = y if offset is None else y - offset
     intercept = expand_terms(right_side).intercept
     level = float(round_centres(systematic_sample(target))[0]) if intercept else 0.0
     centred_target = target - level
-    design = pose(model, sample, offset, weights, centred_target)
+    design = pose(model, sample, offset, units, centred_target)
 
     solve = _solve_exactly if design.conditioned.basis.matrix.small else _solve_in_blocks
     values, centred, residuals = solve(design, target, level)
@@ -61,14 +63,16 @@ def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> Term
         sample=sample,
         estimates=estimates,
         likelihood=Likelihood(
-            normal_log_likelihood(rss, sample.n, weights),
+            normal_log_likelihood(rss, sample.n, weights) + units.log_density(sample.n),
             estimates.rank + 1,
             rss,
             partial(_hold, estimates, rss, by_likelihood),
             null_deviance=lambda: total,
         ),
-        mean=Mean(surface, IDENTITY, GAUSSIAN, sample.y - residuals, dispersion, True),
-        notices=design.notices(),
+        mean=Mean(
+            surface, IDENTITY, GAUSSIAN, units.to_response(y - residuals), dispersion, True, units=units
+        ),
+        notices=design.notices(rss),
         design=design,
     )
 

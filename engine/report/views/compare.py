@@ -120,7 +120,10 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
     def row(name: str, fit: Fit) -> list[Cell]:
         cells = [
             likelihood_cell(fit.likelihood.maximum),
-            *map(Cell.of, sigmas(fit) if gaussian else [fit.likelihood.deviance] * with_deviance),
+            *map(
+                Cell.of,
+                sigmas(fit) if gaussian else [fit.in_user_units(fit.likelihood.deviance)] * with_deviance,
+            ),
             criterion_fact(fit, "AICc").cell,
         ]
         if not comparison.comparable:

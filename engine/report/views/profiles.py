@@ -57,7 +57,7 @@ def _profile(scene: Scene, index: int) -> Figure:
     cutoff = result.uncertainty.cutoff(shape=index in fit.shape_parameters)
     layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(scene.model.level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
-    se = np.linalg.norm(estimates.root[index]) * np.sqrt(estimates.scale)
+    se = estimates.errors[index]
     if scene.thorough:
         curve = profile_curve(fit, index, cutoff, 20 if fit.sample.n < MANY_ROWS else 8)
         layers.append(Line("profile", *curve, "Profile"))

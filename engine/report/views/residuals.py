@@ -8,6 +8,7 @@ from engine.inference.statistics import is_gaussian
 from engine.models.families import REAL
 from engine.models.fitted import mean_of
 from engine.models.links import IDENTITY
+from engine.numerics.scaling import standard_deviation
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import excluded_rows, row_places, used_rows
 from engine.report.scale import modelled_scale
@@ -103,7 +104,7 @@ def histogram_bars(values: Floats) -> Bars:
 
 def _histogram(values: Floats, title: str) -> Figure:
     layers: list[Layer] = [histogram_bars(values)]
-    if (sd := values.std()) > 0:
+    if (sd := standard_deviation(values)) > 0:
         scores = np.linspace(-3.5, 3.5, 141)
         layers.append(
             Line(

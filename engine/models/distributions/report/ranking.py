@@ -25,7 +25,7 @@ from engine.wording import fixed, listing, number, p_phrase, percent
 
 def estimates_text(fit: Fit, digits: int = 4) -> str:
     estimates, parts = fit.estimates, []
-    for index, error in enumerate(np.linalg.norm(estimates.root, axis=1)):
+    for index, error in enumerate(estimates.errors):
         value = np.inf if estimates.remarks.get(index) == Remark.INFINITE else estimates.values[index]
         value = 0.0 if abs(value) < 1e-6 * error else value  # as is the location of residuals
         parts.append(f"{estimates.names[index]} {number(value, digits_for(value, error, digits))}")

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from engine.inference.result import Result
 from engine.models.distributions.fitting import DistributionFit, best_of, rank_distributions
 from engine.models.distributions.library import DISTRIBUTION_BY_NAME, FITTED, NORMAL
@@ -31,7 +33,8 @@ def residual_page(scene: Scene) -> Page:
         )
     if not scene.thorough and fit.sample.n > QUICK_ROWS:
         return Page((), pending=FITTING_ALL)
-    sample = replace(fit.sample, y=scene.result.influence.pearson, weights=None, notices=())
+    residuals = np.ldexp(scene.result.influence.pearson, fit.units.squares // 2)
+    sample = replace(fit.sample, y=residuals, weights=None, notices=())
     model = DistributionModel(formula=title, level=fit.model.level, intervals=fit.model.intervals)
     try:
         field = rank_distributions(sample, model, [each for each in FITTED if each.domain is REAL])
