@@ -141,7 +141,7 @@ def inflation_factors(fit: Fit) -> dict[Term, float]:
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
-    factor = root / row_norms(root)[:, None]
+    factor: Floats = root / row_norms(root)[:, None]
     factor = _triangle(factor).T
     inverse = np.linalg.inv(factor).T
 

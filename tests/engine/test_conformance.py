@@ -68,6 +68,7 @@ CASES = {
     "custom, counts": engine.parse_model(
         "count*(a + b*x) - exp(a + b*x) - lgamma(count + 1)", log_density=True, start="a=1"
     ),
+    "custom, normal": engine.parse_model("-log(2*pi*s^2)/2 - (y - a - b*x)^2/(2*s^2)", log_density=True),
     "custom, unnormalized": engine.parse_model("-(y - a - b*x)^2/2", log_density=True),
 }
 every_case = pytest.mark.parametrize("model", CASES.values(), ids=CASES)

@@ -12,6 +12,7 @@ from engine.models.curves.equation import Equation, compiled
 from engine.models.curves.setup import checked_settings, setting_numbers
 from engine.models.custom.calibration import calibrate
 from engine.models.custom.density import Density, read_density, within_domain
+from engine.models.custom.dimensions import rescale
 from engine.models.custom.normalization import find_response
 from engine.models.custom.spec import CustomModel
 from engine.models.custom.starts import find_start
@@ -46,15 +47,23 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
         raise Refusal(f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')}.")
     node, columns = bind(equation.right, sample.table, equation.parameters)
     lower[free == 0] = upper[free == 0] = given[free == 0]
-    bounds = Bounds(lower, upper)
-    density = Density(compiled(within_domain(node), equation.parameters), columns, bounds)
+    rescaled = rescale(node, columns, equation.parameters)
+    units = np.array([rescaled.units.get(name, 1.0) for name in equation.parameters])
+    density = Density(
+        compiled(within_domain(rescaled.node), equation.parameters),
+        {name: x / rescaled.units[name] if name in rescaled.units else x for name, x in columns.items()},
+        Bounds(lower / units, upper / units),
+    )
+    shown = Density(
+        compiled(within_domain(rescaled.in_user_units), equation.parameters), columns, Bounds(lower, upper)
+    )
     with np.errstate(all="ignore"):
-        start = find_start(density, given)
+        start = find_start(density, given / units)
         result = density.maximize(start)
         if not np.isfinite(result.log_likelihood):
             raise _undefined(density, start, sample)
-        maximum = _maximum(density, result)
-        response, discrete = find_response(density, result.values, sample.table)
+        maximum = _maximum(density, result).rescaled(units, 0.0)
+        response, discrete = find_response(shown, maximum.values, sample.table)
     if response is not None:
         sample = replace(sample, y=columns[response], response=Response(Name(response)))
     n_parameters = maximum.root.shape[1] + list(maximum.remarks.values()).count(Remark.AT_BOUND)
@@ -70,7 +79,7 @@ def fit_custom(table: Table, model: CustomModel, keep: Mask | None = None) -> Cu
         mean=None,
         notices=(*sample.notices, *_notices(density, result, maximum, response is not None)),
         discrete=discrete,
-        density=density,
+        density=shown,
     )
 
 
@@ -168,7 +177,7 @@ def _notices(
         message += " Is a term left out, such as -log(sigma)?" * (not normalized)
         yield Notice("not-identifiable", message)
     for index in (index for index, remark in maximum.remarks.items() if remark == Remark.AT_BOUND):
-        message = f"{names[index]} stopped at its bound, {number(result.values[index])}, and has no SE."
+        message = f"{names[index]} stopped at its bound, {number(maximum.values[index])}, and has no SE."
         yield Notice("at-bound", message)
     if density.function.nonsmooth:
         message = (

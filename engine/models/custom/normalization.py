@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.formula.tree import Apply, names_in, walk
 from engine.models.custom.density import Density
+from engine.numerics.scaling import standard_deviation
 from engine.numerics.subsample import stratified_rows
 from engine.table.table import Table
 
@@ -39,7 +40,7 @@ def _has_factorial(density: Density, name: str) -> bool:
 
 def _integrates(few: Density, values: Floats, name: str, x: Floats) -> bool:
     """Over all numbers or the positive ones, on a grid that is finest at each row's own value and at zero."""
-    reach = _DISTANCES * (float(x.std()) or 1.0)
+    reach = _DISTANCES * (standard_deviation(x) or 1.0)
     around = few.columns[name][:, None] + np.concatenate([-reach, reach])
     grid = np.sort(np.hstack([around, np.tile(reach, (few.n, 1))]), axis=1)
     grids = [grid, np.maximum(grid, reach[0])] if x.min() >= 0 else [grid]
