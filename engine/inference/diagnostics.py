@@ -10,7 +10,7 @@ from engine.inference.influence import Influence
 from engine.inference.tails import chi_squared_p, f_p
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.numerics.dense import LARGEST_FACTOR, inverse_cholesky, lanczos_condition
-from engine.numerics.scaling import row_norms
+from engine.numerics.scaling import row_norms, row_units
 
 FEWEST_FOR_OMNIBUS = 8
 
@@ -120,7 +120,9 @@ def condition_number(fit: Fit) -> float:
         return np.inf
     if len(root) > LARGEST_FACTOR:
         return lanczos_condition(root)
-    return _largest_stretch(root) * _largest_stretch(np.linalg.inv(root))
+    units = row_units(root)
+    inverse = np.linalg.inv(root / units[:, None]) * (units.min() / units)
+    return _largest_stretch(root) / float(units.min()) * _largest_stretch(inverse)
 
 
 def _largest_stretch(matrix: Floats) -> float:

@@ -48,7 +48,7 @@ def digits_for(value: float, error: float, least: int = 4) -> int:
 
 def with_interval(limits: Floats, level: float, remark: str = "") -> str:
     """An estimate and its two limits, for a sentence."""
-    digits = digits_for(limits[0], (limits[2] - limits[1]) / 2, least=3)
+    digits = digits_for(limits[0], (float(limits[2]) - float(limits[1])) / 2, least=3)
     estimate, lower, upper = (number(value, digits) for value in limits)
     return f"{estimate} ({percent(level)} interval {lower} to {upper}{remark})"
 

@@ -31,6 +31,14 @@ def expected(frame, name, text, **options):
     return pytest.approx([row.estimate, row.se], rel=1e-3)
 
 
+def test_frequencies_are_chosen_by_mouse_and_follow_a_change_of_kind(user, frame):
+    user.press("More options")
+    user.choose(user.named("Frequencies"), "m")
+    assert shown(user, "x") == expected(frame.loc[frame.index.repeat(frame.m)], "x", "y ~ x")
+    user.press("Distribution")
+    assert (user.model.kind, user.model.frequencies) == ("distribution", "m")
+
+
 def test_terms_and_options_by_mouse(user, frame):
     user.choose(user.form.response, "size")
     user.choose(user.form.response_shape, "log")

@@ -8,8 +8,10 @@ from itertools import permutations
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
+from engine.formula.tree import Number, walk
 from engine.models.custom.density import Density
 from engine.numerics.result import OptimizeResult
+from engine.numerics.scaling import ORDINARY
 from engine.numerics.subsample import rows_with_extremes
 from engine.progress import checkpoint
 
@@ -36,7 +38,9 @@ def _typical_values(density: Density) -> Floats:
         marks += [*places[1:-1], low - 0.1 * spread, high + 0.1 * spread, spread / 3, spread**2]
         marks += [*sizes, *(1 / sizes), *np.log(sizes)]
     marks += [top / bottom for top, bottom in permutations(spreads, 2)]
-    return np.array(marks)
+    # A parameter inside an exponential must make up for the logarithm of its unit (see dimensions.py).
+    constants = (abs(part.value) for part in walk(density.function.node) if isinstance(part, Number))
+    return np.array([*marks, *(value for value in constants if value > ORDINARY * np.log(2))])
 
 
 def _log_likelihoods(density: Density, candidates: Floats) -> Floats:

@@ -16,7 +16,13 @@ from engine.models.glm.deviance import Deviance, Evaluation
 from engine.models.glm.events import few_events_notices
 from engine.models.glm.irls import irls
 from engine.models.glm.refit import ConstrainedRefit
-from engine.models.glm.response import family_and_link, fraction_notices, response_sample, trials_of
+from engine.models.glm.response import (
+    check_counts,
+    family_and_link,
+    fraction_notices,
+    response_sample,
+    trials_of,
+)
 from engine.models.glm.separation import separation_notice
 from engine.models.glm.solution import GlmSolution, solve_glm
 from engine.models.glm.spec import GeneralizedModel
@@ -41,6 +47,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     if family.normal and link.name == "identity":
         return GeneralizedFit(**vars(fit_linear(table, model, keep)), theta=None)
     sample, units = in_working_units(response_sample(table, model, keep, family), family, link)
+    check_counts(model, sample, family)
     y, weights = units.of_response(sample.y), sample.weights
     design = pose(model, sample, offset_values(model, sample, units), units, y)
     basis = design.conditioned.basis

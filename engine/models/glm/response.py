@@ -14,6 +14,7 @@ from engine.models.links import LINK_BY_NAME, Link
 from engine.models.response import Proportion, Response
 from engine.models.sample import Sample, refuse_rows
 from engine.numerics.blocks import map_blocks
+from engine.numerics.scaling import ordinary_exponent
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.categories import as_category
 from engine.table.roles import is_two_valued
@@ -54,6 +55,23 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
     return sample
 
 
+def check_counts(model: GeneralizedModel, sample: Sample, family: Family) -> None:
+    """A fixed dispersion makes counts of responses and weights, and doubles cannot count that far."""
+    named = {sample.response.name: sample.y, " × ".join(model.weight_columns): sample.weights}
+    for name, values in named.items():
+        if family.fixed_dispersion and values is not None and ordinary_exponent(values):
+            quasi = _quasi(model, family)
+            raise Refusal(
+                f"The {family.name} family takes {quoted(name)} for counts, which values such as "
+                f"{trimmed(values.max(), 3)} cannot be. The {quasi.family} family takes any units.",
+                Remedy(f"Use {quasi.family}", quasi),
+            )
+
+
+def _quasi(model: GeneralizedModel, family: Family) -> GeneralizedModel:
+    return replace(model, family="quasibinomial" if family.proportions else "quasipoisson")
+
+
 def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, response: Name) -> Sample:
     # Any label will do to find the rows; the event is one of the labels left in them.
     sample = term_sample(table, model, keep, apply("==", response, StringLiteral("")), [model.weights])
@@ -86,7 +104,7 @@ def fraction_notices(model: GeneralizedModel, sample: Sample, family: Family) ->
     )
     if not fractional.any():
         return []
-    quasi = replace(model, family="quasibinomial" if family.proportions else "quasipoisson")
+    quasi = _quasi(model, family)
     message = (
         f"{quoted(sample.response.name)} is not a whole count in {row_listing(sample.rows[fractional])}, so "
         f"the {family.name} likelihood does not exist and its standard errors may be far off."

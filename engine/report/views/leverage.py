@@ -71,7 +71,7 @@ def _components(scene: Scene, sweep: Sweep, curve: Predictions) -> Figure:
     total = (curve.predict_upper - curve.fit) / scene.result.uncertainty.critical
     parts: list[tuple[str, str, Floats, Colour]] = [
         ("observation", "New observation, σ√(1+h)", total, 1),
-        ("scatter", "Scatter, σ", np.sqrt(np.maximum(total**2 - curve.se**2, 0)), 2),
+        ("scatter", "Scatter, σ", np.sqrt(np.maximum(total - curve.se, 0)) * np.sqrt(total + curve.se), 2),
         ("mean", "Mean, σ√h", curve.se, 0),
     ]
     layers: list[Layer] = [
