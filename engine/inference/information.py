@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.statistics import is_gaussian
 from engine.models.fitted import Fit
-from engine.numerics.scaling import row_units, scaled
+from engine.numerics.scaling import scaled, unit_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +30,8 @@ def fisher_information(fit: Fit) -> Information | None:
     if is_gaussian(fit):  # sigma is independent of the rest, with variance sigma²/2n
         names, root = [*names, "σ"], np.pad(root, (0, 1))
         root[-1, -1] = np.ldexp(1 / np.sqrt(2 * fit.sample.n), fit.units.squares // 2)
-    units = row_units(root)
-    root = root / units[:, None]
+    root, exponents = unit_rows(root)
     factor, inverse, errors = np.linalg.inv(root), root @ root.T, np.linalg.norm(root, axis=1)
-    exponents = np.frexp(units)[1] - 1
     pairs = exponents + exponents[:, None]
     return Information(
         tuple(names),

@@ -12,7 +12,7 @@ from engine.models.calibration import Calibration
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
 from engine.numerics.dense import product
-from engine.numerics.scaling import row_units
+from engine.numerics.scaling import scaled, unit_rows
 from engine.problems import Refusal
 from engine.wording import row_listing
 
@@ -63,13 +63,20 @@ class Uncertainty:
     def se(self) -> Floats:
         if not self.root.shape[1]:  # nothing was determined
             return np.full(len(self.root), np.nan)
-        units = row_units(self.root)
-        root = self.root / units[:, None]
-        return units * np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root)))
+        root, exponents = unit_rows(self.root)
+        return np.ldexp(np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root))), exponents)
 
     @property
     def covariance(self) -> Floats:
-        return self.root @ self.middle @ self.root.T
+        """NaN where no double can hold it."""
+        root, exponents = unit_rows(self.root)
+        return np.asarray(scaled(root @ self.middle @ root.T, exponents + exponents[:, None]))
+
+    @property
+    def correlations(self) -> Floats:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            root = self.root / self.se[:, None]
+            return root @ self.middle @ root.T
 
 
 def uncertainty_of(fit: Fit, influence: Callable[[], Influence]) -> Uncertainty:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 
 ORDINARY = 64  # values within this many powers of two of 1 are left as they are
 SMALLEST = np.finfo(float).tiny  # below it a double loses digits
@@ -35,6 +35,12 @@ def scaled(values: Any, exponent: Any) -> Any:
 def row_units(matrix: Floats) -> Floats:
     """For each row, a power of two near its largest entry."""
     return np.ldexp(0.5, np.frexp(np.abs(matrix).max(axis=-1, initial=0))[1])
+
+
+def unit_rows(matrix: Floats) -> tuple[Floats, Integers]:
+    """The rows divided by their units, and the exponents of those."""
+    units = row_units(matrix)
+    return matrix / units[:, None], np.frexp(units)[1].astype(np.intp) - 1
 
 
 def row_norms(matrix: Floats) -> Floats:

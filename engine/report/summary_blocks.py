@@ -158,7 +158,8 @@ def covariance_blocks(scene: Scene) -> list[Block]:
         return []
     shown, covariance = [names[index] for index in known], uncertainty.covariance[np.ix_(known, known)]
     caption = f"The diagonal holds the squares of the standard errors, {covariance_source(scene.result)}."
-    correlations = covariance / errors[known] / errors[known, None]
+    caption += " Entries beyond the range of numbers are left out." * bool(np.isnan(covariance).any())
+    correlations = uncertainty.correlations[np.ix_(known, known)]
     return [
         matrix_grid("covariance", "Covariance of the estimates", shown, covariance, caption),
         matrix_grid("correlations", "Correlations of the estimates", shown, correlations),

@@ -19,7 +19,7 @@ from engine.problems import Notice, Refusal, Remedy
 from engine.table.categories import as_category
 from engine.table.roles import is_two_valued
 from engine.table.table import Column, Table
-from engine.wording import count, listing, quoted, row_listing
+from engine.wording import count, listing, quoted, row_listing, trimmed
 
 
 def family_and_link(model: GeneralizedModel) -> tuple[Family, Link]:

@@ -38,7 +38,7 @@ class GeneralizedModel(TermModel):
 
     @property
     def weights_count_rows(self) -> bool:
-        return FAMILY_BY_NAME[self.family].fixed_dispersion
+        return self.family in ("binomial", "poisson")  # the others estimate their scatter from the rows
 
     @property
     def weight_columns(self) -> tuple[str, ...]:

@@ -1,10 +1,14 @@
 """Values whose squares no double holds. test_conformance.py compares every kind with ordinary units."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 import engine
+from engine import requests
+from engine.document.store import FitStore
 from engine.problems import Refusal
 from engine.report.data import fit_data
 from engine.report.scene import Scene
@@ -33,6 +37,19 @@ def test_a_linear_model_is_rescaled_exactly(power):
     lost = "out-of-range" in [warning["code"] for warning in found["warnings"]]
     assert lost == (power != 100)
     assert found["deviance"] == (None if lost else pytest.approx(plain["deviance"] * unit**2))
+
+
+@pytest.mark.parametrize("unit", [1e-300, 1e300])
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [("size ~ x", {"weights": "w"}), ("size ~ x", {"family": "gamma"}), ("size", {"distribution": "normal"})],
+)
+def test_every_view_is_built_with_no_overflow(formula, options, unit):
+    rows = FRAME.assign(size=FRAME["size"] * unit, x=FRAME.x * unit)
+    work, store = document(rows, engine.parse_model(formula, **options)), FitStore()
+    work = work.with_analysis(new_rows=table(rows[:2]), unknowns=table(rows[:1].drop(columns="x")))
+    for view in requests.show(work, store=store).views:
+        assert requests.show(replace(work, view=view), True, store).page.blocks
 
 
 def test_huge_weights_change_only_sigma_and_the_sums_of_squares():
