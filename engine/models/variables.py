@@ -143,7 +143,8 @@ def _merit_as_response(column: Column) -> int:
     named = is_named(column, RESPONSE_WORDS)
     setting = is_named(column, DESIGN_WORDS | GROUP_WORDS)
     chosen = is_code(column) or _counts_rows(column) or (not named and _is_balanced(column))
-    return 3 * named - setting - 2 * chosen - 3 * _is_auxiliary(column) - 4 * sparse
+    declared = name_words(column.name) in (["y"], ["response"], ["outcome"])
+    return 3 * named + declared - setting - 2 * chosen - 3 * _is_auxiliary(column) - 4 * sparse
 
 
 def _is_balanced(column: Column) -> bool:

@@ -100,6 +100,7 @@ def test_overdispersed_counts_become_predictions_in_a_workbook(user, tmp_path):
 
     user.open(path)
     user.press("GLM")
+    user.tick("age")
     user.choose(user.form.exposure, "years")
     assert "overdispersion" in user.text(user.workspace.warnings)
     user.press("Use negative binomial")
