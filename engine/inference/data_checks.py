@@ -74,5 +74,4 @@ def _inflated_terms(fit: Fit) -> dict[Term, float]:
 
 def _largest_z(fit: Fit, term: Term) -> float:
     estimates = fit.estimates.select(design_of(fit).layout.columns_of(term))
-    errors = np.hypot.reduce(estimates.root, axis=1) * np.sqrt(estimates.scale)
-    return float(np.abs(estimates.values / errors).max())
+    return float(np.abs(estimates.values / estimates.errors).max())

@@ -19,8 +19,9 @@ def with_sigma(fit: Fit) -> Fit:
     """
     estimates, index = fit.estimates, len(fit.estimates.names)
     restricted = bool(np.isfinite(estimates.df))
-    sigma, size = float(np.sqrt(estimates.scale)), fit.likelihood.deviance / estimates.scale  # df, or n
-    root = np.pad(estimates.root * sigma, (0, 1))
+    sigma = float(np.ldexp(np.sqrt(estimates.scale), fit.units.squares // 2))
+    size = fit.likelihood.deviance / estimates.scale  # df, or n
+    root = np.pad(estimates.root * np.sqrt(estimates.scale), (0, 1))
     root[-1, -1] = sigma / np.sqrt(2 * size)
 
     def hold(held: Mapping[int, float], _: Floats) -> Refit:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose
 import engine
 from engine import requests
 from engine.document.store import FitStore
+from engine.inference.sigma import with_sigma
 from engine.problems import Refusal
 from engine.report.data import fit_data
 from engine.report.scene import Scene
@@ -56,6 +57,12 @@ def test_huge_weights_change_only_sigma_and_the_sums_of_squares():
     plain, found = (data(FRAME.assign(w=FRAME.w * each), "y ~ x", weights="w") for each in (1, 1e300))
     assert_allclose(column(found, "se"), column(plain, "se"))
     assert_allclose([found["sigma"] / 1e150, found["deviance"] / 1e300], [plain["sigma"], plain["deviance"]])
+
+
+def test_sigma_is_profiled_in_the_units_of_the_response():
+    fits = (engine.fit(table(FRAME.assign(y=FRAME.y * k)), engine.parse_model("y ~ x")) for k in (1, 1e200))
+    plain, found = (with_sigma(result.fit).estimates for result in fits)
+    assert_allclose([found.values / 1e200, found.errors / 1e200], [plain.values, plain.errors])
 
 
 @pytest.mark.parametrize("unit", [1e-300, 1e300])
