@@ -59,11 +59,13 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         elif mean.family.normal:
             margin = critical * np.sqrt(se**2 + fit.estimates.scale * mean.family.variance(mu) / weights)
             limits = [mu - margin, mu + margin]
+        elif calibration.error_margin:
+            error = calibration.error_margin(uncertainty.level, uncertainty.quantile)
+            margin = np.hypot(critical * se, error / np.sqrt(weights))
+            limits = [mu - margin, mu + margin]
         else:
             # Going out to t rather than z allows for the dispersion being an estimate.
-            precision = (sizes if mean.family.proportions else weights) / (
-                mean.dispersion * calibration.scatter
-            )
+            precision = (sizes if mean.family.proportions else weights) / mean.dispersion
             limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
         leverage = spread * information_weights(mean, eta, weights)
         found = (mu, se, np.minimum(*ends), np.maximum(*ends), *limits)

@@ -5,6 +5,7 @@ it is close for other smooth likelihoods with an estimated scale. All default in
 through one such map, so they agree with each other.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,9 @@ class Calibration:
     comparison: Correction = Correction()  # of the test against a smaller model
     shape: Correction = Correction()  # of both, for a scale or shape of the response's distribution
     shape_parameters: tuple[int, ...] = ()  # besides those that the likelihood keeps positive
-    scatter: float = 1.0  # multiplies the dispersion in the limits of a new observation
+    # Of a level and its t quantile: the size within which a new error of weight 1 falls. None leaves that
+    # to the fitted distribution.
+    error_margin: Callable[[float, float], float] | None = None
     constant_p: float = np.nan  # of the test against a constant, where that needs more than F
     withheld: str = ""  # why no interval or test of a parameter holds, if none does
 

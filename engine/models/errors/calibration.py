@@ -6,6 +6,7 @@ tests/benchmarks/coverage.py measures them on others.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -31,17 +32,31 @@ class _Excess:
 
 
 _EXCESS = {
-    "student-t": _Excess((3, 1), 0.3, 0.15, (0.2, 0.0), 30),
+    "student-t": _Excess((3, 1), 0.38, 0.15, (0.2, 0.0), 30),
     "generalized-normal": _Excess((20, 4), 0.6, 0.25, (0.9, 0.22), 60),
 }
 
 
 def calibrate(name: str, residuals: Floats, rank: int, variance: float) -> Calibration:
     """From the weighted residuals, the location's rank, and its variance by the information matrix."""
+    if name in _EXCESS:
+        calibration = _estimated_shape(_EXCESS[name], residuals, rank, variance)
+    else:
+        calibration = _median_regression(residuals, rank, variance)
+    return replace(calibration, error_margin=cache(partial(_error_margin, residuals, calibration.df)))
+
+
+def _error_margin(residuals: Floats, df: float, level: float, quantile: float) -> float:
+    """A fitted shape says little of the tails. Given enough rows, an order statistic does (Wilks, 1941)."""
+    n = len(residuals)
+    place = int(np.ceil((n + 1) * level)) - 1
+    if place >= n - 1:
+        return quantile * float(np.sqrt(residuals @ residuals / df))
+    return float(np.partition(np.abs(residuals), place)[place] * np.sqrt(n / df))
+
+
+def _estimated_shape(excess: _Excess, residuals: Floats, rank: int, variance: float) -> Calibration:
     n, df = len(residuals), max(len(residuals) - rank, 1)
-    if name not in _EXCESS:
-        return _median_regression(residuals, rank, variance)
-    excess = _EXCESS[name]
     x = df / (excess.worst_df[0] + excess.worst_df[1] * rank)
     share = 2 * x / (1 + x * x)  # with very few rows the shape runs to a limit, and with many it settles
     shape_bartlett = 1 + share * (excess.shape[0] + excess.shape[1] * rank)
