@@ -21,8 +21,13 @@ class Inversion:
     observation_interval: tuple[float, float]  # if y is one new observation
 
 
-def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float) -> list[Inversion]:
-    """The solutions within the data's range or, if there is none, the nearest outside it."""
+def invert(
+    predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float, least: float = -np.inf
+) -> list[Inversion]:
+    """The solutions within the data's range or, if there is none, the nearest outside it.
+
+    Limits end at `least`. An open one ends at zero if neither the data nor the solution are negative.
+    """
     outward = (high - low) * np.geomspace(0.005, 1e4, 90)
     towards_zero = low * np.geomspace(1e-9, 1, 40) if low > 0 else np.empty(0)
     grid = np.unique([*(low - outward), *towards_zero, *np.linspace(low, high, 301), *(high + outward)])
@@ -53,8 +58,10 @@ def invert(predict_at: Callable[[Floats], Predictions], y: float, low: float, hi
             return np.nan, np.nan
         outside = excess(on_grid) > 0
         left, right = grid[outside & (grid < x)], grid[outside & (grid > x)]
+        open_end = 0.0 if min(low, x) >= 0 else -np.inf
+        lower = first_root(lambda at: excess(predict_at(at)), left[-1], x) if len(left) else open_end
         return (
-            first_root(lambda at: excess(predict_at(at)), left[-1], x) if len(left) else -np.inf,
+            max(lower, least) if x >= least else lower,
             first_root(lambda at: excess(predict_at(at)), right[0], x) if len(right) else np.inf,
         )
 

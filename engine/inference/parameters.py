@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.inference.bootstrap import bootstrap_cutoff, bootstrap_p, bootstrap_roots
-from engine.inference.profile import profile_interval, profile_root
+from engine.inference.profile import profile_root
 from engine.inference.tails import two_sided_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, Remark
+from engine.models.region import Region
 from engine.models.registry import kind_of
 from engine.progress import checkpoint
 
@@ -60,7 +61,9 @@ class _Reference:
     test: Callable[[float], tuple[float, float]]  # gives the statistic to show, and p
 
 
-def with_profiles(fit: Fit, wald: Parameters, uncertainty: Uncertainty, exact: bool) -> Parameters:
+def with_profiles(
+    fit: Fit, wald: Parameters, uncertainty: Uncertainty, exact: bool, region: Region | None
+) -> Parameters:
     """With profile limits, and with the likelihood ratio tests that those limits invert."""
     if exact or uncertainty.calibration.withheld:  # an exact fit's profile would only trace rounding errors
         return wald
@@ -70,7 +73,7 @@ def with_profiles(fit: Fit, wald: Parameters, uncertainty: Uncertainty, exact: b
         checkpoint(index / len(references))
         if np.isnan(reference.cutoff):
             continue
-        lower[index], upper[index] = profile_interval(fit, index, reference.cutoff)
+        lower[index], upper[index] = parameter_interval(fit, index, reference.cutoff, region)
         root = profile_root(fit, index, 0.0) if np.isfinite(wald.statistic[index]) else np.inf
         # They can disagree only where the refit at zero ends at another local maximum.
         if np.isfinite(root) and (root <= reference.cutoff) == (lower[index] <= 0 <= upper[index]):

@@ -1,6 +1,6 @@
 """The fitted mean at any rows, with its confidence limits and the limits for a new observation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +9,17 @@ from engine.inference.influence import information_weights
 from engine.inference.predictive import mean_at, predictive_quantile
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, mean_of
+from engine.models.region import Region
 from engine.models.response import positive_numbers
 from engine.table.table import Table
+
+LIMITS = ("lower", "upper", "predict_lower", "predict_upper")
+# The half-widths from the delta method's limit at which a profile's begins to count, and replaces it.
+AGREES, DIFFERS = 0.1, 0.2
+NO_BANDS = (
+    "The curve has no limits: the data leave a parameter undetermined, so the delta method does not hold. "
+    "Profile intervals with normal errors can give them."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +80,23 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         found = (mu, se, np.minimum(*ends), np.maximum(*ends), *limits)
         mu, se, lower, upper, *limits = map(fit.units.to_response, found)
     return Predictions(mu, se, lower, upper, limits[0], limits[1], leverage)
+
+
+@np.errstate(all="ignore")
+def with_profile_bands(fit: Fit, delta: Predictions, region: Region, table: Table) -> Predictions:
+    """Each limit of the delta method stands where the profile likelihood bears it out, and else gives way."""
+    limits = {}
+    for name, profiled in zip(LIMITS, region.bands(table, _weights(fit, table)[0]), strict=True):
+        linear = getattr(delta, name)
+        gap = np.abs((profiled - linear) / (linear - delta.fit))
+        share = np.nan_to_num((gap - AGREES) / (DIFFERS - AGREES), nan=1.0).clip(0, 1)
+        mixed = np.where(share < 1, linear + share * (profiled - linear), profiled)
+        limits[name] = np.where(np.isnan(delta.fit), np.nan, mixed)
+    return replace(delta, **limits)
+
+
+def without_limits(found: Predictions) -> Predictions:
+    return replace(found, **dict.fromkeys(LIMITS, np.full(len(found.fit), np.nan)))
 
 
 def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.profile_path import ProfilePath
 from engine.models.fitted import Fit, Remark
+from engine.models.region import Region
 from engine.progress import checkpoint
 
 PATH_GAP, ROUND = 6, 0.02  # every sixth path is enough for a region this close to its ellipse
@@ -58,6 +59,30 @@ def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]
     with np.errstate(invalid="ignore"):
         lower, upper = (float(path.place(limit)[index]) for path, limit in _both_ways(fit, index, cutoff))
     return lower, upper
+
+
+def parameter_interval(fit: Fit, index: int, cutoff: float, region: Region | None) -> tuple[float, float]:
+    """The profile's interval, checked against the likelihood region where a path may lose its way."""
+    limits = profile_interval(fit, index, cutoff)
+    if region is not None and not region.nearly_linear and fit.estimates.remarks.get(index) != Remark.FIXED:
+        limits = widened(limits, region.interval(index))
+    return from_zero(limits) if index in fit.likelihood.nonnegative else limits
+
+
+def widened(traced: tuple[float, float], searched: tuple[float, float]) -> tuple[float, float]:
+    """A path is the more exact, so its limit stands unless a search of the region went clearly further."""
+    if np.isnan(traced).any():
+        informative = any(np.isfinite(end) and end for end in searched)
+        return searched if informative else traced
+    margin = 0.02 * (traced[1] - traced[0]) if np.isfinite(traced).all() else 0.0
+    return (
+        searched[0] if searched[0] < traced[0] - margin else traced[0],
+        searched[1] if searched[1] > traced[1] + margin else traced[1],
+    )
+
+
+def from_zero(limits: tuple[float, float]) -> tuple[float, float]:
+    return 0.0 if limits[0] < 0 else limits[0], limits[1]
 
 
 def profile_root(fit: Fit, index: int, value: float) -> float:

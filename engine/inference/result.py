@@ -15,13 +15,14 @@ from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
-from engine.inference.prediction import Predictions, predict
+from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
 from engine.inference.statistics import is_exact, is_gaussian
 from engine.inference.term_tests import drop_term
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
 from engine.lazy import lazy
-from engine.models.fitted import Fit, mean_of
+from engine.models.fitted import Fit, Remark, mean_of
 from engine.models.fitting import fit_model
+from engine.models.region import Region
 from engine.models.spec import Model
 from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal
@@ -68,9 +69,29 @@ class Result:
     def row_columns(self) -> dict[str, Floats]:
         return {name: getattr(self.influence, name)[self.fit.sample.firsts] for name in ROW_COLUMNS}
 
-    def predictions(self, table: Table) -> Predictions:
+    def predictions(self, table: Table, thorough: bool = True) -> Predictions:
+        """Unless `thorough`, the limits are the delta method's where that is close, and else NaN."""
         table.select(mean_of(self.fit).surface.columns)  # refuses a missing column by name
-        return predict(self.fit, self.uncertainty, table)
+        found = predict(self.fit, self.uncertainty, table)
+        if self.region is not None and thorough:
+            return with_profile_bands(self.fit, found, self.region, table)
+        doubtful = self.no_bands_reason or (self.region is not None and not self.region.nearly_linear)
+        return without_limits(found) if doubtful else found
+
+    @lazy
+    def region(self) -> Region | None:
+        """The likelihood region, where limits are to come from it."""
+        search, uncertainty = self.fit.likelihood.region, self.uncertainty
+        if search is None or not uncertainty.profiled or self.exact:
+            return None
+        return search(uncertainty.cutoff() ** 2 * self.fit.estimates.scale)
+
+    @property
+    def no_bands_reason(self) -> str:
+        lost = Remark.UNIDENTIFIABLE in self.fit.estimates.remarks.values()
+        if lost and self.uncertainty.calibrated and self.region is None and not self.exact:
+            return NO_BANDS
+        return ""
 
     @lazy
     def influence(self) -> Influence:
@@ -93,7 +114,7 @@ class Result:
         """With the kind of interval that the model asks for; profiles are slow."""
         if not self.uncertainty.profiled:
             return self.wald_estimates
-        return with_profiles(self.fit, self.wald_estimates, self.uncertainty, self.exact)
+        return with_profiles(self.fit, self.wald_estimates, self.uncertainty, self.exact, self.region)
 
     @property
     def estimates_ready(self) -> bool:

@@ -15,6 +15,7 @@ from engine.lazy import lazy
 from engine.models.calibration import Calibration
 from engine.models.families import TINY, Family
 from engine.models.links import Link
+from engine.models.region import Region
 from engine.models.sample import Sample
 from engine.models.spec import Model
 from engine.models.units import Units
@@ -95,6 +96,9 @@ class Likelihood:
     criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
     calibration: Callable[[], Calibration] | None = None  # None where the textbook's t or z holds
     null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
+    # For a rise of the deviance. None where the predictor is linear, or the region cannot be searched.
+    region: Callable[[float], Region] | None = None
+    nonnegative: tuple[int, ...] = ()  # by their meaning, so that a default interval ends at zero
 
 
 class Surface:

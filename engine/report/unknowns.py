@@ -1,10 +1,17 @@
 """Unknowns read off the curve, as table columns for the page and the export alike."""
 
+from collections.abc import Callable
 from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.inference.inverse import Inversion, invert
+from engine.inference.new_weights import weight_rule
+from engine.inference.prediction import Predictions, no_limits_reason
+from engine.models.fitted import mean_of
+from engine.models.response import positive_numbers
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.report.predicted import beside
@@ -16,7 +23,7 @@ from engine.table.table import Column, Table
 from engine.wording import percent
 
 BANDS = ("mean", "observation")
-NOTES = ("", "extrapolated", "not reached")
+NOTES = ("", "extrapolated", "not reached", "weight unknown")
 NOT_REACHED = Inversion(np.nan, (np.nan, np.nan), (np.nan, np.nan))
 MOST_UNKNOWNS = 5_000
 
@@ -33,6 +40,11 @@ def unknowns(scene: Scene) -> Table:
     if len(given.columns) == 1:
         label = "Label" if name == "Sample" else "Sample"
         given = given.with_column(Column(label, "category", np.full(given.n_rows, -1, np.int32)))
+    if (weights := scene.model.weights) and weights not in (
+        *given.names,
+        *mean_of(scene.fit).surface.columns,
+    ):
+        given = given.with_column(Column(weights, "number", np.full(given.n_rows, np.nan)))
     return given.select([name, *given.names])
 
 
@@ -46,14 +58,21 @@ def solved_unknowns(scene: Scene) -> Table:
     x, targets = sweep.x, numbers_of(given.columns[0])
     low, high, found = x.values.min(), x.values.max(), []
     modelled = evaluate(scene.fit.sample.response.node, given) if original_scale(scene.fit).undo else targets
+    weigh, least = (
+        _weighing(scene, x.name, given),
+        0.0 if low >= 0 and scene.kind.log_x(scene.fit) else -np.inf,
+    )
     for row in np.flatnonzero(~np.isnan(targets)):
         checkpoint(row / given.n_rows)
         for code, group in enumerate(sweep.groups):
-            solutions = _solve(scene, sweep, group, modelled[row], low, high) or [NOT_REACHED]
+            predict_at = partial(_predict, scene, sweep, group, weigh(row))
+            solutions = invert(predict_at, modelled[row], low, high, least) or [NOT_REACHED]
             found += [(row, code, *np.hstack(astuple(each))) for each in solutions]
     rows, codes, *results = np.array(found).reshape(-1, 7).T
     names = [x.name, *(f"{side} {level}, {band}" for band in BANDS for side in ("Lower", "Upper"))]
-    notes = np.select([np.isnan(results[0]), (results[0] < low) | (results[0] > high)], [2, 1])
+    beyond = (results[0] < low) | (results[0] > high)
+    unweighted = np.isnan(results[3]) & ~np.isnan(results[1]) & (not no_limits_reason(scene.fit))
+    notes = np.select([np.isnan(results[0]), beyond, unweighted], [2, 1, 3])
     added = [
         *(
             [Column(sweep.colour.name, "category", codes.astype(np.int32), sweep.colour.levels)]
@@ -66,7 +85,20 @@ def solved_unknowns(scene: Scene) -> Table:
     return beside(given.take(rows.astype(np.intp)), added)
 
 
-def _solve(
-    scene: Scene, sweep: Sweep, group: str | None, y: float, low: float, high: float
-) -> list[Inversion]:
-    return invert(lambda at: scene.result.predictions(sweep.table(at, group)), y, low, high)
+def _weighing(scene: Scene, x: str, given: Table) -> Callable[[int], Callable[[Table], Table]]:
+    """For an unknown's row, what weights it: by its own weight, else by its x, else with NaN."""
+    name, rule = scene.model.weights, weight_rule(scene.fit, x)
+    if not name or name in mean_of(scene.fit).surface.columns:
+        return lambda row: lambda table: table
+    own = positive_numbers(given, name)
+
+    def by_own(row: int, table: Table) -> Table:
+        return table.with_column(Column(name, "number", np.full(table.n_rows, own[row])))
+
+    return lambda row: rule if rule and np.isnan(own[row]) else partial(by_own, row)
+
+
+def _predict(
+    scene: Scene, sweep: Sweep, group: str | None, weighted: Callable[[Table], Table], at: Floats
+) -> Predictions:
+    return scene.result.predictions(weighted(sweep.table(at, group)))

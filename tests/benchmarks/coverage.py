@@ -18,6 +18,7 @@ import numpy as np
 import engine
 from engine.inference.comparison import compare_alike
 from engine.inference.inverse import invert
+from engine.inference.new_weights import weight_rule
 from engine.models.errors.report.summary import error_result
 from engine.numerics.blocks import single_threaded_blas
 from engine.table.table import Column, Table
@@ -66,9 +67,11 @@ def trial(scenario, n, random):
 
 
 def at_a_new_row(scenario, result, columns, random):
+    weighted = weight_rule(result.fit, "x")
+
     def predict(x):
         return result.predictions(
-            table_of({name: 0 * x + column[0] for name, column in columns.items()} | {"x": x})
+            weighted(table_of({name: 0 * x + column[0] for name, column in columns.items()} | {"x": x}))
         )
 
     at = np.array([X0])

@@ -12,6 +12,7 @@ from scipy import special
 from engine import parse_model
 from engine.models.distributions.library import FITTED
 from engine.models.spec import Model
+from tests.benchmarks.coverage_curves import curve_scenarios
 
 X0 = 0.7  # where bands and predictions are checked
 
@@ -36,7 +37,13 @@ def regression(model, truth, sizes, mean, draw, x=None, **more):
 
     def rows(random, n):
         along = np.linspace(0, 1, n) if x is None else x(n)
-        return {"x": along, "z": random.uniform(size=n), "m": np.full(n, 20), "y": draw(random, mean(along))}
+        weights = {"w": along**-2.0} if model.weights == "w" else {}
+        return {
+            "x": along,
+            "z": random.uniform(size=n),
+            "m": np.full(n, 20),
+            "y": draw(random, mean(along)),
+        } | weights
 
     return Scenario(model, truth, sizes, rows, mean, draw, **more)
 
@@ -202,6 +209,7 @@ SCENARIOS = {
     "Curve with Student t errors": saturation(
         (6, 25), lambda random, mean: mean + 0.3 * random.standard_t(3, len(mean)), errors="student-t"
     ),
+    **curve_scenarios(curve),
     **{f"Distribution {each.name}": sample(each) for each in FITTED},
     "Custom normal line": custom(
         "-((y - a - b*x - c*z)/s)^2/2 - log(s)",

@@ -14,10 +14,13 @@ from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.problem import CurveProblem
 from engine.models.curves.quantities import parameter_and_level
+from engine.models.curves.region import CurveRegion
 from engine.models.fitted import Fit, Refit
 from engine.numerics.least_squares import ROUGH, levenberg_marquardt, on_bounds
 from engine.numerics.linearized import Linearized
 from engine.numerics.roots import newton_root
+
+_FAR = 1e6  # times the estimate: a limit beyond is open
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +85,34 @@ class DerivedQuantity:
         missed = gradient - (point.factor @ known.root @ root) @ point.factor
         sizes = [np.linalg.norm(each[active] / point.norms[active]) for each in (missed, gradient)]
         return root if sizes[0] <= 1e-6 * sizes[1] else None
+
+    def over(self, points: Floats) -> Floats:
+        """Its value at each row of values of all the estimates."""
+        inputs = {name: points[:, slot] for name, slot in self._slots.items()}
+        return np.broadcast_to(compiled(self.node, tuple(self._slots)).value(inputs), len(points))
+
+    @property
+    def nonnegative(self) -> bool:
+        """Whether it keeps above zero while its parameters take any sizes, and any signs that they may."""
+        values, random = self.fit.estimates.values, np.random.default_rng(0)
+        factors = random.standard_cauchy((200, len(values)))
+        kept = list(self.fit.likelihood.nonnegative)
+        factors[:, kept] = np.abs(factors[:, kept])
+        return (
+            self.value > 0 and not (self.over(values * np.where(self.fit.problem.free, factors, 1)) < 0).any()
+        )
+
+    def range_over(self, region: CurveRegion) -> tuple[float, float]:
+        """Its limits by a search of the region; NaN if it spans groups, whose regions are searched apart."""
+        own = [slots for slots in self.fit.layout.slots if set(self.inputs) <= set(slots)]
+        if not own or not self.inputs:
+            return np.nan, np.nan
+        sharing = np.bincount(self.fit.layout.slots.ravel())
+        values = self.over(region.points(min(self.inputs, key=lambda slot: sharing[slot])))
+        lower, upper = np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
+        size = abs(self.value)
+        lower, upper = (np.copysign(np.inf, end) if abs(end) > _FAR * size else end for end in (lower, upper))
+        return 0.0 if 0 < lower < size / _FAR else float(lower), float(upper)
 
     def as_estimate(self) -> Fit:
         """The fit with this quantity as one more estimate, the last, which can be held like any other."""

@@ -23,6 +23,7 @@ from engine.models.curves.origin import (
 from engine.models.curves.poles import is_other_branch
 from engine.models.curves.problem import WORKING_WIDTH, CurveProblem, joined
 from engine.models.curves.recognition import Match, recognise
+from engine.models.curves.region import CurveRegion
 from engine.models.curves.setup import ParameterLayout, Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
@@ -235,6 +236,8 @@ def _assemble(
             limits,
             multimodal=True,
             null_deviance=partial(_null_deviance, setup),
+            region=partial(CurveRegion, layout, problem, values, known.root, hold, solution.deviance),
+            nonnegative=_nonnegative(layout, match, values),
         ),
         mean=Mean(surface, IDENTITY, problem.family or GAUSSIAN, fitted, scale, estimated),
         notices=(*sample.notices, *verdicts(model, setup, start, solution, known, scale)),
@@ -260,6 +263,15 @@ def root_and_remarks(
     root = known.root.copy()
     root[list(remarks)] = np.nan
     return root, remarks
+
+
+def _nonnegative(layout: ParameterLayout, match: Match | None, values: Floats) -> tuple[int, ...]:
+    """The estimates that the library knows to be positive, such as Km or the dose of half the effect."""
+    if match is None:
+        return ()
+    curve, roles = match.curve, map(match.role, layout.equation.parameters)
+    marks = [role.name in curve.positive.split() or (curve.log_x and role.start == "half") for role in roles]
+    return tuple(int(slot) for slot in np.unique(layout.slots[:, marks]) if values[slot] > 0)
 
 
 def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> float | None:

@@ -40,7 +40,12 @@ def methods_paragraph(scene: Scene) -> str:
         f"Parameters have {percent(model.level)} confidence intervals ({interval_method(scene.result)}), and "
         "two-sided p-values by the same method, not adjusted for multiple tests."
     )
-    if fit.mean is not None:
+    if scene.result.region is not None:
+        sentences.append(
+            "Confidence bands are pointwise, by the delta method where the profile likelihood agrees, "
+            "and by the profile likelihood elsewhere."
+        )
+    elif fit.mean is not None:
         scale = "" if fit.mean.link.name == "identity" else f", made on the {fit.mean.link.name} scale"
         sentences.append(f"Confidence bands are pointwise Wald intervals{scale}.")
     return " ".join(sentences)

@@ -1,5 +1,6 @@
 """The Fit tab: the rows, the fitted curve and its bands."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -7,9 +8,11 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.document import model_reference
+from engine.inference.new_weights import weight_rule
 from engine.inference.prediction import Predictions, no_limits_reason
 from engine.inference.replicates import summarize
 from engine.inference.result import Result
+from engine.lazy import lazy
 from engine.models.fitted import mean_of
 from engine.problems import Notice, Refusal
 from engine.report.content import (
@@ -41,10 +44,10 @@ from engine.report.prose.reading import reading
 from engine.report.scale import Scale, modelled_scale, original_scale
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import AVERAGED, Sweep, sweep_of
-from engine.report.tables import fact, key_facts, parameter_grid, shown_parameters
+from engine.report.tables import PROFILING, fact, key_facts, parameter_grid, shown_parameters
 from engine.report.truth import truth_of
 from engine.table.expressions import evaluate
-from engine.table.table import Kind
+from engine.table.table import Kind, Table
 from engine.wording import percent, quoted
 
 KEY = "fit"
@@ -58,6 +61,12 @@ class _FitPlot:
     sweep: Sweep
     scale: Scale
     grid: Floats
+
+    @lazy
+    def weighted(self) -> Callable[[Table], Table] | None:
+        """What gives each point of the curve the weight that a row would have there."""
+        x = self.sweep.x
+        return weight_rule(self.scene.fit, x.name) if x and self.sweep.continuous else None
 
     @property
     def x(self) -> Floats:
@@ -100,14 +109,21 @@ def fit_page(scene: Scene) -> Page:
             if text
         ),
     )
-    notices = [*sweep.notices, *notices, *scene.result.notices, *_median_notice(plot)]
+    notices = [*sweep.notices, *notices, *scene.result.notices, *band_notices(scene), *_median_notice(plot)]
+    if scene.result.region is not None and not scene.thorough:
+        pending = PROFILING
     return Page(blocks, (*sweep.controls, *controls), tuple(notices), pending)
+
+
+def band_notices(scene: Scene) -> list[Notice]:
+    reason = scene.result.no_bands_reason
+    return [Notice("no-bands", reason)] if reason else []
 
 
 def _curve(plot: _FitPlot, group: str | None) -> Predictions:
     scene, sweep = plot.scene, plot.sweep
     table = sweep.table(plot.grid, group)
-    curve = scene.result.predictions(table)
+    curve = scene.result.predictions(plot.weighted(table) if plot.weighted else table, scene.thorough)
     if not sweep.levels or sweep.adjusted:
         return curve
     known = mean_of(scene.fit).surface.estimable(table)  # an empty cell of an interaction has no mean
@@ -334,7 +350,12 @@ def _caption(plot: _FitPlot) -> str:
     if len(sweep.groups) > 1 and not sweep.levels:
         sentences.append(f"Bands are {percent(fit.model.level)} intervals.")
     if weights := [] if no_limits_reason(fit) else fit.model.weight_columns:
-        typical = " and ".join(f"{name} = {sweep.held[name].text(0)}" for name in weights)
+        typical = " and ".join(
+            f"the {name} that it would have there"
+            if plot.weighted and name == fit.model.weights
+            else f"{name} = {sweep.held[name].text(0)}"
+            for name in weights
+        )
         sentences.append(f"The prediction band is for a row with {typical}.")
     return " ".join(filter(None, sentences))
 

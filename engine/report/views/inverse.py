@@ -11,7 +11,7 @@ from engine.report.scene import Scene, View, has_rows
 from engine.report.sweep import Sweep, categories_of
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.report.unknowns import solved_unknowns, unknowns, unknowns_sweep
-from engine.report.views.fit import fit_page
+from engine.report.views.fit import band_notices, fit_page
 from engine.table.table import Table
 from engine.wording import count, quoted
 
@@ -21,7 +21,8 @@ FOR_ONE = "Where the prediction band has this value: for one new measurement."
 MEANINGS = (
     "Where the fitted curve has this value.",
     *(FOR_A_MEAN, FOR_A_MEAN, FOR_ONE, FOR_ONE),
-    "Extrapolated: outside the range of the data. Not reached: the curve never has this value.",
+    "Extrapolated: outside the range of the data. Not reached: the curve never has this value. "
+    "Weight unknown: the weights do not follow x, so one measurement has limits only if you give its weight.",
 )
 
 
@@ -39,7 +40,9 @@ def inverse_page(scene: Scene) -> Page:
         solved = solved_unknowns(scene)
     except Refusal as refusal:
         return Page((), controls, (refusal.notice(),))
-    return Page((_grid(solved, sweep), _figure(scene, solved)), controls, sweep.notices)
+    return Page(
+        (_grid(solved, sweep), _figure(scene, solved)), controls, (*sweep.notices, *band_notices(scene))
+    )
 
 
 def _grid(solved: Table, sweep: Sweep) -> Grid:
@@ -72,7 +75,7 @@ def _grid(solved: Table, sweep: Sweep) -> Grid:
 
 def _figure(scene: Scene, solved: Table) -> Figure:
     """The Fit view's picture, with the unknowns on its curve."""
-    page = fit_page(Scene(scene.document.with_setting("original", True), store=scene.store))
+    page = fit_page(Scene(scene.document.with_setting("original", True), scene.thorough, scene.store))
     figure = next(block for block in page.blocks if isinstance(block, Figure))
     x, y = solved.columns[-len(MEANINGS)].values, solved.columns[0].values
     return replace(

@@ -4,10 +4,12 @@ import numpy as np
 
 from engine.formula.spelling import display
 from engine.formula.tree import Node
-from engine.inference.profile import profile_interval
+from engine.inference.profile import from_zero, profile_interval, widened
+from engine.inference.result import Result
 from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.quantities import read_derived
+from engine.models.curves.region import CurveRegion
 from engine.models.curves.report.starts import origin_sentence
 from engine.models.curves.weighting import describe_weighting
 from engine.models.errors.report.summary import error_blocks
@@ -99,18 +101,31 @@ def _cells(scene: Scene, quantity: DerivedQuantity, profiled: bool) -> list[Cell
     uncertainty, root, value = scene.result.uncertainty, quantity.root, quantity.value
     if not np.isfinite(value):
         return [Cell.absent("It is undefined at the estimates.")] * 4
-    if root is None:
-        return [Cell.of(value), *[Cell.absent(_why_no_error(quantity))] * 3]
-    error = float(np.sqrt(root @ uncertainty.middle @ root))
+    error = np.nan if root is None else float(np.sqrt(root @ uncertainty.middle @ root))
     limits = value - uncertainty.critical * error, value + uncertainty.critical * error
     if withheld := uncertainty.calibration.withheld:
         return [Cell.of(value), Cell.of(error, 3), *[Cell.absent(withheld)] * 2]
     if profiled:
-        limits = profile_interval(
-            quantity.as_estimate(), len(scene.fit.estimates.names), uncertainty.cutoff()
-        )
+        limits = profile_limits(scene.result, quantity)
     digits = digits_for(value, error)
-    return [Cell.of(value, digits), Cell.of(error, 3), *(limit_cell(limit, digits) for limit in limits)]
+    cells = [Cell.of(error, 3), *(limit_cell(limit, digits) for limit in limits)]
+    absent = Cell.absent(_why_no_error(quantity))
+    known = ~np.isnan([error, *limits])
+    return [
+        Cell.of(value, digits),
+        *(cell if has else absent for cell, has in zip(cells, known, strict=True)),
+    ]
+
+
+def profile_limits(result: Result, quantity: DerivedQuantity) -> tuple[float, float]:
+    limits, region = (np.nan, np.nan), result.region
+    if quantity.root is not None:
+        limits = profile_interval(
+            quantity.as_estimate(), len(result.fit.estimates.names), result.uncertainty.cutoff()
+        )
+    if isinstance(region, CurveRegion) and not region.nearly_linear and not quantity.cancels:
+        limits = widened(limits, quantity.range_over(region))
+    return from_zero(limits) if quantity.nonnegative else limits
 
 
 def _why_no_error(quantity: DerivedQuantity) -> str:
