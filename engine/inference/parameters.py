@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.inference.bootstrap import bootstrap_cutoff, bootstrap_p, bootstrap_roots
-from engine.inference.profile import profile_root
+from engine.inference.profile import parameter_interval, profile_root
 from engine.inference.tails import two_sided_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, Remark

@@ -65,7 +65,7 @@ def solved_unknowns(scene: Scene) -> Table:
     for row in np.flatnonzero(~np.isnan(targets)):
         checkpoint(row / given.n_rows)
         for code, group in enumerate(sweep.groups):
-            predict_at = partial(_predict, scene, sweep, group, weigh(row))
+            predict_at = partial(_predict, scene, sweep, group, weigh(int(row)))
             solutions = invert(predict_at, modelled[row], low, high, least) or [NOT_REACHED]
             found += [(row, code, *np.hstack(astuple(each))) for each in solutions]
     rows, codes, *results = np.array(found).reshape(-1, 7).T

@@ -20,7 +20,7 @@ from engine.numerics.least_squares import ROUGH, levenberg_marquardt, on_bounds
 from engine.numerics.linearized import Linearized
 from engine.numerics.roots import newton_root
 
-_FAR = 1e6  # times the estimate: a limit beyond is open
+_FAR = 1e6  # a limit this many times beyond both the value and 1 is open
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +111,10 @@ class DerivedQuantity:
         values = self.over(region.points(min(self.inputs, key=lambda slot: sharing[slot])))
         lower, upper = np.fmin.reduce(values, initial=np.nan), np.fmax.reduce(values, initial=np.nan)
         size = abs(self.value)
-        lower, upper = (np.copysign(np.inf, end) if abs(end) > _FAR * size else end for end in (lower, upper))
-        return 0.0 if 0 < lower < size / _FAR else float(lower), float(upper)
+        lower, upper = (
+            np.copysign(np.inf, end) if abs(end) > _FAR * max(size, 1) else end for end in (lower, upper)
+        )
+        return 0.0 if 0 < lower < min(size, 1) / _FAR else float(lower), float(upper)
 
     def as_estimate(self) -> Fit:
         """The fit with this quantity as one more estimate, the last, which can be held like any other."""

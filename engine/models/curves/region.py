@@ -20,7 +20,7 @@ from engine.table.table import Table
 _GENERATIONS, _CHILDREN, _SPARE = 16, 160, 60
 _ROWS_AT_ONCE = 200
 _CURVED = 0.15  # the share by which the deviance may miss its quadratic in a nearly linear fit
-_FAR = 1e8  # times the estimate, or as many times nearer to zero
+_FAR = 1e8  # a limit this many times beyond both the estimate and 1 is open
 
 
 class CurveRegion:
@@ -96,7 +96,10 @@ class CurveRegion:
         group = int(np.argwhere(self._problem.slots == index)[0, 0])
         curve, slices = self._curves[group], self._slices(group)
         own = np.vstack(
-            [slices.values, *(np.vstack(curve.ends(slices, i)) for i in np.flatnonzero(curve.linear))]
+            [
+                slices.values,
+                *(end for i in np.flatnonzero(curve.linear).tolist() for end in curve.ends(slices, i)),
+            ]
         )
         points = np.tile(self._best, (len(own), 1))
         points[:, self._problem.slots[group]] = own
@@ -119,8 +122,10 @@ class CurveRegion:
         value, estimate = float(point[index]), self._best[index]
         outward = side * value > 0
         end, ratio = (side * np.inf, 2.0) if outward else (0.0, 0.5)
-        if estimate and (
-            abs(value / estimate) > _FAR if outward else abs(value) * _FAR < min(abs(estimate), 1)
+        if (
+            abs(value) > _FAR * max(abs(estimate), 1)
+            if outward
+            else abs(value) * _FAR < min(abs(estimate), 1)
         ):
             return end
         for factor in (ratio**0.25, ratio, ratio**2):
@@ -169,7 +174,9 @@ def _search(curve: GroupCurve, root: Floats) -> Slices:
     def reach(slices: Slices) -> Floats:
         """How far each slice goes in each direction that matters: slices by directions."""
         bands = curve.bands(slices, anchors, weights) * np.array([-1, 1, -1, 1])[:, None, None]
-        ends = [curve.ends(slices, i)[..., i].T * [-1, 1] for i in np.flatnonzero(curve.problem.free)]
+        ends = [
+            curve.ends(slices, i)[..., i].T * [-1, 1] for i in np.flatnonzero(curve.problem.free).tolist()
+        ]
         return np.nan_to_num(np.hstack([*ends, *bands]), nan=-np.inf)
 
     jacobian = np.empty((len(curve.best), len(weights)))
@@ -177,7 +184,7 @@ def _search(curve: GroupCurve, root: Floats) -> Slices:
         curve.problem.inputs(CurveData(anchors, weights), curve.best), jacobian
     )
     seeds = _on_ellipsoid(curve, root, np.vstack([root, jacobian.T @ root]))
-    children = np.vstack([curve.best + share * (seeds - curve.best) for share in (0.99, 0.6)])
+    children: Floats = np.vstack([curve.best + share * (seeds - curve.best) for share in (0.99, 0.6)])
     parents, reached = np.tile(curve.best, (len(children), 1)), reach(found)
     for _ in range(_GENERATIONS + 4 * int(curve.searched.sum())):
         new = _admitted(curve, parents, children)
@@ -220,6 +227,8 @@ def _admitted(curve: GroupCurve, parents: Floats, children: Floats) -> Slices:
     inside = (slices.slack > 0) & np.isfinite(slices.values).all(axis=1)
     parents, children = parents[inside], children[inside]
     flipped = curve.searched & (parents * children < 0)
-    share = np.where(flipped, 0.999 * parents / (parents - children), 1).min(axis=1, keepdims=True)
+    share = np.where(flipped, parents / (parents - children), 1).min(axis=1, keepdims=True)
     waypoints = parents + np.where(share < 1, share, 0.5) * (children - parents)
+    near_zero = 1e-3 * np.minimum(np.abs(parents), np.abs(curve.best).clip(max=100))
+    waypoints = np.where(flipped, np.copysign(near_zero, parents), waypoints)
     return slices.take(inside).take(curve.slices(waypoints).slack > -curve.rise)
