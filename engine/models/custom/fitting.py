@@ -98,7 +98,9 @@ def _undefined(density: Density, values: Floats, sample: Sample) -> Refusal:
     faulty = sample.rows[~np.isfinite(density.by_row(values))]
     if 0 < len(faulty) < sample.n:
         return refuse_rows(
-            f"The log-density is undefined or infinite for {count(len(np.unique(faulty)), 'row')}", faulty
+            f"The log-density is undefined or infinite for {count(len(np.unique(faulty)), 'row')}",
+            faulty,
+            excludable=False,
         )
     return Refusal(
         "The log-density is undefined or infinite at every parameter value tried. Look for the logarithm "
