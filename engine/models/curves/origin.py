@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from engine.arrays import Floats
-from engine.formula.derivative import derivative, negate
+from engine.formula.derivative import derivative
 from engine.formula.program import Program
 from engine.formula.spelling import spell
 from engine.formula.tree import Apply, Name, Node, Number, apply, names_in, substitute, walk
@@ -113,7 +113,7 @@ def from_first_row(setup: Setup, found: Exponentials) -> Setup:
     layout, column = setup.layout, setup.sample.table[found.column]
     decimals = max(0, 1 - int(np.floor(np.log10(np.ptp(column.values)))))
     value = round(float(column.values.min()), decimals)
-    since = apply("+", Name(found.column), negate(Number(value)) if value > 0 else Number(-value))
+    since = apply("+", Name(found.column), apply("neg", Number(value)) if value > 0 else Number(-value))
     moved = {part: substitute(part, {found.column: since}) for part in found.parts}
     equation = replace(layout.equation, right=_replaced(layout.equation.right, moved))
     factors = np.zeros(len(layout.names), bool)

@@ -41,6 +41,7 @@ def test_far_from_zero_the_fit_is_that_of_the_shifted_column(formula, mean, fact
     np.testing.assert_allclose(
         far.predictions(table_of(x=T + origin)).upper, near.predictions(table_of(x=T)).upper, rtol=1e-4
     )
+    assert f"(x {'-' if origin > 0 else '+'} {abs(origin)})" in far.fit.equation()
     written = fit(far.fit.sample.table, far.fit.model_as_fitted).fit
     assert not written.notices
     np.testing.assert_allclose(written.estimates.values, far.estimates.estimate, rtol=1e-6)

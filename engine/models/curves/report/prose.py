@@ -26,6 +26,14 @@ def reading(fit: CurveFit, result: Result, parameters: Parameters) -> list[str]:
     return [*_meanings(fit, parameters), _loose_parameters(parameters)]
 
 
+def meaning_of(fit: CurveFit, name: str) -> str:
+    """What the library says of a parameter, with the origin at which it is given."""
+    meaning, origin = fit.match.role(name).meaning if fit.match else "", fit.layout.origin
+    if meaning and origin and name in origin.names:
+        return f"{meaning.removesuffix(' at x = 0')} at {origin.place}"
+    return meaning
+
+
 def _meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
     """The parameters of a library curve by their meanings; of many, those that set its shape."""
     match, layout, sentences = fit.match, fit.layout, []
@@ -34,9 +42,7 @@ def _meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
         names = tuple(sorted(names, key=lambda name: not match.role(name).start))
     for name in names:
         slots = [*dict.fromkeys(layout.slots[:, layout.equation.parameters.index(name)].tolist())]
-        meaning = match.role(name).meaning.partition(";")[0] if match else ""
-        if layout.origin and name in layout.origin.names:
-            meaning = meaning and f"{meaning.removesuffix(' at x = 0')} at {layout.origin.place}"
+        meaning = meaning_of(fit, name).partition(";")[0]
         if meaning and len(slots) <= MOST_NAMED_GROUPS and np.isfinite(parameters.se[slots]).all():
             groups = [f" for {level}" for level in layout.levels] if len(slots) > 1 else [""]
             limits = np.array([parameters.estimate, parameters.lower, parameters.upper]).T[slots]

@@ -95,7 +95,7 @@ def start_page(scene: Scene) -> Page:
     if "you" in said.values():
         with suppress(Refusal):  # the equation may be undefined there
             begun = as_started(scene.table, fit.model, scene.document.kept_rows())
-            if begun.layout.levels == fit.layout.levels:
+            if begun.layout.levels == fit.layout.levels and begun.layout.equation == fit.layout.equation:
                 start, others = np.empty(len(start)), "best, given yours"
                 start[fit.layout.slots] = begun.estimates.values[begun.layout.slots]
                 text = f"The dashed curve is drawn at your values. {text}"
@@ -171,7 +171,9 @@ def _left_out(fit: CurveFit, line: StraightLine, transforms: str) -> tuple[Notic
 
 
 def _has_linearization(fit: Fit) -> bool:
-    return isinstance(fit, CurveFit) and fit.match is not None and fit.match.curve.linearization is not None
+    if not isinstance(fit, CurveFit) or fit.layout.origin:  # the line's intercept would overflow
+        return False
+    return fit.match is not None and fit.match.curve.linearization is not None
 
 
 VIEWS = (

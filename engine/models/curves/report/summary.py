@@ -10,6 +10,7 @@ from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.quantities import read_derived
 from engine.models.curves.region import CurveRegion
+from engine.models.curves.report.prose import meaning_of
 from engine.models.curves.report.starts import origin_sentence
 from engine.models.curves.weighting import describe_weighting
 from engine.models.errors.report.summary import error_blocks
@@ -53,7 +54,7 @@ def r2_facts(fit: CurveFit) -> list[Fact]:
 def _explanations(fit: CurveFit) -> list[Block]:
     blocks: list[Block] = []
     if fit.match:
-        rows = [[Cell(name), Cell(fit.match.role(name).meaning)] for name in fit.layout.equation.parameters]
+        rows = [[Cell(name), Cell(meaning_of(fit, name))] for name in fit.layout.equation.parameters]
         blocks.append(
             grid(
                 "meanings",
