@@ -215,7 +215,7 @@ def _undefined_rows(model: CurveModel, setup: Setup) -> Refusal:
         unweighted = Remedy("Do not weight", replace(model, weighting="relative"))
         reason = f"Weights of {model.weighting} need a curve that is above zero at every row"
         return (
-            refuse_rows(reason, faulty, unweighted)
+            refuse_rows(reason, faulty, unweighted, excludable=False)
             if 0 < len(faulty) < rows.n
             else Refusal(f"{reason}.", unweighted)
         )
