@@ -222,6 +222,7 @@ def _assemble(
     }
     maximum = _log_likelihood(setup, solution.deviance, estimated)
     hold = partial(_hold, problem, values)
+    nonnegative = _nonnegative(layout, match, values)
     return CurveFit(
         model=model,
         sample=sample,
@@ -236,8 +237,10 @@ def _assemble(
             limits,
             multimodal=True,
             null_deviance=partial(_null_deviance, setup),
-            region=partial(CurveRegion, layout, problem, values, known.root, hold, solution.deviance),
-            nonnegative=_nonnegative(layout, match, values),
+            region=partial(
+                CurveRegion, layout, problem, values, known.root, hold, solution.deviance, nonnegative
+            ),
+            nonnegative=nonnegative,
         ),
         mean=Mean(surface, IDENTITY, problem.family or GAUSSIAN, fitted, scale, estimated),
         notices=(*sample.notices, *verdicts(model, setup, start, solution, known, scale)),

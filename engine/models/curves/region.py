@@ -32,10 +32,12 @@ class CurveRegion:
         root: Floats,
         hold: Callable[[Mapping[int, float], Floats], Refit],
         deviance: float,
+        nonnegative: tuple[int, ...],
         rise: float,
     ) -> None:
         self._layout, self._problem, self._best, self._root = layout, problem, best, root
         self._hold, self._ceiling, self._rise = hold, deviance + rise, rise
+        self._nonnegative = list(nonnegative)
         self._found: dict[int, Slices] = {}
 
     @lazy
@@ -103,7 +105,7 @@ class CurveRegion:
         )
         points = np.tile(self._best, (len(own), 1))
         points[:, self._problem.slots[group]] = own
-        return points
+        return points[(points[:, self._nonnegative] >= 0).all(axis=1)]
 
     def interval(self, index: int) -> tuple[float, float]:
         points = self.points(index)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.influence import largest
-from engine.inference.prediction import Predictions
+from engine.inference.prediction import Predictions, predict
 from engine.inference.statistics import is_gaussian
 from engine.models.fitted import mean_of
 from engine.report.content import Axis, Block, Cell, Colour, Facts, Figure, Layer, Line, Page, Points, Rule
@@ -22,7 +22,10 @@ def leverage_page(scene: Scene) -> Page:
     fit, sweep = scene.fit, sweep_of(scene, KEY)
     own = scene.result.influence.leverage
     values = sweep.grid()
-    curves = [scene.result.predictions(sweep.table(values, group)) for group in sweep.groups]
+    # By the delta method, whose limits are made of the parts that this page shows.
+    curves = [
+        predict(scene.fit, scene.result.uncertainty, sweep.table(values, group)) for group in sweep.groups
+    ]
     along = np.array([curve.leverage[AVERAGED if sweep.continuous else slice(None)] for curve in curves])
     along = along[np.isfinite(along)] if np.isfinite(along).any() else np.array([np.nan])
     layers: list[Layer] = [

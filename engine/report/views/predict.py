@@ -68,7 +68,7 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
         *((c.name, MEANINGS.get(c.name.split()[-1], "The fit, or its standard error.")) for c in results),
         ("Note", "Extrapolated: outside the range of a predictor, or of their combinations."),
     ]
-    caption = no_limits_reason(scene.fit)
+    caption = scene.result.no_bands_reason or no_limits_reason(scene.fit)
     if table.n_rows > most:
         caption = (
             f"The first {most} of {count(table.n_rows, 'row')}; export the predictions for all. {caption}"
