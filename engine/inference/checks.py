@@ -25,10 +25,8 @@ if TYPE_CHECKING:
 ROW_CODES = ("influential", "outlier", "heavy-tails")
 FEWEST_FOR_TAILS = 20
 MOST_NAMED_ROWS = 20
-WITHOUT_VIEW, WITHOUT_KEY = (
-    "leverage.without",
-    "without",
-)  # the view of the fit without some rows, and its choice
+# The view of the fit without some rows, and its choice of them.
+WITHOUT_VIEW, WITHOUT_KEY = "leverage.without", "without"
 
 
 def check(result: Result) -> list[Notice]:
@@ -128,7 +126,7 @@ def _effect_of(fit: Fit, influence: Influence, place: Integers) -> str:
     estimates, row = fit.estimates, f"Row {fit.sample.rows[place[0]] + 1}"
     changes = influence.changes(place)[0]
     sizes = np.nan_to_num(np.abs(changes) / estimates.errors)
-    if not sizes.any():
+    if sizes.max(initial=0) < 0.1:  # what it moves has no standard error
         return f"{row} has a large influence on the fit"
     index = int(np.argmax(sizes * [0.01 if name == INTERCEPT else 1 for name in estimates.names]))
     by = f"{number(sizes[index], 2)} standard errors"
