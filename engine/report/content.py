@@ -5,6 +5,7 @@ Every block and layer has an id that never changes, so that settings can name it
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
 
 from engine.arrays import Floats, Integers
@@ -132,6 +133,8 @@ class Cell:
     text: str
     value: float | None = None  # the number at full precision; a cell with one is right-aligned
     tooltip: str = ""
+    # Of a row's first cell: "group" names the rows below it, each of which is a "member" and is indented.
+    role: Literal["", "group", "member"] = ""
 
     @staticmethod
     def of(value: float | None, digits: int = 4, tooltip: str = "") -> "Cell":
@@ -152,6 +155,7 @@ class Cell:
 class Heading:
     text: str
     tooltip: str = ""
+    spanner: str = ""  # a heading above this one, which spans the neighbours that have the same
 
 
 @dataclass(frozen=True)
@@ -160,7 +164,14 @@ class Grid:
     title: str
     headings: tuple[Heading, ...]
     rows: tuple[tuple[Cell, ...], ...]
-    caption: str = ""
+    caption: str = ""  # the note under the table
+    foot: int = 0  # how many of the last rows are statistics of the whole, set off from the body
+
+    @property
+    def spanners(self) -> list[tuple[str, int]]:
+        """The upper row of headings, each with how many columns it spans. Empty if there is no such row."""
+        texts = [heading.spanner for heading in self.headings]
+        return [(text, len(list(run))) for text, run in groupby(texts)] if any(texts) else []
 
 
 @dataclass(frozen=True)
