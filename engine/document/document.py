@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Integers, Mask
-from engine.document.settings import Setting, with_model_renamed
+from engine.document.figure_style import UNSTYLED, FigureStyle, Styles, with_layer_renamed
+from engine.document.settings import Setting, model_reference, with_model_renamed
 from engine.formula.parser import parse_expression
 from engine.models.spec import Model
 from engine.problems import Refusal
@@ -38,6 +39,10 @@ class Analysis:
     settings: Mapping[str, Setting] = field(default_factory=dict)  # by the keys of the pages' controls
     new_rows: Table | None = None  # to predict
     unknowns: Table | None = None  # measured responses, to find the x of
+    styles: Styles = field(default_factory=dict)
+
+    def style(self, figure: str) -> FigureStyle:
+        return self.styles.get(figure, UNSTYLED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +107,10 @@ class Document(Worksheet):
     def with_setting(self, key: str, value: Setting) -> Document:
         return self.with_analysis(settings={**self.analysis.settings, key: value})
 
+    def with_style(self, figure: str, style: FigureStyle) -> Document:
+        styles = {**self.analysis.styles, figure: style}
+        return self.with_analysis(styles={key: each for key, each in styles.items() if each != UNSTYLED})
+
     def add(self, analysis: Analysis) -> Document:
         return replace(self, analyses=(*self.analyses, analysis), current=len(self.analyses))
 
@@ -118,7 +127,12 @@ class Document(Worksheet):
         if name != old and any(analysis.name == name for analysis in self.analyses):
             raise Refusal(f"There is already a model called {quoted(name)}.")
         followers = tuple(
-            replace(each, settings=with_model_renamed(each.settings, old, name)) for each in self.analyses
+            replace(
+                each,
+                settings=with_model_renamed(each.settings, old, name),
+                styles=with_layer_renamed(each.styles, model_reference(old), model_reference(name)),
+            )
+            for each in self.analyses
         )
         return replace(self, analyses=followers).with_analysis(name=name)
 
