@@ -7,7 +7,7 @@ from pathlib import Path
 from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.building.osx import BUNDLE
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 ROOT, WORK = Path(SPECPATH), Path(workpath)  # noqa: F821 - PyInstaller defines both
 sys.path.insert(0, str(ROOT))
@@ -18,6 +18,7 @@ from scripts.bundling import write_icon, write_notices, write_windows_version  #
 UNUSED_MODULES = """
     tkinter setuptools pkg_resources pytest _pytest hypothesis mypy pygments rich yaml pydoc_data
     ssl _ssl _hashlib readline curses sqlite3 PIL matplotlib statsmodels mpmath openpyxl pyarrow numexpr
+    lxml.html lxml.isoschematron lxml.objectify
     scipy.stats scipy.signal scipy.ndimage scipy.io scipy.cluster scipy.odr scipy.integrate scipy.interpolate
     pyqtgraph.opengl pyqtgraph.examples PySide6.QtNetwork PySide6.QtQml PySide6.QtUiTools PySide6.QtTest
 """.split()  # noqa: SIM905 - a list would take a line for each
@@ -39,6 +40,8 @@ analysis = Analysis(
         (str(ROOT / "resources" / "examples"), "resources/examples"),
         (str(ROOT / "docs"), "resources/help"),
         (str(write_notices(WORK)), "."),
+        # python-docx opens its footer by the path parts/../templates, so both folders must be on disk.
+        *collect_data_files("docx", includes=["templates/*.*", "parts/__init__.py"], include_py_files=True),
     ],
     # Imported by name at run time, which PyInstaller cannot see.
     hiddenimports=[

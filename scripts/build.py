@@ -13,7 +13,7 @@ from scripts.bundling import NOTICES
 
 ROOT = Path(__file__).resolve().parent.parent
 DIST = ROOT / "dist"
-MOST_MEGABYTES = 250
+MOST_MEGABYTES = 300
 
 
 def slim(folder: Path) -> None:

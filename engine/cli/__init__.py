@@ -1,6 +1,7 @@
 """The command line: a second door to the engine, for batch work."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,5 +32,8 @@ def run(argv: Sequence[str]) -> int:
         return 2
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console or pipe may lack some of the data's letters
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(text)
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
     return 0

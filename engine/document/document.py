@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.arrays import Integers, Mask
 from engine.document.figure_style import UNSTYLED, FigureStyle, Styles, with_layer_renamed
+from engine.document.report_options import ReportOptions
 from engine.document.settings import Setting, model_reference, with_model_renamed
 from engine.formula.parser import parse_expression
 from engine.models.spec import Model
@@ -39,6 +40,7 @@ class Analysis:
     settings: Mapping[str, Setting] = field(default_factory=dict)  # by the keys of the pages' controls
     new_rows: Table | None = None  # to predict
     unknowns: Table | None = None  # measured responses, to find the x of
+    in_report: bool = False  # while no model is, the report is of the one in view
     styles: Styles = field(default_factory=dict)
 
     def style(self, figure: str) -> FigureStyle:
@@ -55,6 +57,7 @@ class Worksheet:
     excluded: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # sorted row positions
     row_filter: str = ""  # a condition that rows must meet
     truths: tuple[Truth, ...] = ()
+    report: ReportOptions = field(default_factory=ReportOptions)
 
     @property
     def name(self) -> str | None:
@@ -68,6 +71,11 @@ class Worksheet:
     @property
     def analysis(self) -> Analysis:
         return self.analyses[self.current]
+
+    @property
+    def reported(self) -> tuple[int, ...]:
+        """The positions of the models that the report is of."""
+        return tuple(index for index, each in enumerate(self.analyses) if each.in_report) or (self.current,)
 
     def kept_rows(self) -> Mask | None:
         """The rows that are neither excluded nor filtered out; None if that is all of them."""
@@ -110,6 +118,14 @@ class Document(Worksheet):
     def with_style(self, figure: str, style: FigureStyle) -> Document:
         styles = {**self.analysis.styles, figure: style}
         return self.with_analysis(styles={key: each for key, each in styles.items() if each != UNSTYLED})
+
+    def with_report(self, options: ReportOptions, models: tuple[int, ...]) -> Document:
+        """A report of just the model in view goes on to follow whichever is in view."""
+        marks = [index in models and models != (self.current,) for index in range(len(self.analyses))]
+        if options == self.report and marks == [each.in_report for each in self.analyses]:
+            return self
+        analyses = (replace(each, in_report=mark) for each, mark in zip(self.analyses, marks, strict=True))
+        return replace(self, report=options, analyses=tuple(analyses))
 
     def add(self, analysis: Analysis) -> Document:
         return replace(self, analyses=(*self.analyses, analysis), current=len(self.analyses))

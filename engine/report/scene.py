@@ -147,7 +147,9 @@ class View:
     title: str
     build: Callable[[Scene], Page]
     applies: Callable[[Fit], bool] = has_mean
-    in_report: Callable[[Scene], bool] = lambda scene: False
+    # Whether it is ticked at first. None is for an aid to fitting, which no report offers.
+    in_report: Callable[[Scene], bool] | None = lambda scene: False
+    of_all_models: bool = False  # a report of several models then has it once
 
 
 def import_notices(dataset: Dataset) -> tuple[Notice, ...]:

@@ -15,7 +15,7 @@ ORDER = ("fit", "summary", "residuals", "leverage", "compare", "predict")  # of 
 
 def full_report(scene: Scene) -> Report:
     analysis = scene.analysis
-    views = [view for view in views_of(scene).values() if view.in_report(scene)]
+    views = [view for view in views_of(scene).values() if view.in_report and view.in_report(scene)]
     sections, told = [Section("Data", _data_page(scene))], set[str]()
     for view in sorted(views, key=lambda view: ORDER.index(tab_of(view.id))):
         page = scene.styled(view.build(scene))

@@ -46,6 +46,11 @@ def ranking_page(scene: Scene) -> Page:
 
 VIEWS = (
     View(
-        "compare.all-models", "All models", ranking_page, always, in_report=lambda scene: bool(scene.others)
+        "compare.all-models",
+        "All models",
+        ranking_page,
+        always,
+        in_report=lambda scene: bool(scene.others),
+        of_all_models=True,
     ),
 )

@@ -9,7 +9,7 @@ from engine.inference.statistics import is_gaussian
 from engine.models.fitted import mean_of
 from engine.report.content import Axis, Block, Cell, Colour, Facts, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import row_points, used_rows
-from engine.report.scene import Scene, View, always
+from engine.report.scene import Scene, View
 from engine.report.sweep import AVERAGED, Sweep, sweep_of
 from engine.report.tables import fact, grid
 
@@ -146,6 +146,6 @@ def _influence_grid(scene: Scene) -> Block:
 
 
 VIEWS = (
-    View("leverage", "Leverage", leverage_page, in_report=always),
-    View("leverage.influence", "Influence", influence_page, in_report=always),
+    View("leverage", "Leverage", leverage_page),
+    View("leverage.influence", "Influence", influence_page),
 )

@@ -12,7 +12,7 @@ from engine.numerics.scaling import standard_deviation
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import excluded_rows, row_places, used_rows
 from engine.report.scale import modelled_scale
-from engine.report.scene import Scene, View, always
+from engine.report.scene import Scene, View
 from engine.report.sweep import sweep_of
 
 MOST_BINS = 80
@@ -152,6 +152,6 @@ def patterns_page(scene: Scene) -> Page:
 
 
 VIEWS = (
-    View("residuals", "Residuals", residuals_page, in_report=always),
+    View("residuals", "Residuals", residuals_page),
     View("residuals.patterns", "Patterns", patterns_page),
 )

@@ -183,5 +183,6 @@ VIEWS = (
         "Start values",
         start_page,
         lambda fit: isinstance(fit, CurveFit) and bool(numeric_columns(fit)),
+        in_report=None,
     ),
 )

@@ -65,5 +65,6 @@ VIEWS = (
         "Suggest a curve",
         suggestion_page,
         lambda fit: isinstance(fit, CurveFit) and bool(numeric_columns(fit)),
+        in_report=None,
     ),
 )
