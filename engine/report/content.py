@@ -1,4 +1,4 @@
-"""The vocabulary of a page. All text in it is plain text, and whoever draws it must keep it so.
+"""The vocabulary of a page. All text in it but `Markup` is plain text, and must be drawn as such.
 
 Every block and layer has an id that never changes, so that settings can name it and no code reads a title.
 """
@@ -6,7 +6,7 @@ Every block and layer has an id that never changes, so that settings can name it
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal
+from typing import Literal, get_args
 
 from engine.arrays import Floats, Integers
 from engine.problems import Notice, Remedy
@@ -29,14 +29,41 @@ def tab_of(view: str) -> str:
     return tab if tab in TABS else "fit"
 
 
-# An index into the palette, or the theme's own ink or grey.
-Colour = int | Literal["ink", "muted"]
-Dash = Literal["solid", "dashed", "dotted"]
+# An index into the palette, "ink" or "muted" for the theme's own black or grey, or "#rrggbb".
+Colour = int | str
+Dash = Literal["solid", "dashed", "dotted", "dash-dot", "long-dash", "dash-dot-dot"]
+Symbol = Literal[
+    "circle",
+    "square",
+    "triangle",
+    "diamond",
+    "triangle-down",
+    "cross",
+    "star",
+    "plus",
+    "triangle-left",
+    "pentagon",
+    "triangle-right",
+    "bowtie",
+]
+DASHES: tuple[Dash, ...] = get_args(Dash)
+SYMBOLS: tuple[Symbol, ...] = get_args(Symbol)
+Fractions = tuple[float, float]  # of the plot's width and height, from its lower left corner
+
+
+def default_symbol(colour: Colour) -> Symbol:
+    """Twelve series differ in both colour and symbol, and later ones pair them anew."""
+    if isinstance(colour, str):
+        return "circle"
+    return SYMBOLS[(colour + colour // len(SYMBOLS)) % len(SYMBOLS)]
 
 
 @dataclass(frozen=True, eq=False)
 class BaseLayer:
-    """No two layers of a figure have the same id and series."""
+    """No two layers of a figure have the same id and series.
+
+    Sizes and widths are in points, and None leaves them to the painter. Labels may be `Markup`.
+    """
 
     id: str  # what it shows, such as "rows", "fit" or "confidence"
     series: str = field(default="", kw_only=True)  # the group that it shows that of
@@ -51,6 +78,9 @@ class Points(BaseLayer):
     colour: Colour = 0
     hollow: bool = False
     sizes: Floats | None = None  # from 0 to 1, for bubbles
+    symbol: Symbol | None = None  # None is the colour's `default_symbol`
+    size: float | None = None  # the symbol's diameter
+    faint: bool = False  # pale and behind the intervals, as are rows under their means
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +90,7 @@ class Line(BaseLayer):
     label: str = ""
     colour: Colour = 0
     dash: Dash = "solid"
+    width: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +113,44 @@ class Bars(BaseLayer):
 
 @dataclass(frozen=True, eq=False)
 class Whiskers(BaseLayer):
-    """Vertical intervals."""
+    """Intervals. An end that lies off the plot is drawn as an arrow."""
 
-    x: Floats
+    x: Floats  # where each stands: on the y axis, if they are horizontal
     lower: Floats
     upper: Floats
     label: str = ""
     colour: Colour = 0
+    horizontal: bool = False
+    width: float | None = None
+    caps: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes(BaseLayer):
+    """Box plots. Outliers are a layer of points."""
+
+    x: Floats
+    lower: Floats  # the end of the whisker
+    first_quartile: Floats
+    median: Floats
+    third_quartile: Floats
+    upper: Floats
+    label: str = ""
+    colour: Colour = 0
+    breadth: float = 0.6  # of a box, in the units of x
+    width: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Violins(BaseLayer):
+    """Mirrored densities. `y` and `half_breadths` have a row for each x."""
+
+    x: Floats
+    y: Floats
+    half_breadths: Floats  # in the units of x
+    label: str = ""
+    colour: Colour = 0
+    width: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,20 +162,79 @@ class Rule(BaseLayer):
     label: str = ""
     colour: Colour = "muted"
     dash: Dash = "dashed"
+    width: float | None = None
 
 
-Layer = Points | Line | Band | Bars | Whiskers | Rule
+@dataclass(frozen=True, eq=False)
+class Text(BaseLayer):
+    """An annotation of one or more lines. It is moved as far as it must be to stay within the plot."""
+
+    text: str
+    x: float
+    y: float
+    in_data: bool = False  # x and y are values on the axes, and not `Fractions`
+    anchor: Fractions = (0.0, 1.0)  # the spot of the text's own box that lies at x and y
+    label: str = ""
+    colour: Colour = "ink"
+    size: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Mark(BaseLayer):
+    """A marked point, with its text beside it."""
+
+    x: float
+    y: float
+    text: str = ""
+    label: str = ""
+    colour: Colour = "ink"
+    symbol: Symbol = "diamond"
+    size: float | None = None
+    drop_lines: bool = False  # to both axes
+
+
+Layer = Points | Line | Band | Bars | Whiskers | Boxes | Violins | Rule | Text | Mark
+NumberFormat = Literal["auto", "decimal", "scientific", "power", "percent"]
 
 
 @dataclass(frozen=True)
 class Axis:
     """Layers hold values in the data's own units, on a logarithmic axis too."""
 
-    title: str
+    title: str  # may be `Markup`
     kind: Kind = "number"  # dates are days since 1970
-    ticks: tuple[tuple[float, str], ...] = ()  # labelled places: a category's levels, or a zero dose
+    ticks: tuple[tuple[float, str], ...] = ()  # labelled places, such as a category's levels
     log: bool = False
-    limits: tuple[float, float] | None = None  # what to show at first; None shows all layers
+    limits: tuple[float, float] | None = None  # what to show at first, with a margin; None shows all layers
+    minimum: float | None = None  # exactly where the axis ends, whatever the limits
+    maximum: float | None = None
+    tick_step: float | None = None  # in decades on a log axis, and in days for dates
+    tick_values: tuple[float, ...] = ()  # the only ticks, if there are any
+    number_format: NumberFormat = "auto"  # 1,500 or 1.5×10³; "power" is 10³ on a log axis
+    decimals: int | None = None
+    whole: bool = False  # ticks only at whole numbers, as for counts or a 0/1 variable
+    zero_at: float | None = None  # on a log x axis, the value where zero is drawn, to the left of a break
+    labelled: bool = True  # False leaves out the title and the ticks' labels, as between panels
+
+
+@dataclass(frozen=True)
+class Legend:
+    """The place "auto" is the emptiest corner, or above where none has room; "ends" labels the curves."""
+
+    place: Literal["above", "auto", "inside", "ends", "none"] = "above"
+    at: Fractions = (1.0, 1.0)  # for "inside", of the room that it can move in: (1, 1) is the top right
+
+
+@dataclass(frozen=True)
+class Look:
+    """What holds for a figure as a whole."""
+
+    grid: bool | None = None  # None draws it on the screen and not in exports
+    frame: bool = False  # all four sides, and not only the two axes
+    font_size: float | None = None  # points; None leaves it to the screen or the export
+    line_scale: float = 1.0  # multiplies the widths that layers leave open, and those of the axes
+    symbol_scale: float = 1.0  # multiplies the sizes that layers leave open
+    monochrome: bool = False  # black and white: the palette's series differ by symbol and dash
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,11 +242,13 @@ class Figure:
     """The settings `<id>.title`, `.x_title`, `.y_title`, `.x_log` and `.y_log` restyle a figure."""
 
     id: str
-    title: str
+    title: str  # may be `Markup`
     x: Axis
     y: Axis
     layers: tuple[Layer, ...]
     caption: str = ""
+    legend: Legend = Legend()
+    look: Look = Look()
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPainterStateGuard, QPen
 
 from engine.report.content import Figure, Layer
@@ -27,10 +27,20 @@ class _LegendEntry:
 
 
 class PlotFrame:
-    """The layout of a figure in a rectangle. `corner` is the room kept for buttons at the top right."""
+    """The layout of a figure in a rectangle.
+
+    `corner` is the room kept for buttons at the top right. Plots are aligned by laying each out again
+    with the greatest of their `own_margins` as its least `margins`.
+    """
 
     def __init__(
-        self, figure: Figure, style: Style, outer: QRectF, spans: tuple[Span, Span], corner: float = 0
+        self,
+        figure: Figure,
+        style: Style,
+        outer: QRectF,
+        spans: tuple[Span, Span],
+        corner: float = 0,
+        margins: QMarginsF | None = None,
     ) -> None:
         self.figure, self.style = figure, style
         self.metrics = QFontMetricsF(style.font)
@@ -59,9 +69,9 @@ class PlotFrame:
         else:
             label_height = line * (1 + any("\n" in text for _, text in self.x_ticks))
         bottom = inner.bottom() - (line + 2 if figure.x.title else 0) - label_height - TICK - 2
-        self.view = Viewport(
-            QRectF(round(left), round(top), round(width), max(round(bottom - top), 20)), *spans
-        )
+        self.own_margins = QMarginsF(left - outer.left(), top - outer.top(), PAD + 6, outer.bottom() - bottom)
+        rect = QRectF(outer.marginsRemoved(self.own_margins | (margins or QMarginsF())).toRect())
+        self.view = Viewport(QRectF(rect.topLeft(), rect.size().expandedTo(QSizeF(20, 20))), *spans)
 
     def _width(self, text: str) -> float:
         return max(self.metrics.horizontalAdvance(line) for line in text.split("\n"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
 from pyqtgraph import GraphicsView
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QMarginsF, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -51,6 +51,10 @@ class _Zoom(NamedTuple):
 class Plot(GraphicsView):
     picked = Signal(object, bool)  # row positions in any order, and whether they add to the selection
     title_chosen = Signal(str)  # "title", "x_title" or "y_title", double-clicked
+    part_chosen = Signal(object)  # the `Part` that was double-clicked
+    legend_moved = Signal(object)  # the new `Legend`, after a drag
+    annotation_moved = Signal(object, float, float)  # the `Part`, and its layer's new x and y (a rule's `at`)
+    place_chosen = Signal(object)  # the `Place` clicked after `ask_for_place`, or None if that was given up
     zoom_changed = Signal()
     put_aside = Signal()
 
@@ -63,7 +67,8 @@ class Plot(GraphicsView):
         self._frame: PlotFrame | None = None
         self._selected: Mask | None = None
         self._zooms: dict[tuple[object, ...], _Zoom] = {}
-        self._focus_shown = False
+        self._focus_shown = self._placing = False
+        self._margins = QMarginsF()
         self._pointer = QPointF()
         self._hovered: QPointF | None = None
         self._hover_timer = QTimer(self, singleShot=True, interval=40)
@@ -109,6 +114,20 @@ class Plot(GraphicsView):
             self._invalidate()
             self.put_aside.emit()
 
+    def ask_for_place(self) -> None:
+        """The next click gives a place, and selects nothing."""
+        self._placing = True
+
+    def own_margins(self) -> QMarginsF:
+        """The room that this plot's titles and labels need around its axes."""
+        return self.frame.own_margins
+
+    def share_margins(self, margins: QMarginsF) -> None:
+        """Leave at least this room around the axes, to align them with those of other plots."""
+        if margins != self._margins:
+            self._margins = margins
+            self._invalidate()
+
     def forget_zooms(self) -> None:
         self._zooms.clear()
 
@@ -131,7 +150,12 @@ class Plot(GraphicsView):
         if self._frame is None:
             style = Style.of_screen(self.palette(), self.font())
             self._frame = PlotFrame(
-                self.drawing.figure, style, QRectF(self.viewport().rect()), self.spans, self._corner
+                self.drawing.figure,
+                style,
+                QRectF(self.viewport().rect()),
+                self.spans,
+                self._corner,
+                self._margins,
             )
             self.navigator.setGeometry(self._frame.view.rect)
             if self.drawing.size > LARGE:
