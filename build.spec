@@ -25,7 +25,7 @@ UNUSED_MODULES = """
 # Qt plug-ins, fonts and data that are never loaded. The licences are all in the notices file.
 UNUSED_FILES = re.compile(
     r"Qt/translations|plugins/(egldevice|xcbgl|wayland-graphics|generic|tls|networkinformation)"
-    r"|libq(gtk3|eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|tiff|jpeg|gif|webp|tga|wbmp|pdf|tvirtualkeyboard)"
+    r"|libq(gtk3|eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|jpeg|gif|webp|tga|wbmp|pdf|tvirtualkeyboard)"
     r"|Qt6(Qml|Quick|Pdf|Network|EglF|VirtualKeyboard)|opengl32sw"
     r"|qtawesome/fonts/(?!materialdesignicons6)|pyqtgraph/(colors/maps|icons/peegee)/"
     r"|training_metadata|\.dist-info/(licenses|sboms|RECORD)"

@@ -5,7 +5,8 @@ from dataclasses import replace
 from engine.document import Document
 from engine.document.store import FitStore
 from engine.numerics.blocks import sparing_blas
-from engine.report.content import TABS, ModelRank, Page, Paragraph, RenderedView, Report, tab_of
+from engine.report.composites import composite_of
+from engine.report.content import TABS, Composite, ModelRank, Page, Paragraph, RenderedView, Report, tab_of
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
 from engine.report.scene import Scene, has_rows
@@ -55,6 +56,11 @@ def predictions(document: Document, store: FitStore | None = None) -> Table:
 
 def report(document: Document, store: FitStore | None = None) -> Report:
     return full_report(Scene(document, thorough=True, store=store))
+
+
+def composite(document: Document, name: str, store: FitStore | None = None) -> Composite:
+    """One of the document's figures of several plots."""
+    return composite_of(document, document.composition(name), store or FitStore())
 
 
 def _shown(scene: Scene) -> RenderedView:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Integers, Mask
+from engine.document.compositions import Composition, Compositions, PlotSource, with_sources
 from engine.document.figure_style import UNSTYLED, FigureStyle, Styles, with_layer_renamed
 from engine.document.report_options import ReportOptions
 from engine.document.settings import Setting, model_reference, with_model_renamed
@@ -94,6 +95,7 @@ class Document(Worksheet):
 
     view: str = "fit"
     other_sheets: tuple[Worksheet, ...] = ()  # the latest first
+    compositions: Compositions = ()  # figures of several plots, from the models of any sheet
 
     @property
     def sheets(self) -> tuple[Worksheet, ...]:
@@ -127,6 +129,25 @@ class Document(Worksheet):
         analyses = (replace(each, in_report=mark) for each, mark in zip(self.analyses, marks, strict=True))
         return replace(self, report=options, analyses=tuple(analyses))
 
+    def composition(self, name: str) -> Composition:
+        """An empty one if there is none of this name."""
+        return next((each for each in self.compositions if each.name == name), Composition(name))
+
+    def with_composition(self, changed: Composition) -> Document:
+        """In place of the one of its name. One with no plots is dropped."""
+        if changed == self.composition(changed.name):
+            return self
+        by_name = {each.name: each for each in (*self.compositions, changed)}
+        return replace(self, compositions=tuple(each for each in by_name.values() if each.plots))
+
+    def without_lost_plots(self) -> Document:
+        """Else a later model of the same name would take the place of one that is gone."""
+        models = {(sheet.name, each.name) for sheet in self.sheets for each in sheet.analyses}
+        kept = with_sources(
+            self.compositions, lambda plot: plot if (plot.sheet, plot.model) in models else None
+        )
+        return replace(self, compositions=kept)
+
     def add(self, analysis: Analysis) -> Document:
         return replace(self, analyses=(*self.analyses, analysis), current=len(self.analyses))
 
@@ -150,13 +171,18 @@ class Document(Worksheet):
             )
             for each in self.analyses
         )
-        return replace(self, analyses=followers).with_analysis(name=name)
+
+        def follow(plot: PlotSource) -> PlotSource:
+            return replace(plot, model=name) if (plot.sheet, plot.model) == (self.name, old) else plot
+
+        compositions = with_sources(self.compositions, follow)
+        return replace(self, analyses=followers, compositions=compositions).with_analysis(name=name)
 
     def delete(self) -> Document:
         if len(self.analyses) == 1:
             raise Refusal("The only model cannot be deleted.")
         others = self.analyses[: self.current] + self.analyses[self.current + 1 :]
-        return replace(self, analyses=others, current=min(self.current, len(others) - 1))
+        return replace(self, analyses=others, current=min(self.current, len(others) - 1)).without_lost_plots()
 
     def exclude(self, rows: Integers) -> Document:
         return self._with_exclusion(rows, True)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from engine.document.compositions import PlotSource, with_sources
 from engine.document.document import Analysis, Document
 from engine.document.first_model import first_document
 from engine.document.settings import Setting, held_key, named_column
@@ -21,12 +22,18 @@ def for_sharing(document: Document) -> Document:
     data, table, former = document.data, document.table, former_names(document.data)
     kept = [each for each in document.analyses if not reads_any(each.model, table, former)]
     data = Dataset(data.name, table, table, notes=redacted_notes(data), computed=data.computed)
+
+    def follow(plot: PlotSource) -> PlotSource | None:
+        stays = plot.sheet == document.name and any(each.name == plot.model for each in kept)
+        return replace(plot, sheet=None) if stays else None
+
     return replace(
         document,
         data=data,
         analyses=tuple(_pruned(each, table, former) for each in kept) or first_document(data).analyses,
         current=kept.index(document.analysis) if document.analysis in kept else 0,
         other_sheets=(),
+        compositions=with_sources(document.compositions, follow),
     )
 
 

@@ -55,7 +55,7 @@ def after_stacking(document: Document, step: Stack) -> Document:
         fresh if each is shown else each for each in document.analyses if each is shown or each not in spent
     )
     current = analyses.index(fresh if document.analysis is shown else document.analysis)
-    return replace(document, analyses=analyses, current=current)
+    return replace(document, analyses=analyses, current=current).without_lost_plots()
 
 
 def _showing(document: Document, usable: list[bool]) -> Document | None:

@@ -249,6 +249,18 @@ class Figure:
     caption: str = ""
     legend: Legend = Legend()
     look: Look = Look()
+    panels: bool = False  # one small panel for each series, on shared axes
+
+
+@dataclass(frozen=True, eq=False)
+class Composite:
+    """A figure of several plots, which are lettered along its rows."""
+
+    title: str
+    figures: tuple[Figure, ...]
+    columns: int
+    size: tuple[int, int]  # millimetres
+    font_points: float
 
 
 @dataclass(frozen=True)

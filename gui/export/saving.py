@@ -17,6 +17,7 @@ from gui.controller import Controller
 Write = Callable[[str, BinaryIO], object]  # given the suffix and the open file
 FILTERS = {
     ".png": "PNG image (*.png)",
+    ".tif": "TIFF image (*.tif *.tiff)",
     ".svg": "SVG drawing (*.svg)",
     ".pdf": "PDF document (*.pdf)",
     ".html": "Web page (*.html)",

@@ -1,0 +1,42 @@
+"""One small panel for each series of a figure."""
+
+from dataclasses import replace
+
+from engine.report.content import Figure, Layer, Legend, Text
+
+
+def panels_of(figure: Figure) -> tuple[Figure, ...]:
+    """Each has its series' name as its title, and the layers of no series too. Empty if there is no split."""
+    by_series: dict[str, list[Layer]] = {}
+    for layer in figure.layers if figure.panels else ():
+        by_series.setdefault(layer.series, []).append(layer)
+    common = by_series.pop("", [])
+    if len(by_series) < 2:
+        return ()
+    repeated = [layer for layer in common if not isinstance(layer, Text)]
+    shared = _shared_labels(figure)
+    return tuple(
+        replace(
+            figure,
+            title=next((each.label for each in layers if each.label and each.label not in shared), series),
+            layers=(*(repeated if index else common), *layers),  # an annotation is written once
+            legend=Legend("none"),
+            panels=False,
+        )
+        for index, (series, layers) in enumerate(by_series.items())
+    )
+
+
+def surround_of(figure: Figure) -> Figure:
+    """What the panels share: the titles, and the entries of the legend that do not name a panel."""
+    shared = _shared_labels(figure)
+    keys = {(type(layer), layer.label): layer for layer in reversed(figure.layers) if layer.label in shared}
+    legend = Legend("none" if figure.legend.place == "none" else "above")
+    return replace(figure, layers=tuple(reversed(keys.values())), legend=legend, panels=False)
+
+
+def _shared_labels(figure: Figure) -> set[str]:
+    series_of: dict[str, set[str]] = {}
+    for layer in figure.layers:
+        series_of.setdefault(layer.label, set()).add(layer.series)
+    return {label for label, series in series_of.items() if label and (len(series) > 1 or "" in series)}
