@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
     values, se, calibration = fit.estimates.values.copy(), uncertainty.se, uncertainty.calibration
     values[[index for index, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
     slopes = np.full(len(values), calibration.wald)
-    slopes[fit.shape_parameters] = calibration.shape.slope
+    for index, correction in calibration.parameters.items():
+        slopes[index] = correction.slope if correction else np.nan
     unit = se / np.sqrt(slopes)
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = np.where(tests_zero(fit, uncertainty), values / unit, np.nan)
@@ -82,15 +84,12 @@ def with_profiles(
 
 
 def _calibrated(fit: Fit, uncertainty: Uncertainty) -> list[_Reference]:
-    def reference(shape: bool) -> _Reference:
-        def test(root: float) -> tuple[float, float]:
-            statistic = np.sqrt(correction.apply(root**2))
-            return statistic, two_sided_p(statistic, uncertainty.df)
+    def test(index: int, root: float) -> tuple[float, float]:
+        correction = uncertainty.calibration.of_profile(index)
+        statistic = np.sqrt(correction.apply(root**2)) if correction else np.nan
+        return statistic, two_sided_p(statistic, uncertainty.df)
 
-        correction = uncertainty.calibration.shape if shape else uncertainty.calibration.profile
-        return _Reference(uncertainty.cutoff(shape), test)
-
-    return [reference(index in fit.shape_parameters) for index in range(len(fit.estimates.names))]
+    return [_Reference(uncertainty.cutoff(i), partial(test, i)) for i in range(len(fit.estimates.names))]
 
 
 def _bootstrapped(fit: Fit) -> list[_Reference]:

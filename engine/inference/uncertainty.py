@@ -45,10 +45,10 @@ class Uncertainty:
         """How many standard errors a Wald limit lies from its estimate."""
         return self.quantile / np.sqrt(self.calibration.wald)
 
-    def cutoff(self, shape: bool = False) -> float:
-        """The root of the likelihood ratio statistic at a profile's limits."""
-        correction = self.calibration.shape if shape else self.calibration.profile
-        return float(np.sqrt(correction.undo(self.quantile**2)))
+    def cutoff(self, index: int | None = None) -> float:
+        """The root of the likelihood ratio statistic at the limits of a parameter, or else of the mean."""
+        correction = self.calibration.of_profile(index)
+        return float(np.sqrt(correction.undo(self.quantile**2))) if correction else np.nan
 
     @property
     def joint_cutoff(self) -> float:

@@ -5,8 +5,8 @@ it is close for other smooth likelihoods with an estimated scale. All default in
 through one such map, so they agree with each other.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -44,13 +44,17 @@ class Calibration:
     wald: float = 1.0  # multiplies a Wald statistic's square, and leaves the standard errors as they are
     profile: Correction = Correction()  # of the refits that `Likelihood.hold` makes
     comparison: Correction = Correction()  # of the test against a smaller model
-    shape: Correction = Correction()  # of both, for a scale or shape of the response's distribution
-    shape_parameters: tuple[int, ...] = ()  # besides those that the likelihood keeps positive
+    shape: Correction = Correction()  # of the test against another distribution
+    # In place of `profile`, for scales and shapes. None withholds a parameter's interval.
+    parameters: Mapping[int, Correction | None] = field(default_factory=dict)
     # Of a level and its t quantile: the size within which a new error of weight 1 falls. None leaves that
     # to the fitted distribution.
     error_margin: Callable[[float, float], float] | None = None
     constant_p: float = np.nan  # of the test against a constant, where that needs more than F
     withheld: str = ""  # why no interval or test of a parameter holds, if none does
+
+    def of_profile(self, index: int | None) -> Correction | None:
+        return self.profile if index is None else self.parameters.get(index, self.profile)
 
 
 def for_estimated_scale(n: int, rank: int, bartlett: float = 1.0, shape_bartlett: float = 1.0) -> Calibration:

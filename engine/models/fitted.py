@@ -219,12 +219,10 @@ class Fit:
     @lazy
     def calibration(self) -> Calibration:
         calibrate = self.likelihood.calibration
-        return calibrate() if calibrate else Calibration(self.estimates.df)
-
-    @property
-    def shape_parameters(self) -> list[int]:
-        """The scales and shapes of the response's distribution."""
-        return [*self.likelihood.positive, *self.calibration.shape_parameters]
+        found = calibrate() if calibrate else Calibration(self.estimates.df)
+        return replace(
+            found, parameters={**dict.fromkeys(self.likelihood.positive, found.shape), **found.parameters}
+        )
 
     @property
     def df_residual(self) -> int:

@@ -32,8 +32,8 @@ def calibrate(density: Density, values: Floats, remarks: Mapping[int, Remark]) -
     n, df = density.n, max(density.n - len(mean), 1)
     slopes = sum(len(group) - 1 for group in others)
     bartlett = 1 + (_FOR_A_SHAPE * (len(others) - 1) + _FOR_A_SLOPE_OF_THE_SCALE * slopes) / df**2
-    shapes = tuple(index for group in others for index in group)
-    return replace(for_estimated_scale(n, len(mean), bartlett, bartlett), shape_parameters=shapes)
+    calibration = for_estimated_scale(n, len(mean), bartlett, bartlett)
+    return replace(calibration, parameters={index: calibration.shape for group in others for index in group})
 
 
 def _scores_along(density: Density, values: Floats, name: str) -> Floats:

@@ -18,7 +18,7 @@ from engine.models.distributions.library import (
     fitted_distribution,
 )
 from engine.models.distributions.spec import DistributionModel
-from engine.models.errors.calibration import calibrate
+from engine.models.errors.calibration import calibrate, with_shape_first
 from engine.models.errors.estimation import OBSERVED_SHAPE
 from engine.models.families import POSITIVE
 from engine.models.fitted import Fit
@@ -128,7 +128,8 @@ def _calibration(distribution: Distribution, x: Floats, maximum: Maximum) -> Cal
     place = distribution.names.index("location")
     variance = len(x) * float(maximum.root[place] @ maximum.root[place])
     calibration = calibrate(distribution.name, x - maximum.values[place], 1, variance)
-    return replace(calibration, variance=1.0, wald=1 / calibration.variance)  # the SEs stay Fisher's
+    widened = replace(calibration, wald=1 / calibration.variance)  # so that the SEs stay Fisher's
+    return with_shape_first(widened, distribution.name, len(x))
 
 
 def _constant(x: Floats) -> bool:

@@ -14,6 +14,7 @@ from engine.arrays import Floats
 from engine.models.calibration import Calibration, Correction, for_estimated_scale
 
 _BANDWIDTH = 0.8  # Hall and Sheather's is 0.97, which pads the intervals of under 30 rows
+_SHAPE_BARTLETT = 1.1
 _WINSORIZING = 3.0  # times the 0.7 quantile of the residuals' sizes
 
 
@@ -29,11 +30,12 @@ class _Excess:
     variance: float
     shape: tuple[float, float]
     prior_df: float  # for each parameter: the weight of the winsorized variance against the information's
+    least_df: int  # with fewer, the shape's interval would be nearly its whole range, and is withheld
 
 
 _EXCESS = {
-    "student-t": _Excess((3, 1), 0.38, 0.15, (0.2, 0.0), 30),
-    "generalized-normal": _Excess((20, 4), 0.6, 0.25, (0.9, 0.22), 60),
+    "student-t": _Excess((5, 1), 0.5, 0.15, (0.25, 0.0), 30, 12),
+    "generalized-normal": _Excess((16, 3), 0.95, 0.4, (1.1, 0.22), 60, 20),
 }
 
 
@@ -44,6 +46,18 @@ def calibrate(name: str, residuals: Floats, rank: int, variance: float) -> Calib
     else:
         calibration = _median_regression(residuals, rank, variance)
     return replace(calibration, error_margin=cache(partial(_error_margin, residuals, calibration.df)))
+
+
+def with_shape_first(calibration: Calibration, name: str, n: int) -> Calibration:
+    """For the estimates of the distribution itself, whose shape comes first if it has one.
+
+    A shape that has run to a limit has no interval. Those that have not need only a small Bartlett factor.
+    """
+    if name not in _EXCESS:
+        return replace(calibration, variance=1.0)
+    enough = calibration.df >= _EXCESS[name].least_df
+    plain = Correction.for_estimated_scale(n, calibration.df, _SHAPE_BARTLETT)
+    return replace(calibration, variance=1.0, parameters={0: plain if enough else None})
 
 
 def _error_margin(residuals: Floats, df: float, level: float, quantile: float) -> float:

@@ -10,7 +10,7 @@ from engine.models.calibration import Calibration
 from engine.models.design.design import TermFit
 from engine.models.design.surface import TermSurface
 from engine.models.distributions.library import DISTRIBUTION_BY_NAME, LAPLACE, NORMAL, STUDENT_T
-from engine.models.errors.calibration import calibrate
+from engine.models.errors.calibration import calibrate, with_shape_first
 from engine.models.errors.estimation import Coordinates, ErrorFit, estimate_errors
 from engine.models.errors.kernels import POWER, STUDENT
 from engine.models.errors.likelihood import Location
@@ -144,7 +144,8 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
     maximum = maximum.rescaled(np.where(np.array(names) == "scale", unit, 1.0), 0.0)
     estimates, likelihood = maximum.estimates(names), maximum.likelihood(len(names))
     likelihood = replace(
-        likelihood, calibration=lambda: replace(_calibration(_name(fit), error_fit), variance=1.0)
+        likelihood,
+        calibration=lambda: with_shape_first(_calibration(_name(fit), error_fit), _name(fit), fit.sample.n),
     )
     own = Fit(model=fit.model, sample=fit.sample, estimates=estimates, likelihood=likelihood, mean=None)
     return Mean(

@@ -19,7 +19,11 @@ MANY_ROWS = 100_000  # for which each point of a profile takes a while
 
 def likelihood_page(scene: Scene) -> Page:
     fit = scene.fit
-    names = {name: index for index, name in enumerate(fit.estimates.names) if can_profile(fit, index)}
+    names = {
+        name: index
+        for index, name in enumerate(fit.estimates.names)
+        if can_profile(fit, index) and scene.result.uncertainty.calibration.of_profile(index)
+    }
     if not names or scene.result.exact:
         return Page(
             (Paragraph("problem", "There is no likelihood to profile: no estimate has an uncertainty."),)
@@ -54,7 +58,7 @@ def _is_quadratic(fit: Fit) -> bool:
 def _profile(scene: Scene, index: int) -> Figure:
     result = _result_with(scene, [index])
     fit, estimates = result.fit, result.fit.estimates
-    cutoff = result.uncertainty.cutoff(shape=index in fit.shape_parameters)
+    cutoff = result.uncertainty.cutoff(index)
     layers: list[Layer] = [Rule("cutoff", "y", cutoff**2, f"{percent(scene.model.level)} cut-off")]
     scores = np.linspace(-1.25 * cutoff, 1.25 * cutoff, 101)
     se = estimates.errors[index]

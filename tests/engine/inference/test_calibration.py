@@ -128,3 +128,10 @@ def test_a_bootstrap_from_the_model_gives_the_exact_interval_of_a_variance():
     found = fit({"y": y}, "y", distribution="normal", intervals="bootstrap").estimates
     ratios = 6 * y.var() / np.array([found.upper[1], found.lower[1]]) ** 2
     assert np.diff(stats.chi2.cdf(ratios, 5))[0] == pytest.approx(0.95, abs=0.02)
+
+
+def test_a_shape_has_no_interval_from_very_few_rows():
+    y = np.random.default_rng(5).standard_t(2, 60)
+    few, many = (fit({"y": part}, "y", distribution="student-t").estimates for part in (y[:9], y))
+    assert np.isnan(few.lower).tolist() == [True, False, False]
+    assert many.lower[0] < 2 < many.upper[0]

@@ -97,7 +97,7 @@ def test_the_shape_interval_ends_where_the_profile_meets_the_cut_off(name):
             method="Nelder-Mead",
         )
         assert 2 * (result.fit.likelihood.maximum + rest.fun) == pytest.approx(
-            result.uncertainty.cutoff(shape=True) ** 2, abs=2e-3
+            result.uncertainty.cutoff(0) ** 2, abs=2e-3
         )
 
 

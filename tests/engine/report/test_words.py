@@ -14,7 +14,7 @@ import engine
 from engine import requests
 from engine.document.store import FitStore
 from engine.inference import parameters
-from engine.inference.profile import profile_interval
+from engine.inference.profile import parameter_interval, profile_interval
 from engine.inference.result import Result
 from engine.inference.sigma import SIGMA, with_sigma
 from engine.progress import Cancelled, Token
@@ -55,7 +55,7 @@ def test_profiles_outlive_their_job_only_while_the_model_is_in_view(monkeypatch,
         token.cancelled = True
         if not still_pinned:
             store.interrupt()
-        return profile_interval(*arguments)
+        return parameter_interval(*arguments)
 
     monkeypatch.setattr(parameters, "parameter_interval", interval)
     with token.active(), pytest.raises(Cancelled):
@@ -164,7 +164,7 @@ def test_the_reading_of_one_coefficient_is_that_of_the_table():
 @pytest.mark.parametrize("n", [5, 12, 70])
 def test_the_profile_of_sigma_covers_as_it_should(n):
     result = Result(with_sigma(fit(FRAME[:n], "y ~ x").fit))
-    limits = np.array(profile_interval(result.fit, 2, result.uncertainty.cutoff(shape=True)))
+    limits = np.array(profile_interval(result.fit, 2, result.uncertainty.cutoff(2)))
     above = stats.chi2.cdf(smf.ols("y ~ x", FRAME[:n]).fit().ssr / limits**2, n - 2)
     assert above[0] - above[1] == pytest.approx(0.95, abs=0.003)
 
