@@ -1,6 +1,7 @@
 """Start Fitwright: open the window, or hand a subcommand to the engine."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from engine import cli
 def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     if arguments and arguments[0] in cli.COMMANDS:
-        return cli.run(arguments)
+        return _run_command(arguments)
     file = _parser().parse_args(arguments).file
 
     from gui.requirements import what_is_missing  # subcommands never import the window
@@ -23,6 +24,14 @@ def main(argv: list[str] | None = None) -> int:
     from gui.application import run
 
     return run(file)
+
+
+def _run_command(arguments: list[str]) -> int:
+    """On a small file, a fifth of the time would go to searching the imported modules for garbage."""
+    gc.set_threshold(200_000)
+    status = cli.run(arguments)
+    gc.freeze()  # so that the interpreter does not search them on its way out either
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:
