@@ -3,6 +3,7 @@
 from engine import __version__
 from engine.inference.bootstrap import SCHEMES, n_resamples, scheme_of
 from engine.inference.result import Result
+from engine.models.calibration import Correction
 from engine.models.fitted import Fit, design_of
 from engine.report.scene import Scene
 from engine.wording import count, fixed, listing, percent
@@ -10,9 +11,7 @@ from engine.wording import count, fixed, listing, percent
 
 def interval_method(result: Result) -> str:
     uncertainty = result.uncertainty
-    corrected = ", calibrated for few rows" * (
-        uncertainty.calibrated and bool(result.fit.likelihood.calibration)
-    )
+    corrected = ", calibrated for few rows" * (uncertainty.calibration.profile != Correction())
     if uncertainty.intervals == "bootstrap":
         resamples = count(n_resamples(uncertainty.level), "resample")
         return (
