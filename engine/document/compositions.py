@@ -26,6 +26,7 @@ class Composition:
     plots: tuple[PlotSource, ...] = ()  # in the order of their letters
     columns: int = 2
     size: tuple[int, int] | None = None  # millimetres; None follows the first plot's preset
+    font_points: int | None = None
 
     def __post_init__(self) -> None:
         if len(self.plots) > len(LETTERS):

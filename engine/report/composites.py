@@ -30,7 +30,9 @@ def composite_of(document: Document, composition: Composition, store: FitStore) 
     first = composition.plots[0]
     preset = _showing(document, first).analysis.style(first.figure).preset or Preset()
     size = composition.size or _size(preset, columns, -(-len(figures) // columns))
-    return Composite(composition.name, tuple(figures), columns, size, preset.font_points)
+    return Composite(
+        composition.name, tuple(figures), columns, size, composition.font_points or preset.font_points
+    )
 
 
 def _showing(document: Document, source: PlotSource) -> Document:

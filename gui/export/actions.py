@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QMenu
 from engine.report.export.data import write_data
 from gui.controller import Controller
 from gui.export.clipboard import TABLE_FORMS
+from gui.export.composites import FiguresMenu
 from gui.export.saving import ask_and_save
 from gui.widgets import action, icon, literal
 
@@ -45,7 +46,7 @@ class ExportActions(QObject):
         self.predictions = self._saver("Pr&edictions…", "predictions", (".xlsx", ".csv"), _write_predictions)
         self.menu_actions: list[QAction | None] = [
             *(self.report, None),
-            *(self.plot, self.copy_plot, None),
+            *(self.plot, FiguresMenu(controller, workspace).menuAction(), self.copy_plot, None),
             *(*self.copy_table.values(), None),
             *(self.data, self.predictions),
         ]

@@ -1,16 +1,25 @@
-"""A figure on white paper, as PNG, SVG or PDF. Nothing here touches a widget, so it may run on the worker."""
+"""A figure on white paper, as PNG, TIFF, SVG or PDF. It touches no widget, so it may run on the worker."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF, QSizeF
-from PySide6.QtGui import QImage, QPageSize, QPainter, QPainterStateGuard, QPdfWriter
+from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QPointF, QRectF, QSizeF
+from PySide6.QtGui import (
+    QImage,
+    QImageWriter,
+    QPageSize,
+    QPainter,
+    QPainterStateGuard,
+    QPdfWriter,
+    QTextLayout,
+)
 from PySide6.QtSvg import QSvgGenerator
 
 from engine.problems import Refusal
-from engine.report.content import Figure
-from gui.plotting.drawing import Drawing
-from gui.plotting.frame import PlotFrame
+from engine.report.captions import caption_of
+from engine.report.content import Composite, Figure
+from engine.report.markup import plain
+from gui.export.layout import PlacedPlot, paint_composite
 from gui.plotting.style import PRINT_FONT_PIXELS, Style
 from gui.plotting.viewport import Span
 
@@ -18,6 +27,8 @@ MM_PER_INCH = 25.4
 POINTS_PER_INCH = 72
 PDF_DPI = 1200
 MOST_PIXELS = 150_000_000
+LZW = 1  # as Qt numbers the compressions of TIFF
+CAPTION_PAD = 8
 
 
 @dataclass(frozen=True)
@@ -26,7 +37,7 @@ class PictureSize:
 
     width: float = 160  # millimetres
     height: float = 100
-    dpi: int = 300  # for PNG
+    dpi: int = 300  # for PNG and TIFF
     font_points: float = 9
 
     @property
@@ -40,23 +51,57 @@ class PictureSize:
 
 @dataclass(frozen=True)
 class Picture:
-    figure: Figure
+    """Any figure: one plot, its small panels, or several plots."""
+
+    figure: Figure | Composite
     dimensions: PictureSize
     spans: tuple[Span, Span] | None = None  # the zoom
+    caption: str = ""  # set below the figure, which keeps its height
+
+    @staticmethod
+    def of(composite: Composite) -> "Picture":
+        """At the figure's own size."""
+        return Picture(composite, PictureSize(*composite.size, font_points=composite.font_points))
+
+    @property
+    def inches(self) -> QSizeF:
+        return self._paper.size() / self.dimensions.units_per_inch
+
+    @property
+    def _figure_box(self) -> QRectF:
+        return QRectF(QPointF(), self.dimensions.inches * self.dimensions.units_per_inch)
+
+    @property
+    def _paper(self) -> QRectF:
+        below = self._caption_layout().boundingRect().height() + CAPTION_PAD if self.caption else 0
+        return self._figure_box.adjusted(0, 0, 0, below)
+
+    def _caption_layout(self) -> QTextLayout:
+        layout, y = QTextLayout(self.caption, Style.of_print().font), 0.0
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(self._figure_box.width() - 2 * CAPTION_PAD)
+            line.setPosition(QPointF(0, y))
+            y += 1.1 * line.height()
+        layout.endLayout()
+        return layout
 
     def paint(self, painter: QPainter, dpi: float) -> None:
-        style, drawing = Style.of_print(), Drawing(self.figure)
-        paper = QRectF(0, 0, *(self.dimensions.inches * self.dimensions.units_per_inch).toTuple())
-        frame = PlotFrame(self.figure, style, paper, self.spans or drawing.home)
+        style, box = Style.of_print(), self._figure_box
         with QPainterStateGuard(painter):
             painter.scale(dpi / self.dimensions.units_per_inch, dpi / self.dimensions.units_per_inch)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(paper, style.paper)
-            drawing.paint(painter, style, frame.view)
-            frame.paint(painter)
+            painter.fillRect(self._paper, style.paper)
+            if isinstance(self.figure, Composite):
+                paint_composite(painter, self.figure, style, box)
+            else:
+                PlacedPlot.of(self.figure, style, box, self.spans).paint(painter)
+            if self.caption:
+                painter.setPen(style.ink)
+                self._caption_layout().draw(painter, box.bottomLeft() + QPointF(CAPTION_PAD, 0))
 
     def image(self) -> QImage:
-        size = (self.dimensions.inches * self.dimensions.dpi).toSize()
+        size = (self.inches * self.dimensions.dpi).toSize()
         if size.width() * size.height() > MOST_PIXELS:
             raise Refusal(
                 f"A picture may have at most {MOST_PIXELS:,} pixels. Lower the resolution, or use SVG or PDF."
@@ -73,17 +118,24 @@ class Picture:
     def png(self) -> bytes:
         return in_memory(lambda buffer: self.image().save(buffer, "PNG"))  # type: ignore[call-overload]
 
+    def tiff(self) -> bytes:
+        def write(buffer: QBuffer) -> None:
+            writer = QImageWriter(buffer, b"tiff")
+            writer.setCompression(LZW)
+            if not writer.write(self.image()):
+                raise Refusal(f"The TIFF image could not be made: {writer.errorString()}.")
+
+        return in_memory(write)
+
     def svg(self) -> bytes:
         def write(buffer: QBuffer) -> None:
             generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the default cannot clip
             generator.setOutputDevice(buffer)
             generator.setResolution(PDF_DPI)  # sizes are whole dots, so fine dots keep them true
-            generator.setSize((self.dimensions.inches * PDF_DPI).toSize())
-            generator.setViewBox(
-                QRectF(0, 0, *(self.dimensions.inches * self.dimensions.units_per_inch).toTuple())
-            )
-            generator.setTitle(self.figure.title)
-            generator.setDescription(self.figure.caption)
+            generator.setSize((self.inches * PDF_DPI).toSize())
+            generator.setViewBox(self._paper)
+            generator.setTitle(plain(self.figure.title))
+            generator.setDescription(caption_of(self.figure))
             with QPainter(generator) as painter:
                 self.paint(painter, self.dimensions.units_per_inch)
 
@@ -91,14 +143,22 @@ class Picture:
 
     def pdf(self) -> bytes:
         def write(buffer: QBuffer) -> None:
-            size = QPageSize(
-                self.dimensions.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch
-            )
-            with QPainter(writer := pdf_writer(buffer, size, self.figure.title)) as painter:
+            size = QPageSize(self.inches, QPageSize.Unit.Inch, "", QPageSize.SizeMatchPolicy.ExactMatch)
+            with QPainter(writer := pdf_writer(buffer, size, plain(self.figure.title))) as painter:
                 painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
                 self.paint(painter, writer.resolution())
 
         return in_memory(write)
+
+
+FORMATS = {
+    ".png": Picture.png,
+    ".tif": Picture.tiff,
+    ".tiff": Picture.tiff,
+    ".svg": Picture.svg,
+    ".pdf": Picture.pdf,
+}
+RASTER_FORMATS = (".png", ".tif", ".tiff")
 
 
 def pdf_writer(buffer: QBuffer, size: QPageSize, title: str) -> QPdfWriter:

@@ -18,6 +18,7 @@ Write = Callable[[str, BinaryIO], object]  # given the suffix and the open file
 FILTERS = {
     ".png": "PNG image (*.png)",
     ".tif": "TIFF image (*.tif *.tiff)",
+    ".tiff": "TIFF image (*.tif *.tiff)",
     ".svg": "SVG drawing (*.svg)",
     ".pdf": "PDF document (*.pdf)",
     ".html": "Web page (*.html)",
@@ -33,9 +34,9 @@ def ask_and_save(
     dialog = QFileDialog(parent.window(), f"Save the {what}")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setNameFilters([FILTERS[suffix] for suffix in suffixes])
+    dialog.setNameFilters(list(dict.fromkeys(FILTERS[suffix] for suffix in suffixes)))
     dialog.setDefaultSuffix(suffixes[0])
-    suffix_of = {FILTERS[suffix]: suffix for suffix in suffixes}
+    suffix_of = {FILTERS[suffix]: suffix for suffix in reversed(suffixes)}
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffix_of.get(chosen, suffixes[0])))
     if name:
         dialog.selectFile(name)

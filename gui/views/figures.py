@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWid
 from engine.report.content import Figure
 from engine.wording import count
 from gui.controller import NO_ROWS, Controller
+from gui.export.composites import offer_figures
 from gui.export.figures import FigureDialog, copy_figure
 from gui.plotting.plot import Plot
 from gui.plotting.viewport import Span
@@ -166,6 +167,7 @@ class FigureView(QWidget):
             menu.addSeparator()
         _add(menu, "Copy plot", self.copy, "content-copy", "Ctrl+C")
         _add(menu, "Export plot…", self.export, "export-variant")
+        offer_figures(menu, self._controller, self.figure, self)
         return menu
 
     def _add_row_actions(self, menu: QMenu) -> None:

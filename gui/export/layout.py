@@ -1,0 +1,70 @@
+"""Sets plots on paper: one alone, or several with their letters and with their axes aligned."""
+
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QMarginsF, QPointF, QRectF
+from PySide6.QtGui import QFontMetricsF, QPainter
+
+from engine.document.compositions import LETTERS
+from engine.report.content import Composite, Figure
+from gui.plotting.drawing import Drawing
+from gui.plotting.frame import PlotFrame
+from gui.plotting.style import Style
+from gui.plotting.viewport import Span
+
+LETTER_SCALE = 1.35  # of the text's size
+LETTER_PAD = 4
+
+
+@dataclass(frozen=True)
+class PlacedPlot:
+    drawing: Drawing
+    frame: PlotFrame
+
+    @staticmethod
+    def of(
+        figure: Figure,
+        style: Style,
+        box: QRectF,
+        spans: tuple[Span, Span] | None = None,
+        margins: QMarginsF | None = None,
+    ) -> "PlacedPlot":
+        # The picture's text size holds, so that plots set together agree.
+        drawing = Drawing(replace(figure, look=replace(figure.look, font_size=None)))
+        return PlacedPlot(drawing, PlotFrame(drawing.figure, style, box, spans or drawing.home, 0, margins))
+
+    def paint(self, painter: QPainter) -> None:
+        self.drawing.paint(painter, self.frame.style, self.frame.view)
+        self.frame.paint(painter)
+
+
+def aligned_plots(composite: Composite, style: Style, boxes: list[QRectF]) -> list[PlacedPlot]:
+    """The plots of a column share their left and right margins, and those of a row their top and bottom."""
+    placed = list(zip(composite.figures, boxes, strict=True))
+    own = [PlacedPlot.of(figure, style, box).frame.own_margins for figure, box in placed]
+    plots = []
+    for index, (figure, box) in enumerate(placed):
+        column = index % composite.columns
+        above, beside = own[column :: composite.columns], own[index - column :][: composite.columns]
+        margins = QMarginsF(
+            max(each.left() for each in above),
+            max(each.top() for each in beside),
+            max(each.right() for each in above),
+            max(each.bottom() for each in beside),
+        )
+        plots.append(PlacedPlot.of(figure, style, box, None, margins))
+    return plots
+
+
+def paint_composite(painter: QPainter, composite: Composite, style: Style, paper: QRectF) -> None:
+    font, columns, count = style.bold, composite.columns, len(composite.figures)
+    font.setPixelSize(round(LETTER_SCALE * font.pixelSize()))
+    drop = QFontMetricsF(font).capHeight() + LETTER_PAD
+    width, height = paper.width() / columns, paper.height() / -(-count // columns)
+    corners = [QPointF(index % columns * width, index // columns * height) for index in range(count)]
+    boxes = [QRectF(corner.x(), corner.y() + drop, width, height - drop) for corner in corners]
+    for letter, corner, plot in zip(LETTERS, corners, aligned_plots(composite, style, boxes), strict=False):
+        plot.paint(painter)
+        painter.setFont(font)
+        painter.setPen(style.ink)
+        painter.drawText(corner + QPointF(LETTER_PAD, drop), letter)
