@@ -18,6 +18,7 @@ class Replicates:
     mean: Floats
     sd: Floats  # NaN for a lone row
     sem: Floats
+    n: Integers
 
 
 def replicate_groups(columns: Sequence[NDArray[Any]], n_rows: int) -> Integers:
@@ -38,4 +39,4 @@ def summarize(x: Floats, y: Floats) -> Replicates:
     unit = row_units(y)
     squares = np.bincount(groups, ((y - means[groups]) / unit) ** 2, len(distinct))
     sd = unit * np.sqrt(squares / np.where(sizes > 1, sizes - 1, np.nan))
-    return Replicates(distinct, means, sd, sd / np.sqrt(sizes))
+    return Replicates(distinct, means, sd, sd / np.sqrt(sizes), sizes)

@@ -6,13 +6,15 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.models.fitted import Fit, mean_of
-from engine.report.content import Points
+from engine.report.content import Axis, Points
+from engine.report.grouping import is_binary
+from engine.report.scale import Scale
 from engine.report.scene import Scene
 from engine.report.sweep import Sweep, categories_of
 from engine.table.categories import codes_among
 from engine.table.table import Table
 
-DODGE = 0.6  # the width over which colours stand side by side at one level
+DODGE = 0.7  # the width over which colours stand side by side at one level
 GOLDEN = 0.6180339887
 
 
@@ -56,9 +58,40 @@ def placeable_rows(scene: Scene, positions: Integers) -> PlottedRows | None:
     return PlottedRows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
 
 
+def is_separated(fit: Fit) -> bool:
+    return any(notice.code == "separation" for notice in fit.notices)
+
+
+def rows_are_moved(fit: Fit, sweep: Sweep) -> bool:
+    """A 0/1 outcome means nothing at any other height, and infinite estimates would move rows anywhere."""
+    return sweep.moves_rows and not is_binary(fit.sample.y) and not is_separated(fit)
+
+
+def response_axis(fit: Fit, sweep: Sweep, scale: Scale) -> Axis:
+    response, table = fit.sample.response, fit.sample.table
+    if mean_of(fit).family.proportions and is_binary(fit.sample.y):
+        plain = response.title in table
+        return Axis(f"P({response.title} = 1)" if plain else response.title, limits=(0.0, 1.0))
+    dated = response.name in table and table[response.name].kind == "date"
+    # In the title, since an exported figure has no caption to say so.
+    return Axis(scale.title + ", adjusted" * rows_are_moved(fit, sweep), "date" if dated else "number")
+
+
+def held_caption(fit: Fit, sweep: Sweep) -> str:
+    """What is held, and what that does to the rows."""
+    sentences = [sweep.held_sentence()]
+    if sweep.colour is not None and sweep.colour.values is not None:
+        sentences.append(f"Rows take the colour of the nearest {sweep.colour.name}.")
+    if rows_are_moved(fit, sweep):
+        sentences.append("Rows are adjusted to these values (partial residuals).")
+    elif sweep.moves_rows:
+        sentences.append("Rows are drawn as observed.")
+    return " ".join(filter(None, sentences))
+
+
 def partial_responses(fit: Fit, sweep: Sweep, rows: PlottedRows) -> Floats:
     """Each response as it would be at the held values, keeping its residual."""
-    if not sweep.adjusted:
+    if not rows_are_moved(fit, sweep):
         return rows.response
     mean = mean_of(fit)
     link, held = mean.link, mean.surface.predictor(sweep.rows_as_held(rows.table))
@@ -73,15 +106,19 @@ def partial_responses(fit: Fit, sweep: Sweep, rows: PlottedRows) -> Floats:
         return there + residual * (there / own)
 
 
+def slot_width(sweep: Sweep) -> float:
+    """The room of one colour at one level."""
+    return DODGE / len(sweep.groups)
+
+
 def dodge(sweep: Sweep, group: int | Integers) -> float | Floats:
-    n = len(sweep.groups)
-    return (group - (n - 1) / 2) * DODGE / n if sweep.levels else 0.0
+    return (group - (len(sweep.groups) - 1) / 2) * slot_width(sweep) if sweep.levels else 0.0
 
 
 def group_codes(sweep: Sweep, rows: PlottedRows) -> Integers:
     if sweep.colour is None:
         return np.zeros(len(rows.positions), np.intp)
-    return codes_among(rows.table[sweep.colour.name], sweep.colour.levels)
+    return sweep.colour.codes(rows.table)
 
 
 def row_places(sweep: Sweep, rows: PlottedRows, jitter: bool = True) -> Floats:
@@ -91,7 +128,11 @@ def row_places(sweep: Sweep, rows: PlottedRows, jitter: bool = True) -> Floats:
         return sweep.places(rows.table[sweep.x.name].values)
     places = codes_among(rows.table[sweep.x.name], sweep.levels) + dodge(sweep, group_codes(sweep, rows))
     # The jitter follows from the row's number, so that a point stays put through refits.
-    return places + jitter * ((rows.positions * GOLDEN) % 1 - 0.5) * 0.5 * DODGE / len(sweep.groups)
+    return places + jitter * ((rows.positions * GOLDEN) % 1 - 0.5) * 0.6 * slot_width(sweep)
+
+
+def excluded_points(rows: PlottedRows, x: Floats, y: Floats) -> Points:
+    return Points("excluded", x, y, rows.positions, "Excluded", "muted", hollow=True)
 
 
 def row_points(
@@ -110,7 +151,7 @@ def row_points(
             y[inside],
             rows.positions[inside],
             sweep.group_label(code),
-            code,
+            sweep.colour_of(code),
             series=sweep.series(code),
         )
         for code, inside in enumerate(members)

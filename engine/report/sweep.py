@@ -12,7 +12,17 @@ from engine.formula.tree import Name, names_in
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, mean_of
 from engine.problems import Notice
-from engine.report.content import Axis, Control, Entry
+from engine.report.content import Axis, Choice, Control, Entry
+from engine.report.grouping import (
+    MOST_COLOURS,
+    Grouping,
+    by_levels,
+    by_number,
+    has_at_most,
+    interacts,
+    is_binary,
+    is_whole,
+)
 from engine.report.scene import Scene
 from engine.table.categories import as_category
 from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
@@ -21,7 +31,6 @@ from engine.wording import listing, number, quoted
 # Every fourth point makes the 100-point grid over which widths and leverage are averaged.
 GRID_POINTS, AVERAGED = 397, slice(None, None, 4)
 DECIMAL_COMMA = re.compile(r",(?!\d{3}$)")  # 1,250 could be read in two ways, and is not read
-MOST_COLOURS = 16
 MOST_HELD_CONTROLS = 8
 ZERO_GAP = 10.0  # a zero dose stands this many times below the least dose on a log axis
 
@@ -30,7 +39,7 @@ ZERO_GAP = 10.0  # a zero dose stands this many times below the least dose on a 
 class Sweep:
     x: Column | None  # of the rows used; None where the model has no predictor
     levels: tuple[str, ...]  # of x, if it is used as a category
-    colour: Column | None  # as a category
+    colour: Grouping | None
     held: Mapping[str, Column]  # one row each
     adjusted: tuple[str, ...]  # the held columns that the mean depends on
     log: bool
@@ -45,12 +54,15 @@ class Sweep:
         return self.groups[index] or ""
 
     def group_label(self, index: int) -> str:
-        """For the legend, where a bare number or letter would not say what it is of."""
-        if self.colour is None:
-            return ""
-        levels = self.colour.levels
-        terse = all(len(level) == 1 or not any(map(str.isalpha, level)) for level in levels)
-        return f"{self.colour.name} {levels[index]}" if terse else levels[index]
+        return self.colour.label(index) if self.colour else ""
+
+    def colour_of(self, index: int) -> int:
+        return self.colour.colours[index] if self.colour else 0
+
+    @property
+    def moves_rows(self) -> bool:
+        """Whether the curves are drawn for other values than the rows have."""
+        return bool(self.adjusted) or (self.colour is not None and self.colour.values is not None)
 
     @property
     def continuous(self) -> bool:
@@ -58,12 +70,13 @@ class Sweep:
 
     def axis(self) -> Axis:
         if self.x is None:
-            return Axis("Row")
+            return Axis("Row", whole=True)
         if self.levels:
             ticks = tuple((float(index), level) for index, level in enumerate(self.levels))
             return Axis(self.x.name, "category", ticks, limits=(-0.6, len(ticks) - 0.4))
         zero = self._zero_place()
-        return Axis(self.x.name, self.x.kind, ((zero, "0"),) if zero else (), self.log)
+        whole = self.x.kind == "number" and not self.log and is_whole(self.x.values)
+        return Axis(self.x.name, self.x.kind, ((zero, "0"),) if zero else (), self.log, whole=whole)
 
     def grid(self) -> Floats:
         if self.x is None or self.levels:
@@ -91,11 +104,18 @@ class Sweep:
                 else Column(self.x.name, self.x.kind, grid)
             )
         if self.colour is not None and group is not None:
-            columns[self.colour.name] = _at_levels(self.held[self.colour.name], (group,), np.zeros(n))
+            name, values = self.colour.name, self.colour.values
+            columns[name] = (
+                _at_levels(self.held[name], (group,), np.zeros(n))
+                if values is None
+                else Column(name, "number", np.full(n, values[self.colour.levels.index(group)]))
+            )
         return Table(tuple(columns.values()), n)
 
     def rows_as_held(self, table: Table) -> Table:
         """Real rows, with the held values in place of their own."""
+        if self.colour is not None and (values := self.colour.values) is not None:
+            table = table.with_column(Column(self.colour.name, "number", values[self.colour.codes(table)]))
         for name in self.adjusted:
             held = self.held[name]
             table = table.with_column(
@@ -121,15 +141,24 @@ def categories_of(fit: Fit) -> set[str]:
     return names | set(fit.model.group_columns)
 
 
-def predictors_of(fit: Fit) -> list[str]:
-    """Numbers first, then categories, then what only the offset reads."""
-    categories = categories_of(fit)
-    offset_only: set[str] = set()
+def _indicators_of(fit: Fit) -> set[str]:
+    """The numbers of a ~ formula that are 0 or 1, and so are best drawn as two levels."""
+    columns = fit.sample.table.select(mean_of(fit).surface.columns).columns if fit.design else ()
+    return {column.name for column in columns if column.kind == "number" and is_binary(column.values)}
+
+
+def _offset_only(fit: Fit) -> set[str]:
     if fit.design and (offset := offset_of(fit.design.model)):
         in_terms = {
             name for term in fit.design.layout.terms.terms for node in term for name in names_in(node)
         }
-        offset_only = set(names_in(offset)) - in_terms
+        return set(names_in(offset)) - in_terms
+    return set()
+
+
+def _predictors_of(fit: Fit, categories: set[str]) -> list[str]:
+    """Numbers first, then categories, then what only the offset reads."""
+    offset_only = _offset_only(fit)
     return sorted(mean_of(fit).surface.columns, key=lambda name: (name in offset_only, name in categories))
 
 
@@ -138,10 +167,12 @@ def sweep_of(
     figure_key: str,
     labels: tuple[str, str] = ("Against", "Colour by"),
     also: Iterable[Fit] = (),
+    numbers_as_levels: bool = True,
 ) -> Sweep:
     """By the user's settings. The columns of the fits in `also` are held as well."""
     fit, table = scene.fit, scene.fit.sample.table
-    names, categories = predictors_of(fit), categories_of(fit)
+    categories = categories_of(fit) | (_indicators_of(fit) if numbers_as_levels else set())
+    names = _predictors_of(fit, categories)
     controls: list[Control] = []
     x = None
     if names:
@@ -149,19 +180,23 @@ def sweep_of(
         controls += [along] if len(names) > 1 else []
         x = table[along.value]
     others = [name for name in names if x is None or name != x.name]
-    colourings = {name: as_category(table[name]) for name in others if name in categories}
-    colourings = {name: column for name, column in colourings.items() if len(column.levels) <= MOST_COLOURS}
-    colour = None
-    if colourings:
-        by = scene.choice(
-            "colour", labels[1], [*colourings, ("", "Nothing")], tooltip="One curve for each level."
+    colourings = [
+        name
+        for name in others
+        if (
+            has_at_most(table[name], MOST_COLOURS)
+            if name in categories
+            else numbers_as_levels and table[name].kind == "number" and name not in _offset_only(fit)
         )
+    ]
+    colour = None
+    if x is not None and colourings:
+        by, colour = _grouping(scene, labels[1], x.name, colourings, categories)
         controls.append(by)
-        colour = colourings.get(by.value)
     held = {
-        name: _typical(other, name)
+        name: _typical(other, name, name in categories | categories_of(other))
         for other in (*also, fit)
-        for name in (*predictors_of(other), *other.model.weight_columns)
+        for name in (*mean_of(other).surface.columns, *other.model.weight_columns)
     }
     adjusted = tuple(name for name in others if colour is None or name != colour.name)
     notices: list[Notice] = []
@@ -177,6 +212,26 @@ def sweep_of(
         and scene.flag(f"{figure_key}.x_log", bool(usual and x.values.min() >= 0))
     )
     return Sweep(x, levels, colour, held, adjusted, log, tuple(controls), tuple(notices))
+
+
+def _grouping(
+    scene: Scene, label: str, x: str, names: list[str], categories: set[str]
+) -> tuple[Choice, Grouping | None]:
+    """By default the model's groups, else what interacts with x, else the first category."""
+    fit = scene.fit
+    ranked = [
+        *(name for name in fit.model.group_columns if name in names),
+        *(name for name in names if name in categories and interacts(fit, x, name)),
+        *(name for name in names if interacts(fit, x, name)),
+        *(name for name in names if name in categories),
+        "",
+    ]
+    tooltip = "One curve for each level, or for a low, a middle and a high value of a number."
+    by = scene.choice("colour", label, [*names, ("", "Nothing")], ranked[0], tooltip)
+    if not by.value:
+        return by, None
+    group = by_levels if by.value in categories else by_number
+    return by, group(fit.sample.table[by.value], scene.table[by.value])
 
 
 def typed_value(column: Column, text: str) -> float:
@@ -195,9 +250,9 @@ def unreadable(text: str, column: Column) -> Notice:
     return Notice("refused", f"{quoted(column.name)} needs {form}, not {quoted(text)}.")
 
 
-def _typical(fit: Fit, name: str) -> Column:
+def _typical(fit: Fit, name: str, is_category: bool) -> Column:
     column = fit.sample.table[name]
-    if name in categories_of(fit):
+    if is_category:
         category = as_category(column)
         return column.take(np.array([np.argmax(category.values == np.bincount(category.values).argmax())]))
     whole = name in fit.model.weight_columns or column.kind == "date"

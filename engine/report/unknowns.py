@@ -29,7 +29,7 @@ MOST_UNKNOWNS = 5_000
 
 
 def unknowns_sweep(scene: Scene) -> Sweep:
-    return sweep_of(scene, "inverse", ("Solve for", "For each"))
+    return sweep_of(scene, "inverse", ("Solve for", "For each"), numbers_as_levels=False)
 
 
 def unknowns(scene: Scene) -> Table:

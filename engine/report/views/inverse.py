@@ -7,11 +7,13 @@ import numpy as np
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.report.content import Cell, Figure, Grid, NewRows, Page, Paragraph, Points
+from engine.report.fit_plot import FitPlot
+from engine.report.scale import original_scale
 from engine.report.scene import Scene, View, has_rows
-from engine.report.sweep import Sweep, categories_of
+from engine.report.sweep import Sweep, categories_of, sweep_of
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.report.unknowns import solved_unknowns, unknowns, unknowns_sweep
-from engine.report.views.fit import band_notices, fit_page
+from engine.report.views.fit import KEY, band_notices
 from engine.table.table import Table
 from engine.wording import count, quoted
 
@@ -75,8 +77,8 @@ def _grid(solved: Table, sweep: Sweep) -> Grid:
 
 def _figure(scene: Scene, solved: Table) -> Figure:
     """The Fit view's picture, with the unknowns on its curve."""
-    page = fit_page(Scene(scene.document.with_setting("original", True), scene.thorough, scene.store))
-    figure = next(block for block in page.blocks if isinstance(block, Figure))
+    sweep = sweep_of(scene, KEY, numbers_as_levels=False)
+    figure = FitPlot(scene, sweep, original_scale(scene.fit)).figure(KEY)
     x, y = solved.columns[-len(MEANINGS)].values, solved.columns[0].values
     return replace(
         figure, layers=(*figure.layers, Points("unknowns", x, y, None, "Unknowns", "ink", hollow=True))

@@ -38,17 +38,17 @@ def leverage_page(scene: Scene) -> Page:
                 "curve",
                 sweep.places(values),
                 curve.leverage,
-                sweep.group_label(colour) or "Leverage at x",
-                colour,
-                series=sweep.series(colour),
+                sweep.group_label(index) or "Leverage at x",
+                sweep.colour_of(index),
+                series=sweep.series(index),
             )
-            for colour, curve in enumerate(curves)
+            for index, curve in enumerate(curves)
         ]
     drawn = np.concatenate([own, *(curve.leverage for curve in curves if sweep.continuous)])
     over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
     facts = (
-        fact("Least", float(np.nanmin(drawn)), "The lowest leverage drawn, of a row or of the curve.", 3),
-        fact("Greatest", float(np.nanmax(drawn)), "The highest leverage drawn, of a row or of the curve.", 3),
+        fact("Minimum", float(np.nanmin(drawn)), "The lowest leverage drawn, of a row or of the curve.", 3),
+        fact("Maximum", float(np.nanmax(drawn)), "The highest leverage drawn, of a row or of the curve.", 3),
         fact("Average over x", float(along.mean()), f"The mean of the curve {over}.", 3),
         fact(
             "Rows' mean, p/n",
@@ -58,7 +58,7 @@ def leverage_page(scene: Scene) -> Page:
         ),
     )
     caption = sweep.held_sentence()
-    if sweep.adjusted or fit.model.weight_columns:
+    if sweep.moves_rows or fit.model.weight_columns:
         caption += " Each row has its own leverage, so it need not lie on the curve."
     blocks: list[Block] = [
         Facts("statistics", "", facts),
@@ -106,7 +106,7 @@ def influence_page(scene: Scene) -> Page:
     by_row = Figure(
         "cooks",
         "Cook's distance",
-        Axis("Row"),
+        Axis("Row", whole=True),
         Axis("Cook's distance"),
         (Points("rows", rows + 1.0, cooks, rows),),
     )

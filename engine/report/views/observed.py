@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.models.fitted import mean_of
 from engine.report.content import Axis, Facts, Figure, Layer, Line, Page, Points
-from engine.report.points import excluded_rows
+from engine.report.points import excluded_points, excluded_rows
 from engine.report.scale import modelled_scale
 from engine.report.scene import Scene, View
 from engine.report.tables import key_facts
@@ -22,17 +22,7 @@ def observed_page(scene: Scene) -> Page:
     if mean_of(fit).family.proportions and ((y == 0) | (y == 1)).all():
         layers.append(_calibration(fitted, y))
     if excluded := excluded_rows(scene):
-        layers.append(
-            Points(
-                "excluded",
-                excluded.fitted(fit),
-                excluded.response,
-                excluded.positions,
-                "Excluded",
-                "muted",
-                hollow=True,
-            )
-        )
+        layers.append(excluded_points(excluded, excluded.fitted(fit), excluded.response))
     figure = Figure("observed", "", Axis(f"Predicted {title}"), Axis(f"Observed {title}"), tuple(layers))
     return Page((Facts("statistics", "", tuple(key_facts(scene))), figure))
 

@@ -10,7 +10,7 @@ from engine.models.fitted import mean_of
 from engine.models.links import IDENTITY
 from engine.numerics.scaling import standard_deviation
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
-from engine.report.points import excluded_rows, row_places, used_rows
+from engine.report.points import excluded_points, excluded_rows, row_places, used_rows
 from engine.report.scale import modelled_scale
 from engine.report.scene import Scene, View
 from engine.report.sweep import sweep_of
@@ -41,17 +41,7 @@ def residuals_page(scene: Scene) -> Page:
     layers: list[Layer] = [Rule("zero", "y", 0), Points("rows", scene.result.influence.fitted, values, rows)]
     if choice.value == "residual" and (excluded := excluded_rows(scene)):
         fitted = excluded.fitted(fit)
-        layers.append(
-            Points(
-                "excluded",
-                fitted,
-                excluded.response - fitted,
-                excluded.positions,
-                "Excluded",
-                "muted",
-                hollow=True,
-            )
-        )
+        layers.append(excluded_points(excluded, fitted, excluded.response - fitted))
     against = Figure(
         "residuals",
         "Against fitted values",
@@ -86,7 +76,7 @@ def _quantiles(values: Floats, rows: Integers, title: str, caption: str) -> Figu
     return Figure(
         "quantiles",
         "Normal Q-Q",
-        Axis("Normal quantile"),
+        Axis("Theoretical quantile"),
         Axis(title),
         (line, Points("rows", scores, ordered, rows[order])),
         caption,
@@ -125,7 +115,7 @@ def patterns_page(scene: Scene) -> Page:
         Figure(
             "by-row",
             "Against row order",
-            Axis("Row"),
+            Axis("Row", whole=True),
             y,
             (Rule("zero", "y", 0), Points("rows", rows + 1.0, values, rows)),
         ),

@@ -9,8 +9,16 @@ from engine.inference.checks import WITHOUT_KEY, WITHOUT_VIEW, influential_place
 from engine.inference.result import Result
 from engine.models.fitted import mean_of
 from engine.problems import Refusal
-from engine.report.content import Axis, Cell, Figure, Grid, Layer, Line, Page, Paragraph, Points
-from engine.report.points import dodge, partial_responses, row_places, row_points, used_rows
+from engine.report.content import Cell, Figure, Grid, Layer, Line, Page, Paragraph, Points
+from engine.report.points import (
+    dodge,
+    held_caption,
+    partial_responses,
+    response_axis,
+    row_places,
+    row_points,
+    used_rows,
+)
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View
 from engine.report.sweep import Sweep, sweep_of
@@ -64,7 +72,7 @@ def _figure(scene: Scene, sweep: Sweep, other: Result, places: Integers, label: 
     x = sweep.places(at) if sweep.x else scene.fit.sample.rows[[0, -1]] + 1.0
     for index, group in enumerate(sweep.groups):
         table, series, shifted = sweep.table(at, group), sweep.series(index), x + dodge(sweep, index)
-        colour = index if len(sweep.groups) > 1 else 1
+        colour = sweep.colour_of(index) if len(sweep.groups) > 1 else 1
         for result in (scene.result, other):
             mean = mean_of(result.fit)
             with suppress(Refusal), np.errstate(all="ignore"):  # a level may have gone with the rows
@@ -78,14 +86,17 @@ def _figure(scene: Scene, sweep: Sweep, other: Result, places: Integers, label: 
                             shifted,
                             curve,
                             sweep.group_label(index) or "All rows",
-                            index,
+                            sweep.colour_of(index),
                             series=series,
                         )
                     )
     left_out = scene.fit.sample.rows[places]
     layers.append(Points("left-out", row_places(sweep, rows)[places], y[places], left_out, "Left out", "ink"))
-    title = f"{scale.title}, adjusted" if sweep.adjusted else scale.title
-    return Figure("without", "", sweep.axis(), Axis(title), tuple(layers), sweep.held_sentence())
+    caption = (
+        f"The fit is solid with all rows, and dashed without those left out. {held_caption(scene.fit, sweep)}"
+    )
+    y_axis = response_axis(scene.fit, sweep, scale)
+    return Figure("without", "", sweep.axis(), y_axis, tuple(layers), caption.strip())
 
 
 def _estimates(scene: Scene, other: Result, label: str) -> Grid:

@@ -15,7 +15,7 @@ from engine.models.curves.rules import StraightLine, straighten
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import Axis, Block, Cell, Facts, Figure, Grid, Layer, Line, Page, Paragraph, Points
-from engine.report.points import partial_responses, row_points, used_rows
+from engine.report.points import held_caption, partial_responses, row_points, used_rows
 from engine.report.scene import Scene, View
 from engine.report.sweep import Sweep, sweep_of
 from engine.report.tables import fact, grid
@@ -44,7 +44,7 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
     rows, x = used_rows(fit), sweep.grid()
     y = partial_responses(fit, sweep, rows)
     layers: list[Layer] = [*row_points(sweep, rows, y)]
-    for colour, group in enumerate(sweep.groups):
+    for index, group in enumerate(sweep.groups):
         table, places = sweep.table(x, group), sweep.places(x)
         begun = fit.layout.mean(start, table)
         layers += [
@@ -52,9 +52,9 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
                 "fit",
                 places,
                 fit.mean.surface.predictor(table),
-                sweep.group_label(colour) or "Final curve",
-                colour,
-                series=sweep.series(colour),
+                sweep.group_label(index) or "Final curve",
+                sweep.colour_of(index),
+                series=sweep.series(index),
             ),
             Line(
                 "start",
@@ -63,11 +63,11 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
                 "Start curve",
                 "ink" if group else 1,
                 "dashed",
-                series=sweep.series(colour),
+                series=sweep.series(index),
             ),
         ]
     y_axis = Axis(fit.sample.response.name, limits=response_limits(y))
-    return Figure(KEY, title, sweep.axis(), y_axis, tuple(layers), sweep.held_sentence()), sweep
+    return Figure(KEY, title, sweep.axis(), y_axis, tuple(layers), held_caption(fit, sweep)), sweep
 
 
 def _start_grid(fit: CurveFit, start: Floats, sources: list[str], heading: str) -> Grid:
