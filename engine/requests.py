@@ -55,7 +55,7 @@ def predictions(document: Document, store: FitStore | None = None) -> Table:
 
 
 def report(document: Document, store: FitStore | None = None) -> Report:
-    return full_report(Scene(document, thorough=True, store=store))
+    return full_report(document, store or FitStore())
 
 
 def composite(document: Document, name: str, store: FitStore | None = None) -> Composite:

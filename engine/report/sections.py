@@ -1,40 +1,166 @@
-"""The full report of a model: its data, the pages worth printing, and the methods."""
+"""The report: the sections that the user chose, for one model or several, with the results first."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from datetime import date
 
-from engine.report.content import Page, Paragraph, Report, Section, tab_of
+from engine.document import Document
+from engine.document.store import FitStore
+from engine.problems import Refusal
+from engine.progress import checkpoint
+from engine.report.composites import composite_of
+from engine.report.content import (
+    Block,
+    Figure,
+    Gallery,
+    Page,
+    Paragraph,
+    PrintSize,
+    Report,
+    Section,
+    SectionChoice,
+    tab_of,
+)
 from engine.report.prose.methods import methods_paragraph
-from engine.report.scene import Scene, import_notices
+from engine.report.scene import Scene, View, import_notices
 from engine.report.views import views_of
+from engine.table.dataset import Dataset
 from engine.table.lineage import redacted_notes
-from engine.wording import count, row_listing
+from engine.wording import count, listing, row_listing
 
 MOST_LISTED_ROWS = 200
-ORDER = ("fit", "summary", "residuals", "leverage", "compare", "predict")  # of the tabs
+ORDER = ("fit", "summary", "compare", "predict", "residuals", "leverage")  # of the tabs
+# The ids of the sections that are not views.
+COMPOSITES, DATA, METHODS = "composites", "data", "methods"
 
 
-def full_report(scene: Scene) -> Report:
-    analysis = scene.analysis
-    views = [view for view in views_of(scene).values() if view.in_report and view.in_report(scene)]
-    sections, told = [Section("Data", _data_page(scene))], set[str]()
-    for view in sorted(views, key=lambda view: ORDER.index(tab_of(view.id))):
+def section_choices(document: Document, store: FitStore) -> tuple[SectionChoice, ...]:
+    """What a report of the chosen models can hold."""
+    return _choices(document, _scenes(document, store)[0])
+
+
+def default_title(document: Document) -> str:
+    return (
+        f"{listing([document.analyses[index].name for index in document.reported], 3)}: {document.data.name}"
+    )
+
+
+def full_report(document: Document, store: FitStore) -> Report:
+    options, (scenes, failures) = document.report, _scenes(document, store)
+    chosen = {each.id for each in _choices(document, scenes) if options.sections.get(each.id, each.default)}
+    sections = list(_results(document, scenes, chosen)) + failures
+    if COMPOSITES in chosen:
+        composites = tuple(composite_of(document, each, store) for each in document.compositions)
+        sections.insert(0, Section("Figures", Page(()), composites=composites))
+    if DATA in chosen:
+        sections.append(Section("Data", _data_page(document, scenes)))
+    if METHODS in chosen:
+        texts = (_named(scene, methods_paragraph(scene)) for scene in scenes)
+        sections.append(Section("Methods", Page(tuple(Paragraph(METHODS, text) for text in texts))))
+    if not sections:
+        raise Refusal("The report would be empty. Tick a section that has something to show.")
+    title = options.title.strip() or default_title(document)
+    return Report(title, tuple(sections), date.today().isoformat(), options.notes.strip())
+
+
+def _scenes(document: Document, store: FitStore) -> tuple[list[Scene], list[Section]]:
+    """Of the chosen models, and a section that says why for each that has no fit."""
+    scenes, failures, refusals = [], [], []
+    for index in document.reported:
+        try:
+            scenes.append(Scene(replace(document, current=index), thorough=True, store=store))
+        except Refusal as refusal:
+            refusals.append(refusal)
+            failures.append(Section(document.analyses[index].name, Page((), notices=(refusal.notice(),))))
+    if not scenes:
+        raise refusals[0]
+    return scenes, failures
+
+
+def _offered(scene: Scene) -> list[View]:
+    views = (view for view in views_of(scene).values() if view.in_report)
+    return sorted(views, key=lambda view: ORDER.index(tab_of(view.id)))
+
+
+def _choices(document: Document, scenes: Sequence[Scene]) -> tuple[SectionChoice, ...]:
+    views: dict[str, SectionChoice] = {}
+    for scene in scenes:
+        for view in _offered(scene):
+            if view.id not in views or not views[view.id].default:
+                views[view.id] = SectionChoice(
+                    view.id, view.title, bool(view.in_report and view.in_report(scene))
+                )
+    return (
+        *[SectionChoice(COMPOSITES, "Figures of several plots", True)] * bool(document.compositions),
+        *sorted(views.values(), key=lambda choice: ORDER.index(tab_of(choice.id))),
+        SectionChoice(DATA, "Data", True),
+        SectionChoice(METHODS, "Methods", True),
+    )
+
+
+def _results(document: Document, scenes: Sequence[Scene], chosen: set[str]) -> Iterator[Section]:
+    """Of several models, first what sets them side by side, and then each under its own name."""
+    if len(document.reported) == 1:
+        yield from _sections(scenes[0], [view for view in _offered(scenes[0]) if view.id in chosen], chosen)
+        return
+    lead = next((scene for scene in scenes if scene.document.current == document.current), scenes[0])
+    for view in _offered(lead):
+        if view.of_all_models and view.id in chosen and (section := _section(lead, view, chosen)):
+            yield section
+    for scene in scenes:
+        views = [view for view in _offered(scene) if view.id in chosen and not view.of_all_models]
+        yield from _sections(scene, views, chosen, scene.analysis.name)
+
+
+def _sections(scene: Scene, views: Sequence[View], chosen: set[str], model: str = "") -> Iterator[Section]:
+    """Each notice is told once. What casts doubt on the fit comes first, whichever views are chosen."""
+    sections = [replace(each, model=model) for view in views if (each := _section(scene, view, chosen))]
+    doubts = (*import_notices(_redacted(scene.document)) * (DATA not in chosen), *scene.result.notices)
+    warnings, told = tuple(notice for notice in doubts if notice.serious), set[str]()
+    if (model and sections) or (warnings and not sections):
+        sections.insert(0, Section(scene.analysis.name, Page(())))
+    for section in sections:
+        fresh = {n.message: n for n in (*warnings, *section.page.notices) if n.message not in told}
+        told |= fresh.keys()
+        yield replace(section, page=replace(section.page, notices=tuple(fresh.values())))
+
+
+def _section(scene: Scene, view: View, chosen: set[str]) -> Section | None:
+    def printed(block: Block) -> bool:
+        repeated = (view.id, block.id) == ("fit", "estimates") and "summary" in chosen
+        return not (repeated or isinstance(block, Gallery) or block.id == "prompt")
+
+    checkpoint()
+    try:
         page = scene.styled(view.build(scene))
-        fresh = tuple(notice for notice in page.notices if notice.message not in told)
-        told |= {notice.message for notice in fresh}
-        blocks = tuple(
-            block for block in page.blocks if (view.id, block.id) != ("fit", "estimates")
-        )  # as in Summary
-        sections.append(Section(view.title, Page(blocks, notices=fresh)))
-    sections.append(Section("Methods", Page((Paragraph("methods", methods_paragraph(scene)),))))
-    return Report(f"{analysis.name}: {scene.document.data.name}", tuple(sections))
+    except Refusal as refusal:
+        page = Page((), notices=(refusal.notice(),))
+    blocks = tuple(filter(printed, page.blocks))
+    presets = {b.id: scene.analysis.style(b.id).preset for b in blocks if isinstance(b, Figure)}
+    sizes = {
+        key: PrintSize(each.width, each.height, each.font_points) for key, each in presets.items() if each
+    }
+    return (
+        Section(view.title, Page(blocks, notices=page.notices), sizes=sizes)
+        if blocks or page.notices
+        else None
+    )
 
 
-def _data_page(scene: Scene) -> Page:
-    document = scene.document
-    data = replace(document.data, notes=redacted_notes(document.data))
-    size = f"{count(scene.table.n_rows, 'row')} and {count(len(scene.table.columns), 'column')}"
+def _named(scene: Scene, text: str) -> str:
+    return f"{scene.analysis.name}: {text}" if len(scene.document.reported) > 1 else text
+
+
+def _redacted(document: Document) -> Dataset:
+    return replace(document.data, notes=redacted_notes(document.data))
+
+
+def _data_page(document: Document, scenes: Sequence[Scene]) -> Page:
+    data = _redacted(document)
+    size = f"{count(data.table.n_rows, 'row')} and {count(len(data.table.columns), 'column')}"
+    used = " ".join(f"{_named(scene, scene.rows_summary())}." for scene in scenes)
     lines = [
-        f"{data.name} has {size}: {scene.rows_summary()}.",
+        f"{data.name} has {size}{'.' if len(document.reported) > 1 else ':'} {used}",
         " ".join(note.text for note in data.notes if not note.serious),
     ]
     if len(document.excluded):

@@ -30,9 +30,8 @@ class ExportActions(QObject):
         super().__init__(workspace)
         self._controller, self._workspace = controller, workspace
         self._awaiting_page: Callable[[], None] | None = None
-        self.report = self._saver("&Report…", "report", (".pdf", ".html"), _write_report)
-        self.report.setShortcut("Ctrl+Shift+E")
-        self.report.setIcon(icon("file-document-outline"))
+        ask = partial(controller.edits.after, self._ask_report)
+        self.report = action(self, "&Report…", ask, "file-document-outline", "Ctrl+Shift+E")
         self.plot = self._page_action("&Plot…", self._export_plot, "chart-scatter-plot", "Ctrl+E")
         self.copy_plot = self._page_action("&Copy plot", self._copy_plot, "content-copy", "Ctrl+Shift+C")
         self.copy_table = {
@@ -95,6 +94,12 @@ class ExportActions(QObject):
 
         return action(self, text, partial(self._controller.edits.after, ask))
 
+    def _ask_report(self) -> None:
+        from gui.export.report_dialog import ReportDialog
+
+        if (document := self._controller.document) is not None:
+            ReportDialog(self._controller, document, self._workspace).open()
+
     def _export_plot(self) -> None:
         self._choose("plot", [(view.name, view.export) for view in self._workspace.figures])
 
@@ -120,13 +125,6 @@ class ExportActions(QObject):
 
 
 # These run on the worker, which is also where the slow imports belong.
-
-
-def _write_report(document: Document, store: FitStore, suffix: str, file: BinaryIO) -> None:
-    from engine.requests import report
-    from gui.export.reports import html_report, pdf_report
-
-    file.write((pdf_report if suffix == ".pdf" else html_report)(report(document, store)))
 
 
 def _write_fitted(document: Document, store: FitStore, suffix: str, file: BinaryIO) -> None:

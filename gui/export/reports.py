@@ -1,8 +1,8 @@
-"""The report as one self-contained web page, or as a PDF with vector figures. Runs on the worker."""
+"""The report as a Word document, one self-contained web page, or a PDF. Runs on the worker."""
 
 import base64
 from collections.abc import Iterator
-from typing import cast
+from typing import BinaryIO, cast
 
 from PySide6.QtCore import QBuffer, QEventLoop, QLocale, QMargins, QPointF, QRectF, Qt, QUrl
 from PySide6.QtGui import (
@@ -21,31 +21,55 @@ from PySide6.QtGui import (
 )
 
 from engine.progress import checkpoint
-from engine.report.content import Figure, Report
+from engine.report.content import Grid, Report
+from engine.report.export import word
+from engine.report.export.layout import Illustration
 from engine.report.export.webpage import Image, report_html
 from gui.export.pictures import PDF_DPI, Picture, PictureSize, in_memory, pdf_writer
 from gui.plotting.style import Style
 
 CSS_DPI = 96
 MARGIN = 72  # CSS pixels
-TEXT_WIDTH_MM = 170
+WORD_DPI = 600  # what journals ask of line art
 PICTURE = "\N{OBJECT REPLACEMENT CHARACTER}"
 CAPTION_GAP = 2  # above a caption in report.html, by which one is known
 
 
-def _picture(figure: Figure, sharing: int) -> Picture:
-    return Picture(figure, PictureSize(TEXT_WIDTH_MM / sharing, 85 if sharing == 1 else 70, font_points=8))
+def write_report(report: Report, suffix: str, file: BinaryIO) -> None:
+    if suffix == ".docx":
+        word.write_report(report, lambda each: _picture(each).png(), file, _paper_millimetres())
+    else:
+        file.write((pdf_report if suffix == ".pdf" else html_report)(report))
 
 
-def _image(url: str, picture: Picture) -> Image:
-    size = picture.dimensions.inches * CSS_DPI
+def write_table(grid: Grid, file: BinaryIO) -> None:
+    word.write_table(grid, file, _paper_millimetres())
+
+
+def _paper() -> QPageSize:
+    letter = QLocale.system().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
+    return QPageSize(QPageSize.PageSizeId.Letter if letter else QPageSize.PageSizeId.A4)
+
+
+def _paper_millimetres() -> word.Paper:
+    size = _paper().size(QPageSize.Unit.Millimeter)
+    return size.width(), size.height()
+
+
+def _picture(illustration: Illustration) -> Picture:
+    size, dpi = illustration.size, round(WORD_DPI * illustration.scale)
+    return Picture(illustration.subject, PictureSize(size.width, size.height, dpi, size.font_points))
+
+
+def _image(url: str, illustration: Illustration) -> Image:
+    size = _picture(illustration).dimensions.inches * CSS_DPI * illustration.scale
     return Image(url, int(size.width()), int(size.height()))
 
 
 def html_report(report: Report) -> bytes:
-    def illustrate(figure: Figure, sharing: int) -> Image:
-        picture = _picture(figure, sharing)
-        return _image("data:image/svg+xml;base64," + base64.b64encode(picture.svg()).decode(), picture)
+    def illustrate(each: Illustration) -> Image:
+        checkpoint()
+        return _image("data:image/svg+xml;base64," + base64.b64encode(_picture(each).svg()).decode(), each)
 
     return report_html(report, illustrate).encode()
 
@@ -53,18 +77,17 @@ def html_report(report: Report) -> bytes:
 def pdf_report(report: Report) -> bytes:
     """Qt lays out the text around blank images, and the figures are then drawn in their places."""
     QEventLoop()  # the layout starts timers, and Qt complains if the thread has never had an event loop
-    text, pictures = QTextDocument(), dict[str, Picture]()
+    text, pictures = QTextDocument(), dict[str, Illustration]()
     blank = QImage(1, 1, QImage.Format.Format_ARGB32)
     blank.fill(0)
 
-    def illustrate(figure: Figure, sharing: int) -> Image:
+    def illustrate(each: Illustration) -> Image:
         url = f"figure:{len(pictures)}"
-        pictures[url] = _picture(figure, sharing)
+        pictures[url] = each
         text.addResource(QTextDocument.ResourceType.ImageResource, QUrl(url), blank)
-        return _image(url, pictures[url])
+        return _image(url, each)
 
-    letter = QLocale.system().measurementSystem() == QLocale.MeasurementSystem.ImperialUSSystem
-    paper = QPageSize(QPageSize.PageSizeId.Letter if letter else QPageSize.PageSizeId.A4)
+    paper = _paper()
     text.setUndoRedoEnabled(False)
     text.setDefaultFont(Style.of_print().font)
     text.setDefaultTextOption(QTextOption())  # unlike the default, this never breaks a word
@@ -152,7 +175,7 @@ def _image_corners(text: QTextDocument) -> Iterator[tuple[str, QPointF]]:
 
 
 def _paint_page(
-    painter: QPainter, text: QTextDocument, page: int, places: list[tuple[Picture, QPointF]]
+    painter: QPainter, text: QTextDocument, page: int, places: list[tuple[Illustration, QPointF]]
 ) -> None:
     area = QRectF(QPointF(0, page * text.pageSize().height()), text.pageSize())
     context = QAbstractTextDocumentLayout.PaintContext()
@@ -166,8 +189,8 @@ def _paint_page(
         painter.drawText(foot, Qt.AlignmentFlag.AlignCenter, f"{page + 1} of {text.pageCount()}")
         painter.setClipRect(area.adjusted(-2, 0, MARGIN, 0))
         text.documentLayout().draw(painter, context)
-        for picture, corner in places:
+        for each, corner in places:
             if area.contains(corner + QPointF(1, 1)):
                 with QPainterStateGuard(painter):
                     painter.translate(corner)
-                    picture.paint(painter, CSS_DPI)
+                    _picture(each).paint(painter, CSS_DPI * each.scale)

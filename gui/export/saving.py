@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from engine.files import replacing
 from engine.problems import Refusal
+from engine.report.content import Grid
 from engine.wording import quoted
 from gui import preferences
 from gui.controller import Controller
@@ -21,6 +22,7 @@ FILTERS = {
     ".tiff": "TIFF image (*.tif *.tiff)",
     ".svg": "SVG drawing (*.svg)",
     ".pdf": "PDF document (*.pdf)",
+    ".docx": "Word document (*.docx)",
     ".html": "Web page (*.html)",
     ".xlsx": "Excel workbook (*.xlsx)",
     ".csv": "CSV text (*.csv)",
@@ -57,6 +59,15 @@ def ask_and_save(
 
     dialog.fileSelected.connect(accept)
     dialog.open()
+
+
+def save_table(controller: Controller, parent: QWidget, grid: Grid) -> None:
+    def write(_: str, file: BinaryIO) -> None:
+        from gui.export.reports import write_table  # slow to import
+
+        write_table(grid, file)
+
+    ask_and_save(controller, parent, "table", (".docx",), write)
 
 
 def save(controller: Controller, path: Path, write: Write) -> None:

@@ -11,6 +11,7 @@ from engine.report.export.tables import as_grid
 from engine.wording import listing
 from gui.controller import Controller
 from gui.export.clipboard import FOR_OFFICE, TABLE_FORMS, copy_table
+from gui.export.saving import save_table
 from gui.views.grid_table import EASY_PADDING, GridTable
 from gui.widgets import Label, action, tool_button
 
@@ -26,7 +27,7 @@ class GridView(QWidget):
         self.table.copy_asked.connect(self._copy_part)
         self.title, self.caption = Label(bold=True), Label(wrap=True, muted=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.button = tool_button("content-copy", "Copy this table", self._drop_menu)
+        self.button = tool_button("content-copy", "Copy or save this table", self._drop_menu)
         self.button.setIconSize(QSize(14, 14))
         beside = QHBoxLayout()
         beside.setSpacing(2)
@@ -75,6 +76,12 @@ class GridView(QWidget):
 
         self._controller.results.with_final(self._block, finish, self._controller.report)
 
+    def _save(self) -> None:
+        ask = partial(save_table, self._controller, self.window())
+        self._controller.results.with_final(
+            self._block, lambda block: ask(as_grid(block)), self._controller.report
+        )
+
     def _copy_part(self) -> None:
         self.copy(part=self.table.selected_part())
 
@@ -86,4 +93,6 @@ class GridView(QWidget):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for form in TABLE_FORMS:
             menu.addAction(action(menu, f"Copy {form}", partial(self.copy, form)))
+        menu.addSeparator()
+        menu.addAction(action(menu, "Save as a Word document…", self._save))
         menu.popup(self.mapToGlobal(spot))

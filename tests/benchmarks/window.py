@@ -13,6 +13,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 
 from engine.report.content import TABS
 from gui import application
+from gui.export.report_dialog import ReportDialog
 from gui.main_window import MainWindow
 from tests.benchmarks.timing import Result, best_time, python
 from tests.gui.user import User
@@ -96,6 +97,8 @@ def large_table(user, path):
 
     def export(action, name):
         action.trigger()
+        if isinstance(user.front, ReportDialog):
+            user.front.save_button.click()
         QTimer.singleShot(0, partial(user.answer_dialog, path.with_name(name)))
 
     yield timed("loading", partial(window.files.open_path, path))
@@ -115,6 +118,7 @@ def large_table(user, path):
     controller.mark_saved(path.with_name("large.fitwright"), None)
     yield timed("saving", window.commands.save.trigger)
     yield timed("a PDF report", partial(export, window.workbench.exports.report, "report.pdf"))
+    yield timed("a Word report", partial(export, window.workbench.exports.report, "report.docx"))
     yield timed("exporting CSV", partial(export, window.workbench.exports.data, "fitted.csv"))
     yield cancelling(user, partial(window.files.open_path, path))
 

@@ -234,7 +234,7 @@ def test_every_view_and_every_export(model):
             for write in (tables.to_plain, tables.to_html, tables.to_markdown, tables.to_latex):
                 assert write(grid).count("\n") > len(grid.rows)
     fit = store.result_for(work, model).fit
-    html = report_html(requests.report(work, store), lambda figure, _: Image(figure.id, 1, 1))
+    html = report_html(requests.report(work, store), lambda each: Image(each.name, 1, 1))
     assert registry.kind_of(model).describe(fit) in html
     if fit.mean:
         assert requests.predictions(work, store).n_rows == 3
@@ -258,5 +258,5 @@ def test_a_kind_that_claims_nothing_is_described_in_its_own_words_and_gets_no_f_
     full, reduced = Novel(formula="y ~ x + z"), Novel(formula="y ~ x")
     test = compare_alike(fitted(full), fitted(reduced)).test
     assert test.p < 1e-3 and np.isnan(test.f)
-    html = report_html(requests.report(document(FRAME, full)), lambda figure, _: Image(figure.id, 1, 1))
+    html = report_html(requests.report(document(FRAME, full)), lambda each: Image(each.name, 1, 1))
     assert "A novel model" in html and "ANOVA" not in html and "Nonlinear" not in html

@@ -21,6 +21,7 @@ from engine.table.importing import open_dataset
 from engine.table.table import Column, Table
 from gui import theme
 from gui.export.figures import FigureDialog
+from gui.export.report_dialog import ReportDialog
 from gui.export.saving import save
 from tests.gui import sample_pages as sample
 from tests.gui.stage import LEFT, Stage
@@ -135,6 +136,8 @@ def fitted(qtbot, monkeypatch):
 
 def exported(stage, action, path):
     action.trigger()
+    for dialog in stage.workspace.window().findChildren(ReportDialog):
+        stage.qtbot.mouseClick(dialog.save_button, LEFT)
     stage.name_file(path)
     assert not stage.controller.messages
     return path

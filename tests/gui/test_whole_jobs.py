@@ -33,6 +33,7 @@ def test_a_multiple_regression_becomes_a_pdf_report(user, tmp_path):
     expected = smf.ols("Q('yield') ~ rain + soil + sun", frame.drop(11)).fit().params
     assert float(user.cells()["sun"][0]) == pytest.approx(expected["sun"], abs=1e-4)
     user.menu("File", "Export", "Report")
+    user.press("Save")
     user.name_file(tmp_path / "report.pdf")
 
     text = " ".join(

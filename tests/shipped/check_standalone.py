@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import docx
 import pytest
 from pypdf import PdfReader
 
@@ -26,6 +27,13 @@ def result(home, *command):
     return json.loads(subprocess.check_output([*command, "--json"], env=bare_environment(home)))
 
 
+def export_report(desktop, path):
+    desktop.summon("ctrl+shift+e", "Export report")
+    desktop.keys("alt+s")
+    desktop.await_title("Save the report")
+    desktop.save_as(path)
+
+
 def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
     project = tmp_path / "tips.fitwright"
     with Desktop(tmp_path, program) as desktop:
@@ -40,8 +48,7 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
         desktop.await_title("tips.xlsx* – Fitwright")
         desktop.click(*spots["formula"])
         desktop.type("tip = a*order^b + c")
-        desktop.summon("ctrl+shift+e", "Save the report")
-        desktop.save_as(tmp_path / "report.pdf")
+        export_report(desktop, tmp_path / "report.pdf")
         desktop.summon("ctrl+e", "Export plot")
         desktop.keys("alt+s")
         desktop.await_title("Save the plot")
@@ -52,8 +59,8 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
         desktop.quit()
     with Desktop(tmp_path, program, project) as desktop:
         desktop.await_title("tips.fitwright – Fitwright")
-        desktop.summon("ctrl+shift+e", "Save the report")
-        desktop.save_as(tmp_path / "again.html")
+        export_report(desktop, tmp_path / "again.html")
+        export_report(desktop, tmp_path / "again.docx")
         desktop.summon("F1", "Fitwright Help")
 
     line, glm, curve = (result(tmp_path, program, "fit", project, "--model", f"Model {n}") for n in (1, 2, 3))
@@ -63,6 +70,9 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
     power = f"{curve['parameters'][1]['estimate']:.4f}"
     assert power in "".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
     assert power in (tmp_path / "again.html").read_text("utf-8")
+    word = docx.Document(tmp_path / "again.docx")
+    assert any(power in cell.text for table in word.tables for row in table.rows for cell in row.cells)
+    assert word.inline_shapes
     assert ">order</text>" in (tmp_path / "figure.svg").read_text("utf-8")
 
 
@@ -90,7 +100,8 @@ def test_nothing_that_fitwright_imports_was_trimmed_away():
 
 
 def test_notices_and_desktop_entry(program, tmp_path):
-    assert "pyqtgraph" in program.with_name("THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+    notices = program.with_name("THIRD-PARTY-NOTICES.txt").read_text("utf-8")
+    assert all(f"\n{name} " in notices for name in ("pyqtgraph", "python-docx", "lxml"))
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
     subprocess.run([program.with_name("add-to-desktop")], env=environment, check=True)
     entry = (tmp_path / ".local/share/applications/fitwright.desktop").read_text("utf-8")

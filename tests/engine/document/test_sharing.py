@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import xlsxwriter
 
+from engine import requests
 from engine.cli import run
 from engine.document import Analysis, Document
 from engine.document.edits import revise, with_filter
@@ -16,7 +17,6 @@ from engine.document.sheets import choose_sheet, reread
 from engine.models.curves.spec import CurveModel
 from engine.models.linear.spec import LinearModel
 from engine.report.scene import Scene
-from engine.report.sections import full_report
 from engine.table.importing import open_dataset, paste_dataset
 from engine.table.lineage import redacted_notes
 from engine.table.steps import AddColumn, Relabel, RemoveColumn, RenameColumn, SetCells
@@ -102,7 +102,7 @@ def test_the_copy_has_the_same_fits(document, tmp_path):
 
 def test_the_report_and_the_command_line_quote_nothing_that_was_removed(document, tmp_path, capsys):
     assert sum("SECRET" in note.text for note in document.data.notes) >= 5
-    report = repr(full_report(Scene(document)).sections[0])
+    report = repr(next(each for each in requests.report(document).sections if each.heading == "Data"))
     assert "SECRET" not in report
     assert "Skipped 1 row above the table." in report
     assert "In “z”, cells that were not numbers were imported as missing. A value with <" in report

@@ -1,0 +1,223 @@
+"""What every format of the report shares: numbered tables and figures, widths, and printable text."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import count, groupby, zip_longest
+from typing import TypeVar
+
+from engine.document.compositions import LETTERS
+from engine.progress import checkpoint
+from engine.report.content import (
+    Cell,
+    Composite,
+    Facts,
+    Figure,
+    Grid,
+    Heading,
+    Paragraph,
+    PrintSize,
+    Report,
+    Section,
+)
+from engine.report.markup import plain
+
+T = TypeVar("T")
+
+TEXT_WIDTH, TALLEST_FIGURE = 170, 190  # millimetres
+# These widths are in digits of a table's type.
+PAGE_WIDTH = 96
+COLUMN_GAP = 2.2
+INDENT = 1.5
+LONGEST_UNBROKEN = 30
+
+LEFT_TO_RIGHT_MARK = "\u200e"
+_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+RIGHT_TO_LEFT = re.compile(f"([{_LETTERS}](?:[{_LETTERS} _\u200c\u200d]*[{_LETTERS}])?)")
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff\ufffc\ufdd0-\ufdef]")
+_DIRECTIONS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+
+
+@dataclass(frozen=True)
+class NumberedTable:
+    label: int
+    grid: Grid
+
+
+@dataclass(frozen=True)
+class Illustration:
+    subject: Figure | Composite
+    size: PrintSize
+
+    @property
+    def scale(self) -> float:
+        """What brings it within the page."""
+        return min(1, TEXT_WIDTH / self.size.width, TALLEST_FIGURE / self.size.height)
+
+    @property
+    def name(self) -> str:
+        return _name(self.subject) if isinstance(self.subject, Figure) else self.subject.title
+
+
+@dataclass(frozen=True)
+class NumberedFigure:
+    """One picture, or two side by side."""
+
+    label: int
+    illustrations: tuple[Illustration, ...]
+    caption: str
+
+
+Part = Paragraph | Facts | NumberedTable | NumberedFigure
+
+
+def printable(text: str) -> str:
+    """Without what XML cannot hold, and with right-to-left words kept from reordering their neighbours."""
+    text = _NOT_CHARACTERS.sub("\ufffd", _CONTROLS.sub(" ", _DIRECTIONS.sub("", text)))
+    return RIGHT_TO_LEFT.sub(rf"\1{LEFT_TO_RIGHT_MARK}", text)
+
+
+def numbered(report: Report) -> Iterator[tuple[Section, list[Part]]]:
+    tables, figures = count(1), count(1)
+    for index, section in enumerate(report.sections):
+        checkpoint(index / len(report.sections))
+        yield section, list(_parts(section, tables, figures))
+
+
+def _parts(section: Section, tables: Iterator[int], figures: Iterator[int]) -> Iterator[Part]:
+    def titled(title: str) -> str:
+        title = title or section.heading
+        return f"{title} ({section.model})" if section.model else title
+
+    for composite in section.composites:
+        whole = Illustration(composite, PrintSize(*composite.size, composite.font_points))
+        caption = _caption(composite.figures, [f"({letter}) " for letter in LETTERS])
+        yield NumberedFigure(next(figures), (whole,), caption)
+    for _, group in groupby(section.page.blocks, type):
+        neighbours = list(group)
+        for line in _figure_lines([b for b in neighbours if isinstance(b, Figure)], section.sizes):
+            pictures = (
+                Illustration(each, section.sizes.get(each.id) or _size(each, len(line))) for each in line
+            )
+            caption = _caption(line, ("Left: ", "Right: "))
+            yield NumberedFigure(
+                next(figures), tuple(pictures), f"{section.model}: " * bool(section.model) + caption
+            )
+        for lists in _lines([b for b in neighbours if isinstance(b, Facts) and b.title], 3):
+            yield NumberedTable(next(tables), _side_by_side(lists, titled("Statistics")))
+        for block in neighbours:
+            if isinstance(block, Grid):
+                yield NumberedTable(next(tables), replace(block, title=titled(block.title)))
+            elif isinstance(block, Paragraph) or (isinstance(block, Facts) and not block.title):
+                yield block
+
+
+def _lines(items: list[T], most: int) -> list[list[T]]:
+    return [items[start : start + most] for start in range(0, len(items), most)]
+
+
+def _figure_lines(figures: Sequence[Figure], sizes: Mapping[str, PrintSize]) -> Iterator[list[Figure]]:
+    """In pairs, but for those with a size of their own and those with small panels."""
+    for alone, run in groupby(figures, lambda figure: figure.id in sizes or figure.panels):
+        yield from _lines(list(run), 1 if alone else 2)
+
+
+def _size(figure: Figure, sharing: int) -> PrintSize:
+    usual = 140 if figure.panels else 85 if sharing == 1 else 70
+    labelled_rows = 20 + 4.5 * len(figure.y.ticks)  # as in a forest plot
+    return PrintSize(TEXT_WIDTH // sharing - (sharing > 1), min(max(usual, labelled_rows), TALLEST_FIGURE), 8)
+
+
+def _name(figure: Figure) -> str:
+    axes = (plain(axis.title) for axis in (figure.y, figure.x))
+    return plain(figure.title) or " against ".join(filter(None, axes))
+
+
+def _caption(figures: Sequence[Figure], leads: Sequence[str]) -> str:
+    sentences = []
+    for lead, figure in zip(leads if len(figures) > 1 else [""], figures, strict=False):
+        name = _name(figure).rstrip(".")
+        sentences += [lead + (f"{name}." if name else ""), figure.caption]
+    return " ".join(filter(None, sentences))
+
+
+def _side_by_side(lists: Sequence[Facts], title: str) -> Grid:
+    headings = (heading for each in lists for heading in (Heading(each.title), Heading("")))
+    pairs = ([(Cell(fact.label, tooltip=fact.tooltip), fact.cell) for fact in each.facts] for each in lists)
+    lines = zip_longest(*pairs, fillvalue=(Cell(""), Cell("")))
+    rows = tuple(tuple(cell for pair in line for cell in pair) for line in lines)
+    return Grid(lists[0].id, title, tuple(headings), rows)
+
+
+def text_width(text: str) -> float:
+    """An estimate for Arial and its like, which errs on the wide side."""
+    return sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> float:
+    if character in " .,:;()[]-'!/fijlrtI":
+        return 0.6
+    if character in "mwMW%@—∞" or unicodedata.east_asian_width(character) in "WF":
+        return 1.8
+    return 1.35 if character.isupper() else 1.05 if not character.isdigit() else 1
+
+
+def _width_range(grid: Grid, column: int) -> tuple[float, float]:
+    """The least and the natural width of a column. Words wrap, but a number or an interval never does."""
+    heading = grid.headings[column]
+    run = sum(other.spanner == heading.spanner for other in grid.headings)
+    least = 1.08 * max(  # in bold
+        [0, *map(text_width, heading.text.split()), *(text_width(w) / run for w in heading.spanner.split())]
+    )
+    natural = 1.08 * max(text_width(heading.text), text_width(heading.spanner) / run)
+    for cell in (row[column] for row in grid.rows):
+        indent = INDENT * (cell.role == "member")
+        whole = text_width(cell.text) * (1.08 if cell.role == "group" else 1)
+        word = whole if cell.value is not None else max([whole / 3, *map(text_width, cell.text.split())])
+        least = max(least, indent + (word if cell.value is not None else min(word, LONGEST_UNBROKEN)))
+        natural = max(natural, indent + whole)
+    return least + COLUMN_GAP, max(least, natural) + COLUMN_GAP
+
+
+def column_widths(grid: Grid) -> list[float]:
+    """As fractions of the page's width. A narrow table is spread a little, and a wide one wraps its words."""
+    least, natural = zip(*(_width_range(grid, column) for column in range(len(grid.headings))), strict=True)
+    if sum(natural) <= PAGE_WIDTH:
+        spare = min((PAGE_WIDTH - sum(natural)) / len(natural), 8)
+        return [(width + spare) / PAGE_WIDTH for width in natural]
+    if sum(least) >= PAGE_WIDTH:
+        return [width / sum(least) for width in least]
+    share = (PAGE_WIDTH - sum(least)) / (sum(natural) - sum(least))
+    return [(low + share * (high - low)) / PAGE_WIDTH for low, high in zip(least, natural, strict=True)]
+
+
+def page_wide(grid: Grid) -> list[Grid]:
+    """A wide table in pieces that fit the paper, each repeating the first column.
+
+    The columns under one spanning heading stay together if they can.
+    """
+    widths = [_width_range(grid, column)[0] for column in range(len(grid.headings))]
+
+    def fits(columns: list[int]) -> bool:
+        return sum(widths[column] for column in columns) <= PAGE_WIDTH
+
+    pieces = [[0]]
+    for spanner, run in groupby(range(1, len(widths)), lambda column: grid.headings[column].spanner):
+        spanned = list(run)
+        for columns in [spanned] if spanner and fits([0, *spanned]) else _lines(spanned, 1):
+            if len(pieces[-1]) > 1 and not fits(pieces[-1] + columns):
+                pieces.append([0])
+            pieces[-1] += columns
+    if len(pieces) == 1:
+        return [grid]
+    return [
+        replace(
+            grid,
+            headings=tuple(grid.headings[column] for column in columns),
+            rows=tuple(tuple(row[column] for column in columns) for row in grid.rows),
+            caption=grid.caption if columns is pieces[-1] else "",
+        )
+        for columns in pieces
+    ]
