@@ -82,3 +82,11 @@ def test_subcommands_never_import_qt():
     subprocess.run(
         [sys.executable, "-c", script], cwd=Path(resources.FOLDER).parent, check=True, capture_output=True
     )
+
+
+def test_a_reader_that_closes_the_pipe_causes_no_traceback():
+    root, tips = Path(__file__).parents[2], resources.FOLDER / "examples" / "tips.csv"
+    command = [sys.executable, root / "main.py", "fit", tips, "tip ~ order"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
