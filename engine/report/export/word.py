@@ -138,6 +138,7 @@ def _add_part(document: Document, part: Part, illustrate: Illustrate) -> None:
             width = Mm(each.size.width * each.scale)
             shape = line.add_run().add_picture(io.BytesIO(illustrate(each)), width)
             shape._inline.docPr.set("descr", printable(each.name))  # for screen readers
+            shape._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice adds margins
         _add_caption(document, "Figure", part.label, part.caption)
     else:
         _add_table(document, part.label, part.grid)

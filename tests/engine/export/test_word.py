@@ -98,7 +98,7 @@ def test_a_model_with_no_fit_is_named_with_the_reason(document):
 
 def test_a_warning_about_the_fit_stays_whatever_is_ticked(document):
     document = document.with_analysis(model=LinearModel(formula="y ~ x + I(2*x)"))
-    warnings = [each for each in requests.show(document).page.notices if each.serious]
+    warnings = [each.message for each in requests.show(document).page.notices if each.serious]
     ticks = dict.fromkeys(["fit", "summary", "compare", "compare.all-models"], False)
     report = requests.report(document.with_report(ReportOptions(sections=ticks), (0,)))
-    assert warnings and list(report.sections[0].page.notices) == warnings
+    assert warnings and [each.message for each in report.sections[0].page.notices] == warnings
