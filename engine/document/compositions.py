@@ -10,6 +10,7 @@ from engine.wording import quoted
 
 LETTERS = ascii_uppercase
 MOST_COLUMNS = 6
+SIZE_LIMITS = {"width": (40, 600), "height": (30, 600), "font_points": (5, 36)}  # millimetres and points
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,13 @@ class Composition:
     def __post_init__(self) -> None:
         if len(self.plots) > len(LETTERS):
             raise Refusal(f"{quoted(self.name)} can have at most {len(LETTERS)} plots.")
+        for value, (least, most) in zip(
+            (*(self.size or (None, None)), self.font_points), SIZE_LIMITS.values(), strict=True
+        ):
+            if value is not None and not least <= value <= most:
+                raise Refusal(
+                    f"{quoted(self.name)} has a size of {value}, which is not from {least} to {most}."
+                )
 
     def adding(self, plot: PlotSource) -> "Composition":
         return self if plot in self.plots else replace(self, plots=(*self.plots, plot))

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.document.compositions import SIZE_LIMITS
 from engine.problems import Refusal
 from engine.report.captions import caption_of
 from engine.report.content import Composite, Figure
@@ -37,9 +38,9 @@ SIZES = {
 }
 # Each field of `PictureSize`: its label, unit and limits.
 FIELDS = {
-    "width": ("&Width", " mm", 40, 600),
-    "height": ("&Height", " mm", 30, 600),
-    "font_points": ("&Text size", " pt", 5, 36),
+    "width": ("&Width", " mm", *SIZE_LIMITS["width"]),
+    "height": ("&Height", " mm", *SIZE_LIMITS["height"]),
+    "font_points": ("&Text size", " pt", *SIZE_LIMITS["font_points"]),
     "dpi": ("&Resolution", " dpi", 50, 1200),
 }
 PREVIEW = (680, 420)
