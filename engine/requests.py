@@ -7,10 +7,12 @@ from engine.document.store import FitStore
 from engine.numerics.blocks import sparing_blas
 from engine.report.composites import composite_of
 from engine.report.content import TABS, Composite, ModelRank, Page, Paragraph, RenderedView, Report, tab_of
+from engine.report.fit_text import fit_text
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
 from engine.report.scene import Scene, has_rows
 from engine.report.sections import full_report
+from engine.report.styling import styled_view
 from engine.report.unknowns import solved_unknowns
 from engine.report.views import views_of
 from engine.table.table import Table
@@ -19,6 +21,11 @@ from engine.wording import count, fixed
 
 def show(document: Document, thorough: bool = False, store: FitStore | None = None) -> RenderedView:
     """The page of the document's view. Slow parts are left out unless `thorough`, and named as pending."""
+    return styled_view(show_unstyled(document, thorough, store), document.analysis.styles)
+
+
+def show_unstyled(document: Document, thorough: bool = False, store: FitStore | None = None) -> RenderedView:
+    """The window applies the styles itself, so that it can change them without asking again."""
     with sparing_blas(document.table.n_rows):
         return _shown(Scene(document, thorough, store=store))
 
@@ -68,9 +75,9 @@ def _shown(scene: Scene) -> RenderedView:
     tab = tab_of(scene.document.view)
     view = offered.get(scene.document.view) or offered.get(tab)
     nothing = Page((Paragraph("problem", f"This kind of model has nothing to show under {TABS[tab]}."),))
-    page = _with_warnings(scene, scene.styled(view.build(scene))) if view else nothing
+    page = _with_warnings(scene, scene.unstyled(view.build(scene))) if view else nothing
     titles = TABS | {each.id: each.title for each in offered.values()}
-    return RenderedView(view.id if view else tab, titles, page, scene.rows_summary())
+    return RenderedView(view.id if view else tab, titles, page, scene.rows_summary(), fit_text(scene.result))
 
 
 def _with_warnings(scene: Scene, page: Page) -> Page:

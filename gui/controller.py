@@ -24,6 +24,7 @@ from gui.writes import Writes
 
 if TYPE_CHECKING:
     from engine.document import Document, Setting
+    from engine.document.figure_style import FigureStyle
     from engine.models.spec import Model
     from engine.table.dataset import Dataset
 
@@ -39,6 +40,7 @@ class Controller(QObject):
     selection_changed = Signal()
     saved_changed = Signal()  # `path` or `modified`
     messages_changed = Signal()
+    figure_chosen = Signal(str, object)  # to be edited: its id, and the `Part` to begin at
     announced = Signal(str)  # a passing remark for the status bar
     crashed = Signal(object)  # an exception that nobody expected
 
@@ -178,6 +180,13 @@ class Controller(QObject):
             label,
             lambda old: old if old.analysis.settings.get(key) == value else old.with_setting(key, value),
         )
+
+    def restyle(self, label: str, figure: str, change: Callable[[FigureStyle], FigureStyle]) -> None:
+        def restyled(old: Document) -> Document:
+            style = change(old.analysis.style(figure))
+            return old if style == old.analysis.style(figure) else old.with_style(figure, style)
+
+        self.edit(label, restyled)
 
     def exclude(self, rows: Integers) -> None:
         self.edit(f"Exclude {count(len(rows), 'row')}", lambda document: document.exclude(rows))

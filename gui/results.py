@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, TypeVar, cast
 
 from PySide6.QtCore import QObject, Signal
 
+from engine.document.figure_style import needs_new_page
 from engine.document.store import FitStore, rows_key
 from engine.problems import Notice, Refusal, Remedy
+from engine.report.content import Figure
+from engine.report.styling import styled_view
 from gui.worker import Job, Worker
 
 if TYPE_CHECKING:
@@ -34,7 +37,9 @@ class Results(QObject):
         self._worker, self._explain = worker, explain
         self.store = FitStore()
         self.shown: RenderedView | None = None
+        self.unstyled: RenderedView | None = None  # `shown` before the user's styles
         self.document: Document | None = None
+        self._wanted: Document | None = None  # as last asked for
         self.refusal: Refusal | None = None
         self.stale = False
         self.provisional = False  # slow work on `shown` is under way, or was cut short
@@ -47,10 +52,15 @@ class Results(QObject):
         self.store.interrupt()
         self._worker.drop("final")
         self.store = FitStore()
-        self.shown = self.document = self.refusal = self._ranked = None
+        self.shown = self.unstyled = self.document = self._wanted = self.refusal = self._ranked = None
         self._rank(())
 
     def request(self, document: Document) -> None:
+        before, self._wanted = self._wanted, document
+        if before is not None and self._restyling_will_do(before, document):
+            self._restyle()
+            self.changed.emit()
+            return
         self.stale, self.refusal = True, None
         self.store.pin(document)
         self._ask_for_page(document, "Fitting", thorough=False)
@@ -64,8 +74,11 @@ class Results(QObject):
             use(block)
             return
 
+        document = self.document
+
         def done(shown: RenderedView) -> None:
-            same = [each for each in shown.page.blocks if each.id == block.id and type(each) is type(block)]
+            blocks = styled_view(shown, document.analysis.styles).page.blocks
+            same = [each for each in blocks if each.id == block.id and type(each) is type(block)]
             if same:
                 use(cast(B, same[0]))
             else:
@@ -75,11 +88,24 @@ class Results(QObject):
             self.store.interrupt()
             refused(Refusal("Nothing was copied or exported, as the numbers are not final."))
 
-        work = partial(_show, self.document, True, self.store)
+        work = partial(_show, document, True, self.store)
         label = "Waiting for the final numbers"
         self._worker.submit(
             Job("final", work, done, lambda error: refused(self._explain(error)), label, cancelled=cancelled)
         )
+
+    def _restyling_will_do(self, before: Document, after: Document) -> bool:
+        if self.stale or self.unstyled is None or not before.differs_only_in_styles(after):
+            return False
+        old, new = before.analysis, after.analysis
+        changed = {key for key in (*old.styles, *new.styles) if old.style(key) != new.style(key)}
+        on_page = {block.id for block in self.unstyled.page.blocks if isinstance(block, Figure)}
+        rebuilt = any(needs_new_page(old.style(key), new.style(key)) for key in changed)
+        return bool(changed) and changed <= on_page and not rebuilt
+
+    def _restyle(self) -> None:
+        assert self.unstyled is not None and self._wanted is not None
+        self.shown, self.document = styled_view(self.unstyled, self._wanted.analysis.styles), self._wanted
 
     def _ask_for_ranks(self, document: Document) -> None:
         ranked = rows_key(document), [(analysis.name, analysis.model) for analysis in document.analyses]
@@ -96,7 +122,8 @@ class Results(QObject):
         self._worker.submit(Job("page", work, done, self._refuse, label, thorough, self._cancel))
 
     def _receive(self, document: Document, thorough: bool, shown: RenderedView) -> None:
-        self.shown, self.document, self.stale, self.refusal = shown, document, False, None
+        self.unstyled, self.stale, self.refusal = shown, False, None
+        self._restyle()  # the styles may have changed since `document`
         self.provisional = bool(shown.page.pending)
         self.changed.emit()
         if shown.page.pending and not thorough and not self.stale:
@@ -104,10 +131,12 @@ class Results(QObject):
 
     def _refuse(self, error: Exception) -> None:
         refusal = self._explain(error)
-        if self.shown is not None and not self.stale:  # only the slow extras are missing; the fit stands
-            page = self.shown.page
+        if self.unstyled is not None and not self.stale:  # only the slow extras are missing; the fit stands
+            page = self.unstyled.page
             notice = Notice("unfinished", refusal.message, refusal.remedies)
-            self.shown = replace(self.shown, page=replace(page, pending="", notices=(notice, *page.notices)))
+            page = replace(page, pending="", notices=(notice, *page.notices))
+            self.unstyled = replace(self.unstyled, page=page)
+            self._restyle()
         else:
             self.refusal = refusal
         self.changed.emit()
@@ -131,9 +160,9 @@ class Results(QObject):
 
 
 def _show(document: Document, thorough: bool, store: FitStore) -> RenderedView:
-    from engine.requests import show  # slow to import, so left to the worker
+    from engine.requests import show_unstyled  # slow to import, so left to the worker
 
-    return show(document, thorough, store)
+    return show_unstyled(document, thorough, store)
 
 
 def _ranks(document: Document, store: FitStore) -> tuple[ModelRank, ...]:

@@ -9,6 +9,7 @@ from gui.controller import Controller
 from gui.export.actions import ExportActions
 from gui.panels.data.panel import DataPanel
 from gui.panels.data.table_view import TableView
+from gui.panels.figure.inspector import InspectorStack
 from gui.panels.model.dock import ModelPanel
 from gui.views.workspace import Workspace
 from gui.widgets import Label, tool_button
@@ -24,7 +25,14 @@ class Workbench(QSplitter):
         self.workspace, self.table = Workspace(controller), TableView(controller)
         self.data_panel, self.model_panel = DataPanel(controller), ModelPanel(controller)
         self.exports = ExportActions(controller, self.workspace)
-        self.docks = [_dock("Data", self.data_panel), _dock("Model", self.model_panel)]
+        self.side = InspectorStack(controller, self.model_panel, "Back to the model")
+        self.docks = [_dock("Data", self.data_panel), _dock("Model", self.side)]
+        self._results = controller.results
+        self._results.changed.connect(self._follow_page)
+        self.side.currentChanged.connect(self._show_side)
+        controller.figure_chosen.connect(lambda *_: self.docks[1].show())
+        self.model_panel.needed.connect(self.side.go_back)
+        self.model_panel.needed.connect(self.docks[1].show)
         self.addWidget(self.workspace)
         self.addWidget(self.table)
         self.setChildrenCollapsible(False)
@@ -60,6 +68,16 @@ class Workbench(QSplitter):
 
     def dock_actions(self) -> list[QAction]:
         return [dock.toggleViewAction() for dock in self.docks]
+
+    def _follow_page(self) -> None:
+        if self._results.refusal is not None:  # it is the model that needs attention
+            self.side.go_back()
+        elif (made := self._results.unstyled) is not None:
+            self.side.show_page(made.page, made.fit_text)
+
+    def _show_side(self) -> None:
+        if title := self.docks[1].titleBarWidget().findChild(Label):
+            title.setText("Figure" if self.side.editing else "Model")
 
     def _place_docks(self) -> None:
         for area, dock in zip((LEFT, RIGHT), self.docks, strict=True):

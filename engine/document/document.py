@@ -148,6 +148,17 @@ class Document(Worksheet):
         )
         return replace(self, compositions=kept)
 
+    def differs_only_in_styles(self, other: Document) -> bool:
+        """Those of the current model. Every other part is the very same object."""
+        return (
+            _same_but(self, other, "analyses")
+            and len(self.analyses) == len(other.analyses)
+            and all(
+                _same_but(mine, theirs, "styles") if mine is self.analysis else mine is theirs
+                for mine, theirs in zip(self.analyses, other.analyses, strict=True)
+            )
+        )
+
     def add(self, analysis: Analysis) -> Document:
         return replace(self, analyses=(*self.analyses, analysis), current=len(self.analyses))
 
@@ -200,6 +211,12 @@ class Document(Worksheet):
         stem = like.rstrip("0123456789").rstrip() or "Model"
         taken = {analysis.name for analysis in self.analyses}
         return next(name for number in count(2) if (name := f"{stem} {number}") not in taken)
+
+
+def _same_but(one: Any, other: Any, name: str) -> bool:
+    return all(
+        getattr(one, each.name) is getattr(other, each.name) for each in fields(one) if each.name != name
+    )
 
 
 def _parts(sheet: Worksheet) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.document import Analysis, Document
+from engine.document.figure_style import with_parameters_renamed, with_series_renamed
 from engine.document.settings import with_column_renamed, with_levels_relabelled
 from engine.document.suitability import after_stacking
 from engine.formula.rewriting import name_tokens
@@ -82,6 +83,7 @@ def _follow_rename(document: Document, step: RenameColumn) -> Document:
             analysis,
             model=model,
             settings=with_column_renamed(analysis.settings, step.column, step.name),
+            styles=with_parameters_renamed(analysis.styles, {step.column: step.name}),
             new_rows=renamed(analysis.new_rows),
             unknowns=renamed(analysis.unknowns),
         )
@@ -96,6 +98,12 @@ def _follow_rename(document: Document, step: RenameColumn) -> Document:
 
 def _follow_relabel(document: Document, before: Column, step: Relabel) -> Document:
     after = document.table[step.column]
+    others = [column for column in document.table.columns if column is not after]
+
+    def series_ids(old: str) -> tuple[str, ...]:
+        """A label that another column has too may be that column's series."""
+        new = step.new_label(old) if old in before.levels else old
+        return (old, new) if any(old in column.levels for column in others) else (new,)
 
     def follow(analysis: Analysis) -> Analysis:
         model, rows = analysis.model.with_levels_relabelled(before, after, step.new_label), analysis.new_rows
@@ -105,6 +113,7 @@ def _follow_relabel(document: Document, before: Column, step: Relabel) -> Docume
             analysis,
             model=replace(model, formula=relabelled_in(model.formula, step)),
             settings=with_levels_relabelled(analysis.settings, step.column, step.new_label),
+            styles=with_series_renamed(analysis.styles, series_ids),
             new_rows=rows,
         )
 

@@ -1,10 +1,15 @@
-"""How the user has styled a figure. None always means what the view itself chose."""
+"""How the user has styled a figure. None always means what the view itself chose.
+
+Titles, names and texts are in the markup of `engine/report/markup.py`.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
-Place = tuple[float, float]  # fractions of the plot area's width and height, from its top left corner
+Place = tuple[float, float]  # fractions of the plot area's width and height, from its lower left corner
+AnnotationKind = Literal["text", "equation", "estimates", "vertical", "horizontal", "point"]
+LegendPlace = Literal["auto", "above", "inside", "ends", "none"]
 
 
 @dataclass(frozen=True)
@@ -14,9 +19,9 @@ class SeriesStyle:
     colour: int | str | None = None  # an index into the palette, "ink", "muted" or "#rrggbb"
     symbol: str | None = None
     hollow: bool | None = None
-    size: float | None = None  # of symbols, as a multiple of the usual size
+    size: float | None = None  # of symbols, in points
     dash: str | None = None
-    width: float | None = None  # of lines, as a multiple of the usual width
+    width: float | None = None  # of lines, in points
     name: str | None = None
     hidden: bool = False
 
@@ -28,20 +33,28 @@ class AxisStyle:
     low: float | None = None
     high: float | None = None
     step: float | None = None  # between ticks
-    number_format: str | None = None
+    ticks: tuple[float, ...] = ()  # the only ones, if there are any
+    number_format: Literal["decimal", "scientific", "power", "percent"] | None = None
     decimals: int | None = None
-    zero_break: bool = True  # whether a zero dose on a log axis is set off by a break
+    zero_break: bool = True  # whether a zero dose is drawn on a log axis, set off by a break
 
 
 @dataclass(frozen=True)
 class Annotation:
     """Text lies at `place`. A line and a marked point lie at `x` and `y`, in the data's units."""
 
-    kind: Literal["text", "equation", "estimates", "vertical", "horizontal", "point"]
+    kind: AnnotationKind
     text: str = ""
-    place: Place = (0.04, 0.04)
+    place: Place = (0.04, 0.96)
     x: float = 0.0
     y: float = 0.0
+    drop_lines: bool = False  # from a point to both axes
+    parameter: str = ""  # the only one whose estimates are listed
+
+    def moved(self, x: float, y: float) -> "Annotation":
+        if self.kind in ("vertical", "horizontal", "point"):
+            return replace(self, x=x, y=y)
+        return replace(self, place=(x, y))
 
 
 @dataclass(frozen=True)
@@ -52,10 +65,13 @@ class Preset:
     width: float = 160  # of the export, in millimetres
     height: float = 100
     font_points: float = 9
-    grid: bool = True
+    grid: bool | None = None
     frame: bool = False
     black_and_white: bool = False
     series: tuple[SeriesStyle, ...] = ()  # for the first series shown, the second, and so on
+    layers: Mapping[str, SeriesStyle] = field(default_factory=dict)
+    legend: LegendPlace = "auto"
+    legend_place: Place | None = None
 
 
 @dataclass(frozen=True)
@@ -66,15 +82,29 @@ class FigureStyle:
     series: Mapping[str, SeriesStyle] = field(default_factory=dict)  # by the layers' `series`
     layers: Mapping[str, SeriesStyle] = field(default_factory=dict)  # by the layers' `id`
     order: tuple[str, ...] = ()  # of series; those that it lacks follow
-    legend: Literal["auto", "inside", "ends", "none"] = "auto"
+    legend: LegendPlace = "auto"
     legend_place: Place | None = None  # when inside; None finds an empty corner
     annotations: tuple[Annotation, ...] = ()
     panels: bool | None = None  # one small panel for each group
     preset: Preset | None = None
+    grid: bool | None = None  # these three overrule the preset
+    frame: bool | None = None
+    black_and_white: bool | None = None
+
+    def with_axis(self, name: str, **changes: Any) -> "FigureStyle":
+        axis = getattr(self, name)
+        if "log" in changes:  # on a log axis the step is in decades
+            changes = {"step": None} | changes
+        return replace(self, **{name: replace(axis, **changes)})
+
+    def with_annotation(self, index: int, change: Callable[[Annotation], Annotation | None]) -> "FigureStyle":
+        """A change to None removes it."""
+        changed = (change(each) if place == index else each for place, each in enumerate(self.annotations))
+        return replace(self, annotations=tuple(filter(None, changed)))
 
 
 Styles = Mapping[str, FigureStyle]  # by the figures' ids
-UNSTYLED = FigureStyle()
+UNSTYLED, PLAIN = FigureStyle(), SeriesStyle()
 
 
 def with_series_renamed(styles: Styles, names: Callable[[str], tuple[str, ...]]) -> dict[str, FigureStyle]:
@@ -96,3 +126,20 @@ def with_layer_renamed(styles: Styles, old: str, new: str) -> dict[str, FigureSt
         )
         for figure, style in styles.items()
     }
+
+
+def with_parameters_renamed(styles: Styles, names: Mapping[str, str]) -> dict[str, FigureStyle]:
+    """A term's parameter has the name of its column."""
+
+    def renamed(annotation: Annotation) -> Annotation:
+        return replace(annotation, parameter=names.get(annotation.parameter, annotation.parameter))
+
+    return {
+        figure: replace(style, annotations=tuple(map(renamed, style.annotations)))
+        for figure, style in styles.items()
+    }
+
+
+def needs_new_page(before: FigureStyle, after: FigureStyle) -> bool:
+    """Whether they differ in what the views themselves read. The rest is applied to a finished page."""
+    return (before.x.log, before.panels) != (after.x.log, after.panels)

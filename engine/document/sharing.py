@@ -1,13 +1,17 @@
 """A copy of a document without what the user removed."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from engine.document.compositions import PlotSource, with_sources
 from engine.document.document import Analysis, Document
+from engine.document.figure_style import with_parameters_renamed, with_series_renamed
 from engine.document.first_model import first_document
 from engine.document.settings import Setting, held_key, named_column
 from engine.document.suitability import reads_any
+from engine.models.options import marks_of
+from engine.models.spec import Model
 from engine.table.dataset import Dataset
 from engine.table.lineage import former_names, redacted_notes
 from engine.table.table import Table
@@ -45,7 +49,22 @@ def _pruned(analysis: Analysis, table: Table, former: set[str]) -> Analysis:
 
     model = analysis.model.with_references(partial(_occurs, table))
     settings = {key: value for key, value in analysis.settings.items() if _applies(table, key, value)}
-    return replace(analysis, model=model, settings=settings, new_rows=remaining(analysis.new_rows))
+    styles = with_series_renamed(analysis.styles, lambda label: (label,) * _is_series(table, model, label))
+    styles = with_parameters_renamed(styles, dict.fromkeys(former, ""))
+    return replace(
+        analysis, model=model, settings=settings, styles=styles, new_rows=remaining(analysis.new_rows)
+    )
+
+
+def _is_series(table: Table, model: Model, label: str) -> bool:
+    """Whether it is still a value in the table, or one of the model's choices, such as a distribution."""
+    if any(label in option.choices for marks in marks_of(model).values() for option in marks.options):
+        return True
+    with suppress(ValueError):
+        number = float(label)
+        if any(column.kind == "number" and number in column.values for column in table.columns):
+            return True
+    return any(label in column.levels for column in table.columns)
 
 
 def _applies(table: Table, key: str, value: Setting) -> bool:

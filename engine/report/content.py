@@ -239,7 +239,7 @@ class Look:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """The settings `<id>.title`, `.x_title`, `.y_title`, `.x_log` and `.y_log` restyle a figure."""
+    """The user's style for a figure is kept under its id."""
 
     id: str
     title: str  # may be `Markup`
@@ -402,6 +402,21 @@ class Page:
 
 
 @dataclass(frozen=True)
+class EstimateText:
+    parameter: str
+    group: str  # or level, if the parameter has a value for each
+    text: str  # such as "EC50[A] = 1.25 (SE 0.11)"
+
+
+@dataclass(frozen=True)
+class FitText:
+    """What annotations may quote of the fit."""
+
+    equation: str = ""
+    estimates: tuple[EstimateText, ...] = ()
+
+
+@dataclass(frozen=True)
 class RenderedView:
     """A page of the current model, with the views that the model offers."""
 
@@ -409,6 +424,7 @@ class RenderedView:
     views: Mapping[str, str]  # titles by id
     page: Page
     rows_summary: str  # such as "48 rows used, 2 excluded"
+    fit_text: FitText = FitText()
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,17 @@ from engine.lazy import lazy
 from engine.models.fitted import Fit
 from engine.models.registry import kind_of
 from engine.problems import Notice
-from engine.report.content import Axis, Choice, Entry, Figure, Page, Points, Toggle
+from engine.report.content import Choice, Entry, Figure, Page, Toggle
+from engine.report.fit_text import fit_text
 from engine.report.frequencies import one_point_per_row
+from engine.report.styling import styled_page
 from engine.table.dataset import Dataset
 from engine.table.table import Table
 from engine.wording import count
 
 
 class Settings:
-    """The user's settings, as controls and as the style of figures."""
+    """The user's settings, as controls."""
 
     def __init__(self, settings: Mapping[str, Setting]) -> None:
         self.settings = settings
@@ -48,28 +50,6 @@ class Settings:
     def entry(self, key: str, label: str, placeholder: str = "", tooltip: str = "") -> Entry:
         return Entry(key, label, str(self.settings.get(key, "")), placeholder, tooltip)
 
-    def styled(self, page: Page) -> Page:
-        """The page with the user's own titles and scales."""
-        blocks = (self._styled(block) if isinstance(block, Figure) else block for block in page.blocks)
-        return replace(page, blocks=tuple(blocks))
-
-    def _styled(self, figure: Figure) -> Figure:
-        def text(part: str, default: str) -> str:
-            return str(self.settings.get(f"{figure.id}.{part}") or default)
-
-        def axis(name: str, given: Axis) -> Axis:
-            log = given.kind == "number" and self.flag(f"{figure.id}.{name}_log", given.log)
-            limits = given.limits if log == given.log else None
-            return replace(given, title=text(f"{name}_title", given.title), log=log, limits=limits)
-
-        figure = replace(
-            figure, title=text("title", figure.title), x=axis("x", figure.x), y=axis("y", figure.y)
-        )
-        if hidden := _hidden_points(figure):
-            note = f"Not drawn: {count(hidden, 'point')} at or below zero on a log axis."
-            return replace(figure, caption=f"{figure.caption} {note}".strip())
-        return figure
-
 
 class Scene(Settings):
     """The current model of a document. Unless `thorough`, a view leaves slow work out, and says so."""
@@ -93,10 +73,18 @@ class Scene(Settings):
     def result_of(self, analysis: Analysis) -> Result:
         return self.store.result_for(self.document, analysis.model)
 
-    def _styled(self, figure: Figure) -> Figure:
-        if self.model.frequencies:
-            figure = one_point_per_row(figure, self.table[self.model.frequencies])
-        return super()._styled(figure)
+    def unstyled(self, page: Page) -> Page:
+        """A view's page, ready for the user's styles."""
+        if not self.model.frequencies:
+            return page
+        column = self.table[self.model.frequencies]
+        blocks = (
+            one_point_per_row(each, column) if isinstance(each, Figure) else each for each in page.blocks
+        )
+        return replace(page, blocks=tuple(blocks))
+
+    def styled(self, page: Page) -> Page:
+        return styled_page(self.unstyled(page), self.analysis.styles, fit_text(self.result))
 
     @lazy
     def n_excluded(self) -> int:
@@ -117,16 +105,6 @@ class Scene(Settings):
             "of zero weight": self.table.n_rows - n_used - sample.n_dropped - self.n_excluded,
         }
         return ", ".join([used, *(f"{n:,} {why}" for why, n in left_out.items() if n)])
-
-
-def _hidden_points(figure: Figure) -> int:
-    if not (figure.x.log or figure.y.log):
-        return 0
-    return sum(
-        int(np.count_nonzero((figure.x.log & (layer.x <= 0)) | (figure.y.log & (layer.y <= 0))))
-        for layer in figure.layers
-        if isinstance(layer, Points)
-    )
 
 
 def has_mean(fit: Fit) -> bool:

@@ -204,12 +204,12 @@ def sweep_of(
         control, held[name] = _held_control(scene, held[name], name in categories, notices)
         controls.append(control)
     levels = as_category(x).levels if x is not None and x.name in categories else ()
-    usual = scene.kind.log_x(fit)
+    usual, chosen = scene.kind.log_x(fit), scene.analysis.style(figure_key).x.log
     log = (
         x is not None
         and x.kind == "number"
         and not levels
-        and scene.flag(f"{figure_key}.x_log", bool(usual and x.values.min() >= 0))
+        and (bool(usual and x.values.min() >= 0) if chosen is None else chosen)
     )
     return Sweep(x, levels, colour, held, adjusted, log, tuple(controls), tuple(notices))
 

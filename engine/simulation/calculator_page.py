@@ -43,7 +43,7 @@ def calculator_page(calculator: Calculator) -> Page:
         ]
     if normal:
         blocks.append(Paragraph("approximation", _approximation_text(normal)))
-    return calculator.settings.styled(Page(tuple(blocks)))
+    return Page(tuple(blocks))
 
 
 def _ends(answer: Answer) -> list[float]:

@@ -44,7 +44,7 @@ def sample_page(simulator: Simulator) -> Page:
         if not isinstance(block, Paragraph)
     ]
     notices = tuple(replace(notice, remedies=()) for notice in page.notices if notice.serious)
-    return simulator.settings.styled(Page((_headline(experiment), *blocks), notices=notices))
+    return Page((_headline(experiment), *blocks), notices=notices)
 
 
 def _unselectable(layer: Layer) -> Layer:
@@ -69,7 +69,7 @@ def repeats_page(simulator: Simulator) -> Page:
     )
     message = f"{repeats.n_failed:,} of the {REPEATS:,} fits found no maximum, and are left out."
     notices = (Notice("not-converged", message),) if repeats.n_failed else ()
-    return simulator.settings.styled(Page(blocks, notices=notices))
+    return Page(blocks, notices=notices)
 
 
 def _share(label: str, share: float, tooltip: str) -> Fact:

@@ -17,19 +17,21 @@ from PySide6.QtWidgets import (
 from engine.document import Analysis, Document, Setting
 from engine.models.spec import Model
 from engine.problems import Refusal
-from engine.report.content import Page
+from engine.report.content import FitText, Page
+from engine.report.styling import styled_page
 from engine.simulation.inputs import InputGroup
 from engine.table.dataset import Dataset
 from engine.table.table import Table
 from gui import theme
 from gui.controller import Controller
+from gui.panels.figure.inspector import InspectorStack
 from gui.status_bar import StatusBar
 from gui.tools.inputs import InputsForm
 from gui.views.page import GAP, BlocksView
 from gui.views.workspace import MARGIN, StaleOverlay
 from gui.widgets import NoticeBar, icon, tooltip
 
-INPUTS_WIDTH = 270
+INPUTS_WIDTH = 300
 SIZE = QSize(1080, 660)
 
 
@@ -51,12 +53,15 @@ class ToolDialog(QDialog):
         self.main, self.controller = main, ToolController(self)
         self.inputs, self.notices, self.blocks = InputsForm(), NoticeBar(), BlocksView(self.controller)
         self.status = StatusBar(self.controller)
+        self.side = InspectorStack(self.controller, _scrolling(self.inputs), "Back to the inputs")
+        self._page = Page(())  # before the user's styles
+        self._settings: Mapping[str, Setting] | None = None  # that it was asked for with
         self.top, self._buttons = QHBoxLayout(), QHBoxLayout()
         self.setWindowTitle(title)
         self._lay_out()
         self.resize(SIZE.boundedTo(window.screen().availableSize()))
         self.inputs.changed.connect(lambda key, value: self.controller.set_setting("", key, value))
-        self.controller.document_changed.connect(self.refresh)
+        self.controller.document_changed.connect(self._follow)
         self.controller.messages_changed.connect(lambda: self.notices.show_notices(self.controller.messages))
         self.controller.crashed.connect(main.crashed)
         self.destroyed.connect(self.controller.worker.stop)
@@ -91,7 +96,14 @@ class ToolDialog(QDialog):
 
         self.controller.run("open", make, begin, label="Drawing the rows")
 
+    def _follow(self) -> None:
+        if self.settings is self._settings:  # only a style has changed
+            self._draw()
+        else:
+            self.refresh()
+
     def refresh(self) -> None:
+        self._settings = self.settings
         self.inputs.show_groups(self.groups())
         self.controller.run(
             "page",
@@ -129,11 +141,11 @@ class ToolDialog(QDialog):
         column.addWidget(self.notices)
         column.addWidget(self.blocks, 1)
         self.overlay = StaleOverlay(self.blocks)
-        self._scroller, side = _scrolling(sheet), _scrolling(self.inputs)
+        self._scroller = _scrolling(sheet)
         self._scroller.installEventFilter(self)
-        side.setFixedWidth(INPUTS_WIDTH)
+        self.side.setFixedWidth(INPUTS_WIDTH)
         body = QHBoxLayout()
-        body.addWidget(side)
+        body.addWidget(self.side)
         body.addWidget(self._scroller, 1)
         close = QPushButton("Close", autoDefault=False)
         close.clicked.connect(self.reject)
@@ -154,8 +166,15 @@ class ToolDialog(QDialog):
 
     def _show_page(self, page: Page) -> None:
         self.controller.report(*page.notices)
-        self.blocks.show_blocks(page.blocks, self._room())
+        self._page = page
+        self._draw()
         self.overlay.hide()
+
+    def _draw(self) -> None:
+        assert self.controller.document is not None
+        styled = styled_page(self._page, self.controller.document.analysis.styles, FitText())
+        self.blocks.show_blocks(styled.blocks, self._room())
+        self.side.show_page(self._page, FitText())
 
     def _show_refusal(self, refusal: Refusal) -> None:
         self.controller.report(Refusal(refusal.message))  # a remedy would be for the user's own models

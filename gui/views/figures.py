@@ -1,24 +1,28 @@
 """A figure on the page: its plot, caption, buttons and menu."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
-from engine.report.content import Figure
+from engine.document.figure_style import FigureStyle
+from engine.report.content import Figure, Legend
+from engine.report.markup import plain
+from engine.report.styling import annotation_index
 from engine.wording import count
 from gui.controller import NO_ROWS, Controller
 from gui.export.composites import offer_figures
 from gui.export.figures import FigureDialog, copy_figure
+from gui.plotting.parts import Part
 from gui.plotting.plot import Plot
 from gui.plotting.viewport import Span
 from gui.views.selection import Selection
-from gui.views.titles import TitlesDialog
 from gui.widgets import Label, action, tool_button
 
-BUTTONS_WIDTH = 48
+BUTTONS_WIDTH = 72
 LEAST_WIDTH = 320
 _TOOLS = {
     "select": ("Drag to select", Qt.CursorShape.ArrowCursor),
@@ -45,14 +49,17 @@ class FigureView(QWidget):
         layout.addWidget(self.caption)
         self.reset_button = tool_button("magnify-remove-outline", "Reset zoom", self.plot.navigator.reset)
         self.menu_button = tool_button("dots-horizontal", "Plot options and export", self._drop_menu)
+        self.edit_button = tool_button("palette-outline", "Edit figure", self.edit)
         corner = QHBoxLayout(self.plot.viewport())
         corner.setContentsMargins(0, 0, 0, 0)
         corner.setSpacing(0)
         corner.addStretch()
-        for button in (self.reset_button, self.menu_button):
+        for button in (self.reset_button, self.edit_button, self.menu_button):
             corner.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
         self.plot.picked.connect(selection.pick)
-        self.plot.title_chosen.connect(self.edit_titles)
+        self.plot.part_chosen.connect(self.edit)
+        self.plot.legend_moved.connect(self._move_legend)
+        self.plot.annotation_moved.connect(self._move_annotation)
         self.plot.zoom_changed.connect(self._show_zoom)
         self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.plot.customContextMenuRequested.connect(self._pop_up_menu)
@@ -66,14 +73,17 @@ class FigureView(QWidget):
 
     @property
     def name(self) -> str:
-        return self.figure.title or f"{self.figure.y.title} against {self.figure.x.title}"
+        return figure_name(self.figure)
 
     @property
     def _selectable(self) -> bool:
         return self.plot.drawing is not None and self.plot.drawing.selectable
 
     def show_block(self, figure: Figure) -> None:
+        before = self.plot.drawing and self.figure
         self.plot.show_figure(figure)
+        if before and before.id == figure.id and _typed_ranges(before) != _typed_ranges(figure):
+            self.plot.navigator.reset()  # a zoom would hide the change
         self.caption.setText(figure.caption)
         self._show_selection()
         self._use_tool(self._tool)
@@ -100,8 +110,23 @@ class FigureView(QWidget):
 
     # Commands
 
-    def edit_titles(self, field: str = "title") -> None:
-        TitlesDialog(self._controller, self.figure, field, self).open()
+    def edit(self, part: Part | None = None) -> None:
+        self._controller.figure_chosen.emit(self.figure.id, part or Part("series"))
+
+    def _move_legend(self, legend: Legend) -> None:
+        self._controller.restyle(
+            "Move the legend",
+            self.figure.id,
+            lambda style: replace(style, legend="inside", legend_place=legend.at),
+        )
+
+    def _move_annotation(self, part: Part, x: float, y: float) -> None:
+        if (index := annotation_index(part.layer)) is not None:
+            self._controller.restyle(
+                "Move the annotation",
+                self.figure.id,
+                lambda style: style.with_annotation(index, lambda each: each.moved(x, y)),
+            )
 
     def copy(self) -> None:
         self._with_final(partial(copy_figure, self._controller))
@@ -141,7 +166,7 @@ class FigureView(QWidget):
             Qt.Key.Key_Delete: self._exclude,
             Qt.Key.Key_Backspace: self._exclude,
             Qt.Key.Key_Home: self.plot.navigator.reset,
-            Qt.Key.Key_F2: self.edit_titles,
+            Qt.Key.Key_F2: self.edit,
         }
         if len(self._controller.selection):  # else Escape is the window's, to cancel
             commands[Qt.Key.Key_Escape] = self._clear_selection
@@ -193,12 +218,21 @@ class FigureView(QWidget):
     def _add_style_actions(self, menu: QMenu) -> None:
         for name, axis in (("x", self.figure.x), ("y", self.figure.y)):
             label = f"{'Linear' if axis.log else 'Logarithmic'} {name} axis"
-            store = partial(self._controller.set_setting, label, f"{self.figure.id}.{name}_log", not axis.log)
+            change = partial(FigureStyle.with_axis, name=name, log=not axis.log)
+            store = partial(self._controller.restyle, label, self.figure.id, change)
             toggle = _add(menu, f"Logarithmic {name} axis", store)
             toggle.setCheckable(True)
             toggle.setChecked(axis.log)
             toggle.setEnabled(axis.kind == "number")
-        _add(menu, "Edit titles…", self.edit_titles, "format-title", "F2")
+        _add(menu, "Edit figure", self.edit, "palette-outline", "F2")
+
+
+def figure_name(figure: Figure) -> str:
+    return plain(figure.title) or f"{plain(figure.y.title)} against {plain(figure.x.title)}"
+
+
+def _typed_ranges(figure: Figure) -> list[float | None]:
+    return [end for axis in (figure.x, figure.y) for end in (axis.minimum, axis.maximum)]
 
 
 def _add(menu: QMenu, text: str, command: Callable[[], object], icon: str = "", key: str = "") -> QAction:

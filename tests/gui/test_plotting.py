@@ -17,7 +17,6 @@ from gui.plotting.layers import PAINTERS
 from gui.plotting.style import SELECTED, Style
 from gui.plotting.ticks import choose_ticks
 from gui.plotting.viewport import Viewport
-from gui.views.titles import TitlesDialog
 from tests.gui import sample_pages as sample
 from tests.gui.stage import LEFT, Stage
 
@@ -162,16 +161,6 @@ def test_zoom_is_dropped_when_the_axes_show_something_else(stage):
     stage.controller.exclude(np.array([1]))
     stage.settle()
     assert not stage.plot.navigator.zoomed
-
-
-def test_log_axes_and_titles_are_stored_as_settings(stage):
-    view = stage.workspace.figures[0]
-    stage.choose(view.menu_button, "Logarithmic y axis")
-    stage.qtbot.mouseDClick(stage.plot.viewport(), LEFT, pos=QPoint(150, stage.plot.height() - 10))
-    dialog = view.findChild(TitlesDialog)
-    stage.qtbot.keyClicks(dialog.focusWidget(), "<b>Bill")
-    stage.qtbot.keyClick(dialog.focusWidget(), Qt.Key.Key_Return)
-    assert stage.settings == {"fit.y_log": True, "fit.x_title": "<b>Bill"}
 
 
 def test_a_lone_outlier_among_a_million_points_is_seen_and_clicked(qtbot, monkeypatch):

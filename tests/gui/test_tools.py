@@ -95,6 +95,7 @@ def test_restyling_a_tools_figure_leaves_the_users_work_alone(user):
     user.menu("File", "Open example", "Tips")
     before = user.controller.document
     user.menu("Tools", "Distribution calculator")
-    user.figures()["density"].edit_titles()
-    user.type(user.front.fields["title"], "Mine")
+    user.figures()["density"].edit()
+    user.press("Labels")
+    user.type(user.named("Title"), "Mine")
     assert user.figures()["density"].figure.title == "Mine" and user.controller.document is before

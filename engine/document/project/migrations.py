@@ -195,6 +195,18 @@ def _against_to_id(analysis: Json) -> None:
     )
 
 
+def _settings_to_styles(analysis: Json) -> None:
+    """Titles and log scales were settings. Titles were plain text, and are now markup."""
+    settings = analysis["settings"]
+    for key in list(settings):
+        found = re.fullmatch(r"(?!held\.|model:)(.+)\.(?:([xy])_(title|log)|title)", key, re.DOTALL)
+        if found and (value := settings.pop(key)) != "":
+            figure, axis, field = found.groups()
+            style = analysis.setdefault("styles", {}).setdefault(figure, {})
+            value = bool(value) if field == "log" else re.sub(r"[\\{}]", r"\\\g<0>", str(value))
+            (style.setdefault(axis, {}) if axis else style)[field or "title"] = value
+
+
 def _keep_codes_as_numbers(document: Json) -> None:
     """Numbers such as 999 were never read as missing unasked, and a reload must not start to."""
     for sheet in _sheets(document):
@@ -212,6 +224,7 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _keep_codes_as_numbers,
         _view_to_id,
         _each_analysis(_against_to_id),
+        _each_analysis(_settings_to_styles),
     ),
 }
 VERSION = max(MIGRATIONS) + 1

@@ -3,12 +3,13 @@
 Only the types that a hint names are ever built: a file cannot choose a class.
 """
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -77,6 +78,15 @@ def decode(hint: Any, value: Any, reader: Reader, where: str) -> Any:
     if isinstance(hint, type) and is_dataclass(hint):
         return _record(hint, _plain(dict, value, where), reader)
     return _plain(hint, value, where)
+
+
+def to_json(value: Any) -> str:
+    """For records that hold no table or array, and so need no archive."""
+    return json.dumps(encode(value, cast(Writer, None)))
+
+
+def from_json(hint: Any, text: str) -> Any:
+    return decode(hint, json.loads(text), cast(Reader, None), "record")
 
 
 def _plain(hint: Any, value: Any, where: str) -> Any:

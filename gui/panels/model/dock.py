@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QFrame,
@@ -32,6 +32,8 @@ from gui.widgets import action, icon, literal
 
 
 class ModelPanel(QScrollArea):
+    needed = Signal()  # in view, for a command
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
@@ -128,8 +130,7 @@ class ModelPanel(QScrollArea):
         return row
 
     def _rename(self) -> None:
-        if dock := self.parentWidget():
-            dock.show()
+        self.needed.emit()
         self.models.begin_rename()
 
     def _refresh(self) -> None:

@@ -32,7 +32,7 @@ def document(tmp_path):
     analyses = (
         Analysis("Weighted", LinearModel(formula="y ~ x", weights="w")),
         Analysis("Line", LinearModel(formula="y ~ x")),
-        Analysis("Curve", CurveModel(formula="y = k*x"), {"fit.x_log": True}, rows, rows),
+        Analysis("Curve", CurveModel(formula="y = k*x"), {"original": True}, rows, rows),
     )
     first = Document(open_dataset(tmp_path / "f.xlsx"), analyses, 2, truths=(Truth("y = 2*x", ()),))
     return with_filter(first, "x < 8").exclude(np.array([1]))
@@ -42,7 +42,7 @@ def document(tmp_path):
 def test_a_new_sheet_gets_copies_of_the_models_that_suit_it_and_no_rows(document, go):
     two = go(document, "Two")
     assert [each.model.formula for each in two.analyses] == ["y ~ x", "y = k_1*x"]
-    assert (two.analysis.name, two.analysis.settings) == ("Curve", {"fit.x_log": True})
+    assert (two.analysis.name, two.analysis.settings) == ("Curve", {"original": True})
     assert (two.analysis.unknowns, two.analysis.new_rows) == (None, None)
     assert (two.excluded.tolist(), two.row_filter, two.truths) == ([], "", ())
 
@@ -63,6 +63,6 @@ def test_an_unlike_sheet_gets_a_first_model_and_the_next_looks_further_back(docu
 
 
 def test_settings_follow_a_renamed_column(document):
-    settings = {"held.x": "3", "held.w": "x", "along": "x", "colour": "x", "fit.title": "x"}
+    settings = {"held.x": "3", "held.w": "x", "along": "x", "colour": "x", "points": "x"}
     renamed = revise(document.with_analysis(settings=settings), RenameColumn("x", "d")).analysis.settings
-    assert renamed == {"held.d": "3", "held.w": "x", "along": "d", "colour": "d", "fit.title": "x"}
+    assert renamed == {"held.d": "3", "held.w": "x", "along": "d", "colour": "d", "points": "x"}

@@ -86,7 +86,7 @@ def test_unknowns_go_to_the_one_sheet_that_showed_them():
     assert first.analysis.unknowns["Sample"].levels == ("A1", "A2")
     assert "Check that they belong here" in first.data.notes[-1].text
     copy = second.analyses[1]
-    assert (copy.unknowns, copy.settings) == (None, {"fit.x_log": True})
+    assert (copy.unknowns, copy.settings, copy.style("fit").x.log) == (None, {}, True)
     assert copy.model.formula == "od = top*conc/(half_1 + conc)"  # that sheet has a column called half
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from engine.document import Analysis, Document, Truth, Worksheet
 from engine.document.edits import revise
+from engine.document.figure_style import AxisStyle, FigureStyle
 from engine.document.project import load_project, save_project
 from engine.models.curves.spec import CurveModel
 from engine.models.custom.spec import CustomModel
@@ -50,7 +51,11 @@ def full_document():
         ),
         Analysis("Robust", LinearModel(formula="value ~ dose", method="ml", covariance="hc3", intervals="z")),
         Analysis("Odds", GeneralizedModel(formula="group ~ dose", family="binomial", event="A")),
-        Analysis("Weighted", replace(curve, weighting="1/y"), {"fit.title": "Yield", "fit.x_log": True}),
+        Analysis(
+            "Weighted",
+            replace(curve, weighting="1/y"),
+            styles={"fit": FigureStyle("Yield", AxisStyle(log=True))},
+        ),
         Analysis("Values", DistributionModel(formula="value", distribution="gamma")),
         Analysis("Typed", CustomModel(formula="-log(s) - value/s", parameters=(ParameterSetting("s", 3.0),))),
     )

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 import engine
 from engine import requests
 from engine.document import Truth, model_reference
+from engine.document.figure_style import AxisStyle, FigureStyle
 from engine.report.content import Facts, Figure, Grid, Line, Paragraph, Points
 from tests.engine.helpers import document, survey, table
 
@@ -102,7 +103,8 @@ def test_a_log_response_is_drawn_as_the_median_and_a_glm_is_offered():
 
 
 def test_a_zero_dose_stays_in_the_picture_on_a_log_axis():
-    shown = page(document({"x": [0, 1, 10, 100, 1000], "y": [1, 2, 2, 4, 9]}, "y ~ x"), **{"fit.x_log": True})
+    doses = document({"x": [0, 1, 10, 100, 1000], "y": [1, 2, 2, 4, 9]}, "y ~ x")
+    shown = page(doses.with_style("fit", FigureStyle(x=AxisStyle(log=True))))
     assert blocks(shown, Figure)[0].x.ticks == ((0.1, "0"),)
     assert list(layers(shown, Points)[0].x) == [0.1, 1, 10, 100, 1000]
 

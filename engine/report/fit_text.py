@@ -1,0 +1,20 @@
+"""The fit in words, for the annotations that follow it."""
+
+from engine.inference.result import Result
+from engine.models.registry import kind_of
+from engine.report.content import EstimateText, FitText
+from engine.report.prose.dates import parameter_labels
+from engine.wording import ABSENT, number
+
+
+def fit_text(result: Result) -> FitText:
+    """With standard errors, since an interval may wait on a slow profile."""
+    fit, wald = result.fit, result.wald_estimates
+    estimates = []
+    for index, label in enumerate(parameter_labels(fit)):
+        parameter, _, group = fit.estimates.names[index].partition("[")
+        remark, error = fit.estimates.remarks.get(index, ""), number(wald.se[index], 2)
+        aside = f" ({remark})" if remark else f" (SE {error})" * (error != ABSENT)
+        text = f"{label} = {number(wald.estimate[index], 3)}{aside}"
+        estimates.append(EstimateText(parameter, group.removesuffix("]"), text))
+    return FitText(kind_of(fit.model).equation(fit), tuple(estimates))

@@ -1,0 +1,1 @@
+"""The figure editor: an inspector of one figure's style."""
