@@ -9,7 +9,7 @@ from engine.problems import Refusal
 from engine.wording import quoted
 
 LETTERS = ascii_uppercase
-MOST_COLUMNS = 6
+MOST_COLUMNS = 4
 SIZE_LIMITS = {"width": (40, 600), "height": (30, 600), "font_points": (5, 36)}  # millimetres and points
 
 

@@ -7,14 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QDialogButtonBox, QHBoxLayout, QListWidget, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import QDialogButtonBox, QHBoxLayout, QListWidget, QMenu, QWidget
 
 from engine.document.compositions import LETTERS, MOST_COLUMNS, Composition, PlotSource, unused_figure_name
 from engine.report.captions import name_of
 from engine.report.content import Composite, Figure
+from engine.wording import count
 from gui.controller import Controller
+from gui.controls import Segments
 from gui.export.dialog import ExportDialog
 from gui.export.pictures import PictureSize
 from gui.widgets import Label, action, icon, literal, tool_button, tooltip
@@ -93,7 +95,10 @@ class CompositeDialog(ExportDialog):
         self.plots = QListWidget()
         self.plots.setAccessibleName("Plots")
         self.plots.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.columns = QSpinBox(minimum=1, maximum=MOST_COLUMNS)
+        self.columns = Segments([(str(n), str(n), count(n, "column")) for n in range(1, MOST_COLUMNS + 1)])
+        for segment in self.columns.buttons.values():
+            segment.setAutoDefault(False)
+            segment.setMinimumWidth(1)
         self.columns.setAccessibleName("Columns")
         self.earlier = tool_button("arrow-up", "Move earlier", partial(self._move, -1))
         self.later = tool_button("arrow-down", "Move later", partial(self._move, 1))
@@ -107,10 +112,10 @@ class CompositeDialog(ExportDialog):
         self.side.insertWidget(0, self.plots, 1)
         self.side.insertLayout(1, tools)
         self.side.insertWidget(2, Label(HINT, wrap=True, muted=True))
-        self.form.insertRow(0, "Co&lumns", self.columns)
+        self.form.insertRow(0, "Columns", self.columns)
         self.addAction(action(self, "Undo", controller.undo, shortcut=QKeySequence.StandardKey.Undo))
         self.addAction(action(self, "Redo", controller.redo, shortcut=QKeySequence.StandardKey.Redo))
-        self.columns.valueChanged.connect(self._set_columns)
+        self.columns.chosen.connect(self._set_columns)
         self.plots.currentRowChanged.connect(self._enable)
         controller.document_changed.connect(self._follow)
         self._follow()
@@ -121,8 +126,7 @@ class CompositeDialog(ExportDialog):
         assert document is not None
         self._shown = document.composition(self._name)
         self._list_plots()
-        with QSignalBlocker(self.columns):
-            self.columns.setValue(self._shown.columns)
+        self.columns.show_value(str(self._shown.columns))
         self.show_message("Drawing…")
         work = partial(_at_own_size, document, self._name, self._controller.results.store)
         cancelled = partial(self.show_message, "Drawing was cancelled.")
@@ -167,8 +171,8 @@ class CompositeDialog(ExportDialog):
         name = self._name
         self._controller.edit(label, lambda old: old.with_composition(change(old.composition(name))))
 
-    def _set_columns(self, columns: int) -> None:
-        self._edit(f"Arrange {self._name}", lambda old: replace(old, columns=columns))
+    def _set_columns(self, columns: str) -> None:
+        self._edit(f"Arrange {self._name}", lambda old: replace(old, columns=int(columns)))
 
     def _move(self, by: int) -> None:
         row = self.plots.currentRow()

@@ -58,11 +58,6 @@ class Picture:
     spans: tuple[Span, Span] | None = None  # the zoom
     caption: str = ""  # set below the figure, which keeps its height
 
-    @staticmethod
-    def of(composite: Composite) -> "Picture":
-        """At the figure's own size."""
-        return Picture(composite, PictureSize(*composite.size, font_points=composite.font_points))
-
     @property
     def inches(self) -> QSizeF:
         return self._paper.size() / self.dimensions.units_per_inch

@@ -104,6 +104,10 @@ class User:
                 self.wait_until(entry.menu().isVisible)
         self._return_to_window()
 
+    def plot_menu(self, *path, figure=0):
+        self.click(self.workspace.figures[figure].menu_button)
+        self.pick(*path)
+
     def name_file(self, path):
         self.answer_dialog(path)
         self._return_to_window()
