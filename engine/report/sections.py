@@ -32,6 +32,9 @@ MOST_LISTED_ROWS = 200
 ORDER = ("fit", "summary", "compare", "predict", "residuals", "leverage")  # of the tabs
 # The ids of the sections that are not views.
 COMPOSITES, DATA, METHODS = "composites", "data", "methods"
+# The Summary's matrices are long and seldom printed, so they have a tick of their own.
+MATRICES = SectionChoice("summary.matrices", "Covariance and correlation matrices", False)
+MATRIX_BLOCKS = ("information", "covariance", "correlations")
 
 
 def section_choices(document: Document, store: FitStore) -> tuple[SectionChoice, ...]:
@@ -82,6 +85,11 @@ def _offered(scene: Scene) -> list[View]:
     return sorted(views, key=lambda view: ORDER.index(tab_of(view.id)))
 
 
+def _wanted(scene: Scene, chosen: set[str]) -> list[View]:
+    ids = chosen | {"summary"} if MATRICES.id in chosen else chosen
+    return [view for view in _offered(scene) if view.id in ids]
+
+
 def _choices(document: Document, scenes: Sequence[Scene]) -> tuple[SectionChoice, ...]:
     views: dict[str, SectionChoice] = {}
     for scene in scenes:
@@ -92,7 +100,7 @@ def _choices(document: Document, scenes: Sequence[Scene]) -> tuple[SectionChoice
                 )
     return (
         *[SectionChoice(COMPOSITES, "Figures of several plots", True)] * bool(document.compositions),
-        *sorted(views.values(), key=lambda choice: ORDER.index(tab_of(choice.id))),
+        *sorted([*views.values(), MATRICES], key=lambda choice: ORDER.index(tab_of(choice.id))),
         SectionChoice(DATA, "Data", True),
         SectionChoice(METHODS, "Methods", True),
     )
@@ -101,14 +109,14 @@ def _choices(document: Document, scenes: Sequence[Scene]) -> tuple[SectionChoice
 def _results(document: Document, scenes: Sequence[Scene], chosen: set[str]) -> Iterator[Section]:
     """Of several models, first what sets them side by side, and then each under its own name."""
     if len(document.reported) == 1:
-        yield from _sections(scenes[0], [view for view in _offered(scenes[0]) if view.id in chosen], chosen)
+        yield from _sections(scenes[0], _wanted(scenes[0], chosen), chosen)
         return
     lead = next((scene for scene in scenes if scene.document.current == document.current), scenes[0])
-    for view in _offered(lead):
-        if view.of_all_models and view.id in chosen and (section := _section(lead, view, chosen)):
+    for view in _wanted(lead, chosen):
+        if view.of_all_models and (section := _section(lead, view, chosen)):
             yield section
     for scene in scenes:
-        views = [view for view in _offered(scene) if view.id in chosen and not view.of_all_models]
+        views = [view for view in _wanted(scene, chosen) if not view.of_all_models]
         yield from _sections(scene, views, chosen, scene.analysis.name)
 
 
@@ -128,6 +136,8 @@ def _sections(scene: Scene, views: Sequence[View], chosen: set[str], model: str 
 def _section(scene: Scene, view: View, chosen: set[str]) -> Section | None:
     def printed(block: Block) -> bool:
         repeated = (view.id, block.id) == ("fit", "estimates") and "summary" in chosen
+        if view.id == "summary":
+            return (MATRICES.id if block.id in MATRIX_BLOCKS else view.id) in chosen
         return not (repeated or isinstance(block, Gallery) or block.id == "prompt")
 
     checkpoint()

@@ -58,6 +58,7 @@ def test_the_default_report_is_for_word_and_has_the_result_first(user, trial, tm
     headings = texts(word, "Heading 1")
     assert headings[:2] == ["Fit", "Summary"] and headings[-2:] == ["Data", "Methods"]
     assert not {"Leverage", "Influence", "Residuals"} & set(headings)
+    assert not any("Covariance" in text for text in texts(word, "Caption"))
     assert first_day <= date.fromisoformat(*texts(word, "Date")) <= date.today()
     captions = [text.partition(".")[0] for text in texts(word, "Caption")]
     assert [text for text in captions if "Figure" in text] == [
@@ -79,7 +80,7 @@ def test_the_choices_serve_every_format_and_are_saved(user, trial, tmp_path):
     user.type(user.named("Title"), "Dose <b>& effect", enter=False)
     QTest.keyClicks(user.named("Notes"), "For Ann")
     tick(user, "Models", "Model 1")
-    for section in ("Fit", "Compare", "Residuals"):
+    for section in ("Fit", "Compare", "Residuals", "Summary: Covariance and correlation matrices"):
         tick(user, "Sections", section)
     word = saved(user, tmp_path / "out.docx")
     assert texts(word, "Title") == ["Dose <b>& effect"] and "For Ann" in texts(word, "Normal")
@@ -98,6 +99,7 @@ def test_the_choices_serve_every_format_and_are_saved(user, trial, tmp_path):
     user.name_file(tmp_path / "again")
     html = (tmp_path / "again.html").read_text("utf-8")
     assert "<h1>Dose &lt;b&gt;&amp; effect</h1>" in html and "<h2>Full</h2>" in html
+    assert "Covariance of the estimates (Full)" in html
     assert html.count("<h3>Residuals</h3>") == 2 and "<h3>Fit</h3>" not in html
 
 

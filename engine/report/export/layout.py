@@ -28,6 +28,7 @@ T = TypeVar("T")
 TEXT_WIDTH, TALLEST_FIGURE = 170, 190  # millimetres
 # These widths are in digits of a table's type.
 PAGE_WIDTH = 96
+SMALL_TYPE = 8 / 9  # of the usual size, for a table that would otherwise be split
 COLUMN_GAP = 2.2
 INDENT = 1.5
 LONGEST_UNBROKEN = 30
@@ -181,6 +182,10 @@ def _width_range(grid: Grid, column: int) -> tuple[float, float]:
     return least + COLUMN_GAP, max(least, natural) + COLUMN_GAP
 
 
+def needs_small_type(grid: Grid) -> bool:
+    return sum(_width_range(grid, column)[0] for column in range(len(grid.headings))) > PAGE_WIDTH
+
+
 def column_widths(grid: Grid) -> list[float]:
     """As fractions of the page's width. A narrow table is spread a little, and a wide one wraps its words."""
     least, natural = zip(*(_width_range(grid, column) for column in range(len(grid.headings))), strict=True)
@@ -201,7 +206,7 @@ def page_wide(grid: Grid) -> list[Grid]:
     widths = [_width_range(grid, column)[0] for column in range(len(grid.headings))]
 
     def fits(columns: list[int]) -> bool:
-        return sum(widths[column] for column in columns) <= PAGE_WIDTH
+        return sum(widths[column] for column in columns) <= PAGE_WIDTH / SMALL_TYPE
 
     pieces = [[0]]
     for spanner, run in groupby(range(1, len(widths)), lambda column: grid.headings[column].spanner):

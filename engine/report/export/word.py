@@ -36,6 +36,8 @@ STYLES = {
     "Caption": (9, 8, 6, False, False),
     "Table Heading": (9, 3, 3, True, True),
     "Table Text": (9, 1.5, 1.5, False, False),
+    "Table Heading Small": (8, 3, 3, True, True),
+    "Table Text Small": (8, 1.5, 1.5, False, False),
     "Table Note": (8, 3, 10, False, False),
     "Footer": (9, 0, 0, False, False),
 }

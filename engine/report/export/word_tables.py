@@ -20,8 +20,10 @@ from engine.report.export.layout import (
     INDENT,
     PAGE_WIDTH,
     RIGHT_TO_LEFT,
+    SMALL_TYPE,
     TEXT_WIDTH,
     column_widths,
+    needs_small_type,
     printable,
     text_width,
 )
@@ -30,7 +32,7 @@ from engine.report.export.tables import numeric_columns
 # Lengths are in twips, twentieths of a point.
 TEXT_TWIPS = Mm(TEXT_WIDTH).twips
 DIGIT = TEXT_TWIPS / PAGE_WIDTH  # as wide as one of 9-point Arial
-PADDING = round(DIGIT * COLUMN_GAP / 2) - 10
+PADDING = int(SMALL_TYPE * DIGIT * COLUMN_GAP / 2)
 HEAVY, LIGHT = 8, 4  # rules, in eighths of a point
 MOST_ROWS_KEPT_TOGETHER = 30
 _DECIMAL = re.compile(r"([-−<>≈ ]*[\d,]*)(\.\d+(?:e[-−+]?\d+)?)?")
@@ -39,6 +41,7 @@ _DECIMAL = re.compile(r"([-−<>≈ ]*[\d,]*)(\.\d+(?:e[-−+]?\d+)?)?")
 @dataclass(frozen=True)
 class _Column:
     width: int
+    style: str
     alignment: str  # a paragraph's properties
 
 
@@ -57,6 +60,7 @@ def element(tag: str, content: str) -> BaseOxmlElement:
 
 
 def table_element(grid: Grid) -> BaseOxmlElement:
+    small = needs_small_type(grid)
     widths = [int(share * TEXT_TWIPS) for share in column_widths(grid)]
     margins = "".join(f'<w:{side} w:w="{PADDING}" w:type="dxa"/>' for side in ("left", "right"))
     columns = "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
@@ -67,9 +71,9 @@ def table_element(grid: Grid) -> BaseOxmlElement:
         f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{margins}</w:tblCellMar></w:tblPr>'
         f"<w:tblGrid>{columns}</w:tblGrid>",
     )
-    for cells in _heading_rows(grid, widths):
+    for cells in _heading_rows(grid, widths, small):
         table.append(element("tr", f"<w:trPr><w:cantSplit/><w:tblHeader/></w:trPr>{cells}"))
-    for cells in _body_rows(grid, widths):
+    for cells in _body_rows(grid, widths, small):
         checkpoint()
         table.append(element("tr", f"<w:trPr><w:cantSplit/></w:trPr>{cells}"))
     return table
@@ -83,12 +87,12 @@ def _justified(side: str) -> str:
     return f'<w:jc w:val="{side}"/>'
 
 
-def _heading_rows(grid: Grid, widths: Sequence[int]) -> Iterator[str]:
+def _heading_rows(grid: Grid, widths: Sequence[int], small: bool) -> Iterator[str]:
     def heading(text: str, width: int, side: str, span: int, ruled: bool) -> str:
         return (
             f'<w:tc><w:tcPr><w:tcW w:w="{width}" w:type="dxa"/><w:gridSpan w:val="{span}"/>'
             f'<w:tcBorders>{_rule("bottom", LIGHT) * ruled}</w:tcBorders><w:vAlign w:val="bottom"/></w:tcPr>'
-            f'<w:p><w:pPr><w:pStyle w:val="TableHeading"/>{_justified(side)}</w:pPr>'
+            f'<w:p><w:pPr><w:pStyle w:val="TableHeading{"Small" * small}"/>{_justified(side)}</w:pPr>'
             f"{runs_xml(text)}</w:p></w:tc>"
         )
 
@@ -104,11 +108,11 @@ def _heading_rows(grid: Grid, widths: Sequence[int]) -> Iterator[str]:
     )
 
 
-def _body_rows(grid: Grid, widths: Sequence[int]) -> Iterator[str]:
-    columns = [
-        _Column(width, _number_alignment([row[index] for row in grid.rows], width) if numeric else "")
-        for index, (width, numeric) in enumerate(zip(widths, numeric_columns(grid), strict=True))
-    ]
+def _body_rows(grid: Grid, widths: Sequence[int], small: bool) -> Iterator[str]:
+    columns, digit = [], DIGIT * (SMALL_TYPE if small else 1)
+    for index, (width, numeric) in enumerate(zip(widths, numeric_columns(grid), strict=True)):
+        alignment = _number_alignment([row[index] for row in grid.rows], width, digit) if numeric else ""
+        columns.append(_Column(width, "TableText" + "Small" * small, alignment))
     for index, row in enumerate(grid.rows):
         below = len(grid.rows) - 1 - index
         short = len(grid.rows) <= MOST_ROWS_KEPT_TOGETHER
@@ -121,11 +125,11 @@ def _body_rows(grid: Grid, widths: Sequence[int]) -> Iterator[str]:
         )
 
 
-def _number_alignment(cells: Sequence[Cell], width: int) -> str:
+def _number_alignment(cells: Sequence[Cell], width: int, digit: float) -> str:
     """A decimal tab, to which a cell's text moves by itself, if all are plain numbers and there is room."""
     numbers = [_DECIMAL.fullmatch(cell.text) for cell in cells if cell.text]
     if numbers and all(numbers):
-        whole, fraction = (DIGIT * max(text_width(n[part] or "") for n in numbers if n) for part in (1, 2))
+        whole, fraction = (digit * max(text_width(n[part] or "") for n in numbers if n) for part in (1, 2))
         stop = width - 2 * PADDING - fraction - 10
         if fraction and stop >= whole:
             return f'<w:tabs><w:tab w:val="decimal" w:pos="{int(stop)}"/></w:tabs>'
@@ -137,6 +141,6 @@ def _cell(cell: Cell, column: _Column, with_next: bool, ruled: bool) -> str:
     return (
         f'<w:tc><w:tcPr><w:tcW w:w="{column.width}" w:type="dxa"/>'
         f"<w:tcBorders>{_rule('bottom', LIGHT) * ruled}</w:tcBorders></w:tcPr>"
-        f'<w:p><w:pPr><w:pStyle w:val="TableText"/>{"<w:keepNext/>" * with_next}{placement}</w:pPr>'
+        f'<w:p><w:pPr><w:pStyle w:val="{column.style}"/>{"<w:keepNext/>" * with_next}{placement}</w:pPr>'
         f"{runs_xml(cell.text, bold=cell.role == 'group')}</w:p></w:tc>"
     )
