@@ -111,7 +111,9 @@ def _results(document: Document, scenes: Sequence[Scene], chosen: set[str]) -> I
     if len(document.reported) == 1:
         yield from _sections(scenes[0], _wanted(scenes[0], chosen), chosen)
         return
-    lead = next((scene for scene in scenes if scene.document.current == document.current), scenes[0])
+    analyses = tuple(scene.analysis for scene in scenes)  # so that no other model stands beside them
+    current = analyses.index(document.analysis) if document.analysis in analyses else 0
+    lead = Scene(replace(document, analyses=analyses, current=current), thorough=True, store=scenes[0].store)
     for view in _wanted(lead, chosen):
         if view.of_all_models and (section := _section(lead, view, chosen)):
             yield section

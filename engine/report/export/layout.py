@@ -21,7 +21,9 @@ from engine.report.content import (
     Report,
     Section,
 )
+from engine.report.export.tables import as_grid
 from engine.report.markup import plain
+from engine.wording import ABSENT
 
 T = TypeVar("T")
 
@@ -32,6 +34,7 @@ SMALL_TYPE = 8 / 9  # of the usual size, for a table that would otherwise be spl
 COLUMN_GAP = 2.2
 INDENT = 1.5
 LONGEST_UNBROKEN = 30
+MOST_REASONS = 4
 
 LEFT_TO_RIGHT_MARK = "\u200e"
 _LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
@@ -88,9 +91,9 @@ def numbered(report: Report) -> Iterator[tuple[Section, list[Part]]]:
 
 
 def _parts(section: Section, tables: Iterator[int], figures: Iterator[int]) -> Iterator[Part]:
-    def titled(title: str) -> str:
-        title = title or section.heading
-        return f"{title} ({section.model})" if section.model else title
+    def table(grid: Grid) -> NumberedTable:
+        title = (grid.title or section.heading) + f" ({section.model})" * bool(section.model)
+        return NumberedTable(next(tables), for_print(grid, title))
 
     for composite in section.composites:
         whole = Illustration(composite, PrintSize(*composite.size, composite.font_points))
@@ -107,10 +110,10 @@ def _parts(section: Section, tables: Iterator[int], figures: Iterator[int]) -> I
                 next(figures), tuple(pictures), f"{section.model}: " * bool(section.model) + caption
             )
         for lists in _lines([b for b in neighbours if isinstance(b, Facts) and b.title], 3):
-            yield NumberedTable(next(tables), _side_by_side(lists, titled("Statistics")))
+            yield table(_side_by_side(lists))
         for block in neighbours:
             if isinstance(block, Grid):
-                yield NumberedTable(next(tables), replace(block, title=titled(block.title)))
+                yield table(block)
             elif isinstance(block, Paragraph) or (isinstance(block, Facts) and not block.title):
                 yield block
 
@@ -144,12 +147,25 @@ def _caption(figures: Sequence[Figure], leads: Sequence[str]) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _side_by_side(lists: Sequence[Facts], title: str) -> Grid:
-    headings = (heading for each in lists for heading in (Heading(each.title), Heading("")))
-    pairs = ([(Cell(fact.label, tooltip=fact.tooltip), fact.cell) for fact in each.facts] for each in lists)
-    lines = zip_longest(*pairs, fillvalue=(Cell(""), Cell("")))
-    rows = tuple(tuple(cell for pair in line for cell in pair) for line in lines)
-    return Grid(lists[0].id, title, tuple(headings), rows)
+def _side_by_side(lists: Sequence[Facts]) -> Grid:
+    """As one table, with an empty column between the lists."""
+    if len(lists) == 1:
+        return as_grid(lists[0])
+    blank = Cell("")
+    headings = [Heading(text) for each in lists for text in (each.title, "", "")]
+    columns = ([(*row, blank) for row in as_grid(each).rows] for each in lists)
+    rows = (sum(line, ())[:-1] for line in zip_longest(*columns, fillvalue=(blank,) * 3))
+    return Grid(lists[0].id, "Statistics", tuple(headings[:-1]), tuple(rows))
+
+
+def for_print(grid: Grid, title: str) -> Grid:
+    """Paper has no tooltips, so the note says why numbers are absent."""
+    cells = (cell for row in grid.rows for cell in row)
+    reasons = list(dict.fromkeys(cell.tooltip for cell in cells if cell.text == ABSENT and cell.tooltip))
+    why = " ".join(reasons[:MOST_REASONS]) + " …" * (len(reasons) > MOST_REASONS)
+    return replace(
+        grid, title=title, caption=f"{grid.caption} Dashes: {why}".strip() if why else grid.caption
+    )
 
 
 def text_width(text: str) -> float:

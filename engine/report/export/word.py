@@ -16,7 +16,15 @@ from docx.text.paragraph import Paragraph as WordParagraph
 
 from engine.progress import checkpoint
 from engine.report.content import Facts, Grid, Paragraph, Report
-from engine.report.export.layout import Illustration, NumberedFigure, Part, numbered, page_wide, printable
+from engine.report.export.layout import (
+    Illustration,
+    NumberedFigure,
+    Part,
+    for_print,
+    numbered,
+    page_wide,
+    printable,
+)
 from engine.report.export.word_tables import TEXT_TWIPS, element, runs_xml, table_element
 
 Paper = tuple[float, float]  # width and height in millimetres
@@ -65,7 +73,7 @@ def write_report(report: Report, illustrate: Illustrate, file: BinaryIO, paper: 
 
 def write_table(grid: Grid, file: BinaryIO, paper: Paper) -> None:
     document = _blank(grid.title, paper)
-    _add_table(document, 1, grid)
+    _add_table(document, 1, for_print(grid, grid.title))
     document.save(file)
 
 

@@ -35,7 +35,7 @@ DIGIT = TEXT_TWIPS / PAGE_WIDTH  # as wide as one of 9-point Arial
 PADDING = int(SMALL_TYPE * DIGIT * COLUMN_GAP / 2)
 HEAVY, LIGHT = 8, 4  # rules, in eighths of a point
 MOST_ROWS_KEPT_TOGETHER = 30
-_DECIMAL = re.compile(r"([-−<>≈ ]*[\d,]*)(\.\d+(?:e[-−+]?\d+)?)?")
+_DECIMAL = re.compile(r"([-−<>≈ ]*[\d,—∞]*)(\.\d+(?:e[-−+]?\d+)?)?")
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,12 @@ def test_names_stay_text(name, shown):
     assert len(word.tables[0]._tbl.xpath(".//w:rtl")) == 2 * ("גיל" in name)
 
 
+def test_the_note_says_why_a_number_is_absent():
+    rows = ((Cell("a"), Cell.absent("It is aliased.")),) * 2
+    word = written(Grid("", "", (Heading("Term"), Heading("p")), rows, "A note."))
+    assert word.paragraphs[-1].text == "A note. Dashes: It is aliased."
+
+
 def test_writing_can_be_cancelled():
     with Token(cancelled=True).active(), pytest.raises(Cancelled):
         written(models_grid(1))
@@ -94,6 +100,14 @@ def test_a_model_with_no_fit_is_named_with_the_reason(document):
     assert "“w”" in lost.page.notices[0].message
     with pytest.raises(Refusal, match="“w”"):
         requests.report(replace(document, current=1))
+
+
+def test_models_that_are_not_ticked_stay_out_of_the_comparison(document):
+    for name, formula in (("Square", "y ~ I(x^2)"), ("Unticked", "y ~ I(x^3)")):
+        document = document.add(Analysis(name, LinearModel(formula=formula)))
+    report = requests.report(document.with_report(ReportOptions(), (0, 2)))
+    (ranking,) = (block for each in report.sections for block in each.page.blocks if block.id == "ranking")
+    assert {row[0].text for row in ranking.rows} == {"Line", "Square"}
 
 
 def test_a_warning_about_the_fit_stays_whatever_is_ticked(document):
