@@ -8,6 +8,7 @@ from engine.numerics.blocks import sparing_blas
 from engine.report.composites import composite_of
 from engine.report.content import TABS, Composite, ModelRank, Page, Paragraph, RenderedView, Report, tab_of
 from engine.report.fit_text import fit_text
+from engine.report.formatting import formatted
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
 from engine.report.scene import Scene, has_rows
@@ -76,6 +77,7 @@ def _shown(scene: Scene) -> RenderedView:
     view = offered.get(scene.document.view) or offered.get(tab)
     nothing = Page((Paragraph("problem", f"This kind of model has nothing to show under {TABS[tab]}."),))
     page = _with_warnings(scene, scene.unstyled(view.build(scene))) if view else nothing
+    page = formatted(page, scene.document.table_format)
     titles = TABS | {each.id: each.title for each in offered.values()}
     return RenderedView(view.id if view else tab, titles, page, scene.rows_summary(), fit_text(scene.result))
 

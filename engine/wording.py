@@ -70,8 +70,11 @@ def p_value(value: float | None) -> str:
 
 
 def p_phrase(value: float) -> str:
-    text = p_value(value)
-    return f"p {text}" if text.startswith("<") else f"p = {text}"
+    return phrased(p_value(value))
+
+
+def phrased(p: str) -> str:
+    return f"p {p}" if p[0] in "<>" else f"p = {p}"
 
 
 def percent(fraction: float, decimals: int | None = None) -> str:

@@ -33,6 +33,7 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
         _add_option(fit, name, option)
     fit.add_argument("--against", metavar="MODEL", help="likelihood ratio test against this reduced model")
     fit.add_argument("--predict", metavar="FILE", help="predict the rows of this file")
+    fit.add_argument("--terms", action="store_true", help="test each term (Types II and III)")
     fit.add_argument("--rows", action="store_true", help="include each row's diagnostics")
 
     distribution = subcommand("distribution", "fit distributions to one column")

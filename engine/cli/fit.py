@@ -14,12 +14,13 @@ from engine.models.parsing import OPTIONS, parse_model, parse_reduced
 from engine.models.spec import Model
 from engine.problems import Notice, Refusal
 from engine.report.content import Cell, Paragraph
-from engine.report.data import fit_data, warning_records
+from engine.report.data import fit_data, term_data, warning_records
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
 from engine.report.views.compare import comparison_blocks
 from engine.report.views.predict import prediction_grid
 from engine.report.views.summary import summary_page
+from engine.report.views.terms import terms_page
 from engine.table.categories import as_category
 from engine.table.importing import open_dataset
 from engine.table.table import Table
@@ -36,8 +37,10 @@ def fit(arguments: Namespace) -> str:
         given = open_dataset(Path(arguments.predict))
         new_rows, notices = given.table, notices + import_notices(given)
     if not arguments.json:
-        return _fit_text(scene, notices, comparison, new_rows, arguments.rows)
+        return _fit_text(scene, notices, comparison, new_rows, arguments)
     data = fit_data(scene, comparison.test if comparison else None, new_rows, arguments.rows)
+    if arguments.terms:
+        data["terms"] = term_data(scene.result)
     data["warnings"] += warning_records(notices)
     return json_text(data)
 
@@ -84,15 +87,17 @@ def _fit_text(
     notices: Iterable[Notice],
     comparison: Comparison | None,
     new_rows: Table | None,
-    with_rows: bool,
+    arguments: Namespace,
 ) -> str:
     page = summary_page(scene)
     blocks = [*page.blocks[:2], Paragraph("rows-used", f"{scene.rows_summary()}."), *page.blocks[2:]]
+    if arguments.terms:
+        blocks += terms_page(scene).blocks
     if comparison is not None:
         blocks += comparison_blocks(comparison, "Model", "Reduced model")
     if new_rows is not None:
         blocks.append(prediction_grid(scene, new_rows, new_rows.n_rows))
-    if with_rows:
+    if arguments.rows:
         columns = scene.result.row_columns()
         values = zip((scene.fit.sample.table_rows + 1).tolist(), *columns.values(), strict=True)
         blocks.append(grid("rows", "Rows", ["row", *columns], (map(Cell.of, row) for row in values)))

@@ -8,6 +8,7 @@ from typing import Any
 
 from engine.problems import Notice
 from engine.report.content import Block, Cell, Facts, Grid, Paragraph
+from engine.report.export.tables import flat_headings, indented, numeric_columns
 
 WIDTH = 100
 
@@ -39,21 +40,21 @@ def _lines(block: Block) -> list[str]:
     if isinstance(block, Paragraph):
         return textwrap.wrap(block.text, WIDTH, break_long_words=False)
     if isinstance(block, Facts):
-        return _table(block.title, [(Cell(fact.label), fact.cell) for fact in block.facts])
+        return _table(block.title, [(Cell(fact.label), fact.cell) for fact in block.facts], [False, True])
     if not isinstance(block, Grid):
         return []
-    first = block.rows[0] if block.rows else [Cell("")] * len(block.headings)
-    top = tuple(Cell(heading.text, cell.value) for heading, cell in zip(block.headings, first, strict=True))
-    return _table(block.title, [top, *block.rows]) + textwrap.wrap(block.caption, WIDTH)
+    rows = [tuple(map(Cell, flat_headings(block))), *block.rows]
+    return _table(block.title, rows, numeric_columns(block)) + textwrap.wrap(block.caption, WIDTH)
 
 
-def _table(title: str, rows: list[tuple[Cell, ...]]) -> list[str]:
-    widths = [max(len(cell.text) for cell in column) for column in zip(*rows, strict=True)]
+def _table(title: str, rows: list[tuple[Cell, ...]], right: list[bool]) -> list[str]:
+    texts = [[indented(cell, "  ") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     lines = [
         "  "
         + "  ".join(
-            c.text.ljust(w) if c.value is None else c.text.rjust(w) for c, w in zip(row, widths, strict=True)
+            text.rjust(w) if r else text.ljust(w) for text, w, r in zip(row, widths, right, strict=True)
         ).rstrip()
-        for row in rows
+        for row in texts
     ]
     return [title, *lines] if title else lines

@@ -14,6 +14,7 @@ from engine.document.compositions import Composition, Compositions, PlotSource, 
 from engine.document.figure_style import UNSTYLED, FigureStyle, Styles, with_layer_renamed
 from engine.document.report_options import ReportOptions
 from engine.document.settings import Setting, model_reference, with_model_renamed
+from engine.document.table_format import TableFormat
 from engine.formula.parser import parse_expression
 from engine.models.spec import Model
 from engine.problems import Refusal
@@ -96,6 +97,7 @@ class Document(Worksheet):
     view: str = "fit"
     other_sheets: tuple[Worksheet, ...] = ()  # the latest first
     compositions: Compositions = ()  # figures of several plots, from the models of any sheet
+    table_format: TableFormat = field(default_factory=TableFormat)
 
     @property
     def sheets(self) -> tuple[Worksheet, ...]:

@@ -13,6 +13,11 @@ def model_reference(name: str) -> str:
     return f"model:{name}"
 
 
+def beside_key(name: str) -> str:
+    """The key of whether another model stands beside this one, in tables and forest plots."""
+    return f"beside:{name}"
+
+
 def held_key(column: str) -> str:
     """The key of the value at which a plot holds this column."""
     return _HELD + column
@@ -26,10 +31,8 @@ def named_column(key: str, value: Setting) -> str | None:
 
 def with_model_renamed(settings: Mapping[str, Setting], old: str, new: str) -> dict[str, Setting]:
     before, after = model_reference(old), model_reference(new)
-    return {
-        after if key == before else key: after if value == before else value
-        for key, value in settings.items()
-    }
+    keys = {before: after, beside_key(old): beside_key(new)}
+    return {keys.get(key, key): after if value == before else value for key, value in settings.items()}
 
 
 def with_column_renamed(settings: Mapping[str, Setting], old: str, new: str) -> dict[str, Setting]:

@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.formula.terms import Term
 from engine.inference.influence import Influence
+from engine.inference.shapiro_wilk import shapiro_wilk
 from engine.inference.tails import chi_squared_p, f_p
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.numerics.dense import LARGEST_FACTOR, inverse_cholesky, lanczos_condition
@@ -27,6 +28,8 @@ class Diagnostics:
     breusch_pagan: float = np.nan
     breusch_pagan_p: float = np.nan
     condition_number: float = np.nan
+    shapiro_wilk: float = np.nan
+    shapiro_wilk_p: float = np.nan
 
 
 def diagnose(fit: Fit, residuals: Floats, exact: bool) -> Diagnostics:
@@ -49,6 +52,7 @@ def diagnose(fit: Fit, residuals: Floats, exact: bool) -> Diagnostics:
         kurtosis,
         *_breusch_pagan(fit, (residuals / scatter) ** 2),
         condition_number(fit),
+        *shapiro_wilk(scores),
     )
 
 

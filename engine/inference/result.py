@@ -9,11 +9,13 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.terms import Term
+from engine.inference.anova import TermTests, term_tests
 from engine.inference.checks import check
 from engine.inference.clusters import cluster_candidates
 from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
+from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
 from engine.inference.statistics import is_exact, is_gaussian
@@ -134,6 +136,15 @@ class Result:
         return (
             diagnose(self.fit, self.influence.pearson, self.exact) if is_gaussian(self.fit) else Diagnostics()
         )
+
+    @lazy
+    def pseudo_r2(self) -> PseudoR2 | None:
+        return pseudo_r2(self.fit)
+
+    @lazy
+    def term_tests(self) -> TermTests:
+        """Slow, unless the model is of least squares."""
+        return term_tests(self.fit)
 
     @lazy
     def notices(self) -> tuple[Notice, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Estimates, Fit, design_of
@@ -47,6 +48,10 @@ def is_exact(fit: Fit) -> bool:
     y, fitted = fit.sample.y, fit.mean.fitted
     ceiling = ROUNDING * max(y.max(), -y.min())
     return bool(all(np.abs(y[rows] - fitted[rows]).max() <= ceiling for rows in (slice(100), slice(None))))
+
+
+def row_weights(fit: Fit) -> Floats:
+    return np.ones(fit.sample.n) if fit.sample.weights is None else fit.sample.weights
 
 
 def sigmas(fit: Fit) -> tuple[float, float]:

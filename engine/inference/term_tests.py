@@ -25,7 +25,7 @@ class FTest:
 
 
 @dataclass(frozen=True)
-class _Reduction:
+class Reduction:
     rise: float  # in the deviance
     df: int
     maximum: float | None
@@ -41,29 +41,40 @@ def is_quick(fit: Fit) -> bool:
     )
 
 
-def _containing(terms: Terms, term: Term) -> list[Term]:
+def containing(terms: Terms, term: Term) -> list[Term]:
     return [other for other in terms.terms if len(other) > len(term) and set(term) < set(other)]
 
 
-def _without(fit: Fit, dropped: list[Term]) -> _Reduction | None:
+def without(fit: Fit, dropped: list[Term]) -> Reduction | None:
     sample, layout, likelihood = fit.sample, design_of(fit).layout, fit.likelihood
     if not dropped:
-        return _Reduction(0.0, 0, likelihood.maximum)
+        return Reduction(0.0, 0, likelihood.maximum)
     if is_quick(fit):
         columns = layout.columns_of(*dropped)
         point = constrain(fit.estimates, dict.fromkeys(columns, 0.0))[0]
         rise = float(point @ point)
         maximum = normal_log_likelihood(likelihood.deviance + rise, sample.n, sample.weights)
-        return _Reduction(rise, len(columns), maximum + fit.units.log_density(sample.n))
+        return Reduction(rise, len(columns), maximum + fit.units.log_density(sample.n))
     remaining = layout.terms.without(*dropped)
     if not remaining.terms and not remaining.intercept:
         return None
     reduced = fit_model(sample.table, with_terms(design_of(fit).model, remaining)).likelihood
-    return _Reduction(
+    return Reduction(
         reduced.deviance - likelihood.deviance,
         likelihood.n_parameters - reduced.n_parameters,
         reduced.maximum,
     )
+
+
+def added_last(fit: Fit, term: Term) -> Reduction | None:
+    """What the term adds to all that do not contain it, as if the whole fit had lost that much."""
+    above, maximum = containing(design_of(fit).layout.terms, term), fit.likelihood.maximum
+    larger, smaller = without(fit, above), without(fit, [term, *above])
+    if not larger or not smaller:
+        return None
+    if maximum is not None and larger.maximum is not None and smaller.maximum is not None:
+        maximum = float(maximum) - float(larger.maximum) + float(smaller.maximum)  # NaN for an exact fit
+    return Reduction(smaller.rise - larger.rise, smaller.df - larger.df, maximum)
 
 
 def anova(fit: Fit) -> dict[Term, FTest]:
@@ -71,11 +82,8 @@ def anova(fit: Fit) -> dict[Term, FTest]:
     terms, table = design_of(fit).layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
-        above = _containing(terms, term)
-        with_term, without = _without(fit, above), _without(fit, [term, *above])
-        if with_term and without:
-            squares, df = max(without.rise - with_term.rise, 0.0), without.df - with_term.df
-            table[term] = _f_test(squares, df, mean_of(fit).dispersion, fit.df_residual)
+        if last := added_last(fit, term):
+            table[term] = _f_test(max(last.rise, 0.0), last.df, mean_of(fit).dispersion, fit.df_residual)
     return table
 
 
@@ -84,13 +92,13 @@ def drop_one(fit: Fit) -> dict[Term, RatioTest]:
     terms, table = design_of(fit).layout.terms, {}
     for done, term in enumerate(terms.terms):
         checkpoint(done / len(terms.terms))
-        if not _containing(terms, term) and (test := drop_term(fit, term)):
+        if not containing(terms, term) and (test := drop_term(fit, term)):
             table[term] = test
     return table
 
 
 def drop_term(fit: Fit, term: Term) -> RatioTest | None:
-    reduced = _without(fit, [term])
+    reduced = without(fit, [term])
     if not reduced or reduced.df <= 0:
         return None
     return ratio_test(fit, reduced.maximum, fit.likelihood.deviance + reduced.rise, reduced.df)

@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from engine.arrays import Floats, Integers
 from engine.problems import Notice, Remedy
 from engine.table.table import Kind, Table
-from engine.wording import ABSENT, number, p_value
+from engine.wording import ABSENT, number, p_phrase, p_value
 
 # Titles by id. A tab's main view has the tab's id, and its others add to that, as in "compare.groups".
 TABS = {
@@ -264,22 +264,46 @@ class Composite:
 
 
 @dataclass(frozen=True)
+class CellSource:
+    """The numbers in a cell's text, so that they can be written anew to other digits."""
+
+    pattern: str  # has {} for each number, and {p} or {p_phrase} for the p-value
+    numbers: tuple[float, ...] = ()
+    digits: int = 4  # significant ones, unless the user chooses
+    p: float = float("nan")
+
+
+@dataclass(frozen=True)
 class Cell:
     text: str
     value: float | None = None  # the number at full precision; a cell with one is right-aligned
     tooltip: str = ""
     # Of a row's first cell: "group" names the rows below it, each of which is a "member" and is indented.
     role: Literal["", "group", "member"] = ""
+    source: CellSource | None = field(default=None, compare=False)  # None for what keeps its text
 
     @staticmethod
     def of(value: float | None, digits: int = 4, tooltip: str = "") -> "Cell":
         if isinstance(value, int):
             return Cell(f"{value:,}", value, tooltip)
-        return Cell(number(value, digits), float("nan") if value is None else float(value), tooltip)
+        value = float("nan") if value is None else float(value)
+        return Cell(number(value, digits), value, tooltip, source=CellSource("{}", (value,), digits))
 
     @staticmethod
     def of_p(value: float | None) -> "Cell":
-        return Cell(p_value(value), float("nan") if value is None else float(value))
+        value = float("nan") if value is None else float(value)
+        return Cell(p_value(value), value, source=CellSource("{p}", p=value))
+
+    @staticmethod
+    def of_interval(estimate: float, lower: float, upper: float, digits: int, tooltip: str = "") -> "Cell":
+        source = CellSource("{} ({} to {})", (float(estimate), float(lower), float(upper)), digits)
+        text = source.pattern.format(*(number(value, digits) for value in source.numbers))
+        return Cell(text, float(estimate), tooltip, source=source)
+
+    @staticmethod
+    def of_test(statistic: float, p: float) -> "Cell":
+        source = CellSource("{} ({p_phrase})", (statistic,), p=p)
+        return Cell(source.pattern.format(number(statistic), p_phrase=p_phrase(p)), statistic, source=source)
 
     @staticmethod
     def absent(reason: str) -> "Cell":

@@ -7,8 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from engine.formula.terms import Term, term_name
+from engine.inference.anova import TermTest
 from engine.inference.comparison import RatioTest
+from engine.inference.outcomes import count_events
 from engine.inference.result import Result
+from engine.inference.standardized import standardized
 from engine.inference.statistics import explained, is_least_squares, sigmas
 from engine.models.criteria import criteria
 from engine.problems import Notice
@@ -43,6 +47,15 @@ def parameter_records(result: Result) -> list[dict[str, Any]]:
     )
 
 
+def term_data(result: Result) -> dict[str, Any]:
+    def listed(tests: dict[Term, TermTest]) -> list[dict[str, Any]]:
+        flat = ({"term": term_name(term), **asdict(each.test), **vars(each)} for term, each in tests.items())
+        return [plain({key: value for key, value in each.items() if key != "test"}) for each in flat]
+
+    found = result.term_tests
+    return {"type_2": listed(found.type_2), "type_3": None if found.problem else listed(found.type_3)}
+
+
 def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_rows: bool) -> dict[str, Any]:
     fit, result = scene.fit, scene.result
     sigma, sigma_ml = sigmas(fit)
@@ -67,6 +80,12 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
     data |= scene.kind.data(fit, scene)
     if is_least_squares(fit):
         data |= asdict(explained(fit, result.uncertainty))
+    if events := count_events(fit):
+        data |= asdict(events)
+    if result.pseudo_r2:
+        data["pseudo_r2"] = asdict(result.pseudo_r2)
+    if fit.design:
+        data["standardized"] = standardized(fit)
     if test is not None:
         data["comparison"] = asdict(test)
     if with_rows:

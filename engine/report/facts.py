@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.inference.shapiro_wilk import MOST_ROWS
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
 from engine.models.fitted import design_of
 from engine.report.content import Cell, Fact
@@ -9,12 +10,12 @@ from engine.report.scene import Scene
 from engine.report.tables import (
     DEVIANCE,
     criterion_fact,
+    event_facts,
     fact,
     likelihood_cell,
     r2_digits,
     r2_fact,
 )
-from engine.wording import number, p_phrase
 
 ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
 
@@ -44,7 +45,18 @@ def size_facts(scene: Scene) -> list[Fact]:
             fact("F", shares.f, test),
             Fact("p of F", Cell.of_p(shares.f_p), test),
         ]
-    return [*facts, *scene.kind.key_facts(fit)]
+    return [*facts, *event_facts(fit), *pseudo_r2_facts(scene), *scene.kind.key_facts(fit)]
+
+
+def pseudo_r2_facts(scene: Scene) -> list[Fact]:
+    if (found := scene.result.pseudo_r2) is None:
+        return []
+    facts = [
+        fact("McFadden R²", found.mcfadden, "1 - the log-likelihood over that of the intercept alone.", 3),
+        fact("Nagelkerke R²", found.nagelkerke, "Cox and Snell's R², over the most that it could be.", 3),
+    ]
+    tjur = fact("Tjur R²", found.tjur, "The mean fitted probability of the events, less that of the rest.", 3)
+    return facts if np.isnan(found.tjur) else [*facts, tjur]
 
 
 def scatter_facts(scene: Scene) -> list[Fact]:
@@ -116,9 +128,14 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
         statistic, p = getattr(tests, name), getattr(tests, f"{name}_p")
         if np.isnan(statistic):
             return Fact(label, Cell.absent("There are too few rows, or no scatter to test."), tooltip)
-        return Fact(label, Cell(f"{number(statistic)} ({p_phrase(p)})", statistic), tooltip)
+        return Fact(label, Cell.of_test(statistic, p), tooltip)
 
+    meaning = "W, from how straight the residuals' normal quantile plot is. A small p: not normal."
+    too_many = Cell.absent(f"The test holds for at most {MOST_ROWS:,} rows. Go by the quantile plot.")
     return (
+        Fact("Shapiro-Wilk", too_many, meaning)
+        if scene.fit.sample.n > MOST_ROWS
+        else test("Shapiro-Wilk", "shapiro_wilk", meaning),
         test(
             "Omnibus",
             "omnibus",

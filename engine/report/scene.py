@@ -111,6 +111,10 @@ def has_mean(fit: Fit) -> bool:
     return fit.mean is not None
 
 
+def has_terms(fit: Fit) -> bool:
+    return fit.design is not None and bool(fit.design.layout.terms.terms)
+
+
 def has_rows(table: Table | None) -> bool:
     return table is not None and table.n_rows > 0
 

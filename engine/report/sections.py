@@ -21,6 +21,7 @@ from engine.report.content import (
     SectionChoice,
     tab_of,
 )
+from engine.report.formatting import formatted
 from engine.report.prose.methods import methods_paragraph
 from engine.report.scene import Scene, View, import_notices
 from engine.report.views import views_of
@@ -144,7 +145,7 @@ def _section(scene: Scene, view: View, chosen: set[str]) -> Section | None:
 
     checkpoint()
     try:
-        page = scene.styled(view.build(scene))
+        page = formatted(scene.styled(view.build(scene)), scene.document.table_format)
     except Refusal as refusal:
         page = Page((), notices=(refusal.notice(),))
     blocks = tuple(filter(printed, page.blocks))

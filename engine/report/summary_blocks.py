@@ -7,18 +7,16 @@ from engine.inference.diagnostics import inflation_factors
 from engine.inference.information import fisher_information
 from engine.inference.statistics import correlation, is_gaussian, is_least_squares
 from engine.inference.term_tests import anova, lack_of_fit
-from engine.models.fitted import Fit, design_of, mean_of
+from engine.models.fitted import Fit, design_of
+from engine.report.coefficients import ratio_name
 from engine.report.content import Block, Cell, Fact, Facts
-from engine.report.prose.dates import parameter_labels
+from engine.report.paper_table import brief_table
 from engine.report.scene import Scene
 from engine.report.tables import (
     covariance_source,
     fact,
     grid,
-    limit_cell,
     matrix_grid,
-    provisional,
-    shown_parameters,
 )
 from engine.wording import percent
 
@@ -29,35 +27,8 @@ MOST_MATRIX_PARAMETERS = 30
 
 
 def ratio_blocks(scene: Scene) -> list[Block]:
-    fit = scene.fit
-    if not mean_of(fit).link.ratio or not design_of(fit).layout.terms.terms:
-        return []
-    mean, level, (parameters, pending) = mean_of(fit), percent(fit.model.level), shown_parameters(scene)
-    name = mean.link.ratio
-    if mean.link.name == "log":
-        name = (
-            "Risk ratio"
-            if mean.family.proportions
-            else "Rate ratio"
-            if mean.family.discrete
-            else "Ratio of means"
-        )
-    with np.errstate(over="ignore"):
-        ratios = np.exp([parameters.estimate, parameters.lower, parameters.upper]).T
-    mark = provisional if pending else list
-    rows = [
-        [Cell(label), Cell.of(ratio), *mark(map(limit_cell, ends))]
-        for label, (ratio, *ends) in zip(parameter_labels(fit), ratios, strict=True)
-    ]
-    meaning = "exp(estimate): the factor for one unit more, or against the reference level."
-    headings = [
-        "Parameter",
-        (name, meaning),
-        *((f"{side} {level}", "exp of the estimate's limit.") for side in ("Lower", "Upper")),
-    ]
-    return [
-        grid("ratios", name.replace("atio", "atios"), headings, rows[design_of(fit).layout.terms.intercept :])
-    ]
+    name = ratio_name(scene.fit)
+    return [brief_table(scene, "ratios", name.replace("atio", "atios"))] if name else []
 
 
 def _anova(scene: Scene) -> list[Block]:

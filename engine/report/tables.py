@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
+from engine.inference.outcomes import count_events
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
@@ -73,10 +74,12 @@ def shown_parameters(scene: Scene) -> tuple[Parameters, str]:
 
 def provisional(cells: Iterable[Cell]) -> list[Cell]:
     """Marked as numbers that slow work will replace."""
-    return [
-        cell if cell.text == ABSENT else replace(cell, text=f"≈ {cell.text}", tooltip=PROVISIONAL)
-        for cell in cells
-    ]
+
+    def marked(cell: Cell) -> Cell:
+        source = cell.source and replace(cell.source, pattern=f"≈ {cell.source.pattern}")
+        return replace(cell, text=f"≈ {cell.text}", tooltip=PROVISIONAL, source=source)
+
+    return [cell if cell.text == ABSENT else marked(cell) for cell in cells]
 
 
 def parameter_grid(scene: Scene, title: str = "") -> Grid:
@@ -199,6 +202,7 @@ def likelihood_cell(value: float | None) -> Cell:
 def key_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     facts = [fact("n", fit.sample.n, f"{scene.rows_summary()}.")]
+    facts += event_facts(fit)
     if is_least_squares(fit):
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
     facts += scene.kind.key_facts(fit)
@@ -214,6 +218,16 @@ def key_facts(scene: Scene) -> list[Fact]:
     elif fit.mean:
         facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE))
     return facts
+
+
+def event_facts(fit: Fit) -> list[Fact]:
+    if (found := count_events(fit)) is None:
+        return []
+    if found.trials is None:
+        return [fact("Total count", found.events, "The sum of the response over the rows used.")]
+    trials = [fact("Trials", found.trials, "In all the rows used.")] * (found.trials != fit.sample.n)
+    event = fit.sample.response.event or "the outcome"
+    return [*trials, fact("Events", found.events, f"How often {event} occurs in the rows used.")]
 
 
 def r2_fact(fit: Fit, r2: float) -> Fact:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
 from engine.report.content import Grid
-from engine.report.export.tables import numeric_columns
+from engine.report.export.tables import indented, numeric_columns
 from engine.wording import trimmed
 from gui import theme
 from gui.editable_table import LEFT, RIGHT, ROOT, Index, Role
@@ -19,6 +19,7 @@ WHOLE_ROWS, SCROLLED_ROWS = 30, 16  # a longer table scrolls by itself, showing 
 WIDEST_COLUMN, NARROWEST_TEXT = 480, 110
 INSET, LEAST_PADDING = 5, 12  # from a cell's edge to its text; and both of those, with a little to spare
 EASY_PADDING = 18
+INDENT = "\N{EM SPACE}"
 TABLE_STYLE = """
     QTableView { background: $paper; alternate-background-color: $stripe; color: $ink; outline: 0 }
     QTableView::item { padding: 0 2px; border: 0 }
@@ -51,7 +52,7 @@ class GridModel(QAbstractTableModel):
         row, column = self.grid.rows[index.row()], index.column()
         cell = row[column]
         if role == _TEXT:
-            return cell.text
+            return indented(cell, INDENT)
         if role == _ALIGNMENT:
             return RIGHT if cell.value is not None or self.numeric[column] else LEFT
         in_full = cell.text if len(cell.text) > 20 else ""
@@ -77,11 +78,25 @@ class FlatHeader(QHeaderView):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(Qt.Orientation.Horizontal, parent)
         self.texts: list[list[str]] = []  # the lines of each heading
+        self.spanners: list[tuple[str, int]] = []
 
-    def show_texts(self, texts: list[list[str]]) -> None:
-        self.texts = texts
-        self.setFixedHeight(max(map(len, texts), default=1) * self.fontMetrics().lineSpacing() + 9)
+    def show_texts(self, texts: list[list[str]], spanners: list[tuple[str, int]]) -> None:
+        self.texts, self.spanners = texts, spanners
+        lines = max(map(len, texts), default=1) + bool(spanners)
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 9 + 5 * bool(spanners))
         self.viewport().update()
+
+    def _paint_spanners(self, painter: QPainter) -> None:
+        first, metrics = 0, self.fontMetrics()
+        for text, n in self.spanners:
+            width = sum(map(self.sectionSize, range(first, first + n))) - 2 * INSET
+            box = QRect(self.sectionViewportPosition(first) + INSET, 0, width, metrics.lineSpacing() + 5)
+            first += n
+            if text:
+                painter.setPen(theme.live_colour("ink"))
+                painter.drawText(box, Align.AlignCenter, metrics.elidedText(text, ELIDE, width))
+                painter.setPen(theme.live_colour("muted"))
+                painter.drawLine(box.bottomLeft(), box.bottomRight())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
@@ -97,6 +112,7 @@ class FlatHeader(QHeaderView):
                 side = self.model().headerData(section, self.orientation(), _ALIGNMENT)
                 painter.drawText(box, side & ~Align.AlignVCenter | Align.AlignBottom, "\n".join(lines))
             painter.drawLine(area.bottomLeft(), area.bottomRight())
+            self._paint_spanners(painter)
 
 
 class GridTable(QTableView):
@@ -130,7 +146,7 @@ class GridTable(QTableView):
         metrics = self.fontMetrics()
         self._headings = [heading.text if headed else "" for heading in grid.headings]
         self._cell_widths = [
-            self._widest(sorted((row[index].text for row in grid.rows), key=len)[-3:])
+            self._widest(sorted((indented(row[index], INDENT) for row in grid.rows), key=len)[-3:])
             for index in range(len(grid.headings))
         ]
         self._header.setVisible(headed)
@@ -162,7 +178,7 @@ class GridTable(QTableView):
                 _halved(text) if self._widest([text]) > cells else [text]
                 for text, cells in zip(self._headings, self._cell_widths, strict=True)
             ]
-        self._header.show_texts(headings)
+        self._header.show_texts(headings, self.cells.grid.spanners)
         widths = self._widths(headings)
         padding = max((self.width() - self._total(widths, 0)) // max(len(widths), 1), LEAST_PADDING)
         overflow = self._total(widths, padding) - self.width()
@@ -178,6 +194,14 @@ class GridTable(QTableView):
         height = (rows if rows <= WHOLE_ROWS else SCROLLED_ROWS) * self.verticalHeader().defaultSectionSize()
         height += 0 if self.horizontalHeader().isHidden() else self.horizontalHeader().height()
         self.setFixedHeight(height + (self.horizontalScrollBar().sizeHint().height() if overflow > 0 else 0))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if (grid := self.cells.grid).foot:
+            with QPainter(self.viewport()) as painter:
+                top = self.rowViewportPosition(len(grid.rows) - grid.foot)
+                painter.setPen(theme.live_colour("muted"))
+                painter.drawLine(0, top, self.horizontalHeader().length(), top)
 
     def sizeHint(self) -> QSize:
         return QSize(100, self.height())

@@ -13,6 +13,7 @@ from gui.controller import Controller
 from gui.export.clipboard import FOR_OFFICE, TABLE_FORMS, copy_table
 from gui.export.saving import save_table
 from gui.views.grid_table import EASY_PADDING, GridTable
+from gui.views.table_formats import add_formats
 from gui.widgets import Label, action, tool_button
 
 
@@ -28,11 +29,16 @@ class GridView(QWidget):
         self.title, self.caption = Label(bold=True), Label(wrap=True, muted=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.button = tool_button("content-copy", "Copy or save this table", self._drop_menu)
-        self.button.setIconSize(QSize(14, 14))
+        self.format_button = tool_button("decimal", "Digits and p-values", self._drop_formats)
+        buttons = QVBoxLayout()
+        for button in (self.button, self.format_button):
+            button.setIconSize(QSize(14, 14))
+            buttons.addWidget(button)
+        buttons.addStretch()
         beside = QHBoxLayout()
         beside.setSpacing(2)
         beside.addWidget(self.table, 1)
-        beside.addWidget(self.button, 0, Qt.AlignmentFlag.AlignTop)
+        beside.addLayout(buttons)
         beside.addStretch()
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -57,6 +63,7 @@ class GridView(QWidget):
         if grid != self.grid:
             self.table.show_grid(grid, headed=isinstance(block, Grid))
             self.table.setMaximumWidth(max(self.table.natural_width(44), 320))
+        self.format_button.setVisible(grid.foot > 0)  # a table for a paper; the others have it in their menu
         for label, text in ((self.title, grid.title), (self.caption, grid.caption)):
             label.setText(text)
             label.setVisible(bool(text))
@@ -70,7 +77,7 @@ class GridView(QWidget):
             if part:
                 rows, columns = part
                 cells = tuple(row[columns] for row in grid.rows[rows])
-                grid = replace(grid, headings=grid.headings[columns], rows=cells)
+                grid = replace(grid, headings=grid.headings[columns], rows=cells, caption="", foot=0)
             copy_table(grid, form)
             self._controller.announced.emit(f"Copied {'the selected cells' if part else 'the table'} {form}")
 
@@ -88,11 +95,24 @@ class GridView(QWidget):
     def _drop_menu(self) -> None:
         self._pop_up_menu(self.button.geometry().bottomLeft())
 
-    def _pop_up_menu(self, spot: QPoint) -> None:
+    def _drop_formats(self) -> None:
+        menu = self._menu()
+        add_formats(menu, self._controller)
+        menu.popup(self.mapToGlobal(self.format_button.geometry().bottomLeft()))
+
+    def _menu(self) -> QMenu:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        return menu
+
+    def _pop_up_menu(self, spot: QPoint) -> None:
+        menu = self._menu()
         for form in TABLE_FORMS:
             menu.addAction(action(menu, f"Copy {form}", partial(self.copy, form)))
         menu.addSeparator()
         menu.addAction(action(menu, "Save as a Word document…", self._save))
+        shown = self._controller.results.shown
+        if shown and any(block is self._block for block in shown.page.blocks):  # and not in a tool's dialog
+            menu.addSeparator()
+            add_formats(menu.addMenu("Digits and p-values"), self._controller)
         menu.popup(self.mapToGlobal(spot))

@@ -3,9 +3,12 @@
 import math
 import re
 import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
 from html import escape
 
 from engine.report.content import Cell, Facts, Grid, Heading
+from engine.wording import exact, number
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _POWER_OF_TEN = re.compile(r"(?<=\d)e(-?\d+)")
@@ -18,6 +21,7 @@ _LATEX = {
     "≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "≠": r"$\neq$", "×": r"$\times$", "·": r"$\cdot$",
     "√": r"$\surd$", "µ": r"$\mu$", "→": r"$\rightarrow$", "′": "$'$", "∑": r"$\Sigma$", "ŷ": r"$\hat{y}$",
 }  # fmt: skip
+_RULE = "1px solid black"
 _GREEK_CAPITALS = {"Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Upsilon", "Phi", "Psi", "Omega"}
 
 
@@ -31,6 +35,15 @@ def as_grid(table: Grid | Facts) -> Grid:
 def numeric_columns(grid: Grid) -> list[bool]:
     """Which columns hold numbers, and so have their headings on the right."""
     return [any(row[index].value is not None for row in grid.rows) for index in range(len(grid.headings))]
+
+
+def flat_headings(grid: Grid) -> list[str]:
+    """For a format with one row of headings."""
+    return [f"{each.spanner}: {each.text}" if each.spanner else each.text for each in grid.headings]
+
+
+def indented(cell: Cell, indent: str) -> str:
+    return indent * (cell.role == "member") + cell.text
 
 
 def inert(text: str) -> str:
@@ -50,9 +63,35 @@ def delimited(text: str, separator: str) -> str:
 
 def to_plain(grid: Grid) -> str:
     """Separated by tabs."""
-    lines = [[delimited(heading.text, "\t") for heading in grid.headings]]
+    lines = [[delimited(text, "\t") for text in flat_headings(grid)]]
     lines += [[c.text if _is_number(c) else delimited(c.text, "\t") for c in row] for row in grid.rows]
     return "".join("\t".join(line) + "\n" for line in lines)
+
+
+def unrounded(grid: Grid) -> Grid:
+    """With every number in a cell of its own and in full, for a spreadsheet."""
+
+    def in_full(value: float) -> Cell:
+        return Cell(exact(value) if math.isfinite(value) else number(value), value)
+
+    def numbers(cell: Cell) -> list[Cell]:
+        if cell.source and len(cell.source.numbers) > 1:
+            return [in_full(value) for value in cell.source.numbers]
+        is_test = cell.source and cell.source.numbers and not math.isnan(cell.source.p)  # it keeps its p
+        return [cell if cell.value is None or is_test else in_full(cell.value)]
+
+    parts = [[numbers(cell) for cell in row] for row in grid.rows]
+    widths = [max((len(row[index]) for row in parts), default=1) for index in range(len(grid.headings))]
+    headings = tuple(
+        replace(heading, text=text)
+        for heading, width in zip(grid.headings, widths, strict=True)
+        for text in (heading.text, "Lower", "Upper")[:width]
+    )
+    rows = tuple(
+        tuple(cell for cells, n in zip(row, widths, strict=True) for cell in (*cells, Cell(""), Cell(""))[:n])
+        for row in parts
+    )
+    return replace(grid, headings=headings, rows=rows)
 
 
 def _is_number(cell: Cell) -> bool:
@@ -60,36 +99,49 @@ def _is_number(cell: Cell) -> bool:
 
 
 def to_html(grid: Grid) -> str:
-    """A table for the clipboard. Word shows the rounded text; Excel takes the full number from `x:num`."""
-    rule = "1px solid black"
+    """A table for the clipboard, ruled as in a journal.
 
-    def write(tag: str, cell: Cell, right: bool, border: str) -> str:
-        typed = _is_number(cell) and math.isfinite(cell.value or 0)
-        style = f"padding:2px 8px;text-align:{'right' if right else 'left'};{border}"
-        if typed:
-            return f'<{tag} x:num="{cell.value}" style="{style}">{escape(cell.text)}</{tag}>'
-        # The format "@" makes Excel keep the cell as text, so that neither "=1+1" nor "1-2" is interpreted.
-        return f"""<{tag} style='{style}mso-number-format:"\\@"'>{escape(cell.text)}</{tag}>"""
+    Word shows the rounded text; Excel takes the full number from `x:num`.
+    """
+    right, above, below = numeric_columns(grid), f"border-top:{_RULE};", f"border-bottom:{_RULE};"
+    sides = ["right" if numeric else "left" for numeric in right]
 
-    heads = (
-        write("th", Cell(heading.text), right, f"border-top:{rule};border-bottom:{rule};")
-        for heading, right in zip(grid.headings, numeric_columns(grid), strict=True)
+    def line(tag: str, cells: Iterable[Cell], style: str) -> str:
+        written = (_html_cell(tag, cell, side, style) for cell, side in zip(cells, sides, strict=True))
+        return f"<tr>{''.join(written)}</tr>\n"
+
+    head = line("th", (Cell(each.text) for each in grid.headings), above * (not grid.spanners) + below)
+    if spanners := grid.spanners:
+        spans = (
+            _html_cell("th", Cell(text), "center", above + below * bool(text), n) for text, n in spanners
+        )
+        head = f"<tr>{''.join(spans)}</tr>\n{head}"
+    body = "".join(
+        line("td", row, below * (left == 1) + "padding-top:8px;" * (left == grid.foot))
+        for left, row in zip(range(len(grid.rows), 0, -1), grid.rows, strict=True)
     )
-    lines = ["".join(heads)]
-    for index, row in enumerate(grid.rows, 1):
-        border = f"border-bottom:{rule};" if index == len(grid.rows) else ""
-        lines.append("".join(write("td", cell, cell.value is not None, border) for cell in row))
+    note = f'<p style="font-size:9pt">{escape(grid.caption)}</p>' if grid.caption else ""
     return (
         '<html xmlns:x="urn:schemas-microsoft-com:office:excel"><head><meta charset="utf-8"/></head><body>\n'
-        '<table style="border-collapse:collapse">\n'
-        + "".join(f"<tr>{line}</tr>\n" for line in lines)
-        + "</table></body></html>"
+        f'<table style="border-collapse:collapse">\n<thead>{head}</thead>{body}</table>{note}</body></html>'
     )
+
+
+def _html_cell(tag: str, cell: Cell, side: str, style: str, span: int = 1) -> str:
+    style = f"padding:1px 5px;font-size:10pt;text-align:{side};{style}"
+    text, opening = escape(cell.text), tag + f' colspan="{span}"' * (span > 1)
+    if cell.role == "member":
+        text = f'<p style="margin:0 0 0 10pt">{text}</p>'
+    is_p = cell.source is not None and cell.source.pattern == "{p}"  # though it may read "< .001"
+    if (_is_number(cell) or is_p) and math.isfinite(cell.value or 0):
+        return f'<{opening} x:num="{cell.value}" style="{style}">{text}</{tag}>'
+    # The format "@" makes Excel keep the cell as text, so that neither "=1+1" nor "1-2" is interpreted.
+    return f"""<{opening} style='{style}mso-number-format:"\\@"'>{text}</{tag}>"""
 
 
 def to_markdown(grid: Grid) -> str:
-    lines = [[_markdown(heading.text) for heading in grid.headings]]
-    lines += [[_markdown(cell.text) for cell in row] for row in grid.rows]
+    lines = [[_markdown(text) for text in flat_headings(grid)]]
+    lines += [["&emsp;" * (c.role == "member") + _markdown(c.text) for c in row] for row in grid.rows]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
     layout = list(zip(widths, numeric_columns(grid), strict=True))
     lines.insert(1, ["-" * (width - 1) + (":" if right else "-") for width, right in layout])
@@ -97,7 +149,8 @@ def to_markdown(grid: Grid) -> str:
         (text.rjust(w) if right else text.ljust(w) for text, (w, right) in zip(line, layout, strict=True))
         for line in lines
     )
-    return "".join(f"| {' | '.join(line)} |\n" for line in padded)
+    note = f"\n{_markdown(grid.caption)}\n" if grid.caption else ""
+    return "".join(f"| {' | '.join(line)} |\n" for line in padded) + note
 
 
 def _markdown(text: str) -> str:
@@ -105,18 +158,37 @@ def _markdown(text: str) -> str:
 
 
 def to_latex(grid: Grid) -> str:
-    """A `tabular` with the rules of the booktabs package."""
+    """A `tabular` with the rules of the booktabs package, and its note below."""
     alignment = "".join("r" if right else "l" for right in numeric_columns(grid))
     heads = " & ".join(_latex(heading.text) for heading in grid.headings)
     body = [" & ".join(map(_latex_cell, row)) + r" \\" for row in grid.rows]
+    if grid.foot:
+        body.insert(-grid.foot, r"\addlinespace")
     opening = [r"% needs \usepackage{booktabs}", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-    return "\n".join([*opening, heads + r" \\", r"\midrule", *body, r"\bottomrule", r"\end{tabular}", ""])
+    closing = [r"\bottomrule", r"\end{tabular}"]
+    closing += [rf"\par\smallskip{{\footnotesize {_latex(grid.caption)}\par}}"] * bool(grid.caption)
+    return "\n".join([*opening, *_latex_spanners(grid), heads + r" \\", r"\midrule", *body, *closing, ""])
+
+
+def _latex_spanners(grid: Grid) -> list[str]:
+    cells, rules, last = [], "", 0
+    for text, n in grid.spanners:
+        cells.append(rf"\multicolumn{{{n}}}{{c}}{{{_latex(text)}}}")
+        rules += rf"\cmidrule(lr){{{last + 1}-{last + n}}}" * bool(text)
+        last += n
+    return [" & ".join(cells) + r" \\", rules] if cells else []
 
 
 def _latex_cell(cell: Cell) -> str:
-    if cell.value is None or not re.fullmatch(r"[-<>\d.,e ]+", cell.text):
-        return _latex(cell.text)
-    return "$" + _POWER_OF_TEN.sub(r"\\times10^{\1}", cell.text).replace(",", "{,}") + "$"
+    if cell.value is None:
+        return r"\quad " * (cell.role == "member") + _latex(cell.text)
+    pieces = re.split(r"((?:[<>] )?-?[\d.,]*\d(?:e-?\d+)?)", cell.text)  # every other one is a number
+    return "".join(
+        "$" + _POWER_OF_TEN.sub(r"\\times10^{\1}", piece).replace(",", "{,}") + "$"
+        if index % 2
+        else "".join(map(_latex_character, piece))
+        for index, piece in enumerate(pieces)
+    )
 
 
 def _latex(text: str) -> str:

@@ -4,9 +4,8 @@ import numpy as np
 
 from engine.formula.terms import term_name
 from engine.inference.term_tests import drop_one, is_quick
-from engine.models.fitted import Fit
 from engine.report.content import Cell, Page, Paragraph
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, has_terms
 from engine.report.tables import grid, likelihood_cell
 from engine.report.views.compare import CALIBRATED, LAMBDA, NOT_ROBUST, is_corrected
 
@@ -49,8 +48,4 @@ def drop_one_page(scene: Scene) -> Page:
     return Page((intro, grid("tests", "Drop one term", headings, rows, caption)), notices=notices)
 
 
-def _has_terms(fit: Fit) -> bool:
-    return fit.design is not None and bool(fit.design.layout.terms.terms)
-
-
-VIEWS = (View("compare.drop-one", "Drop one term", drop_one_page, _has_terms),)
+VIEWS = (View("compare.drop-one", "Drop one term", drop_one_page, has_terms),)

@@ -6,11 +6,12 @@ from engine.problems import Notice
 from engine.report.content import Block, Choice, Control, Fact, Facts, Page, Paragraph
 from engine.report.fit_plot import FitPlot
 from engine.report.overlays import chosen_overlays
+from engine.report.paper_table import estimates_table
 from engine.report.prose.reading import reading
 from engine.report.scale import modelled_scale, original_scale
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import AVERAGED, sweep_of
-from engine.report.tables import PROFILING, fact, key_facts, parameter_grid, shown_parameters
+from engine.report.tables import PROFILING, fact, key_facts, shown_parameters
 from engine.wording import quoted
 
 KEY = "fit"
@@ -32,7 +33,7 @@ def fit_page(scene: Scene) -> Page:
         Paragraph("equation", scene.kind.equation(fit), headline=True),
         plot.figure(KEY),
         Facts("statistics", "", (*key_facts(scene), *_widths(plot))),
-        parameter_grid(scene),
+        estimates_table(scene),
         *(
             Paragraph("reading", "Provisional (≈). " * provisional + text)
             for text in [reading(scene.result, parameters)]

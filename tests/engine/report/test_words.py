@@ -42,7 +42,7 @@ def test_provisional_limits_are_marked_and_final_ones_are_not():
             [cell.text.startswith("≈") for cell in block(shown, id).rows[-1]]
             for id in ("estimates", "ratios")
         ]
-        assert marks == [[False] * 3 + [not thorough] * 4, [False] * 2 + [not thorough] * 2]
+        assert marks == [[False] * 3 + [not thorough] * 4, [False] + [not thorough] * 2]
 
 
 @pytest.mark.parametrize("still_pinned", [True, False])
@@ -99,9 +99,8 @@ def test_an_uncentred_r2_is_named():
 def test_a_slope_on_dates_has_its_unit_and_origin():
     doc = work("count ~ day*g", family="poisson")
     summary = page(doc, "summary")
-    for id in ("estimates", "ratios"):
-        labels = {row[0].text for row in block(summary, id).rows}
-        assert {"day (per day)", "day:g[b] (per day)", "g[b]"} <= labels
+    for id, interaction in (("estimates", "day:g[b] (per day)"), ("ratios", "g × day (per day)")):
+        assert {"day (per day)", interaction} <= {row[0].text for row in block(summary, id).rows}
     assert "days from 1970-01-01, so the intercept" in block(summary, "estimates").caption
     assert "per day × day" in block(page(doc), "equation").text
 

@@ -1,0 +1,52 @@
+"""Tables with their numbers written as the user chose."""
+
+import math
+from dataclasses import replace
+
+from engine.document.table_format import PStyle, TableFormat
+from engine.report.content import Block, Cell, Facts, Grid, Page
+from engine.wording import fixed, number, p_value, phrased
+
+LARGEST_FIXED = 1e9
+
+
+def formatted(page: Page, chosen: TableFormat) -> Page:
+    if chosen == TableFormat():
+        return page
+    return replace(page, blocks=tuple(_block(block, chosen) for block in page.blocks))
+
+
+def _block(block: Block, chosen: TableFormat) -> Block:
+    if isinstance(block, Grid):
+        return replace(block, rows=tuple(tuple(_cell(cell, chosen) for cell in row) for row in block.rows))
+    if isinstance(block, Facts):
+        return replace(block, facts=tuple(replace(f, cell=_cell(f.cell, chosen)) for f in block.facts))
+    return block
+
+
+def _cell(cell: Cell, chosen: TableFormat) -> Cell:
+    if (source := cell.source) is None:
+        return cell
+    p = p_text(source.p, chosen.p_style)
+    numbers = (
+        number_text(value, chosen) if chosen.digits else number(value, source.digits)
+        for value in source.numbers
+    )
+    return replace(cell, text=source.pattern.format(*numbers, p=p, p_phrase=phrased(p)))
+
+
+def number_text(value: float, chosen: TableFormat) -> str:
+    """What is not zero is never rounded to it, which would hide on which side of zero a limit lies."""
+    if not chosen.decimals:
+        return number(value, chosen.digits)
+    if not abs(value) < LARGEST_FIXED:
+        return number(value, chosen.digits + 1)
+    text = fixed(value + 0.0, chosen.digits)
+    return number(value, 1) if value and not float(text) else text
+
+
+def p_text(p: float, style: PStyle) -> str:
+    if style == "exact" or math.isnan(p):
+        return p_value(p)
+    text = "< 0.001" if p < 0.001 else "> 0.999" if p > 0.999 else fixed(p, 3)
+    return text.replace("0.", ".") if style == "apa" else text

@@ -1,0 +1,83 @@
+"""A test of each whole term, of Types II and III, with effect sizes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.formula.terms import Term, term_name
+from engine.inference.anova import TermTest, has_interactions
+from engine.inference.statistics import is_least_squares
+from engine.inference.term_tests import is_quick
+from engine.models.fitted import Fit
+from engine.report.content import Cell, Grid, Heading, Page
+from engine.report.scene import Scene, View, has_terms
+from engine.report.summary_blocks import QUICK_ROWS
+from engine.report.views.compare import LAMBDA, NOT_ROBUST
+
+Columns = Sequence[tuple[Heading, Callable[[TermTest], Cell]]]
+ByType = Mapping[str, Mapping[Term, TermTest]]
+
+_SQUARES = Heading("Sum of squares", "What the term adds."), lambda each: Cell.of(each.sum_of_squares)
+_F = Heading("F", "The rise in deviance per df, over the dispersion."), lambda each: Cell.of(each.test.f)
+_LAMBDA = Heading("Likelihood ratio χ²", LAMBDA), lambda each: Cell.of(each.test.statistic)
+_P = (
+    Heading("p", "The chance of so large a statistic, if the term had no effect. It holds for few rows too."),
+    lambda each: Cell.of_p(each.test.p_calibrated),
+)
+_SIZES: Columns = (
+    (Heading("Partial η²", "SS / (SS + residual SS)."), lambda each: Cell.of(each.partial_eta_squared, 3)),
+    (
+        Heading("ω²", "(SS - df × MSE) / (total SS + MSE), which is less biased and can be below zero."),
+        lambda each: Cell.of(each.omega_squared, 3),
+    ),
+)
+TYPES = (
+    "Type II tests a term after all others that do not contain it. Type III tests it after all others, "
+    "averaged evenly over the levels that it interacts with (sum-to-zero coding), and at zero of any number "
+    "that it interacts with."
+)
+ALIKE = "Each term is tested after all others. As no interaction contains one, Types II and III agree."
+
+
+def terms_page(scene: Scene) -> Page:
+    fit = scene.fit
+    if not scene.thorough and not (is_quick(fit) and fit.sample.n <= QUICK_ROWS):
+        return Page((), pending="Testing the terms")
+    found = scene.result.term_tests
+    tests, caption = {"": found.type_2}, ALIKE
+    if has_interactions(fit):
+        tests = {"Type II": found.type_2} | ({} if found.problem else {"Type III": found.type_3})
+        caption = f"There is no Type III. {found.problem}" if found.problem else TYPES
+    if is_least_squares(fit):
+        blocks = _anova(fit, tests, caption), _grid("effect-sizes", "Effect sizes", tests, _SIZES)
+        return Page(blocks, notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
+    with_f = any(not np.isnan(each.test.f) for each in found.type_2.values())
+    if not with_f and fit.likelihood.calibration:
+        caption += " The p-values are calibrated for few rows."
+    table = _grid("term-tests", "Tests of the terms", tests, (_F if with_f else _LAMBDA, _P))
+    return Page((replace(table, caption=caption),), notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
+
+
+def _anova(fit: Fit, tests: ByType, caption: str) -> Grid:
+    table = _grid("term-tests", "ANOVA", tests, (_SQUARES, _F, _P))
+    squares = [Cell.of(fit.in_user_units(fit.likelihood.deviance)), Cell(""), Cell("")]
+    residuals = (Cell("Residuals"), Cell.of(fit.df_residual), *squares * len(tests))
+    return replace(table, rows=(*table.rows, residuals), caption=caption)
+
+
+def _grid(id: str, title: str, tests: ByType, columns: Columns) -> Grid:
+    headings = [Heading("Term"), Heading("df", "The parameters that the term adds.")]
+    headings += [replace(heading, spanner=name) for name in tests for heading, _ in columns]
+    rows = tuple(
+        (
+            Cell(term_name(term)),
+            Cell.of(first.test.df),
+            *(cell(of_type[term]) for of_type in tests.values() for _, cell in columns),
+        )
+        for term, first in next(iter(tests.values())).items()
+    )
+    return Grid(id, title, tuple(headings), rows)
+
+
+VIEWS = (View("summary.terms", "ANOVA", terms_page, has_terms),)
