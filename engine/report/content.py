@@ -89,7 +89,7 @@ class Line(BaseLayer):
     y: Floats  # NaN breaks the line
     label: str = ""
     colour: Colour = 0
-    dash: Dash = "solid"
+    dash: Dash | None = None  # None is solid, but in black and white it follows the colour
     width: float | None = None
 
 
@@ -163,6 +163,7 @@ class Rule(BaseLayer):
     colour: Colour = "muted"
     dash: Dash = "dashed"
     width: float | None = None
+    movable: bool = False  # by dragging, as text and marked points always are
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,7 +214,7 @@ class Axis:
     number_format: NumberFormat = "auto"  # 1,500 or 1.5×10³; "power" is 10³ on a log axis
     decimals: int | None = None
     whole: bool = False  # ticks only at whole numbers, as for counts or a 0/1 variable
-    zero_at: float | None = None  # on a log x axis, the value where zero is drawn, to the left of a break
+    zero_at: float | None = None  # where a log x axis has zero, left of a break: a decade below the data
     labelled: bool = True  # False leaves out the title and the ticks' labels, as between panels
 
 

@@ -133,9 +133,9 @@ def _annotation(id: str, annotation: Annotation, fit: FitText, hidden: set[str])
     text: str = Markup(annotation.text)
     match annotation.kind:
         case "vertical":
-            return Rule(id, "x", annotation.x, text)
+            return Rule(id, "x", annotation.x, text, movable=True)
         case "horizontal":
-            return Rule(id, "y", annotation.y, text)
+            return Rule(id, "y", annotation.y, text, movable=True)
         case "point":
             return Mark(id, annotation.x, annotation.y, text, drop_lines=annotation.drop_lines)
         case "equation":

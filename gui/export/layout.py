@@ -34,6 +34,7 @@ class PlacedPlot:
         return PlacedPlot(drawing, PlotFrame(drawing.figure, style, box, spans or drawing.home, 0, margins))
 
     def paint(self, painter: QPainter) -> None:
+        self.frame.paint_grid(painter)
         self.drawing.paint(painter, self.frame.style, self.frame.view)
         self.frame.paint(painter)
 

@@ -82,7 +82,7 @@ class Picture:
         return layout
 
     def paint(self, painter: QPainter, dpi: float) -> None:
-        style, box = Style.of_print(), self._figure_box
+        style, box = Style.of_print(self.dimensions.font_points), self._figure_box
         with QPainterStateGuard(painter):
             painter.scale(dpi / self.dimensions.units_per_inch, dpi / self.dimensions.units_per_inch)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

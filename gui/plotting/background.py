@@ -13,6 +13,7 @@ from gui.plotting.drawing import Drawing
 from gui.plotting.style import Style
 from gui.plotting.viewport import Viewport
 
+RIM = 8
 _thread = ThreadPoolExecutor(1, thread_name_prefix="plots")
 
 
@@ -25,8 +26,13 @@ class RenderRequest:
     pixel_ratio: float
 
 
+def with_rim(view: Viewport) -> Viewport:
+    """What a picture covers: the markers at the ends of the axes reach beyond them."""
+    return view.within(view.rect.adjusted(-RIM, -RIM, RIM, RIM))
+
+
 def _render(request: RenderRequest) -> QImage:
-    rect = request.view.rect
+    rect = with_rim(request.view).rect
     image = QImage((rect.size() * request.pixel_ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
     image.setDevicePixelRatio(request.pixel_ratio)
     image.fill(0)

@@ -1,29 +1,23 @@
-"""What surrounds the data: the title, the legend above the axes where it can cover nothing, and the axes."""
+"""What surrounds the data: the titles, the axes and the legend, with the annotations in front."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
-import numpy as np
-from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QFontMetricsF, QPainter, QPainterStateGuard, QPen
+from PySide6.QtCore import QMarginsF, QPointF, QRectF, QSizeF
+from PySide6.QtGui import QPainter, QPainterStateGuard
 
-from engine.report.content import Figure, Layer
-from gui.plotting.layers import painter_for
+from engine.report.content import Axis, Figure, Legend
+from gui.plotting import legend
+from gui.plotting.axes import XAxis, YAxis, paint_axes, paint_grid
+from gui.plotting.canvas import Canvas, Scales
+from gui.plotting.layers import painters_of
+from gui.plotting.legend import Entry
+from gui.plotting.parts import PartKind
 from gui.plotting.style import Style
-from gui.plotting.ticks import Tick, choose_ticks
+from gui.plotting.text import TextLine
 from gui.plotting.viewport import Span, Viewport
 
 PAD = 8
-TICK = 4
-SWATCH = 20
-LEGEND_GAP = 14
-SLANT = 40  # degrees, for the names of levels that have no room side by side
-
-
-@dataclass(frozen=True)
-class _LegendEntry:
-    text: str
-    layers: list[Layer]
-    box: QRectF
+LEAST = QSizeF(20, 20)
 
 
 class PlotFrame:
@@ -32,6 +26,10 @@ class PlotFrame:
     `corner` is the room kept for buttons at the top right. Plots are aligned by laying each out again
     with the greatest of their `own_margins` as its least `margins`.
     """
+
+    view: Viewport
+    scales: Scales
+    legend: list[Entry]  # as they are placed
 
     def __init__(
         self,
@@ -42,202 +40,130 @@ class PlotFrame:
         corner: float = 0,
         margins: QMarginsF | None = None,
     ) -> None:
-        self.figure, self.style = figure, style
-        self.metrics = QFontMetricsF(style.font)
-        self.line = line = self.metrics.height()
-        self.inner = inner = outer.adjusted(PAD, PAD - 2, -PAD, -PAD + 3)
-        self.title_box = QRectF(
-            inner.left(), inner.top(), inner.width() - corner, line + 4 if figure.title else 0
+        self.figure, self.style = figure, style.with_look(figure.look)
+        self.outer, self.inner = outer, outer.adjusted(PAD, PAD - 2, -PAD, -PAD + 3)
+        self._spans, self._corner, self._margins = spans, corner, margins or QMarginsF()
+        self.line = self.style.lettering.height
+        self.title = self.style.lettering_of(None, bold=True).wrapped(
+            figure.title, self.inner.width() - corner
         )
-        self.legend, top = self._lay_out_legend(corner)
-        top = max(top, inner.top() + (line + 4 if corner else 0)) + 5
-        self.y_ticks = self._choose_y_ticks(spans[1], inner.bottom() - top - 2.5 * line)
-        self.y_label_width = min(self._widest(self.y_ticks), 0.3 * inner.width())
-        self.y_title = self._wrapped(figure.y.title, inner.bottom() - top)
-        left = (
-            inner.left()
-            + (line * len(self.y_title) + 4 if self.y_title else 0)
-            + self.y_label_width
-            + TICK
-            + 4
+        height = len(self.title) * self.line + 4 if self.title else 0
+        self.title_box = QRectF(self.inner.topLeft(), QSizeF(self.inner.width() - corner, height))
+        self.painters = painters_of(figure)
+        self.entries = [] if figure.legend.place == "none" else legend.entries_of(self.painters, self.style)
+        self.placement = self._lay_out_legend(figure.legend)  # never "auto"
+
+    def _lay_out_legend(self, wanted: Legend) -> Legend:
+        entries = self.entries
+        if not entries:
+            self._lay_out([], [])
+            return Legend("none")
+        if wanted.place == "ends":
+            room = 0.3 * self.inner.width()
+            named = [replace(entry, swatch=0).within(room) for entry in entries if entry.curve]
+            self._lay_out([entry for entry in entries if not entry.curve], named)
+            if named and (len(named) - 1) * self.line <= self.view.rect.height():
+                self.legend += legend.at_ends(named, self.scales)
+                return wanted
+        elif wanted.place != "above":
+            self._lay_out([], [])
+            at, covered = (wanted.at, 0)
+            if wanted.place == "auto":
+                at, covered = legend.emptiest(entries, self.painters, self.scales)
+            self.legend = legend.inside(entries, self.view.rect, at)
+            whole = [entry.text for entry in self.legend] == [entry.text for entry in entries]
+            if wanted.place == "inside" or (whole and not covered):
+                return Legend("inside", at)
+        self._lay_out(entries, [])
+        return Legend("above")
+
+    def _lay_out(self, above: list[Entry], at_ends: list[Entry]) -> None:
+        inner, outer, line = self.inner, self.outer, self.line
+        room = QRectF(self.title_box.bottomLeft(), inner.bottomRight())
+        room.setWidth(inner.width() - (0 if self.title else self._corner))
+        room.setBottom(inner.top() + (0.45 if self.style.for_print else 0.3) * inner.height())
+        self.legend = legend.above(above, room)
+        top = max(
+            room.top(), legend.bounds(self.legend).bottom(), inner.top() + (line + 4) * bool(self._corner)
         )
-        width = max(inner.right() - 6 - left, 20)
-        self.x_ticks, self.slanted = self._choose_x_ticks(spans[0], width)
-        self.x_label_width = min(self._widest(self.x_ticks), 0.3 * inner.height()) if self.slanted else width
-        if self.slanted:
-            label_height = self.x_label_width * np.sin(np.radians(SLANT)) + 0.8 * line
-        else:
-            label_height = line * (1 + any("\n" in text for _, text in self.x_ticks))
-        bottom = inner.bottom() - (line + 2 if figure.x.title else 0) - label_height - TICK - 2
-        self.own_margins = QMarginsF(left - outer.left(), top - outer.top(), PAD + 6, outer.bottom() - bottom)
-        rect = QRectF(outer.marginsRemoved(self.own_margins | (margins or QMarginsF())).toRect())
-        self.view = Viewport(QRectF(rect.topLeft(), rect.size().expandedTo(QSizeF(20, 20))), *spans)
+        top += 0.33 * line
+        right = max((legend.LEADER + entry.width + PAD / 2 for entry in at_ends), default=PAD + 6)
+        self.y_title = self._axis_title(self.figure.y, inner.bottom() - top)
+        self._choose_y(inner.bottom() - top - 2.5 * line)
+        left = inner.left() + (line * len(self.y_title) + 4 if self.y_title else 0) + self.y_axis.depth
+        self.x_title = self._axis_title(self.figure.x, outer.right() - right - left)
+        self._choose_x(outer.right() - right - left)
+        bottom = inner.bottom() - (line * len(self.x_title) + 2 if self.x_title else 0) - self.x_axis.depth
+        right = max(right, self.x_axis.overhang() + 3)
+        self.own_margins = QMarginsF(left - outer.left(), top - outer.top(), right, outer.bottom() - bottom)
+        rect = QRectF(outer.marginsRemoved(self.own_margins | self._margins).toRect())
+        rect.setSize(rect.size().expandedTo(LEAST))
+        if not self._margins.isNull():  # so that aligned plots on the same axes have the same ticks
+            self._choose_x(rect.width())
+            self._choose_y(rect.height())
+        self.view = Viewport(rect, *self._spans)
+        self.scales = Scales(self.style, self.view, self.figure)
 
-    def _width(self, text: str) -> float:
-        return max(self.metrics.horizontalAdvance(line) for line in text.split("\n"))
+    def _axis_title(self, axis: Axis, length: float) -> list[TextLine]:
+        return self.style.lettering.wrapped(axis.title, length) if axis.labelled else []
 
-    def _widest(self, ticks: list[Tick]) -> float:
-        longest = sorted((text for _, text in ticks), key=len)[-12:]
-        return max(map(self._width, longest), default=0) + 1
+    def _choose_x(self, width: float) -> None:
+        width = max(width, LEAST.width())
+        self.x_axis = XAxis(self.figure.x, self.style.lettering, self._spans[0], width, self.inner.height())
 
-    def _elided(self, text: str, width: float) -> str:
-        return self.metrics.elidedText(" ".join(text.splitlines()), Qt.TextElideMode.ElideRight, width)
-
-    def _wrapped(self, text: str, width: float) -> list[str]:
-        """In up to two lines."""
-        words = text.split()
-        if len(words) < 2 or self._width(text) <= width:
-            return [self._elided(text, width)] if words else []
-        halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, min(len(words), 60))]
-        return [self._elided(half, width) for half in min(halves, key=lambda pair: max(map(len, pair)))]
-
-    def _lay_out_legend(self, corner: float) -> tuple[list[_LegendEntry], float]:
-        """The entries, flowing in lines, and the height where they end."""
-        by_label: dict[str, list[Layer]] = {}
-        for layer in self.figure.layers:
-            if layer.label:
-                by_label.setdefault(layer.label, []).append(layer)
-        inner, step = self.inner, self.line + 2
-        room = inner.width() - (0 if self.figure.title else corner)
-        lowest = inner.top() + (0.45 if self.style.for_print else 0.3) * inner.height()
-        x, y = 0.0, self.title_box.bottom()
-        entries: list[_LegendEntry] = []
-        for label, layers in by_label.items():
-            text = self._elided(label, room - SWATCH - 6)
-            width = SWATCH + 5 + self._width(text)
-            if x and x + width > room:
-                if y + 2 * step > lowest and y > self.title_box.bottom():
-                    more = f"and {len(by_label) - len(entries) + 1} more"
-                    entries[-1] = _LegendEntry(more, [], entries[-1].box)
-                    break
-                x, y = 0.0, y + step
-            entries.append(_LegendEntry(text, layers, QRectF(inner.left() + x, y, width, step)))
-            x += width + LEGEND_GAP
-        return entries, y + (step if entries else 0)
-
-    def _choose_y_ticks(self, span: Span, height: float) -> list[Tick]:
-        ticks = choose_ticks(self.figure.y, *span, int(np.clip(height / (1.9 * self.line), 3, 10)))
-        if self.figure.y.kind == "category":
-            return _thinned(ticks, self.line * (span[1] - span[0]) / max(height, 1))
-        return [(place, text.split("\n")[0]) for place, text in ticks]
-
-    def _choose_x_ticks(self, span: Span, width: float) -> tuple[list[Tick], bool]:
-        """The ticks, and whether their labels must be slanted to fit."""
-        per_pixel = (span[1] - span[0]) / width
-        for most in range(int(np.clip(width / 48, 3, 12)), 1, -1):
-            ticks = choose_ticks(self.figure.x, *span, most)
-            gaps = np.diff([place for place, text in ticks if text])
-            if gaps.min(initial=np.inf) >= (self._widest(ticks) + 8) * per_pixel:
-                break
-            if self.figure.x.kind == "category":
-                return _thinned(ticks, 1.4 * self.line * per_pixel), True
-        return ticks, False
+    def _choose_y(self, height: float) -> None:
+        self.y_axis = YAxis(self.figure.y, self.style.lettering, self._spans[1], height, self.inner.width())
 
     def paint_grid(self, painter: QPainter) -> None:
-        rect = self.view.rect
-        grid = [QLineF(rect.left(), y, rect.right(), y) for y, text in self._y_marks() if text]
-        if self.figure.x.kind != "category":
-            grid += [QLineF(x, rect.top(), x, rect.bottom()) for x, text in self._x_marks() if text]
-        painter.setPen(QPen(self.style.grey(0.08), 1))
-        for line in grid:
-            painter.drawLine(line)
+        """What lies behind the layers."""
+        wanted = self.figure.look.grid
+        if wanted or (wanted is None and not self.style.for_print):
+            paint_grid(painter, self.scales, self.x_axis, self.y_axis)
 
     def paint(self, painter: QPainter) -> None:
+        """What lies in front of the layers."""
         with QPainterStateGuard(painter):
-            painter.setFont(self.style.font)
-            self._paint_axes(painter)
+            paint_axes(painter, self.scales, self.x_axis, self.y_axis)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(self.style.grey(1.0 if self.style.for_print else 0.75))
-            self._paint_labels(painter)
-            self._paint_legend(painter)
+            painter.setPen(self.style.furniture(0.75))
+            self.x_axis.paint_labels(painter, self.scales, self.outer)
+            self.y_axis.paint_labels(painter, self.scales)
             self._paint_titles(painter)
-
-    def _x_marks(self) -> list[Tick]:
-        return [(self.view.across(np.array(place)).item(), text) for place, text in self.x_ticks]
-
-    def _y_marks(self) -> list[Tick]:
-        return [(self.view.down(np.array(place)).item(), text) for place, text in self.y_ticks]
-
-    def _paint_axes(self, painter: QPainter) -> None:
-        rect = self.view.rect
-        left, bottom = rect.left(), rect.bottom()
-        lines = [QLineF(left, rect.top(), left, bottom), QLineF(left, bottom, rect.right(), bottom)]
-        lines += [QLineF(x, bottom, x, bottom + (TICK if text else TICK / 2)) for x, text in self._x_marks()]
-        lines += [QLineF(left - (TICK if text else TICK / 2), y, left, y) for y, text in self._y_marks()]
-        painter.setPen(QPen(self.style.grey(1.0 if self.style.for_print else 0.45), 1))
-        painter.drawLines(lines)
-
-    def _paint_labels(self, painter: QPainter) -> None:
-        rect, ascent = self.view.rect, self.metrics.ascent()
-        centring = self.metrics.capHeight() / 2
-        for y, text in self._y_marks():
-            text = self._elided(text, self.y_label_width)
-            painter.drawText(QPointF(rect.left() - TICK - 4 - self._width(text), y + centring), text)
-        top = rect.bottom() + TICK + 2
-        for x, text in self._x_marks():
-            if self.slanted:
-                reach = (x - self.inner.left()) / np.cos(np.radians(SLANT))
-                text = self._elided(text, min(self.x_label_width, reach))
-                _paint_turned(
-                    painter, text, QPointF(x, top + 3), -SLANT, QPointF(-self._width(text), centring)
-                )
-                continue
-            for index, part in enumerate(text.splitlines()):
-                part = self._elided(part, self.x_label_width)
-                start = min(x - self._width(part) / 2, self.inner.right() + PAD - 2 - self._width(part))
-                painter.drawText(QPointF(start, top + ascent + index * self.line), part)
-
-    def _paint_legend(self, painter: QPainter) -> None:
-        for entry in self.legend:
-            middle = entry.box.center().y()
-            swatch = QRectF(entry.box.left(), middle - 5, SWATCH, 10)
-            for each in sorted(map(painter_for, entry.layers), key=lambda each: each.z_order):
-                each.paint_swatch(painter, self.style, swatch)
-            painter.setPen(self.style.grey(1.0 if self.style.for_print else 0.85))
-            start = swatch.right() + 5 if entry.layers else swatch.left()
-            painter.drawText(QPointF(start, middle + self.metrics.capHeight() / 2), entry.text)
+            if self.placement.place == "inside":
+                legend.paint_backing(painter, self.style, legend.bounds(self.legend))
+            for entry in self.legend:
+                entry.paint(painter, self.style)
+            canvas = Canvas(self.style, self.view, self.figure, painter)
+            for each in self.painters:
+                each.paint_annotation(canvas)
 
     def _paint_titles(self, painter: QPainter) -> None:
-        rect, inner, ascent = self.view.rect, self.inner, self.metrics.ascent()
+        rect, inner, ascent = self.view.rect, self.inner, self.style.lettering.ascent
         painter.setPen(self.style.ink)
-        text = self._elided(self.figure.x.title, rect.width())
-        baseline = inner.bottom() - self.metrics.descent()
-        painter.drawText(QPointF(rect.center().x() - self._width(text) / 2, baseline), text)
+        for index, text in enumerate(self.x_title, -len(self.x_title)):
+            text.paint(painter, QPointF(rect.center().x(), inner.bottom() + index * self.line + ascent), 0.5)
         # A long title may run down into the empty corner beside the other axis's labels.
         for index, text in enumerate(self.y_title):
-            start = max(rect.center().y() + self._width(text) / 2, rect.top() + self._width(text))
-            across = inner.left() + ascent - 2 + index * self.line
-            _paint_turned(painter, text, QPointF(across, start), -90, QPointF())
-        painter.setFont(self.style.bold)
-        title = " ".join(self.figure.title.splitlines())
-        text = QFontMetricsF(self.style.bold).elidedText(
-            title, Qt.TextElideMode.ElideRight, self.title_box.width()
-        )
-        painter.drawText(self.title_box.topLeft() + QPointF(0, ascent + 1), text)
+            middle = max(rect.center().y(), rect.top() + text.width / 2)
+            text.paint(painter, QPointF(inner.left() + ascent - 2 + index * self.line, middle), 0.5, -90)
+        for index, text in enumerate(self.title):
+            text.paint(painter, self.title_box.topLeft() + QPointF(0, ascent + 1 + index * self.line))
 
-    def title_at(self, spot: QPointF) -> str | None:
-        """Which of "title", "x_title" and "y_title" lies at a spot."""
+    def legend_at(self, spot: QPointF) -> bool:
+        boxes = [entry.box for entry in self.legend]
+        if self.placement.place != "ends":
+            boxes = [legend.bounds(self.legend)]
+        return bool(self.legend) and any(box.contains(spot) for box in boxes)
+
+    def margin_at(self, spot: QPointF) -> PartKind:
+        """What lies at a spot outside the axes, other than the legend."""
+        rect, inner = self.view.rect, self.inner
         if self.title_box.contains(spot):
             return "title"
-        if spot.y() > self.inner.bottom() - self.line:
-            return "x_title"
-        return (
-            "y_title"
-            if spot.x() < self.inner.left() + self.line and spot.y() > self.view.rect.top()
-            else None
-        )
-
-
-def _thinned(ticks: list[Tick], gap: float) -> list[Tick]:
-    kept = ticks[:1]
-    for tick in ticks[1:]:
-        if tick[0] - kept[-1][0] >= gap:
-            kept.append(tick)
-    return kept
-
-
-def _paint_turned(painter: QPainter, text: str, pivot: QPointF, degrees: float, start: QPointF) -> None:
-    with QPainterStateGuard(painter):
-        painter.translate(pivot)
-        painter.rotate(degrees)
-        painter.drawText(start, text)
+        if spot.y() > rect.bottom() and spot.x() > rect.left() - self.line:
+            on_title = self.x_title and spot.y() > inner.bottom() - self.line * len(self.x_title)
+            return "x_title" if on_title else "x_axis"
+        if spot.x() < rect.left() and spot.y() > rect.top() - self.line / 2:
+            on_title = self.y_title and spot.x() < inner.left() + self.line * len(self.y_title)
+            return "y_title" if on_title else "y_axis"
+        return "background"

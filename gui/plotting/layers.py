@@ -1,68 +1,51 @@
-"""A painter for each type of layer. A new type is one class here and its line in PAINTERS.
+"""A painter for each type of layer. A new type is one `LayerPainter` and its line in PAINTERS."""
 
-Axis limits, the legend, hit testing and every export follow from the painter.
-"""
-
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from dataclasses import replace
+from itertools import count
+from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.arrays import Floats
-from engine.report.content import Band, Bars, Layer, Line, Points, Rule, Whiskers
-from gui.plotting.canvas import Canvas
-from gui.plotting.points import Marker
+from engine.report import content
+from engine.report.content import DASHES, Band, Bars, Figure, Layer, Line, Points
+from gui.plotting.annotations import MarkPainter, RulePainter, TextPainter
+from gui.plotting.canvas import Canvas, Scales
+from gui.plotting.intervals import BoxesPainter, ViolinsPainter, WhiskersPainter
+from gui.plotting.layer_painter import Extent, LayerPainter, paint_level_line, rectangles, sampled, subdivided
 from gui.plotting.style import Style
+from gui.plotting.symbols import RADIUS, Marker
 
-L = TypeVar("L", bound=Layer)
-Extent = tuple[Sequence[Floats], Sequence[Floats]]  # the arrays that lie along x, and those along y
 LINE_WIDTH = 1.9
-
-
-class LayerPainter(ABC, Generic[L]):
-    """All fills go at the back, then all markers, then the strokes, so that no points hide a fitted line."""
-
-    z_order = 1  # among the strokes, and among the swatches of one legend entry
-    is_curve = False  # on a log axis it may run off the plot towards zero, instead of stretching the axis
-    stands_on_zero = False  # so the y axis needs no margin below zero
-
-    def __init__(self, layer: L) -> None:
-        self.layer = layer
-
-    @abstractmethod
-    def extent(self) -> Extent:
-        """The values that the axes must cover."""
-
-    @abstractmethod
-    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
-        """The layer's sample in the legend."""
-
-    def markers(self) -> Sequence[Points]:
-        """What can be hovered over and selected. Those of all layers are painted together."""
-        return ()
-
-    def paint_fill(self, canvas: Canvas) -> None:
-        """What lies behind the markers, if anything."""
-
-    def paint_stroke(self, canvas: Canvas) -> None:
-        """What lies in front of the markers, if anything."""
+FEW = 300  # points
 
 
 class PointsPainter(LayerPainter[Points]):
+    """The markers of all such layers are painted together, by `paint_points`."""
+
     z_order = 2
+
+    def __init__(self, layer: Points) -> None:
+        super().__init__(layer)
+        self.in_front = layer.rows is None and len(layer.x) <= FEW and not layer.faint  # as means are
 
     def extent(self) -> Extent:
         return [self.layer.x], [self.layer.y]
 
-    def markers(self) -> Sequence[Points]:
-        return (self.layer,)
+    def footprint(self, scales: Scales) -> Floats:
+        x, y = sampled(self.layer.x, self.layer.y)
+        across, down, radius = scales.across(x), scales.down(y), scales.style.radius(self.layer.size, RADIUS)
+        return rectangles(across - radius, down - radius, across + radius, down + radius)
 
     def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
-        across, down = np.array([box.center().x()]), np.array([box.center().y()])
-        Marker(self.layer.colour, self.layer.hollow).paint(painter, style, across, down)
+        """Opaque, since a line or an interval may share the swatch."""
+        radius = min(style.radius(self.layer.size, RADIUS), 0.6 * box.height())
+        if not self.in_front:
+            blank = Marker.of(replace(self.layer, hollow=True), radius, opaque=True)
+            blank.paint_at(painter, style, box.center())
+        Marker.of(self.layer, radius, self.in_front).paint_at(painter, style, box.center())
 
 
 class LinePainter(LayerPainter[Line]):
@@ -71,59 +54,56 @@ class LinePainter(LayerPainter[Line]):
     def extent(self) -> Extent:
         return [self.layer.x], [self.layer.y]
 
-    def _pen(self, style: Style) -> QPen:
+    def footprint(self, scales: Scales) -> Floats:
+        across, down = subdivided(*scales.curve(*sampled(self.layer.x, self.layer.y)))
+        return rectangles(across[:-1], down[:-1], across[1:], down[1:])
+
+    def pen(self, style: Style) -> QPen:
         line = self.layer
-        thin = line.colour == "muted" and line.dash != "dotted"
-        return style.pen(line.colour, 1.3 if thin else LINE_WIDTH if line.dash == "solid" else 1.6, line.dash)
+        dash = line.dash or "solid"
+        usual = 1.3 if line.colour == "muted" and dash != "dotted" else LINE_WIDTH if dash == "solid" else 1.6
+        if style.look.monochrome and isinstance(
+            line.colour, int
+        ):  # where the dashes repeat, the weight changes
+            weight, turn = divmod(line.colour, len(DASHES))
+            dash, usual = line.dash or DASHES[turn], (1.5, 0.8, 2.4)[weight % 3]
+        return style.pen(line.colour, style.width(line.width, usual), dash)
 
     def paint_stroke(self, canvas: Canvas) -> None:
-        canvas.stroke(canvas.across(self.layer.x), canvas.down(self.layer.y), self._pen(canvas.style))
+        across, down = canvas.curve(self.layer.x, self.layer.y)
+        canvas.stroke(across, down, self.pen(canvas.style))
 
     def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
-        _paint_level_line(painter, self._pen(style), box)
-
-
-class RulePainter(LayerPainter[Rule]):
-    def extent(self) -> Extent:
-        at = [np.array([self.layer.at])]
-        return (at, []) if self.layer.axis == "x" else ([], at)
-
-    def _pen(self, style: Style) -> QPen:
-        return style.pen(self.layer.colour, 1.6 if self.layer.dash == "dotted" else 1.3, self.layer.dash)
-
-    def paint_stroke(self, canvas: Canvas) -> None:
-        rect, at = canvas.view.rect, np.full(2, self.layer.at)
-        if self.layer.axis == "x":
-            across, down = canvas.across(at), np.array([rect.bottom(), rect.top()])
-        else:
-            across, down = np.array([rect.left(), rect.right()]), canvas.down(at)
-        canvas.stroke(across, down, self._pen(canvas.style))
-
-    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
-        _paint_level_line(painter, self._pen(style), box)
+        paint_level_line(painter, self.pen(style), box)
 
 
 class BandPainter(LayerPainter[Band]):
-    z_order, is_curve = 0, True
+    z_order, is_curve = -1, True
 
     def extent(self) -> Extent:
         return [self.layer.x], [self.layer.lower, self.layer.upper]
 
+    def footprint(self, scales: Scales) -> Floats:
+        band = self.layer
+        across, lower, upper = subdivided(*scales.curve(*sampled(band.x, band.lower, band.upper)))
+        return rectangles(across[:-1], lower[:-1], across[1:], upper[1:])
+
     def _colour(self, style: Style) -> QColor:
         opacity = (0.11 if self.layer.faint else 0.27) + (0.04 if style.paper.lightness() < 128 else 0)
-        return style.colour(self.layer.colour, opacity)
+        return style.colour(self.layer.colour, opacity * (0.55 if style.look.monochrome else 1))
 
     def paint_fill(self, canvas: Canvas) -> None:
-        lower, upper = canvas.down(self.layer.lower), canvas.down(self.layer.upper)
-        canvas.fill_between(canvas.across(self.layer.x), lower, upper, self._colour(canvas.style))
+        across, lower, upper = canvas.curve(self.layer.x, self.layer.lower, self.layer.upper)
+        canvas.fill_between(across, lower, upper, self._colour(canvas.style))
 
     def paint_stroke(self, canvas: Canvas) -> None:
         """The edges, where the points hide the fill."""
         if canvas.overplotted:
-            band = self.layer
-            pen = canvas.style.pen(band.colour, 1, "dotted" if band.faint else "solid")
-            for edge in (band.lower, band.upper):
-                canvas.stroke(canvas.across(band.x), canvas.down(edge), pen)
+            band, style = self.layer, canvas.style
+            pen = style.pen(band.colour, style.width(None, 1), "dotted" if band.faint else "solid")
+            across, *edges = canvas.curve(band.x, band.lower, band.upper)
+            for edge in edges:
+                canvas.stroke(across, edge, pen)
 
     def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
         painter.fillRect(box, self._colour(style))
@@ -136,66 +116,59 @@ class BarsPainter(LayerPainter[Bars]):
     def extent(self) -> Extent:
         return [self.layer.edges], [self.layer.heights, np.zeros(1)]
 
+    def footprint(self, scales: Scales) -> Floats:
+        edges, ground = scales.across(self.layer.edges), scales.down(np.zeros(1))
+        return rectangles(edges[:-1], ground, edges[1:], scales.down(self.layer.heights))
+
     def paint_fill(self, canvas: Canvas) -> None:
-        bars, rect = self.layer, canvas.view.rect
-        edges = np.clip(canvas.across(bars.edges), rect.left() - 2, rect.right() + 2)
-        ground, *tops = np.clip(canvas.down(np.r_[0.0, bars.heights]), rect.top() - 2, rect.bottom() + 2)
-        fill = canvas.style.colour(bars.colour, self.OPACITY)
-        for left, right, top in zip(edges[:-1], edges[1:], tops, strict=True):
+        fill = canvas.style.fill(self.layer.colour, self.OPACITY)
+        for left, top, right, bottom in self.footprint(canvas).tolist():
             gap = min(0.5, (right - left) / 8)
-            if top != ground and not np.isnan(top):
-                box = QRectF(left + gap, top, right - left - 2 * gap, ground - top)
-                canvas.painter.fillRect(box.normalized(), fill)
+            box = QRectF(left + gap, top, right - left - 2 * gap, bottom - top) & canvas.view.rect
+            if not box.isEmpty():
+                canvas.painter.fillRect(box, fill)
 
     def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
-        painter.fillRect(box, style.colour(self.layer.colour, self.OPACITY))
-
-
-class WhiskersPainter(LayerPainter[Whiskers]):
-    WIDTH = 1.6
-
-    def extent(self) -> Extent:
-        return [self.layer.x], [self.layer.lower, self.layer.upper]
-
-    def paint_stroke(self, canvas: Canvas) -> None:
-        rect, across = canvas.view.rect, canvas.across(self.layer.x)
-        lower, upper = (
-            np.clip(canvas.down(ends), rect.top() - 5, rect.bottom() + 5)
-            for ends in (self.layer.lower, self.layer.upper)
-        )
-        shown = (across >= rect.left()) & (across <= rect.right()) & ~np.isnan(lower + upper)
-        cap = min(5.0, rect.width() / (4 * shown.sum() + 1))
-        ends = np.unique(np.round(np.c_[across, lower, upper][shown], 1), axis=0).tolist()
-        for pen in canvas.pens(canvas.style.pen(self.layer.colour, self.WIDTH)):
-            canvas.painter.setPen(pen)
-            for x, low, high in ends:
-                canvas.painter.drawLines(_whisker(x, low, high, cap))
-
-    def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
-        painter.setPen(style.pen(self.layer.colour, self.WIDTH))
-        painter.drawLines(_whisker(box.center().x(), box.bottom(), box.top(), 3))
+        painter.fillRect(box, style.fill(self.layer.colour, self.OPACITY))
 
 
 PAINTERS: dict[type, type[LayerPainter[Any]]] = {
     Points: PointsPainter,
     Line: LinePainter,
-    Rule: RulePainter,
     Band: BandPainter,
     Bars: BarsPainter,
-    Whiskers: WhiskersPainter,
+    content.Whiskers: WhiskersPainter,
+    content.Boxes: BoxesPainter,
+    content.Violins: ViolinsPainter,
+    content.Rule: RulePainter,
+    content.Text: TextPainter,
+    content.Mark: MarkPainter,
 }
 
 
-def painter_for(layer: Layer) -> LayerPainter[Any]:
-    if type(layer) not in PAINTERS:
-        raise TypeError(f"The layer {type(layer).__name__} has no painter.")
-    return PAINTERS[type(layer)](layer)
+def painters_of(figure: Figure) -> list[LayerPainter[Any]]:
+    """In the order of the layers."""
+    for layer in figure.layers:
+        if type(layer) not in PAINTERS:
+            raise TypeError(f"The layer {type(layer).__name__} has no painter.")
+    layers = _in_palette(figure.layers) if figure.look.monochrome else figure.layers
+    painters = [PAINTERS[type(layer)](layer) for layer in layers]
+    intervals = [layer for layer in layers if isinstance(layer, content.Whiskers)]
+    for each in painters:
+        if isinstance(each, PointsPainter) and not each.layer.faint:
+            each.in_front |= any(_stands_on(each.layer, whiskers) for whiskers in intervals)
+    return painters
 
 
-def _paint_level_line(painter: QPainter, pen: QPen, box: QRectF) -> None:
-    painter.setPen(pen)
-    painter.drawLine(QLineF(box.left(), box.center().y(), box.right(), box.center().y()))
+def _stands_on(points: Points, whiskers: content.Whiskers) -> bool:
+    return np.array_equal(points.y if whiskers.horizontal else points.x, whiskers.x)
 
 
-def _whisker(x: float, lower: float, upper: float, cap: float) -> list[QLineF]:
-    return [QLineF(x, lower, x, upper), *(QLineF(x - cap, y, x + cap, y) for y in (lower, upper))]
+def _in_palette(layers: tuple[Layer, ...]) -> tuple[Layer, ...]:
+    """Each chosen colour becomes a free place in the palette, and so has a symbol and dash of its own."""
+    colours = dict.fromkeys(layer.colour for layer in layers)
+    chosen = [colour for colour in colours if str(colour).startswith("#")]
+    places = dict(zip(chosen, (index for index in count() if index not in colours), strict=False))
+    return tuple(
+        replace(each, colour=places[each.colour]) if each.colour in places else each for each in layers
+    )

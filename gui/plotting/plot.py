@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from engine.arrays import Mask
-from engine.report.content import Figure, Points
-from gui.plotting.background import BackgroundRenderer, RenderRequest
+from engine.report.content import Figure, Legend, Points
+from engine.report.markup import plain
+from gui.plotting.background import BackgroundRenderer, RenderRequest, with_rim
 from gui.plotting.drawing import Drawing
 from gui.plotting.frame import PlotFrame
 from gui.plotting.navigation import Navigator
+from gui.plotting.pointing import Editor, part_at
 from gui.plotting.style import Style
 from gui.plotting.viewport import Span
 from gui.widgets import tooltip
@@ -44,13 +47,13 @@ _ZOOMS = {Key.Key_Plus: 0.8, Key.Key_Equal: 0.8, Key.Key_Minus: 1.25}
 
 class _Zoom(NamedTuple):
     titles: tuple[str, str]
+    typed: tuple[float | None, ...]
     home: tuple[Span, Span]
     spans: tuple[Span, Span]
 
 
 class Plot(GraphicsView):
     picked = Signal(object, bool)  # row positions in any order, and whether they add to the selection
-    title_chosen = Signal(str)  # "title", "x_title" or "y_title", double-clicked
     part_chosen = Signal(object)  # the `Part` that was double-clicked
     legend_moved = Signal(object)  # the new `Legend`, after a drag
     annotation_moved = Signal(object, float, float)  # the `Part`, and its layer's new x and y (a rule's `at`)
@@ -67,7 +70,8 @@ class Plot(GraphicsView):
         self._frame: PlotFrame | None = None
         self._selected: Mask | None = None
         self._zooms: dict[tuple[object, ...], _Zoom] = {}
-        self._focus_shown = self._placing = False
+        self._focus_shown = False
+        self._unzoomed_legend: Legend | None = None
         self._margins = QMarginsF()
         self._pointer = QPointF()
         self._hovered: QPointF | None = None
@@ -80,23 +84,36 @@ class Plot(GraphicsView):
         self.navigator.sigRangeChanged.connect(self._follow_zoom)
         self.navigator.clicked.connect(self._pick_nearest)
         self.navigator.boxed.connect(self._pick_within)
+        self.editor = Editor(self.viewport(), lambda: self.frame if self.drawing else None)
+        self.editor.changed.connect(self._invalidate)
+        self.editor.legend_moved.connect(self.legend_moved)
+        self.editor.annotation_moved.connect(self.annotation_moved)
+        self.editor.place_chosen.connect(self.place_chosen)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setAcceptDrops(False)  # a file dropped here is for the window
 
     def show_figure(self, figure: Figure) -> None:
-        """A figure comes back as it was last zoomed, unless its axes now show something else."""
+        """A figure comes back as it was last zoomed, unless its axes show something else or a new range."""
         if self.drawing is not None and self.drawing.figure is figure:
             return
         self._remember_zoom()
         self.drawing = drawing = Drawing(figure)
+        self._unzoomed_legend = None
+        self.editor.drop_preview()
         zoom = self._zooms.get(_identity(figure))
-        if zoom and (zoom.titles == _titles(figure) or zoom.home == drawing.home):
+        if (
+            zoom
+            and zoom.typed == _typed(figure)
+            and (zoom.titles == _titles(figure) or zoom.home == drawing.home)
+        ):
             self.navigator.show_spans(zoom.spans, drawing.home)
         else:
             self.navigator.reset()
-        self.setAccessibleName(f"Plot: {figure.title or figure.y.title}")
-        self.setAccessibleDescription(f"{figure.y.title} against {figure.x.title}. {figure.caption}")
+        self.setAccessibleName(f"Plot: {plain(figure.title or figure.y.title)}")
+        self.setAccessibleDescription(
+            f"{plain(figure.y.title)} against {plain(figure.x.title)}. {figure.caption}"
+        )
         self._follow_zoom()
 
     def show_selection(self, selected: Mask | None) -> None:
@@ -109,14 +126,16 @@ class Plot(GraphicsView):
         """Let go of the figure, whose arrays may be large."""
         if self.drawing is not None:
             self._remember_zoom()
+            self.editor.cancel()
             self.drawing = self._selected = None
             self.renderer.forget()
             self._invalidate()
             self.put_aside.emit()
 
     def ask_for_place(self) -> None:
-        """The next click gives a place, and selects nothing."""
-        self._placing = True
+        """The next click gives a place, and selects nothing. Escape or a click outside the axes gives up."""
+        self.editor.ask_for_place()
+        self.setFocus()
 
     def own_margins(self) -> QMarginsF:
         """The room that this plot's titles and labels need around its axes."""
@@ -136,7 +155,9 @@ class Plot(GraphicsView):
             figure = self.drawing.figure
             self._zooms.pop(_identity(figure), None)
             if self.navigator.zoomed:
-                self._zooms[_identity(figure)] = _Zoom(_titles(figure), self.drawing.home, self.spans)
+                self._zooms[_identity(figure)] = _Zoom(
+                    _titles(figure), _typed(figure), self.drawing.home, self.spans
+                )
 
     @property
     def spans(self) -> tuple[Span, Span]:
@@ -149,14 +170,11 @@ class Plot(GraphicsView):
         assert self.drawing is not None
         if self._frame is None:
             style = Style.of_screen(self.palette(), self.font())
-            self._frame = PlotFrame(
-                self.drawing.figure,
-                style,
-                QRectF(self.viewport().rect()),
-                self.spans,
-                self._corner,
-                self._margins,
-            )
+            figure, outer = self.editor.preview or self.drawing.figure, QRectF(self.viewport().rect())
+            if figure.legend.place == "auto" and self.navigator.zoomed and self._unzoomed_legend:
+                figure = replace(figure, legend=self._unzoomed_legend)  # it would jump about during a pan
+            self._frame = PlotFrame(figure, style, outer, self.spans, self._corner, self._margins)
+            self._unzoomed_legend = self._frame.placement
             self.navigator.setGeometry(self._frame.view.rect)
             if self.drawing.size > LARGE:
                 ratio = self.devicePixelRatioF()
@@ -188,14 +206,15 @@ class Plot(GraphicsView):
         frame = self.frame
         frame.paint_grid(painter)
         if self.drawing.size <= LARGE:
-            self.drawing.paint(painter, frame.style, frame.view, self._selected)
+            drawing = Drawing(self.editor.preview) if self.editor.preview else self.drawing
+            drawing.paint(painter, frame.style, frame.view, self._selected)
         elif self.renderer.picture:
             request, image = self.renderer.picture
             if _identity(request.drawing.figure) == _identity(self.drawing.figure):
                 # Until the next picture is ready, the last one is moved and stretched to fit the axes.
                 with QPainterStateGuard(painter):
-                    painter.setClipRect(frame.view.rect)
-                    painter.drawImage(frame.view.rect_of(request.view), image)
+                    painter.setClipRect(with_rim(frame.view).rect)
+                    painter.drawImage(frame.view.rect_of(with_rim(request.view)), image)
         frame.paint(painter)
         if self._focus_shown and self.hasFocus():
             painter.setPen(self.palette().highlight().color())
@@ -248,6 +267,13 @@ class Plot(GraphicsView):
 
     # Events
 
+    def event(self, event: QEvent) -> bool:
+        escape = isinstance(event, QKeyEvent) and event.key() == Key.Key_Escape
+        if escape and event.type() == QEvent.Type.ShortcutOverride and self.editor.active:
+            event.accept()  # before the window's own use of the key
+            return True
+        return bool(super().event(event))
+
     def focusInEvent(self, event: QFocusEvent) -> None:
         self._focus_shown = event.reason() in (
             Qt.FocusReason.TabFocusReason,
@@ -273,10 +299,11 @@ class Plot(GraphicsView):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.drawing is None:
             return
-        if title := self.frame.title_at(event.position()):
-            self.title_chosen.emit(title)
-        elif self.nearest(event.position()) is None:
+        part = part_at(self.drawing, self.frame, event.position())
+        if part.kind == "background" and self.navigator.zoomed:
             self.navigator.reset()
+        else:
+            self.part_chosen.emit(part)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         """On a page that scrolls the wheel is the page's, unless Ctrl is held."""
@@ -291,7 +318,9 @@ class Plot(GraphicsView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = Key(event.key())
-        if key in _PANS:
+        if key == Key.Key_Escape and self.editor.active:
+            self.editor.cancel()
+        elif key in _PANS:
             self.navigator.nudge(*_PANS[key])
         elif key in _ZOOMS:
             self.navigator.scaleBy((_ZOOMS[key], _ZOOMS[key]))
@@ -301,6 +330,10 @@ class Plot(GraphicsView):
 
 def _identity(figure: Figure) -> tuple[object, ...]:
     return figure.id, figure.x.log, figure.y.log
+
+
+def _typed(figure: Figure) -> tuple[float | None, ...]:
+    return figure.x.minimum, figure.x.maximum, figure.y.minimum, figure.y.maximum
 
 
 def _titles(figure: Figure) -> tuple[str, str]:

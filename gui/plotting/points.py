@@ -1,19 +1,18 @@
 """Painting points: as markers while they are few enough, and as a density raster beyond that."""
 
 import math
-import time
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPainterStateGuard, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPainterStateGuard
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Mask
 from engine.progress import checkpoint
-from engine.report.content import Colour
+from engine.report.content import Points
 from gui.plotting.density import count_cells, shade
-from gui.plotting.style import ON_LIGHT, SELECTED, Style
+from gui.plotting.style import SELECTED, Style, mixed
+from gui.plotting.symbols import RADIUS, Marker
 from gui.plotting.viewport import PlacedPoints, Viewport
 
 MOST_ON_SCREEN = 3_000
@@ -22,57 +21,6 @@ LARGEST_BUBBLES = 200  # drawn on top of a density raster, which has no sizes
 BUBBLE_RADIUS = 13
 SKETCH_HEIGHT = 120  # a lower plot gets smaller markers
 RASTER_CELLS = 1_200_000  # in all the rasters of one frame on screen
-
-
-@dataclass(frozen=True)
-class Marker:
-    colour: Colour
-    hollow: bool = False
-    radius: float = 3.3
-    selected: bool = False
-
-    def outline(self) -> QPainterPath:
-        """Where the palette's colours run out and repeat, the shape changes."""
-        turn = self.colour // len(ON_LIGHT) % 4 if isinstance(self.colour, int) else 0
-        path = QPainterPath()
-        if turn == 0:
-            path.addEllipse(QPointF(), self.radius, self.radius)
-        else:
-            corners, start = ((4, 45), (3, -90), (4, 0))[turn - 1]
-            angles = np.radians(start + 360 / corners * np.arange(corners))
-            path.addPolygon(QPolygonF([QPointF(np.cos(a), np.sin(a)) * 1.25 * self.radius for a in angles]))
-            path.closeSubpath()
-        return path
-
-    def paint(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
-        if self.selected:
-            painter.setPen(QPen(QColor(SELECTED), 2.4) if self.hollow else QPen(style.ink, 1.3))
-            fill = QColor(SELECTED)
-        else:
-            painter.setPen(style.pen(self.colour, 1.3 if self.hollow else 0.7))
-            fill = style.colour(
-                self.colour, 1.0 if self.colour == "ink" else 0.6 if self.radius < 6 else 0.35
-            )
-        painter.setBrush(Qt.BrushStyle.NoBrush if self.hollow else fill)
-        outline = self.outline()
-        for index, (x, y) in enumerate(zip(across.tolist(), down.tolist(), strict=True), 1):
-            painter.drawPath(outline.translated(x, y))
-            if index % 200 == 0:
-                time.sleep(1e-4)  # a run of Qt calls would keep the GIL from the window
-
-    def stamp(self, painter: QPainter, style: Style, across: Floats, down: Floats) -> None:
-        """Copy one small image to each place, which is ten times quicker than painting each."""
-        ratio = painter.device().devicePixelRatioF()
-        side = 2 * math.ceil(ratio * (1.25 * self.radius + 1.5))
-        sprite = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
-        sprite.setDevicePixelRatio(ratio)
-        sprite.fill(0)
-        half = side / ratio / 2
-        with QPainter(sprite) as stamper:
-            stamper.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.paint(stamper, style, np.array([half]), np.array([half]))
-        for x, y in zip((across - half).tolist(), (down - half).tolist(), strict=True):
-            painter.drawImage(QPointF(x, y), sprite)
 
 
 def paint_points(painter: QPainter, style: Style, view: Viewport, scatters: list[PlacedPoints]) -> None:
@@ -93,21 +41,23 @@ def paint_selection(
 
 def _subset(scatter: PlacedPoints, indexes: np.ndarray) -> PlacedPoints:
     sizes = None if scatter.layer.sizes is None else scatter.layer.sizes[indexes]
-    return PlacedPoints(replace(scatter.layer, sizes=sizes), scatter.x[indexes], scatter.y[indexes])
+    return replace(
+        scatter, layer=replace(scatter.layer, sizes=sizes), x=scatter.x[indexes], y=scatter.y[indexes]
+    )
 
 
 def _paint(
     painter: QPainter, style: Style, view: Viewport, scatters: list[PlacedPoints], selected: bool
 ) -> None:
     most = MOST_IN_PRINT if style.for_print else MOST_ON_SCREEN
-    view = view.within(view.rect.adjusted(-4, -4, 4, 4))  # a point just outside still shows its rim
     markers, dense = _split(scatters, most)
     most -= sum(len(scatter.x) for scatter in markers)
     if dense and _paint_density(painter, style, view, dense, most, selected):
         scatters = [*(_largest(s) for s in dense if s.layer.sizes is not None), *markers]
+    view = view.within(view.rect.adjusted(-0.5, -0.5, 0.5, 0.5))  # with the points on an axis's very end
     shown = [_subset(scatter, scatter.inside(view)) for scatter in scatters]
     count = sum(len(scatter.x) for scatter in shown)
-    radius = 3.3 if count <= 300 else 2.7 if count <= 1500 else 2.2
+    radius = RADIUS if count <= 300 else 2.7 if count <= 1500 else 2.2
     radius *= 0.6 if view.rect.height() < SKETCH_HEIGHT else 1
     for scatter in shown:
         _paint_markers(painter, style, view, scatter, radius, selected)
@@ -133,16 +83,24 @@ def _paint_markers(
 ) -> None:
     layer = scatter.layer
     across, down = view.across(scatter.x), view.down(scatter.y)
-    radii = np.full(len(across), radius)
+    radii = np.full(len(across), style.radius(layer.size, radius))
     if layer.sizes is not None:  # area shows the size; to the half pixel, so that few markers are needed
         areas = np.clip(np.nan_to_num(layer.sizes), 0, 1)
-        radii = np.round(2 * np.sqrt(4 + (BUBBLE_RADIUS**2 - 4) * areas)) / 2
+        radii = np.round(2 * np.sqrt(4 + (BUBBLE_RADIUS**2 - 4) * areas)) / 2 * radii / radius
     for size in np.unique(radii)[::-1]:
         checkpoint()
-        marker = Marker(layer.colour, layer.hollow, float(size) + 1.2 * selected, selected)
+        marker = Marker.of(layer, float(size) + 1.2 * selected, scatter.in_front, selected)
         these = radii == size
         draw = marker.paint if style.for_print or len(across) <= 100 else marker.stamp
         draw(painter, style, across[these], down[these])
+
+
+def _raster_colour(style: Style, layer: Points) -> QColor:
+    """A raster has no symbols, so what they would tell apart is paler."""
+    pale = layer.hollow or layer.faint
+    if style.look.monochrome and isinstance(layer.colour, int):
+        return style.grey((0.4 if pale else 0.8) * (1 - layer.colour % 3 / 3))
+    return mixed(style.paper, style.colour(layer.colour), 0.55 if pale else 1)
 
 
 def _paint_density(
@@ -151,8 +109,7 @@ def _paint_density(
     """Paint the points as a density raster, unless at most `most` are in view."""
     groups = defaultdict(list)
     for scatter in scatters:
-        colour = style.colour("muted" if scatter.layer.hollow else scatter.layer.colour)
-        groups[(QColor(SELECTED) if selected else colour).rgb()].append(scatter)
+        groups[(QColor(SELECTED) if selected else _raster_colour(style, scatter.layer)).rgb()].append(scatter)
     rect = view.rect
     # Cells to a logical pixel: the device's own, or fewer where that would make the frame slow.
     budget = math.sqrt(

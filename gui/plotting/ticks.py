@@ -6,7 +6,8 @@ import numpy as np
 
 from engine.report.content import Axis
 from engine.table.table import MILLISECONDS_PER_DAY
-from engine.wording import fixed, power_of_ten, scientific, without_trailing_zeros
+from gui.plotting.tick_labels import tick_labels
+from gui.plotting.viewport import BREAK_DECADES, break_place, value_at
 
 Tick = tuple[float, str]  # the place (a logarithm on a log axis) and its label; a minor tick has none
 
@@ -20,73 +21,119 @@ _CALENDAR = (
     ("Y", 365.25, (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)),
 )
 _LAST_DAY = 2_900_000  # about the year 9999
+_MOST_TICKS = 200
+_SLACK = 1e-9  # so that rounding loses no tick at the very end of an axis
 
 
 def choose_ticks(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
-    """About `most` labelled ticks between two places, with those that the axis itself names."""
+    """About `most` labelled ticks between two places, or those asked for, with those that the axis names."""
     named = [(math.log10(at) if axis.log else at, text) for at, text in axis.ticks if at > 0 or not axis.log]
-    named = sorted(tick for tick in named if low <= tick[0] <= high)
+    named = _between(named, low, high)
     if axis.kind == "category":
         return named
-    if axis.log:
-        ticks = _logarithmic(low, high, most)
-    elif axis.kind == "date" and max(abs(low), abs(high)) < _LAST_DAY:
-        ticks = _calendar(low, high, most)
-    else:
-        ticks = _linear(low, high, most)
+    ticks = _asked_for(axis, low, high) or _automatic(axis, low, high, most)
+    if axis.zero_at and (broken := break_place(axis)) is not None:
+        ticks = [tick for tick in ticks if tick[0] > broken + BREAK_DECADES / 2]
+        return _between([(math.log10(axis.zero_at), "0"), *ticks], low, high)
     gap = 0.6 * (high - low) / most
     for place, _ in named:
         # On a log axis a named place stands for zero, so nothing may be marked to the left of it.
         ticks = [tick for tick in ticks if (tick[0] - place if axis.log else abs(tick[0] - place)) > gap]
-    return sorted(tick for tick in ticks + named if low <= tick[0] <= high)
+    return _between(ticks + named, low, high)
+
+
+def _between(ticks: list[Tick], low: float, high: float) -> list[Tick]:
+    slack = _SLACK * (high - low)
+    return sorted(tick for tick in ticks if low - slack <= tick[0] <= high + slack)
+
+
+def _is_calendar(axis: Axis, low: float, high: float) -> bool:
+    return axis.kind == "date" and not axis.log and max(abs(low), abs(high)) < _LAST_DAY
+
+
+def _automatic(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
+    if axis.log:
+        return _logarithmic(axis, low, high, most)
+    return _calendar(low, high, most) if _is_calendar(axis, low, high) else _linear(axis, low, high, most)
+
+
+def _asked_for(axis: Axis, low: float, high: float) -> list[Tick]:
+    """Nothing if none is in view, or if the step gives more than could be told apart."""
+    step = axis.tick_step or 0
+    if axis.tick_values:
+        values = [value for value in axis.tick_values if math.isfinite(value) and (value > 0 or not axis.log)]
+    elif step > 0 and (high - low) / step <= _MOST_TICKS:
+        values = [
+            float(f"{value_at(axis, place):.3g}") if axis.log else float(f"{place:.15g}")
+            for place in _multiples(low, high, step)
+        ]
+    else:
+        return []
+    values = sorted({value for value in values if _between([(_place(axis, value), "")], low, high)})
+    if _is_calendar(axis, low, high):
+        moments = (np.array(values) * MILLISECONDS_PER_DAY).round().astype(np.int64).astype("datetime64[ms]")
+        texts = [text.replace("T", "\n") for text in np.datetime_as_string(moments, "auto").tolist()]
+        return list(zip(values, texts, strict=True))
+    ticks = _labelled(axis, values)
+    return ticks + _minor(low, high, (1,)) if axis.log and step == 1 and not axis.tick_values else ticks
+
+
+def _place(axis: Axis, value: float) -> float:
+    return math.log10(value) if axis.log else value
 
 
 def _round_step(least: float) -> float:
     power = 10.0 ** math.floor(math.log10(least))
-    return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least)
+    return next(factor * power for factor in (1, 2, 5, 10, 20) if factor * power >= least * (1 - _SLACK))
 
 
 def _multiples(low: float, high: float, step: float) -> list[float]:
-    return [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+    first, last = math.ceil(low / step - _SLACK), math.floor(high / step + _SLACK)
+    return [index * step for index in range(first, last + 1)]
 
 
-def _linear(low: float, high: float, most: int) -> list[Tick]:
+def _linear(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
+    """The ends are values, on a log axis too."""
     step = _round_step((high - low) / most)
     if len(_multiples(low, high, step)) < 2:  # one number alone gives no scale
         step = _round_step((high - low) / 5)
-    largest = max(abs(low), abs(high))
-    last_digit = math.floor(math.log10(step) + 1e-9)
-
-    def label(value: float) -> str:
-        if value == 0:
-            return "0"
-        if largest < 1e-3 or (largest >= 1e7 and last_digit >= 4):
-            digits = min(math.floor(math.log10(largest)) - last_digit + 1, 16)
-            return without_trailing_zeros(scientific(value, digits))
-        return fixed(value, -last_digit, grouped=largest >= 1e4)  # years take no comma
-
-    return [(value, label(value).replace("-", "−")) for value in _multiples(low, high, step)]
+    if axis.decimals is not None and axis.number_format in ("auto", "decimal", "percent"):
+        finest = 10.0 ** -(axis.decimals + (2 if axis.number_format == "percent" else 0))
+        step = finest if finest > step and len(_multiples(low, high, finest)) > 1 else step
+    if axis.whole and step < 1 and _multiples(low, high, 1):
+        step = 1
+    last_digit = math.floor(math.log10(step) + _SLACK)
+    values = [round(value, -last_digit) for value in _multiples(low, high, step)]
+    return _labelled(axis, [value for value in values if value > 0 or not axis.log])
 
 
-def _logarithmic(low: float, high: float, most: int) -> list[Tick]:
+def _logarithmic(axis: Axis, low: float, high: float, most: int) -> list[Tick]:
     decades = high - low
     if decades < 1:
-        ticks = _linear(
-            10.0 ** np.clip(low, -300, 300), 10.0 ** np.clip(high, -299, 301), max(2 * most // 3, 2)
-        )
-        return [(math.log10(value), text) for value, text in ticks if value > 0]
-    plain = low > -5 and high < 6
-
-    def label(factor: int, power: int) -> str:
-        return fixed(factor * 10.0**power, -power, grouped=True) if plain else power_of_ten(factor, power)
-
+        ends = 10.0 ** np.clip([low, high], [-300, -299], [300, 301])
+        return _linear(axis, float(ends[0]), float(ends[1]), max(2 * most // 3, 2))
     if decades > most:
-        return [(power, label(1, int(power))) for power in _multiples(low, high, _round_step(decades / most))]
-    labelled = (1, 2, 5) if 3 * decades <= most + 1 else (1, 3) if decades < 2 else (1,)
+        step = _round_step(decades / most)
+        ticks = _labelled(axis, [float(f"1e{power:.0f}") for power in _multiples(low, min(high, 308), step)])
+        return ticks + [(power, "") for power in _multiples(low, high, 1) if power % step and step <= 5]
+    factors = (1, 2, 5) if 3 * decades <= most + 1 else (1, 3) if decades < 2 else (1,)
+    values = [float(f"{f}e{power}") for power in range(math.floor(low), math.ceil(high) + 1) for f in factors]
+    shown = [value for value in values if value and _between([(math.log10(value), "")], low, high)]
+    return _labelled(axis, shown) + _minor(low, high, factors)
+
+
+def _minor(low: float, high: float, labelled: tuple[int, ...]) -> list[Tick]:
     return [
-        (power + math.log10(factor), label(factor, power) if factor in labelled else "")
-        for power in range(math.floor(low), math.ceil(high) + 1)
+        (power + math.log10(factor), "")
+        for power in range(math.floor(low), math.ceil(high))
         for factor in range(1, 10)
+        if factor not in labelled
+    ]
+
+
+def _labelled(axis: Axis, values: list[float]) -> list[Tick]:
+    return [
+        (_place(axis, value), text) for value, text in zip(values, tick_labels(axis, values), strict=True)
     ]
 
 

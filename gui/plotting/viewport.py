@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
 
 from engine.arrays import Floats, Integers
-from engine.report.content import Axis, Points
+from engine.report.content import Axis, Fractions, Points
 
 Span = tuple[float, float]  # places along an axis: values, or their logarithms on a log axis
+BREAK_DECADES = 0.5  # from the place of zero to the break
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,16 @@ class Viewport:
 
     def down(self, places: Floats) -> Floats:
         return (self.y[1] - places) * (self.rect.height() / (self.y[1] - self.y[0])) + self.rect.top()
+
+    def spot(self, fractions: Fractions) -> QPointF:
+        rect = self.rect
+        return rect.bottomLeft() + QPointF(fractions[0] * rect.width(), -fractions[1] * rect.height())
+
+    def fractions(self, spot: QPointF) -> Fractions:
+        """Of the nearest spot within the rectangle."""
+        rect = self.rect
+        x, y = (spot.x() - rect.left()) / rect.width(), (rect.bottom() - spot.y()) / rect.height()
+        return min(max(x, 0.0), 1.0), min(max(y, 0.0), 1.0)
 
     def within(self, part: QRectF) -> Viewport:
         """The same mapping, for another rectangle."""
@@ -48,8 +60,19 @@ def placed(axis: Axis, values: Floats) -> Floats:
     """Places along the axis. What a log axis cannot show lies infinitely far down it."""
     if not axis.log:
         return np.asarray(values, float)
+    if axis.zero_at:
+        values = np.where(values == 0, axis.zero_at, values)
     with np.errstate(divide="ignore"):
         return np.log10(np.maximum(values, 0.0))
+
+
+def value_at(axis: Axis, place: float) -> float:
+    return float(10 ** np.clip(place, -300, 300) if axis.log else place)
+
+
+def break_place(axis: Axis) -> float | None:
+    """Where a log axis is broken, between zero and the least value."""
+    return math.log10(axis.zero_at) + BREAK_DECADES if axis.log and axis.zero_at else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +82,7 @@ class PlacedPoints:
     layer: Points
     x: Floats
     y: Floats
+    in_front: bool = False  # of lines and intervals, which then do not show through the markers
 
     def inside(self, view: Viewport) -> Integers:
         """Which of the points lie in the viewport."""
