@@ -19,6 +19,7 @@ from engine.files import remove_drafts
 from gui import preferences, theme
 from gui.controller import log
 from gui.main_window import MainWindow
+from gui.tab_order import focus_first_field
 
 # How long the worker may keep the interpreter while the window waits; a repaint waits many times over.
 SWITCH_INTERVAL = 0.0002
@@ -42,6 +43,7 @@ def prepare(application: QApplication) -> None:
     application.setWindowIcon(QIcon(str(resources.FOLDER / "icon.svg")))
     application.setStyle("Fusion")  # the one style that follows a palette on every system
     theme.choose(str(preferences.settings().value("theme", "system")))
+    application.focusChanged.connect(lambda _, focused: focus_first_field(focused))
     sys.setswitchinterval(SWITCH_INTERVAL)
     # The collector runs on whichever thread allocates, and would destroy Qt objects from the worker.
     gc.disable()

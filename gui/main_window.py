@@ -27,6 +27,7 @@ from gui.controller import Controller
 from gui.files import Files
 from gui.status_bar import StatusBar
 from gui.tab_order import move_focus
+from gui.views.warnings import FoldingNotices
 from gui.welcome import Welcome
 from gui.widgets import NoticeBar
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from gui.workbench import Workbench
 
 TITLE_BAR = 40  # about; its real height is known only once the window is up
+MESSAGES_HEIGHT = 66  # three lines
 SHOW_LOG = Remedy("Show the log")
 
 
@@ -47,7 +49,8 @@ class MainWindow(QMainWindow):
         self.commands = commands = Commands(self)
         self.status = StatusBar(controller)
         self.welcome = Welcome(self.files, commands.open, commands.data.paste, commands.data.new_table)
-        self.messages, self.recovery = NoticeBar(dismissible=True), NoticeBar(dismissible=True)
+        self.messages = FoldingNotices(MESSAGES_HEIGHT, dismissible=True)
+        self.recovery = NoticeBar(dismissible=True)
         self.autosave_failure = NoticeBar()
         self.pages = QStackedWidget()
         self.pages.addWidget(self.welcome)

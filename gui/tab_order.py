@@ -4,7 +4,22 @@ from collections.abc import Iterator
 from functools import cmp_to_key
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
+
+FIELDS = (QLineEdit, QPlainTextEdit, QComboBox, QAbstractSpinBox, QAbstractItemView, QCheckBox)
 
 
 def move_focus(window: QWidget, forwards: bool) -> bool:
@@ -18,6 +33,17 @@ def move_focus(window: QWidget, forwards: bool) -> bool:
     reason = Qt.FocusReason.TabFocusReason if forwards else Qt.FocusReason.BacktabFocusReason
     stops[place % len(stops)].setFocus(reason)
     return True
+
+
+def focus_first_field(focused: QWidget | None) -> None:
+    """Qt gives a new dialog's focus to the control that was made first, which is often its OK button."""
+    dialog = focused.window() if focused else None
+    if focused is None or not isinstance(dialog, QDialog) or dialog.property("entered"):
+        return
+    dialog.setProperty("entered", True)
+    if isinstance(focused, QPushButton | QScrollArea):
+        field = next((each for each in _stops(dialog) if isinstance(each, FIELDS)), focused)
+        field.setFocus(Qt.FocusReason.TabFocusReason)
 
 
 def _stops(parent: QWidget) -> Iterator[QWidget]:

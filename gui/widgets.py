@@ -7,9 +7,20 @@ from pathlib import Path
 
 import qtawesome
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QAction, QIcon, QKeySequence, QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtGui import (
+    QAction,
+    QContextMenuEvent,
+    QGuiApplication,
+    QIcon,
+    QKeyEvent,
+    QKeySequence,
+    QPainter,
+    QPaintEvent,
+    QPalette,
+)
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QToolButton, QVBoxLayout, QWidget
 
+from engine.bidi import in_reading_order, without_marks
 from engine.problems import Notice
 from gui import theme
 
@@ -39,16 +50,16 @@ def icon(name: str, colour: str = "ink") -> QIcon:
 
 def tooltip(text: str) -> str:
     """Plain text, made fit for `setToolTip`."""
-    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+    return f"<qt>{html.escape(in_reading_order(text)).replace(chr(10), '<br>')}</qt>" if text else ""
 
 
 def literal(text: str) -> str:
     """Plain text, made fit for a button, tab or menu, where & would mark a shortcut."""
-    return text.replace("&", "&&")
+    return in_reading_order(text).replace("&", "&&")
 
 
 class Label(QLabel):
-    """A label that never reads its text as HTML."""
+    """A label that never reads its text as HTML, and keeps right-to-left names in their places."""
 
     def __init__(
         self, text: str = "", *, wrap: bool = False, muted: bool = False, bold: bool = False, scale: float = 1
@@ -64,6 +75,31 @@ class Label(QLabel):
             font.setBold(bold)
             font.setPointSizeF(font.pointSizeF() * scale)
             self.setFont(font)
+
+    def setText(self, text: str) -> None:
+        super().setText(in_reading_order(text))
+
+    def text(self) -> str:
+        return without_marks(super().text())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy) and self.hasSelectedText():
+            self._copy()
+        else:
+            super().keyPressEvent(event)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """In place of Qt's menu, which would copy the directional marks too."""
+        if not self.textInteractionFlags() & Qt.TextInteractionFlag.TextSelectableByMouse:
+            event.ignore()
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction(action(menu, "Copy", self._copy, "content-copy"))
+        menu.popup(event.globalPos())
+
+    def _copy(self) -> None:
+        QGuiApplication.clipboard().setText(without_marks(self.selectedText()) or self.text())
 
 
 def action(
@@ -123,23 +159,17 @@ class NoticeBar(QWidget):
             row.hide()
             row.deleteLater()
         self._rows = [_NoticeRow(notice, self, self._dismissible) for notice in notices]
-        for row in self._rows:
-            self._layout.addWidget(row)
+        for index, row in enumerate(self._rows):
+            self._layout.insertWidget(index, row)
         self.setVisible(bool(notices))
 
 
 class _NoticeRow(QWidget):
     def __init__(self, notice: Notice, bar: NoticeBar, dismissible: bool) -> None:
         super().__init__()
-        if notice.code == "refused":
-            self._tone, sign = "error", "alert-circle-outline"
-        elif notice.serious:
-            self._tone, sign = "warning", "alert-outline"
-        else:
-            self._tone, sign = "accent", "information-outline"
+        self._notice = notice
         message = Label(notice.message, wrap=True)
         message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._sign = icon(sign, self._tone)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(2 * theme.SPACING + SIGN_SIZE, 5, theme.SPACING, 5)
         layout.addWidget(message, 1)
@@ -151,9 +181,22 @@ class _NoticeRow(QWidget):
             layout.addWidget(tool_button("close", "Dismiss", bar.dismissed.emit))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.live_colour(f"{self._tone}_wash"))
-            painter.drawRoundedRect(QRectF(self.rect()), 5, 5)
-            self._sign.paint(painter, theme.SPACING, (self.height() - SIGN_SIZE) // 2, SIGN_SIZE, SIGN_SIZE)
+        paint_notice(self, self._notice)
+
+
+def paint_notice(widget: QWidget, notice: Notice) -> None:
+    """The background and the sign that show how grave it is."""
+    if notice.code == "refused":
+        tone, sign = "error", "alert-circle-outline"
+    elif notice.serious:
+        tone, sign = "warning", "alert-outline"
+    else:
+        tone, sign = "accent", "information-outline"
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(theme.live_colour(f"{tone}_wash"))
+        painter.drawRoundedRect(QRectF(widget.rect()), 5, 5)
+        icon(sign, tone).paint(
+            painter, theme.SPACING, (widget.height() - SIGN_SIZE) // 2, SIGN_SIZE, SIGN_SIZE
+        )

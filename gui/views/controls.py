@@ -9,13 +9,13 @@ from engine.document import Setting
 from engine.report.content import Choice, Entry, Toggle
 from gui.controller import Controller
 from gui.controls import ChoiceBox, Segments, TextBox
-from gui.views.flow import Flow
+from gui.views.flow import FoldingFlow
 from gui.widgets import Label, literal, tooltip
 
 SimpleControl = Choice | Toggle | Entry
 C = TypeVar("C", bound=SimpleControl)
 Views = tuple[tuple[str, str], ...]  # ids and titles
-WIDEST_CHOICE = 24  # characters
+WIDEST_CHOICE = 20  # characters
 
 
 class ControlView(QWidget, Generic[C]):
@@ -106,9 +106,9 @@ CONTROL_VIEWS: dict[type, Callable[[Controller], ControlView[Any]]] = {
 }
 
 
-class ControlStrip(Flow):
+class ControlStrip(FoldingFlow):
     def __init__(self, controller: Controller) -> None:
-        super().__init__(16, 6)
+        super().__init__(12, 6)
         self._controller = controller
         self._switches: dict[Views, Segments] = {}
         self.views: dict[tuple[type, str], ControlView[Any]] = {}
@@ -123,6 +123,7 @@ class ControlStrip(Flow):
                 self.views[key] = CONTROL_VIEWS[type(control)](self._controller)
             self.views[key].show_control(control)
             widgets.append(self.views[key])
+        self.folds = view == "fit"  # where the plot comes first
         self.arrange(widgets)
         self.setVisible(bool(widgets))
 

@@ -1,9 +1,13 @@
 """A widget that sets its children like words in a paragraph."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
-from PySide6.QtCore import QEvent, QRect, QSize
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QRect, QSize, Qt
+from PySide6.QtWidgets import QToolButton, QWidget
+
+from gui.widgets import icon
 
 
 class Flow(QWidget):
@@ -19,8 +23,8 @@ class Flow(QWidget):
         for widget in widgets:
             if widget.parent() is not self:
                 widget.setParent(self)
-            widget.show()
         self._measure(widgets)
+        self._place()
 
     def _measure(self, widgets: Sequence[QWidget]) -> None:
         sizes = {widget: widget.sizeHint() for widget in widgets}
@@ -33,7 +37,7 @@ class Flow(QWidget):
         return True
 
     def heightForWidth(self, width: int) -> int:
-        return max((box.bottom() + 1 for box in self._boxes(width)), default=0)
+        return max((box.bottom() + 1 for box in self._boxes(width).values()), default=0)
 
     def sizeHint(self) -> QSize:
         return QSize(100, self.heightForWidth(2**20))
@@ -46,15 +50,54 @@ class Flow(QWidget):
         return super().event(event)
 
     def _place(self) -> None:
-        for widget, box in zip(self._sizes, self._boxes(self.width()), strict=True):
+        boxes = self._boxes(self.width())
+        for widget in self._sizes:
+            widget.setVisible(widget in boxes)
+        for widget, box in boxes.items():
             widget.setGeometry(box)
 
-    def _boxes(self, width: int) -> list[QRect]:
+    def _shown(self, width: int) -> list[QWidget]:
+        return list(self._sizes)
+
+    def _boxes(self, width: int) -> dict[QWidget, QRect]:
         line = max((size.height() for size in self._sizes.values()), default=0)
-        boxes, x, y = [], 0, 0
-        for size in self._sizes.values():
+        boxes, x, y = {}, 0, 0
+        for widget in self._shown(width):
+            size = self._sizes[widget]
             if x and x + size.width() > width:
                 x, y = 0, y + line + self._down
-            boxes.append(QRect(x, y, min(size.width(), width), line))
+            boxes[widget] = QRect(x, y, min(size.width(), width), line)
             x += size.width() + self._across
         return boxes
+
+
+class FoldingFlow(Flow):
+    """Can keep to one line, which then ends in a button that shows the rest."""
+
+    def __init__(self, across: int, down: int) -> None:
+        super().__init__(across, down)
+        self.folds = False
+        self.more = QToolButton(self, autoRaise=True)
+        self.more.setText("More")
+        self.more.setCheckable(True)
+        self.more.setAccessibleName("More controls")
+        self.more.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.more.setIcon(icon("chevron-down"))
+        self.more.toggled.connect(self._unfold)
+
+    def arrange(self, widgets: Sequence[QWidget]) -> None:
+        super().arrange([*widgets, self.more])
+
+    def _unfold(self, unfolded: bool) -> None:
+        self.more.setIcon(icon("chevron-up" if unfolded else "chevron-down"))
+        self.updateGeometry()
+        self._place()
+
+    def _shown(self, width: int) -> list[QWidget]:
+        """The button stays where it is when the rest appears."""
+        widgets = [widget for widget in self._sizes if widget is not self.more]
+        ends = list(accumulate(self._sizes[widget].width() + self._across for widget in widgets))
+        if not self.folds or not widgets or ends[-1] - self._across <= width:
+            return widgets
+        fitting = max(bisect_right(ends, width - self._sizes[self.more].width()), 1)
+        return [*widgets[:fitting], self.more, *(widgets[fitting:] if self.more.isChecked() else ())]

@@ -17,7 +17,7 @@ from gui.views.figures import FigureView
 from gui.views.gallery import CardView
 from gui.views.grids import GridView
 from gui.views.selection import Selection
-from gui.views.texts import FactLine, ParagraphView
+from gui.views.texts import EquationView, FactLine, ParagraphView
 
 GAP = 10
 BEST_SHAPE = 1.3  # of a figure: width over height
@@ -40,6 +40,7 @@ GRIDS = Presenter(lambda controller, _: GridView(controller))
 FACT_TABLES = Presenter(GRIDS.make, 3)
 FACT_LINES = Presenter(lambda *_: FactLine())
 HEADLINES = Presenter(lambda *_: ParagraphView(headline=True))
+EQUATIONS = Presenter(lambda *_: EquationView())
 PARAGRAPHS = Presenter(lambda *_: ParagraphView(headline=False))
 CARDS = Presenter(lambda controller, _: CardView(controller), 5)
 # For each type of block, its parts and what presents them.
@@ -47,9 +48,13 @@ PRESENTERS: dict[type, Callable[[Any], tuple[Presenter, Sequence[Part]]]] = {
     Figure: lambda figure: (FIGURES, [figure]),
     Grid: lambda grid: (GRIDS, [grid]),
     Facts: lambda facts: (FACT_TABLES if facts.title else FACT_LINES, [facts]),
-    Paragraph: lambda paragraph: (HEADLINES if paragraph.headline else PARAGRAPHS, [paragraph]),
+    Paragraph: lambda paragraph: (_paragraph_presenter(paragraph), [paragraph]),
     Gallery: lambda gallery: (CARDS, gallery.cards),
 }
+
+
+def _paragraph_presenter(paragraph: Paragraph) -> Presenter:
+    return EQUATIONS if paragraph.id == "equation" else HEADLINES if paragraph.headline else PARAGRAPHS
 
 
 def _presented(block: Block) -> tuple[Presenter, Sequence[Part]]:
@@ -112,6 +117,8 @@ class BlockGroup(QWidget):
     def _fit_figures(self, room: QSize, columns: int) -> None:
         readable = min(max(0.66 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
         height = max(FIGURES_SHARE * room.height() / self.lines, readable)
+        if len(self.views) == 1:  # half the window, unless the table of data has taken that room
+            height = max(height, min(ceil(self.window().height() / 2), 0.8 * room.height()))
         tallest = -GAP
         for start in range(0, len(self.views), columns):
             line = self.views[start : start + columns]

@@ -1,11 +1,14 @@
 """Paragraphs, and statistics that run along a line."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
 from engine.report.content import Fact, Facts, Paragraph
 from gui.views.flow import Flow
 from gui.widgets import Label, tooltip
+
+UNLIMITED = 2**24 - 1  # Qt's greatest size
 
 
 class ParagraphView(Label):
@@ -17,6 +20,35 @@ class ParagraphView(Label):
 
     def show_block(self, paragraph: Paragraph) -> None:
         self.setText(paragraph.text)
+
+
+class EquationView(ParagraphView):
+    """Only the first line, until the user asks for the rest."""
+
+    def __init__(self) -> None:
+        super().__init__(headline=True)
+        self.more = QToolButton(self, autoRaise=True)
+        self.more.setText("… more")
+        self.more.setAccessibleName("Show the whole equation")
+        self.more.setCheckable(True)
+        self.more.toggled.connect(self._fold)
+        self.more.setFixedSize(self.more.sizeHint().width(), self.fontMetrics().height())
+        self.setContentsMargins(0, 0, self.more.width(), 0)
+
+    def show_block(self, paragraph: Paragraph) -> None:
+        super().show_block(paragraph)
+        self._fold()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fold()
+
+    def _fold(self) -> None:
+        line = self.fontMetrics().height()
+        self.setMaximumHeight(UNLIMITED if self.more.isChecked() else line)
+        self.more.setVisible(self.more.isChecked() or self.heightForWidth(self.width()) > 1.5 * line)
+        self.more.setText("less" if self.more.isChecked() else "… more")
+        self.more.move(self.width() - self.more.width(), 0)
 
 
 class FactView(QWidget):

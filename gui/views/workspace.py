@@ -12,13 +12,15 @@ from gui.views.figures import FigureView
 from gui.views.grids import GridView
 from gui.views.new_rows import NewRowsEditor
 from gui.views.page import GAP, BlocksView
-from gui.views.warnings import Warnings
+from gui.views.texts import UNLIMITED
+from gui.views.warnings import FoldingNotices
 from gui.widgets import Label, NoticeBar
 
 MARGIN = 12
 DIM_DELAY_MS = 150  # a refit quicker than this replaces the page without dimming it first
 BLANK = Page(())
-UNFOLDED_VIEWS = ("fit", "summary")  # where every warning is spelt out
+WARNINGS_HEIGHTS = 30, 112  # the least and the most that they take while folded
+ABOVE_PLOT = 100  # the height of a row of controls, a line of equation and their gaps
 HEADER_STYLE = """
     #header { border-bottom: 1px solid $line }
     QTabBar::tab { padding: 8px 12px; border-bottom: 2px solid transparent; color: $muted }
@@ -63,8 +65,11 @@ class Workspace(QWidget):
             self.tabs.addTab(title)
         self.status = Label()
         self.controls = ControlStrip(controller)
-        self._warnings = Warnings()
-        self.refusal, self.warnings, self.remarks = NoticeBar(), self._warnings.bar, NoticeBar()
+        self.refusal, self.warnings, self.remarks = (
+            NoticeBar(),
+            FoldingNotices(WARNINGS_HEIGHTS[1]),
+            NoticeBar(),
+        )
         self.new_rows = NewRowsEditor(controller)
         self.blocks = BlocksView(controller)
         self._lay_out()
@@ -88,7 +93,7 @@ class Workspace(QWidget):
         header.addWidget(self.tabs)
         header.addWidget(self.status, 1)
         result = QWidget()
-        self._result_layout = _column(result, self._warnings, self.blocks, self.remarks)
+        self._result_layout = _column(result, self.warnings, self.blocks, self.remarks)
         self._result_layout.addStretch()
         self.overlay = StaleOverlay(result)
         sheet = QWidget()
@@ -124,8 +129,15 @@ class Workspace(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
+            self._limit_warnings()
             self.blocks.fit(self._room())
         return False
+
+    def _limit_warnings(self) -> None:
+        """To what is left when the plot has half the window. Summary has no plot, and spells them all out."""
+        least, most = WARNINGS_HEIGHTS
+        spare = self.scroller.height() - self.window().height() // 2 - ABOVE_PLOT
+        self.warnings.limit_height(UNLIMITED if self._view == "summary" else min(max(spare, least), most))
 
     def _room(self) -> QSize:
         """Less the scroll bar, whether or not it shows, so that its coming cannot change the columns."""
@@ -189,7 +201,8 @@ class Workspace(QWidget):
         self.new_rows.show_control(next((c for c in page.controls if isinstance(c, NewRows)), None))
         # What casts doubt on a result comes before it, where no scrolling can hide it.
         serious = [notice for notice in page.notices if notice.serious]
-        self._warnings.show_notices(serious, may_fold=view not in UNFOLDED_VIEWS)
+        self._limit_warnings()
+        self.warnings.show_notices(serious)
         self.remarks.show_notices([notice for notice in page.notices if not notice.serious])
         self.blocks.show_blocks(page.blocks, self._room())
         self._result_layout.setStretchFactor(self.blocks, int(self.blocks.stretches))

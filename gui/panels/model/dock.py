@@ -25,6 +25,7 @@ from gui.controller import Controller
 from gui.controls import Segments
 from gui.edits import Change
 from gui.panels.model.form import ModelForm
+from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.inference_options import InferenceOptions
 from gui.panels.model.kinds import KINDS, KindEntry, entry_for
 from gui.panels.model.model_list import ModelList
@@ -39,6 +40,7 @@ class ModelPanel(QScrollArea):
         self._controller = controller
         self._forms: dict[KindEntry, ModelForm[Any]] = {}
         self._showing: tuple[Model, Table] | None = None
+        self._owner: object = None  # which model the forms are for
         self._conversions: list[Model] = []  # of one model, so that going back to a kind loses nothing
         self.commands = self._commands()
         self.models = ModelList(controller, self.commands)
@@ -53,6 +55,7 @@ class ModelPanel(QScrollArea):
         self.more_button.toggled.connect(self._show_more)
         controller.document_changed.connect(self._refresh)
         controller.document_replaced.connect(self._conversions.clear)
+        controller.document_replaced.connect(self._discard_typing)
         self._refresh()
 
     @property
@@ -141,6 +144,10 @@ class ModelPanel(QScrollArea):
             return
         self.commands[-1].setEnabled(len(document.analyses) > 1)
         model, table = document.analysis.model, document.table
+        owner = document.name, document.current, document.analysis.name, entry_for(model)
+        if owner != self._owner:
+            self._owner = owner
+            self._discard_typing()
         if self._showing is not None and self._showing[0] is model and self._showing[1] is table:
             return
         self._showing = model, table
@@ -148,6 +155,11 @@ class ModelPanel(QScrollArea):
         self.form.show_model(model, table)
         self.inference.show_model(model, table)
         self._show_more()
+
+    def _discard_typing(self) -> None:
+        """Refused text, and the reason, belong to the model for which it was typed."""
+        for box in self.findChildren(FormulaBox):
+            box.discard_typing()
 
     def _bring_up(self, kind: KindEntry) -> None:
         self.kinds.show_value(kind.spec.kind)

@@ -39,6 +39,9 @@ class FormulaBox(QWidget):
         self.editor.show_text(formula)
         self._follow_typing()
 
+    def discard_typing(self) -> None:
+        self.show_formula(self.editor.shown)
+
     def _follow_typing(self) -> None:
         self._say("Press Enter to fit it." if self.editor.typing else "", mistake=False)
         self.editor.setExtraSelections([])
@@ -71,19 +74,19 @@ class _Editor(QPlainTextEdit):
 
     def __init__(self) -> None:
         super().__init__(tabChangesFocus=True)
-        self._shown = ""
+        self.shown = ""
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)  # it would change the wrapping
         self.textChanged.connect(self._fit_height)
 
     @property
     def typing(self) -> bool:
-        return self.toPlainText() != self._shown
+        return self.toPlainText() != self.shown
 
     def show_text(self, text: str) -> None:
         if text != self.toPlainText():
             self.setPlainText(text)
-        self._shown = self.toPlainText()
+        self.shown = self.toPlainText()
 
     def underline(self, start: int, end: int) -> None:
         last = self.document().characterCount() - 1
@@ -116,7 +119,7 @@ class _Editor(QPlainTextEdit):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.finished.emit()
         elif event.key() == Qt.Key.Key_Escape:
-            self.show_text(self._shown)
+            self.show_text(self.shown)
         else:
             super().keyPressEvent(event)
 
