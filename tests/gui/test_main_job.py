@@ -40,7 +40,7 @@ def test_tips(user, workbook):
     user.open(workbook)
     assert "tip = 0.559 + 0.143 order" in user.text()
     facts = user.facts()
-    assert [facts[name] for name in ("σ", "Prediction width", "Confidence width")] == [
+    assert [facts[name] for name in ("σ", "Prediction band width", "Confidence band width")] == [
         "0.227",
         "0.933",
         "0.177",

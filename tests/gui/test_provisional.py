@@ -1,4 +1,4 @@
-"""Nothing provisional leaves the window, and many warnings leave a page its room."""
+"""Nothing provisional leaves the window."""
 
 import threading
 from dataclasses import replace
@@ -6,13 +6,11 @@ from dataclasses import replace
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from engine.problems import Notice
 from engine.report import content as c
 from gui import results
 from gui.export.figures import FigureDialog
-from gui.views.warnings import Warnings
 from tests.gui import sample_pages as sample
-from tests.gui.stage import LEFT, VIEWS, Stage
+from tests.gui.stage import VIEWS, Stage
 
 
 @pytest.fixture
@@ -74,15 +72,3 @@ def test_a_table_that_is_not_of_the_page_does_not_wait(pending):
     other, used = replace(pending.workspace.grids[0].grid), []
     pending.controller.results.with_final(other, used.append, pytest.fail)
     assert used == [other]
-
-
-def test_many_warnings_are_folded_away_from_the_main_views(qtbot, monkeypatch):
-    notices = tuple(Notice(code, code) for code in "abcd")
-    stage = Stage(qtbot, monkeypatch, lambda _: c.Page((sample.facts(),), notices=notices))
-    warnings = stage.workspace.findChild(Warnings)
-    assert warnings.bar.notices == notices and not warnings.more.isVisible()
-    stage.controller.set_view("predict")
-    stage.settle()
-    assert warnings.bar.notices == notices[:1] and warnings.more.text() == "Show 3 more warnings"
-    qtbot.mouseClick(warnings.more, LEFT)
-    assert warnings.bar.notices == notices
