@@ -31,6 +31,7 @@ from engine.report.points import (
     dodge,
     excluded_points,
     excluded_rows,
+    group_codes,
     held_caption,
     is_separated,
     partial_responses,
@@ -174,7 +175,12 @@ class FitPlot:
         if not (rows := excluded_rows(self.scene)):
             return []
         y = self.scale(partial_responses(self.scene.fit, self.sweep, rows))
-        return [excluded_points(rows, row_places(self.sweep, rows), y)]
+        x, codes = row_places(self.sweep, rows), group_codes(self.sweep, rows)
+        every, layers = excluded_points(rows, x, y), list[Layer]()
+        for code in np.unique(codes):  # each goes with its group, into its panel or out of sight
+            mine, series = codes == code, self.sweep.series(code) if code >= 0 else ""
+            layers.append(replace(every, x=x[mine], y=y[mine], rows=rows.positions[mine], series=series))
+        return layers
 
     def _fit(self) -> Part:
         if not self._shows_fit:

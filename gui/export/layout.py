@@ -1,6 +1,6 @@
 """Sets plots on paper: one alone, or several with their letters and with their axes aligned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPainter
@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter
 from engine.document.compositions import LETTERS
 from engine.report.content import Composite, Figure
 from gui.plotting.drawing import Drawing
-from gui.plotting.frame import PlotFrame
+from gui.plotting.layout import PlotLayout, lay_out
 from gui.plotting.style import Style
 from gui.plotting.viewport import Span
 
@@ -16,33 +16,22 @@ LETTER_SCALE = 1.35  # of the text's size
 LETTER_PAD = 4
 
 
-@dataclass(frozen=True)
-class PlacedPlot:
-    drawing: Drawing
-    frame: PlotFrame
-
-    @staticmethod
-    def of(
-        figure: Figure,
-        style: Style,
-        box: QRectF,
-        spans: tuple[Span, Span] | None = None,
-        margins: QMarginsF | None = None,
-    ) -> "PlacedPlot":
-        # The picture's text size holds, so that plots set together agree.
-        drawing = Drawing(replace(figure, look=replace(figure.look, font_size=None)))
-        return PlacedPlot(drawing, PlotFrame(drawing.figure, style, box, spans or drawing.home, 0, margins))
-
-    def paint(self, painter: QPainter) -> None:
-        self.frame.paint_grid(painter)
-        self.drawing.paint(painter, self.frame.style, self.frame.view)
-        self.frame.paint(painter)
+def on_paper(
+    figure: Figure,
+    style: Style,
+    box: QRectF,
+    spans: tuple[Span, Span] | None = None,
+    margins: QMarginsF | None = None,
+) -> PlotLayout:
+    """The picture's text size holds, so that plots set together agree."""
+    drawing = Drawing(replace(figure, look=replace(figure.look, font_size=None)))
+    return lay_out(drawing, style, box, spans or drawing.home, 0, margins)
 
 
-def aligned_plots(composite: Composite, style: Style, boxes: list[QRectF]) -> list[PlacedPlot]:
+def aligned_plots(composite: Composite, style: Style, boxes: list[QRectF]) -> list[PlotLayout]:
     """The plots of a column share their left and right margins, and those of a row their top and bottom."""
     placed = list(zip(composite.figures, boxes, strict=True))
-    own = [PlacedPlot.of(figure, style, box).frame.own_margins for figure, box in placed]
+    own = [on_paper(figure, style, box).own_margins for figure, box in placed]
     plots = []
     for index, (figure, box) in enumerate(placed):
         column = index % composite.columns
@@ -53,7 +42,7 @@ def aligned_plots(composite: Composite, style: Style, boxes: list[QRectF]) -> li
             max(each.right() for each in above),
             max(each.bottom() for each in beside),
         )
-        plots.append(PlacedPlot.of(figure, style, box, None, margins))
+        plots.append(on_paper(figure, style, box, None, margins))
     return plots
 
 

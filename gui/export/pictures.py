@@ -19,7 +19,7 @@ from engine.problems import Refusal
 from engine.report.captions import caption_of
 from engine.report.content import Composite, Figure
 from engine.report.markup import plain
-from gui.export.layout import PlacedPlot, paint_composite
+from gui.export.layout import on_paper, paint_composite
 from gui.plotting.style import PRINT_FONT_PIXELS, Style
 from gui.plotting.viewport import Span
 
@@ -90,7 +90,7 @@ class Picture:
             if isinstance(self.figure, Composite):
                 paint_composite(painter, self.figure, style, box)
             else:
-                PlacedPlot.of(self.figure, style, box, self.spans).paint(painter)
+                on_paper(self.figure, style, box, self.spans).paint(painter)
             if self.caption:
                 painter.setPen(style.ink)
                 self._caption_layout().draw(painter, box.bottomLeft() + QPointF(CAPTION_PAD, 0))

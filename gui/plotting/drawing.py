@@ -11,6 +11,7 @@ from PySide6.QtGui import QPainter, QPainterStateGuard
 
 from engine.arrays import Floats, Integers, Mask
 from engine.report.content import Axis, Figure, Points
+from engine.report.panels import panels_of
 from gui.plotting.canvas import Canvas
 from gui.plotting.layers import PointsPainter, painters_of
 from gui.plotting.points import paint_points, paint_selection
@@ -38,6 +39,11 @@ class Drawing:
             for each in self.painters
             if isinstance(each, PointsPainter)
         ]
+
+    @cached_property
+    def panels(self) -> list["Drawing"]:
+        """Empty unless the figure is split into small panels."""
+        return [Drawing(each) for each in panels_of(self.figure)]
 
     @cached_property
     def home(self) -> tuple[Span, Span]:

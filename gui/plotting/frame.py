@@ -128,7 +128,7 @@ class PlotFrame:
             painter.setPen(self.style.furniture(0.75))
             self.x_axis.paint_labels(painter, self.scales, self.outer)
             self.y_axis.paint_labels(painter, self.scales)
-            self._paint_titles(painter)
+            self.paint_titles(painter)
             if self.placement.place == "inside":
                 legend.paint_backing(painter, self.style, legend.bounds(self.legend))
             for entry in self.legend:
@@ -137,7 +137,7 @@ class PlotFrame:
             for each in self.painters:
                 each.paint_annotation(canvas)
 
-    def _paint_titles(self, painter: QPainter) -> None:
+    def paint_titles(self, painter: QPainter) -> None:
         rect, inner, ascent = self.view.rect, self.inner, self.style.lettering.ascent
         painter.setPen(self.style.ink)
         for index, text in enumerate(self.x_title, -len(self.x_title)):

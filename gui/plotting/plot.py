@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
 from pyqtgraph import GraphicsView
-from PySide6.QtCore import QEvent, QMarginsF, QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QFocusEvent,
     QKeyEvent,
@@ -27,8 +27,9 @@ from engine.report.markup import plain
 from gui.plotting.background import BackgroundRenderer, RenderRequest, with_rim
 from gui.plotting.drawing import Drawing
 from gui.plotting.frame import PlotFrame
+from gui.plotting.layout import Panel, PlotLayout, lay_out
 from gui.plotting.navigation import Navigator
-from gui.plotting.pointing import Editor, part_at
+from gui.plotting.pointing import Editor
 from gui.plotting.style import Style
 from gui.plotting.viewport import Span
 from gui.widgets import tooltip
@@ -67,24 +68,23 @@ class Plot(GraphicsView):
         """`describe` words the hover text of a layer's point; `corner` is kept free at the top right."""
         super().__init__(background=None)
         self._describe, self._corner = describe, corner
-        self._frame: PlotFrame | None = None
+        self._layout: PlotLayout | None = None
+        self._active = 0  # the panel that the pointer works in
         self._selected: Mask | None = None
         self._zooms: dict[tuple[object, ...], _Zoom] = {}
         self._focus_shown = False
         self._unzoomed_legend: Legend | None = None
-        self._margins = QMarginsF()
         self._pointer = QPointF()
         self._hovered: QPointF | None = None
         self._hover_timer = QTimer(self, singleShot=True, interval=40)
         self._hover_timer.timeout.connect(self._hover)
-        self.renderer = BackgroundRenderer(self)
-        self.renderer.rendered.connect(self.viewport().update)
+        self._renderers: list[BackgroundRenderer] = []  # one for each panel of a large figure
         self.navigator = Navigator()
         self.addItem(self.navigator)
         self.navigator.sigRangeChanged.connect(self._follow_zoom)
         self.navigator.clicked.connect(self._pick_nearest)
         self.navigator.boxed.connect(self._pick_within)
-        self.editor = Editor(self.viewport(), lambda: self.frame if self.drawing else None)
+        self.editor = Editor(self.viewport(), self._follow_pointer)
         self.editor.changed.connect(self._invalidate)
         self.editor.legend_moved.connect(self.legend_moved)
         self.editor.annotation_moved.connect(self.annotation_moved)
@@ -128,7 +128,8 @@ class Plot(GraphicsView):
             self._remember_zoom()
             self.editor.cancel()
             self.drawing = self._selected = None
-            self.renderer.forget()
+            for renderer in self._renderers:
+                renderer.forget()
             self._invalidate()
             self.put_aside.emit()
 
@@ -136,16 +137,6 @@ class Plot(GraphicsView):
         """The next click gives a place, and selects nothing. Escape or a click outside the axes gives up."""
         self.editor.ask_for_place()
         self.setFocus()
-
-    def own_margins(self) -> QMarginsF:
-        """The room that this plot's titles and labels need around its axes."""
-        return self.frame.own_margins
-
-    def share_margins(self, margins: QMarginsF) -> None:
-        """Leave at least this room around the axes, to align them with those of other plots."""
-        if margins != self._margins:
-            self._margins = margins
-            self._invalidate()
 
     def forget_zooms(self) -> None:
         self._zooms.clear()
@@ -165,26 +156,65 @@ class Plot(GraphicsView):
         return self.navigator.spans(self.drawing.home)
 
     @property
-    def frame(self) -> PlotFrame:
-        """The present layout. It is made when first needed, so that several changes cost one."""
+    def rendering(self) -> bool:
+        return any(renderer.busy for renderer in self._renderers)
+
+    @property
+    def plot_layout(self) -> PlotLayout:
+        """It is made when first needed, so that several changes cost one."""
         assert self.drawing is not None
-        if self._frame is None:
+        if self._layout is None:
             style = Style.of_screen(self.palette(), self.font())
-            figure, outer = self.editor.preview or self.drawing.figure, QRectF(self.viewport().rect())
-            if figure.legend.place == "auto" and self.navigator.zoomed and self._unzoomed_legend:
-                figure = replace(figure, legend=self._unzoomed_legend)  # it would jump about during a pan
-            self._frame = PlotFrame(figure, style, outer, self.spans, self._corner, self._margins)
-            self._unzoomed_legend = self._frame.placement
-            self.navigator.setGeometry(self._frame.view.rect)
+            outer, stand_ins = QRectF(self.viewport().rect()), self._stand_ins(self.drawing)
+            self._layout = lay_out(self.drawing, style, outer, self.spans, self._corner, None, stand_ins)
+            self._activate(min(self._active, len(self._layout.panels) - 1))
+            self._unzoomed_legend = self.frame.placement
             if self.drawing.size > LARGE:
-                ratio = self.devicePixelRatioF()
-                self.renderer.render(
-                    RenderRequest(self.drawing, style, self._frame.view, self._selected, ratio)
-                )
-        return self._frame
+                for index, (drawing, frame) in enumerate(self._layout.panels):
+                    request = RenderRequest(
+                        drawing, style, frame.view, self._selected, self.devicePixelRatioF()
+                    )
+                    self._renderer(index).render(request)
+        return self._layout
+
+    @property
+    def panel(self) -> Panel:
+        return self.plot_layout.panels[self._active]
+
+    @property
+    def frame(self) -> PlotFrame:
+        return self.panel.frame
+
+    def _stand_ins(self, drawing: Drawing) -> dict[int, Figure]:
+        figure = self.editor.preview or drawing.figure
+        if drawing.panels:
+            return {self._active: figure} if self.editor.preview else {}
+        if figure.legend.place == "auto" and self.navigator.zoomed and self._unzoomed_legend:
+            figure = replace(figure, legend=self._unzoomed_legend)  # it would jump about during a pan
+        return {0: figure}
+
+    def _renderer(self, index: int) -> BackgroundRenderer:
+        while len(self._renderers) <= index:
+            self._renderers.append(BackgroundRenderer(self))
+            self._renderers[-1].rendered.connect(self.viewport().update)
+        return self._renderers[index]
+
+    def _activate(self, index: int) -> None:
+        self._active = index
+        self.navigator.setGeometry(self.frame.view.rect)
+
+    def _follow_pointer(self, event: QMouseEvent) -> PlotFrame | None:
+        """The frame that a mouse event is for. A drag stays in the panel where it began."""
+        if self.drawing is None:
+            return None
+        pressed = event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonDblClick)
+        roaming = event.type() == QEvent.Type.MouseMove and event.buttons() == Qt.MouseButton.NoButton
+        if (pressed or roaming) and self.editor.preview is None:
+            self._activate(self.plot_layout.index_at(event.position()))
+        return self.frame
 
     def _invalidate(self) -> None:
-        self._frame = self._hovered = None
+        self._layout = self._hovered = None
         self.viewport().update()
 
     def _follow_zoom(self, *_: object) -> None:
@@ -203,25 +233,21 @@ class Plot(GraphicsView):
         painter.fillRect(exposed, self.palette().base())
         if self.drawing is None:
             return
-        frame = self.frame
-        frame.paint_grid(painter)
-        if self.drawing.size <= LARGE:
-            drawing = Drawing(self.editor.preview) if self.editor.preview else self.drawing
-            drawing.paint(painter, frame.style, frame.view, self._selected)
-        elif self.renderer.picture:
-            request, image = self.renderer.picture
-            if _identity(request.drawing.figure) == _identity(self.drawing.figure):
-                # Until the next picture is ready, the last one is moved and stretched to fit the axes.
-                with QPainterStateGuard(painter):
-                    painter.setClipRect(with_rim(frame.view).rect)
-                    painter.drawImage(frame.view.rect_of(with_rim(request.view)), image)
-        frame.paint(painter)
+        layout = self.plot_layout
+        layout.paint_grid(painter)
+        for index, (drawing, frame) in enumerate(layout.panels):
+            if self.drawing.size > LARGE:
+                _paint_rendered(painter, self._renderer(index), drawing, frame)
+            else:
+                shown = Drawing(frame.figure) if self.editor.preview else drawing
+                shown.paint(painter, frame.style, frame.view, self._selected)
+        layout.paint_front(painter)
         if self._focus_shown and self.hasFocus():
             painter.setPen(self.palette().highlight().color())
             painter.drawRect(self.viewport().rect().adjusted(0, 0, -1, -1))
         if self._hovered is not None:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(frame.style.grey(0.7), 1.2))
+            painter.setPen(QPen(self.frame.style.grey(0.7), 1.2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(self._hovered, 7, 7)
 
@@ -240,9 +266,10 @@ class Plot(GraphicsView):
     # Picking
 
     def nearest(self, spot: QPointF) -> tuple[Points, int] | None:
-        if self.drawing is None or not self.frame.view.rect.contains(spot):
+        if self.drawing is None:
             return None
-        return self.drawing.nearest(self.frame.view, spot, REACH)
+        drawing, frame = self.plot_layout.panels[self.plot_layout.index_at(spot)]
+        return drawing.nearest(frame.view, spot, REACH) if frame.view.rect.contains(spot) else None
 
     def _pick_nearest(self, spot: QPointF, adding: bool) -> None:
         if self.drawing is not None and self.drawing.selectable:
@@ -253,7 +280,7 @@ class Plot(GraphicsView):
     def _pick_within(self, box: QRectF, adding: bool) -> None:
         if self.drawing is not None:
             view = self.frame.view
-            self.picked.emit(self.drawing.rows_in(view.within(box.intersected(view.rect))), adding)
+            self.picked.emit(self.panel.drawing.rows_in(view.within(box.intersected(view.rect))), adding)
 
     def _hover(self) -> None:
         found = self.nearest(self._pointer)
@@ -262,7 +289,7 @@ class Plot(GraphicsView):
             return
         self._hovered = spot
         self.viewport().update()
-        text = self._describe(self.frame.figure, *found) if found else ""
+        text = self._describe(self.drawing.figure, *found) if found and self.drawing else ""
         QToolTip.showText(self.mapToGlobal(self._pointer.toPoint()), tooltip(text), self)
 
     # Events
@@ -299,7 +326,7 @@ class Plot(GraphicsView):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self.drawing is None:
             return
-        part = part_at(self.drawing, self.frame, event.position())
+        part = self.plot_layout.part_at(event.position())
         if part.kind == "background" and self.navigator.zoomed:
             self.navigator.reset()
         else:
@@ -326,6 +353,18 @@ class Plot(GraphicsView):
             self.navigator.scaleBy((_ZOOMS[key], _ZOOMS[key]))
         else:
             event.ignore()
+
+
+def _paint_rendered(
+    painter: QPainter, renderer: BackgroundRenderer, drawing: Drawing, frame: PlotFrame
+) -> None:
+    """Until the next picture is ready, the last one is moved and stretched to fit the axes."""
+    if renderer.picture:
+        request, image = renderer.picture
+        if _identity(request.drawing.figure) == _identity(drawing.figure):
+            with QPainterStateGuard(painter):
+                painter.setClipRect(with_rim(frame.view).rect)
+                painter.drawImage(frame.view.rect_of(with_rim(request.view)), image)
 
 
 def _identity(figure: Figure) -> tuple[object, ...]:

@@ -97,7 +97,7 @@ class Editor(QObject):
     annotation_moved = Signal(object, float, float)
     place_chosen = Signal(object)
 
-    def __init__(self, surface: QWidget, frame: Callable[[], PlotFrame | None]) -> None:
+    def __init__(self, surface: QWidget, frame: Callable[[QMouseEvent], PlotFrame | None]) -> None:
         super().__init__(surface)
         self._surface, self._frame = surface, frame
         self.preview: Figure | None = None  # during a drag, and until the figure comes back restyled
@@ -128,7 +128,7 @@ class Editor(QObject):
             self.changed.emit()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if not isinstance(event, QMouseEvent) or (frame := self._frame()) is None:
+        if not isinstance(event, QMouseEvent) or (frame := self._frame(event)) is None:
             return False
         if event.type() == QEvent.Type.MouseMove:
             return self._move(frame, event)

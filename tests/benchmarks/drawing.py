@@ -60,7 +60,7 @@ def _time_ours(application, x, y):
 
     def finish():
         plot.viewport().repaint()
-        while plot.renderer.busy:
+        while plot.rendering:
             application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         plot.viewport().repaint()
 

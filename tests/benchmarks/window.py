@@ -54,7 +54,7 @@ def watch(user, act, until=None):
     loop, beats = QEventLoop(), [time.perf_counter()]
 
     def done():
-        drawing = any(view.plot.renderer.busy for view in user.workspace.figures)
+        drawing = any(view.plot.rendering for view in user.workspace.figures)
         return user.controller.worker.idle and not drawing
 
     def beat():

@@ -45,8 +45,8 @@ class Stage:
         self.qtbot.wait(5)
         for view in self.workspace.figures:
             view.plot.viewport().repaint()
-            if view.plot.renderer.busy:
-                self.qtbot.waitUntil(lambda view=view: not view.plot.renderer.busy)
+            if view.plot.rendering:
+                self.qtbot.waitUntil(lambda view=view: not view.plot.rendering)
 
     @property
     def plot(self):

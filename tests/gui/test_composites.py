@@ -96,7 +96,9 @@ def test_axes_are_aligned_whatever_their_labels():
     wide = replace(plain, title="Titled", y=c.Axis("y", limits=(0, 900_000)))
     composite = c.Composite("", (plain, wide, wide, plain), 2, (170, 140), 8)
     boxes = [QRectF(x, y, 300, 250) for y in (0, 250) for x in (0, 300)]
-    a, b, below, _ = (plot.frame.view.rect for plot in aligned_plots(composite, Style.of_print(), boxes))
+    a, b, below, _ = (
+        plot.panels[0].frame.view.rect for plot in aligned_plots(composite, Style.of_print(), boxes)
+    )
     assert (a.top(), a.bottom()) == (b.top(), b.bottom())
     assert (a.left(), a.right()) == (below.left(), below.right())
     assert Picture(composite, PictureSize(127, 127, 50)).image().width() == 250
