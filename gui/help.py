@@ -26,6 +26,7 @@ FIRST_PAGES = (
     "linear-and-glm",
     "curves",
     "likelihood",
+    "figures",
     "exporting",
     "methods",
 )

@@ -11,6 +11,7 @@ from engine import requests
 from engine.cli import run
 from engine.document import Analysis, Document
 from engine.document.edits import revise, with_filter
+from engine.document.figure_style import Annotation, FigureStyle, SeriesStyle
 from engine.document.project import load_project, save_project
 from engine.document.sharing import for_sharing
 from engine.document.sheets import choose_sheet, reread
@@ -40,10 +41,15 @@ ROWS = [
 def edited(data):
     line = LinearModel(formula="y ~ x + site", references=(("SECRET_ward", "SECRET_1"),))
     settings = {"held.SECRET_ward": "SECRET_1", "colour": "SECRET_ward", "held.site": "SECRET_site"}
+    style = FigureStyle(
+        series=dict.fromkeys(("SECRET_0", "SECRET_site"), SeriesStyle(colour=3)),
+        order=("SECRET_1", "SECRET_site"),
+        annotations=tuple(Annotation("estimates", parameter=name) for name in ("SECRET_ward", "SECRET_old")),
+    )
     new_rows = paste_dataset("x,site,SECRET_ward\n1,a,SECRET_0").table
     document = Document(data, (Analysis("Broken", LinearModel(formula="y ~ SECRET_name")),))
     document = revise(
-        document.add(Analysis("Line", line, settings, new_rows)),
+        document.add(Analysis("Line", line, settings, new_rows, styles={"fit": style})),
         SetCells("SECRET_name", (0,), ("4",)),
         *map(RemoveColumn, ("SECRET_name", "SECRET_ward", "k")),
         RenameColumn("SECRET_old", "z"),

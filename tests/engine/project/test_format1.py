@@ -10,6 +10,7 @@ import pytest
 
 from engine import requests
 from engine.cli import run
+from engine.document.figure_style import AxisStyle, FigureStyle
 from engine.document.project import load_project, save_project
 from engine.document.project.migrations import migrate
 from engine.document.sharing import for_sharing
@@ -59,7 +60,9 @@ def test_each_model_has_the_numbers_that_it_had(name):
 def test_settings_and_views_keep_their_meaning():
     document, old = load_project(MODELS)[0], stored(MODELS)["document"]
     assert (document.view, document.analysis.name) == ("predict.inverse", "Curve")
-    assert document.analyses[0].settings == old["analyses"][0]["settings"] | {"against": "null"}
+    now_styles = {"fit.title": "Yield", "fit.x_log": True}
+    assert document.analyses[0].settings | now_styles == old["analyses"][0]["settings"] | {"against": "null"}
+    assert document.analyses[0].styles == {"fit": FigureStyle("Yield", AxisStyle(log=True))}
     migrated = [stored(SHEETS)["document"] | {"view": name} for name in EXPECTED["views"]]
     for each in migrated:
         migrate(each, 1)
