@@ -1,6 +1,5 @@
 """A figure's style changes its looks and nothing else, and stays with its series."""
 
-
 import numpy as np
 import pytest
 
