@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from engine.document.compositions import SIZE_LIMITS
+
 Place = tuple[float, float]  # fractions of the plot area's width and height, from its lower left corner
 AnnotationKind = Literal["text", "equation", "estimates", "vertical", "horizontal", "point"]
 LegendPlace = Literal["auto", "above", "inside", "ends", "none"]
@@ -51,10 +53,12 @@ class Annotation:
     drop_lines: bool = False  # from a point to both axes
     parameter: str = ""  # the only one whose estimates are listed
 
-    def moved(self, x: float, y: float) -> "Annotation":
-        if self.kind in ("vertical", "horizontal", "point"):
-            return replace(self, x=x, y=y)
-        return replace(self, place=(x, y))
+    def moved(self, place: Place, values: tuple[float, float]) -> "Annotation":
+        if self.kind == "vertical":
+            return replace(self, x=values[0])
+        if self.kind == "horizontal":
+            return replace(self, y=values[1])
+        return replace(self, x=values[0], y=values[1]) if self.kind == "point" else replace(self, place=place)
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,11 @@ class Preset:
     layers: Mapping[str, SeriesStyle] = field(default_factory=dict)
     legend: LegendPlace = "auto"
     legend_place: Place | None = None
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in SIZE_LIMITS.items():  # a file may hold any number
+            value = getattr(self, name)
+            object.__setattr__(self, name, min(value, most) if value >= least else least)
 
 
 @dataclass(frozen=True)

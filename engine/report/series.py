@@ -66,7 +66,8 @@ def layers_of(figure: Figure) -> list[Series]:
     return [Series(key, False, tuple(layers), shared_label(layers)) for key, layers in members.items()]
 
 
-def styled_layers(figure: Figure, style: FigureStyle) -> tuple[Layer, ...]:
+def styled_layers(figure: Figure, style: FigureStyle, monochrome: bool) -> tuple[Layer, ...]:
+    """In black and white a layer keeps its place in the palette, which gives it its dashes."""
     if not (style.series or style.layers or style.order):
         return figure.layers
     groups = {each.id: each for each in groups_of(figure, style.order)}
@@ -83,6 +84,8 @@ def styled_layers(figure: Figure, style: FigureStyle) -> tuple[Layer, ...]:
             if layer.label != group.label:
                 own.pop("label", None)
             changes |= own
+        if monochrome:
+            changes.pop("colour", None)
         shown.append(_changed(layer, changes))
     return tuple(shown)
 

@@ -1,14 +1,25 @@
 """Apply the user's styles to a page that is already made. Nothing here fits or predicts, so it is quick."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from math import isfinite
 
 import numpy as np
 
-from engine.document.figure_style import UNSTYLED, Annotation, AxisStyle, FigureStyle, Preset, Styles
+from engine.document.figure_style import (
+    PLAIN,
+    UNSTYLED,
+    Annotation,
+    AxisStyle,
+    FigureStyle,
+    Preset,
+    SeriesStyle,
+    Styles,
+)
 from engine.report.content import (
     Axis,
     Band,
+    EstimateText,
     Figure,
     FitText,
     Layer,
@@ -23,7 +34,7 @@ from engine.report.content import (
     Text,
     Whiskers,
 )
-from engine.report.markup import Markup
+from engine.report.markup import Markup, as_markup
 from engine.report.series import groups_of, styled_layers
 from engine.wording import count, listing
 
@@ -56,12 +67,13 @@ def annotation_index(layer: str) -> int | None:
 
 
 def _restyled(figure: Figure, style: FigureStyle, fit: FitText) -> Figure:
-    layers, x = styled_layers(figure, style), _axis(figure.x, style.x)
+    look = look_of(figure, style)
+    layers, x = styled_layers(figure, style, look.monochrome), _axis(figure.x, style.x)
     if figure.x.zero_at is not None and x.zero_at is None:
         layers = tuple(_with_true_zero(layer, figure.x.zero_at) for layer in layers)
-    hidden = {each.id for each in groups_of(figure) if each.style_in(style).hidden}
+    groups = {each.id: each.style_in(style) for each in groups_of(figure)}
     annotations = (
-        _annotation(f"{_ANNOTATION}{index}", each, fit, hidden)
+        _annotation(f"{_ANNOTATION}{index}", each, fit, groups)
         for index, each in enumerate(style.annotations)
         if all(map(isfinite, (each.x, each.y, *each.place)))
     )
@@ -72,7 +84,7 @@ def _restyled(figure: Figure, style: FigureStyle, fit: FitText) -> Figure:
         y=_axis(figure.y, style.y),
         layers=(*layers, *annotations),
         legend=_legend(figure.legend, style),
-        look=look_of(figure, style),
+        look=look,
         panels=figure.panels if style.panels is None else style.panels,
     )
 
@@ -129,7 +141,7 @@ def look_of(figure: Figure, style: FigureStyle) -> Look:
     )
 
 
-def _annotation(id: str, annotation: Annotation, fit: FitText, hidden: set[str]) -> Layer:
+def _annotation(id: str, annotation: Annotation, fit: FitText, groups: Mapping[str, SeriesStyle]) -> Layer:
     text: str = Markup(annotation.text)
     match annotation.kind:
         case "vertical":
@@ -141,16 +153,22 @@ def _annotation(id: str, annotation: Annotation, fit: FitText, hidden: set[str])
         case "equation":
             text = fit.equation
         case "estimates":
-            text = _estimates(fit, annotation.parameter, hidden)
+            text = _estimates(fit, annotation.parameter, groups)
     return Text(id, text, *annotation.place)
 
 
-def _estimates(fit: FitText, parameter: str, hidden: set[str]) -> str:
-    shown = [each for each in fit.estimates if each.group not in hidden]
-    lines = [each.text for each in shown if each.parameter == parameter] or [each.text for each in shown]
+def _estimates(fit: FitText, parameter: str, groups: Mapping[str, SeriesStyle]) -> str:
+    """A parameter that the model no longer has stands for them all."""
+
+    def line(estimate: EstimateText) -> str:
+        text, name = as_markup(estimate.text), groups.get(estimate.group, PLAIN).name
+        return text if name is None else text.replace(f"[{estimate.group}]", f"[{name}]", 1)
+
+    chosen = [each for each in fit.estimates if each.parameter == parameter] or fit.estimates
+    lines = [line(each) for each in chosen if not groups.get(each.group, PLAIN).hidden]
     if len(lines) > MOST_ESTIMATES:
         lines[MOST_ESTIMATES - 1 :] = [f"and {len(lines) - MOST_ESTIMATES + 1:,} more"]
-    return "\n".join(lines)
+    return Markup("\n".join(lines))
 
 
 def _hidden_intervals(figure: Figure, style: FigureStyle) -> str:

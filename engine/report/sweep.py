@@ -76,7 +76,7 @@ class Sweep:
             return Axis(self.x.name, "category", ticks, limits=(-0.6, len(ticks) - 0.4))
         zero = self._zero_place()
         whole = self.x.kind == "number" and not self.log and is_whole(self.x.values)
-        return Axis(self.x.name, self.x.kind, ((zero, "0"),) if zero else (), self.log, whole=whole)
+        return Axis(self.x.name, self.x.kind, log=self.log, zero_at=zero or None, whole=whole)
 
     def grid(self) -> Floats:
         if self.x is None or self.levels:

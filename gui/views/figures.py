@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from math import floor, log10
 
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
@@ -16,7 +17,7 @@ from engine.wording import count
 from gui.controller import NO_ROWS, Controller
 from gui.export.composites import offer_figures
 from gui.export.figures import FigureDialog, copy_figure
-from gui.plotting.parts import Part
+from gui.plotting.parts import Part, Place
 from gui.plotting.plot import Plot
 from gui.plotting.viewport import Span
 from gui.views.selection import Selection
@@ -24,6 +25,7 @@ from gui.widgets import Label, action, tool_button
 
 BUTTONS_WIDTH = 72
 LEAST_WIDTH = 320
+DRAGGED_DIGITS = 4  # finer than a pixel
 _TOOLS = {
     "select": ("Drag to select", Qt.CursorShape.ArrowCursor),
     "pan": ("Drag to pan", Qt.CursorShape.OpenHandCursor),
@@ -36,6 +38,7 @@ class FigureView(QWidget):
         super().__init__()
         self._controller, self._selection = controller, selection
         self._tool = "select"
+        self._placing = 0  # which annotation awaits a click
         self.plot = Plot(selection.describe, BUTTONS_WIDTH)
         self.plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.MinimumExpanding)
         self.caption = Label(wrap=True, muted=True)
@@ -60,6 +63,7 @@ class FigureView(QWidget):
         self.plot.part_chosen.connect(self.edit)
         self.plot.legend_moved.connect(self._move_legend)
         self.plot.annotation_moved.connect(self._move_annotation)
+        self.plot.place_chosen.connect(lambda place: self._put_annotation(self._placing, place))
         self.plot.zoom_changed.connect(self._show_zoom)
         self.plot.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.plot.customContextMenuRequested.connect(self._pop_up_menu)
@@ -122,10 +126,21 @@ class FigureView(QWidget):
 
     def _move_annotation(self, part: Part, x: float, y: float) -> None:
         if (index := annotation_index(part.layer)) is not None:
+            self._put_annotation(index, Place((x, y), (x, y)))
+
+    def place_annotation(self, index: int) -> None:
+        """The next click on the plot moves it there."""
+        self._placing = index
+        self.plot.ask_for_place()
+        self._controller.announced.emit("Click the plot where it should go")
+
+    def _put_annotation(self, index: int, place: Place | None) -> None:
+        if place is not None:
+            values = rounded_place(self.figure, self.plot.spans, place.values, DRAGGED_DIGITS)
             self._controller.restyle(
                 "Move the annotation",
                 self.figure.id,
-                lambda style: style.with_annotation(index, lambda each: each.moved(x, y)),
+                lambda style: style.with_annotation(index, lambda each: each.moved(place.fractions, values)),
             )
 
     def copy(self) -> None:
@@ -229,6 +244,15 @@ class FigureView(QWidget):
 
 def figure_name(figure: Figure) -> str:
     return plain(figure.title) or f"{plain(figure.y.title)} against {plain(figure.x.title)}"
+
+
+def rounded_place(figure: Figure, spans: tuple[Span, Span], values: Span, digits: int) -> Span:
+    """To so many digits of each axis's range, or of the value itself on a log axis."""
+    x, y = (
+        float(f"{value:.{digits}g}") if axis.log else round(value, digits - 1 - floor(log10(high - low)))
+        for axis, (low, high), value in zip((figure.x, figure.y), spans, values, strict=True)
+    )
+    return x, y
 
 
 def _typed_ranges(figure: Figure) -> list[float | None]:

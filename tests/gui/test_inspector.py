@@ -92,6 +92,12 @@ def test_annotations_are_added_changed_and_removed(user, editor):
     user.press("Labels")
     user.press("Horizontal line")
     user.type(editor.labels.at_y, "7")
+    plot = user.workspace.figures[0].plot
+    middle = plot.frame.view.rect.center().toPoint()
+    user.press("Place by a click")
+    user.click(plot.viewport(), middle)
+    assert float(editor.labels.at_y.text()) == pytest.approx(np.mean(plot.spans[1]), abs=0.2)
+    user.press("Undo")
     user.press("Equation")
     rule, text = figure(user).layers[-2:]
     assert isinstance(rule, Rule) and rule.at == 7 and text.text.startswith("y = ")

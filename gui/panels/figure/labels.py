@@ -3,23 +3,23 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, get_args
+from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QGridLayout, QPushButton, QTreeWidget, QTreeWidgetItem
 
 from engine.document.figure_style import Annotation, AnnotationKind
-from engine.report.content import Axis, Figure
+from engine.report.content import Figure
 from engine.report.markup import Markup, as_markup, plain
 from engine.report.styling import annotation_index, styled_figure
 from gui import theme
 from gui.controller import Controller
 from gui.controls import ChoiceBox, TextBox
 from gui.panels.figure.fields import MarkupBox, read_value, spell_value
-from gui.panels.figure.section import Section, check_box, plain_list
+from gui.panels.figure.section import Section, check_box, plain_list, side_by_side
 from gui.plotting.drawing import Drawing
 from gui.plotting.parts import Part
+from gui.views.figures import FigureView, rounded_place
 from gui.widgets import Label, icon
 
 LEGENDS = (
@@ -73,7 +73,10 @@ class LabelsSection(Section):
         self.text, self.at_x, self.at_y, self.parameter = MarkupBox(), TextBox(), TextBox(), ChoiceBox()
         self.drop_lines = check_box("Lines to the axes", lambda on: self._set(drop_lines=on))
         self.remove = QPushButton(icon("trash-can-outline"), "Remove", autoDefault=False)
-        self._hint = Label("Drag it on the plot to move it.", muted=True)
+        self.place = QPushButton(icon("crosshairs"), "Place by a click", autoDefault=False)
+        self.place.clicked.connect(self._place)
+        self._buttons = side_by_side(self.place, self.remove)
+        self._hint = Label("You can also drag it on the plot.", muted=True)
         self.text.entered.connect(lambda text: self._set(text=text))
         self.at_x.entered.connect(
             self.typed(lambda text: self._set(x=read_value(text, self.subject.figure.x.kind)))
@@ -89,7 +92,7 @@ class LabelsSection(Section):
         rows.add("At y", self.at_y)
         rows.add("Parameter", self.parameter)
         rows.addRow("", self.drop_lines)
-        rows.addRow("", self.remove)
+        self.column.addWidget(self._buttons)
         self.column.addWidget(self._hint)
 
     def refresh(self) -> None:
@@ -109,8 +112,8 @@ class LabelsSection(Section):
                 item.setIcon(0, icon(sign))
                 if row == self._index:
                     self.list.setCurrentItem(item)
-        self.list.setVisible(bool(style.annotations))
-        self._hint.setVisible(bool(style.annotations))
+        for widget in (self.list, self._buttons, self._hint):
+            widget.setVisible(bool(style.annotations))
         self._show_fields(style.annotations[self._index] if style.annotations else None)
 
     def _show_fields(self, annotation: Annotation | None) -> None:
@@ -120,7 +123,6 @@ class LabelsSection(Section):
             (self.at_y, ("point", "horizontal")),
             (self.parameter, ("estimates",)),
             (self.drop_lines, ("point",)),
-            (self.remove, get_args(AnnotationKind)),
         ):
             self._rows.setRowVisible(control, annotation is not None and annotation.kind in kinds)
         if annotation is None:
@@ -150,12 +152,22 @@ class LabelsSection(Section):
 
     def _add(self, kind: AnnotationKind) -> None:
         self.controller.edits.commit_input()
-        self._index = n = len(self.subject.style.annotations)
+        self._index = len(self.subject.style.annotations)
+        n = sum(each.kind in ("text", "equation", "estimates") for each in self.subject.style.annotations)
         x, y = _middle(styled_figure(self.subject.figure, self.subject.style, self.subject.fit))
         new = Annotation(kind, "Text" * (kind == "text"), (0.04, 0.96 - LINE_SPACING * (n % 10)), x, y)
         self.restyle("Add an annotation", lambda style: replace(style, annotations=(*style.annotations, new)))
         typed = {"text": self.text, "horizontal": self.at_y, "vertical": self.at_x, "point": self.at_x}
         self._type_in(typed.get(kind) or self.list)
+
+    def _place(self) -> None:
+        for view in self.window().findChildren(FigureView):
+            if (
+                view.isVisible()
+                and view.window() is self.window()
+                and view.figure.id == self.subject.figure.id
+            ):
+                view.place_annotation(self._index)
 
     def _set(self, **changes: Any) -> None:
         self._edit("Change the annotation", lambda annotation: replace(annotation, **changes))
@@ -167,12 +179,9 @@ class LabelsSection(Section):
 
 def _middle(figure: Figure) -> tuple[float, float]:
     """Round values near the middle of the axes."""
-
-    def middle(axis: Axis, span: tuple[float, float]) -> float:
-        centre = span[0] / 2 + span[1] / 2
-        if axis.log:
-            return float(f"{10**centre:.1g}")
-        return round(centre, 1 - int(np.floor(np.log10(span[1] - span[0]))))
-
-    x, y = Drawing(figure).home
-    return middle(figure.x, x), middle(figure.y, y)
+    spans = Drawing(figure).home
+    x, y = (
+        10 ** (low / 2 + high / 2) if axis.log else low / 2 + high / 2
+        for axis, (low, high) in zip((figure.x, figure.y), spans, strict=True)
+    )
+    return rounded_place(figure, spans, (x, y), 2)

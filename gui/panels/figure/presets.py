@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QPushButton
 
+from engine.document.compositions import SIZE_LIMITS
 from engine.document.figure_style import UNSTYLED, Preset
 from engine.document.project.archive import Damaged
 from engine.document.project.records import from_json, to_json
@@ -21,12 +22,7 @@ from gui.panels.figure.fields import read_value, spell_value
 from gui.panels.figure.section import Section, check_box, side_by_side
 from gui.widgets import Label, icon, tool_button
 
-# Each field of a preset that sizes the export: its label, unit and limits.
-SIZES = {
-    "width": ("Width", "mm", 40, 600),
-    "height": ("Height", "mm", 30, 600),
-    "font_points": ("Text size", "pt", 5, 36),
-}
+SIZES = {"width": ("Width", "mm"), "height": ("Height", "mm"), "font_points": ("Text size", "pt")}
 CUSTOM = "Custom"
 
 
@@ -69,7 +65,7 @@ class PresetsSection(Section):
             rows.addRow("", box)
         self._add_heading("Size when exported")
         rows = self.add_rows()
-        for field, (label, unit, _, _) in SIZES.items():
+        for field, (label, unit) in SIZES.items():
             self.sizes[field].setAccessibleName(label)
             self.sizes[field].entered.connect(self.typed(partial(self._resize, field)))
             rows.add(label, side_by_side(self.sizes[field], suffix := Label(unit, muted=True)))
@@ -106,7 +102,7 @@ class PresetsSection(Section):
                 self.restyle("Apply a preset", partial(with_preset, self.subject.figure, preset=preset))
 
     def _resize(self, field: str, text: str) -> None:
-        label, unit, least, most = SIZES[field]
+        (label, unit), (least, most) = SIZES[field], SIZE_LIMITS[field]
         value = read_value(text)
         if not least <= value <= most:
             raise Refusal(f"The {label.lower()} must be from {least} to {most} {unit}.")

@@ -105,7 +105,7 @@ def test_a_log_response_is_drawn_as_the_median_and_a_glm_is_offered():
 def test_a_zero_dose_stays_in_the_picture_on_a_log_axis():
     doses = document({"x": [0, 1, 10, 100, 1000], "y": [1, 2, 2, 4, 9]}, "y ~ x")
     shown = page(doses.with_style("fit", FigureStyle(x=AxisStyle(log=True))))
-    assert blocks(shown, Figure)[0].x.ticks == ((0.1, "0"),)
+    assert blocks(shown, Figure)[0].x.zero_at == 0.1
     assert list(layers(shown, Points)[0].x) == [0.1, 1, 10, 100, 1000]
 
 

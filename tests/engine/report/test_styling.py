@@ -74,6 +74,16 @@ def test_the_estimates_on_a_plot_follow_the_fit(first):
     assert float(error) == pytest.approx(covariance[0, 0] ** 0.5, abs=0.005)
 
 
+def test_estimates_leave_out_hidden_groups_and_take_the_groups_names():
+    document = styled(series={"cow": HIDDEN, "bee": RED}, annotations=(Annotation("estimates"),))
+    lines = plain(figure_of(document).layers[-1].text).splitlines()
+    assert [line.split()[0] for line in lines] == ["Intercept", "x", "g[Kd]"]
+
+
+def test_black_and_white_keeps_the_palettes_places_which_choose_the_dashes():
+    assert layers(styled(series={"bee": RED}, black_and_white=True), "fit")["bee"].colour == 1
+
+
 def test_the_caption_counts_the_points_that_the_axes_leave_out():
     caption = figure_of(styled(x=AxisStyle(log=True, high=3, zero_break=False))).caption
     assert "3 points at or below zero" in caption and "6 points beyond the axes" in caption
@@ -84,7 +94,7 @@ def test_what_cannot_be_drawn_is_passed_over():
     bad = SeriesStyle("url(x)", "nothing", size=float("nan"), dash="wavy", width=-1)
     document = styled(series={"ant": bad}, y=AxisStyle(low=5, high=1, step=-1, decimals=999))
     assert figure_of(document).y == figure_of(styled()).y
-    assert (layers(document, "rows")["ant"].colour, layers(document, "fit")["ant"].dash) == (0, "solid")
+    assert (layers(document, "rows")["ant"].colour, layers(document, "fit")["ant"].dash) == (0, None)
 
 
 def test_a_preset_passes_on_looks_in_order_but_no_names():
