@@ -45,6 +45,7 @@ class TickList(QListWidget):
         self.setAccessibleName(name)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setSpacing(2)
         self.itemClicked.connect(self._toggle)
 
     def add(self, text: str, ticked: bool) -> None:
@@ -90,7 +91,7 @@ class ReportDialog(QDialog):
         self.models, self.sections = TickList("Models"), TickList("Sections")
         for index, analysis in enumerate(document.analyses):
             self.models.add(analysis.name, index in document.reported)
-        self.models.setFixedHeight(min(self.models.count(), 4) * self.models.sizeHintForRow(0) + 8)
+        self.models.setFixedHeight(min(self.models.count(), 4) * (self.models.sizeHintForRow(0) + 4) + 8)
         self.format = QComboBox()
         self.format.setAccessibleName("Format")
         for suffix in SUFFIXES:
@@ -101,11 +102,11 @@ class ReportDialog(QDialog):
         self.problem = Label(wrap=True, muted=True)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.save_button = buttons.addButton("&Save…", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.save_button.setDefault(True)
         layout = QVBoxLayout(self)
         layout.addLayout(self._form(), 1)
         layout.addWidget(self.problem)
         layout.addWidget(buttons)
+        self.save_button.setDefault(True)
         self.resize(480, 620)
         self.models.itemChanged.connect(self._ask_sections)
         self.sections.itemChanged.connect(self._tick)

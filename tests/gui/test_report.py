@@ -95,7 +95,8 @@ def test_the_choices_serve_every_format_and_are_saved(user, trial, tmp_path):
     user.settle()
     user.menu("File", "Export", "Report")
     user.choose(user.named("Format"), "Web page")
-    user.press("Save")
+    QTest.keyClick(user.named("Title"), Qt.Key.Key_Return)
+    user.settle()
     user.name_file(tmp_path / "again")
     html = (tmp_path / "again.html").read_text("utf-8")
     assert "<h1>Dose &lt;b&gt;&amp; effect</h1>" in html and "<h2>Full</h2>" in html
