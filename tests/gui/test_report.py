@@ -80,7 +80,7 @@ def test_the_choices_serve_every_format_and_are_saved(user, trial, tmp_path):
     user.type(user.named("Title"), "Dose <b>& effect", enter=False)
     QTest.keyClicks(user.named("Notes"), "For Ann")
     tick(user, "Models", "Model 1")
-    for section in ("Fit", "Compare", "Residuals", "Summary: Covariance and correlation matrices"):
+    for section in ("Fit", "Residuals", "Summary: Covariance and correlation matrices"):
         tick(user, "Sections", section)
     word = saved(user, tmp_path / "out.docx")
     assert texts(word, "Title") == ["Dose <b>& effect"] and "For Ann" in texts(word, "Normal")

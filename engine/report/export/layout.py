@@ -205,13 +205,14 @@ def needs_small_type(grid: Grid) -> bool:
 def column_widths(grid: Grid) -> list[float]:
     """As fractions of the page's width. A narrow table is spread a little, and a wide one wraps its words."""
     least, natural = zip(*(_width_range(grid, column) for column in range(len(grid.headings))), strict=True)
-    if sum(natural) <= PAGE_WIDTH:
-        spare = min((PAGE_WIDTH - sum(natural)) / len(natural), 8)
-        return [(width + spare) / PAGE_WIDTH for width in natural]
-    if sum(least) >= PAGE_WIDTH:
+    page = PAGE_WIDTH / SMALL_TYPE if sum(least) > PAGE_WIDTH else PAGE_WIDTH
+    if sum(natural) <= page:
+        spare = min((page - sum(natural)) / len(natural), 8)
+        return [(width + spare) / page for width in natural]
+    if sum(least) >= page:
         return [width / sum(least) for width in least]
-    share = (PAGE_WIDTH - sum(least)) / (sum(natural) - sum(least))
-    return [(low + share * (high - low)) / PAGE_WIDTH for low, high in zip(least, natural, strict=True)]
+    share = (page - sum(least)) / (sum(natural) - sum(least))
+    return [(low + share * (high - low)) / page for low, high in zip(least, natural, strict=True)]
 
 
 def page_wide(grid: Grid) -> list[Grid]:

@@ -60,8 +60,11 @@ def write_report(report: Report, illustrate: Illustrate, file: BinaryIO, paper: 
     _add(document, "Date", runs_xml(report.date))
     for line in report.notes.splitlines():
         _add(document, "Normal", runs_xml(line))
+    models = {section.model for section in report.sections}
     for section, parts in numbered(report):
-        _add(document, f"Heading {section.level}", runs_xml(section.heading))
+        heading = _add(document, f"Heading {section.level}", runs_xml(section.heading))
+        if section.level == 1 and section.heading in models and section is not report.sections[0]:
+            heading.paragraph_format.page_break_before = True
         for notice in section.page.notices:
             lead = runs_xml("Warning. " if notice.serious else "Note. ", bold=True)
             _add(document, "Notice", lead + runs_xml(notice.message))

@@ -244,4 +244,8 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
     return Figure("ratio", "", *axes, layers, caption * is_corrected(test))
 
 
-VIEWS = (View("compare", "Compare", compare_page, always, in_report=always),)
+VIEWS = (
+    View(
+        "compare", "Compare", compare_page, always, in_report=lambda scene: len(scene.document.reported) == 1
+    ),
+)
