@@ -119,6 +119,10 @@ def has_rows(table: Table | None) -> bool:
     return table is not None and table.n_rows > 0
 
 
+def reports_several(scene: Scene) -> bool:
+    return len(scene.document.reported) > 1
+
+
 def always(_: object) -> bool:
     return True
 

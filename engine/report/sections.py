@@ -23,7 +23,7 @@ from engine.report.content import (
 )
 from engine.report.formatting import formatted
 from engine.report.prose.methods import methods_paragraph
-from engine.report.scene import Scene, View, import_notices
+from engine.report.scene import Scene, View, import_notices, reports_several
 from engine.report.views import views_of
 from engine.table.dataset import Dataset
 from engine.table.lineage import redacted_notes
@@ -112,15 +112,24 @@ def _results(document: Document, scenes: Sequence[Scene], chosen: set[str]) -> I
     if len(document.reported) == 1:
         yield from _sections(scenes[0], _wanted(scenes[0], chosen), chosen)
         return
-    analyses = tuple(scene.analysis for scene in scenes)  # so that no other model stands beside them
-    current = analyses.index(document.analysis) if document.analysis in analyses else 0
-    lead = Scene(replace(document, analyses=analyses, current=current), thorough=True, store=scenes[0].store)
-    for view in _wanted(lead, chosen):
-        if view.of_all_models and (section := _section(lead, view, chosen)):
-            yield section
+    yield from _shared_sections(document, scenes, chosen)
     for scene in scenes:
         views = [view for view in _wanted(scene, chosen) if not view.of_all_models]
         yield from _sections(scene, views, chosen, scene.analysis.name)
+
+
+def _shared_sections(document: Document, scenes: Sequence[Scene], chosen: set[str]) -> Iterator[Section]:
+    """Each as the model in view shows it, or else the first that has it. Unticked models stay out."""
+    analyses = tuple(scene.analysis for scene in scenes)
+    shared: dict[str, tuple[Scene, View]] = {}
+    for index in sorted(range(len(analyses)), key=lambda index: analyses[index] is not document.analysis):
+        scene = Scene(
+            replace(document, analyses=analyses, current=index), thorough=True, store=scenes[0].store
+        )
+        for view in _wanted(scene, chosen):
+            if view.of_all_models:
+                shared.setdefault(view.id, (scene, view))
+    yield from filter(None, (_section(scene, view, chosen) for scene, view in shared.values()))
 
 
 def _sections(scene: Scene, views: Sequence[View], chosen: set[str], model: str = "") -> Iterator[Section]:
@@ -161,7 +170,7 @@ def _section(scene: Scene, view: View, chosen: set[str]) -> Section | None:
 
 
 def _named(scene: Scene, text: str) -> str:
-    return f"{scene.analysis.name}: {text}" if len(scene.document.reported) > 1 else text
+    return f"{scene.analysis.name}: {text}" if reports_several(scene) else text
 
 
 def _redacted(document: Document) -> Dataset:

@@ -13,6 +13,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QListWidget
 
+from engine.document.compositions import Composition, PlotSource
+from engine.document.figure_style import FigureStyle, Preset
 from engine.document.project import load_project, save_project
 
 
@@ -84,8 +86,8 @@ def test_the_choices_serve_every_format_and_are_saved(user, trial, tmp_path):
         tick(user, "Sections", section)
     word = saved(user, tmp_path / "out.docx")
     assert texts(word, "Title") == ["Dose <b>& effect"] and "For Ann" in texts(word, "Normal")
-    assert texts(word, "Heading 1").count("All models") == 1
-    assert texts(word, "Heading 1")[-4:] == ["Model 1", "Model 2", "Data", "Methods"]
+    shared = ["Forest plot", "Side by side", "All models"]
+    assert texts(word, "Heading 1") == [*shared, "Model 1", "Model 2", "Data", "Methods"]
     assert [each for each in texts(word, "Heading 2") if each in ("Fit", "Residuals")] == ["Residuals"] * 2
 
     user.controller.edit("", lambda document: document.rename("Full"))
@@ -102,6 +104,20 @@ def test_the_choices_serve_every_format_and_are_saved(user, trial, tmp_path):
     assert "<h1>Dose &lt;b&gt;&amp; effect</h1>" in html and "<h2>Full</h2>" in html
     assert "Covariance of the estimates (Full)" in html
     assert html.count("<h3>Residuals</h3>") == 2 and "<h3>Fit</h3>" not in html
+
+
+def test_figures_have_their_styles_and_fit_the_page(user, trial, tmp_path):
+    styles = {"fit": FigureStyle(title="My plot", preset=Preset("Column", 85, 60))}
+    plots = (PlotSource(None, "Model 1", "fit", "fit"), PlotSource(None, "Model 2", "fit", "fit"))
+    wide = Composition("Both", plots, size=(340, 100))
+    user.controller.edit("", lambda document: document.with_analysis(styles=styles).with_composition(wide))
+    user.settle()
+    user.menu("File", "Export", "Report")
+    word = saved(user, tmp_path / "out")
+    sizes = [(round(shape.width.mm), round(shape.height.mm)) for shape in word.inline_shapes]
+    assert sizes[:2] == [(170, 50), (85, 60)]
+    both, alone = texts(word, "Caption")[:2]
+    assert "(B) My plot." in both and alone.startswith("Figure 2. My plot.")
 
 
 def test_a_report_needs_a_model_and_cancel_changes_nothing(user, trial):

@@ -11,7 +11,7 @@ from engine.models.criteria import criteria
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
-from engine.report.scene import Scene, View, always
+from engine.report.scene import Scene, View, always, reports_several
 from engine.report.tables import DEVIANCE, criterion_fact, fact, grid, likelihood_cell
 from engine.wording import fixed, p_phrase, percent, quoted
 
@@ -245,7 +245,5 @@ def _density(test: RatioTest, level: float, boundary: bool) -> Figure:
 
 
 VIEWS = (
-    View(
-        "compare", "Compare", compare_page, always, in_report=lambda scene: len(scene.document.reported) == 1
-    ),
+    View("compare", "Compare", compare_page, always, in_report=lambda scene: not reports_several(scene)),
 )

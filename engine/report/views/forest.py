@@ -9,7 +9,7 @@ from engine.problems import Notice
 from engine.report.coefficients import REFERENCE, Coefficient, coefficient_rows
 from engine.report.content import Axis, Figure, Layer, Page, Paragraph, Points, Rule, Toggle, Whiskers
 from engine.report.paper_table import ReportedModel, method_notes
-from engine.report.scene import Scene, View, has_terms
+from engine.report.scene import Scene, View, has_terms, reports_several
 from engine.report.views.paper_tables import models_beside, pending_of
 from engine.wording import percent, quoted
 
@@ -21,7 +21,7 @@ def forest_page(scene: Scene) -> Page:
     own, controls, notices = ReportedModel.of(scene), list[Toggle](), list[Notice]()
     models = [own]
     if scene.others:
-        controls.append(scene.toggle("forest.beside", "Models side by side", False))
+        controls.append(scene.toggle("forest.beside", "Models side by side", reports_several(scene)))
     if controls and controls[0].value:
         scenes, ticks, notices = models_beside(scene)
         controls += ticks
@@ -98,4 +98,4 @@ def _layers(models: Sequence[ReportedModel], place: int, rows: Sequence[Coeffici
     return layers
 
 
-VIEWS = (View("summary.forest", "Forest plot", forest_page, has_terms),)
+VIEWS = (View("summary.forest", "Forest plot", forest_page, has_terms, reports_several, of_all_models=True),)
