@@ -9,7 +9,6 @@ import numpy as np
 from engine.arrays import Integers
 
 ABSENT = "—"
-_SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def fixed(value: float, decimals: int, grouped: bool = False) -> str:
@@ -25,11 +24,6 @@ def scientific(value: float, digits: int) -> str:
         return number(value)
     mantissa, exponent = f"{value:.{max(digits, 1) - 1}e}".split("e")
     return f"{mantissa}e{int(exponent)}"
-
-
-def power_of_ten(factor: int, power: int) -> str:
-    """Such as 2×10⁻⁷."""
-    return ("10" if factor == 1 else f"{factor}×10") + str(power).translate(_SUPERSCRIPT)
 
 
 def number(value: float | None, digits: int = 4) -> str:

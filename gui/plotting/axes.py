@@ -44,6 +44,10 @@ class YAxis(_AxisLayout):
         self.label_width = min(
             self._widest(self.ticks), (0.45 if axis.kind == "category" else 0.3) * whole_width
         )
+        spacing = (
+            np.diff([place for place, _ in self.ticks]).min() if len(self.ticks) > 1 else span[1] - span[0]
+        )
+        self._most_lines = int(np.clip(spacing * height / (span[1] - span[0]) / self.line - 0.3, 1, 3))
         self.depth = self.tick_length + (self.label_width + 4 if axis.labelled else 0)
 
     def marks(self, scales: Scales) -> list[Tick]:
@@ -60,8 +64,10 @@ class YAxis(_AxisLayout):
     def paint_labels(self, painter: QPainter, scales: Scales) -> None:
         right = scales.view.rect.left() - self.tick_length - 4
         for y, text in self.marks(scales) if self.axis.labelled else ():
-            label = self.lettering.line(text).elided(self.label_width)
-            label.paint(painter, QPointF(right, y + self.lettering.cap_height / 2), align=1)
+            lines = self.lettering.wrapped(text, self.label_width, self._most_lines)
+            top = y + (self.lettering.cap_height - (len(lines) - 1) * self.line) / 2
+            for index, line in enumerate(lines):
+                line.paint(painter, QPointF(right, top + index * self.line), align=1)
 
 
 class XAxis(_AxisLayout):

@@ -13,7 +13,7 @@ from gui.plotting.drawing import Drawing
 from gui.plotting.style import Style
 from gui.plotting.viewport import Viewport
 
-RIM = 8
+RIM = 5
 _thread = ThreadPoolExecutor(1, thread_name_prefix="plots")
 
 

@@ -16,7 +16,7 @@ from gui.plotting.style import Style
 from gui.plotting.text import TextLine
 
 INSET = 5  # from the axes to a legend inside them
-LEADER = 11  # from the plot's edge to a curve's label
+LEADER = 16  # from the plot's edge to a curve's label
 _CORNERS = ((1.0, 1.0), (0.0, 1.0), (1.0, 0.0), (0.0, 0.0))
 
 

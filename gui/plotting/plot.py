@@ -69,6 +69,7 @@ class Plot(GraphicsView):
         super().__init__(background=None)
         self._describe, self._corner = describe, corner
         self._layout: PlotLayout | None = None
+        self._style: Style | None = None  # kept, with the text that it has measured
         self._active = 0  # the panel that the pointer works in
         self._selected: Mask | None = None
         self._zooms: dict[tuple[object, ...], _Zoom] = {}
@@ -164,7 +165,7 @@ class Plot(GraphicsView):
         """It is made when first needed, so that several changes cost one."""
         assert self.drawing is not None
         if self._layout is None:
-            style = Style.of_screen(self.palette(), self.font())
+            style = self._style = self._style or Style.of_screen(self.palette(), self.font())
             outer, stand_ins = QRectF(self.viewport().rect()), self._stand_ins(self.drawing)
             self._layout = lay_out(self.drawing, style, outer, self.spans, self._corner, None, stand_ins)
             self._activate(min(self._active, len(self._layout.panels) - 1))
@@ -260,6 +261,7 @@ class Plot(GraphicsView):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.FontChange):
+            self._style = None
             self._invalidate()
         super().changeEvent(event)
 

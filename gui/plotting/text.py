@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QPainter, QPainterStateGuard
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QPainter
 
 from engine.report.markup import Run, runs
 
@@ -22,6 +23,7 @@ _ISOLATED = re.compile(
 _ISOLATES = re.compile("[\u2066-\u2069]")
 _STARTS_RTL = re.compile(rf"[\W\d_]*[{_RTL}]")
 _SCALED_PIXELS = 12
+_MOST_REMEMBERED = 500
 
 
 class Lettering:
@@ -33,6 +35,7 @@ class Lettering:
         self.height, self.ascent = scale * metrics.height(), scale * metrics.ascent()
         self.cap_height = scale * metrics.capHeight()
         self._variants: dict[tuple[bool, bool], Lettering] = {(False, False): self}
+        self._lines: dict[tuple[type, str], list[TextLine]] = {}  # a label is measured, and painted often
 
     def resized(self, pixels: float) -> Lettering:
         font = QFont(self.font)
@@ -60,21 +63,28 @@ class Lettering:
 
     def lines(self, text: str) -> list[TextLine]:
         """As the text itself is broken."""
-        lines: list[list[Run]] = [[]]
-        for run in runs(text):
-            first, *others = run.text.split("\n")
-            lines[-1].append(replace(run, text=first))
-            lines += [[replace(run, text=other)] for other in others]
-        return [self._line(line) for line in lines]
+        key = type(text), text
+        if key not in self._lines:
+            if len(self._lines) > _MOST_REMEMBERED:
+                self._lines.clear()
+            lines: list[list[Run]] = [[]]
+            for run in runs(text):
+                first, *others = run.text.split("\n")
+                lines[-1].append(replace(run, text=first))
+                lines += [[replace(run, text=other)] for other in others]
+            self._lines[key] = [self._line(line) for line in lines]
+        return self._lines[key]
 
     def wrapped(self, text: str, width: float, most: int = 2) -> list[TextLine]:
         """In at most so many lines, broken at spaces."""
-        lines = self.lines(text) if text.strip() else []
+        lines = self.lines(text)[: most + 1] if text.strip() else []
         index = 0
         while index < len(lines) < most:
             if lines[index].width > width:
                 lines[index : index + 1] = lines[index].broken(width)
             index += 1
+        if len(lines) > most:
+            lines[most - 1] = TextLine(self, (*lines[most - 1].runs, Run("…")))
         return [line.elided(width) for line in lines[:most]]
 
     def _line(self, styled: list[Run]) -> TextLine:
@@ -92,7 +102,7 @@ class TextLine:
     lettering: Lettering
     runs: tuple[Run, ...]
 
-    @property
+    @cached_property
     def width(self) -> float:
         return sum(map(self.lettering.advance, self.runs))
 
@@ -128,21 +138,30 @@ class TextLine:
 
     def paint(self, painter: QPainter, baseline: QPointF, align: float = 0, degrees: float = 0) -> None:
         """`align` is the fraction of the line's width that lies before the spot on its baseline."""
-        start = -align * self.width if align else 0.0
+        before, font = painter.transform(), painter.font()
+        for text, own, start, direction in self._pieces:
+            painter.translate(baseline)
+            painter.rotate(degrees)
+            painter.translate(start.x() - align * self.width, start.y())
+            painter.scale(own.scale, own.scale)
+            painter.setFont(own.font)
+            painter.setLayoutDirection(direction)
+            painter.drawText(0, 0, text)
+            painter.setTransform(before)
+        painter.setFont(font)
+        painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+
+    @cached_property
+    def _pieces(self) -> list[tuple[str, Lettering, QPointF, Qt.LayoutDirection]]:
+        """Each run without the spaces around it, which SVG would drop, and where it then starts."""
+        pieces, start, lettering = [], 0.0, self.lettering
         for run in self.runs:
-            own, advance = self.lettering.of_run(run), self.lettering.advance(run)
-            words = run.text.strip(" ")  # SVG drops the spaces around a text
-            indent = run.text[: run.text.find(words)]
-            if words:
-                with QPainterStateGuard(painter):
-                    painter.translate(baseline)
-                    painter.rotate(degrees)
-                    painter.translate(start, -_RISES[run.shift] * self.lettering.cap_height)
-                    painter.scale(own.scale, own.scale)
-                    painter.setFont(own.font)
-                    painter.setLayoutDirection(_direction(words))
-                    painter.drawText(QPointF(own.metrics.horizontalAdvance(indent), 0), words)
-            start += advance
+            if words := run.text.strip(" "):
+                indent = lettering.advance(replace(run, text=run.text[: run.text.find(words)]))
+                spot = QPointF(start + indent, -_RISES[run.shift] * lettering.cap_height)
+                pieces.append((words, lettering.of_run(run), spot, _direction(words)))
+            start += lettering.advance(run)
+        return pieces
 
 
 def widest(lines: list[TextLine]) -> float:

@@ -121,7 +121,7 @@ class FigureView(QWidget):
         self._controller.restyle(
             "Move the legend",
             self.figure.id,
-            lambda style: replace(style, legend="inside", legend_place=legend.at),
+            lambda style: replace(style, legend=legend.place, legend_place=legend.at),
         )
 
     def _move_annotation(self, part: Part, x: float, y: float) -> None:

@@ -71,9 +71,14 @@ def test_any_values_are_drawn_within_distinct_ticks(qapp, values, axis):
         c.Line("fit", v, v),
         c.Band("band", v, -v, v),
         c.Whiskers("bars", v, -v, v),
+        c.Whiskers("forest", v, -v, v, "Forest", horizontal=True),
         c.Bars("histogram", np.r_[0, v], v),
+        c.Boxes("boxes", v, -v, -v, v, v, v),
+        c.Violins("violins", v, np.c_[-v, v], np.ones((len(v), 2))),
+        *(c.Mark("mark", value, value, "text", series=str(value)) for value in values),
+        *(c.Text("text", "text", value, value, True, series=str(value)) for value in values),
     )
-    figure = c.Figure("f", "", axis, axis, layers)
+    figure = c.Figure("f", "", axis, axis, layers, legend=c.Legend("auto"))
     assert not Picture(figure, PictureSize(dpi=30)).image().isNull()
     low, high = Drawing(figure).home[0]
     shown = np.log10(v[v > 0]) if axis.log else v
