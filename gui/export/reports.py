@@ -131,6 +131,7 @@ def _keep_together(text: QTextDocument) -> None:
     heading: QTextBlock | None = None
     walker = text.rootFrame().begin()
     while not walker.atEnd():
+        checkpoint()
         table, block = walker.currentFrame(), walker.currentBlock()
         walker += 1
         if not table and (block.blockFormat().headingLevel() or not block.text()):
