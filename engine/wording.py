@@ -1,7 +1,7 @@
 """Numbers and lists as they are written for people."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 
 import numpy as np
@@ -37,6 +37,19 @@ def number(value: float | None, digits: int = 4) -> str:
     text = scientific(value, digits)
     exponent = int(text.partition("e")[2])
     return fixed(value, digits - 1 - exponent) if -4 <= exponent < max(9, digits) else text
+
+
+def apart_from(
+    null: float, values: Sequence[float], digits: int, write: Callable[[float, int], str] = number
+) -> list[str]:
+    """With up to three more digits where a value would be rounded to `null`, and so hide its side of it."""
+    for shown in range(digits, digits + 4):
+        texts = [write(value, shown) for value in values]
+        if all(
+            value == null or text != write(null, shown) for value, text in zip(values, texts, strict=True)
+        ):
+            break
+    return texts
 
 
 def trimmed(value: float, digits: int = 6) -> str:

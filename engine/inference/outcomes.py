@@ -31,7 +31,7 @@ def count_events(fit: Fit) -> Events | None:
         return None
     sample, proportions = fit.sample, fit.mean.family.proportions
     trials = sample.response.trials(sample.table)
-    if trials is None and proportions and (sample.y % 1).any():
+    if trials is None and proportions and (sample.y != np.rint(sample.y)).any():
         trials = sample.weights  # a proportion is weighted by its trials
     counts = sample.y if trials is None else sample.y * trials
     if np.abs(counts - np.rint(counts)).max() > 1e-6:

@@ -5,8 +5,10 @@ from math import comb, prod
 import numpy as np
 
 from engine.arrays import Floats
+from engine.formula.tree import Node
 from engine.inference.statistics import row_weights
-from engine.models.design.layout import Regressor
+from engine.models.design.layout import Cell
+from engine.models.design.variables import Monomial
 from engine.models.fitted import Fit, Remark, design_of
 from engine.models.links import IDENTITY
 from engine.numerics.scaling import row_norms
@@ -26,41 +28,47 @@ def standardized(fit: Fit) -> Floats:
     nodes = {node for each in regressors for node, _ in each.monomial}
     moments = {node: _mean_and_sd(evaluate(node, fit.sample.table), weights) for node in nodes}
     unit = _mean_and_sd(fit.sample.y, weights)[1] if scales_response(fit) else 1.0
+    estimates = fit.estimates.values.copy()
+    estimates[[i for i, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
     references = {(factor.source, factor.reference) for factor in layout.factors}
-    columns = {(each.monomial, each.cell) for each in regressors}
-    estimates = np.where(_unbounded(fit), np.nan, fit.estimates.values)
-    for index, low in enumerate(regressors):
-        if not low.term:
-            continue
-        powers = dict(low.monomial)
-        above = [(place, high) for place, high in enumerate(regressors) if _divides(low, high)]
+    columns: dict[Monomial, dict[Cell, int]] = {}
+    for index, each in enumerate(regressors):
+        if each.term and index not in design_of(fit).aliased:
+            columns.setdefault(each.monomial, {})[each.cell] = index
+    for low, multiples in _multiples(list(columns)).items():
         # A nested slope has a column for the reference level too, whose centring moves every other level.
-        if any(high.cell & references and (low.monomial, high.cell) not in columns for _, high in above):
+        if any(
+            cell & references and cell not in columns[low] for high in multiples for cell in columns[high]
+        ):
             continue
-        # Centring expands each higher power by the binomial theorem.
-        centred = estimates[index] + sum(
-            estimates[place]
-            * prod(
+        own, powers = columns[low], dict(low)
+        centred = {cell: estimates[index] for cell, index in own.items()}
+        for high in multiples:  # centring expands each by the binomial theorem
+            share = prod(
                 comb(power, powers.get(node, 0)) * moments[node][0] ** (power - powers.get(node, 0))
-                for node, power in high.monomial
+                for node, power in high
             )
-            for place, high in above
-            if high.cell == low.cell and place not in design_of(fit).aliased
-        )
-        values[index] = centred * prod(moments[node][1] ** power for node, power in low.monomial) / unit
+            for cell in columns[high].keys() & own.keys():
+                centred[cell] += share * estimates[columns[high][cell]]
+        scale = prod(moments[node][1] ** power for node, power in low) / unit
+        values[list(own.values())] = np.array(list(centred.values())) * scale
     return values
 
 
-def _unbounded(fit: Fit) -> list[bool]:
-    return [fit.estimates.remarks.get(index) == Remark.INFINITE for index in range(len(fit.estimates.names))]
-
-
-def _divides(low: Regressor, high: Regressor) -> bool:
-    """Whether `high` has the powers of `low`, and more."""
-    if not high.monomial or high.monomial == low.monomial:
-        return False
-    powers = dict(high.monomial)
-    return all(powers.get(node, 0) >= power for node, power in low.monomial)
+def _multiples(monomials: list[Monomial]) -> dict[Monomial, list[Monomial]]:
+    """For each, the others that have its powers and more."""
+    holding: dict[Node, list[Monomial]] = {}
+    for monomial in monomials:
+        for node, _ in monomial:
+            holding.setdefault(node, []).append(monomial)
+    return {
+        low: [
+            high
+            for high in (holding[next(iter(low))[0]] if low else monomials)
+            if high != low and all(dict(high).get(node, 0) >= power for node, power in low)
+        ]
+        for low in monomials
+    }
 
 
 def _mean_and_sd(values: Floats, weights: Floats) -> tuple[np.float64, np.float64]:

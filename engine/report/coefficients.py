@@ -39,6 +39,10 @@ def ratio_name(fit: Fit) -> str:
     return "Risk ratio" if family.proportions else "Rate ratio" if family.discrete else "Ratio of means"
 
 
+def plural_of(ratio: str) -> str:
+    return ratio.replace("atio", "atios")
+
+
 def as_reported(fit: Fit, parameters: Parameters) -> Parameters:
     """The estimates and limits as ratios, where the link gives them."""
     if not ratio_name(fit):

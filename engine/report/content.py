@@ -11,7 +11,7 @@ from typing import Literal, get_args
 from engine.arrays import Floats, Integers
 from engine.problems import Notice, Remedy
 from engine.table.table import Kind, Table
-from engine.wording import ABSENT, number, p_phrase, p_value
+from engine.wording import ABSENT, apart_from, number, p_phrase, p_value
 
 # Titles by id. A tab's main view has the tab's id, and its others add to that, as in "compare.groups".
 TABS = {
@@ -272,6 +272,7 @@ class CellSource:
     numbers: tuple[float, ...] = ()
     digits: int = 4  # significant ones, unless the user chooses
     p: float = float("nan")
+    null: float = 0.0  # the value of no effect, to which no other is rounded
 
 
 @dataclass(frozen=True)
@@ -296,10 +297,11 @@ class Cell:
         return Cell(p_value(value), value, source=CellSource("{p}", p=value))
 
     @staticmethod
-    def of_interval(estimate: float, lower: float, upper: float, digits: int, tooltip: str = "") -> "Cell":
-        source = CellSource("{} ({} to {})", (float(estimate), float(lower), float(upper)), digits)
-        text = source.pattern.format(*(number(value, digits) for value in source.numbers))
-        return Cell(text, float(estimate), tooltip, source=source)
+    def of_interval(numbers: Floats, digits: int, null: float, tooltip: str = "") -> "Cell":
+        """An estimate and its two limits."""
+        source = CellSource("{} ({} to {})", tuple(numbers.tolist()), digits, null=null)
+        text = source.pattern.format(*apart_from(null, source.numbers, digits))
+        return Cell(text, source.numbers[0], tooltip, source=source)
 
     @staticmethod
     def of_test(statistic: float, p: float) -> "Cell":

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from engine.document.table_format import PStyle, TableFormat
 from engine.report.content import Block, Cell, Facts, Grid, Page
-from engine.wording import fixed, number, p_value, phrased
+from engine.wording import apart_from, fixed, number, p_value, phrased
 
 LARGEST_FIXED = 1e9
 
@@ -28,20 +28,18 @@ def _cell(cell: Cell, chosen: TableFormat) -> Cell:
     if (source := cell.source) is None:
         return cell
     p = p_text(source.p, chosen.p_style)
-    numbers = (
-        number_text(value, chosen) if chosen.digits else number(value, source.digits)
-        for value in source.numbers
-    )
+    if chosen.digits and chosen.decimals:
+        numbers = apart_from(source.null, source.numbers, chosen.digits, with_decimals)
+    else:
+        numbers = apart_from(source.null, source.numbers, chosen.digits or source.digits)
     return replace(cell, text=source.pattern.format(*numbers, p=p, p_phrase=phrased(p)))
 
 
-def number_text(value: float, chosen: TableFormat) -> str:
-    """What is not zero is never rounded to it, which would hide on which side of zero a limit lies."""
-    if not chosen.decimals:
-        return number(value, chosen.digits)
+def with_decimals(value: float, decimals: int) -> str:
+    """What is not zero is never rounded to it."""
     if not abs(value) < LARGEST_FIXED:
-        return number(value, chosen.digits + 1)
-    text = fixed(value + 0.0, chosen.digits)
+        return number(value, decimals + 1)
+    text = fixed(value + 0.0, decimals)
     return number(value, 1) if value and not float(text) else text
 
 

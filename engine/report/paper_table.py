@@ -12,7 +12,7 @@ from engine.inference.standardized import scales_response, standardized
 from engine.inference.statistics import explained, is_least_squares
 from engine.models.criteria import criteria
 from engine.models.fitted import mean_of
-from engine.report.coefficients import REFERENCE, as_reported, coefficient_rows, ratio_name
+from engine.report.coefficients import REFERENCE, as_reported, coefficient_rows, plural_of, ratio_name
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.facts import ADJUSTED, pseudo_r2_facts
 from engine.report.prose.dates import origin_sentence
@@ -62,6 +62,11 @@ class ReportedModel:
         return self.scene.analysis.name
 
     @property
+    def null(self) -> float:
+        """The value of no effect."""
+        return 1.0 if self.ratio else 0.0
+
+    @property
     def measure(self) -> str:
         return f"{self.ratio or 'Estimate'} ({percent(self.scene.model.level)} CI)"
 
@@ -82,7 +87,9 @@ def brief_table(scene: Scene, id: str, title: str = "") -> Grid:
 
 def paper_table(id: str, models: Sequence[ReportedModel]) -> Grid:
     foot, responses = _foot(models), _names_by(models, _outcome)
-    title = f"{'Models' if len(models) > 1 else 'Model'} of {listing(list(responses))}"
+    ratios = {model.ratio for model in models}
+    measures = len(ratios) == 1 and plural_of(models[0].ratio)
+    title = f"{measures or 'Estimates'} for {listing(list(responses))}"
     return Grid(id, title, _headings(models), (*_body(models), *foot), _note(models), len(foot))
 
 
@@ -97,9 +104,9 @@ def _headings(models: Sequence[ReportedModel]) -> tuple[Heading, ...]:
         spanner, method = model.name * (len(models) > 1), interval_method(model.scene.result)
         meaning = f"{PER_UNIT} " * bool(model.scene.fit.design)
         headings.append(Heading(model.measure, f"{meaning}Confidence interval: {method}.", spanner))
+        headings.append(Heading("p", "Two-sided, by the same method as the interval.", spanner))
         if model.standardized is not None:
             headings.append(Heading("Standardized", _standardized_note(model), spanner))
-        headings.append(Heading("p", "Two-sided, by the same method as the interval.", spanner))
     return tuple(headings)
 
 
@@ -131,14 +138,14 @@ def _cells(model: ReportedModel, index: int | None) -> list[Cell]:
         interval = Cell.of(estimate, 3, reason)
     else:
         digits = digits_for(estimate, (float(upper) - float(lower)) / 2, least=3)
-        interval = Cell.of_interval(estimate, lower, upper, digits, reason)
+        interval = Cell.of_interval(np.array([estimate, lower, upper]), digits, model.null, reason)
     p = Cell.absent(reason or UNTESTED) if np.isnan(parameters.p[index]) else Cell.of_p(parameters.p[index])
     if model.pending:
         interval, p = provisional([interval, p])
     if model.standardized is None:
         return [interval, p]
     scaled = model.standardized[index]
-    return [interval, BLANK if np.isnan(scaled) else Cell.of(scaled, 3), p]
+    return [interval, p, BLANK if np.isnan(scaled) else Cell.of(scaled, 3)]
 
 
 def _statistics(scene: Scene) -> list[Fact]:

@@ -8,7 +8,7 @@ from engine.inference.information import fisher_information
 from engine.inference.statistics import correlation, is_gaussian, is_least_squares
 from engine.inference.term_tests import anova, lack_of_fit
 from engine.models.fitted import Fit, design_of
-from engine.report.coefficients import ratio_name
+from engine.report.coefficients import plural_of, ratio_name
 from engine.report.content import Block, Cell, Fact, Facts
 from engine.report.paper_table import brief_table
 from engine.report.scene import Scene
@@ -28,7 +28,7 @@ MOST_MATRIX_PARAMETERS = 30
 
 def ratio_blocks(scene: Scene) -> list[Block]:
     name = ratio_name(scene.fit)
-    return [brief_table(scene, "ratios", name.replace("atio", "atios"))] if name else []
+    return [brief_table(scene, "ratios", plural_of(name))] if name else []
 
 
 def _anova(scene: Scene) -> list[Block]:

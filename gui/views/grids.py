@@ -29,7 +29,7 @@ class GridView(QWidget):
         self.title, self.caption = Label(bold=True), Label(wrap=True, muted=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.button = tool_button("content-copy", "Copy or save this table", self._drop_menu)
-        self.format_button = tool_button("decimal", "Digits and p-values", self._drop_formats)
+        self.format_button = tool_button("decimal-increase", "Digits and p-values", self._drop_formats)
         buttons = QVBoxLayout()
         for button in (self.button, self.format_button):
             button.setIconSize(QSize(14, 14))

@@ -11,6 +11,7 @@ from tests.gui.user import User
 def prepared(qapp):
     application.prepare(qapp)
     yield
+    qapp.clipboard().clear()  # Qt would otherwise free a copied table after Python has ended, and crash
     gc.enable()
 
 

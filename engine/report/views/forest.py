@@ -42,8 +42,7 @@ def forest_page(scene: Scene) -> Page:
 
 
 def _forest(models: Sequence[ReportedModel], rows: Sequence[Coefficient]) -> Figure:
-    ratio = models[0].ratio
-    null = 1.0 if ratio else 0.0
+    ratio, null = models[0].ratio, models[0].null
     layers: list[Layer] = [Rule("null", "x", null)]
     for place in range(len(models)):
         layers += _layers(models, place, rows)
@@ -93,7 +92,7 @@ def _layers(models: Sequence[ReportedModel], place: int, rows: Sequence[Coeffici
         Points("estimates", estimate, y[own], label=label, colour=colour, size=6, series=series),
     ]
     if not own.all():  # a reference level of this model, and not of all
-        null = np.full(np.count_nonzero(~own), float(bool(model.ratio)))
+        null = np.full(np.count_nonzero(~own), model.null)
         layers.append(Points("reference", null, y[~own], colour=colour, hollow=True, series=series))
     return layers
 

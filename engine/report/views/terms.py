@@ -5,15 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.formula.terms import Term, term_name
+from engine.formula.spelling import display
+from engine.formula.terms import Term
+from engine.formula.tree import Apply
 from engine.inference.anova import TermTest, has_interactions
 from engine.inference.statistics import is_least_squares
 from engine.inference.term_tests import is_quick
+from engine.models.design.variables import source_of
 from engine.models.fitted import Fit
+from engine.report.coefficients import TIMES
 from engine.report.content import Cell, Grid, Heading, Page
 from engine.report.scene import Scene, View, has_terms
 from engine.report.summary_blocks import QUICK_ROWS
-from engine.report.views.compare import LAMBDA, NOT_ROBUST
+from engine.report.views.compare import LAMBDA, NOT_ROBUST, is_corrected
 
 Columns = Sequence[tuple[Heading, Callable[[TermTest], Cell]]]
 ByType = Mapping[str, Mapping[Term, TermTest]]
@@ -53,7 +57,7 @@ def terms_page(scene: Scene) -> Page:
         blocks = _anova(fit, tests, caption), _grid("effect-sizes", "Effect sizes", tests, _SIZES)
         return Page(blocks, notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
     with_f = any(not np.isnan(each.test.f) for each in found.type_2.values())
-    if not with_f and fit.likelihood.calibration:
+    if not with_f and any(is_corrected(each.test) for each in found.type_2.values()):
         caption += " The p-values are calibrated for few rows."
     table = _grid("term-tests", "Tests of the terms", tests, (_F if with_f else _LAMBDA, _P))
     return Page((replace(table, caption=caption),), notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
@@ -66,12 +70,20 @@ def _anova(fit: Fit, tests: ByType, caption: str) -> Grid:
     return replace(table, rows=(*table.rows, residuals), caption=caption)
 
 
+def _label(term: Term) -> str:
+    """Without the marks of a formula, such as C(…), which a reader of the table does not know."""
+    marked = (isinstance(node, Apply) and node.operation in ("C", "I") for node in term)
+    return TIMES.join(
+        display(source_of(node) if mark else node) for node, mark in zip(term, marked, strict=True)
+    )
+
+
 def _grid(id: str, title: str, tests: ByType, columns: Columns) -> Grid:
     headings = [Heading("Term"), Heading("df", "The parameters that the term adds.")]
     headings += [replace(heading, spanner=name) for name in tests for heading, _ in columns]
     rows = tuple(
         (
-            Cell(term_name(term)),
+            Cell(_label(term)),
             Cell.of(first.test.df),
             *(cell(of_type[term]) for of_type in tests.values() for _, cell in columns),
         )

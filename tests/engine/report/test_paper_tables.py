@@ -13,8 +13,9 @@ from engine import requests
 from engine.document.project.files import load_project, save_project
 from engine.document.settings import beside_key
 from engine.document.table_format import TableFormat
+from engine.report.content import Cell, Grid, Heading, Page
 from engine.report.export.tables import to_html, to_latex, to_markdown, to_plain, unrounded
-from engine.report.formatting import number_text, p_text
+from engine.report.formatting import formatted, p_text, with_decimals
 from tests.engine.helpers import document, fit, survey
 
 FRAME = survey()
@@ -91,7 +92,13 @@ def test_the_forest_plot_draws_the_numbers_of_the_table():
     [(1.236, "1.24"), (-0.0012, "-0.001"), (-0.0, "0.00"), (np.inf, "∞"), (3e20, "3.00e20")],
 )
 def test_decimals_never_round_to_zero(value, text):
-    assert number_text(value, APA) == text
+    assert with_decimals(value, 2) == text
+
+
+def test_a_limit_is_not_rounded_to_no_effect():
+    cell = Cell.of_interval(np.array([1.0162, 1.0004, 1.03]), 3, null=1)
+    shown = formatted(Page((Grid("grid", "", (Heading(""),), ((cell,),)),)), APA)
+    assert cell.text == shown.blocks[0].rows[0][0].text == "1.0162 (1.0004 to 1.0300)"
 
 
 def test_styles_of_p():
