@@ -1,14 +1,16 @@
 """The two axes: which ticks have room, and the painting of lines, ticks, labels and grid."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPen
 
+from engine.arrays import Floats
 from engine.report.content import Axis
 from gui.plotting.canvas import Scales
-from gui.plotting.text import Lettering, widest
+from gui.plotting.text import Lettering, TextLine, widest
 from gui.plotting.ticks import Tick, choose_ticks
 from gui.plotting.viewport import Span
 
@@ -24,6 +26,10 @@ class _AxisLayout:
     def _widest(self, ticks: list[Tick]) -> float:
         longest = sorted((text for _, text in ticks if text), key=len)[-12:]
         return widest([line for text in longest for line in self.lettering.lines(text)])
+
+    def _marks(self, to_pixels: Callable[[Floats], Floats]) -> list[Tick]:
+        pixels = to_pixels(np.array([place for place, _ in self.ticks])).tolist()
+        return [(pixel, text) for pixel, (_, text) in zip(pixels, self.ticks, strict=True)]
 
     def _length(self, text: str) -> float:
         return self.tick_length * (1 if text else 0.55)
@@ -48,10 +54,15 @@ class YAxis(_AxisLayout):
             np.diff([place for place, _ in self.ticks]).min() if len(self.ticks) > 1 else span[1] - span[0]
         )
         self._most_lines = int(np.clip(spacing * height / (span[1] - span[0]) / self.line - 0.3, 1, 3))
+        if self.label_width < self._widest(self.ticks):  # wrapped labels may need less than they were allowed
+            self.label_width = widest([line for _, text in self.ticks for line in self._wrapped(text)])
         self.depth = self.tick_length + (self.label_width + 4 if axis.labelled else 0)
 
+    def _wrapped(self, text: str) -> list[TextLine]:
+        return self.lettering.wrapped(text, self.label_width, self._most_lines)
+
     def marks(self, scales: Scales) -> list[Tick]:
-        return [(scales.view.down(np.array(place)).item(), text) for place, text in self.ticks]
+        return self._marks(scales.view.down)
 
     def lines(self, scales: Scales) -> list[QLineF]:
         rect = scales.view.rect
@@ -64,7 +75,7 @@ class YAxis(_AxisLayout):
     def paint_labels(self, painter: QPainter, scales: Scales) -> None:
         right = scales.view.rect.left() - self.tick_length - 4
         for y, text in self.marks(scales) if self.axis.labelled else ():
-            lines = self.lettering.wrapped(text, self.label_width, self._most_lines)
+            lines = self._wrapped(text)
             top = y + (self.lettering.cap_height - (len(lines) - 1) * self.line) / 2
             for index, line in enumerate(lines):
                 line.paint(painter, QPointF(right, top + index * self.line), align=1)
@@ -100,7 +111,7 @@ class XAxis(_AxisLayout):
         return self._widest(self.ticks[-1:]) / 2 if self.axis.maximum is not None and not self.slanted else 0
 
     def marks(self, scales: Scales) -> list[Tick]:
-        return [(scales.view.across(np.array(place)).item(), text) for place, text in self.ticks]
+        return self._marks(scales.view.across)
 
     def lines(self, scales: Scales) -> list[QLineF]:
         rect, gap = scales.view.rect, scales.gap()

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QPainter
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QPainter, QPainterStateGuard
 
 from engine.report.markup import Run, runs
 
@@ -137,19 +137,22 @@ class TextLine:
         return [replace(self, runs=before), replace(self, runs=after)]
 
     def paint(self, painter: QPainter, baseline: QPointF, align: float = 0, degrees: float = 0) -> None:
-        """`align` is the fraction of the line's width that lies before the spot on its baseline."""
-        before, font = painter.transform(), painter.font()
+        """`align` is the fraction of the line's width that lies before the spot on its baseline.
+
+        The painter is left with the font and the direction of the last run.
+        """
         for text, own, start, direction in self._pieces:
-            painter.translate(baseline)
-            painter.rotate(degrees)
-            painter.translate(start.x() - align * self.width, start.y())
-            painter.scale(own.scale, own.scale)
             painter.setFont(own.font)
             painter.setLayoutDirection(direction)
-            painter.drawText(0, 0, text)
-            painter.setTransform(before)
-        painter.setFont(font)
-        painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+            offset = QPointF(start.x() - align * self.width, start.y())
+            if own.scale == 1 and not degrees:
+                painter.drawText(baseline + offset, text)
+                continue
+            with QPainterStateGuard(painter):
+                painter.translate(baseline)
+                painter.rotate(degrees)
+                painter.scale(own.scale, own.scale)
+                painter.drawText(offset / own.scale, text)
 
     @cached_property
     def _pieces(self) -> list[tuple[str, Lettering, QPointF, Qt.LayoutDirection]]:

@@ -12,10 +12,10 @@ from scipy.optimize import isotonic_regression
 
 from engine.report import content as c
 from engine.report.markup import Markup
-from gui.export.layout import PlacedPlot
 from gui.export.pictures import Picture, PictureSize
 from gui.plotting import legend
 from gui.plotting.drawing import Drawing
+from gui.plotting.frame import PlotFrame
 from gui.plotting.layers import painters_of
 from gui.plotting.parts import Part
 from gui.plotting.plot import Plot
@@ -42,15 +42,20 @@ def curves(count, **fields):
     return figure(*lines, **fields)
 
 
+def laid_out(shown, margins=None):
+    return PlotFrame(shown, Style.of_print(), QRectF(0, 0, 360, 270), Drawing(shown).home, 0, margins)
+
+
 def printed(shown):
     """The layout, and the colour at any spot."""
-    plot = PlacedPlot.of(shown, Style.of_print(), QRectF(0, 0, 360, 270))
+    frame = laid_out(shown)
     image = QImage(360 * ZOOM, 270 * ZOOM, QImage.Format.Format_RGB32)
     image.fill("white")
     with QPainter(image) as painter:
         painter.scale(ZOOM, ZOOM)
-        plot.paint(painter)
-    return plot.frame, lambda spot: image.pixelColor((spot * ZOOM).toPoint()).name()
+        Drawing(shown).paint(painter, frame.style, frame.view)
+        frame.paint(painter)
+    return frame, lambda spot: image.pixelColor((spot * ZOOM).toPoint()).name()
 
 
 def texts_in_svg(shown):
@@ -162,28 +167,27 @@ def test_a_right_to_left_name_leaves_its_neighbours_in_order():
 def test_an_unlabelled_axis_gives_up_its_room_and_shared_margins_align_plots():
     bare = replace(TEN, labelled=False)
     assert texts_in_svg(figure(x=bare, y=bare)) == []
-    box, style = QRectF(0, 0, 300, 200), Style.of_print()
-    wide, narrow = (PlacedPlot.of(figure(y=y), style, box).frame for y in (TEN, bare))
+    wide, narrow = (laid_out(figure(y=y)) for y in (TEN, bare))
     assert narrow.view.rect.left() < wide.view.rect.left() - 20
-    assert PlacedPlot.of(figure(y=bare), style, box, None, wide.own_margins).frame.view.rect == wide.view.rect
+    assert laid_out(figure(y=bare), wide.own_margins).view.rect == wide.view.rect
 
 
 def test_the_legend_finds_an_empty_corner_or_goes_above():
     lines = [c.Line(str(y), of(0, 10), of(y, y), "Name") for y in (9.5, 0.5)]
-    assert printed(curves(2, legend=c.Legend("auto")))[0].placement == c.Legend("inside", (1, 1))
-    assert printed(figure(lines[0], legend=c.Legend("auto")))[0].placement == c.Legend("inside", (1, 0))
-    assert printed(figure(*lines, legend=c.Legend("auto")))[0].placement == c.Legend("above")
-    assert printed(figure(*lines, legend=c.Legend("none")))[0].legend == []
+    assert laid_out(curves(2, legend=c.Legend("auto"))).placement == c.Legend("inside", (1, 1))
+    assert laid_out(figure(lines[0], legend=c.Legend("auto"))).placement == c.Legend("inside", (1, 0))
+    assert laid_out(figure(*lines, legend=c.Legend("auto"))).placement == c.Legend("above")
+    assert laid_out(figure(*lines, legend=c.Legend("none"))).legend == []
 
 
 @pytest.mark.parametrize("count", [1, 30, 300])
 def test_a_legend_inside_stays_inside(count):
-    frame, _ = printed(curves(count, legend=c.Legend("inside", (1, 0))))
+    frame = laid_out(curves(count, legend=c.Legend("inside", (1, 0))))
     assert frame.view.rect.contains(legend.bounds(frame.legend))
 
 
 def test_labels_at_the_ends_keep_their_order_and_apart():
-    frame, _ = printed(curves(12, legend=c.Legend("ends")))
+    frame = laid_out(curves(12, legend=c.Legend("ends")))
     assert [entry.text.runs[0].text for entry in frame.legend] == [f"G{i}" for i in range(11, -1, -1)]
     assert np.diff([entry.box.top() for entry in frame.legend]).min() >= frame.line - 1e-9
     assert frame.outer.contains(legend.bounds(frame.legend))
