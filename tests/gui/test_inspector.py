@@ -129,3 +129,24 @@ def test_escape_and_renaming_go_back_to_the_model(user, editor):
     user.press("Edit figure")
     user.menu("Model", "Rename model")
     assert user.dock.isVisible()
+
+
+def test_a_dragged_text_and_legend_stay_where_they_are_dropped(user, editor):
+    def drag(start, end):
+        QTest.mousePress(plot.viewport(), LEFT, pos=start)
+        for spot in ((start + end) / 2, end):
+            QTest.mouseMove(plot.viewport(), spot)
+        QTest.mouseRelease(plot.viewport(), LEFT, pos=end)
+        user.settle()
+
+    plot = user.workspace.figures[0].plot
+    user.press("Labels")
+    drag(plot.frame.legend[0].box.center().toPoint(), plot.frame.view.rect.bottomRight().toPoint())
+    assert figure(user).legend.at == (1, 0) and editor.labels.legend.currentText() == "Inside the plot"
+    user.press("Text")
+    plot.viewport().repaint()
+    area = plot.frame.view.rect
+    start = QPoint(round(area.left() + 0.04 * area.width()) + 8, round(area.top() + 0.04 * area.height()) + 8)
+    drag(start, start + QPoint(round(area.width() / 2), 0))
+    [text] = user.controller.document.analysis.style("fit").annotations
+    assert text.place == pytest.approx((0.54, 0.96), abs=0.01)

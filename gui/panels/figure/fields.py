@@ -6,7 +6,15 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QIcon, QPainter, QPixmap
-from PySide6.QtWidgets import QColorDialog, QGridLayout, QMenu, QToolButton, QWidget, QWidgetAction
+from PySide6.QtWidgets import (
+    QApplication,
+    QColorDialog,
+    QGridLayout,
+    QMenu,
+    QToolButton,
+    QWidget,
+    QWidgetAction,
+)
 
 from engine.problems import Refusal
 from engine.report.content import Colour
@@ -129,7 +137,7 @@ class Swatches(QWidget):
 
 
 def _shade(widget: QWidget, colour: Colour) -> QColor:
-    return Style.of_screen(widget.palette(), widget.font()).colour(colour)
+    return Style.of_screen(QApplication.palette(), widget.font()).colour(colour)
 
 
 def swatch(widget: QWidget, colour: Colour) -> QIcon:

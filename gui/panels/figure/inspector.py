@@ -118,6 +118,7 @@ class InspectorStack(QStackedWidget):
         controller.figure_chosen.connect(self._open)
         controller.document_replaced.connect(self.go_back)
         controller.document_changed.connect(self._refresh)
+        theme.signals.changed.connect(self._refresh)  # for the swatches
 
     @cached_property
     def inspector(self) -> Inspector:

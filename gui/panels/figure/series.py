@@ -23,6 +23,7 @@ from gui.widgets import tool_button, tooltip
 POINTS_KEY = "points"  # of the page's control that chooses between rows, means, boxes and violins
 SIZES = (2, 3, 4, 5, 6, 7, 8, 10, 12, 16)
 WIDTHS = (0.25, 0.5, 0.75, 1, 1.25, 1.5, 2, 3, 4)
+FEWEST_LINES = 4  # that the list keeps in a low window
 CHECKS = Qt.CheckState.Unchecked, Qt.CheckState.Checked
 
 
@@ -53,7 +54,6 @@ class SeriesSection(Section):
     def _add_list(self) -> None:
         self.list = plain_list("Series")
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.list.setMinimumHeight(110)
         self.list.itemChanged.connect(self._tick)
         self.list.itemSelectionChanged.connect(self._follow_selection)
         self.column.addWidget(self.list, 100)
@@ -70,6 +70,7 @@ class SeriesSection(Section):
         line.addWidget(self.up)
         line.addWidget(self.down)
         self.column.addLayout(line)
+        self.column.addSpacing(2)
 
     def _add_looks(self) -> None:
         self.name, self.colours = MarkupBox("Not in the legend"), Swatches()
@@ -113,7 +114,9 @@ class SeriesSection(Section):
                 self._refill()
             for row, series in enumerate(self._series):
                 self._show_item(self.list.topLevelItem(row), series)
-        self.list.setMaximumHeight(self.list.sizeHintForRow(0) * max(len(self._series), 4) + 6)
+        line = max(self.list.sizeHintForRow(0), self.fontMetrics().height())
+        self.list.setMinimumHeight(line * min(len(self._series), FEWEST_LINES) + 6)
+        self.list.setMaximumHeight(line * len(self._series) + 6)
         self._show_looks()
 
     def _refill(self) -> None:
