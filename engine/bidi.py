@@ -8,19 +8,23 @@ ends its run. Only what is displayed gets the marks; what is stored or copied ne
 import re
 
 MARK = "\u200e"
-_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
-_WORD = f"[{_LETTERS}][{_LETTERS}0-9]*"
-_NAME = re.compile(f"{_WORD}(?:[ _.'\"\u200c\u200d-]{_WORD})*")
+LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
+_WORD = f"[{LETTERS}][{LETTERS}0-9]*"
+RIGHT_TO_LEFT = re.compile(f"({_WORD}(?:[ _.'\"\u200c\u200d-]{_WORD})*)")
 _LATIN = re.compile("[A-Za-z]")
 
 
 def in_reading_order(text: str) -> str:
     """Text that is mostly right-to-left, and no equation, is the user's own and is left as it is."""
-    if text.isascii() or not (names := _NAME.findall(text)):
+    if text.isascii() or not (names := RIGHT_TO_LEFT.findall(text)):
         return text
     if sum(map(len, names)) > len(_LATIN.findall(text)) and not any(sign in text for sign in "=~“"):
         return text
-    return MARK + _NAME.sub(lambda name: name[0] + MARK, without_marks(text))
+    return MARK + with_marks(without_marks(text))
+
+
+def with_marks(text: str) -> str:
+    return RIGHT_TO_LEFT.sub(rf"\1{MARK}", text)
 
 
 def without_marks(text: str) -> str:

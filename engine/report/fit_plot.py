@@ -26,7 +26,7 @@ from engine.report.content import (
 )
 from engine.report.grouping import is_binary
 from engine.report.overlays import overlay_lines
-from engine.report.point_styles import MEANS, style_choice, styled_rows
+from engine.report.point_styles import MEAN_SIZE, MEANS, style_choice, styled_rows
 from engine.report.points import (
     dodge,
     excluded_points,
@@ -48,7 +48,6 @@ from engine.table.table import Table
 from engine.wording import percent
 
 MOST_BANDS = 3  # curves whose confidence bands can be told apart
-MEAN_SIZE = 7.5  # points
 VACUOUS = 1e-8  # a limit this much nearer than the other to the end of the mean's range excludes nothing
 LIMITS = {"confidence": ("lower", "upper"), "prediction": ("predict_lower", "predict_upper")}
 Part = tuple[list[Layer], str]  # layers, and what the caption says of them
@@ -113,9 +112,10 @@ class FitPlot:
         if not self._shows_fit:
             return {}
         levels, n_curves = bool(self.sweep.levels), len(self.sweep.groups)
-        kinds = {"confidence": (levels or n_curves <= MOST_BANDS, f"Where the true {self._centre} lies.")}
+        clear = n_curves <= MOST_BANDS and self._style == "rows"  # of other bands, and of error bars
+        kinds = {"confidence": (levels or clear, f"Where the true {self._centre} lies.")}
         if not no_limits_reason(self.scene.fit):
-            alone = not levels and n_curves == 1 and self._style == "rows"
+            alone = clear and not levels and n_curves == 1
             kinds["prediction"] = alone, "Where one new observation will fall."
         shape = "interval" if levels else "band"
         return {

@@ -50,7 +50,9 @@ def by_number(used: Column, whole: Column) -> Grouping:
     """Simple slopes: at the mean and one SD to either side, or at like percentiles to stay in range."""
     if has_at_most(used, MOST_VALUES):
         return by_levels(used, whole)
-    values = used.values.mean() + standard_deviation(used.values) * np.array([-1.0, 0.0, 1.0])
+    n = len(used.values)
+    sd = standard_deviation(used.values) * np.sqrt(n / (n - 1))
+    values = used.values.mean() + sd * np.array([-1.0, 0.0, 1.0])
     levels = ("mean − SD", "mean", "mean + SD")
     if values[0] < used.values.min() or values[-1] > used.values.max():
         values = np.quantile(used.values, [0.16, 0.5, 0.84])

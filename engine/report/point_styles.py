@@ -19,6 +19,7 @@ MOST_REPLICATE_ROWS = 50_000
 MEANS = ("sd", "sem", "ci")
 BREADTH = 0.55  # of a box, as a share of its slot
 VIOLIN_POINTS = 128
+MEAN_SIZE = 7.5  # points, of a mean at a level
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,17 +80,21 @@ def styled_rows(
     if style == "violin":
         sentence = "Violins are kernel density estimates over the range of the rows, scaled to equal width."
         return [layer for cells in groups for layer in _violins(cells, 1.4 * breadth)], sentence
-    return _means(scene, groups, style, is_binary(y))
+    return _means(scene, groups, style, is_binary(y), MEAN_SIZE if sweep.levels else None)
 
 
-def _means(scene: Scene, groups: list[Cells], style: str, binary: bool) -> tuple[list[Layer], str]:
+def _means(
+    scene: Scene, groups: list[Cells], style: str, binary: bool, size: float | None
+) -> tuple[list[Layer], str]:
     level, layers, sizes = scene.model.level, list[Layer](), set[int]()
     for cells in groups:
         found = summarize(cells.x, cells.y)
         ends = _wilson(found, level) if binary and style == "ci" else _bar_ends(found, style, level)
         layers += [
             Whiskers("error-bars", found.x, *ends, "", cells.colour, series=cells.series),
-            Points("rows", found.x, found.mean, None, cells.label, cells.colour, series=cells.series),
+            Points(
+                "rows", found.x, found.mean, None, cells.label, cells.colour, size=size, series=cells.series
+            ),
         ]
         sizes.update(found.n.tolist())
     interval = f"with {percent(level)} {'Wilson ' * binary}confidence intervals"

@@ -106,7 +106,9 @@ def _intervals(repeats: Repeats, name: str, level: float) -> Figure:
     ]
     layers.append(Rule("truth", "y", repeats.truth, "True value", "ink", "solid"))
     title = f"{percent(level)} intervals: {covered.sum():,} of {len(covered):,} cover the truth"
-    return Figure("intervals", title, Axis(f"The first {len(x)} repeats"), Axis(name), tuple(layers))
+    return Figure(
+        "intervals", title, Axis(f"The first {len(x)} repeats", whole=True), Axis(name), tuple(layers)
+    )
 
 
 def _spread(repeats: Repeats, name: str) -> Figure:
@@ -115,7 +117,7 @@ def _spread(repeats: Repeats, name: str) -> Figure:
         replace(bars(np.sort(repeats.estimates)), label="Estimates"),
         Line("predicted", x, NORMAL.density(x, repeats.truth, repeats.predicted_sd), "Fisher prediction"),
     )
-    return Figure("spread", "Spread of the estimates", Axis(name), Axis("Density"), layers)
+    return Figure("spread", "Sampling distribution", Axis(name), Axis("Density"), layers)
 
 
 def _ratios(repeats: Repeats, name: str, critical: float) -> Figure:

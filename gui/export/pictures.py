@@ -15,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtSvg import QSvgGenerator
 
+from engine.bidi import in_reading_order
 from engine.problems import Refusal
 from engine.report.captions import caption_of
 from engine.report.content import Composite, Figure
@@ -72,7 +73,7 @@ class Picture:
         return self._figure_box.adjusted(0, 0, 0, below)
 
     def _caption_layout(self) -> QTextLayout:
-        layout, y = QTextLayout(self.caption, Style.of_print().font), 0.0
+        layout, y = QTextLayout(in_reading_order(self.caption), Style.of_print().font), 0.0
         layout.beginLayout()
         while (line := layout.createLine()).isValid():
             line.setLineWidth(self._figure_box.width() - 2 * CAPTION_PAD)

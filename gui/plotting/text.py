@@ -10,18 +10,16 @@ from functools import cached_property
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QPainter, QPainterStateGuard
 
+from engine.bidi import LETTERS, RIGHT_TO_LEFT
 from engine.report.markup import Run, runs
 
 SCRIPT_SIZE = 0.72  # of subscripts and superscripts
 _RISES = {1: 0.52, -1: -0.25, 0: 0.0}  # of the baseline, in heights of a capital
-_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
 # What its writer isolated, or else words in a right-to-left script. As runs of their own, they cannot
 # draw the numbers and signs beside them into their own order.
-_ISOLATED = re.compile(
-    rf"[\u2066-\u2068]([^\u2066-\u2069]*)\u2069|([{_RTL}](?:[{_RTL} _'\"\u200c\u200d-]*[{_RTL}])?)"
-)
+_ISOLATED = re.compile(rf"[\u2066-\u2068]([^\u2066-\u2069]*)\u2069|{RIGHT_TO_LEFT.pattern}")
 _ISOLATES = re.compile("[\u2066-\u2069]")
-_STARTS_RTL = re.compile(rf"[\W\d_]*[{_RTL}]")
+_STARTS_RTL = re.compile(rf"[\W\d_]*[{LETTERS}]")
 _SCALED_PIXELS = 12
 _MOST_REMEMBERED = 500
 

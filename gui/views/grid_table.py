@@ -6,6 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QEvent, QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTableView, QWidget
 
+from engine.bidi import in_reading_order
 from engine.report.content import Grid
 from engine.report.export.tables import indented, numeric_columns
 from engine.wording import trimmed
@@ -52,7 +53,7 @@ class GridModel(QAbstractTableModel):
         row, column = self.grid.rows[index.row()], index.column()
         cell = row[column]
         if role == _TEXT:
-            return indented(cell, INDENT)
+            return in_reading_order(indented(cell, INDENT))
         if role == _ALIGNMENT:
             return RIGHT if cell.value is not None or self.numeric[column] else LEFT
         in_full = cell.text if len(cell.text) > 20 else ""
@@ -69,7 +70,7 @@ class GridModel(QAbstractTableModel):
             return RIGHT if self.numeric[section] else LEFT
         if role == _TIP:
             return tooltip(heading.tooltip or heading.text)
-        return heading.text if role == _TEXT else None
+        return in_reading_order(heading.text) if role == _TEXT else None
 
 
 class FlatHeader(QHeaderView):

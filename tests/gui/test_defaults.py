@@ -39,7 +39,8 @@ def test_the_plot_keeps_half_the_window_and_stays_in_view(crowded, n_warnings):
     workspace = crowded.workspace
     warnings = [Notice("x", f"Warning {n} is long. " * 12) for n in range(n_warnings)]
     workspace.warnings.show_notices(warnings)
-    crowded.settle()
+    for _ in range(4):  # each pass takes the new heights one layout further out
+        crowded.settle()
     view, viewport = workspace.figures[0], workspace.scroller.viewport()
     assert crowded.window.height() == 768 and view.plot.height() >= 384
     assert view.plot.mapTo(viewport, QPoint(0, view.plot.height())).y() <= viewport.height()
@@ -71,7 +72,7 @@ def test_a_long_equation_takes_one_line_until_it_is_asked_for(user):
 @pytest.mark.parametrize(("command", "field"), [("Add column", "Name"), ("Filter rows", "Condition")])
 def test_a_dialog_opens_with_the_focus_in_its_first_field(user, command, field):
     start(user, survey(), "y ~ x")
-    user.menu("Data", command)
+    user.menu("Edit", command)
     user.wait_until(user.front.isActiveWindow)
     assert QApplication.focusWidget() is user.named(field)
 

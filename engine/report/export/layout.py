@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import count, groupby, zip_longest
 from typing import TypeVar
 
+from engine.bidi import with_marks
 from engine.document.compositions import LETTERS
 from engine.progress import checkpoint
 from engine.report.content import (
@@ -36,9 +37,6 @@ INDENT = 1.5
 LONGEST_UNBROKEN = 30
 MOST_REASONS = 4
 
-LEFT_TO_RIGHT_MARK = "\u200e"
-_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
-RIGHT_TO_LEFT = re.compile(f"([{_LETTERS}](?:[{_LETTERS} _\u200c\u200d]*[{_LETTERS}])?)")
 _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _NOT_CHARACTERS = re.compile("[\ud800-\udfff\ufffe\uffff\ufffc\ufdd0-\ufdef]")
 _DIRECTIONS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
@@ -80,7 +78,7 @@ Part = Paragraph | Facts | NumberedTable | NumberedFigure
 def printable(text: str) -> str:
     """Without what XML cannot hold, and with right-to-left words kept from reordering their neighbours."""
     text = _NOT_CHARACTERS.sub("\ufffd", _CONTROLS.sub(" ", _DIRECTIONS.sub("", text)))
-    return RIGHT_TO_LEFT.sub(rf"\1{LEFT_TO_RIGHT_MARK}", text)
+    return with_marks(text)
 
 
 def numbered(report: Report) -> Iterator[tuple[Section, list[Part]]]:

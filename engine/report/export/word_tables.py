@@ -13,13 +13,13 @@ from docx.oxml.ns import nsdecls
 from docx.oxml.xmlchemy import BaseOxmlElement
 from docx.shared import Mm
 
+from engine.bidi import RIGHT_TO_LEFT
 from engine.progress import checkpoint
 from engine.report.content import Cell, Grid
 from engine.report.export.layout import (
     COLUMN_GAP,
     INDENT,
     PAGE_WIDTH,
-    RIGHT_TO_LEFT,
     SMALL_TYPE,
     TEXT_WIDTH,
     column_widths,

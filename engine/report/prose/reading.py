@@ -51,7 +51,8 @@ def _what_to_check(result: Result) -> str:
         and tests.durbin_watson < 1.5
     )
     doubts = {
-        "their spread is uneven": tests.breusch_pagan_p < SUSPICIOUS and fit.model.covariance == "model",
+        "they are heteroscedastic (their spread is uneven)": tests.breusch_pagan_p < SUSPICIOUS
+        and fit.model.covariance == "model",
         "they are not normal": tests.omnibus_p < SUSPICIOUS,
         "they are autocorrelated (neighbouring rows err alike)": runs,
     }

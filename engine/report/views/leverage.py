@@ -86,7 +86,9 @@ def _components(scene: Scene, sweep: Sweep, curve: Predictions) -> Figure:
         "Standard error",
         limits=(0.0, 1.08 * float(np.nanmax(total))) if np.nanmax(total, initial=0) > 0 else None,
     )
-    return Figure("components", "Parts of the prediction error", sweep.axis(), y_axis, tuple(layers), caption)
+    return Figure(
+        "components", "Components of prediction error", sweep.axis(), y_axis, tuple(layers), caption
+    )
 
 
 def influence_page(scene: Scene) -> Page:

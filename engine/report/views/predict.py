@@ -89,12 +89,14 @@ def _figure(scene: Scene, table: Table) -> list[Figure]:
         Whiskers("confidence", x, scale(found.lower), scale(found.upper), f"{level} confidence"),
         Points("fit", x, scale(found.fit), None, "Predicted"),
     ]
+    caption = f"Coloured bars are {level} confidence intervals." * (not np.isnan(found.lower).all())
     if not np.isnan(found.predict_lower).all():
+        caption += f" Grey bars are {level} prediction intervals, for one new observation."
         ends = scale(found.predict_lower), scale(found.predict_upper)
         layers.insert(0, Whiskers("prediction", x, *ends, f"{level} prediction", "muted"))
     ticks = tuple((place, fixed(place, 0)) for place in x[:: -(-len(x) // 12)])
     rows = Axis("New row", "category", ticks, limits=(0.4, len(x) + 0.6))
-    return [Figure("predictions", "", rows, Axis(scale.title), tuple(layers))]
+    return [Figure("predictions", "", rows, Axis(scale.title), tuple(layers), caption.strip())]
 
 
 VIEWS = (View("predict", "Predict", predict_page, in_report=lambda scene: has_rows(scene.analysis.new_rows)),)

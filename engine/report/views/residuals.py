@@ -1,5 +1,7 @@
 """The Residuals tab."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.special import ndtri
 
@@ -44,7 +46,7 @@ def residuals_page(scene: Scene) -> Page:
         layers.append(excluded_points(excluded, fitted, excluded.response - fitted))
     against = Figure(
         "residuals",
-        "Against fitted values",
+        "Residuals vs fitted",
         Axis(f"Fitted {modelled_scale(fit).title}"),
         Axis(title),
         tuple(layers),
@@ -52,7 +54,8 @@ def residuals_page(scene: Scene) -> Page:
     known = np.flatnonzero(np.isfinite(values))
     if len(known) < 2:
         return Page((against,), (choice,))
-    caption = "" if is_gaussian(fit) else "These residuals need not be normal, even if the model is right."
+    caption = "The line passes through the quartiles."
+    caption += " These residuals need not be normal, even if the model is right." * (not is_gaussian(fit))
     return Page(
         (against, _quantiles(values[known], rows[known], title, caption), _histogram(values[known], title)),
         (choice,),
@@ -128,6 +131,7 @@ def patterns_page(scene: Scene) -> Page:
         ),
     ]
     if sweep.x is not None:
+        sweep = replace(sweep, colour=None)  # the rows are in one colour, so they need no places apart
         points = Points("rows", row_places(sweep, used_rows(fit)), values, rows)
         figures.insert(
             0,

@@ -18,6 +18,7 @@ from engine.report.content import (
     Paragraph,
     Points,
 )
+from engine.report.grouping import is_whole
 from engine.report.scene import Scene, View, always
 from engine.report.tables import criterion_fact, key_facts, likelihood_cell, parameter_grid, shown_parameters
 from engine.wording import listing, percent
@@ -55,7 +56,7 @@ def _contributions(fit: CustomFit) -> Figure:
     rows = fit.sample.rows
     points = Points("rows", rows + 1.0, fit.density.by_row(fit.estimates.values), rows)
     caption = "The lowest rows are those that the model finds least likely."
-    return Figure("contributions", "", Axis("Row"), Axis("Log-density"), (points,), caption)
+    return Figure("contributions", "", Axis("Row", whole=True), Axis("Log-density"), (points,), caption)
 
 
 def _conditional(fit: CustomFit, name: str) -> Figure:
@@ -68,10 +69,18 @@ def _conditional(fit: CustomFit, name: str) -> Figure:
         Line("fit", x, mean, "Mean"),
     )
     others = [other for other in fit.density.columns if other not in (name, sample.response.name)]
-    caption = "The fitted distribution, at the estimates" + (
-        f" and the medians of {listing(others)}." if others else "."
+    caption = (
+        f"The line and band are the mean and middle {percent(level)} of the distribution at the estimates"
+        + (f" and the medians of {listing(others)}." if others else ".")
     )
-    return Figure("conditional", "", Axis(name, column.kind), Axis(sample.response.name), layers, caption)
+    return Figure(
+        "conditional",
+        "",
+        Axis(name, column.kind, whole=is_whole(column.values)),
+        Axis(sample.response.name),
+        layers,
+        caption,
+    )
 
 
 def _marginal(fit: CustomFit) -> Figure:

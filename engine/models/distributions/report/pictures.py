@@ -137,7 +137,13 @@ def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) ->
                 series=each.distribution.name,
             )
         )
-    return Figure("distribution-cdf", "Cumulative", Axis(title), Axis("Share at or below"), tuple(layers))
+    return Figure(
+        "distribution-cdf",
+        "Empirical and fitted CDF",
+        Axis(title),
+        Axis("Cumulative probability"),
+        tuple(layers),
+    )
 
 
 def _quantiles(ordered: Floats, rows: Integers, title: str, chosen: Candidate) -> Figure:
