@@ -114,6 +114,7 @@ def _histogram(values: Floats, title: str) -> Figure:
 def patterns_page(scene: Scene) -> Page:
     fit, influence, (choice, values) = scene.fit, scene.result.influence, _chosen(scene)
     y, rows, sweep = Axis(KINDS[choice.value]), fit.sample.rows, sweep_of(scene, "by-predictor")
+    sweep = replace(sweep, colour=None)  # the rows are in one colour, so they need no places apart
     figures = [
         Figure(
             "by-row",
@@ -131,7 +132,6 @@ def patterns_page(scene: Scene) -> Page:
         ),
     ]
     if sweep.x is not None:
-        sweep = replace(sweep, colour=None)  # the rows are in one colour, so they need no places apart
         points = Points("rows", row_places(sweep, used_rows(fit)), values, rows)
         figures.insert(
             0,
