@@ -123,7 +123,7 @@ def to_html(grid: Grid) -> str:
     note = f'<p style="font-size:9pt">{escape(grid.caption)}</p>' if grid.caption else ""
     return (
         '<html xmlns:x="urn:schemas-microsoft-com:office:excel"><head><meta charset="utf-8"/>'
-        "<style>td p { margin-bottom: 0 } th p { margin-bottom: 0 }</style></head><body>\n"
+        "<style>p { margin: 0cm }</style></head><body>\n"
         f'<table style="border-collapse:collapse">\n<thead>{head}</thead>{body}</table>{note}</body></html>'
     )
 
