@@ -16,6 +16,11 @@ from engine.models.region import Region
 from engine.models.registry import kind_of
 from engine.progress import checkpoint
 
+# In half-widths of the interval. So far out a refit among many local maxima is slow and ends anywhere, and
+# p is minute in any case, so the profile is extrapolated as a quadratic.
+FAR_FROM_ZERO = 10.0
+NO_FIT = 1e100  # a root that stands for a refit past a pole
+
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
@@ -76,11 +81,25 @@ def with_profiles(
         if np.isnan(reference.cutoff):
             continue
         lower[index], upper[index] = parameter_interval(fit, index, reference.cutoff, region)
-        root = profile_root(fit, index, 0.0) if np.isfinite(wald.statistic[index]) else np.inf
+        root = _root_at_zero(fit, wald, index, (lower[index], upper[index]), reference.cutoff)
         # They can disagree only where the refit at zero ends at another local maximum.
         if np.isfinite(root) and (root <= reference.cutoff) == (lower[index] <= 0 <= upper[index]):
             statistic[index], p[index] = reference.test(root)
     return replace(wald, statistic=np.copysign(statistic, wald.estimate), p=p, lower=lower, upper=upper)
+
+
+def _root_at_zero(
+    fit: Fit, wald: Parameters, index: int, limits: tuple[float, float], cutoff: float
+) -> float:
+    """Infinite where there is no test."""
+    if not np.isfinite(wald.statistic[index]):
+        return np.inf
+    estimate = wald.estimate[index]
+    half_width = abs(estimate - limits[int(estimate < 0)])
+    if fit.likelihood.multimodal and abs(estimate) > FAR_FROM_ZERO * half_width > 0:
+        return cutoff * abs(estimate) / half_width
+    root = profile_root(fit, index, 0.0)
+    return root if root < NO_FIT else np.inf
 
 
 def _calibrated(fit: Fit, uncertainty: Uncertainty) -> list[_Reference]:

@@ -130,8 +130,8 @@ def _unconverged(setup: Setup, solution: OptimizeResult[Linearized]) -> Notice:
         )
     moving = setup.problem.free & (change >= 0.2 * change.max())
     message = (
-        f"The fit did not converge: {_named(setup.layout, moving)} had not settled after "
-        f"{count(solution.steps, 'step')}. The best curve may lie where a parameter is infinite, or at the "
+        f"The fit did not converge: {_named(setup.layout, moving)} had not settled. "
+        "The best curve may lie where a parameter is infinite, or at the "
         "edge of the equation's domain. Do not rely on the estimates."
     )
     return Notice("not-converged", message, (SUGGEST,))
