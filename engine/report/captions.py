@@ -3,11 +3,12 @@
 from engine.document.compositions import LETTERS
 from engine.report.content import Composite, Figure
 from engine.report.markup import plain
+from engine.report.panels import panels_of
 
 
 def name_of(figure: Figure) -> str:
-    axes = (plain(axis.title) for axis in (figure.y, figure.x))
-    return plain(figure.title) or " against ".join(filter(None, axes)) or "Plot"
+    axes = " against ".join(filter(None, (plain(axis.title) for axis in (figure.y, figure.x))))
+    return ": ".join(filter(None, (plain(figure.title).rstrip("."), axes))) or "Plot"
 
 
 def caption_of(figure: Figure | Composite) -> str:
@@ -15,4 +16,5 @@ def caption_of(figure: Figure | Composite) -> str:
     if isinstance(figure, Composite):
         lettered = zip(LETTERS, figure.figures, strict=False)
         return " ".join(f"({letter}) {caption_of(each)}" for letter, each in lettered)
-    return f"{name_of(figure).rstrip('.')}. {figure.caption}".strip()
+    split = ", with one panel for each group on shared axes" * bool(panels_of(figure))
+    return f"{name_of(figure).rstrip('.')}{split}. {figure.caption}".strip()

@@ -48,7 +48,9 @@ def _figure(document: Document, source: PlotSource, store: FitStore) -> Figure:
     view = views_of(scene).get(source.view)
     for block in scene.styled(view.build(scene)).blocks if view else ():
         if isinstance(block, Figure) and block.id == source.figure:
-            return block
+            # A view's own title tells its plots apart on the screen. Here the letters and the axes do.
+            needless = scene.analysis.style(block.id).title is None and block.x.title and block.y.title
+            return replace(block, title="") if needless else block
     raise Refusal("The model no longer has this plot.")
 
 

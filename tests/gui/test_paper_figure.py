@@ -56,8 +56,8 @@ def test_three_compounds_stand_beside_a_second_plot(user, screen, tmp_path):
     path, values = screen
     fit_curves(user, path)
     compose(user)
-    first = user.front.picture.figure.figures[0]
-    bars = {each.series: each for each in first.layers if isinstance(each, Whiskers)}
+    plots = user.front.picture.figure.figures
+    bars = {each.series: each for each in plots[0].layers if isinstance(each, Whiskers)}
     assert {name: each.colour for name, each in bars.items()} == {"FW-101": "ink", "FW-103": 1, "FW-105": 0}
     mean, sem = values[:, 2].mean(axis=1), values[:, 2].std(axis=1, ddof=1) / np.sqrt(3)
     assert np.c_[bars["FW-103"].lower, bars["FW-103"].upper] == pytest.approx(np.c_[mean - sem, mean + sem])
@@ -68,7 +68,7 @@ def test_three_compounds_stand_beside_a_second_plot(user, screen, tmp_path):
     (page,) = PdfReader(tmp_path / "figure.pdf").pages
     assert [side * 25.4 / 72 for side in page.mediabox[2:]] == pytest.approx([170, 70], abs=0.2)
     assert [name for name in NAMES if name in page.extract_text()] == list(bars)
-    assert not page.images
+    assert not page.images and not any(each.title for each in plots)
 
 
 @pytest.mark.parametrize("large", [False, True])

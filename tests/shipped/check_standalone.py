@@ -49,10 +49,11 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
         desktop.click(*spots["formula"])
         desktop.type("tip = a*order^b + c")
         export_report(desktop, tmp_path / "report.pdf")
-        desktop.summon("ctrl+e", "Export plot")
-        desktop.keys("alt+s")
-        desktop.await_title("Save the plot")
-        desktop.save_as(tmp_path / "figure.svg")
+        for name in ("figure.svg", "figure.tif"):  # TIFF needs a plug-in of Qt's
+            desktop.summon("ctrl+e", "Export plot")
+            desktop.keys("alt+s")
+            desktop.await_title("Save the plot")
+            desktop.save_as(tmp_path / name)
         desktop.summon("ctrl+s", "Save the project")
         desktop.save_as(project)
         desktop.await_title("tips.fitwright – Fitwright")
@@ -73,6 +74,7 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
     word = docx.Document(tmp_path / "again.docx")
     assert any(power in cell.text for table in word.tables for row in table.rows for cell in row.cells)
     assert word.inline_shapes
+    assert (tmp_path / "figure.tif").read_bytes().startswith(b"II*")
     assert ">order</text>" in (tmp_path / "figure.svg").read_text("utf-8")
 
 
