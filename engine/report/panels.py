@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
-from engine.report.content import Figure, Layer, Legend, Text
+import numpy as np
+
+from engine.report.content import Boxes, Figure, Layer, Legend, Line, Points, Text, Violins, Whiskers
 
 
 def panels_of(figure: Figure) -> tuple[Figure, ...]:
@@ -13,6 +15,8 @@ def panels_of(figure: Figure) -> tuple[Figure, ...]:
     common = by_series.pop("", [])
     if len(by_series) < 2:
         return ()
+    if figure.x.kind == "category":
+        by_series = {series: _centred(layers) for series, layers in by_series.items()}
     repeated = [layer for layer in common if not isinstance(layer, Text)]
     shared = _shared_labels(figure)
     return tuple(
@@ -33,6 +37,18 @@ def surround_of(figure: Figure) -> Figure:
     keys = {(type(layer), layer.label): layer for layer in reversed(figure.layers) if layer.label in shared}
     legend = Legend("none" if figure.legend.place == "none" else "above")
     return replace(figure, layers=tuple(reversed(keys.values())), legend=legend, panels=False)
+
+
+def _centred(layers: list[Layer]) -> list[Layer]:
+    """A series that was dodged to stand beside the others goes back to its levels' ticks."""
+    placed = [each for each in layers if isinstance(each, Points | Line | Whiskers | Boxes | Violins)]
+    # Rows are jittered, so any other layer tells the offset better.
+    steady = [each for each in placed if not isinstance(each, Points) or each.rows is None] or placed
+    x = np.concatenate([np.empty(0), *(each.x for each in steady)])
+    x = x[np.isfinite(x)]
+    offset = float(np.median(x - np.round(x))) if len(x) else 0.0
+    moved: dict[Layer, Layer] = {each: replace(each, x=each.x - offset) for each in placed}
+    return [moved.get(each, each) for each in layers]
 
 
 def _shared_labels(figure: Figure) -> set[str]:

@@ -40,9 +40,11 @@ def aligned_plots(composite: Composite, style: Style, boxes: list[QRectF]) -> li
             max(each.left() for each in above),
             max(each.top() for each in beside),
             max(each.right() for each in above),
-            max(each.bottom() for each in beside),
+            own[index].bottom(),
         )
-        plots.append(on_paper(figure, style, box, None, margins))
+        # The spare room goes below the axis's title, so that this stays beside its labels.
+        spare = max(each.bottom() for each in beside) - margins.bottom()
+        plots.append(on_paper(figure, style, box.adjusted(0, 0, 0, -spare), None, margins))
     return plots
 
 

@@ -75,7 +75,9 @@ class PanelGrid(PlotLayout):
         whole = PlotFrame(shared, style, outer, spans, corner)
         self._columns = _columns(len(self._drawings), whole.view.rect.size(), whole.line)
         corner_panel = (len(self._drawings) - 1) // self._columns * self._columns
+        self._slanted = False
         probe = self._panel(corner_panel, whole).frame
+        self._slanted = probe.x_axis.slanted
         own = whole.own_margins + QMarginsF(
             max(probe.y_axis.depth - whole.y_axis.depth, 0),
             HEADING * whole.line,
@@ -93,9 +95,9 @@ class PanelGrid(PlotLayout):
         top = round(whole.top() + row * (size.height() + (HEADING + ROW_GAP) * line))
         area = QRectF(QPointF(left, top), QSizeF(size.toSize()))
         drawing = self._drawings[index]
-        figure = _bare(
-            self._stand_ins.get(index, drawing.figure), index + self._columns >= count, column == 0
-        )
+        # Above a gap in the last row, slanted labels would run into the panel beside the gap.
+        labelled = row == (count - 1) // self._columns if self._slanted else index + self._columns >= count
+        figure = _bare(self._stand_ins.get(index, drawing.figure), labelled, column == 0)
         # Its frame spans the whole figure, so that long labels are cut no sooner than in one plot.
         room = outer.united(area.adjusted(-line, -line, line, line))
         near, far = area.topLeft() - room.topLeft(), room.bottomRight() - area.bottomRight()
