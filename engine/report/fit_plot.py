@@ -223,10 +223,10 @@ class FitPlot:
         if self.sweep.levels:
             subject = "Grey bars are" if outer else "Their bars are"
             return f"{subject} {name} intervals{self._for_weights() * outer}."
-        band = "pale band" if outer else "band"
+        band, name = ("pale band", name) if outer else ("band", f"pointwise {name}")
         if self.sweep.colour:
-            return f"{band.capitalize()}s are pointwise {name} intervals{self._for_weights() * outer}."
-        return f"The {band} is its pointwise {name} interval{self._for_weights() * outer}."
+            return f"{band.capitalize()}s are {name} intervals{self._for_weights() * outer}."
+        return f"The {band} is the {name} interval{self._for_weights() * outer}."
 
     def _for_weights(self) -> str:
         model = self.scene.model

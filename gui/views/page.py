@@ -118,7 +118,7 @@ class BlockGroup(QWidget):
     def _fit_figures(self, room: QSize, columns: int) -> None:
         readable = min(max(0.66 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
         height = max(FIGURES_SHARE * room.height() / self.lines, readable)
-        if len(self.views) == 1:  # half the window, unless the table of data has taken that room
+        if self.lines == 1:  # half the window, unless the table of data has taken that room
             height = max(height, min(ceil(self.window().height() / 2), 0.8 * room.height()))
         if any(view.plot.drawing.panels for view in self.views):
             height = max(height, PANELS_SHARE * room.height())

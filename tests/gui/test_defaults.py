@@ -8,6 +8,7 @@ from PySide6.QtGui import QTextLayout
 from PySide6.QtWidgets import QApplication, QLabel
 
 import engine
+from engine.models.distributions.spec import DistributionModel
 from engine.problems import Notice
 from gui.panels.model.forms.curves.derived_list import DerivedList
 from gui.views.texts import EquationView
@@ -49,6 +50,11 @@ def test_the_plot_keeps_half_the_window_and_stays_in_view(crowded, n_warnings):
     if n_warnings == 12:
         crowded.press("Show all 12", workspace.warnings)
         assert all(each.message in crowded.text(workspace.warnings) for each in warnings)
+
+
+def test_plots_side_by_side_keep_half_the_window_too(user):
+    start(user, survey(), DistributionModel(formula="size"))
+    assert min(view.plot.height() for view in user.workspace.figures[:2]) >= user.window.height() / 2
 
 
 def test_controls_that_do_not_fit_one_row_are_a_click_away(crowded):
