@@ -92,6 +92,7 @@ class Likelihood:
     hold: Callable[[Mapping[int, float], Floats], Refit]
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
+    unbounded: tuple[int, ...] = ()  # parameters that can take any value at no cost
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
     criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
     calibration: Callable[[], Calibration] | None = None  # None where the textbook's t or z holds

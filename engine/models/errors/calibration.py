@@ -63,10 +63,10 @@ def with_shape_first(calibration: Calibration, name: str, n: int) -> Calibration
 def _error_margin(residuals: Floats, df: float, level: float, quantile: float) -> float:
     """A fitted shape says little of the tails. Given enough rows, an order statistic does (Wilks, 1941)."""
     n = len(residuals)
-    place = int(np.ceil((n + 1) * level)) - 1
-    if place >= n - 1:
+    place = (n + 1) * level - 1
+    if place > n - 1:
         return quantile * float(np.sqrt(residuals @ residuals / df))
-    return float(np.partition(np.abs(residuals), place)[place] * np.sqrt(n / df))
+    return float(np.quantile(np.abs(residuals), max(place, 0) / (n - 1)) * np.sqrt(n / df))
 
 
 def _estimated_shape(excess: _Excess, residuals: Floats, rank: int, variance: float) -> Calibration:

@@ -66,6 +66,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         point.deviance,
         ConstrainedRefit(objective, estimates, coefficients, root),
         calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, basis.rank),
+        unbounded=solution.separation.unbounded if solution.separation else (),
         null_deviance=cache(partial(_null_deviance, design, objective)),
     )
     surface = design.surface(basis.to_matrix @ coefficients, root)

@@ -17,6 +17,10 @@ class Separation:
     rows: Integers  # the places in the sample that are predicted with certainty
     divergent: dict[int, float]  # by parameter, the sign of its infinite estimate; 0 if it can take any value
 
+    @property
+    def unbounded(self) -> tuple[int, ...]:
+        return tuple(index for index, sign in self.divergent.items() if not sign)
+
 
 def find_separation(design: Design, objective: Deviance, step: Floats) -> Separation | None:
     """Test Newton's step, which settles on such a direction if there is one, against the data.

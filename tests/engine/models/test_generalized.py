@@ -193,3 +193,11 @@ def test_overdispersion_is_noticed_and_its_remedy_cures_it():
 def test_refusals_name_the_cause(text, options, words):
     with pytest.raises(Refusal, match=words):
         fit(survey(), text, **options)
+
+
+def test_under_separation_a_parameter_that_can_take_any_value_has_no_limits():
+    rows = {"g": list("abc") * 12, "h": ["u"] * 9 + ["v"] * 27, "y": [1] * 9 + [0, 1, 0, 0] * 6 + [1, 0, 1]}
+    found = fit(rows, "y ~ g*h", family="binomial").parameters().set_index("name")
+    free = found.loc[["g[b]", "g[c]", "g[b]:h[v]", "g[c]:h[v]"]]
+    assert (free.lower == -np.inf).all() and (free.upper == np.inf).all()
+    assert found.lower["h[v]"] == -np.inf and found.upper["h[v]"] < 0
