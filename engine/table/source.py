@@ -23,6 +23,28 @@ def find_sheet(name: str, sheets: tuple[str, ...]) -> str | None:
 
 
 @dataclass(frozen=True)
+class CellRange:
+    """The file's rows, and the columns as the preview has them, from 0 and with both ends included."""
+
+    top: int
+    left: int
+    bottom: int | None  # None: to the end of the file
+    right: int
+
+
+@dataclass(frozen=True)
+class Block:
+    """One of the tables in a text file or a sheet."""
+
+    name: str  # what `ImportOptions.block` chooses it by: its title if no other has that, else its number
+    title: str  # may be empty
+    cells: CellRange  # its names and data, without the title
+    n_rows: int  # of data
+    n_columns: int
+    stackable: bool = False  # whether another block has the same columns
+
+
+@dataclass(frozen=True)
 class ImportOptions:
     """The user's overrides. Whatever is None is decided from the file."""
 
@@ -37,6 +59,10 @@ class ImportOptions:
     keep_rows: bool = False  # take units, totals and footnotes as data
     keep_codes: bool = False  # take numbers such as 999 as they stand, however far they lie from the rest
     missing_in: tuple[tuple[str, str], ...] = ()  # (column, code); in other columns it may be a real value
+    block: str | None = None  # a block's title, or its number from 1
+    cells: CellRange | None = None  # read these in place of a block
+    transpose: bool = False  # the file's rows are the table's columns
+    stack_blocks: bool = False  # add the blocks that have the same columns, with their titles as a category
 
     def missing_for(self, name: str) -> tuple[str, ...]:
         return (*self.missing, *(code for column, code in self.missing_in if column == name))

@@ -15,7 +15,7 @@ from engine.table.importing.grid import as_text
 from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.importing.text import TextFile
 from engine.table.importing.workbook import COMPOUND, ZIP, Workbook
-from engine.table.source import ImportOptions, Source
+from engine.table.source import Block, ImportOptions, Source
 from engine.table.table import Table, is_default_name
 from engine.wording import quoted
 
@@ -59,6 +59,7 @@ class ImportPreview:
     rows: dict[int, list[str]]  # by the file's row
     result: ImportedTable | None
     problem: str = ""
+    blocks: tuple[Block, ...] = ()  # whatever the options choose; `result.taken` has those that were read
 
 
 def preview(source: Source, options: ImportOptions) -> ImportPreview:

@@ -15,7 +15,7 @@ from engine.table.importing.grid import CellGrid, as_text
 from engine.table.importing.header import Header, find_header
 from engine.table.importing.leading_rows import LeadingRows
 from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes, line_note, offering
-from engine.table.source import ImportOptions, Note
+from engine.table.source import Block, ImportOptions, Note
 from engine.table.table import Table, default_name
 from engine.wording import listing, quoted, row_listing
 
@@ -27,6 +27,8 @@ class ImportedTable:
     file_rows: Integers  # of the table's rows
     name_rows: tuple[int, ...]  # the file's rows that the names came from
     readings: dict[int, ColumnReading]  # by the grid's column
+    blocks: tuple[Block, ...] = ()  # all that the file or sheet holds
+    taken: tuple[Block, ...] = ()  # those that were read; none for a range of cells
 
 
 def tabulate(grid: CellGrid, options: ImportOptions, separator: str | None) -> ImportedTable:
