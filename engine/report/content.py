@@ -232,9 +232,6 @@ class Look:
 
     grid: bool | None = None  # None draws it on the screen and not in exports
     frame: bool = False  # all four sides, and not only the two axes
-    font_size: float | None = None  # points; None leaves it to the screen or the export
-    line_scale: float = 1.0  # multiplies the widths that layers leave open, and those of the axes
-    symbol_scale: float = 1.0  # multiplies the sizes that layers leave open
     monochrome: bool = False  # black and white: the palette's series differ by symbol and dash
 
 

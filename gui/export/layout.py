@@ -1,7 +1,5 @@
 """Sets plots on paper: one alone, or several with their letters and with their axes aligned."""
 
-from dataclasses import replace
-
 from PySide6.QtCore import QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QFontMetricsF, QPainter
 
@@ -23,8 +21,7 @@ def on_paper(
     spans: tuple[Span, Span] | None = None,
     margins: QMarginsF | None = None,
 ) -> PlotLayout:
-    """The picture's text size holds, so that plots set together agree."""
-    drawing = Drawing(replace(figure, look=replace(figure.look, font_size=None)))
+    drawing = Drawing(figure)
     return lay_out(drawing, style, box, spans or drawing.home, 0, margins)
 
 

@@ -55,7 +55,7 @@ class WhiskersPainter(LayerPainter[Whiskers]):
         lower, upper = np.clip(ends, edges[0] - 5, edges[1] + 5)
         shown = (at >= sides[0] - 0.5) & (at <= sides[1] + 0.5)
         shown &= (np.maximum(lower, upper) >= edges[0]) & (np.minimum(lower, upper) <= edges[1])
-        cap = min(CAP * canvas.style.look.symbol_scale, (sides[1] - sides[0]) / (4 * shown.sum() + 1))
+        cap = min(CAP, (sides[1] - sides[0]) / (4 * shown.sum() + 1))
         distinct = np.unique(np.round(np.c_[at, lower, upper][shown], 1), axis=0).tolist()
         for pen in canvas.pens(self._pen(canvas.style)):
             canvas.painter.setPen(pen)

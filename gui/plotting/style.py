@@ -71,7 +71,7 @@ class Style:
         return self.lettering_of(None)
 
     def lettering_of(self, points: float | None, bold: bool = False) -> Lettering:
-        font, points = self.bold if bold else self.font, points or self.look.font_size
+        font = self.bold if bold else self.font
         return Lettering(font).resized(points * self.point) if points else Lettering(font)
 
     def grey(self, strength: float) -> QColor:
@@ -102,12 +102,12 @@ class Style:
         return self.colour(colour, opacity)
 
     def width(self, points: float | None, usual: float) -> float:
-        """Of a line: what its layer asks for, or else the usual width in this look."""
-        return points * self.point if points else usual * self.look.line_scale
+        """Of a line: what its layer asks for, or else the usual width."""
+        return points * self.point if points else usual
 
     def radius(self, points: float | None, usual: float) -> float:
-        """Of a symbol: half of the diameter that its layer asks for, or else the usual one in this look."""
-        return points * self.point / 2 if points else usual * self.look.symbol_scale
+        """Of a symbol: half of the diameter that its layer asks for, or else the usual one."""
+        return points * self.point / 2 if points else usual
 
     def pen(self, colour: Colour, width: float, dash: Dash = "solid") -> QPen:
         pen = QPen(self.colour(colour), width, c=Qt.PenCapStyle.FlatCap)

@@ -152,19 +152,6 @@ def test_a_zero_dose_breaks_the_curve_and_the_axis(zero):
     ]
 
 
-def test_the_look_scales_type_lines_and_symbols():
-    layers = (
-        c.Line("fit", of(0, 10), of(2, 2), colour="#ff0000"),
-        c.Points("means", of(5), of(6), colour="#ff0000"),
-    )
-    usual, usual_colour = printed(figure(*layers))
-    large, colour = printed(figure(*layers, look=c.Look(font_size=18, line_scale=3, symbol_scale=3)))
-    assert large.line == pytest.approx(2 * usual.line)
-    for at, offset in (((5, 2), QPointF(0, 2)), ((5, 6), QPointF(7, 0))):
-        assert usual_colour(usual.scales.spot(*at) + offset) == "#ffffff"
-        assert colour(large.scales.spot(*at) + offset) == "#ff0000"
-
-
 def test_text_stays_text_and_only_markup_is_read():
     shown = figure(x=c.Axis(Markup(r"IC_{50} \mu")), y=c.Axis(r"a_{b} <i>\mu"))
     assert texts_in_svg(shown)[-4:] == ["IC", "50", "μ", r"a_{b} <i>\mu"]

@@ -69,6 +69,7 @@ def test_the_controls_follow_a_typed_formula(user, frame):
 
 def test_a_text_response_becomes_a_logistic_regression_with_a_switchable_event(user, frame):
     user.choose(user.form.response, "sold")
+    user.tab("Summary")  # Fit shows odds ratios
     slope = shown(user, "x")[0]
     assert shown(user, "x") == expected(frame, "x", "hit ~ x", family="binomial")
     user.choose(user.form.modelled_event, "no")

@@ -92,7 +92,8 @@ def test_partial_residuals_scatter_about_the_curve_as_the_rows_do_about_the_fit(
 def test_excluded_rows_stay_as_hollow_points_and_are_counted():
     doc = document(rows(), "y ~ x", excluded=np.array([4]), row_filter="g != 'zz' and m > 5")
     assert [list(layer.rows) for layer in layers(page(doc), Points) if layer.hollow] == [[4]]
-    assert "1 excluded" in requests.report(doc).sections[0].page.blocks[0].text
+    data = next(section for section in requests.report(doc).sections if section.heading == "Data")
+    assert "1 excluded" in data.page.blocks[0].text
 
 
 def test_a_log_response_is_drawn_as_the_median_and_a_glm_is_offered():
