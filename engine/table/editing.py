@@ -17,10 +17,21 @@ from engine.table.importing.columns import read_columns
 from engine.table.importing.grid import Cells, batches, check_size
 from engine.table.importing.labels import category
 from engine.table.logical import as_numbers, is_logical
+from engine.table.plates.mapping import map_columns
 from engine.table.relabelling import relabelled, relabelled_in
 from engine.table.replicates import groups_and_replicates
 from engine.table.source import ImportOptions
-from engine.table.steps import AddColumn, Relabel, RemoveColumn, RenameColumn, SetCells, SetKind, Stack, Step
+from engine.table.steps import (
+    AddColumn,
+    MapPlate,
+    Relabel,
+    RemoveColumn,
+    RenameColumn,
+    SetCells,
+    SetKind,
+    Stack,
+    Step,
+)
 from engine.table.table import Column, Kind, Table
 from engine.wording import listing, quoted
 
@@ -43,6 +54,8 @@ def apply_step(data: Dataset, step: Step) -> Dataset:
             changed = _relabel(data, step)
         case Stack():
             changed = _stack(data, step)
+        case MapPlate():
+            changed = _map_plate(data, step)
     return replace(changed, steps=(*data.steps, step))
 
 
@@ -201,6 +214,14 @@ def _relabel(data: Dataset, step: Relabel) -> Dataset:
     table = data.table.with_column(relabelled(data.table[step.column], step))
     computed = tuple((name, relabelled_in(text, step)) for name, text in data.computed)
     return _recomputed(replace(data, table=table, computed=computed), {step.column}, table.n_rows)
+
+
+def _map_plate(data: Dataset, step: MapPlate) -> Dataset:
+    table = data.table
+    for column in map_columns(table, step):
+        _check_new_name(column.name, table.names)
+        table = table.with_column(column)
+    return replace(data, table=table)
 
 
 def _origins(step: Stack) -> list[tuple[str, Sequence[str]]]:

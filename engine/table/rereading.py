@@ -9,7 +9,7 @@ from engine.progress import checkpoint
 from engine.table.dataset import Dataset
 from engine.table.editing import apply_step, stacked_slots
 from engine.table.matching import RowMatch, match_rows, positions
-from engine.table.source import Note
+from engine.table.source import Note, Source
 from engine.table.steps import SetCells, Stack, Step
 from engine.table.table import Table
 from engine.wording import quoted, row_listing
@@ -20,7 +20,13 @@ IN_DOUBT = "the file has changed, and another row might be the one that you mean
 def carry_over(old: Dataset, fresh: Dataset) -> tuple[Dataset, RowMatch]:
     """The fresh data after the old data's steps, and where the old table's rows are in it."""
     same_cells = _same_cells(old, fresh)
-    if same_cells and old.source and fresh.source:
+    if (
+        same_cells
+        and old.source
+        and fresh.source
+        and _has_own_rows(old.source)
+        and _has_own_rows(fresh.source)
+    ):
         moved, doubtful = RowMatch.certain(positions(old.source.file_rows, fresh.source.file_rows))
     else:
         moved, doubtful = match_rows(old.imported, fresh.imported)
@@ -45,6 +51,11 @@ def carry_over(old: Dataset, fresh: Dataset) -> tuple[Dataset, RowMatch]:
         moved = np.where(moved < after.table.n_rows, moved, -1)
     data = replace(after, notes=(*after.notes, *dict.fromkeys(notes)))
     return data, RowMatch(moved, doubtful & (moved >= 0))
+
+
+def _has_own_rows(source: Source) -> bool:
+    """Whether the file's rows tell the table's apart, as they do not the wells of a plate."""
+    return bool(np.all(np.diff(source.file_rows) > 0))
 
 
 def _same_cells(old: Dataset, fresh: Dataset) -> bool:

@@ -63,6 +63,7 @@ class ImportOptions:
     cells: CellRange | None = None  # read these in place of a block
     transpose: bool = False  # the file's rows are the table's columns
     stack_blocks: bool = False  # add the blocks that have the same columns, with their titles as a category
+    plate: bool | None = None  # whether a grid of lettered rows and numbered columns is read well by well
 
     def missing_for(self, name: str) -> tuple[str, ...]:
         return (*self.missing, *(code for column, code in self.missing_in if column == name))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, get_args
 
+from engine.table.plates.wells import CONCENTRATION, ROLE, SAMPLE, Well
 from engine.table.table import Kind
 
 
@@ -74,5 +75,17 @@ class Stack:
     replicate_name: str = "replicate"
 
 
-Step = SetCells | AddColumn | RemoveColumn | RenameColumn | SetKind | Relabel | Stack
+@dataclass(frozen=True)
+class MapPlate:
+    """Say what each well holds, in three new columns. Every plate of the table gets the same map."""
+
+    step: ClassVar[str] = "map-plate"
+    column: str  # that names the wells
+    wells: tuple[Well, ...]
+    role_name: str = ROLE
+    sample_name: str = SAMPLE
+    concentration_name: str = CONCENTRATION
+
+
+Step = SetCells | AddColumn | RemoveColumn | RenameColumn | SetKind | Relabel | Stack | MapPlate
 STEPS: dict[str, type[Step]] = {kind.step: kind for kind in get_args(Step)}

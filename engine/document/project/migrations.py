@@ -207,13 +207,24 @@ def _settings_to_styles(analysis: Json) -> None:
             (style.setdefault(axis, {}) if axis else style)[field or "title"] = value
 
 
+def _import_options(document: Json) -> list[Json]:
+    """Those that each sheet was read with, and those that its notes offer."""
+    found: list[Json | None] = []
+    for sheet in _sheets(document):
+        found.append((sheet["data"].get("source") or {}).get("options"))
+        found += [note.get("other_options") for note in sheet["data"].get("notes", [])]
+    return [options for options in found if options is not None]
+
+
 def _keep_codes_as_numbers(document: Json) -> None:
     """Numbers such as 999 were never read as missing unasked, and a reload must not start to."""
-    for sheet in _sheets(document):
-        source, notes = sheet["data"].get("source") or {}, sheet["data"].get("notes", [])
-        for options in (source.get("options"), *(note.get("other_options") for note in notes)):
-            if options is not None:
-                options["keep_codes"] = True
+    for options in _import_options(document):
+        options["keep_codes"] = True
+
+
+def _keep_plates_as_grids(document: Json) -> None:
+    for options in _import_options(document):
+        options["plate"] = False
 
 
 # The steps from each format to the next, in order. After the first, the JSON has the sheets of format 2.
@@ -222,6 +233,7 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _give_sheets_their_models,
         _mark_what_notes_quote,
         _keep_codes_as_numbers,
+        _keep_plates_as_grids,
         _view_to_id,
         _each_analysis(_against_to_id),
         _each_analysis(_settings_to_styles),

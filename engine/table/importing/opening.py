@@ -12,6 +12,7 @@ from typing import BinaryIO
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.importing.grid import as_text
+from engine.table.importing.plates import with_plates_as_wells
 from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.importing.text import TextFile
 from engine.table.importing.workbook import COMPOUND, ZIP, Workbook
@@ -49,7 +50,9 @@ def load(path: str, pasted: str, options: ImportOptions) -> Dataset:
             _refuse_prose(result.table)
     stamp = f"{status.st_size}:{status.st_mtime_ns}" if status else ""
     source = Source(path, pasted, options, sheets, sheet, stamp, result.file_rows)
-    return Dataset(Path(path).name or PASTED, result.table, result.table, source, result.notes)
+    return with_plates_as_wells(
+        Dataset(Path(path).name or PASTED, result.table, result.table, source, result.notes)
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""Microplates: their wells, and the map that says what each holds."""
