@@ -18,6 +18,7 @@ from gui import preferences, theme
 from gui.controller import NO_ROWS
 from gui.help import HelpWindow
 from gui.panels.data.actions import DataActions
+from gui.replay.actions import ReplayActions
 from gui.tools import tool_actions
 from gui.widgets import action, bring_up, icon, literal, tooltip
 
@@ -40,6 +41,7 @@ class Commands(QObject):
         self._window, self._controller = window, window.controller
         files, controller = window.files, window.controller
         self.data = DataActions(controller, window)
+        self.replay = ReplayActions(controller, window)
         self.open = action(
             self, "&Open…", files.ask_to_open, "folder-open-outline", Keys.Open, "Open data or a project"
         )
@@ -58,6 +60,7 @@ class Commands(QObject):
         self.export_menu = QMenu("&Export", window)
         self.export_menu.setIcon(icon("export-variant"))
         self._needing_data = [self.save, self.save_as, self.share, self.table, self.export_menu.menuAction()]
+        self._needing_data += [self.replay.file, self.replay.folder]
         self.menus = {
             "File": self._menu("&File", self._file_entries()),
             "Edit": self._menu("&Edit", self._edit_entries()),
@@ -107,7 +110,7 @@ class Commands(QObject):
         data, leave = self.data, action(self, "&Quit", self._window.close, shortcut="Ctrl+Q")
         return [
             *(data.new_table, self.open, recent, examples, data.paste, None),
-            *(data.reload, data.import_options, None),
+            *(data.reload, data.import_options, self.replay.file, self.replay.folder, None),
             *(self.save, self.save_as, self.share, self.export_menu, None),
             leave,
         ]

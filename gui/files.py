@@ -30,6 +30,7 @@ def _filter(name: str, *suffixes: str) -> str:
 
 
 PROJECT_FILTER = _filter("Fitwright projects", SUFFIX)
+DATA_FILTER = _filter("Data", *SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES)
 OPEN_FILTERS = [
     _filter("Data and projects", SUFFIX, *SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES),
     PROJECT_FILTER,

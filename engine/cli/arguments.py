@@ -35,6 +35,13 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     fit.add_argument("--predict", metavar="FILE", help="predict the rows of this file")
     fit.add_argument("--terms", action="store_true", help="test each term (Types II and III)")
     fit.add_argument("--rows", action="store_true", help="include each row's diagnostics")
+    other = fit.add_argument_group("applying a saved project to other data")
+    other.add_argument("--data", metavar="PATH", help="another file, or a folder of files")
+    other.add_argument("--map", metavar="OLD=NEW", action="append", help="a column that has another name")
+    other.add_argument("--stack", metavar="COLUMN", action="append", help="a new column to stack too")
+    other.add_argument("--no-stack", metavar="COLUMN", action="append", help="a new column not to stack")
+    other.add_argument("--project-sheet", metavar="NAME", help="to apply; --sheet is then that of the data")
+    other.add_argument("--output", metavar="FILE", help="save a folder's results as .csv or .xlsx")
 
     distribution = subcommand("distribution", "fit distributions to one column")
     distribution.add_argument("column", metavar="COLUMN")

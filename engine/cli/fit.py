@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.cli.inputs import open_data
+from engine.cli.replay import check_options, folder_results, is_batch, on_other_data, project_arguments
 from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
 from engine.inference.comparison import Comparison, compare, fit_beside
@@ -28,7 +29,12 @@ from engine.wording import listing, quoted
 
 
 def fit(arguments: Namespace) -> str:
-    document, notices = _document(arguments)
+    check_options(arguments)
+    document, notices = _document(project_arguments(arguments))
+    if is_batch(arguments):
+        return folder_results(document, notices, arguments)
+    if arguments.data:
+        document = on_other_data(document, Path(arguments.data), arguments)
     scene = Scene(document, thorough=True)
     comparison = _comparison(document.table, scene.fit, arguments.against) if arguments.against else None
     notices += import_notices(document.data)

@@ -34,14 +34,14 @@ def for_sharing(document: Document) -> Document:
     return replace(
         document,
         data=data,
-        analyses=tuple(_pruned(each, table, former) for each in kept) or first_document(data).analyses,
+        analyses=tuple(pruned(each, table, former) for each in kept) or first_document(data).analyses,
         current=kept.index(document.analysis) if document.analysis in kept else 0,
         other_sheets=(),
         compositions=with_sources(document.compositions, follow),
     )
 
 
-def _pruned(analysis: Analysis, table: Table, former: set[str]) -> Analysis:
+def pruned(analysis: Analysis, table: Table, former: set[str]) -> Analysis:
     """Without the options and settings that outlived a column or a label, and have no effect."""
 
     def remaining(rows: Table | None) -> Table | None:

@@ -19,7 +19,7 @@ from engine.table.importing.labels import category
 from engine.table.logical import as_numbers, is_logical
 from engine.table.plates.mapping import map_columns
 from engine.table.relabelling import relabelled, relabelled_in
-from engine.table.replicates import groups_and_replicates
+from engine.table.replicates import split_names
 from engine.table.source import ImportOptions
 from engine.table.steps import (
     AddColumn,
@@ -226,7 +226,7 @@ def _map_plate(data: Dataset, step: MapPlate) -> Dataset:
 
 def _origins(step: Stack) -> list[tuple[str, Sequence[str]]]:
     """The categories that stacking makes: the name of each, and its label for each stacked column."""
-    split = groups_and_replicates(step.columns) if step.replicate_name else None
+    split = split_names(step)
     if split is None:
         return [(step.group_name, step.columns)]
     return [(step.group_name, split[0]), (step.replicate_name, split[1])]

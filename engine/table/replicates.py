@@ -29,23 +29,30 @@ class Replicate(NamedTuple):
     worded: bool = False  # the name says what it is, as "Rep 1" does
 
 
-def groups_and_replicates(names: Sequence[str]) -> tuple[list[str], list[str]] | None:
+def groups_and_replicates(names: Sequence[str], fewest_groups: int = 2) -> tuple[list[str], list[str]] | None:
     """Each name's group and replicate; None unless the names have several groups and some replicates."""
     parts = _replicates(names)
     groups = [part.group for part in parts]
-    if not all(groups) or not all(part.number for part in parts) or not 1 < len(set(groups)) < len(groups):
+    if not all(part.group and part.number for part in parts) or not fewest_groups <= len(set(groups)) < len(
+        groups
+    ):
         return None
     return groups, [part.label for part in parts]
 
 
+def split_names(step: Stack) -> tuple[list[str], list[str]] | None:
+    """The group and replicate of each stacked column, if the step makes a category of each."""
+    return groups_and_replicates(step.columns, 1 if step.grouped else 2) if step.replicate_name else None
+
+
 def has_groups(step: Stack) -> bool:
     """Whether the step makes a category of groups beside one of replicates."""
-    return bool(step.replicate_name) and groups_and_replicates(step.columns) is not None
+    return split_names(step) is not None
 
 
 def suggested_stack(table: Table) -> Stack | None:
     """The step that stacks the table's replicates, if it seems to have some."""
-    groups = _replicated_groups(table)
+    groups = replicated_groups(table)
     names = tuple(name for group in groups for name in group)
     if not names or len(table.columns) - len(names) > MOST_OTHER_COLUMNS:
         return None
@@ -85,7 +92,7 @@ def _numbered(name: str) -> Replicate:
     return Replicate(match["group"], match["replicate"], int(match["number"]), bool(match["word"]))
 
 
-def _replicated_groups(table: Table) -> list[list[str]]:
+def replicated_groups(table: Table) -> list[list[str]]:
     """Neighbouring columns of numbers that count from 1. Those called x1, x2 and so on are predictors."""
     names = [column.name for column in table.columns if column.kind == "number"]
     groups = []

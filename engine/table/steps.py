@@ -1,6 +1,6 @@
 """The changes that a user can make to a table. They are kept, to be made again on a reloaded file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, get_args
 
 from engine.table.plates.wells import CONCENTRATION, ROLE, SAMPLE, Well
@@ -73,6 +73,7 @@ class Stack:
     value_name: str = "value"
     group_name: str = "group"
     replicate_name: str = "replicate"
+    grouped: bool = field(default=False, kw_only=True)  # WT_1 and WT_2 alone give two categories too
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Apply a document's import choices, steps, models and styles to other data."""
