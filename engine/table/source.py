@@ -9,7 +9,25 @@ SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".prn")
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
 ONE_COLUMN = ""  # as a separator
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (Windows-1252)",
+    "mac-roman": "Western (Mac)",
+    "cp850": "Western (DOS)",
+    "cp1250": "Central European (Windows-1250)",
+    "iso-8859-2": "Central European (ISO 8859-2)",
+    "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1257": "Baltic (Windows-1257)",
+    "gb18030": "Simplified Chinese (GBK, GB18030)",
+    "big5hkscs": "Traditional Chinese (Big5)",
+    "cp932": "Japanese (Shift-JIS)",
+    "euc_jis_2004": "Japanese (EUC-JP)",
+    "euc_kr": "Korean (EUC-KR)",
+    "cp949": "Korean (Windows-949)",
+}
 
 MAX_ROWS = 50_000_000
 MAX_COLUMNS = 20_000
@@ -62,6 +80,8 @@ class ImportOptions:
     block: str | None = None  # a block's title, or its number from 1
     cells: CellRange | None = None  # read these in place of a block
     transpose: bool = False  # the file's rows are the table's columns
+    year_first: bool | None = None  # whether 23.06.05 lies in 2023; a chosen `day_first` rules that out
+    skip_hidden: bool = False  # leave out the rows that a workbook hides
     stack_blocks: bool = False  # add the blocks that have the same columns, with their titles as a category
     plate: bool | None = None  # whether a grid of lettered rows and numbered columns is read well by well
 

@@ -222,6 +222,20 @@ def _keep_codes_as_numbers(document: Json) -> None:
         options["keep_codes"] = True
 
 
+def _keep_years_last(document: Json) -> None:
+    for options in _import_options(document):
+        options["year_first"] = False
+
+
+def _keep_code_page(document: Json) -> None:
+    """Another guess would respell the names and labels that the models use."""
+    for sheet in _sheets(document):
+        for note in sheet["data"].get("notes", []):
+            if said := re.fullmatch(r"Read the text as (?:cp|windows-)(125\d)\.", note["text"]):
+                for options in _import_options({"data": sheet["data"]}):
+                    options["encoding"] = f"cp{said[1]}"
+
+
 def _keep_plates_as_grids(document: Json) -> None:
     for options in _import_options(document):
         options["plate"] = False
@@ -233,6 +247,8 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _give_sheets_their_models,
         _mark_what_notes_quote,
         _keep_codes_as_numbers,
+        _keep_years_last,
+        _keep_code_page,
         _keep_plates_as_grids,
         _view_to_id,
         _each_analysis(_against_to_id),

@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.progress import checkpoint
-from engine.table.importing.dates import DateParser, date_form, from_numbers
+from engine.table.importing.dates import DateParser, Order, YearPlace, date_form, from_numbers
 from engine.table.importing.grid import Cells, as_text
 from engine.table.importing.labels import category, missing_labels
 from engine.table.importing.numbers import MARKS, NumberParser, number_form
@@ -35,6 +35,7 @@ class ColumnReading:
     mark: str | None = None  # the decimal mark, if any text depended on it
     day_first: bool | None = None  # the same for the order of day and month
     doubt: str | None = None  # a cell that the other mark or order reads too, with nothing to decide
+    year: YearPlace | None = None  # set if the year of the dates can stand first
     unit: str = ""
     remarks: frozenset[str] = frozenset()  # keys of `notes.REMARKS`
     missing_texts: tuple[str, ...] = ()
@@ -53,11 +54,11 @@ def read_columns(
 ) -> list[ColumnReading]:
     kinds = dict(options.kinds)
     sniffers = [
-        _ColumnSniffer(name, cells, n_rows, kinds.get(name), options.missing_for(name))
+        _ColumnSniffer(name, cells, n_rows, kinds.get(name), options)
         for name, cells in zip(names, columns, strict=True)
     ]
     marks = {sniffer.own_mark() for sniffer in sniffers if sniffer.numeric} - {None}
-    orders = {sniffer.dates.day_first() for sniffer in sniffers if sniffer.dated} - {None}
+    orders = {sniffer.own_day_first() for sniffer in sniffers if sniffer.dated} - {None}
     context = _Conventions(
         options,
         separator,
@@ -79,10 +80,11 @@ class _ColumnSniffer:
     """The evidence of a column's own cells. Where that is ambiguous, the other columns decide."""
 
     def __init__(
-        self, name: str, cells: Cells, n_rows: int, kind: Kind | None, missing: Sequence[str]
+        self, name: str, cells: Cells, n_rows: int, kind: Kind | None, options: ImportOptions
     ) -> None:
         checkpoint()
-        self.name, self.cells, self.n_rows, self.kind, self.missing = name, cells, n_rows, kind, missing
+        self.name, self.cells, self.n_rows, self.kind = name, cells, n_rows, kind
+        self.missing = options.missing_for(name)
         self.counts = np.bincount(cells.codes, minlength=len(cells.texts))
         self.n_stored = (
             0 if cells.numbers is None else n_rows - int(np.count_nonzero(np.isnan(cells.numbers)))
@@ -100,6 +102,13 @@ class _ColumnSniffer:
         )
         self.numeric = not self.dated and 2 * n_numbers >= len(cells.rows)
         self.only_labels = only_labels
+        self.year = self.dates.year_place(cells.codes) if self.dated else None
+        chosen = options.year_first if options.day_first is None else False
+        if self.year and chosen is not None:
+            self.year = YearPlace(first=chosen, doubtful=False)
+
+    def own_day_first(self) -> bool | None:
+        return None if self.year and self.year.first else self.dates.day_first()
 
     def own_mark(self) -> str | None:
         votes = self.number_parser.votes()
@@ -195,22 +204,16 @@ class _ColumnSniffer:
     def _as_dates(self, context: _Conventions) -> ColumnReading:
         dates = self.dates
         if dates.time_only:
-            reading = self._finish(replace(self.cells, numbers=None), dates.read(True), "number", ".")
+            reading = self._finish(replace(self.cells, numbers=None), dates.read("ymd"), "number", ".")
             return (
                 reading
                 if reading.column.kind == "category"
                 else replace(reading, remarks=frozenset(["hours"]))
             )
-        known = [
-            order
-            for order in (dates.day_first(), context.options.day_first, context.day_first)
-            if order is not None
-        ]
-        european = context.mark == "," or context.separator == ";"
-        day_first = known[0] if known else european or all(form.part("mark") != "/" for form in dates.forms)
+        order, doubt = self._date_order(context)
         # Among dates, a bare number is a date that lost its format; but only a request makes that certain.
         serials = self.cells.numbers if self.kind == "date" else None
-        parsed = dates.read(day_first)
+        parsed = dates.read(order)
         if self.kind == "date":
             parsed = np.where(
                 np.isnan(parsed), from_numbers(self.number_parser.read(self.own_mark() or ".", {""})), parsed
@@ -225,11 +228,22 @@ class _ColumnSniffer:
             return reading
         remarks = {"zones" for form in dates.forms if form.part("sign")}
         remarks |= {"years" for form in dates.forms if len(form.part("year")) == 2}
-        ordered = any(form.part("first") for form in dates.forms)
-        doubt = None if known else dates.ambiguous_text()
-        return replace(
-            reading, day_first=day_first if ordered else None, doubt=doubt, remarks=frozenset(remarks)
-        )
+        ordered = order != "ymd" and any(form.part("first") for form in dates.forms)
+        day_first = order == "dmy" if ordered else None
+        return replace(reading, day_first=day_first, doubt=doubt, year=self.year, remarks=frozenset(remarks))
+
+    def _date_order(self, context: _Conventions) -> tuple[Order, str | None]:
+        """The order, and a cell that it was a guess for, if it was one."""
+        dates = self.dates
+        if self.year and self.year.first:
+            guessed = dates.ambiguous_text("ymd", "dmy") or dates.ambiguous_text("ymd", "mdy")
+            return "ymd", guessed if self.year.doubtful else None
+        for day_first in (dates.day_first(), context.options.day_first, context.day_first):
+            if day_first is not None:
+                return "dmy" if day_first else "mdy", None
+        european = context.mark == "," or context.separator == ";"
+        day_first = european or all(form.part("mark") != "/" for form in dates.forms)
+        return "dmy" if day_first else "mdy", dates.ambiguous_text("dmy", "mdy")
 
     def _finish(self, cells: Cells, parsed: Floats, kind: Kind, mark: str) -> ColumnReading:
         """The column of these values, unless so many cells are something else that it is one of labels."""

@@ -110,6 +110,7 @@ class CellGrid:
     file_rows: Integers
     lengths: Integers  # how many fields each line of a text file has; 0 in a workbook
     span: int  # the rows of the file that this covers, blank ones included
+    hidden: Integers = field(default_factory=lambda: _NOWHERE)  # the file's rows that a workbook hides
 
     @property
     def n_rows(self) -> int:
@@ -150,7 +151,7 @@ class CellGrid:
             places = held - first if isinstance(rows, slice) else rows.searchsorted(held)
             taken = replace(cells, numbers=numbers, rows=places, codes=cells.codes[stays])
             columns.append(taken.without_unused())
-        return CellGrid(columns, self.file_rows[rows], self.lengths[rows], self.span)
+        return replace(self, columns=columns, file_rows=self.file_rows[rows], lengths=self.lengths[rows])
 
 
 def check_size(n_rows: int, n_columns: int) -> None:

@@ -112,8 +112,14 @@ def header_notes(top: LeadingRows, header: Header, options: ImportOptions) -> li
     return notes
 
 
+def hidden_note(rows: Integers, options: ImportOptions) -> Note:
+    verb, label = ("Left out", "Read them too") if options.skip_hidden else ("Also read", "Leave them out")
+    text = f"{verb} {count(len(rows), 'row')} that the workbook hides, as a filter does: {file_rows(rows)}."
+    return Note(text, not options.skip_hidden, label, replace(options, skip_hidden=not options.skip_hidden))
+
+
 def column_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
-    notes = _mark_notes(readings, options) + _order_notes(readings, options)
+    notes = _mark_notes(readings, options) + _order_notes(readings, options) + _year_notes(readings, options)
     for unit in dict.fromkeys(reading.unit for reading in readings if reading.unit):
         text = "Read the percentages in {} as fractions, so that 50% is 0.5."
         text = text if unit == "%" else f"Read the values in {{}} without their {quoted(unit)}."
@@ -201,6 +207,18 @@ def _order_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> l
             notes.append(offering(note, f"Read {ORDERS[not order]}", replace(options, day_first=not order)))
         elif ordered:
             notes.append(_about(ordered, plain))
+    return notes
+
+
+def _year_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
+    notes = []
+    for year in dict.fromkeys(reading.year for reading in readings if reading.year):
+        place, other, example = ("first", "last", 2023) if year.first else ("last", "first", 2005)
+        text = f"Took the year in the dates of {{}} to come {place}, so that 23.06.05 lies in {example}."
+        text += f" It could also come {other}." if year.doubtful else ""
+        note = _about([reading for reading in readings if reading.year == year], text, year.doubtful)
+        other_options = replace(options, year_first=not year.first, day_first=None)
+        notes.append(offering(note, f"Read year {other}", other_options))
     return notes
 
 

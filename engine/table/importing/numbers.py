@@ -16,7 +16,17 @@ from engine.table.importing.words import UNIT
 MARKS = (".", ",")
 
 _SIGN = "[-+−–‒－]"
-_CURRENCY = r"(?:US|[ACR])?\$|[€£¥₹₽₩]|zł|zl|Kč|kr\.?|EUR|USD|GBP|PLN|CHF|JPY"
+_CURRENCY = "|".join(
+    [
+        r"(?:US|AU|CA|HK|MX|NT|NZ|[ACRS])?\$|(?:CN|JP)¥",
+        "[¢-¥֏؋৳฿៛\u20a0-\u20c0﷼＄￠￡￥￦元円원]",  # Unicode's currency symbols, and three words
+        r"[ŁĄЈҐЂ\\]",  # £, ¥ and € as another code page shows them, so that amounts do not depend on it
+        r"zł|zl|Kč|kr\.?|EUR|USD|GBP|PLN|CHF|JPY",
+        # Straight before a digit, these more often make a label, such as the gene CAD1.
+        r"(?:AUD|BRL|CAD|CNY|CZK|DKK|HKD|HUF|INR|KRW|MXN|NOK|NZD|RMB|RUB|SEK|SGD|ZAR|Ft|lei|Rp|грн)(?!9)",
+        r"(?:Rs|Fr|руб)(?:\.|(?!9))",
+    ]
+)
 _NUMBER = re.compile(
     rf"""'?(?P<sign>{_SIGN})?\ *(?:(?P<before>{_CURRENCY})\ *)?(?P<inner_sign>{_SIGN})?
     (?P<digits>[.,]?9(?:[9.,'’]|\ (?=99))*)

@@ -14,7 +14,7 @@ from engine.table.importing.compaction import Compactor, Compression, SheetForma
 SMALL_BYTES = 2**20  # a sheet this small is searched whatever extent it declares
 
 _DIMENSION = re.compile(rb"""<(?:\w+:)?dimension\s+ref=["'](?:[A-Z]+\d+:([A-Z]+)(\d+))?[^>]*/>""")
-_REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]*)(\d+)["']""")
+REFERENCE = re.compile(rb"""\sr=["']([A-Za-z]*)(\d+)["']""")
 _COLUMN = re.compile(rb"""r=["']([A-Za-z]{1,3})\d""")
 _LAST_ROW = re.compile(rb""".*\sr=["'][A-Za-z]*(\d+)["']""", re.S)
 _ROW_OR_CELL = re.compile(rb"<(?:\w+:)?row\b([^>]*)>|<((?:\w+:)?c)\b([^>]*?)(?:/>|>(.*?)</\2>)", re.S)
@@ -22,12 +22,12 @@ _VALUE = re.compile(rb"<(?:\w+:)?(?:v|is)\b")
 _MERGE = re.compile(rb"""<((?:\w+:)?mergeCell)\s+ref=["']([A-Z]+)(\d+):([A-Z]+)(\d+)["']\s*/>""")
 
 # The types of xlsb records.
-_ROW, _CELLS, _DIMENSIONS, _SHEET, _MERGED = 0, range(2, 12), 148, 156, 176
+ROW, _CELLS, _DIMENSIONS, _SHEET, _MERGED = 0, range(2, 12), 148, 156, 176
 
 
 def compacted_parts(archive: ZipFile, compactor: Compactor) -> dict[str, bytes]:
     parts = {}
-    for name, part in _sheet_parts(archive):
+    for name, part in sheet_parts(archive):
         binary = part.endswith(".bin")
         if (_xlsb_may_be_sparse if binary else _xlsx_may_be_sparse)(archive, part):
             content = compactor.compact(name, archive.read(part), _XLSB if binary else _XLSX)
@@ -36,7 +36,7 @@ def compacted_parts(archive: ZipFile, compactor: Compactor) -> dict[str, bytes]:
     return parts
 
 
-def _sheet_parts(archive: ZipFile) -> Iterator[tuple[str, str]]:
+def sheet_parts(archive: ZipFile) -> Iterator[tuple[str, str]]:
     """Each sheet's name, and that of its part of the archive."""
     members = {name.lower().replace("\\", "/"): name for name in archive.namelist()}
     book = next(
@@ -90,7 +90,7 @@ def _xlsx_cells(content: bytes) -> Iterator[tuple[re.Match[bytes], int, int]]:
     """Each cell with its row and column. One without a reference follows the one before."""
     row = column = -1
     for tag in _ROW_OR_CELL.finditer(content):
-        reference = _REFERENCE.search(tag[1] or tag[3] or b"")
+        reference = REFERENCE.search(tag[1] or tag[3] or b"")
         if tag[2] is None:
             row, column = int(reference[2]) - 1 if reference else row + 1, -1
         else:
@@ -118,7 +118,7 @@ def _xlsx_moved(content: bytes, down: Compression, across: Compression) -> bytes
         moved += content[end : tag.start()] if end else _DIMENSION.sub(b"", content[: tag.start()])
         end = tag.end()
         if _VALUE.search(tag[4] or b"") and down.keeps(row):
-            place, others = (_letters(across(column)), down(row) + 1), _REFERENCE.sub(b"", tag[3])
+            place, others = (_letters(across(column)), down(row) + 1), REFERENCE.sub(b"", tag[3])
             moved += b'<%s r="%s%d"%s>%s</%s>' % (tag[2], *place, others, tag[4], tag[2])
     return bytes(moved + _MERGE.sub(merge, content[end:]))
 
@@ -132,7 +132,7 @@ def _moved_merge(
     return down(top), down(bottom + 1) - 1, across(left)
 
 
-def _records(content: bytes) -> Iterator[tuple[int, int, int, int]]:
+def records(content: bytes) -> Iterator[tuple[int, int, int, int]]:
     """Each xlsb record's type, its start, and the start and end of its data."""
     end = 0
     while end < len(content):
@@ -156,7 +156,7 @@ def _xlsb_sheets(book: bytes) -> Iterator[tuple[str, str]]:
         end = start + 4 + 2 * max(struct.unpack_from("<i", book, start)[0], 0)
         return book[start + 4 : end].decode("utf-16-le"), end
 
-    for kind, _, data, _ in _records(book):
+    for kind, _, data, _ in records(book):
         if kind == _SHEET:
             relation, end = text(data + 8)
             yield text(end)[0], relation
@@ -166,7 +166,7 @@ def _xlsb_may_be_sparse(archive: ZipFile, part: str) -> bool:
     """Excel, the format's one common writer, declares a sheet's extent truly."""
     with archive.open(part) as member:
         head = member.read(4096)
-    for kind, _, data, _ in _records(head):
+    for kind, _, data, _ in records(head):
         if kind == _DIMENSIONS:
             _, bottom, _, right = struct.unpack_from("<4I", head, data)
             return is_sparse((bottom + 1) * (right + 1), archive.getinfo(part).file_size)
@@ -175,8 +175,8 @@ def _xlsb_may_be_sparse(archive: ZipFile, part: str) -> bool:
 
 def _xlsb_filled(content: bytes) -> Iterator[Span]:
     row = 0
-    for kind, _, data, _ in _records(content):
-        if kind == _ROW:
+    for kind, _, data, _ in records(content):
+        if kind == ROW:
             (row,) = struct.unpack_from("<I", content, data)
         elif kind in _CELLS:
             yield row, 1, struct.unpack_from("<I", content, data)[0], 1
@@ -184,11 +184,11 @@ def _xlsb_filled(content: bytes) -> Iterator[Span]:
 
 def _xlsb_moved(content: bytes, down: Compression, across: Compression) -> bytes:
     moved = bytearray()
-    for kind, start, data, end in _records(content):
+    for kind, start, data, end in records(content):
         fields = b""
-        if kind == _ROW or kind in _CELLS:
+        if kind == ROW or kind in _CELLS:
             checkpoint()
-            (position,), axis = struct.unpack_from("<I", content, data), down if kind == _ROW else across
+            (position,), axis = struct.unpack_from("<I", content, data), down if kind == ROW else across
             if not axis.keeps(position):
                 continue
             fields = struct.pack("<I", axis(position))

@@ -11,11 +11,11 @@ from engine.table.importing.compaction import Compactor, Compression, SheetForma
 PART = "content.xml"
 
 _VALUE = b"office:value-type"
-_TABLE_START, _TABLE_END = (
+TABLE_START, TABLE_END = (
     re.compile(rb'<table:table\s[^>]*?table:name="([^"]*)"[^>]*(?<!/)>'),
     b"</table:table>",
 )
-_ROW = re.compile(rb"<(table:table-row)(\s[^>]*?|)(?:/>|>(.*?)</\1>)", re.S)
+ROW = re.compile(rb"<(table:table-row)(\s[^>]*?|)(?:/>|>(.*?)</\1>)", re.S)
 _CELL = re.compile(rb"<(table:(?:covered-)?table-cell)(\s[^>]*?|)(?:/>|>(.*?)</\1>)", re.S)
 _REPEATS = re.compile(rb'\stable:number-(?:rows|columns)-repeated="(\d+)"')
 _RUN_OF_CELLS = re.compile(rb'columns-repeated="\d\d[^>]*/>(?!\s*</table:table-row)')
@@ -25,17 +25,17 @@ _RUN_OF_ROWS = re.compile(rb'rows-repeated="\d\d\d')
 def compacted_parts(archive: ZipFile, compactor: Compactor) -> dict[str, bytes]:
     def compacted(table: bytes) -> bytes:
         checkpoint()
-        start = _TABLE_START.search(table)
+        start = TABLE_START.search(table)
         rows = table.find(b"<table:table-row"), table.rfind(_VALUE)  # up to the last value
         if start and any(run.search(table, *rows) for run in (_RUN_OF_ROWS, _RUN_OF_CELLS)):
             return compactor.compact(html.unescape(start[1].decode()), table, _ODS)
         return table
 
-    tables = [compacted(table) for table in archive.read(PART).split(_TABLE_END)]
-    return {PART: _TABLE_END.join(tables)} if compactor.file_rows else {}
+    tables = [compacted(table) for table in archive.read(PART).split(TABLE_END)]
+    return {PART: TABLE_END.join(tables)} if compactor.file_rows else {}
 
 
-def _runs(elements: re.Pattern[bytes], content: bytes) -> Iterator[tuple[re.Match[bytes], int, int]]:
+def runs(elements: re.Pattern[bytes], content: bytes) -> Iterator[tuple[re.Match[bytes], int, int]]:
     """Each row or cell, with its position and how often it is repeated."""
     position = 0
     for element in elements.finditer(content):
@@ -45,8 +45,8 @@ def _runs(elements: re.Pattern[bytes], content: bytes) -> Iterator[tuple[re.Matc
 
 
 def _filled(content: bytes) -> Iterator[Span]:
-    for row, top, height in _runs(_ROW, content):
-        for cell, left, width in _runs(_CELL, row[3] or b""):
+    for row, top, height in runs(ROW, content):
+        for cell, left, width in runs(_CELL, row[3] or b""):
             if b"office:" in cell[2]:  # a value, or its type
                 yield top, height, left, width
 
@@ -61,11 +61,11 @@ def _moved(content: bytes, down: Compression, across: Compression) -> bytes:
         )
 
     moved, end = bytearray(), 0
-    for row, top, height in _runs(_ROW, content):
+    for row, top, height in runs(ROW, content):
         checkpoint()
         cells = b"".join(
             run(cell, b"columns", across(left + width) - across(left), cell[3] or b"")
-            for cell, left, width in _runs(_CELL, row[3] or b"")
+            for cell, left, width in runs(_CELL, row[3] or b"")
         )
         moved += content[end : row.start()] + run(row, b"rows", down(top + height) - down(top), cells)
         end = row.end()

@@ -5,10 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from engine.table.importing.cell_types import is_value
+from engine.table.importing.cell_types import CellType, is_value, type_of
 from engine.table.importing.leading_rows import is_comment
 from engine.table.source import ONE_COLUMN, SEPARATORS
 
@@ -29,6 +30,7 @@ class Dialect:
     hinted: bool = False  # the first line only names the separator
     width: int = 0  # of columns that are separated by spaces
     cuts: tuple[int, ...] = ()  # where those columns meet, if they are aligned
+    ends: tuple[int, ...] = ()  # where they end, which parts right-aligned cells that touch
     simple: bool = True  # whether every separator, or run of spaces, ends a cell
     wrapper: str | None = None  # the separator of an outer table, whose first column holds the real lines
 
@@ -47,6 +49,8 @@ class Dialect:
         valued = any(map(is_value, words[:50])) if len(words) == self.width and not self.simple else False
         if len(words) == self.width and not valued:
             return words
+        if touching := _split_at_ends(line, self.ends):
+            return touching
         if self.cuts and all(line[cut : cut + 1] in ("", " ") for cut in self.cuts):
             return [line[start:stop] for start, stop in zip((0, *self.cuts), (*self.cuts, None), strict=True)]
         for cells in (_WIDE_GAP.split(line.strip()), words, _WORD_AND_UNIT.findall(line)):
@@ -54,6 +58,19 @@ class Dialect:
                 return cells
         numeric = 2 * sum(map(is_value, words[:50])) >= len(words[:50])
         return words if numeric or len(words) == self.width - 1 else [line]
+
+
+def _split_at_ends(line: str, ends: Sequence[int]) -> list[str] | None:
+    """The fields of fixed width, if each is blank or one word, and values that touch end with their field."""
+    if not ends or len(line) > ends[-1]:
+        return None
+    fields = [line[start:stop].ljust(stop - start) for start, stop in pairwise((0, *ends))]
+    touching = [pair for pair in pairwise(fields) if " " not in (pair[0][-1], pair[1][0])]
+    whole = all(
+        right[-1] != " " and CellType.TEXT not in (type_of(left.strip()), type_of(right))
+        for left, right in touching
+    )
+    return fields if touching and whole and all(len(field.split()) < 2 for field in fields) else None
 
 
 def _words(line: str) -> list[str]:
@@ -198,7 +215,31 @@ def _spaced_dialect(sample: list[str], hinted: bool) -> Dialect:
     width = wide if 1 < wide < narrow and not fused and (named_wide or not named_narrow) else narrow
     if width == narrow:
         body = [line.rstrip() for line in valued if len(_words(line)) == width]
-    return Dialect(" ", None, hinted, width, _cuts(body, width), simple=width == narrow)
+    fullest = _fullest(valued)
+    ends = _ends(fullest)
+    if len(ends) > narrow and _mostly_touching(valued, ends):
+        body, width, narrow = fullest, len(ends), len(ends)
+    ends = _ends(body) if width == narrow else ()
+    return Dialect(" ", None, hinted, width, _cuts(body, width), ends, simple=width == narrow)
+
+
+def _fullest(lines: list[str]) -> list[str]:
+    """The lines of values that have the most cells."""
+    rows = [line.rstrip() for line in lines if all(map(is_value, line.split()[1:50]))]
+    most = max((len(row.split()) for row in rows), default=0)
+    return [row for row in rows if len(row.split()) == most]
+
+
+def _ends(lines: list[str]) -> tuple[int, ...]:
+    """Where most cells of each column end; in a column that is not aligned right, the longest."""
+    rows = ([word.end() for word in _WORD.finditer(line)] for line in lines)
+    columns = (Counter(ends) for ends in zip(*rows, strict=False))
+    return tuple(next((end for end in ends if 2 * ends[end] > len(lines)), max(ends)) for ends in columns)
+
+
+def _mostly_touching(lines: list[str], ends: tuple[int, ...]) -> bool:
+    """As in Fortran's output, where every minus sign fills the gap before it."""
+    return 2 * sum(_split_at_ends(line.rstrip(), ends) is not None for line in lines) > len(lines)
 
 
 def _usual_width(widths: list[int]) -> int:

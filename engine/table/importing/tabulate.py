@@ -14,7 +14,15 @@ from engine.table.importing.footers import footnotes_start, interruptions, summa
 from engine.table.importing.grid import CellGrid, as_text
 from engine.table.importing.header import Header, find_header
 from engine.table.importing.leading_rows import LeadingRows
-from engine.table.importing.notes import column_notes, excerpt, file_rows, header_notes, line_note, offering
+from engine.table.importing.notes import (
+    column_notes,
+    excerpt,
+    file_rows,
+    header_notes,
+    hidden_note,
+    line_note,
+    offering,
+)
 from engine.table.source import Block, ImportOptions, Note
 from engine.table.table import Table, default_name
 from engine.wording import listing, quoted, row_listing
@@ -47,6 +55,7 @@ def tabulate(grid: CellGrid, options: ImportOptions, separator: str | None) -> I
     body = grid.take(keep)
     if not options.keep_rows:
         body = _without_summaries(top, body, options, notes)
+    body = _without_hidden(body, options, notes)
     if not body.n_rows:
         raise Refusal("It has column names but no rows of data.")
     places = [
@@ -116,6 +125,14 @@ def _without_summaries(
             )
         )
     return body.take(keep)
+
+
+def _without_hidden(body: CellGrid, options: ImportOptions, notes: list[Note]) -> CellGrid:
+    """Hidden rows are data too, unless the user says otherwise."""
+    if not len(body.hidden) or not (hidden := np.isin(body.file_rows, body.hidden)).any():
+        return body
+    notes.append(hidden_note(body.file_rows[hidden], options))
+    return body.take(~hidden) if options.skip_hidden else body
 
 
 def _aligned_names(top: LeadingRows, header: Header, keep: Mask, notes: list[Note]) -> list[str]:

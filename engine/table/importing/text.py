@@ -14,17 +14,17 @@ from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
-import chardet
 import numpy as np
 
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.importing.cell_types import is_value
+from engine.table.importing.encoding import Detection, detect_encoding, encoding_name
 from engine.table.importing.grid import CellGrid, join
 from engine.table.importing.pieces import PieceReader, last_record_end, lines_of
 from engine.table.importing.splitting import find_dialect
 from engine.table.importing.tabulate import ImportedTable, tabulate
-from engine.table.source import ENCODINGS, SEPARATORS, ImportOptions, Note
+from engine.table.source import SEPARATORS, ImportOptions, Note
 
 HEAD_BYTES = 2**15
 HEAD_LINES = 40  # at least, however long they are
@@ -41,7 +41,8 @@ class TextFile:
         self._file = file
         self._options = options
         self._size = file.seek(0, os.SEEK_END)
-        self._encoding = options.encoding  # None while all that was read is ASCII
+        # None while all that was read is ASCII.
+        self._detection = Detection(options.encoding) if options.encoding else None
         self._garbled = False
         head = next(self._pieces(), b"")
         if len(re.findall(rb"[\x00-\x08\x0e-\x19]", head[:4096])) > max(2, len(head[:4096]) / 100):
@@ -88,10 +89,11 @@ class TextFile:
             other = f"Split at {SEPARATORS[rival]}" if rival else "Read as one column"
             doubt = "Each line could be one number or two."
             yield Note(f"{text} {doubt}", True, other, replace(self._options, separator=rival))
-        if self._garbled:
-            yield Note(f"Some characters are not {self._encoding} and show as �. Try another encoding.", True)
-        elif self._encoding and not self._encoding.startswith("utf-8"):
-            yield Note(f"Read the text as {self._encoding}.")
+        if (detection := self._detection) and self._garbled:
+            name = encoding_name(detection.encoding)
+            yield Note(f"Some characters are not {name} and show as �. Try another encoding.", True)
+        elif detection and not detection.encoding.startswith("utf-8"):
+            yield detection.note(self._options)
 
     def _piece_reader(self) -> PieceReader:
         width = int(np.bincount(self.head.lengths[-100:], minlength=2).argmax())
@@ -137,16 +139,19 @@ class TextFile:
         self._file.seek(0)
         while block := self._next_block():
             checkpoint(0.9 * self._file.tell() / self._size)
-            wide = b"\0" in block if self._encoding is None else self._encoding.startswith("utf-16")
+            wide = (
+                b"\0" in block if self._detection is None else self._detection.encoding.startswith("utf-16")
+            )
             if wide or not block.isascii():
-                self._encoding = self._encoding or _detect_encoding(block)
+                self._detection = self._detection or detect_encoding(block)
+                encoding = self._detection.encoding
                 try:
-                    "".encode(self._encoding)  # a project may name a codec that is not for text
-                    decoder = decoder or codecs.getincrementaldecoder(self._encoding)("replace")
+                    "".encode(encoding)  # a project may name a codec that is not for text
+                    decoder = decoder or codecs.getincrementaldecoder(encoding)("replace")
                     text = decoder.decode(block, self._file.tell() >= self._size)
                     block = text.replace("\ufeff", "").encode()
                 except (UnicodeError, LookupError):
-                    raise Refusal(f"It is not {self._encoding} text.") from None
+                    raise Refusal(f"It is not {encoding_name(encoding)} text.") from None
                 self._garbled |= "\ufffd" in text
             yield block
 
@@ -167,13 +172,6 @@ class TextFile:
                 raise Refusal(f"It has a line of more than {LONGEST_LINE // 2**20} MB, which is the limit.")
         if held := held.rstrip(b"\x1a\0"):
             yield held
-
-
-def _detect_encoding(block: bytes) -> str:
-    found = chardet.detect(
-        block, max_bytes=len(block), include_encodings=(*ENCODINGS, "utf-16-le", "utf-16-be")
-    )
-    return (found["encoding"] or "utf-8").lower()
 
 
 def _in_parallel(read: Callable[[bytes], list[CellGrid]], pieces: Iterable[bytes]) -> Iterator[CellGrid]:

@@ -24,6 +24,7 @@ _NO_VALUE = _words(
 )
 _ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
 _FLAGGED_GAP = re.compile(r": ?[a-z]{1,3}")  # Eurostat's colon, with the reason for it
+_OVERFLOW = re.compile(r"\*{3,}")  # Fortran fills a field with these when the number does not fit
 _BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)
 
 TOTAL_WORDS = ("tota", "razem", "sum", "som", "ogółem", "łącznie", "gesamt", "итого", "всего")
@@ -83,7 +84,11 @@ def is_error(text: str) -> bool:
 
 
 def is_missing_value(text: str) -> bool:
-    return text.casefold() in _MISSING_VALUES or is_error(text) or _FLAGGED_GAP.fullmatch(text) is not None
+    return (
+        text.casefold() in _MISSING_VALUES
+        or is_error(text)
+        or bool(_FLAGGED_GAP.fullmatch(text) or _OVERFLOW.fullmatch(text))
+    )
 
 
 def is_bound(text: str) -> bool:

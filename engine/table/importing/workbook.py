@@ -23,11 +23,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from engine.arrays import Integers
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.importing import sparse_excel, sparse_ods
+from engine.table.importing.clocks import clock_text, with_long_times
 from engine.table.importing.compaction import Compactor, with_parts
 from engine.table.importing.grid import Cell, CellGrid, join
+from engine.table.importing.hidden_rows import hidden_rows
 from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.source import ImportOptions, Note, find_sheet
 from engine.wording import did_you_mean, listing, quoted
@@ -57,7 +60,7 @@ _DAMAGED = "It is damaged or cut short, or not a spreadsheet."
 class Workbook:
     def __init__(self, file: BinaryIO) -> None:
         _check_container(file)
-        self._compactor = Compactor()
+        self._file, self._compactor = file, Compactor()
         file = _compacted(file, self._compactor)
         file.seek(0)
         self._book = _guarded(lambda: CalamineWorkbook.from_filelike(file))
@@ -115,8 +118,16 @@ class Workbook:
             return join([], 0)
         n_rows = min(sheet.end[0] + 1, sheet.start[0] + (most_rows or sheet.height))
         grid = join(_pieces(sheet, merges, n_rows), sheet.height)
+        grid = replace(grid, columns=[*map(with_long_times, grid.columns)], hidden=self._hidden_rows(name))
         file_rows = self._compactor.file_rows.get(name)
         return grid if file_rows is None else replace(grid, file_rows=file_rows[grid.file_rows])
+
+    def _hidden_rows(self, name: str) -> Integers:
+        try:
+            with ZipFile(self._file) as archive:
+                return hidden_rows(archive, name)
+        except _MALFORMED:  # as for an xls file, which is no archive
+            return np.empty(0, np.intp)
 
     def _load(self, name: str) -> tuple[CalamineSheet, list[Any]]:
         try:
@@ -248,6 +259,5 @@ def _cell(value: Any) -> Cell:
     if isinstance(value, CellError):
         return value.value if value.value.endswith(("!", "?", "N/A")) else "#ERROR"
     if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(abs(value.total_seconds()), 60)
-        return f"{'-' * (value.days < 0)}{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}"
+        return clock_text(value)
     return str(value)

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 AUTOMATIC: dict[Any, str] = {None: "Automatic"}
 KIND_NAMES = {"number": "Number", "category": "Category", "date": "Date"}
-MORE_ENCODINGS = ("cp1253", "cp1254", "cp1257", "iso-8859-2", "mac-roman", "cp850", "shift-jis", "gb18030")
 
 
 class OptionsDialog(QDialog):
@@ -51,9 +50,7 @@ class OptionsDialog(QDialog):
             ONE_COLUMN: "None: one column"
         }
         self.sheet = self._choice({sheet: sheet for sheet in source.sheets}, source.sheet)
-        self.encoding = self._choice(
-            AUTOMATIC | {name: name for name in ENCODINGS + MORE_ENCODINGS}, options.encoding
-        )
+        self.encoding = self._choice(AUTOMATIC | ENCODINGS, options.encoding)
         self.separator = self._choice(AUTOMATIC | separators, options.separator)
         self.decimal = self._choice(
             AUTOMATIC | {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}, options.decimal
