@@ -23,6 +23,7 @@ FIRST_PAGES = (
     "first-analysis",
     "window",
     "importing",
+    "plates",
     "linear-and-glm",
     "curves",
     "likelihood",

@@ -1,5 +1,7 @@
 """A sensible model for a table just opened."""
 
+import numpy as np
+
 from engine.document.document import Analysis, Document
 from engine.formula.terms import Terms, write_formula
 from engine.formula.tree import Name, apply
@@ -8,15 +10,21 @@ from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
 from engine.models.variables import default_variables
 from engine.table.dataset import Dataset
-from engine.table.roles import identifiers, is_code
-from engine.table.table import Table
+from engine.table.plates.wells import COLUMN, PLATE, READING, ROW, WELL
+from engine.table.roles import identifiers, is_code, sampled_values
+from engine.table.table import Column, Table
+
+PLATE_VIEW = "fit.plate"
 
 
 def first_document(data: Dataset) -> Document:
-    return Document(data, (Analysis("Model 1", first_model(data.table)),))
+    view = PLATE_VIEW if _is_bare_plate(data.table) else "fit"
+    return Document(data, (Analysis("Model 1", first_model(data.table)),), view=view)
 
 
 def first_model(table: Table) -> Model:
+    if _is_bare_plate(table):
+        return LinearModel(formula=f"{READING} ~ 1")
     variables = default_variables(table)
     ids = identifiers(table)
     terms = tuple(
@@ -31,3 +39,15 @@ def first_model(table: Table) -> Model:
     if variables.family:
         return GeneralizedModel(formula=formula, family=variables.family)
     return LinearModel(formula=formula)
+
+
+def _is_bare_plate(table: Table) -> bool:
+    """Until its wells are mapped, a plate has nothing for its readings to depend on."""
+    names = set(table.names)
+    return names >= {WELL, ROW, COLUMN, READING} and not any(
+        name not in (PLATE, WELL, ROW, COLUMN, READING) and _varies(table[name]) for name in names
+    )
+
+
+def _varies(column: Column) -> bool:
+    return len(np.unique(sampled_values(column))) > 1

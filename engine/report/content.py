@@ -112,6 +112,15 @@ class Bars(BaseLayer):
 
 
 @dataclass(frozen=True, eq=False)
+class HeatMap(BaseLayer):
+    """Cells shaded by their values, with a colour bar. `values[y, x]` is centred on x and y."""
+
+    values: Floats  # NaN leaves a cell empty
+    label: str = ""
+    colour: Colour = 0
+
+
+@dataclass(frozen=True, eq=False)
 class Whiskers(BaseLayer):
     """Intervals. An end that lies off the plot is drawn as an arrow."""
 
@@ -194,7 +203,7 @@ class Mark(BaseLayer):
     drop_lines: bool = False  # to both axes
 
 
-Layer = Points | Line | Band | Bars | Whiskers | Boxes | Violins | Rule | Text | Mark
+Layer = Points | Line | Band | Bars | HeatMap | Whiskers | Boxes | Violins | Rule | Text | Mark
 NumberFormat = Literal["auto", "decimal", "scientific", "power", "percent"]
 
 

@@ -136,6 +136,7 @@ class View:
     # Whether it is ticked at first. None is for an aid to fitting, which no report offers.
     in_report: Callable[[Scene], bool] | None = lambda scene: False
     of_all_models: bool = False  # a report of several models then has it once
+    suits: Callable[[Table], bool] = lambda table: True
 
 
 def import_notices(dataset: Dataset) -> tuple[Notice, ...]:

@@ -24,7 +24,7 @@ class _AxisLayout:
         self.ticks: list[Tick] = []
 
     def _widest(self, ticks: list[Tick]) -> float:
-        longest = sorted((text for _, text in ticks if text), key=len)[-12:]
+        longest = sorted((text for _, text in ticks if text), key=len)[-24:]
         return widest([line for text in longest for line in self.lettering.lines(text)])
 
     def _marks(self, to_pixels: Callable[[Floats], Floats]) -> list[Tick]:

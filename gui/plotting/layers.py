@@ -13,6 +13,7 @@ from engine.report import content
 from engine.report.content import DASHES, Band, Bars, Figure, Layer, Line, Points
 from gui.plotting.annotations import MarkPainter, RulePainter, TextPainter
 from gui.plotting.canvas import Canvas, Scales
+from gui.plotting.heat_map import HeatMapPainter
 from gui.plotting.intervals import BoxesPainter, ViolinsPainter, WhiskersPainter
 from gui.plotting.layer_painter import Extent, LayerPainter, paint_level_line, rectangles, sampled, subdivided
 from gui.plotting.style import Style
@@ -137,6 +138,7 @@ PAINTERS: dict[type, type[LayerPainter[Any]]] = {
     Line: LinePainter,
     Band: BandPainter,
     Bars: BarsPainter,
+    content.HeatMap: HeatMapPainter,
     content.Whiskers: WhiskersPainter,
     content.Boxes: BoxesPainter,
     content.Violins: ViolinsPainter,

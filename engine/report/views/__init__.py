@@ -11,6 +11,7 @@ from engine.report.views import (
     leverage,
     observed,
     paper_tables,
+    plate,
     predict,
     profiles,
     residuals,
@@ -24,6 +25,7 @@ VIEWS: tuple[View, ...] = tuple(
     for module in (
         fit,
         observed,
+        plate,
         summary,
         paper_tables,
         terms,
@@ -44,4 +46,8 @@ VIEWS: tuple[View, ...] = tuple(
 
 def views_of(scene: Scene) -> dict[str, View]:
     """By id. A kind's own view takes the place of a general one with its id."""
-    return {view.id: view for view in (*VIEWS, *scene.kind.views) if view.applies(scene.fit)}
+    return {
+        view.id: view
+        for view in (*VIEWS, *scene.kind.views)
+        if view.applies(scene.fit) and view.suits(scene.table)
+    }

@@ -101,8 +101,13 @@ def _is_surely_plate(grid: _Grid) -> bool:
         return False
     if corner == _TECAN_CORNER or (words and words <= _PLATE_WORDS | _NEUTRAL_WORDS and words & _PLATE_WORDS):
         return True
-    whole = (np.bincount(grid.plates).max(), len(grid.cells)) in SHAPES
-    return whole and (words <= _NEUTRAL_WORDS or not words.isdisjoint(_PLATE_WORDS))
+    # Empty rows of wells may have been left out as remarks, which leaves the empty columns to tell.
+    framed = all(column.n_missing == len(grid.rows) for column in (grid.cells[0], grid.cells[-1]))
+    sized = any(
+        len(grid.cells) == n_columns and (framed or grid.rows.max() == n_rows - 1)
+        for n_rows, n_columns in SHAPES
+    )
+    return sized and words <= _NEUTRAL_WORDS
 
 
 def _describes_plates(column: Column, plates: Integers) -> bool:
@@ -155,12 +160,13 @@ def _names_plates(column: Column, plates: Integers) -> bool:
 
 
 def _carried_notes(notes: tuple[Note, ...], grid: _Grid) -> list[Note]:
-    """Those on the grid's columns are now on the readings, and the corner needs no name."""
+    """Those on the grid's columns are now on the readings, and the headings are no longer in doubt."""
     worded = {column.name for column in grid.cells if column.kind == "category"}
     spent = {grid.letters.name, *worded}
     moved = {column.name: READING for column in grid.cells} | {grid.letters.name: ROW}
     return [
         replace(note, columns=tuple(dict.fromkeys(moved.get(name, name) for name in note.columns)))
         for note in notes
-        if not note.columns or not spent.issuperset(note.columns)
+        if not (note.columns and spent.issuperset(note.columns))
+        and not (note.other_options and note.other_options.header_row == 0)
     ]

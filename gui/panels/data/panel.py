@@ -22,6 +22,7 @@ from gui.panels.data.column_list import ColumnList
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.import_notes import NOTES_HEIGHT, ImportNotes
 from gui.panels.data.intents import choose_sheet
+from gui.panels.data.plate_offer import PlateOffer
 from gui.panels.data.stack_offer import StackOffer
 from gui.widgets import Label, tool_button, tooltip
 
@@ -38,6 +39,7 @@ class DataPanel(QWidget):
         for widget in (self.name, self.sheet, self.left_out):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.offer, self.notes = StackOffer(controller), ImportNotes(controller)
+        self.plate = PlateOffer(controller)
         self.options = QPushButton("Import options…")
         self.options.clicked.connect(lambda: open_options(controller, self))
         self.columns = ColumnList(controller)
@@ -58,7 +60,16 @@ class DataPanel(QWidget):
         for tool in (self.search, self.add_column, self.stack, self.filter):
             tools.addWidget(tool)
         layout.setContentsMargins(*[theme.SPACING] * 4)
-        for part in (self.name, self.sheet, self.extent, self.left_out, self.offer, self.notes, self.options):
+        for part in (
+            self.name,
+            self.sheet,
+            self.extent,
+            self.left_out,
+            self.offer,
+            self.plate,
+            self.notes,
+            self.options,
+        ):
             layout.addWidget(part)
         layout.addSpacing(theme.SPACING // 2)
         layout.addLayout(tools)
@@ -76,7 +87,16 @@ class DataPanel(QWidget):
 
     def _share_height(self) -> None:
         n_columns = len(self._shown.table.columns) if self._shown else 0
-        parts = (self.name, self.sheet, self.extent, self.left_out, self.offer, self.options, self.search)
+        parts = (
+            self.name,
+            self.sheet,
+            self.extent,
+            self.left_out,
+            self.offer,
+            self.plate,
+            self.options,
+            self.search,
+        )
         others = sum(part.sizeHint().height() + theme.SPACING for part in parts if not part.isHidden())
         needed = (n_columns + 1) * max(self.columns.sizeHintForRow(0), 0) + others + 3 * theme.SPACING
         self.notes.allow(max(self.height() - needed, NOTES_HEIGHT))
@@ -106,6 +126,7 @@ class DataPanel(QWidget):
         self.options.setVisible(source is not None)
         self.notes.show_notes(data.notes, source.sheet if source else None)
         self.offer.show_for(data)
+        self.plate.show_for(data)
         self.columns.show_data(data)
         self._share_height()
 
