@@ -13,6 +13,7 @@ ROOT, WORK = Path(SPECPATH), Path(workpath)  # noqa: F821 - PyInstaller defines 
 sys.path.insert(0, str(ROOT))
 
 from engine import __version__  # noqa: E402
+from engine.table.source import DATA_SUFFIXES  # noqa: E402
 from scripts.bundling import write_icon, write_notices, write_windows_version  # noqa: E402
 
 UNUSED_MODULES = """
@@ -28,7 +29,7 @@ UNUSED_FILES = re.compile(
     r"|libq(gtk3|eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|jpeg|gif|webp|tga|wbmp|pdf|tvirtualkeyboard)"
     r"|Qt6(Qml|Quick|Pdf|Network|EglF|VirtualKeyboard)|opengl32sw"
     r"|qtawesome/fonts/(?!materialdesignicons6)|pyqtgraph/(colors/maps|icons/peegee)/"
-    r"|training_metadata|\.dist-info/(licenses|sboms|RECORD)"
+    r"|pyreadstat/.*\.(c|h|pxd|pyx)$|training_metadata|\.dist-info/(licenses|sboms|RECORD)"
 )
 # Every Linux desktop has these, and its graphics drivers and fonts need its own versions of them.
 SYSTEM_LIBRARIES = re.compile(r"^lib(?!python|xcb-|xkbcommon|ffi|bz2|lzma|uuid)[^/]*$")
@@ -48,6 +49,8 @@ analysis = Analysis(
         *collect_submodules("engine"),
         *collect_submodules("gui"),
         *collect_submodules("chardet"),
+        *collect_submodules("pyreadstat"),
+        *collect_submodules("narwhals._pandas_like"),
         *("scipy.special", "PySide6.QtOpenGL", "PySide6.QtOpenGLWidgets", "PySide6.QtSvg"),
     ],
     excludes=UNUSED_MODULES,
@@ -93,11 +96,17 @@ if sys.platform == "darwin":
         "CFBundleTypeExtensions": ["fitwright"],
         "CFBundleTypeRole": "Editor",
     }
+    data_type = {
+        "CFBundleTypeName": "Data",
+        "CFBundleTypeExtensions": [suffix[1:] for suffix in DATA_SUFFIXES],
+        "CFBundleTypeRole": "Viewer",
+        "LSHandlerRank": "Alternate",  # offered under Open With, without displacing the files' own programs
+    }
     BUNDLE(
         folder,
         name="Fitwright.app",
         icon=icon,
         bundle_identifier="org.fitwright.Fitwright",
         version=__version__,
-        info_plist={"CFBundleDocumentTypes": [project_type], "NSHighResolutionCapable": True},
+        info_plist={"CFBundleDocumentTypes": [project_type, data_type], "NSHighResolutionCapable": True},
     )

@@ -16,7 +16,7 @@ from engine.examples import Example
 from engine.files import ChangedOnDisk, Stamp, check_unchanged, stamp_of
 from engine.problems import Notice, Refusal
 from engine.progress import checkpoint
-from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
+from engine.table.source import DATA_SUFFIXES
 from engine.wording import quoted
 from gui import preferences
 from gui.controller import Controller
@@ -30,9 +30,9 @@ def _filter(name: str, *suffixes: str) -> str:
 
 
 PROJECT_FILTER = _filter("Fitwright projects", SUFFIX)
-DATA_FILTER = _filter("Data", *SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES)
+DATA_FILTER = _filter("Data", *DATA_SUFFIXES)
 OPEN_FILTERS = [
-    _filter("Data and projects", SUFFIX, *SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES),
+    _filter("Data and projects", SUFFIX, *DATA_SUFFIXES),
     PROJECT_FILTER,
     "All files (*)",
 ]
@@ -56,9 +56,22 @@ class Files(QObject):
 
     def ask_to_open(self) -> None:
         dialog = self._dialog("Open data or a project", OPEN_FILTERS)
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-        dialog.fileSelected.connect(lambda name: self.open_path(Path(name)))
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+        dialog.filesSelected.connect(lambda names: self.open_paths([*map(Path, names)]))
         dialog.open()
+
+    def open_paths(self, paths: list[Path]) -> None:
+        """Several data files become one table."""
+
+        def work() -> Document:
+            if project := next(filter(_is_project, paths), None):
+                raise Refusal(f"{quoted(project.name)} is a project, and cannot be stacked with other files.")
+            return _from_data(paths)
+
+        if len(paths) == 1:
+            self.open_path(paths[0])
+        elif paths:
+            self._controller.run("open", work, self._controller.open, label=f"Reading {len(paths)} files")
 
     def open_path(self, path: Path) -> None:
         path = path.absolute()
@@ -231,9 +244,11 @@ def _is_project(path: Path) -> bool:
 
 
 def _load(path: Path) -> tuple[Document, tuple[Notice, ...]]:
-    if _is_project(path):
-        return load_project(path)
-    from engine.document.first_model import first_document
-    from engine.table.importing import open_dataset  # slow to import, so left to the worker
+    return load_project(path) if _is_project(path) else (_from_data([path]), ())
 
-    return first_document(open_dataset(path)), ()
+
+def _from_data(paths: list[Path]) -> Document:
+    from engine.document.first_model import first_document
+    from engine.table.importing import open_stacked  # slow to import, so left to the worker
+
+    return first_document(open_stacked(paths))

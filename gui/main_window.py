@@ -109,13 +109,13 @@ class MainWindow(QMainWindow):
             QTimer.singleShot(0, self, self._get_ready)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _file_in(event.mimeData()):
+        if _files_in(event.mimeData()):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if path := _file_in(event.mimeData()):
+        if paths := _files_in(event.mimeData()):
             event.acceptProposedAction()
-            self.files.open_path(path)
+            self.files.open_paths(paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
@@ -193,8 +193,8 @@ class MainWindow(QMainWindow):
             theme.choose("system")
 
 
-def _file_in(data: QMimeData) -> Path | None:
-    return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
+def _files_in(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
 def _import_engine() -> None:

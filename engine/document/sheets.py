@@ -21,7 +21,8 @@ def reread(document: Document, options: ImportOptions | None = None, path: str |
     source = _source(document)
     options = options or replace(source.options, sheet=source.sheet)
     options = replace(options, sheet=options.sheet or source.sheet)
-    fresh = load(path or source.path, source.pasted, options)
+    path = path or source.path
+    fresh = load(path, source.pasted, options, source.more_paths_beside(path))
     if options.sheet != source.sheet:
         visited = _visited(document, options.sheet)
         if visited is None:

@@ -11,7 +11,7 @@ from engine.document import Document
 from engine.document.store import FitStore
 from engine.problems import Refusal
 from engine.report.scene import Scene, import_notices
-from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
+from engine.table.source import DATA_SUFFIXES
 from engine.table.table import Column, Table, level_order
 from engine.wording import quoted
 
@@ -42,7 +42,7 @@ def data_files(folder: Path) -> list[Path]:
         paths = [
             path
             for path in folder.iterdir()
-            if path.suffix.lower() in (*SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES)
+            if path.suffix.lower() in DATA_SUFFIXES
             and not path.name.startswith((".", "~$"))
             and not path.is_dir()
         ]

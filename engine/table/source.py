@@ -1,12 +1,16 @@
 """Where a table came from, how it was read, and what the reader has to say about that."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from engine.arrays import Integers
 from engine.table.table import Kind
 
 SPREADSHEET_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".dat", ".prn")
+PRISM_SUFFIXES = (".prism", ".pzfx")
+STATISTICAL_SUFFIXES = (".sav", ".zsav", ".por", ".dta", ".sas7bdat", ".xpt")
+DATA_SUFFIXES = (*SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES, *PRISM_SUFFIXES, *STATISTICAL_SUFFIXES)
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "vertical bars", " ": "spaces"}
 ONE_COLUMN = ""  # as a separator
 ENCODINGS = {
@@ -118,3 +122,14 @@ class Source:
     sheet: str | None  # the one that was read
     stamp: str  # differs when the file has changed
     file_rows: Integers  # the file's row, from 0, of each row that was imported
+    more_paths: tuple[str, ...] = ()  # files that are stacked under the first
+    names_columns: bool = False  # the format does, as SPSS's does, so that no option of layout applies
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, *self.more_paths) if self.path else ()
+
+    def more_paths_beside(self, path: str) -> tuple[str, ...]:
+        """Where the further files are once the first is at `path`: those in its folder moved with it."""
+        old, new = Path(self.path).parent, Path(path).parent
+        return tuple(str(new / Path(p).name) if Path(p).parent == old else p for p in self.more_paths)

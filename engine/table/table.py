@@ -53,6 +53,7 @@ class Column:
     kind: Kind
     values: NDArray[Any]
     levels: tuple[str, ...] = ()
+    label: str = ""  # a longer description, as SPSS, Stata and SAS give their variables
 
     @staticmethod
     def of_numbers(name: str, values: ArrayLike, kind: Kind = "number") -> Column:

@@ -43,7 +43,7 @@ def ask_and_save(
     if name:
         dialog.selectFile(name)
     else:
-        if beside := controller.path or _source(controller) or next(iter(preferences.recent_files()), None):
+        if beside := controller.path or next(iter(_sources(controller) or preferences.recent_files()), None):
             dialog.setDirectory(str(beside.parent))
         data_name = Path(controller.document.data.name).stem if controller.document else ""
         dialog.selectFile(re.sub(r"[^\w -]+", "_", f"{data_name} {what}") + suffixes[0])
@@ -71,10 +71,10 @@ def save_table(controller: Controller, parent: QWidget, grid: Grid) -> None:
 
 
 def save(controller: Controller, path: Path, write: Write) -> None:
-    source = _source(controller)
+    sources = _sources(controller)
 
     def work() -> None:
-        if source is not None and source.exists() and path.exists() and path.samefile(source):
+        if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise Refusal(
                 f"{quoted(path.name)} is the file that the data came from, and is never overwritten. "
                 "Export under another name."
@@ -87,6 +87,6 @@ def save(controller: Controller, path: Path, write: Write) -> None:
     )
 
 
-def _source(controller: Controller) -> Path | None:
+def _sources(controller: Controller) -> list[Path]:
     source = controller.document.data.source if controller.document else None
-    return Path(source.path) if source and source.path else None
+    return [*map(Path, source.paths)] if source else []

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.problems import Notice
 from engine.report.content import NewRows
-from engine.table.source import SPREADSHEET_SUFFIXES, TEXT_SUFFIXES
+from engine.table.source import DATA_SUFFIXES
 from engine.table.table import Column, Table
 from engine.wording import listing
 from gui import theme
@@ -154,7 +154,7 @@ class NewRowsEditor(QWidget):
             self.clear.setEnabled(control.table.n_rows > 0)
 
     def _ask_for_file(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in (*SPREADSHEET_SUFFIXES, *TEXT_SUFFIXES))
+        patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
         dialog = QFileDialog(
             self.window(), "Load rows to predict", filter=f"Data ({patterns});;All files (*)"
         )

@@ -6,4 +6,26 @@
     <icon name="fitwright"/>
     <glob pattern="*.fitwright"/>
   </mime-type>
+  <mime-type type="application/x-stata-dta">
+    <comment>Stata data</comment>
+    <glob pattern="*.dta"/>
+  </mime-type>
+  <mime-type type="application/x-sas-data">
+    <comment>SAS data</comment>
+    <glob pattern="*.sas7bdat"/>
+  </mime-type>
+  <mime-type type="application/x-sas-xport">
+    <comment>SAS transport file</comment>
+    <glob pattern="*.xpt"/>
+  </mime-type>
+  <mime-type type="application/x-graphpad-prism">
+    <comment>Prism project</comment>
+    <sub-class-of type="application/zip"/>
+    <glob pattern="*.prism"/>
+  </mime-type>
+  <mime-type type="application/x-graphpad-prism-pzfx">
+    <comment>Prism XML project</comment>
+    <sub-class-of type="application/xml"/>
+    <glob pattern="*.pzfx"/>
+  </mime-type>
 </mime-info>

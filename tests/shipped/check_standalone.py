@@ -7,6 +7,8 @@ import subprocess
 import sys
 
 import docx
+import pandas as pd
+import pyreadstat
 import pytest
 from pypdf import PdfReader
 
@@ -94,6 +96,14 @@ def test_results_are_those_from_source(program, tmp_path, arguments):
     assert result(tmp_path, program, *job) == result(tmp_path, sys.executable, ROOT / "main.py", *job)
 
 
+@pytest.mark.parametrize("n_rows", [10, 600_000])  # a large file goes through pandas
+def test_it_starts_itself_to_read_spss_files(program, tmp_path, n_rows):
+    path = tmp_path / "trial.sav"
+    frame = pd.DataFrame({"arm": [1, 2] * (n_rows // 2), "y": range(n_rows)})
+    pyreadstat.write_sav(frame, path, variable_value_labels={"arm": {1: "placebo", 2: "drug"}})
+    assert result(tmp_path, program, "inspect", path)["n_rows"] == n_rows
+
+
 def test_nothing_that_fitwright_imports_was_trimmed_away():
     lines = (ROOT / "build" / "build" / "warn-build.txt").read_text("utf-8").splitlines()
     left_out = [line for line in lines if line.startswith("excluded module")]
@@ -103,7 +113,7 @@ def test_nothing_that_fitwright_imports_was_trimmed_away():
 
 def test_notices_and_desktop_entry(program, tmp_path):
     notices = program.with_name("THIRD-PARTY-NOTICES.txt").read_text("utf-8")
-    assert all(f"\n{name} " in notices for name in ("pyqtgraph", "python-docx", "lxml"))
+    assert all(f"\n{name} " in notices for name in ("pyqtgraph", "python-docx", "lxml", "pyreadstat"))
     environment = {"PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
     subprocess.run([program.with_name("add-to-desktop")], env=environment, check=True)
     entry = (tmp_path / ".local/share/applications/fitwright.desktop").read_text("utf-8")

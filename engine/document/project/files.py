@@ -38,7 +38,7 @@ _UNREADABLE = (ValueError, OverflowError, RuntimeError, EOFError, BadZipFile, zl
 
 def save_project(document: Document, path: str | Path) -> None:
     source = document.data.source
-    if source and source.path and Path(path).exists() and _same_file(Path(path), Path(source.path)):
+    if source and Path(path).exists() and any(_same_file(Path(path), Path(each)) for each in source.paths):
         raise Refusal(f"{quoted(Path(path).name)} is where the data came from. Save under another name.")
     size = _bulk(document)
     packing = ZIP_DEFLATED if size < MAX_PACKED_BYTES else ZIP_STORED

@@ -32,6 +32,7 @@ class _StoredColumn:
     kind: Kind
     values: str
     levels: str | None = None
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -132,9 +133,13 @@ def _record(kind: type, entries: dict[str, Any], reader: Reader) -> Any:
 
 def _store_column(column: Column, writer: Writer) -> _StoredColumn:
     if column.kind != "category":
-        return _StoredColumn(column.name, column.kind, writer.array(column.values, "<f8"))
+        return _StoredColumn(column.name, column.kind, writer.array(column.values, "<f8"), None, column.label)
     return _StoredColumn(
-        column.name, "category", writer.array(column.values, "<i4"), writer.levels(column.levels)
+        column.name,
+        "category",
+        writer.array(column.values, "<i4"),
+        writer.levels(column.levels),
+        column.label,
     )
 
 
@@ -159,4 +164,4 @@ def _load_column(stored: _StoredColumn, n_rows: int, reader: Reader) -> Column:
         sound = largest < (LATEST_DAY if stored.kind == "date" else np.inf)
     if len(values) != n_rows or not sound:
         raise Damaged(f"the values of the column {quoted(stored.name)} do not fit its description")
-    return Column(stored.name, stored.kind, values, levels)
+    return Column(stored.name, stored.kind, values, levels, stored.label)

@@ -1,5 +1,7 @@
 """Turn files and pasted cells into tables. pandas is imported only when something is read."""
 
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from engine.table.dataset import Dataset
@@ -17,6 +19,17 @@ def open_dataset(path: str | Path, options: ImportOptions = AUTOMATIC) -> Datase
     from engine.table.importing.opening import load
 
     return load(str(Path(path).absolute()), "", options)
+
+
+def open_stacked(paths: Iterable[str | Path], options: ImportOptions = AUTOMATIC) -> Dataset:
+    """One file or several, under one another in the order of their names (`run2` before `run10`)."""
+    from engine.table.importing.opening import load
+
+    distinct = sorted({str(Path(path).absolute()) for path in paths})
+    first, *more = sorted(
+        distinct, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.casefold())
+    )
+    return load(first, "", options, tuple(more))
 
 
 def paste_dataset(text: str, options: ImportOptions = AUTOMATIC) -> Dataset:

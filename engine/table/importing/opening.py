@@ -7,29 +7,35 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from engine.problems import Refusal
+from engine.progress import checkpoint
 from engine.table.dataset import Dataset
 from engine.table.importing.grid import as_text
+from engine.table.importing.named_columns import first_rows
 from engine.table.importing.plates import with_plates_as_wells
+from engine.table.importing.prism import read_prism
+from engine.table.importing.prism_xml import SIGNATURE, xml_sheets
+from engine.table.importing.prism_zip import is_prism_zip, zip_sheets
+from engine.table.importing.several_files import MAX_FILES, stacked
+from engine.table.importing.statistical import read_statistical, statistical_format
 from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.importing.text import TextFile
 from engine.table.importing.workbook import COMPOUND, ZIP, Workbook
-from engine.table.source import Block, ImportOptions, Source
+from engine.table.source import MAX_CELLS, Block, ImportOptions, Source
 from engine.table.table import Table, is_default_name
-from engine.wording import quoted
+from engine.wording import count, quoted
 
 PASTED = "Pasted cells"
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 200
 
+_KNOWN = "Fitwright reads CSV and other text tables, spreadsheets, and files of Prism, SPSS, Stata and SAS."
 _OTHER_FORMATS = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": "a picture",
     rb"%PDF-": "a PDF document",
     rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a": "a compressed archive",
-    rb"\$FL[23]@": "an SPSS file",
-    rb"<stata_dta>": "a Stata file",
     rb"PAR1\x15": "a Parquet file",
     rb"SQLite format 3": "a database",
     rb"\{\\rtf": "a text document",
@@ -38,20 +44,72 @@ _OTHER_FORMATS = {
 }
 
 
-def load(path: str, pasted: str, options: ImportOptions) -> Dataset:
-    """Read the file at `path` or, if that is empty, the pasted text."""
+class _Read(NamedTuple):
+    result: ImportedTable
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    names_columns: bool = False
+    stamp: str = ""
+
+
+def load(path: str, pasted: str, options: ImportOptions, more_paths: tuple[str, ...] = ()) -> Dataset:
+    """Read the file at `path` or, if that is empty, the pasted text. Further files are stacked under it."""
+    read = _read_several((path, *more_paths), options) if more_paths else _read(path, pasted, options)
+    result, sheets, sheet, names_columns, stamp = read
+    source = Source(path, pasted, options, sheets, sheet, stamp, result.file_rows, more_paths, names_columns)
+    name = f"{Path(path).stem} and {count(len(more_paths), 'more file')}" if more_paths else Path(path).name
+    return with_plates_as_wells(Dataset(name or PASTED, result.table, result.table, source, result.notes))
+
+
+def _read(path: str, pasted: str, options: ImportOptions) -> _Read:
     with _opened(path, pasted) as file:
         status = os.fstat(file.fileno()) if path else None
-        if _is_workbook(file):
-            book = Workbook(file)
-            sheets, (sheet, result) = book.sheets, book.read(options)
-        else:
-            sheets, sheet, result = (), None, _text_file(file, path, options).read()
-            _refuse_prose(result.table)
-    stamp = f"{status.st_size}:{status.st_mtime_ns}" if status else ""
-    source = Source(path, pasted, options, sheets, sheet, stamp, result.file_rows)
-    return with_plates_as_wells(
-        Dataset(Path(path).name or PASTED, result.table, result.table, source, result.notes)
+        read = _read_named(file, path, options) or _read_cells(file, path, options)
+    return read._replace(stamp=f"{status.st_size}:{status.st_mtime_ns}" if status else "")
+
+
+def _read_named(file: BinaryIO, path: str, options: ImportOptions) -> _Read | None:
+    """The table, if the file's format names its columns."""
+    start = file.read(1024).removeprefix(b"\xef\xbb\xbf")
+    if path and (reader := statistical_format(start)):
+        return _Read(read_statistical(reader, path, options), names_columns=True)
+    is_xml = start.lstrip().startswith(b"<") and SIGNATURE in start
+    if is_xml or (start.startswith(ZIP) and is_prism_zip(file)):
+        return _Read(*read_prism(xml_sheets(file) if is_xml else zip_sheets(file), options), True)
+    if start.startswith(b"PCFFGRA"):
+        raise Refusal("It is in Prism's binary format. In Prism, save it as .prism or .pzfx.")
+    file.seek(0)
+    return None
+
+
+def _read_cells(file: BinaryIO, path: str, options: ImportOptions) -> _Read:
+    if _is_workbook(file):
+        book = Workbook(file)
+        sheet, result = book.read(options)
+        return _Read(result, book.sheets, sheet)
+    result = _text_file(file, path, options).read()
+    _refuse_prose(result.table)
+    return _Read(result)
+
+
+def _read_several(paths: tuple[str, ...], options: ImportOptions) -> _Read:
+    """The sheets to choose from are those that all the files have."""
+    if len(paths) > MAX_FILES:
+        raise Refusal(f"Up to {MAX_FILES:,} files can be stacked, not {len(paths):,}.")
+    reads, n_cells = list[_Read](), 0
+    for path in paths:
+        checkpoint(len(reads) / len(paths))
+        reads.append(_read(path, "", options))
+        n_cells += reads[-1].result.table.n_rows * len(reads[-1].result.table.columns)
+        if n_cells > MAX_CELLS:
+            raise Refusal(f"The files have more than {MAX_CELLS:,} cells, which is the limit.")
+    sheet = reads[0].sheet if all(read.sheet == reads[0].sheet for read in reads) else None
+    return _Read(
+        stacked(paths, [read.result for read in reads], options),
+        tuple(name for name in reads[0].sheets if sheet and all(name in read.sheets for read in reads)),
+        sheet,
+        all(read.names_columns for read in reads),
+        " ".join(read.stamp for read in reads),
     )
 
 
@@ -67,6 +125,9 @@ class ImportPreview:
 
 def preview(source: Source, options: ImportOptions) -> ImportPreview:
     with _opened(source.path, source.pasted) as file:
+        if named := _read_named(file, source.path, replace(options, sheet=options.sheet or source.sheet)):
+            cells = first_rows(named.result.table, PREVIEW_ROWS, PREVIEW_COLUMNS)
+            return ImportPreview(dict(enumerate(cells)), named.result)
         if _is_workbook(file):
             text, grid = None, Workbook(file).grid(options.sheet or source.sheet or "", 5 * PREVIEW_ROWS)
         else:
@@ -103,7 +164,7 @@ def _is_workbook(file: BinaryIO) -> bool:
     start = file.read(512).removeprefix(b"\xef\xbb\xbf")
     for signature, what in _OTHER_FORMATS.items():
         if re.match(signature, start):
-            raise Refusal(f"It is {what}. Fitwright reads CSV and other text tables, and spreadsheets.")
+            raise Refusal(f"It is {what}. {_KNOWN}")
     return start.startswith((ZIP, COMPOUND))
 
 

@@ -61,7 +61,7 @@ def tabulate(grid: CellGrid, options: ImportOptions, separator: str | None) -> I
     places = [
         place for place, cells in enumerate(body.columns) if names[place] or cells.filled(body.n_rows).any()
     ]
-    unique = _unique([names[place] for place in places], header.row is not None, notes)
+    unique = unique_names([names[place] for place in places], header.row is not None, notes)
     readings = read_columns(
         unique, [body.columns[place] for place in places], body.n_rows, options, separator
     )
@@ -204,7 +204,7 @@ def _refuse_split_decimals(top: LeadingRows, header: Header, named: int, usual: 
             )
 
 
-def _unique(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[str]:
+def unique_names(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[str]:
     clean = [" ".join(name.split()) for name in names]
     taken, unique, made = set(clean), dict[str, None](), []
     numbers = {name: count(2) for name in clean}

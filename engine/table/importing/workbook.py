@@ -71,7 +71,7 @@ class Workbook:
     def read(self, options: ImportOptions) -> tuple[str, ImportedTable]:
         """The sheet asked for; else the first with measurements; else the one with most cells."""
         if options.sheet is not None:
-            name = self._find(options.sheet)
+            name = sheet_named(options.sheet, self.sheets)
             return name, self._read_sheet(name, options)
         read: dict[str, ImportedTable] = {}
         refusals = []
@@ -90,12 +90,6 @@ class Workbook:
                 refusals, key=lambda refusal: len(refusal.message), default=Refusal("It has no sheets.")
             )
         return max(read.items(), key=lambda item: item[1].table.n_rows * len(item[1].table.columns))
-
-    def _find(self, name: str) -> str:
-        if (found := find_sheet(name, self.sheets)) is not None:
-            return found
-        known = f" Its sheets are {listing([quoted(sheet) for sheet in self.sheets], 12)}."
-        raise Refusal(f"It has no sheet {quoted(name)}.{did_you_mean(name, self.sheets)}{known}")
 
     def _read_sheet(self, name: str, options: ImportOptions) -> ImportedTable:
         grid = self.grid(name)
@@ -135,6 +129,13 @@ class Workbook:
         except MergedCellsNotSupported:
             return self._book.get_sheet_by_name(name, load_merged_cells=False), []
         return sheet, sheet.merged_cell_ranges
+
+
+def sheet_named(name: str, sheets: tuple[str, ...]) -> str:
+    if (found := find_sheet(name, sheets)) is not None:
+        return found
+    known = f" Its sheets are {listing([quoted(sheet) for sheet in sheets], 12)}."
+    raise Refusal(f"It has no sheet {quoted(name)}.{did_you_mean(name, sheets)}{known}")
 
 
 def _has_measurements(result: ImportedTable) -> bool:

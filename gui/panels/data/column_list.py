@@ -45,6 +45,7 @@ class ColumnsModel(QAbstractListModel):
             return column.name
         if role in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleDescriptionRole):
             lines = [" = ".join(filter(None, [column.name, self.computed.get(column.name)]))]
+            lines += [column.label] if column.label else []
             if known := self.overviews.get(column):
                 lines += [known.description, f"{known.n_missing:,} missing"]
             return tooltip("\n".join(lines)) if role == Qt.ItemDataRole.ToolTipRole else ". ".join(lines)

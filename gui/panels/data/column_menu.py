@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.document import Document
-from engine.table.steps import RemoveColumn, SetKind
+from engine.table.steps import RemoveColumn, RenameColumn, SetKind
 from engine.table.table import Kind
 from gui.controller import Controller
 from gui.panels.data.dialogs import ColumnDialog, LabelsDialog, RenameDialog
@@ -24,6 +24,10 @@ def show_column_menu(controller: Controller, parent: QWidget, name: str, at: QPo
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.addAction("&Rename…", lambda: RenameDialog(controller, parent, name).open())
+    if (label := document.table[name].label) and label not in document.table:
+        menu.addAction(
+            "Rename to its la&bel", lambda: revise(controller, "Rename column", RenameColumn(name, label))
+        )
     if levels := (column := document.table[name]).levels:
         entry = menu.addAction(
             "Rename or merge &labels…", lambda: LabelsDialog(controller, parent, column).open()

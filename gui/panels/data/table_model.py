@@ -54,4 +54,5 @@ class TableModel(EditableModel):
 
     def describe(self, column: Column) -> str:
         expression = f" = {self.computed[column.name]}" if column.name in self.computed else ""
-        return f"{column.name}{expression}\nClick to sort; right-click to rename."
+        label = f"\n{column.label}" if column.label else ""
+        return f"{column.name}{expression}{label}\nClick to sort; right-click to rename."

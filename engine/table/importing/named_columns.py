@@ -1,0 +1,38 @@
+"""Tables from formats that name their columns, so that no header or footer has to be found."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.problems import Refusal
+from engine.table.importing.columns import ColumnReading, read_columns
+from engine.table.importing.grid import Cells
+from engine.table.importing.notes import column_notes
+from engine.table.importing.tabulate import ImportedTable
+from engine.table.source import ImportOptions, Note
+from engine.table.table import Column, Table
+
+
+def named_table(
+    columns: Sequence[Column | tuple[str, Cells]], n_rows: int, options: ImportOptions, notes: Sequence[Note]
+) -> ImportedTable:
+    """A column is either finished, or a name with cells, which are read as those of a workbook."""
+    if not n_rows or not columns:
+        raise Refusal("It has no rows of data.")
+    raw = [each for each in columns if isinstance(each, tuple)]
+    inferred = read_columns([name for name, _ in raw], [cells for _, cells in raw], n_rows, options, None)
+    remaining = iter(inferred)
+    readings = [next(remaining) if isinstance(each, tuple) else ColumnReading(each) for each in columns]
+    return ImportedTable(
+        Table(tuple(reading.column for reading in readings), n_rows),
+        (*notes, *column_notes(inferred, options)),
+        np.arange(n_rows) + 1,  # the preview shows the names as the first row
+        (0,),
+        dict(enumerate(readings)),
+    )
+
+
+def first_rows(table: Table, n_rows: int, n_columns: int) -> list[list[str]]:
+    """The names and the rows below them, as the preview shows such a file."""
+    rows, columns = range(min(table.n_rows, n_rows)), table.columns[:n_columns]
+    return [[each.name for each in columns], *([each.text(row) for each in columns] for row in rows)]
