@@ -60,7 +60,8 @@ def full_document():
         Analysis("Typed", CustomModel(formula="-log(s) - value/s", parameters=(ParameterSetting("s", 3.0),))),
     )
     document = Document(
-        paste_dataset(CELLS, ImportOptions(missing=("-9",), keep_codes=True, year_first=False)), analyses[:1]
+        paste_dataset(CELLS, ImportOptions(missing=("-9",), keep_codes=True, year_first=False, plate=False)),
+        analyses[:1],
     )
     steps = [
         SetCells("B", (0,), ("3.1",)),
@@ -75,7 +76,8 @@ def full_document():
     truth = Truth("value = a*dose", (("a", 2.0),), 0.5)
     other = revise(
         Document(
-            paste_dataset("u,v\n1,2\n3,4", ImportOptions(keep_codes=True, year_first=False)), analyses[:1]
+            paste_dataset("u,v\n1,2\n3,4", ImportOptions(keep_codes=True, year_first=False, plate=False)),
+            analyses[:1],
         ),
         AddColumn("w", "u + v"),
     ).data
