@@ -54,8 +54,9 @@ def on_other_data(project: Document, path: Path, arguments: Namespace) -> Docume
     if arguments.model or not is_batch(arguments):  # the columns of other models are then not needed
         project = replace(project, analyses=(project.analysis,), current=0, compositions=())
     chosen = ImportOptions(sheet=arguments.sheet, block=getattr(arguments, "table", None))
+    answers = _answers(project, arguments)
     try:
-        return applied(project, path, chosen, _answers(project, arguments))
+        document = applied(project, path, chosen, answers)
     except Mismatch as mismatch:
         maps = [f'--map "{each.name}={each.likely or "NEW"}"' for each in mismatch.missing]
         advice = (
@@ -64,6 +65,10 @@ def on_other_data(project: Document, path: Path, arguments: Namespace) -> Docume
             else "Give --stack or --no-stack for each."
         )
         raise Refusal(f"{mismatch.message} {advice}") from mismatch
+    present = [was for was, now in answers.columns if was != now and was in document.data.imported]
+    if present and not is_batch(arguments):
+        raise Refusal(f"The new data have a column {quoted(present[0])} too, so --map cannot replace it.")
+    return document
 
 
 def _answers(project: Document, arguments: Namespace) -> Answers:

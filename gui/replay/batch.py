@@ -29,7 +29,7 @@ from engine.problems import Refusal
 from engine.report.batch import ResultRow, result_rows, results_table
 from engine.report.export.data import write_data
 from engine.table.dataset import Dataset
-from engine.wording import count, quoted, trimmed
+from engine.wording import count, number, p_value, quoted
 from gui import theme
 from gui.controller import Controller
 from gui.editable_table import DISPLAY, READ_ONLY, ROOT, STYLE, TIP, EditableModel, Index
@@ -43,7 +43,7 @@ WIDEST = 260  # of a column, until it is dragged
 
 
 class _Results(EditableModel):
-    """Read-only, so without the spare line."""
+    """Read-only, so without the spare line. A problem stands in place of the estimates that it prevented."""
 
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else self.table.n_rows
@@ -53,10 +53,14 @@ class _Results(EditableModel):
 
     def data(self, index: Index, role: int = DISPLAY) -> Any:
         column, row = self.table.columns[index.column()], index.row()
+        if column.name == "parameter" and not column.text(row):
+            column = self.table["problem"]
         if role == TIP:
             return tooltip(column.text(row))
+        if role == DISPLAY and column.kind == "category":
+            return column.text(row)
         if role == DISPLAY and column.kind == "number" and column.name != "n" and column.text(row):
-            return trimmed(column.values[row], 5)
+            return p_value(column.values[row]) if column.name == "p" else number(column.values[row])
         return super().data(index, role)
 
 
@@ -89,6 +93,7 @@ class BatchDialog(QDialog):
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.table.horizontalHeader().setResizeContentsPrecision(50)
+        self.table.horizontalHeader().setStretchLastSection(True)
         theme.style(self.table, STYLE)
         self._buttons = QHBoxLayout()
         self._buttons.addWidget(self.reports)
@@ -102,7 +107,7 @@ class BatchDialog(QDialog):
             layout.addWidget(widget)
         layout.addLayout(self._buttons)
         self.start.setDefault(True)
-        self.resize(1000, 540)
+        self.resize(1100, 540)
         self.finished.connect(lambda: controller.worker.drop(JOB))
         self._show()
 
@@ -180,8 +185,14 @@ class BatchDialog(QDialog):
             row for path in self._paths for row in self._rows.get(path, [ResultRow(path.name, problem=left)])
         ]
         self.results.show_table(results_table(rows), reset=True)
-        self.table.resizeColumnsToContents()
-        for place in range(self.results.columnCount()):
+        names = self.results.table.names
+        self.table.clearSpans()
+        for line in (line for line, row in enumerate(rows) if row.problem):
+            self.table.setSpan(line, names.index("parameter"), 1, len(names) - names.index("parameter"))
+        for place, name in enumerate(names):
+            self.table.setColumnHidden(place, name == "problem" if self._rows else name != "file")
+        for place in range(len(names) - 1 if self._rows else 0):  # the last one stretches
+            self.table.resizeColumnToContents(place)
             self.table.setColumnWidth(place, min(self.table.columnWidth(place), WIDEST))
 
     def _status(self) -> str:

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QApplication, QComboBox, QMessageBox
 
 from engine.table.importing import read_table
 from tests.engine.document.test_replay import NOISE, X, line, replicates, write
@@ -49,6 +49,7 @@ def test_the_sheet_and_an_unlike_column_are_asked_about(user, folder):
 
 
 def test_a_folder_gives_one_table(user, folder):
+    user.controller.exclude(np.array([0]))
     user.menu("File", "Apply to a folder")
     user.name_file(folder)
     user.choose(user.named("Reports", QComboBox), "A report for each file: Web page")
@@ -62,6 +63,8 @@ def test_a_folder_gives_one_table(user, folder):
     slopes = [np.polyfit(X, slope * X + NOISE, 1)[0] for slope in (3, 4)]
     assert read_table(folder.parent / "results.xlsx")["estimate"].values[[1, 3]] == pytest.approx(slopes)
     user.press("Open as data")
+    assert QApplication.activeModalWidget() is user.front and "Save your work" in user.text()
+    user.click(user.front.button(QMessageBox.StandardButton.Discard))
     table = user.controller.document.table
     assert user.front is user.window and table["file"].text(4) == "c.csv" and table["problem"].text(4)
 

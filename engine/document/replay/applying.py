@@ -14,6 +14,7 @@ from engine.document.replay.columns import (
     mentioned,
     needed_columns,
     restacked,
+    under_other_headings,
 )
 from engine.document.replay.reading import LAYOUT, noted, read_alike
 from engine.document.sharing import pruned
@@ -22,9 +23,9 @@ from engine.progress import checkpoint
 from engine.table.dataset import Dataset
 from engine.table.editing import apply_step
 from engine.table.importing import AUTOMATIC, open_dataset
-from engine.table.replicates import has_groups
+from engine.table.replicates import split_names
 from engine.table.source import ImportOptions, Note
-from engine.table.steps import AddColumn, RenameColumn, SetCells, Stack, Step
+from engine.table.steps import AddColumn, MapPlate, RemoveColumn, RenameColumn, SetCells, Stack, Step
 from engine.table.table import Table
 from engine.wording import listing, quoted
 
@@ -99,20 +100,23 @@ def _with_earlier_kinds(
 
 def _replayed(old: Dataset, data: Dataset, answers: Answers) -> Dataset:
     before, stacks = Dataset.from_table(old.name, old.imported), sum(isinstance(s, Stack) for s in old.steps)
+    strangers = under_other_headings(old.imported, data.imported)
     for step in old.steps:
         checkpoint()
         if isinstance(step, Stack):
             data = _stacked(data, step, restacked(step, before.table, data.table, answers))
             stacks -= 1
-        elif not _names_rows(step) and not _is_moot(step, data.table):
+        elif not _names_rows(step) and not _is_moot(step, data.table, strangers):
             data = _stepped(data, step)
         if stacks:  # only they look at the earlier table
             before = apply_step(before, step)
     return data
 
 
-def _is_moot(step: Step, table: Table) -> bool:
+def _is_moot(step: Step, table: Table, strangers: set[str]) -> bool:
     """Its column is not there. Had a model needed that, it would have been asked for."""
+    if isinstance(step, RemoveColumn) and step.column in strangers:
+        return True
     return isinstance(step, OneColumnStep) and step.column not in table
 
 
@@ -127,10 +131,10 @@ def _stacked(data: Dataset, before: Stack, step: Stack) -> Dataset:
     data = _stepped(data, step)
     if step.columns == before.columns:
         return data
-    names = listing([*map(quoted, step.columns)], 4)
-    text = f"Stacked {names}, where the earlier data had {listing([*map(quoted, before.columns)], 2)}."
-    redacted = "Other columns were stacked than in the earlier data."
-    return noted(data, Note(text, not has_groups(step), redacted=redacted))
+    split = split_names(step)
+    names = listing([*map(quoted, dict.fromkeys(split[0] if split else step.columns))], 3)
+    text = f"Stacked the replicates of {names}." if split else f"Stacked other columns than before: {names}."
+    return noted(data, Note(text, not split, redacted="Other columns were stacked than in the earlier data."))
 
 
 def _left_behind(document: Document, table: Table) -> Iterator[Note]:
@@ -145,6 +149,8 @@ def _left_behind(document: Document, table: Table) -> Iterator[Note]:
     }
     if left := [part for part, present in parts.items() if present]:
         yield Note(f"The {listing(left)} of the earlier work were not carried over.")
+    if any(isinstance(step, MapPlate) for step in document.data.steps):
+        yield Note("The plate map is that of the earlier work, with its samples and concentrations.")
     labels = {pair for each in document.analyses for pair in each.model.labels.items()}
     for name, label in sorted(labels):
         if name in table and table[name].kind == "category" and label not in table[name].levels:

@@ -11,11 +11,11 @@ from engine.formula.rewriting import name_tokens
 from engine.problems import Refusal
 from engine.table.replicates import groups_and_replicates, has_groups, replicated_groups
 from engine.table.steps import Relabel, RemoveColumn, RenameColumn, SetKind, Stack, Step
-from engine.table.table import Table
+from engine.table.table import Table, is_default_name
 from engine.wording import listing, quoted
 
 OneColumnStep = SetKind | Relabel | RemoveColumn | RenameColumn  # they read and change no other
-LEAST_LIKENESS = 0.5  # of two names, by Ratcliff and Obershelp's ratio
+LEAST_LIKENESS = 0.6  # of two names, by Ratcliff and Obershelp's ratio
 
 
 @dataclass(frozen=True)
@@ -110,15 +110,29 @@ def _likely_matches(old: Table, new: Table, lacking: list[str], unknown: list[st
     return likely
 
 
+def under_other_headings(old: Table, new: Table) -> set[str]:
+    """A column with no name goes by its place, but belongs to the heading before it, which may be another."""
+
+    def headings(table: Table) -> dict[str, str]:
+        found, heading = {}, ""
+        for name in table.names:
+            found[name] = heading = heading if is_default_name(name) else name
+        return found
+
+    before = headings(old)
+    return {name for name, heading in headings(new).items() if before.get(name, heading) != heading}
+
+
 def restacked(step: Stack, old: Table, new: Table, answers: Answers) -> Stack:
     """The step for the new table's groups. `old` is the table that it was first made on."""
     kind = old[step.columns[0]].kind
-    unknown = [each.name for each in new.columns if each.name not in old and each.kind == kind]
+    known = {*old.names} - (under_other_headings(old, new) - {*step.columns})
+    unknown = [each.name for each in new.columns if each.name not in known and each.kind == kind]
     stacked = dict.fromkeys(_surely_stacked(step, old, new, unknown), True) | dict(answers.stacked)
     if extra := [name for name in unknown if name not in stacked]:
         names = listing([*map(quoted, extra)], 12)
         raise Mismatch(f"It is not clear whether to stack {names} with the other columns.", extra=extra)
-    columns = tuple(name for name in new.names if name in step.columns or stacked.get(name))
+    columns = tuple(name for name in new.names if stacked.get(name, name in step.columns))
     if has_groups(step):
         fresh = replace(step, columns=columns, grouped=True)
         if not has_groups(fresh) and any(

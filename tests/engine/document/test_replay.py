@@ -80,6 +80,19 @@ def test_stacking_takes_the_new_groups(tmp_path, groups):
     assert reread(load_project(tmp_path / "new.fitwright")[0]).table["group"].levels == groups
 
 
+def test_a_removed_group_takes_no_replicates_from_the_one_in_its_place(tmp_path):
+    def screen(*groups):
+        heading = "x," + ",".join(f"{group},," for group in groups)
+        rows = (",".join(str(x + k / 7) for k in range(10)) for x in X)
+        (path := tmp_path / f"{groups[0]}.csv").write_text("\n".join([heading, *rows]))
+        return path
+
+    old = work(screen("A", "B", "C"), "value ~ x", *map(RemoveColumn, ("B", "Column 6", "Column 7")))
+    new = applied(revise(old, suggested_stack(old.table)), screen("D", "E", "F"))
+    assert new.table["group"].levels == ("D", "E", "F")
+    assert np.bincount(new.table["group"].values).tolist() == [24, 24, 24]
+
+
 def test_a_new_column_beside_the_stacked_ones_is_asked_about(tmp_path):
     old = work(
         write(tmp_path / "a.csv", {"x": X, "pre": X, "post": NOISE}), "value ~ x", Stack(("pre", "post"))
@@ -159,4 +172,5 @@ def test_command_line(tmp_path, capsys):
     assert [row["estimate"] for row in rows[1:4:2]] == pytest.approx(expected)
     assert [row["file"] for row in rows if row["problem"]] == ["3.csv"]
     assert open_dataset(tmp_path / "all.csv").table["estimate"].values[1] == pytest.approx(expected[0])
+    assert "cannot replace" in fit(folder / "1.csv", "--map", "x=y")[2]
     assert "not overwritten" in fit(folder, "--output", renamed)[2]
