@@ -99,7 +99,7 @@ def _likely_matches(old: Table, new: Table, lacking: list[str], unknown: list[st
     def likeness(pair: tuple[str, str]) -> float:
         was, now = pair
         one, other = (re.sub(r"[\W_]+", "", name.casefold()) for name in pair)
-        ratio = SequenceMatcher(None, one, other).ratio()
+        ratio = 0 if any(map(is_default_name, pair)) else SequenceMatcher(None, one, other).ratio()
         in_place = old.names.index(was) == new.names.index(now) or len(unknown) == 1
         return max(ratio, LEAST_LIKENESS * (in_place and old[was].kind == new[now].kind))
 

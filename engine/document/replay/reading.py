@@ -82,7 +82,8 @@ def _read_sheet(old: Dataset, path: Path, options: ImportOptions) -> Dataset:
 
 def _unread(old: Dataset, path: Path, options: ImportOptions) -> Source:
     assert old.source is not None  # else there would be no options to try
-    return replace(old.source, path=str(path.absolute()), pasted="", sheet=options.sheet or old.source.sheet)
+    sheet = options.sheet or old.source.sheet
+    return replace(old.source, path=str(path.absolute()), pasted="", sheet=sheet, more_paths=())
 
 
 def _readings(old: Dataset, source: Source, options: ImportOptions) -> Iterator[Dataset]:
