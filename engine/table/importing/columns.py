@@ -13,7 +13,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.progress import checkpoint
 from engine.table.importing.dates import DateParser, Order, YearPlace, date_form, from_numbers
 from engine.table.importing.grid import Cells, as_text
-from engine.table.importing.labels import category, missing_labels
+from engine.table.importing.labels import category, has_lookalikes, missing_labels
 from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
 from engine.table.importing.words import DATE_NAME, is_missing_value, is_no_value
@@ -141,8 +141,7 @@ class _ColumnSniffer:
         usual = set() if self.kind == "category" else missing_labels(self.cells.texts)
         column = category(self.name, self.cells, self.n_rows, usual.union(self.missing))
         kept_code = ["NA"] if self.kind is None and "NA" in column.levels[:1000] else []
-        words = [level.casefold() for level in column.levels[:1000] if len(level) > 2]
-        remarks += ("case",) if len(set(words)) < len(words) <= 100 else ()
+        remarks += ("alike",) if has_lookalikes(column.levels) else ()
         return ColumnReading(
             column, remarks=frozenset([*remarks, *kept_code]), missing_texts=tuple(sorted(usual))
         )

@@ -65,6 +65,8 @@ class Cells:
         joined = "".join(texts)
         if not joined.isascii():  # an accent can be stored in two ways, which look the same
             texts = [unicodedata.normalize("NFC", text).translate(_PLAIN).strip() for text in texts]
+        if "\0" in joined:  # the padding of a field of fixed width
+            texts = [text.replace("\0", "").strip() for text in texts]
         if "'" in joined:  # as written before text that a spreadsheet would run as a formula
             texts = [text[1:] if text.startswith(("'=", "'+", "'-", "'@")) else text for text in texts]
         if '="' in joined:

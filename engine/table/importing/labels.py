@@ -1,5 +1,6 @@
 """Categories from cells."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -26,6 +27,13 @@ def missing_labels(texts: Sequence[str]) -> set[str]:
     if any(not text.strip("+") for text in others):
         found -= {"-", "--", "---", "–"}  # a test's result, or a grade
     return found
+
+
+def has_lookalikes(levels: Sequence[str]) -> bool:
+    """Whether some of a few labels differ only in capitals, a final point or the width of their letters."""
+    words = [unicodedata.normalize("NFKC", level).casefold().removesuffix(".") for level in levels[:1000]]
+    words = [word for word in words if len(word) > 2 or len(set(word)) == 2]  # not genotypes: A, a, AA, Aa
+    return len(set(words)) < len(words) <= 100
 
 
 def category(name: str, cells: Cells, n_rows: int, missing: Collection[str]) -> Column:

@@ -38,7 +38,11 @@ REMARKS: dict[str, tuple[str, bool, Kind | None]] = {
     ),
     "NA": ("Kept “NA” as a label in {}, where the other labels are two capitals too.", False, None),
     "hours": ("Read the times in {} as hours, so that 1:30 is 1.5.", False, "category"),
-    "case": ("Some labels in {} differ only in capitals, and count as different levels.", True, None),
+    "alike": (
+        "Some labels in {} differ only in capitals, a final point or letter width, and are kept apart.",
+        True,
+        None,
+    ),
     "serials": ("The numbers in {} may stand for dates.", True, "date"),
     "zones": ("Converted the times in {} to UTC.", False, None),
     "years": (

@@ -88,6 +88,18 @@ def test_a_gene_is_no_amount():
     assert paste_dataset("g,y\nCAD1,1\nCAD2,2").table["g"].levels == ("CAD1", "CAD2")
 
 
+@pytest.mark.parametrize(
+    ("labels", "alike"), [("ok OK", True), ("late late.", True), ("ok ｏｋ", True), ("AA Aa", False)]
+)
+def test_labels_that_look_alike_are_reported(labels, alike):
+    data = paste_dataset("g,y\n" + "\n".join(f"{label},1" for label in labels.split()))
+    assert len(data.table["g"].levels) == 2 and bool(shaded(data)) == alike
+
+
+def test_padding_is_no_part_of_a_label():
+    assert paste_dataset("g,y\nok\0,1\nok,2").table["g"].levels == ("ok",)
+
+
 def read_dates(moments, form, options=AUTOMATIC):
     data = paste_dataset("d,y\n" + "\n".join(f"{moment:{form}},1" for moment in moments), options)
     days = [(moment - datetime(1970, 1, 1)) / timedelta(days=1) for moment in moments]
