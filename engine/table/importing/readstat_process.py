@@ -62,6 +62,7 @@ def write_answer(reader: str, path: str, encoding: str, answer: IO[bytes]) -> No
     names = meta.column_names
     columns = [] if data is None else [_variable(name, data[name], meta) for name in names]
     header = {"n_rows": n_rows, "n_columns": len(names), "variables": [entry for entry, _ in columns]}
+    header["row_bytes"] = sum(meta.variable_storage_width.values())
     answer.write(json.dumps(header).encode() + b"\n")
     for _, values in columns:
         answer.write(values.tobytes())

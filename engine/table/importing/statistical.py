@@ -1,6 +1,7 @@
 """SPSS, Stata and SAS files: labels, declared missing values and dates."""
 
 import json
+import mmap
 import re
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -9,16 +10,17 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.importing import readstat_process
 from engine.table.importing.grid import Cell, Cells, as_text, check_size
 from engine.table.importing.named_columns import named_table
+from engine.table.importing.notes import offering
 from engine.table.importing.statistical_dates import as_time
 from engine.table.importing.tabulate import ImportedTable, unique_names
 from engine.table.source import ImportOptions, Note
-from engine.table.table import Column, Table
+from engine.table.table import Column, Kind, Table
 from engine.wording import listing, quoted
 
 MOST_UNLABELLED = 0.05  # of the rows of a category; a mistyped code does not make it a measurement
@@ -72,22 +74,36 @@ def read_statistical(reader: str, path: str, options: ImportOptions) -> Imported
 
 
 def _variables(reader: str, path: str, encoding: str) -> list[Variable]:
-    # A transport file does not count its rows, so only its length shows that it was cut short.
-    whole = reader != "xport" or Path(path).stat().st_size % XPORT_RECORD == 0
+    damaged = Refusal(f"It is a file of {FORMATS[reader][1]}, but damaged, cut short or protected.")
     with TemporaryFile() as answer:
-        if not whole or not readstat_process.run(reader, path, encoding, answer, checkpoint):
-            raise Refusal(f"It is a file of {FORMATS[reader][1]}, but damaged, cut short or protected.")
+        if not readstat_process.run(reader, path, encoding, answer, checkpoint):
+            raise damaged
         answer.seek(0)
         header = json.loads(answer.readline())
         n_rows = header["n_rows"]
         if n_rows * header["n_columns"] > readstat_process.MAX_CELLS:
             raise Refusal(f"It has more than {readstat_process.MAX_CELLS:,} cells, which is the limit.")
         check_size(n_rows, header["n_columns"])
+        if reader == "xport" and not _is_whole_transport(path, n_rows * header["row_bytes"]):
+            raise damaged
         return [
             Variable(**entry, values=np.frombuffer(answer.read(8 * n_rows))) for entry in header["variables"]
         ]
 
 
+def _is_whole_transport(path: str, n_bytes: int) -> bool:
+    """Such a file does not count its rows, and ReadStat would take a second data set for more of them."""
+    with Path(path).open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        start = content.find(b"HEADER RECORD*******OBS") + XPORT_RECORD
+        if content.find(b"HEADER RECORD*******MEMB", start) >= 0:
+            raise Refusal("It holds several data sets. Export each to a transport file of its own.")
+        return len(content) % XPORT_RECORD == 0 and not content[start + n_bytes :].strip(b" \0")
+
+
+_OFFERS: dict[str, tuple[str, Kind]] = {
+    "labels": ("Read the codes as numbers", "number"),
+    "partly": ("Read as categories", "category"),
+}
 _REMARKS = {
     "missing": "Left out the values that the file declares to be missing in {}.",
     "labels": "Read {} as categories, with the file's value labels in the order of their codes.",
@@ -99,10 +115,11 @@ _REMARKS = {
 def _note(remark: str, names: list[str], options: ImportOptions) -> Note:
     text = _REMARKS[remark]
     note = Note(text.format(listing([*map(quoted, names)], 4)), columns=tuple(names), redacted=text)
-    if remark != "partly" or len(names) > 1:
+    if remark not in _OFFERS:
         return note
-    other = replace(options, kinds=(*options.kinds, (names[0], "category")))
-    return replace(note, other_label="Read as categories", other_options=other)
+    label, kind = _OFFERS[remark]
+    kinds = dict(options.kinds) | dict.fromkeys(names, kind)
+    return offering(note, label, replace(options, kinds=tuple(kinds.items())))
 
 
 def _column(
@@ -115,7 +132,7 @@ def _column(
     if variable.value_labels and kind in (None, "category"):
         category, labelled = _labelled(variable, values, options.missing_for(name), kind is not None)
         if category:
-            return category, [*remarks, "labels"]
+            return category, remarks + ["labels"] * (variable.texts is None)
         remarks += ["partly"] if labelled and variable.texts is None else []
     if variable.texts is not None:
         codes = np.nan_to_num(values, nan=-1).astype(np.intp)
@@ -129,7 +146,7 @@ def _column(
     return time, remarks + ["hours"] * (time.kind == "number")
 
 
-def _is_declared_missing(variable: Variable) -> np.ndarray:
+def _is_declared_missing(variable: Variable) -> Mask:
     if variable.texts is not None:
         codes = {str(low).strip() for low, _ in variable.missing}
         return np.array([text.strip() in codes for text in variable.texts], bool)[variable.values.astype(int)]

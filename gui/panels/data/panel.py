@@ -116,7 +116,7 @@ class DataPanel(QWidget):
             return
         self._shown = data
         self.name.setText(data.name)
-        self.name.setToolTip(tooltip(source.path if source else ""))
+        self.name.setToolTip(tooltip("\n".join(source.paths[:20]) if source else ""))
         self.extent.setText(f"{count(data.table.n_rows, 'row')}, {count(len(data.table.columns), 'column')}")
         self.sheet.clear()
         if source:

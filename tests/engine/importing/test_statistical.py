@@ -90,7 +90,7 @@ def test_spss_labels_and_declared_missing_values(tmp_path):
     assert table["twice"].levels == ("other (1)", "other (2)", "NA")
     assert [column.label for column in table.columns] == ["Treatment arm", "", "Größe", "", ""]
     assert table["pain"].kind == "number"
-    (offer,) = [note.other_options for note in data.notes if note.other_options]
+    (offer,) = [note.other_options for note in data.notes if note.columns == ("pain",)]
     shown = preview(data.source, offer)
     assert shown.result.table["pain"].levels == ("none", "2", "some", "4", "worst")
     assert shown.rows[0] == list(frame)
@@ -144,6 +144,18 @@ def test_a_file_cut_short_is_refused(tmp_path, suffix):
     path.write_bytes(content[: len(content) * 4 // 5 | 1])
     with pytest.raises(Refusal, match="damaged, cut short"):
         open_dataset(path)
+
+
+def test_a_transport_file_with_half_a_row_or_two_data_sets(tmp_path):
+    path = written(tmp_path, "xpt")
+    content = path.read_bytes()
+    for changed, message in (
+        (content[:-160], "cut short"),
+        (content + content[240:], "several data|damaged"),
+    ):
+        path.write_bytes(changed)
+        with pytest.raises(Refusal, match=message):
+            open_dataset(path)
 
 
 def test_a_header_that_claims_a_billion_rows(tmp_path):
