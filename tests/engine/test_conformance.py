@@ -162,7 +162,8 @@ SOLVED_HERE = {name: model for name, model in CASES.items() if not name.startswi
 
 def unit_free(result, rows):
     """What the units of the columns must not change."""
-    fit, estimates, diagnostics = result.fit, result.estimates, astuple(result.diagnostics)[:-1]
+    fit, estimates = result.fit, result.estimates
+    diagnostics = astuple(replace(result.diagnostics, condition_number=1.0))
     widths = (estimates.upper - estimates.lower) / estimates.se
     if fit.mean is None:
         return [*widths]

@@ -42,7 +42,9 @@ def test_heavy_tails_are_remedied_and_compared(user):
 def test_a_likelihood_is_chosen_typed_and_fixed(user):
     user.menu("File", "Open example", "Too many zeros")
     user.choose_model(1)
+    user.tab("Summary")  # Fit shows rate ratios
     glm = user.cells()["x"][:2]
+    user.tab("Fit")
     user.press("Likelihood", user.dock)
     assert user.form.template.currentText() == "Poisson count" and user.cells()["b"][:2] == glm
     user.choose(user.form.template, "Zero-inflated count")

@@ -68,7 +68,7 @@ class Monkey:
             self.work(self.user.workspace.tabs)
         else:
             parts = [self.user.dock] * 5 + [window.workbench] * 4 + [window.workbench.data_panel]
-            self.work(self.any_control(self.random.choice(parts)))
+            self.work(self.any_control(self.random.choice([part for part in parts if part.isVisible()])))
 
     def any_control(self, within):
         controls = [
