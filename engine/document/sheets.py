@@ -11,6 +11,7 @@ from engine.document.suitability import after_reading, suited_copies
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.importing.opening import load
+from engine.table.other_cells import reads_other_cells
 from engine.table.rereading import IN_DOUBT, carry_over
 from engine.table.source import ImportOptions, Note, Source
 from engine.wording import row_listing
@@ -30,7 +31,10 @@ def reread(document: Document, options: ImportOptions | None = None, path: str |
         document = document.showing(visited)
     data, rows = carry_over(document.data, fresh)
     moved, notes = rows.moved[document.excluded], list(data.notes)
-    if len(lost := document.excluded[moved < 0]):
+    other_cells = reads_other_cells(document.data.source, fresh.source)
+    if other_cells and len(moved):
+        notes.append(Note("Your exclusions were of other cells of the file. Undo goes back to those.", True))
+    elif len(lost := document.excluded[moved < 0]):
         text = (
             f"What was {row_listing(lost)} is no longer excluded: it is gone from the table, or has changed."
         )
@@ -39,6 +43,8 @@ def reread(document: Document, options: ImportOptions | None = None, path: str |
         text = f"Check the exclusion of {row_listing(doubtful)}: {IN_DOUBT}."
         notes.append(Note(text, True))
     changed = replace(document, data=replace(data, notes=tuple(notes)), excluded=np.unique(moved[moved >= 0]))
+    if other_cells and _has_only_first_model(document):
+        return replace(changed, analyses=first_document(data).analyses).without_lost_plots()
     return after_reading(keep_meanings(changed, document.table.names, data.table.names))
 
 
@@ -58,6 +64,11 @@ def choose_sheet(document: Document, name: str) -> Document:
         text = "The file has changed, but this sheet is as you left it."
         note = Note(f"{text} {refusal.message}", True, redacted=text)
         return replace(back, data=replace(back.data, notes=tuple(dict.fromkeys([*back.data.notes, note]))))
+
+
+def _has_only_first_model(document: Document) -> bool:
+    """Whether the models are as a new file gets them, so that none is the user's work."""
+    return [*map(vars, document.analyses)] == [*map(vars, first_document(document.data).analyses)]
 
 
 def _source(document: Document) -> Source:

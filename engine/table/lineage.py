@@ -29,7 +29,11 @@ def redacted_notes(data: Dataset) -> tuple[Note, ...]:
         else:
             text = note.redacted.replace("{}", listing([*map(quoted, columns)], 4)) if columns else ""
         if text:
-            notes.append(replace(note, text=text, columns=columns, other_label="", other_options=None))
+            notes.append(
+                replace(
+                    note, text=text, columns=columns, other_label="", other_options=None, opens_options=False
+                )
+            )
     return tuple(dict.fromkeys(notes))
 
 

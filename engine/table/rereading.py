@@ -9,23 +9,23 @@ from engine.progress import checkpoint
 from engine.table.dataset import Dataset
 from engine.table.editing import apply_step, stacked_slots
 from engine.table.matching import RowMatch, match_rows, positions
-from engine.table.source import Note, Source
+from engine.table.other_cells import has_own_rows, reads_other_cells
+from engine.table.source import Note
 from engine.table.steps import SetCells, Stack, Step
 from engine.table.table import Table
 from engine.wording import quoted, row_listing
 
 IN_DOUBT = "the file has changed, and another row might be the one that you meant"
+LEFT_BEHIND = Note("Your corrections were to other cells of the file. Undo goes back to those.", True)
 
 
 def carry_over(old: Dataset, fresh: Dataset) -> tuple[Dataset, RowMatch]:
     """The fresh data after the old data's steps, and where the old table's rows are in it."""
-    same_cells = _same_cells(old, fresh)
-    if (
-        same_cells
-        and old.source
-        and fresh.source
-        and _has_own_rows(old.source)
-        and _has_own_rows(fresh.source)
+    same_cells, other_cells = _same_cells(old, fresh), reads_other_cells(old.source, fresh.source)
+    if other_cells:
+        moved, doubtful = RowMatch.certain(np.full(old.imported.n_rows, -1))
+    elif (
+        same_cells and old.source and fresh.source and has_own_rows(old.source) and has_own_rows(fresh.source)
     ):
         moved, doubtful = RowMatch.certain(positions(old.source.file_rows, fresh.source.file_rows))
     else:
@@ -41,7 +41,11 @@ def carry_over(old: Dataset, fresh: Dataset) -> tuple[Dataset, RowMatch]:
             moved = np.append(moved, np.arange(added) + after.table.n_rows)
             doubtful = np.append(doubtful, np.zeros(added, bool))
             was = None if same_cells else earlier.table
-            new_step = _moved_cells(step, RowMatch(moved, doubtful), was, after.table, notes)
+            if other_cells:  # rows that were typed in stay behind too
+                new_step, moved[:] = None, -1
+                notes.append(LEFT_BEHIND)
+            else:
+                new_step = _moved_cells(step, RowMatch(moved, doubtful), was, after.table, notes)
         changed = _applied(after, new_step, notes) if new_step else after
         if isinstance(step, Stack):
             which, rows = np.divmod(stacked_slots(earlier.table, step), max(earlier.table.n_rows, 1))
@@ -51,11 +55,6 @@ def carry_over(old: Dataset, fresh: Dataset) -> tuple[Dataset, RowMatch]:
         moved = np.where(moved < after.table.n_rows, moved, -1)
     data = replace(after, notes=(*after.notes, *dict.fromkeys(notes)))
     return data, RowMatch(moved, doubtful & (moved >= 0))
-
-
-def _has_own_rows(source: Source) -> bool:
-    """Whether the file's rows tell the table's apart, as they do not the wells of a plate."""
-    return bool(np.all(np.diff(source.file_rows) > 0))
 
 
 def _same_cells(old: Dataset, fresh: Dataset) -> bool:

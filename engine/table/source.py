@@ -109,6 +109,7 @@ class Note:
     columns: tuple[str, ...] = ()  # imported ones, whose names or cells the text may quote
     redacted: str = ""  # the text without any name or cell
     code: str = "import"  # of the warning that a serious note becomes
+    opens_options: bool = False  # the button leads to Import options, and takes no other reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +125,7 @@ class Source:
     file_rows: Integers  # the file's row, from 0, of each row that was imported
     more_paths: tuple[str, ...] = ()  # files that are stacked under the first
     names_columns: bool = False  # the format does, as SPSS's does, so that no option of layout applies
+    first_columns: tuple[int, ...] = (0,)  # of the cells read, which tells blocks side by side apart
 
     @property
     def paths(self) -> tuple[str, ...]:

@@ -124,8 +124,8 @@ def test_filter_and_stack(desk):
 
 def test_import_options_preview_and_apply(desk):
     dialog = desk.press(desk.panel.options)
-    assert dialog.cells.item(2, 1).text() == "1,250"
-    desk.bot.keyClicks(dialog.missing, "-9")
+    assert dialog.cells.model().index(1, 1).data() == "1,250"
+    desk.bot.keyClicks(dialog.reading.missing, "-9")
     desk.press(dialog.buttons.buttons()[0])
     assert np.isnan(desk.values("z")[1])
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.importing import open_dataset
-from engine.table.importing.opening import PREVIEW_ROWS, preview
+from engine.table.importing.opening import preview
 from engine.table.source import TEXT_SUFFIXES, CellRange, ImportOptions, Note, Source, find_sheet
 
 Rows = dict[int, list[str]]  # the first cells of a file, by its row
 LAYOUT = "layout"  # the code of a note on where the table was found
+SEARCHED = 200  # rows, and columns, in which the earlier names are sought
 MOST_SHEETS = 20  # to search for the columns
 
 
@@ -93,7 +94,8 @@ def _readings(old: Dataset, source: Source, options: ImportOptions) -> Iterator[
     shifts = [0]
     if top is not None and not options.transpose:
         with suppress(Refusal):
-            rows = preview(source, _without_layout(options)).rows
+            cells = preview(source, _without_layout(options)).cells
+            rows = cells.first_rows(SEARCHED, SEARCHED) if cells else {}
         if (names_row := _row_of_names(rows, old.imported.names, top)) is not None:
             shifts.append(names_row - (options.header_row - 1 if options.header_row else top))
     for shift in dict.fromkeys(shifts):
@@ -123,7 +125,7 @@ def _fitted_range(cells: CellRange, shift: int, rows: Rows) -> CellRange:
     if cells.bottom is None:
         return replace(cells, top=top)
     end = next(row for row in count(top + 1) if not _is_filled(rows, row, cells.left, cells.right))
-    is_cut_short = end > max(rows) and len(rows) >= PREVIEW_ROWS
+    is_cut_short = end > max(rows) and len(rows) >= SEARCHED
     return replace(cells, top=top, bottom=None if is_cut_short else end - 1)
 
 

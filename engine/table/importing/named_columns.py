@@ -26,13 +26,7 @@ def named_table(
     return ImportedTable(
         Table(tuple(reading.column for reading in readings), n_rows),
         (*notes, *column_notes(inferred, options)),
-        np.arange(n_rows) + 1,  # the preview shows the names as the first row
+        np.arange(n_rows) + 1,  # as if the names were the first row
         (0,),
         dict(enumerate(readings)),
     )
-
-
-def first_rows(table: Table, n_rows: int, n_columns: int) -> list[list[str]]:
-    """The names and the rows below them, as the preview shows such a file."""
-    rows, columns = range(min(table.n_rows, n_rows)), table.columns[:n_columns]
-    return [[each.name for each in columns], *([each.text(row) for each in columns] for row in rows)]

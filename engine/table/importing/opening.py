@@ -5,16 +5,15 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.dataset import Dataset
-from engine.table.importing.grid import as_text
-from engine.table.importing.named_columns import first_rows
 from engine.table.importing.plates import with_plates_as_wells
+from engine.table.importing.preview import ImportPreview, preview_of
 from engine.table.importing.prism import read_prism
 from engine.table.importing.prism_xml import SIGNATURE, xml_sheets
 from engine.table.importing.prism_zip import is_prism_zip, zip_sheets
@@ -23,13 +22,11 @@ from engine.table.importing.statistical import read_statistical, statistical_for
 from engine.table.importing.tabulate import ImportedTable, tabulate
 from engine.table.importing.text import TextFile
 from engine.table.importing.workbook import COMPOUND, ZIP, Workbook
-from engine.table.source import MAX_CELLS, Block, ImportOptions, Source
+from engine.table.source import MAX_CELLS, ImportOptions, Source
 from engine.table.table import Table, is_default_name
 from engine.wording import count, quoted
 
 PASTED = "Pasted cells"
-PREVIEW_ROWS = 200
-PREVIEW_COLUMNS = 200
 
 _KNOWN = "Fitwright reads CSV and other text tables, spreadsheets, and files of Prism, SPSS, Stata and SAS."
 _OTHER_FORMATS = {
@@ -56,7 +53,8 @@ def load(path: str, pasted: str, options: ImportOptions, more_paths: tuple[str, 
     """Read the file at `path` or, if that is empty, the pasted text. Further files are stacked under it."""
     read = _read_several((path, *more_paths), options) if more_paths else _read(path, pasted, options)
     result, sheets, sheet, names_columns, stamp = read
-    source = Source(path, pasted, options, sheets, sheet, stamp, result.file_rows, more_paths, names_columns)
+    rows, columns = result.file_rows, result.first_columns(options)
+    source = Source(path, pasted, options, sheets, sheet, stamp, rows, more_paths, names_columns, columns)
     name = f"{Path(path).stem} and {count(len(more_paths), 'more file')}" if more_paths else Path(path).name
     return with_plates_as_wells(Dataset(name or PASTED, result.table, result.table, source, result.notes))
 
@@ -113,32 +111,19 @@ def _read_several(paths: tuple[str, ...], options: ImportOptions) -> _Read:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class ImportPreview:
-    """The first cells of a file as they stand, and what some options make of them."""
-
-    rows: dict[int, list[str]]  # by the file's row
-    result: ImportedTable | None
-    problem: str = ""
-    blocks: tuple[Block, ...] = ()  # whatever the options choose; `result.taken` has those that were read
-
-
-def preview(source: Source, options: ImportOptions) -> ImportPreview:
+def preview(source: Source, options: ImportOptions, earlier: ImportPreview | None = None) -> ImportPreview:
+    """The cells of a sheet are taken from an `earlier` preview of it, since no option changes them."""
+    options = replace(options, sheet=options.sheet or source.sheet)
+    source = replace(source, options=options)
     with _opened(source.path, source.pasted) as file:
-        if named := _read_named(file, source.path, replace(options, sheet=options.sheet or source.sheet)):
-            cells = first_rows(named.result.table, PREVIEW_ROWS, PREVIEW_COLUMNS)
-            return ImportPreview(dict(enumerate(cells)), named.result)
-        if _is_workbook(file):
-            text, grid = None, Workbook(file).grid(options.sheet or source.sheet or "", 5 * PREVIEW_ROWS)
-        else:
+        if named := _read_named(file, source.path, options):
+            return preview_of(source, lambda: named.result, None)
+        if not _is_workbook(file):
             text = _text_file(file, source.path, options)
-            grid = text.head
-    shown = zip(grid.file_rows.tolist(), grid.rows(0, PREVIEW_ROWS), strict=False)
-    rows = {number: [as_text(cell) for cell in row[:PREVIEW_COLUMNS]] for number, row in shown}
-    try:
-        return ImportPreview(rows, text.read_head() if text else tabulate(grid, options, None))
-    except Refusal as refusal:
-        return ImportPreview(rows, None, refusal.message)
+            return preview_of(source, text.read, lambda: text.grid)
+        known = earlier.cells if earlier and earlier.options.sheet == options.sheet else None
+        grid = known.grid if known else Workbook(file).grid(options.sheet or "")
+        return preview_of(source, lambda: tabulate(grid, options, None), lambda: grid)
 
 
 @contextmanager

@@ -39,6 +39,7 @@ def stacked(paths: Sequence[str], parts: Sequence[ImportedTable], options: Impor
         np.concatenate([part.file_rows + place * ROWS_PER_FILE for place, part in enumerate(parts)]),
         (),
         {},
+        taken=parts[0].taken,
     )
 
 

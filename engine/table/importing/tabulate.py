@@ -38,6 +38,10 @@ class ImportedTable:
     blocks: tuple[Block, ...] = ()  # all that the file or sheet holds
     taken: tuple[Block, ...] = ()  # those that were read; none for a range of cells
 
+    def first_columns(self, options: ImportOptions) -> tuple[int, ...]:
+        ranges = [options.cells] if options.cells else [block.cells for block in self.taken]
+        return tuple(sorted({cells.left for cells in ranges} or {0}))
+
 
 def tabulate(grid: CellGrid, options: ImportOptions, separator: str | None) -> ImportedTable:
     """`separator` is None for a workbook."""

@@ -53,6 +53,7 @@ class TextFile:
         self.head = CellGrid.of_rows(
             self._dialect.split(["\n"] * self._dialect.hinted + lines[self._dialect.hinted :]), True
         )
+        self.grid = self.head  # all the cells, once they have been read
 
     def read_head(self) -> ImportedTable:
         return self._tabulate(self.head)
@@ -63,13 +64,13 @@ class TextFile:
         reader = self._piece_reader()
         while True:
             expected = int(1.1 * self.head.span * self._size / self._head_bytes)
-            result = self._tabulate(
-                join(chain([self.head], _in_parallel(reader.read, self._rest())), expected)
-            )
+            self.grid = join(chain([self.head], _in_parallel(reader.read, self._rest())), expected)
+            result = self._tabulate(self.grid)
             early = {place for place, reading in result.readings.items() if reading.needs_text}
             if not early:
                 return result
             del result
+            self.grid = self.head  # so that the cells are not held twice
             reader = replace(reader, numeric=reader.numeric - early)
 
     def _tabulate(self, grid: CellGrid) -> ImportedTable:

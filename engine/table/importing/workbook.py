@@ -102,7 +102,7 @@ class Workbook:
             result, notes=(Note(f"Read the sheet {quoted(name)}, one of {len(self.sheets)}."), *result.notes)
         )
 
-    def grid(self, name: str, most_rows: int | None = None) -> CellGrid:
+    def grid(self, name: str) -> CellGrid:
         if name in self._compactor.scattered:
             raise _Unreadable(
                 f"The cells of the sheet {quoted(name)} are scattered too widely to be a table."
@@ -110,8 +110,7 @@ class Workbook:
         sheet, merges = _guarded(lambda: self._load(name))
         if sheet.start is None or sheet.end is None:
             return join([], 0)
-        n_rows = min(sheet.end[0] + 1, sheet.start[0] + (most_rows or sheet.height))
-        grid = join(_pieces(sheet, merges, n_rows), sheet.height)
+        grid = join(_pieces(sheet, merges, sheet.end[0] + 1), sheet.height)
         grid = replace(grid, columns=[*map(with_long_times, grid.columns)], hidden=self._hidden_rows(name))
         file_rows = self._compactor.file_rows.get(name)
         return grid if file_rows is None else replace(grid, file_rows=file_rows[grid.file_rows])

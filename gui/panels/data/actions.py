@@ -16,7 +16,7 @@ from engine.table.table import Column, Table
 from gui.controller import Controller
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.intents import reread
-from gui.panels.data.options_dialog import OptionsDialog
+from gui.panels.data.options_dialog import open_options
 from gui.widgets import action
 
 
@@ -133,8 +133,3 @@ class DataActions(QObject):
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.fileSelected.connect(lambda path: reread(self._controller, "Reload", path=path))
         dialog.open()
-
-
-def open_options(controller: Controller, parent: QWidget) -> None:
-    if controller.document is not None and controller.document.data.source is not None:
-        OptionsDialog(controller, parent, controller.document.data.source).open()

@@ -16,6 +16,7 @@ from gui import theme
 from gui.controller import Controller
 from gui.panels.data.intents import reread
 from gui.panels.data.link_button import link_button
+from gui.panels.data.options_dialog import open_options
 from gui.widgets import Label
 
 MOST_NOTES = 60
@@ -60,7 +61,11 @@ class ImportNotes(QScrollArea):
             theme.style(
                 card, ".QFrame { background: $warning_wash; border-radius: 5px } QLabel { color: $ink }"
             )
-        if note.other_options is not None:
+        if note.opens_options:
+            button = link_button(note.other_label)
+            button.clicked.connect(lambda: open_options(self._controller, self.parentWidget() or self))
+            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
+        elif note.other_options is not None:
             button, options = link_button(note.other_label), replace(note.other_options, sheet=sheet)
             button.clicked.connect(lambda: reread(self._controller, note.other_label, options))
             layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)

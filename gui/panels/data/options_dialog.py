@@ -1,39 +1,51 @@
-"""Overrides for the importer, over a live preview of the file's cells."""
+"""Overrides for the importer, between the file's cells and the table that they give."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QMargins, QSignalBlocker, QSize, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDialog,
-    QFormLayout,
+    QDialogButtonBox,
     QHBoxLayout,
-    QLineEdit,
-    QSpinBox,
-    QTableWidget,
-    QTableWidgetItem,
+    QLabel,
+    QListWidget,
+    QSplitter,
     QVBoxLayout,
     QWidget,
 )
 
 from engine.problems import Refusal
-from engine.table.source import ENCODINGS, MAX_ROWS, ONE_COLUMN, SEPARATORS, ImportOptions, Source
+from engine.table.source import Block, CellRange, ImportOptions, Source
+from engine.table.table import Kind
 from engine.wording import count
 from gui import theme
 from gui.controller import Controller
 from gui.panels.data.dialogs import ok_and_cancel
+from gui.panels.data.import_fields import RangeFields, ReadingFields
+from gui.panels.data.import_result import NO_TABLE, ResultView
 from gui.panels.data.intents import reread
+from gui.panels.data.raw_cells import RawCellsView, block_size, block_title
 from gui.widgets import Label, NoticeBar
 
 if TYPE_CHECKING:
-    from engine.table.importing.opening import ImportPreview
+    from engine.table.importing.preview import ImportPreview
 
-AUTOMATIC: dict[Any, str] = {None: "Automatic"}
-KIND_NAMES = {"number": "Number", "category": "Category", "date": "Date"}
+PREVIEW = "import preview"
+LARGEST, MARGINS = (
+    QSize(1240, 820),
+    QMargins(30, 40, 30, 40),
+)  # of the dialog, and between it and the screen's edge
+
+
+def open_options(controller: Controller, parent: QWidget) -> None:
+    if controller.document is not None and controller.document.data.source is not None:
+        OptionsDialog(controller, parent, controller.document.data.source).open()
 
 
 class OptionsDialog(QDialog):
@@ -41,161 +53,239 @@ class OptionsDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Import options")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(920, 600)
-        self._controller, self._source, options = controller, source, source.options
-        self._kinds = dict(options.kinds)
-        self._pause = QTimer(self, singleShot=True, interval=120)
+        self.resize(self.screen().availableSize().shrunkBy(MARGINS).boundedTo(LARGEST))
+        self._controller, self._source = controller, source
+        self.options = replace(source.options, sheet=source.sheet)
+        self._preview: ImportPreview | None = None
+        self._pause = QTimer(self, singleShot=True, interval=60)
         self._pause.timeout.connect(self._request)
-        separators = {mark: name.capitalize() for mark, name in SEPARATORS.items()} | {
-            ONE_COLUMN: "None: one column"
-        }
-        self.sheet = self._choice({sheet: sheet for sheet in source.sheets}, source.sheet)
-        self.encoding = self._choice(AUTOMATIC | ENCODINGS, options.encoding)
-        self.separator = self._choice(AUTOMATIC | separators, options.separator)
-        self.decimal = self._choice(
-            AUTOMATIC | {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}, options.decimal
-        )
-        self.order = self._choice(
-            AUTOMATIC | {True: "Day first: 31/12", False: "Month first: 12/31"}, options.day_first
-        )
-        self.header_row = QSpinBox(minimum=-1, maximum=MAX_ROWS)
-        self.header_row.setSpecialValueText("Automatic")
-        self.header_row.setValue(-1 if options.header_row is None else options.header_row)
-        self.header_row.valueChanged.connect(self._changed)
-        self.missing = QLineEdit("; ".join(options.missing), placeholderText="-999; not measured")
-        self.missing.textChanged.connect(self._changed)
-        self.keep_rows = QCheckBox("&Keep units, totals and footnotes as data")
-        self.keep_rows.setChecked(options.keep_rows)
-        self.keep_rows.toggled.connect(self._changed)
-        self.keep_codes = QCheckBox("Keep &codes such as 999 as numbers")
-        self.keep_codes.setChecked(options.keep_codes)
-        self.keep_codes.toggled.connect(self._changed)
-        self.cells = QTableWidget()
-        self.cells.setAccessibleName("The first cells of the file")
-        self.cells.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.cells.setTabKeyNavigation(False)
-        self.cells.setWordWrap(False)
-        self.cells.horizontalHeader().setDefaultSectionSize(140)
-        self.cells.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
-        self.outcome, self.problem = Label(wrap=True, muted=True), NoticeBar()
+        self.sheet, self.blocks, self.reading = QComboBox(), QListWidget(), ReadingFields()
+        self.sheet.addItems(source.sheets)
+        self.sheet.setCurrentText(source.sheet or "")
+        self.cells, self.range, self.table = RawCellsView(), RangeFields(), ResultView()
+        self.transpose = QCheckBox("&Transpose")
+        self.transpose.setToolTip("Read each row of the cells as a column")
+        self.stack = QCheckBox("Stack &blocks with the same columns")
+        self.stack.setToolTip("Put them under one another, with their titles as a category")
+        self.plate = QCheckBox("One row for each &well")
+        self.stack.hide()
+        self.outcome, self.doubts, self.problem = Label(bold=True), Label(wrap=True, muted=True), NoticeBar()
         self.buttons = ok_and_cancel(self)
         self._lay_out()
-        self.finished.connect(self._stop)
+        self._connect()
+        self._show_options()
+        self._offer()
         self._request()
 
     def _lay_out(self) -> None:
-        left, right = QFormLayout(), QFormLayout()
-        is_text = not self._source.sheets
-        for form, label, widget, applies in (
-            (left, "&Sheet", self.sheet, not is_text),
-            (left, "&Encoding", self.encoding, is_text and bool(self._source.path)),
-            (left, "Se&parator", self.separator, is_text),
-            (left, "&Header row (0 for none)", self.header_row, True),
-            (right, "&Decimal mark", self.decimal, True),
-            (right, "D&ates", self.order, True),
-            (right, "Also &missing", self.missing, True),
+        self._sheet_part = _titled("&Sheet", self.sheet)
+        self._blocks_part = _titled("Bl&ocks", self.blocks, self.stack)
+        self.sheet.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.blocks.setUniformItemSizes(True)
+        self.blocks.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.blocks.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        side = _column(self._sheet_part, self._blocks_part, self.reading)
+        side.setFixedWidth(self.reading.sizeHint().width() + 2 * theme.SPACING)
+        layout = side.layout()
+        assert isinstance(layout, QVBoxLayout)
+        layout.setStretchFactor(self._blocks_part, 1)
+        layout.addStretch()
+        bar = QWidget()
+        row = QHBoxLayout(bar)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.range)
+        row.addStretch()
+        row.addWidget(self.plate)
+        row.addWidget(self.transpose)
+        self._cells_part = _titled("Cells of the &file: click a block, or drag a range", self.cells, bar)
+        panes = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=theme.SPACING)
+        panes.addWidget(self._cells_part)
+        panes.addWidget(_column(self.outcome, self.table, self.doubts, self.problem))
+        panes.setSizes([620, 380])
+        body, whole = QHBoxLayout(), QVBoxLayout(self)
+        body.setSpacing(2 * theme.SPACING)
+        body.addWidget(side)
+        body.addWidget(panes, 1)
+        whole.addLayout(body, 1)
+        whole.addWidget(self.buttons)
+
+    def _connect(self) -> None:
+        self.sheet.currentTextChanged.connect(self._choose_sheet)
+        self.blocks.currentRowChanged.connect(self._choose_listed)
+        self.blocks.clicked.connect(lambda index: self._choose_listed(index.row()))
+        self.cells.block_chosen.connect(self._choose_block)
+        self.cells.range_chosen.connect(self._choose_range)
+        self.range.changed.connect(self._type_range)
+        self.transpose.clicked.connect(lambda on: self._choose_cells(transpose=on))
+        self.plate.clicked.connect(lambda on: self._change(plate=on))
+        self.stack.clicked.connect(lambda on: self._change(stack_blocks=on))
+        self.reading.changed.connect(lambda field, value: self._change(**{field: value}))
+        self.table.kind_chosen.connect(self._choose_kind)
+        self.finished.connect(self._stop)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter in a box of the range only shows that range."""
+        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter) or not self.range.isAncestorOf(
+            self.focusWidget()
         ):
-            if applies:
-                widget.setAccessibleName(label.replace("&", ""))
-                form.addRow(label, widget)
-        forms, layout = QHBoxLayout(), QVBoxLayout(self)
-        forms.setSpacing(3 * theme.SPACING)
-        forms.addLayout(left, 1)
-        forms.addLayout(right, 1)
-        left.setSpacing(theme.SPACING)
-        right.setSpacing(theme.SPACING)
-        layout.addLayout(forms)
-        for part in (self.keep_rows, self.keep_codes, self.cells, self.outcome, self.problem, self.buttons):
-            layout.addWidget(part)
-
-    def _choice(self, choices: Mapping[Any, str], chosen: object) -> QComboBox:
-        box = QComboBox()
-        for value, text in choices.items():
-            box.addItem(text, value)
-        box.setCurrentIndex(list(choices).index(chosen) if chosen in choices else 0)
-        box.currentIndexChanged.connect(self._changed)
-        return box
-
-    def options(self) -> ImportOptions:
-        return ImportOptions(
-            sheet=self.sheet.currentData(),
-            encoding=self.encoding.currentData(),
-            separator=self.separator.currentData(),
-            decimal=self.decimal.currentData(),
-            day_first=self.order.currentData(),
-            header_row=None if self.header_row.value() < 0 else self.header_row.value(),
-            missing=tuple(filter(None, map(str.strip, self.missing.text().split(";")))),
-            kinds=tuple(self._kinds.items()),
-            keep_rows=self.keep_rows.isChecked(),
-            keep_codes=self.keep_codes.isChecked(),
-            missing_in=() if self.keep_codes.isChecked() else self._source.options.missing_in,
-        )
+            super().keyPressEvent(event)
 
     def accept(self) -> None:
-        reread(self._controller, "Change import options", self.options())
+        reread(self._controller, "Change import options", self._chosen())
         super().accept()
 
-    def _changed(self) -> None:
-        self._pause.start()
+    def _chosen(self) -> ImportOptions:
+        return replace(self.options, missing_in=()) if self.options.keep_codes else self.options
+
+    # The user's choices
+
+    def _change(self, **fields: Any) -> None:
+        options = replace(self.options, **fields)
+        if options != self.options:
+            self.options = options
+            self._controller.worker.drop(PREVIEW)
+            self.buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(True)
+            self._pause.start()
+
+    def _choose_cells(self, **fields: Any) -> None:
+        """A header row belongs to the cells for which it was chosen."""
+        self._change(header_row=None, **fields)
+        self._show_options()
+
+    def _choose_sheet(self, name: str) -> None:
+        """Each sheet has options of its own."""
+        sources = (
+            [sheet.data.source for sheet in self._controller.document.sheets]
+            if self._controller.document
+            else []
+        )
+        known = (source.options for source in sources if source and source.sheet == name)
+        self._change(**vars(replace(next(known, ImportOptions()), sheet=name)))
+        self._show_options()
+
+    def _choose_listed(self, row: int) -> None:
+        if row >= 0:
+            self._choose_block(self.cells.blocks[row])
+            self.cells.reveal(self.cells.blocks[row].cells)
+
+    def _choose_block(self, block: Block) -> None:
+        taken = self._preview.result.taken if self._preview and self._preview.result else ()
+        if taken == (block,) and (self.options.block, self.options.cells) == (None, None):
+            return  # a click on the block that was found is no override
+        stack = self.options.stack_blocks and block.stackable
+        if (block.name, None, stack) != (self.options.block, self.options.cells, self.options.stack_blocks):
+            self._choose_cells(block=block.name, cells=None, stack_blocks=stack)
+            self._mark((block,))
+
+    def _choose_range(self, cells: CellRange) -> None:
+        self._choose_cells(block=None, cells=cells, stack_blocks=False)
+        self._mark(())
+
+    def _type_range(self, cells: CellRange) -> None:
+        self._choose_range(cells)
+        self.cells.reveal(cells)
+
+    def _choose_kind(self, name: str, kind: Kind | None) -> None:
+        others = tuple(pair for pair in self.options.kinds if pair[0] != name)
+        self._change(kinds=(*others, (name, kind)) if kind else others)
+
+    # The preview
 
     def _stop(self) -> None:
         self._pause.stop()
-        self._controller.worker.drop("import preview")
+        self._controller.worker.drop(PREVIEW)
 
     def _request(self) -> None:
-        source, options = self._source, self.options()
+        source, options, earlier = self._source, self._chosen(), self._preview
 
         def work() -> ImportPreview:
             from engine.table.importing.opening import preview
 
-            return preview(source, options)
+            return preview(source, options, earlier)
 
-        self._controller.run("import preview", work, self._show, refused=self._refused)
+        self.outcome.setText("Reading…")
+        self._controller.run(PREVIEW, work, self._show, refused=self._refused)
 
     def _refused(self, refusal: Refusal) -> None:
-        self.outcome.clear()
+        self.outcome.setText("No table")
+        self.table.show_table(NO_TABLE, {}, ())
+        self.doubts.hide()
         self.problem.show_notices([refusal.notice()])
+        self.buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(False)
 
     def _show(self, preview: ImportPreview) -> None:
-        result, width = preview.result, max(map(len, preview.rows.values()), default=0)
-        data_rows = set(result.file_rows.tolist()) if result else set()
-        name_rows, readings = (result.name_rows, result.readings) if result else ((), {})
-        self.cells.setRowCount(0)
-        self.cells.setRowCount(len(preview.rows) + 1)
-        self.cells.setColumnCount(width)
-        self.cells.setVerticalHeaderLabels(["Kind", *(str(row + 1) for row in preview.rows)])
-        self.cells.setHorizontalHeaderLabels(
-            [readings[place].column.name if place in readings else "" for place in range(width)]
-        )
-        for line, (row, texts) in enumerate(preview.rows.items(), 1):
-            for place, text in enumerate(texts):
-                item = QTableWidgetItem(text[:200])
-                if row in name_rows:
-                    item.setBackground(theme.live_colour("accent_wash"))
-                elif row not in data_rows:
-                    item.setForeground(theme.live_colour("faint"))
-                self.cells.setItem(line, place, item)
-        for place in readings.keys() & range(width):
-            self.cells.setCellWidget(
-                0, place, self._kind_box(readings[place].column.name, readings[place].column.kind)
-            )
-        if result is None:
+        earlier, self._preview, result = self._preview, preview, preview.result
+        new_sheet = earlier is None or earlier.options.sheet != preview.options.sheet
+        # Where a choice gives no table, the blocks stay so that another can be chosen.
+        blocks = result.blocks if result else () if new_sheet else self.cells.blocks
+        if blocks != self.cells.blocks:
+            with QSignalBlocker(self.blocks):
+                self.blocks.clear()
+                self.blocks.addItems([f"{block_title(block)}  {block_size(block)}" for block in blocks])
+        self.cells.show_cells(preview, blocks)
+        taken = result.taken if result else tuple(each for each in blocks if each.name == self.options.block)
+        self._offer()
+        shown = self._mark(taken)
+        if new_sheet and shown:
+            self.cells.reveal(shown)
+        if earlier is None:
+            (self.cells if preview.cells else self.table).setFocus()
+        if result is None or preview.data is None:
             self._refused(Refusal(preview.problem))
             return
         self.problem.show_notices([])
-        doubts = [note.text for note in result.notes if note.serious][:2]
-        legend = f"{count(len(readings), 'column')}. Shaded rows give the names; grey rows are left out."
-        self.outcome.setText("\n".join([legend, *doubts]))
+        self.plate.setChecked(preview.is_plate)
+        table, settable = preview.data.table, {reading.column.name for reading in result.readings.values()}
+        whose = "The first file's table" if self._source.more_paths else "The table"
+        self.table.show_table(table, dict(self.options.kinds), () if preview.is_plate else settable)
+        self.outcome.setText(f"{whose}: {count(table.n_rows, 'row')}, {count(len(table.columns), 'column')}")
+        doubts = [note.text for note in preview.data.notes if note.serious and not note.opens_options]
+        self.doubts.setText("\n".join(doubts[:2]))
+        self.doubts.setVisible(bool(doubts))
 
-    def _kind_box(self, name: str, found: str) -> QComboBox:
-        automatic = AUTOMATIC if name in self._kinds else {None: f"{KIND_NAMES[found]} (auto)"}
-        box = self._choice(automatic | KIND_NAMES, self._kinds.get(name))
-        box.setAccessibleName(f"Kind of {name}")
+    def _mark(self, taken: tuple[Block, ...]) -> CellRange | None:
+        """Show which cells are read, and return the first range of them."""
+        chosen = next(
+            (each for each in taken if each.name == self.options.block), taken[0] if taken else None
+        )
+        self.cells.mark(taken, self.options.cells)
+        with QSignalBlocker(self.blocks):
+            self.blocks.setCurrentRow(self.cells.blocks.index(chosen) if chosen in self.cells.blocks else -1)
+        self.stack.setVisible(bool(chosen and chosen.stackable))
+        raw = self._preview.cells if self._preview else None
+        if raw is None or not raw.n_columns or not len(raw.file_rows):
+            return None
+        shown = self.options.cells or (chosen.cells if chosen else CellRange(0, 0, None, raw.n_columns - 1))
+        self.range.show_range(shown, int(raw.file_rows[-1]))
+        return shown
 
-        def choose() -> None:
-            self._kinds.pop(name, None)
-            if box.currentData():
-                self._kinds[name] = box.currentData()
+    def _show_options(self) -> None:
+        self.reading.show_options(self.options)
+        self.transpose.setChecked(self.options.transpose)
+        self.stack.setChecked(self.options.stack_blocks)
 
-        box.currentIndexChanged.connect(choose)
-        return box
+    def _offer(self) -> None:
+        """Show the controls that apply to this file."""
+        source, preview = self._source, self._preview
+        self._sheet_part.setVisible(len(source.sheets) > 1)
+        self._blocks_part.setVisible(len(self.cells.blocks) > 1)
+        self._cells_part.setVisible(not source.names_columns)
+        self.plate.setVisible(preview is not None and preview.offers("plate"))
+        hidden = preview is not None and (preview.offers("skip_hidden") or self.options.skip_hidden)
+        self.reading.offer(source, self.options.transpose, hidden)
+
+
+def _column(*parts: QWidget) -> QWidget:
+    column = QWidget()
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        layout.addWidget(part)
+    return column
+
+
+def _titled(title: str, main: QWidget, *others: QWidget) -> QWidget:
+    label = QLabel(title)
+    label.setBuddy(main)
+    main.setAccessibleName(main.accessibleName() or title.replace("&", ""))
+    return _column(label, main, *others)

@@ -17,11 +17,11 @@ from engine.table.dataset import Dataset
 from engine.wording import count
 from gui import theme
 from gui.controller import Controller
-from gui.panels.data.actions import open_options
 from gui.panels.data.column_list import ColumnList
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.import_notes import NOTES_HEIGHT, ImportNotes
 from gui.panels.data.intents import choose_sheet
+from gui.panels.data.options_dialog import open_options
 from gui.panels.data.plate_offer import PlateOffer
 from gui.panels.data.stack_offer import StackOffer
 from gui.widgets import Label, tool_button, tooltip

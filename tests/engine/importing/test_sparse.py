@@ -118,7 +118,10 @@ def test_a_stray_cell_changes_nothing_but_a_note(tmp_path, places, write, stray)
     assert data.table["y"].values.tolist() == [i * i + 1 for i in range(20)]
     assert data.source.file_rows.tolist() == list(range(6, 26))
     assert f"row {stray[0] + 1} of the file" in " ".join(note.text for note in data.notes).replace(",", "")
-    assert list(preview(data.source, ImportOptions(header_row=7)).rows) == [*range(5, 26), stray[0]]
+    assert preview(data.source, ImportOptions(header_row=7)).cells.grid.file_rows.tolist() == [
+        *range(5, 26),
+        stray[0],
+    ]
     assert max(places) < 200
 
 

@@ -93,7 +93,7 @@ def test_spss_labels_and_declared_missing_values(tmp_path):
     (offer,) = [note.other_options for note in data.notes if note.columns == ("pain",)]
     shown = preview(data.source, offer)
     assert shown.result.table["pain"].levels == ("none", "2", "some", "4", "worst")
-    assert shown.rows[0] == list(frame)
+    assert shown.cells is None
 
 
 def test_extended_missing_values_and_codes_on_request(tmp_path):
