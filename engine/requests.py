@@ -6,9 +6,20 @@ from engine.document import Document
 from engine.document.store import FitStore
 from engine.numerics.blocks import sparing_blas
 from engine.report.composites import composite_of
-from engine.report.content import TABS, Composite, ModelRank, Page, Paragraph, RenderedView, Report, tab_of
+from engine.report.content import (
+    OVERVIEWS,
+    TABS,
+    Composite,
+    ModelRank,
+    Page,
+    Paragraph,
+    RenderedView,
+    Report,
+    tab_of,
+)
 from engine.report.fit_text import fit_text
 from engine.report.formatting import formatted
+from engine.report.overview import overview
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
 from engine.report.scene import Scene, has_rows
@@ -28,6 +39,8 @@ def show(document: Document, thorough: bool = False, store: FitStore | None = No
 def show_unstyled(document: Document, thorough: bool = False, store: FitStore | None = None) -> RenderedView:
     """The window applies the styles itself, so that it can change them without asking again."""
     with sparing_blas(document.table.n_rows):
+        if document.view in OVERVIEWS:
+            return overview(document, document.view)
         return _shown(Scene(document, thorough, store=store))
 
 

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox, QToolButton
 
 import engine
 from engine.examples import EXAMPLES
-from engine.report.content import TABS
+from engine.report.content import OVERVIEWS, TABS
 from gui import preferences, theme
 from gui.controller import NO_ROWS
 from gui.help import HelpWindow
@@ -53,7 +53,14 @@ class Commands(QObject):
         self.undo = action(self, "&Undo", controller.undo, "undo", Keys.Undo)
         self.redo = action(self, "&Redo", controller.redo, "redo", Keys.Redo)
         self.redo.setShortcuts(list(dict.fromkeys([*self.redo.shortcuts(), QKeySequence("Ctrl+Y")])))
-        self.table = action(self, "&Table", self._show_table, "table", "Ctrl+T", "Show the cells")
+        self.table = action(
+            self,
+            "&Table",
+            self._show_table,
+            "table",
+            "Ctrl+T",
+            "Show the cells, descriptives and correlations",
+        )
         self.table.setCheckable(True)
         self.help = action(self, "Fitwright &help", self.show_help, "help-circle-outline", Keys.HelpContents)
         self.help.setIconText("Help")
@@ -78,6 +85,7 @@ class Commands(QObject):
 
     def add_workbench(self, workbench: Workbench) -> None:
         """Add the commands of the parts that are made after the window is up."""
+        workbench.table_shown.connect(self.table.setChecked)
         _fill(self.export_menu, workbench.exports.menu_actions)
         _fill(self.menus["Model"], workbench.model_panel.commands)
         layout = [
@@ -134,8 +142,11 @@ class Commands(QObject):
             action(self, TABS[tab], partial(self._controller.set_view, tab), shortcut=f"Ctrl+{number}")
             for number, tab in enumerate(TABS, 1)
         ]
-        self._needing_data += tabs
-        return [*tabs, None, self._appearance_menu(), None, self.table]
+        overviews = [
+            action(self, title, partial(self._controller.set_view, view)) for view, title in OVERVIEWS.items()
+        ]
+        self._needing_data += tabs + overviews
+        return [*tabs, None, self._appearance_menu(), None, self.table, *overviews, None]
 
     def _appearance_menu(self) -> QMenu:
         menu = QMenu("&Appearance", self._window)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.document.figure_style import needs_new_page
 from engine.document.store import FitStore, rows_key
 from engine.problems import Notice, Refusal, Remedy
-from engine.report.content import Figure
+from engine.report.content import OVERVIEWS, Figure
 from engine.report.styling import styled_view
 from gui.worker import Job, Worker
 
@@ -63,7 +63,7 @@ class Results(QObject):
             return
         self.stale, self.refusal = True, None
         self.store.pin(document)
-        self._ask_for_page(document, "Fitting", thorough=False)
+        self._ask_for_page(document, _task(document), thorough=False)
         self._ask_for_ranks(document)
         self.changed.emit()
 
@@ -146,7 +146,7 @@ class Results(QObject):
         self._worker.drop("ranks")
         self._ranked = None
         self._rank(())
-        what = self.shown.page.pending if self.shown and not self.stale else "Fitting"
+        what = self.shown.page.pending if self.shown and not self.stale else _task(self._wanted)
         self._refuse(Refusal(f"{what} was cancelled.", RESUME))
 
     def _rank(self, ranks: tuple[ModelRank, ...]) -> None:
@@ -157,6 +157,10 @@ class Results(QObject):
         self._explain(error)
         self._ranked = None
         self._rank(())
+
+
+def _task(document: Document | None) -> str:
+    return "Summarizing" if document and document.view in OVERVIEWS else "Fitting"
 
 
 def _show(document: Document, thorough: bool, store: FitStore) -> RenderedView:

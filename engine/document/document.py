@@ -13,7 +13,7 @@ from engine.arrays import Integers, Mask
 from engine.document.compositions import Composition, Compositions, PlotSource, with_sources
 from engine.document.figure_style import UNSTYLED, FigureStyle, Styles, with_layer_renamed
 from engine.document.report_options import ReportOptions
-from engine.document.settings import Setting, model_reference, with_model_renamed
+from engine.document.settings import Setting, is_of_table, model_reference, with_model_renamed
 from engine.document.table_format import TableFormat
 from engine.formula.parser import parse_expression
 from engine.models.spec import Model
@@ -47,6 +47,17 @@ class Analysis:
 
     def style(self, figure: str) -> FigureStyle:
         return self.styles.get(figure, UNSTYLED)
+
+    def viewing_table_like(self, other: Analysis) -> Analysis:
+        """With the other's settings and styles for the views of the table."""
+
+        def merged(own: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+            kept = {key: value for key, value in own.items() if not is_of_table(key)}
+            return kept | {key: value for key, value in theirs.items() if is_of_table(key)}
+
+        return replace(
+            self, settings=merged(self.settings, other.settings), styles=merged(self.styles, other.styles)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,11 +128,23 @@ class Document(Worksheet):
         return replace(self, analyses=tuple(analyses))
 
     def with_setting(self, key: str, value: Setting) -> Document:
-        return self.with_analysis(settings={**self.analysis.settings, key: value})
+        return self.with_settings({key: value})
+
+    def with_settings(self, settings: Mapping[str, Setting]) -> Document:
+        return self.with_analysis(settings={**self.analysis.settings, **settings})._shared(*settings)
 
     def with_style(self, figure: str, style: FigureStyle) -> Document:
         styles = {**self.analysis.styles, figure: style}
-        return self.with_analysis(styles={key: each for key, each in styles.items() if each != UNSTYLED})
+        styles = {key: each for key, each in styles.items() if each != UNSTYLED}
+        return self.with_analysis(styles=styles)._shared(figure)
+
+    def _shared(self, *changed: str) -> Document:
+        """The table looks the same whichever model is in view."""
+        if not any(map(is_of_table, changed)):
+            return self
+        own = self.analysis
+        analyses = (each if each is own else each.viewing_table_like(own) for each in self.analyses)
+        return replace(self, analyses=tuple(analyses))
 
     def with_report(self, options: ReportOptions, models: tuple[int, ...]) -> Document:
         """A report of just the model in view goes on to follow whichever is in view."""
@@ -165,7 +188,7 @@ class Document(Worksheet):
         return replace(self, analyses=(*self.analyses, analysis), current=len(self.analyses))
 
     def add_model(self, model: Model) -> Document:
-        return self.add(Analysis(self.unused_name("Model"), model))
+        return self.add(Analysis(self.unused_name("Model"), model).viewing_table_like(self.analysis))
 
     def duplicate(self) -> Document:
         return self.add(replace(self.analysis, name=self.unused_name(self.analysis.name)))

@@ -1,4 +1,6 @@
-"""A sensible model for a table just opened."""
+"""A sensible model for a table just opened, or for two of its columns."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +13,7 @@ from engine.models.spec import Model
 from engine.models.variables import default_variables
 from engine.table.dataset import Dataset
 from engine.table.plates.wells import COLUMN, PLATE, READING, ROW, WELL
-from engine.table.roles import identifiers, is_code, sampled_values
+from engine.table.roles import identifiers, is_code, is_two_valued, sampled_values
 from engine.table.table import Column, Table
 
 PLATE_VIEW = "fit.plate"
@@ -51,3 +53,12 @@ def _is_bare_plate(table: Table) -> bool:
 
 def _varies(column: Column) -> bool:
     return len(np.unique(sampled_values(column))) > 1
+
+
+def with_model_of(document: Document, response: str, predictor: str) -> Document:
+    """With the model of one column on another in view. It is added, unless it is there already."""
+    formula = write_formula(Name(response), Terms(True, ((Name(predictor),),)))
+    binary = is_two_valued(document.table[response])
+    model = GeneralizedModel(formula=formula, family="binomial") if binary else LinearModel(formula=formula)
+    models = [each.model for each in document.analyses]
+    return replace(document, current=models.index(model)) if model in models else document.add_model(model)

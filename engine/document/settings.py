@@ -5,7 +5,19 @@ from collections.abc import Callable, Mapping
 Setting = str | bool
 
 _HELD = "held."
-_COLUMN_CHOICES = ("along", "colour")
+_OF_TABLE = "data."
+GROUP_KEY = "data.group"
+_COLUMN_CHOICES = ("along", "colour", GROUP_KEY)
+
+
+def is_of_table(key: str) -> bool:
+    """Whether a setting or a figure belongs to a view of the table, and so is the same in every model."""
+    return key.startswith(_OF_TABLE)
+
+
+def column_key(view: str, column: str) -> str:
+    """The key of whether a view of the table shows this column."""
+    return f"{view}:{column}"
 
 
 def model_reference(name: str) -> str:
@@ -23,9 +35,16 @@ def held_key(column: str) -> str:
     return _HELD + column
 
 
-def named_column(key: str, value: Setting) -> str | None:
+def _column_in(key: str) -> str | None:
+    """The column whose name ends the key."""
     if key.startswith(_HELD):
         return key.removeprefix(_HELD)
+    return key.partition(":")[2] if is_of_table(key) and ":" in key else None
+
+
+def named_column(key: str, value: Setting) -> str | None:
+    if (name := _column_in(key)) is not None:
+        return name
     return str(value) if key in _COLUMN_CHOICES and value else None
 
 
@@ -36,14 +55,14 @@ def with_model_renamed(settings: Mapping[str, Setting], old: str, new: str) -> d
 
 
 def with_column_renamed(settings: Mapping[str, Setting], old: str, new: str) -> dict[str, Setting]:
-    renamed = {
-        key: new if key in _COLUMN_CHOICES and value == old else value
+    def follow(key: str) -> str:
+        return key.removesuffix(old) + new if _column_in(key) == old else key
+
+    return {
+        follow(key): new if key in _COLUMN_CHOICES and value == old else value
         for key, value in settings.items()
-        if key != held_key(new)  # left by an earlier column of that name
+        if _column_in(key) != new  # left by an earlier column of that name
     }
-    if held_key(old) in renamed:
-        renamed[held_key(new)] = renamed.pop(held_key(old))
-    return renamed
 
 
 def with_levels_relabelled(

@@ -8,7 +8,9 @@ from engine.report.panels import panels_of
 
 def name_of(figure: Figure) -> str:
     axes = " against ".join(filter(None, (plain(axis.title) for axis in (figure.y, figure.x))))
-    return ": ".join(filter(None, (plain(figure.title).rstrip("."), axes))) or "Plot"
+    return ": ".join(filter(None, (plain(figure.title).rstrip("."), axes))) or (
+        "Scatter matrix" if figure.cells else "Plot"
+    )
 
 
 def caption_of(figure: Figure | Composite) -> str:

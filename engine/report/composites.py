@@ -7,8 +7,10 @@ from engine.document.compositions import LETTERS, MOST_COLUMNS, Composition, Plo
 from engine.document.figure_style import Preset
 from engine.document.store import FitStore
 from engine.problems import Refusal
-from engine.report.content import Composite, Figure
+from engine.report.content import OVERVIEWS, Block, Composite, Figure
+from engine.report.overview import overview
 from engine.report.scene import Scene
+from engine.report.styling import styled_view
 from engine.report.views import views_of
 from engine.wording import quoted
 
@@ -43,13 +45,20 @@ def _showing(document: Document, source: PlotSource) -> Document:
     raise Refusal("That model is gone.")
 
 
+def _blocks(document: Document, store: FitStore) -> tuple[Block, ...]:
+    if document.view in OVERVIEWS:
+        return styled_view(overview(document, document.view), document.analysis.styles).page.blocks
+    scene = Scene(document, thorough=True, store=store)
+    view = views_of(scene).get(document.view)
+    return scene.styled(view.build(scene)).blocks if view else ()
+
+
 def _figure(document: Document, source: PlotSource, store: FitStore) -> Figure:
-    scene = Scene(_showing(document, source), thorough=True, store=store)
-    view = views_of(scene).get(source.view)
-    for block in scene.styled(view.build(scene)).blocks if view else ():
+    document = _showing(document, source)
+    for block in _blocks(document, store):
         if isinstance(block, Figure) and block.id == source.figure:
             # A view's own title tells its plots apart on the screen. Here the letters and the axes do.
-            needless = scene.analysis.style(block.id).title is None and block.x.title and block.y.title
+            needless = document.analysis.style(block.id).title is None and block.x.title and block.y.title
             return replace(block, title="") if needless else block
     raise Refusal("The model no longer has this plot.")
 

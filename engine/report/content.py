@@ -22,11 +22,18 @@ TABS = {
     "compare": "Compare",
     "predict": "Predict",
 }
+# The views of the table itself, which stand beside its cells and need no fit.
+OVERVIEWS = {
+    "data.descriptives": "Descriptives",
+    "data.correlations": "Correlations",
+    "data.scatter": "Scatter matrix",
+    "data.missing": "Missing values",
+}
 
 
 def tab_of(view: str) -> str:
     tab = view.partition(".")[0]
-    return tab if tab in TABS else "fit"
+    return view if view in OVERVIEWS else tab if tab in TABS else "fit"
 
 
 # An index into the palette, "ink" or "muted" for the theme's own black or grey, or "#rrggbb".
@@ -225,6 +232,7 @@ class Axis:
     whole: bool = False  # ticks only at whole numbers, as for counts or a 0/1 variable
     zero_at: float | None = None  # where a log x axis has zero, left of a break: a decade below the data
     labelled: bool = True  # False leaves out the title and the ticks' labels, as between panels
+    wrapped: bool = False  # long labels of a category on x are wrapped, and not slanted
 
 
 @dataclass(frozen=True)
@@ -244,6 +252,16 @@ class Look:
     monochrome: bool = False  # black and white: the palette's series differ by symbol and dash
 
 
+@dataclass(frozen=True)
+class MatrixCell:
+    """The unit square around x and y in a scatter matrix. A click on it starts the model of its columns."""
+
+    x: int
+    y: int
+    predictor: str
+    response: str
+
+
 @dataclass(frozen=True, eq=False)
 class Figure:
     """The user's style for a figure is kept under its id."""
@@ -257,6 +275,10 @@ class Figure:
     legend: Legend = Legend()
     look: Look = Look()
     panels: bool = False  # one small panel for each series, on shared axes
+    cells: tuple[MatrixCell, ...] = ()
+
+    def cell_at(self, x: float, y: float) -> MatrixCell | None:
+        return next((each for each in self.cells if max(abs(x - each.x), abs(y - each.y)) < 0.5), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -412,6 +434,17 @@ class Entry:
     tooltip: str = ""
 
 
+@dataclass(frozen=True)
+class ColumnChoice:
+    """Columns to tick. Each tick is a setting of its own, under the `column_key` of this key."""
+
+    key: str
+    label: str
+    names: tuple[str, ...]
+    ticked: tuple[str, ...]
+    tooltip: str = ""
+
+
 @dataclass(frozen=True, eq=False)
 class NewRows:
     """A small table that the user types, pastes or loads."""
@@ -423,7 +456,7 @@ class NewRows:
 
 
 # A change to a control stores its value under its key in the model's settings, and the page is made anew.
-Control = Choice | Toggle | Entry | NewRows
+Control = Choice | Toggle | Entry | ColumnChoice | NewRows
 
 
 @dataclass(frozen=True)

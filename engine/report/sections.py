@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 
-from engine.document import Document
+from engine.document import Analysis, Document
 from engine.document.store import FitStore
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.report.composites import composite_of
 from engine.report.content import (
+    OVERVIEWS,
     Block,
     Figure,
     Gallery,
@@ -22,8 +23,10 @@ from engine.report.content import (
     tab_of,
 )
 from engine.report.formatting import formatted
+from engine.report.overview import overview
 from engine.report.prose.methods import methods_paragraph
 from engine.report.scene import Scene, View, import_notices, reports_several
+from engine.report.styling import styled_view
 from engine.report.views import views_of
 from engine.table.dataset import Dataset
 from engine.table.lineage import redacted_notes
@@ -52,7 +55,11 @@ def default_title(document: Document) -> str:
 def full_report(document: Document, store: FitStore) -> Report:
     options, (scenes, failures) = document.report, _scenes(document, store)
     chosen = {each.id for each in _choices(document, scenes) if options.sections.get(each.id, each.default)}
-    sections = list(_results(document, scenes, chosen)) + failures
+    if not scenes and not chosen:
+        raise next(iter(failures.values()))
+    sections = list(_results(document, scenes, chosen)) if scenes else []
+    sections += (Section(name, Page((), notices=(why.notice(),))) for name, why in failures.items())
+    sections += (_overview(document, view) for view in OVERVIEWS if view in chosen)
     if COMPOSITES in chosen:
         composites = tuple(composite_of(document, each, store) for each in document.compositions)
         sections.insert(0, Section("Figures", Page(()), composites=composites))
@@ -67,18 +74,30 @@ def full_report(document: Document, store: FitStore) -> Report:
     return Report(title, tuple(sections), date.today().isoformat(), options.notes.strip())
 
 
-def _scenes(document: Document, store: FitStore) -> tuple[list[Scene], list[Section]]:
-    """Of the chosen models, and a section that says why for each that has no fit."""
-    scenes, failures, refusals = [], [], []
+def _scenes(document: Document, store: FitStore) -> tuple[list[Scene], dict[str, Refusal]]:
+    """Of the chosen models, and by its name why each of the others has no fit."""
+    scenes, failures = [], {}
     for index in document.reported:
         try:
             scenes.append(Scene(replace(document, current=index), thorough=True, store=store))
         except Refusal as refusal:
-            refusals.append(refusal)
-            failures.append(Section(document.analyses[index].name, Page((), notices=(refusal.notice(),))))
-    if not scenes:
-        raise refusals[0]
+            failures[document.analyses[index].name] = refusal
     return scenes, failures
+
+
+def _overview(document: Document, view: str) -> Section:
+    page = styled_view(overview(document, view), document.analysis.styles).page
+    blocks = tuple(block for block in page.blocks if block.id != "prompt")
+    return Section(
+        OVERVIEWS[view], Page(blocks, notices=page.notices), sizes=_sizes(document.analysis, blocks)
+    )
+
+
+def _sizes(analysis: Analysis, blocks: Sequence[Block]) -> dict[str, PrintSize]:
+    presets = {b.id: analysis.style(b.id).preset for b in blocks if isinstance(b, Figure)}
+    return {
+        key: PrintSize(each.width, each.height, each.font_points) for key, each in presets.items() if each
+    }
 
 
 def _offered(scene: Scene) -> list[View]:
@@ -92,6 +111,9 @@ def _wanted(scene: Scene, chosen: set[str]) -> list[View]:
 
 
 def _choices(document: Document, scenes: Sequence[Scene]) -> tuple[SectionChoice, ...]:
+    overviews = tuple(SectionChoice(view, title, False) for view, title in OVERVIEWS.items())
+    if not scenes:
+        return overviews
     views: dict[str, SectionChoice] = {}
     for scene in scenes:
         for view in _offered(scene):
@@ -102,6 +124,7 @@ def _choices(document: Document, scenes: Sequence[Scene]) -> tuple[SectionChoice
     return (
         *[SectionChoice(COMPOSITES, "Figures of several plots", True)] * bool(document.compositions),
         *sorted([*views.values(), MATRICES], key=lambda choice: ORDER.index(tab_of(choice.id))),
+        *overviews,
         SectionChoice(DATA, "Data", True),
         SectionChoice(METHODS, "Methods", True),
     )
@@ -158,10 +181,7 @@ def _section(scene: Scene, view: View, chosen: set[str]) -> Section | None:
     except Refusal as refusal:
         page = Page((), notices=(refusal.notice(),))
     blocks = tuple(filter(printed, page.blocks))
-    presets = {b.id: scene.analysis.style(b.id).preset for b in blocks if isinstance(b, Figure)}
-    sizes = {
-        key: PrintSize(each.width, each.height, each.font_points) for key, each in presets.items() if each
-    }
+    sizes = _sizes(scene.analysis, blocks)
     return (
         Section(view.title, Page(blocks, notices=page.notices), sizes=sizes)
         if blocks or page.notices

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 
 from engine.document.report_options import ReportOptions
 from engine.problems import Refusal
-from engine.report.content import TABS, SectionChoice, tab_of
+from engine.report.content import OVERVIEWS, TABS, SectionChoice, tab_of
 from gui import preferences
 from gui.controller import Controller
 from gui.export.saving import FILTERS, ask_and_save
@@ -147,7 +147,7 @@ class ReportDialog(QDialog):
         self.title.setPlaceholderText(title)
         self.sections.clear()
         for choice in self._choices:
-            tab = f"{TABS[tab_of(choice.id)]}: " * ("." in choice.id)
+            tab = f"{TABS.get(tab_of(choice.id), 'Table')}: " * ("." in choice.id)
             self.sections.add(tab + choice.title, self._ticks.get(choice.id, choice.default))
         self._check_sections()
 
@@ -157,7 +157,9 @@ class ReportDialog(QDialog):
             self._check_sections()
 
     def _check_sections(self) -> None:
-        self._show_problem("" if self.sections.ticked else "Tick at least one section.")
+        unfitted = all(choice.id in OVERVIEWS for choice in self._choices)
+        why = "No ticked model has a fit, so only the table can be reported. " * unfitted
+        self._show_problem("" if self.sections.ticked else f"{why}Tick at least one section.")
 
     def _refuse(self, refusal: Refusal) -> None:
         self.sections.clear()

@@ -95,6 +95,9 @@ class XAxis(_AxisLayout):
             needed = (self._widest(self.ticks) + 0.55 * self.line) * per_pixel
             if (np.diff([place for place, text in self.ticks if text]) >= needed).all():
                 break
+            if axis.wrapped:
+                self.label_width = np.diff([place for place, _ in self.ticks]).min() / per_pixel - 4
+                break
             if axis.kind == "category":
                 self.slanted, self.ticks = True, _thinned(self.ticks, 1.4 * self.line * per_pixel, axis)
                 self.label_width = min(self._widest(self.ticks), 0.3 * whole_height)
@@ -102,13 +105,23 @@ class XAxis(_AxisLayout):
         else:
             self.ticks = _thinned(self.ticks, needed, axis)
         height = self.line * (1 + any("\n" in text for _, text in self.ticks))
+        if axis.wrapped:
+            height = self.line * max((len(self._lines(text)) for _, text in self.ticks), default=1)
         if self.slanted:
             height = self.label_width * math.sin(math.radians(SLANT)) + 0.8 * self.line
         self.depth = self.tick_length + (height + 2 if axis.labelled else 0)
 
+    def _lines(self, text: str) -> list[TextLine]:
+        if not self.axis.wrapped:
+            return self.lettering.lines(text)
+        return [
+            line for part in text.split("\n") for line in self.lettering.wrapped(part, self.label_width, 2)
+        ]
+
     def overhang(self) -> float:
         """How far right of the plot a label at the axis's very end would reach."""
-        return self._widest(self.ticks[-1:]) / 2 if self.axis.maximum is not None and not self.slanted else 0
+        reaches = self.axis.maximum is not None and not (self.slanted or self.axis.wrapped)
+        return self._widest(self.ticks[-1:]) / 2 if reaches else 0
 
     def marks(self, scales: Scales) -> list[Tick]:
         return self._marks(scales.view.across)
@@ -136,7 +149,7 @@ class XAxis(_AxisLayout):
                     painter, QPointF(x + 0.3 * lettering.cap_height, top + lettering.cap_height), 1, -SLANT
                 )
                 continue
-            for index, part in enumerate(lettering.lines(text)):
+            for index, part in enumerate(self._lines(text)):
                 label = part.elided(self.label_width)
                 middle = min(x, outer.right() - 2 - label.width / 2)
                 label.paint(painter, QPointF(middle, top + lettering.ascent + index * self.line), align=0.5)

@@ -22,7 +22,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 
 from engine.arrays import Mask
-from engine.report.content import Figure, Legend, Points
+from engine.report.content import Figure, Legend, MatrixCell, Points
 from engine.report.markup import plain
 from gui.plotting.background import BackgroundRenderer, RenderRequest, with_rim
 from gui.plotting.drawing import Drawing
@@ -55,6 +55,7 @@ class _Zoom(NamedTuple):
 
 class Plot(GraphicsView):
     picked = Signal(object, bool)  # row positions in any order, and whether they add to the selection
+    cell_chosen = Signal(object)  # the `MatrixCell` that was clicked
     part_chosen = Signal(object)  # the `Part` that was double-clicked
     legend_moved = Signal(object)  # the new `Legend`, after a drag
     annotation_moved = Signal(object, float, float)  # the `Part`, and its layer's new x and y (a rule's `at`)
@@ -73,7 +74,7 @@ class Plot(GraphicsView):
         self._active = 0  # the panel that the pointer works in
         self._selected: Mask | None = None
         self._zooms: dict[tuple[object, ...], _Zoom] = {}
-        self._focus_shown = False
+        self._focus_shown = self._over_cell = False
         self._unzoomed_legend: Legend | None = None
         self._pointer = QPointF()
         self._hovered: QPointF | None = None
@@ -273,8 +274,15 @@ class Plot(GraphicsView):
         drawing, frame = self.plot_layout.panels[self.plot_layout.index_at(spot)]
         return drawing.nearest(frame.view, spot, REACH) if frame.view.rect.contains(spot) else None
 
+    def _cell_at(self, spot: QPointF) -> MatrixCell | None:
+        if self.drawing is None or not self.drawing.figure.cells or not self.frame.view.rect.contains(spot):
+            return None
+        return self.drawing.figure.cell_at(*self.frame.scales.place(spot).values)
+
     def _pick_nearest(self, spot: QPointF, adding: bool) -> None:
-        if self.drawing is not None and self.drawing.selectable:
+        if not adding and (cell := self._cell_at(spot)):
+            self.cell_chosen.emit(cell)
+        elif self.drawing is not None and self.drawing.selectable:
             found = self.nearest(spot)
             rows = found[0].rows if found else None
             self.picked.emit(rows[[found[1]]] if found and rows is not None else np.empty(0, np.intp), adding)
@@ -287,11 +295,15 @@ class Plot(GraphicsView):
     def _hover(self) -> None:
         found = self.nearest(self._pointer)
         spot = self.drawing.spot(self.frame.view, *found) if found and self.drawing else None
-        if spot == self._hovered:
+        cell = self._cell_at(self._pointer)
+        if spot == self._hovered and not (cell or self._over_cell):
             return
-        self._hovered = spot
-        self.viewport().update()
+        if spot != self._hovered:
+            self.viewport().update()
+        self._hovered, self._over_cell = spot, cell is not None
         text = self._describe(self.drawing.figure, *found) if found and self.drawing else ""
+        if cell:
+            text = f"{text}\nClick to fit {cell.response} against {cell.predictor}".strip()
         QToolTip.showText(self.mapToGlobal(self._pointer.toPoint()), tooltip(text), self)
 
     # Events

@@ -6,13 +6,15 @@ from typing import Any, Generic, TypeVar, cast
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from engine.document import Setting
-from engine.report.content import Choice, Entry, Toggle
+from engine.document.settings import column_key
+from engine.report.content import Choice, ColumnChoice, Entry, Toggle
 from gui.controller import Controller
 from gui.controls import ChoiceBox, Segments, TextBox
+from gui.views.column_choice import ColumnsButton
 from gui.views.flow import FoldingFlow
 from gui.widgets import Label, literal, tooltip
 
-SimpleControl = Choice | Toggle | Entry
+SimpleControl = Choice | Toggle | Entry | ColumnChoice
 C = TypeVar("C", bound=SimpleControl)
 Views = tuple[tuple[str, str], ...]  # ids and titles
 WIDEST_CHOICE = 20  # characters
@@ -98,11 +100,29 @@ class EntryView(ControlView[Entry]):
         self.store(text)
 
 
+class ColumnChoiceView(ControlView[ColumnChoice]):
+    field: ColumnsButton
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, field := ColumnsButton())
+        self.field = field
+        field.ticked.connect(self._tick)
+
+    def show_control(self, control: ColumnChoice) -> None:
+        super().show_control(control)
+        self.field.show_choice(control)
+
+    def _tick(self, names: list[str], wanted: bool) -> None:
+        settings = {column_key(self.control.key, name): wanted for name in names}
+        self._controller.edit("Choose columns", lambda old: old.with_settings(settings))
+
+
 # `NewRows` is too large for the strip, and has its own editor below it.
 CONTROL_VIEWS: dict[type, Callable[[Controller], ControlView[Any]]] = {
     Toggle: ToggleView,
     Choice: ChoiceView,
     Entry: EntryView,
+    ColumnChoice: ColumnChoiceView,
 }
 
 

@@ -10,7 +10,8 @@ from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.document.figure_style import FigureStyle
-from engine.report.content import Figure, Legend
+from engine.report.captions import name_of
+from engine.report.content import Figure, Legend, MatrixCell
 from engine.report.markup import plain
 from engine.report.styling import annotation_index
 from engine.wording import count
@@ -60,6 +61,7 @@ class FigureView(QWidget):
         for button in (self.reset_button, self.edit_button, self.menu_button):
             corner.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
         self.plot.picked.connect(selection.pick)
+        self.plot.cell_chosen.connect(self._start_model)
         self.plot.part_chosen.connect(self.edit)
         self.plot.legend_moved.connect(self._move_legend)
         self.plot.annotation_moved.connect(self._move_annotation)
@@ -116,6 +118,13 @@ class FigureView(QWidget):
 
     def edit(self, part: Part | None = None) -> None:
         self._controller.figure_chosen.emit(self.figure.id, part or Part("series"))
+
+    def _start_model(self, cell: MatrixCell) -> None:
+        from engine.document.first_model import with_model_of  # slow to import
+
+        change = partial(with_model_of, response=cell.response, predictor=cell.predictor)
+        self._controller.set_view("fit")
+        self._controller.edit(f"Fit {cell.response} against {cell.predictor}", change)
 
     def _move_legend(self, legend: Legend) -> None:
         self._controller.restyle(
@@ -243,7 +252,7 @@ class FigureView(QWidget):
 
 
 def figure_name(figure: Figure) -> str:
-    return plain(figure.title) or f"{plain(figure.y.title)} against {plain(figure.x.title)}"
+    return plain(figure.title) or name_of(figure)
 
 
 def rounded_place(figure: Figure, spans: tuple[Span, Span], values: Span, digits: int) -> Span:

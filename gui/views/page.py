@@ -25,6 +25,7 @@ TALLEST_SHAPE = 1.25  # height over width
 LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
 FIGURES_SHARE = 0.46  # of the height in view, which figures keep however much else is on the page
 PANELS_SHARE = 0.72  # likewise, for a figure in small panels
+MATRIX_SHARE = 0.75  # and for a scatter matrix
 Part = Figure | Grid | Facts | Paragraph | Card  # a block, or one card of a gallery
 
 
@@ -122,6 +123,8 @@ class BlockGroup(QWidget):
             height = max(height, min(ceil(self.window().height() / 2), 0.8 * room.height()))
         if any(view.plot.drawing.panels for view in self.views):
             height = max(height, PANELS_SHARE * room.height())
+        if any(view.figure.cells for view in self.views):
+            height = max(height, MATRIX_SHARE * room.height())
         tallest = -GAP
         for start in range(0, len(self.views), columns):
             line = self.views[start : start + columns]

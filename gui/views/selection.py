@@ -53,6 +53,8 @@ class Selection(QObject):
             axis.title or name: _spell(axis, values[index])
             for name, axis, values in (("x", figure.x, layer.x), ("y", figure.y, layer.y))
         }
+        if cell := figure.cell_at(layer.x[index], layer.y[index]):
+            lines = dict.fromkeys((cell.predictor, cell.response), "")
         document, heading = self._controller.results.document, layer.label
         if layer.rows is not None and document is not None:
             row = int(layer.rows[index])

@@ -1,10 +1,10 @@
 """The six tabs and the page under them, kept in step with the controller's results."""
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QHBoxLayout, QScrollArea, QSizePolicy, QTabBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
-from engine.report.content import TABS, NewRows, Page, tab_of
+from engine.report.content import OVERVIEWS, TABS, NewRows, Page, tab_of
 from gui import theme
 from gui.controller import Controller
 from gui.views.controls import ControlStrip
@@ -12,6 +12,7 @@ from gui.views.figures import FigureView
 from gui.views.grids import GridView
 from gui.views.new_rows import NewRowsEditor
 from gui.views.page import GAP, BlocksView
+from gui.views.tabs import TabRow, table_tabs
 from gui.views.texts import UNLIMITED
 from gui.views.warnings import FoldingNotices
 from gui.widgets import Label, NoticeBar
@@ -21,13 +22,6 @@ DIM_DELAY_MS = 150  # a refit quicker than this replaces the page without dimmin
 BLANK = Page(())
 WARNINGS_HEIGHTS = 30, 112  # the least and the most that they take while folded
 ABOVE_PLOT = 100  # the height of a row of controls, a line of equation and their gaps
-HEADER_STYLE = """
-    #header { border-bottom: 1px solid $line }
-    QTabBar::tab { padding: 8px 12px; border-bottom: 2px solid transparent; color: $muted }
-    QTabBar::tab:hover { color: $ink }
-    QTabBar::tab:selected { color: $accent; border-bottom-color: $accent }
-    QLabel { color: $muted }
-"""
 
 
 class StaleOverlay(QWidget):
@@ -59,10 +53,10 @@ class Workspace(QWidget):
         self._page, self._view = BLANK, ""
         self._dim_timer = QTimer(self, singleShot=True, interval=DIM_DELAY_MS)
         self._dim_timer.timeout.connect(self._dim)
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        self.tabs.setAccessibleName("Views")
-        for title in TABS.values():
-            self.tabs.addTab(title)
+        self._header = TabRow("Views", TABS, 8)
+        self.tabs = self._header.bar
+        self.table_tabs = table_tabs()  # above a view of the table, which takes the model's room
+        self.table_tabs.hide()
         self.status = Label()
         self.controls = ControlStrip(controller)
         self.refusal, self.warnings, self.remarks = (
@@ -75,7 +69,7 @@ class Workspace(QWidget):
         self._lay_out()
         for bar in (self.refusal, self.warnings, self.remarks):
             bar.chosen.connect(controller.apply)
-        self.tabs.currentChanged.connect(self._choose_tab)
+        self._header.chosen.connect(self._choose_tab)
         controller.document_replaced.connect(self._forget)
         controller.results.changed.connect(self._follow)
         self._follow()
@@ -85,13 +79,7 @@ class Workspace(QWidget):
         self.setAutoFillBackground(True)
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        top = QWidget()
-        top.setObjectName("header")
-        theme.style(top, HEADER_STYLE)
-        header = QHBoxLayout(top)
-        header.setContentsMargins(4, 0, MARGIN, 0)
-        header.addWidget(self.tabs)
-        header.addWidget(self.status, 1)
+        self._header.row.addWidget(self.status, 1)
         result = QWidget()
         self._result_layout = _column(result, self.warnings, self.blocks, self.remarks)
         self._result_layout.addStretch()
@@ -108,7 +96,7 @@ class Workspace(QWidget):
         self.scroller.setWidget(sheet)
         sheet.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.scroller.installEventFilter(self)
-        _column(self, top, self.scroller).setSpacing(0)
+        _column(self, self._header, self.table_tabs, self.scroller).setSpacing(0)
 
     @property
     def current(self) -> bool:
@@ -145,9 +133,9 @@ class Workspace(QWidget):
             2 * MARGIN + self.scroller.verticalScrollBar().sizeHint().width(), 0
         )
 
-    def _choose_tab(self, index: int) -> None:
+    def _choose_tab(self, tab: str) -> None:
         document = self._controller.document
-        if document is not None and tab_of(document.view) != (tab := list(TABS)[index]):
+        if document is not None and tab_of(document.view) != tab:
             self._controller.set_view(tab)
 
     def _forget(self) -> None:
@@ -162,8 +150,9 @@ class Workspace(QWidget):
         fresh = shown is not None and not results.stale
         view = shown.view if shown is not None and fresh else document.view
         tab = tab_of(view)
-        with QSignalBlocker(self.tabs):
-            self.tabs.setCurrentIndex(list(TABS).index(tab))
+        self._header.show_tab(tab)
+        self.table_tabs.show_tab(tab)
+        self.table_tabs.setVisible(tab in OVERVIEWS)
         if shown is not None and fresh:
             self._dim_timer.stop()
             self.refusal.show_notices(())

@@ -122,12 +122,12 @@ def _lines(items: list[T], most: int) -> list[list[T]]:
 
 def _figure_lines(figures: Sequence[Figure], sizes: Mapping[str, PrintSize]) -> Iterator[list[Figure]]:
     """In pairs, but for those with a size of their own and those with small panels."""
-    for alone, run in groupby(figures, lambda figure: figure.id in sizes or figure.panels):
+    for alone, run in groupby(figures, lambda figure: figure.id in sizes or _has_parts(figure)):
         yield from _lines(list(run), 1 if alone else 2)
 
 
 def _size(figure: Figure, sharing: int) -> PrintSize:
-    usual = 140 if figure.panels else 85 if sharing == 1 else 70
+    usual = 140 if _has_parts(figure) else 85 if sharing == 1 else 70
     labelled_rows = 20 + 4.5 * len(figure.y.ticks)  # as in a forest plot
     return PrintSize(TEXT_WIDTH // sharing - (sharing > 1), min(max(usual, labelled_rows), TALLEST_FIGURE), 8)
 
@@ -241,3 +241,7 @@ def page_wide(grid: Grid) -> list[Grid]:
         )
         for columns in pieces
     ]
+
+
+def _has_parts(figure: Figure) -> bool:
+    return figure.panels or bool(figure.cells)
