@@ -27,7 +27,8 @@ class ColumnsButton(QPushButton):
         super().__init__(autoDefault=False)
         self._choice = ColumnChoice("", "", (), ())
         self.search = QLineEdit(placeholderText="Find a column")
-        self.list = QListWidget(uniformItemSizes=True)
+        self.list = QListWidget()
+        self.list.setUniformItemSizes(True)
         self.list.setAccessibleName("Columns to show")
         buttons = QHBoxLayout()
         for text, wanted in (("All", True), ("None", False)):

@@ -45,9 +45,9 @@ def values(row):
 
 
 def test_descriptives_by_group_follow_exclusions_and_the_filter(frame):
-    document = replace(document_of(frame), row_filter="x > -1").exclude(np.array([0, 1]))
+    document = replace(document_of(frame), row_filter="id < 52").exclude(np.array([0, 1]))
     page = blocks(document.with_setting("data.group", "arm"), "data.descriptives")
-    kept, rows = frame.drop([0, 1]).query("x > -1"), iter(page["data.numbers"].rows)
+    kept, rows = frame.drop([0, 1]).query("id < 52"), iter(page["data.numbers"].rows)
     for name in "xyz":
         for label, part in [(name, kept), *kept.groupby("arm")]:
             row, present = next(rows), part[name].dropna()

@@ -10,7 +10,7 @@ from engine.report.overview.scene import MOST_POINTS, TableScene, share
 from engine.table.table import Column
 from engine.wording import count, listing
 
-USUAL_COLUMNS, MOST_COLUMNS = 15, 30
+USUAL_COLUMNS, MOST_COLUMNS = 15, 24
 MOST_PATTERNS = 15
 
 
