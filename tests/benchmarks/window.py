@@ -11,7 +11,7 @@ from statistics import median
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 
-from engine.report.content import TABS
+from engine.report.content import OVERVIEWS, TABS
 from gui import application
 from gui.export.report_dialog import ReportDialog
 from gui.main_window import MainWindow
@@ -111,6 +111,8 @@ def large_table(user, path):
     yield Result(
         "Peak memory beyond idle, from file to all views", megabytes("VmHWM") - idle, target=680, unit="MB"
     )
+    for view, title in OVERVIEWS.items():
+        yield timed(title.lower(), partial(controller.set_view, view))
     watch(user, lambda: (controller.set_view("fit"), window.commands.table.trigger()))
     yield timed("sorting", partial(window.workbench.table.horizontalHeader().sectionClicked.emit, 3))
     yield timed("selecting", partial(controller.select, np.arange(0, 1_000_000, 3)))
