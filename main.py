@@ -13,7 +13,7 @@ def main(argv: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else argv
     if arguments and arguments[0] in cli.COMMANDS:
         return _run_command(arguments)
-    if len(arguments) == 4 and arguments[0] == "--readstat":  # the standalone application, started by itself
+    if len(arguments) == 3 and arguments[0] == "--readstat":  # the standalone application, started by itself
         from engine.table.importing.readstat_process import serve
 
         return serve(*arguments[1:])

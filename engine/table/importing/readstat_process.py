@@ -25,12 +25,12 @@ SECONDS, SECONDS_PER_MB = 60, 20
 MEMORY, MEMORY_PER_BYTE = 2**31, 1000
 
 
-def run(reader: str, path: str, encoding: str, answer: IO[bytes], waiting: Callable[[], None]) -> bool:
+def run(reader: str, path: str, answer: IO[bytes], waiting: Callable[[], None]) -> bool:
     """Have pyreadstat's `read_<reader>` write to `answer`, and tell whether it finished."""
     program = [COMMAND] if getattr(sys, "frozen", False) else ["-P", __file__]
     deadline = time.monotonic() + SECONDS + SECONDS_PER_MB * Path(path).stat().st_size / 1e6
     with subprocess.Popen(
-        [sys.executable, *program, reader, path, encoding],
+        [sys.executable, *program, reader, path],
         stdin=subprocess.DEVNULL,
         stdout=answer,
         stderr=subprocess.DEVNULL,
@@ -47,16 +47,16 @@ def run(reader: str, path: str, encoding: str, answer: IO[bytes], waiting: Calla
             process.kill()
 
 
-def serve(reader: str, path: str, encoding: str) -> int:
+def serve(reader: str, path: str) -> int:
     _limit_resources(Path(path).stat().st_size)
     with os.fdopen(1, "wb", closefd=False) as answer:  # a windowed program has no sys.stdout
-        write_answer(reader, path, encoding, answer)
+        write_answer(reader, path, answer)
     return 0
 
 
-def write_answer(reader: str, path: str, encoding: str, answer: IO[bytes]) -> None:
+def write_answer(reader: str, path: str, answer: IO[bytes]) -> None:
     try:
-        n_rows, data, meta = _read(reader, path, encoding)
+        n_rows, data, meta = _read(reader, path)
     except UnicodeDecodeError:  # older files do not say what their encoding is
         n_rows, data, meta = _read(reader, path, "cp1252")
     names = meta.column_names
@@ -77,7 +77,7 @@ def _limit_resources(file_size: int) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (MEMORY + MEMORY_PER_BYTE * file_size,) * 2)
 
 
-def _read(reader: str, path: str, encoding: str) -> tuple[int, Any, Any]:
+def _read(reader: str, path: str, encoding: str = "") -> tuple[int, Any, Any]:
     """The number of rows, the columns by name (None if they have too many cells), and the metadata."""
     import pyreadstat
 

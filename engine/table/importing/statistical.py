@@ -55,7 +55,7 @@ def statistical_format(start: bytes) -> str | None:
 
 
 def read_statistical(reader: str, path: str, options: ImportOptions) -> ImportedTable:
-    variables = _variables(reader, path, options.encoding or "")
+    variables = _variables(reader, path)
     notes: list[Note] = []
     names = unique_names([variable.name for variable in variables], True, notes)
     columns: list[Column | tuple[str, Cells]] = []
@@ -73,10 +73,10 @@ def read_statistical(reader: str, path: str, options: ImportOptions) -> Imported
     return replace(result, table=table)
 
 
-def _variables(reader: str, path: str, encoding: str) -> list[Variable]:
+def _variables(reader: str, path: str) -> list[Variable]:
     damaged = Refusal(f"It is a file of {FORMATS[reader][1]}, but damaged, cut short or protected.")
     with TemporaryFile() as answer:
-        if not readstat_process.run(reader, path, encoding, answer, checkpoint):
+        if not readstat_process.run(reader, path, answer, checkpoint):
             raise damaged
         answer.seek(0)
         header = json.loads(answer.readline())
