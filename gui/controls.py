@@ -12,6 +12,8 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QLineEdit,
+    QListWidget,
+    QListWidgetItem,
     QPushButton,
     QVBoxLayout,
     QWidget,
@@ -127,6 +129,41 @@ class Segments(QWidget):
 
     def _announce(self, index: int) -> None:
         self.chosen.emit(list(self.buttons)[index])
+
+
+class TickList(QListWidget):
+    """A click anywhere on a line ticks it."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setSpacing(2)
+        theme.style(self, "QListView::indicator:unchecked { border: 1px solid $faint; margin: 1px }")
+        self.itemClicked.connect(self._toggle)
+
+    def add(self, text: str, ticked: bool) -> None:
+        item = QListWidgetItem(text)
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled)  # not checkable, or a click on the box would count twice
+        item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
+        self.addItem(item)
+
+    @property
+    def ticked(self) -> tuple[int, ...]:
+        return tuple(
+            row for row in range(self.count()) if self.item(row).checkState() == Qt.CheckState.Checked
+        )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and self.currentItem():
+            self._toggle(self.currentItem())
+        else:
+            super().keyPressEvent(event)
+
+    def _toggle(self, item: QListWidgetItem) -> None:
+        ticked = item.checkState() == Qt.CheckState.Checked
+        item.setCheckState(Qt.CheckState.Unchecked if ticked else Qt.CheckState.Checked)
 
 
 class TextBox(QLineEdit):

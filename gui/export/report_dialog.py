@@ -7,14 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, BinaryIO
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
     QLineEdit,
-    QListWidget,
     QListWidgetItem,
     QPlainTextEdit,
     QVBoxLayout,
@@ -26,6 +24,7 @@ from engine.problems import Refusal
 from engine.report.content import OVERVIEWS, TABS, SectionChoice, tab_of
 from gui import preferences
 from gui.controller import Controller
+from gui.controls import TickList
 from gui.export.saving import FILTERS, ask_and_save
 from gui.widgets import Label
 
@@ -35,40 +34,6 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".docx", ".pdf", ".html")
 JOB = "report sections"
-
-
-class TickList(QListWidget):
-    """A click anywhere on a line ticks it."""
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
-        self.setSpacing(2)
-        self.itemClicked.connect(self._toggle)
-
-    def add(self, text: str, ticked: bool) -> None:
-        item = QListWidgetItem(text)
-        item.setFlags(Qt.ItemFlag.ItemIsEnabled)  # not checkable, or a click on the box would count twice
-        item.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
-        self.addItem(item)
-
-    @property
-    def ticked(self) -> tuple[int, ...]:
-        return tuple(
-            row for row in range(self.count()) if self.item(row).checkState() == Qt.CheckState.Checked
-        )
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Space and self.currentItem():
-            self._toggle(self.currentItem())
-        else:
-            super().keyPressEvent(event)
-
-    def _toggle(self, item: QListWidgetItem) -> None:
-        ticked = item.checkState() == Qt.CheckState.Checked
-        item.setCheckState(Qt.CheckState.Unchecked if ticked else Qt.CheckState.Checked)
 
 
 class ReportDialog(QDialog):

@@ -6,8 +6,6 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLineEdit,
-    QListWidget,
-    QListWidgetItem,
     QMenu,
     QPushButton,
     QVBoxLayout,
@@ -16,6 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.report.content import ColumnChoice
+from gui.controls import TickList
 
 TICKED, UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
@@ -27,9 +26,8 @@ class ColumnsButton(QPushButton):
         super().__init__(autoDefault=False)
         self._choice = ColumnChoice("", "", (), ())
         self.search = QLineEdit(placeholderText="Find a column")
-        self.list = QListWidget()
+        self.list = TickList("Columns to show")
         self.list.setUniformItemSizes(True)
-        self.list.setAccessibleName("Columns to show")
         buttons = QHBoxLayout()
         for text, wanted in (("All", True), ("None", False)):
             buttons.addWidget(button := QPushButton(text, autoDefault=False))
@@ -71,7 +69,7 @@ class ColumnsButton(QPushButton):
             self.list.clear()
             for name in self._choice.names:
                 if wanted in name.casefold():
-                    QListWidgetItem(name, self.list).setCheckState(TICKED if name in ticked else UNTICKED)
+                    self.list.add(name, name in ticked)
 
     def _tick_listed(self, wanted: bool) -> None:
         items = [self.list.item(row) for row in range(self.list.count())]

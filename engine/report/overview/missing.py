@@ -48,7 +48,7 @@ def _map(scene: TableScene, columns: Sequence[Column]) -> Figure:
         "data.missing",
         "",
         Axis("Row", limits=(1, scene.table.n_rows), whole=True),
-        Axis("", "category", ticks[::-1]),
+        Axis("Missing values", "category", ticks[::-1]),
         (Points("rows", rows[drawn] + 1.0, lines[drawn], rows[drawn], symbol="square"),),
         scene.caption("Each mark is a missing value.", sampled),
     )
