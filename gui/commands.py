@@ -129,10 +129,11 @@ class Commands(QObject):
             action(self, "Select &none", partial(self._controller.select, NO_ROWS), shortcut="Ctrl+Shift+A"),
         ]
         self._needing_data += select
-        data = self.data
+        data, prepare = self.data, QMenu("&Prepare", self._window)
+        prepare.addActions(data.preparing)
         return [
             *(self.undo, self.redo, None),
-            *(data.add_column, data.stack, None),
+            *(data.add_column, data.stack, prepare, data.steps, None),
             *(*select, None),
             *(data.exclude, data.include, data.include_all, data.filter),
         ]

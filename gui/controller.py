@@ -189,10 +189,17 @@ class Controller(QObject):
         self.edit(label, restyled)
 
     def exclude(self, rows: Integers) -> None:
-        self.edit(f"Exclude {count(len(rows), 'row')}", lambda document: document.exclude(rows))
+        self._set_excluded(f"Exclude {count(len(rows), 'row')}", rows, True)
 
     def include(self, rows: Integers) -> None:
-        self.edit(f"Include {count(len(rows), 'row')}", lambda document: document.include(rows))
+        self._set_excluded(f"Include {count(len(rows), 'row')}", rows, False)
+
+    def _set_excluded(self, label: str, rows: Integers, excluded: bool) -> None:
+        change = partial(_with_exclusion, rows, excluded)
+        if self.document is not None and self.document.data.computed:  # whose summaries follow
+            self.edit_on_worker(label, change)
+        else:
+            self.edit(label, change)
 
     def apply(self, remedy: Remedy) -> None:
         before = self.document
@@ -243,6 +250,12 @@ class Controller(QObject):
         self.results.request(document)
         self.document_changed.emit()
         self.saved_changed.emit()
+
+
+def _with_exclusion(rows: Integers, excluded: bool, document: Document) -> Document:
+    from engine.document.edits import with_exclusion
+
+    return with_exclusion(document, rows, excluded)
 
 
 def _with_cells_cleared(column: str, rows: Integers, document: Document) -> Document:

@@ -50,6 +50,10 @@ class ChoiceBox(QComboBox):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.activated.connect(self._announce)
 
+    @property
+    def value(self) -> str | None:
+        return self._options[self.currentIndex()][0] if self._options else None
+
     def show_options(self, options: Sequence[Option], value: str | None) -> None:
         """A value that is not among the options is added to them, so that the box never misleads."""
         listed = list(options)

@@ -3,15 +3,16 @@
 The widget stores no edit. A subclass says what typing, pasting and deleting do to the document.
 """
 
-import csv
-import io
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Generic, TypeVar
 
+import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
     QEvent,
     QItemSelectionRange,
+    QMimeData,
     QModelIndex,
     QObject,
     QPersistentModelIndex,
@@ -21,7 +22,9 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QFont, QFontMetrics, QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QCompleter, QHeaderView, QLineEdit, QStyledItemDelegate, QTableView, QWidget
 
+from engine.arrays import Integers
 from engine.problems import Refusal
+from engine.table.copying import tab_separated
 from engine.table.table import Column, Table
 from engine.wording import trimmed
 from gui import theme
@@ -39,7 +42,7 @@ EDITABLE = READ_ONLY | Qt.ItemFlag.ItemIsEditable
 # Qt asks for seven roles a cell, and looking up an enum's member costs more than the answer.
 DISPLAY, EDIT = Role.DisplayRole.value, Role.EditRole.value
 TIP, ALIGN = Role.ToolTipRole.value, Role.TextAlignmentRole.value
-MOST_CELLS = 20_000  # to copy, paste or clear at once
+MOST_CELLS = 20_000  # to paste or clear at once
 NARROWEST, WIDEST = 110, 320  # of a column, until it is dragged
 HEADING_MARGIN = 40  # for the padding and the arrow of a sorted column
 STYLE = """
@@ -95,6 +98,9 @@ class EditableModel(QAbstractTableModel):
 
     def row_at(self, line: int) -> int:
         return line
+
+    def rows_at(self, lines: Integers) -> Integers:
+        return lines
 
     def describe(self, column: Column) -> str:
         """The tooltip of a heading."""
@@ -206,11 +212,20 @@ class EditableTable(QTableView, Generic[M]):
         raise NotImplementedError
 
     def copy(self) -> None:
-        if (block := self.selected_block()) and self.within_limit(len(block[0]) * len(block[1])):
-            columns, text = [self.cells.table.columns[place] for place in block[1]], io.StringIO()
-            rows = ([_copied(column, self.cells.row_at(line)) for column in columns] for line in block[0])
-            csv.writer(text, "excel-tab", lineterminator="\n").writerows(rows)
-            QGuiApplication.clipboard().setText(text.getvalue())
+        if block := self.selected_block():
+            lines, places = block
+            self.copy_cells(self.cells.rows_at(np.arange(lines.start, lines.stop)), places)
+
+    def copy_cells(self, rows: Integers, places: range) -> None:
+        """The whole table comes with its headings. Many cells are written out on the worker."""
+        table = self.cells.table
+        headed = len(rows) == table.n_rows and len(places) == len(table.columns)
+        write = partial(tab_separated, table.columns[places.start : places.stop], rows, headed)
+        self._controller.worker.drop("copy cells")
+        if len(rows) * len(places) <= MOST_CELLS:
+            _put_on_clipboard(write())
+        else:
+            self._controller.run("copy cells", write, _put_on_clipboard, label="Copying")
 
     def fit_headings(self) -> None:
         font = QFont(self.font())
@@ -236,8 +251,8 @@ class EditableTable(QTableView, Generic[M]):
         if n_cells > MOST_CELLS:
             self._controller.report(
                 Refusal(
-                    f"The table copies, pastes or clears up to {MOST_CELLS:,} cells at once. "
-                    "For more, export the data or paste it as a new table."
+                    f"The table pastes or clears up to {MOST_CELLS:,} cells at once. "
+                    "For more, paste them as a new table."
                 )
             )
         return n_cells <= MOST_CELLS
@@ -292,7 +307,7 @@ def _is_enter(event: QKeyEvent) -> bool:
     return event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
-def _copied(column: Column, row: int) -> str:
-    """A label that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    text = column.text(row)
-    return f"'{text}" if column.kind == "category" and len(text) > 1 and text[0] in "=+-@" else text
+def _put_on_clipboard(text: bytes) -> None:
+    content = QMimeData()
+    content.setData("text/plain", text)  # as UTF-8, which Qt converts only when it is pasted
+    QGuiApplication.clipboard().setMimeData(content)

@@ -17,7 +17,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.document import Document
 from engine.problems import Refusal
-from engine.table.steps import Stack
+from engine.table.steps import Average, Stack
 from engine.wording import quoted
 from gui.pending_input import cell_editor, commit_input
 
@@ -48,11 +48,11 @@ class Edit:
 def same_rows(one: Document, other: Document) -> bool:
     """Whether a row position means the same row in both."""
 
-    def stackings(document: Document) -> list[Stack]:
-        return [step for step in document.data.steps if isinstance(step, Stack)]
+    def reshapings(document: Document) -> list[Stack | Average]:
+        return [step for step in document.data.steps if isinstance(step, Stack | Average)]
 
     return one.data is other.data or (
-        one.data.imported is other.data.imported and stackings(one) == stackings(other)
+        one.data.imported is other.data.imported and reshapings(one) == reshapings(other)
     )
 
 

@@ -23,6 +23,7 @@ FIRST_PAGES = (
     "first-analysis",
     "window",
     "importing",
+    "preparing",
     "plates",
     "linear-and-glm",
     "curves",

@@ -5,16 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Integers
 from engine.document import Analysis, Document
 from engine.document.figure_style import with_parameters_renamed, with_series_renamed
 from engine.document.settings import with_column_renamed, with_levels_relabelled
-from engine.document.suitability import after_stacking
+from engine.document.suitability import after_reading, after_stacking
 from engine.formula.rewriting import name_tokens
 from engine.problems import Refusal
-from engine.table.editing import apply_step, renamed_in, renamed_table, stacked_slots
+from engine.table.editing import (
+    NO_ROWS,
+    apply_step,
+    has_summaries,
+    renamed_in,
+    renamed_table,
+    stacked_slots,
+    with_summaries,
+)
 from engine.table.relabelling import relabelled, relabelled_in
 from engine.table.replicates import has_groups
-from engine.table.steps import Relabel, RenameColumn, Stack, Step
+from engine.table.steps import Average, LeaveOut, OrderLevels, Relabel, RenameColumn, Stack, Step
 from engine.table.table import Column, Table
 
 
@@ -25,16 +34,30 @@ def revise(document: Document, *steps: Step) -> Document:
 
 
 def _revised(document: Document, step: Step) -> Document:
-    table = document.table
-    document = replace(document, data=apply_step(document.data, step))
+    table, data, excluded = document.table, document.data, document.excluded
+    if len(excluded) and (isinstance(step, Average) or (isinstance(step, Stack) and has_summaries(data))):
+        data = apply_step(data, LeaveOut(tuple(excluded.tolist())))
+    document = replace(document, data=apply_step(data, step, excluded))
     match step:
+        case OrderLevels():
+            return _follow_order(document, table[step.column])
+        case Average():
+            row_filter = "" if step.condition == document.row_filter else document.row_filter
+            document = replace(document, excluded=NO_ROWS, row_filter=row_filter)
+            return after_reading(keep_meanings(document, table.names, document.table.names))
         case RenameColumn():
-            return _follow_rename(keep_meanings(document, table.names, (*table.names, step.name)), step)
+            return follow_rename(keep_meanings(document, table.names, (*table.names, step.name)), step)
         case Relabel():
-            return _follow_relabel(document, table[step.column], step)
+            return follow_relabel(document, table[step.column], step)
         case Stack():
             return after_stacking(_follow_stack(document, table, step), step)
     return keep_meanings(document, table.names, document.table.names)
+
+
+def with_exclusion(document: Document, rows: Integers, excluded: bool) -> Document:
+    """Exclude or include rows, and with that take them out of the summaries or put them back."""
+    document = document.exclude(rows) if excluded else document.include(rows)
+    return replace(document, data=with_summaries(document.data, document.excluded))
 
 
 def with_filter(document: Document, condition: str) -> Document:
@@ -73,7 +96,22 @@ def _follow_stack(document: Document, before: Table, step: Stack) -> Document:
     return replace(document, analyses=tuple(map(follow, document.analyses)), excluded=excluded)
 
 
-def _follow_rename(document: Document, step: RenameColumn) -> Document:
+def _follow_order(document: Document, before: Column) -> Document:
+    """The first level becomes the reference, unless one was chosen. The event of a response stays."""
+
+    def follow(analysis: Analysis) -> Analysis:
+        def of_others(name: str, _level: str) -> bool:
+            return name != before.name
+
+        if analysis.model.with_references(of_others) != analysis.model:
+            return analysis
+        model = analysis.model.with_levels_relabelled(before, document.table[before.name], str)
+        return replace(analysis, model=model.with_references(of_others))
+
+    return replace(document, analyses=tuple(map(follow, document.analyses)))
+
+
+def follow_rename(document: Document, step: RenameColumn) -> Document:
     def renamed(rows: Table | None) -> Table | None:
         return renamed_table(rows, step) if rows and step.column in rows and step.name not in rows else rows
 
@@ -96,7 +134,7 @@ def _follow_rename(document: Document, step: RenameColumn) -> Document:
     )
 
 
-def _follow_relabel(document: Document, before: Column, step: Relabel) -> Document:
+def follow_relabel(document: Document, before: Column, step: Relabel) -> Document:
     after = document.table[step.column]
     others = [column for column in document.table.columns if column is not after]
 

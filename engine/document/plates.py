@@ -2,22 +2,22 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import reduce
 
 import numpy as np
 
 from engine.document.document import Analysis, Document
 from engine.document.edits import revise
 from engine.document.first_model import PLATE_VIEW, first_model
+from engine.document.step_edits import with_step_replaced
 from engine.document.suitability import reads_any
 from engine.formula.tree import Name
 from engine.models.curves.library import LIBRARY
 from engine.models.curves.spec import CurveModel
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
-from engine.table.editing import apply_step
 from engine.table.plates.readings import PlateReadings, plate_readings
 from engine.table.plates.wells import CONCENTRATION, ROLE, SAMPLE, Well, well_column
+from engine.table.rereading import before_step
 from engine.table.steps import MapPlate, RenameColumn
 from engine.table.table import Table
 
@@ -33,7 +33,7 @@ class MappedPlate:
 def mapped_plate(data: Dataset) -> MappedPlate:
     """The map, and the readings as they stood when it was made."""
     place = _place_of_map(data)
-    table = reduce(apply_step, data.steps[:place], Dataset.from_table("", data.imported)).table
+    table = data.table if place is None else before_step(data, place).table
     if place is not None:
         step = data.steps[place]
         assert isinstance(step, MapPlate)
@@ -52,10 +52,7 @@ def with_map(document: Document, wells: Collection[Well]) -> Document:
         return document
     if place is None:
         return _with_curve(document.table, revise(document, step), step, plate)
-    steps = (*document.data.steps[:place], step, *document.data.steps[place + 1 :])
-    start = replace(document.data, table=document.data.imported, steps=(), computed=())
-    changed = replace(document, data=reduce(apply_step, steps, start))
-    return _with_curve(document.table, changed, step, plate)
+    return _with_curve(document.table, with_step_replaced(document, plate.step, step), step, plate)
 
 
 def _place_of_map(data: Dataset) -> int | None:

@@ -10,6 +10,7 @@ from engine.document.first_model import first_document
 from engine.document.suitability import after_reading, suited_copies
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
+from engine.table.editing import with_summaries
 from engine.table.importing.opening import load
 from engine.table.other_cells import reads_other_cells
 from engine.table.rereading import IN_DOUBT, carry_over
@@ -42,7 +43,9 @@ def reread(document: Document, options: ImportOptions | None = None, path: str |
     if len(doubtful := np.unique(moved[rows.doubtful[document.excluded]])):
         text = f"Check the exclusion of {row_listing(doubtful)}: {IN_DOUBT}."
         notes.append(Note(text, True))
-    changed = replace(document, data=replace(data, notes=tuple(notes)), excluded=np.unique(moved[moved >= 0]))
+    excluded = np.unique(moved[moved >= 0])
+    data = with_summaries(replace(data, notes=tuple(notes)), excluded)
+    changed = replace(document, data=data, excluded=excluded)
     if other_cells and _has_only_first_model(document):
         return replace(changed, analyses=first_document(data).analyses).without_lost_plots()
     return after_reading(keep_meanings(changed, document.table.names, data.table.names))

@@ -51,6 +51,12 @@ FUNCTIONS: dict[str, Operation] = {
 }
 VARIADIC = ("min", "max")  # these take two or more arguments, the others one
 
+# Only a computed column has these, since they read other rows or make a category. A summary's node is
+# Apply(SUMMARY, (its name as a label, the value, the condition, *the columns that make the groups)).
+SUMMARY = "summary"
+SUMMARIES = ("mean", "median", "sd", "sem", "sum", "count", "min", "max")
+BINNINGS = ("cut", "cut_number", "cut_interval")
+
 COMPARISONS: dict[str, Operation] = {
     "==": _test(operator.eq),
     "!=": _test(operator.ne),

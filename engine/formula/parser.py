@@ -3,7 +3,7 @@
 import math
 from functools import lru_cache
 
-from engine.formula.operations import COMPARISONS, FUNCTIONS, VARIADIC
+from engine.formula.operations import BINNINGS, COMPARISONS, FUNCTIONS, SUMMARIES, SUMMARY, VARIADIC
 from engine.formula.tokens import Lexeme, tokenize
 from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, apply
 from engine.problems import Refusal
@@ -29,6 +29,13 @@ def parse_expression(text: str) -> Node:
 
 
 @lru_cache(maxsize=512)
+def parse_computed(text: str) -> Node:
+    """A computed column, which may also hold summaries such as `mean(y where dose = 0 by plate)`."""
+    parser = _Parser(tokenize(text), lone_equals_compares=True, summaries=True)
+    return parser.finish(parser.expression())
+
+
+@lru_cache(maxsize=512)
 def parse_equation(text: str) -> tuple[Node, Node]:
     """The two sides of `y = a*x^b`."""
     return _Parser(tokenize(text)).sides("=", "y = a*x^b")
@@ -48,7 +55,14 @@ def is_formula(text: str) -> bool:
 
 
 class _Parser:
-    def __init__(self, tokens: list[Lexeme], terms: bool = False, lone_equals_compares: bool = False) -> None:
+    def __init__(
+        self,
+        tokens: list[Lexeme],
+        terms: bool = False,
+        lone_equals_compares: bool = False,
+        summaries: bool = False,
+    ) -> None:
+        self._summaries = summaries
         self._tokens = tokens
         self._place = 0
         self._depth = 0
@@ -90,6 +104,11 @@ class _Parser:
 
     def _accept(self, sign: str) -> bool:
         found = self._next.kind == "sign" and self._next.text == sign
+        self._place += found
+        return found
+
+    def _accept_word(self, word: str) -> bool:
+        found = self._next.kind == "name" and self._next.text.lower() == word
         self._place += found
         return found
 
@@ -138,22 +157,42 @@ class _Parser:
 
     def _call(self, function: Lexeme) -> Node:
         known = [*FUNCTIONS, *(TERM_FUNCTIONS if self._terms else ())]
+        known += [*SUMMARIES, *BINNINGS] if self._summaries else []
         name = function.text if function.text in known else function.text.lower()
         name = "C" if self._terms and name in ("factor", "as.factor") else name
         if name not in known:
-            hint = (
-                R_HABITS.get(name) or did_you_mean(name, known) or f" To multiply, write {function.text}*(…)."
-            )
+            multiply = f" To multiply, write {function.text}*(…)."
+            hint = R_HABITS.get(name) or did_you_mean(name, known) or multiply
+            if name in (*SUMMARIES, *BINNINGS):
+                hint = f" Only a computed column has it: add one, and use that here.{multiply}"
             raise Refusal(f"There is no function {quoted(function.text)}.{hint}", span=function.span)
         bracket = self._tokens[self._place - 1]
         arguments = [self.expression()]
+        by_row = name in VARIADIC and self._next.text == ","
+        if self._summaries and name in SUMMARIES and not by_row:
+            return self._closed(self._summary(name, arguments[0]), bracket)
         while self._accept(","):
             arguments.append(self.expression())
         wanted = TERM_FUNCTIONS.get(name, 1)
-        if len(arguments) < 2 if name in VARIADIC else len(arguments) != wanted:
-            takes = "two or more values" if name in VARIADIC else ("one value", "two values")[wanted - 1]
+        variadic = name in (*VARIADIC, *BINNINGS)
+        if len(arguments) < 2 if variadic else len(arguments) != wanted:
+            takes = "two or more values" if variadic else ("one value", "two values")[wanted - 1]
             raise Refusal(f"{name}(…) takes {takes}.", span=function.span)
         return self._closed(Apply(name, tuple(arguments)), bracket)
+
+    def _summary(self, name: str, value: Node) -> Node:
+        condition = self.expression() if self._accept_word("where") else Number(1.0)
+        groups: list[Node] = []
+        while self._accept(",") if groups else self._accept_word("by"):
+            if self._next.kind not in ("name", "column"):
+                raise self._mistake("After “by” come the names of columns, with commas between them.")
+            groups.append(Name(self._next.text))
+            self._place += 1
+        if self._next.text not in (")", ""):
+            raise self._mistake(
+                f"{name}(…) summarizes one column, as in {name}(y) or {name}(y where dose = 0 by plate)."
+            )
+        return apply(SUMMARY, StringLiteral(name), value, condition, *groups)
 
     def _closed(self, node: Node, bracket: Lexeme) -> Node:
         if self._accept(")"):

@@ -6,6 +6,8 @@ from itertools import pairwise
 from engine.formula.tokens import Lexeme, tokenize
 from engine.problems import Refusal
 
+KEYWORDS = ("and", "or", "where", "by")  # where an operator is due; elsewhere they are names
+
 
 def name_tokens(text: str) -> list[Lexeme]:
     """The names that call no function; none if the text cannot be split."""
@@ -13,7 +15,13 @@ def name_tokens(text: str) -> list[Lexeme]:
         pairs = pairwise(tokenize(text))
     except Refusal:
         return []
-    return [token for token, following in pairs if token.kind in ("name", "column") and following.text != "("]
+    names, after_operand = [], False
+    for token, following in pairs:
+        keyword = after_operand and token.kind == "name" and token.text.lower() in KEYWORDS
+        if token.kind in ("name", "column") and following.text != "(" and not keyword:
+            names.append(token)
+        after_operand = token.text == ")" if token.kind == "sign" else not keyword
+    return names
 
 
 def respelled(text: str, spellings: Mapping[str, str]) -> str:

@@ -30,6 +30,7 @@ from engine.report.styling import styled_view
 from engine.report.views import views_of
 from engine.table.dataset import Dataset
 from engine.table.lineage import redacted_notes
+from engine.table.steps import Average, LeaveOut
 from engine.wording import count, listing, row_listing
 
 MOST_LISTED_ROWS = 200
@@ -211,5 +212,9 @@ def _data_page(document: Document, scenes: Sequence[Scene]) -> Page:
         lines.append(f"Only rows where {document.row_filter} are kept.")
     if data.steps:
         lines.append(f"After it was read, the table was changed in {count(len(data.steps), 'step')}.")
+    if any(isinstance(step, Average) for step in data.steps):
+        n_left_out = sum(len(step.rows) for step in data.steps if isinstance(step, LeaveOut))
+        without = f", without {count(n_left_out, 'excluded row')}" if n_left_out else ""
+        lines.append(f"Each row is a mean of replicates{without}.")
     lines += [f"Computed column: {name} = {expression}" for name, expression in data.computed]
     return Page(tuple(Paragraph("data", line) for line in lines if line), notices=import_notices(data))

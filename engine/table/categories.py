@@ -7,10 +7,8 @@ import numpy as np
 from engine.arrays import Integers
 from engine.problems import Refusal
 from engine.table.logical import is_logical
-from engine.table.table import Column
+from engine.table.table import MAX_LEVELS, Column
 from engine.wording import listing, quoted
-
-MAX_LEVELS = 5_000
 
 
 def as_category(column: Column) -> Column:

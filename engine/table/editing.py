@@ -1,29 +1,35 @@
 """Make a step on a dataset. Computed columns follow; the imported table is never touched."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Integers
-from engine.formula.parser import parse_expression
+from engine.formula.parser import parse_computed
 from engine.formula.rewriting import respelled
 from engine.formula.spelling import quote_name
 from engine.problems import Refusal
-from engine.progress import checkpoint
+from engine.table.averaging import averaged
+from engine.table.computing import computed_column, reads_other_rows
 from engine.table.dataset import Dataset
-from engine.table.expressions import columns_in, evaluate
+from engine.table.expressions import columns_in
 from engine.table.importing.columns import read_columns
 from engine.table.importing.grid import Cells, batches, check_size
 from engine.table.importing.labels import category
 from engine.table.logical import as_numbers, is_logical
+from engine.table.ordering import in_order, keeping_order
 from engine.table.plates.mapping import map_columns
+from engine.table.quantities import usual_unit, value_in
 from engine.table.relabelling import relabelled, relabelled_in
 from engine.table.replicates import split_names
 from engine.table.source import ImportOptions
 from engine.table.steps import (
     AddColumn,
+    Average,
+    LeaveOut,
     MapPlate,
+    OrderLevels,
     Relabel,
     RemoveColumn,
     RenameColumn,
@@ -32,31 +38,56 @@ from engine.table.steps import (
     Stack,
     Step,
 )
-from engine.table.table import Column, Kind, Table
+from engine.table.table import MAX_LEVELS, Column, Kind, Table
 from engine.wording import listing, quoted
 
+NO_ROWS = np.empty(0, np.intp)
 
-def apply_step(data: Dataset, step: Step) -> Dataset:
+
+def apply_step(data: Dataset, step: Step, excluded: Integers = NO_ROWS) -> Dataset:
+    """The excluded rows count in no summary that has to be computed."""
     match step:
         case SetCells():
-            changed = _recomputed(_set_cells(data, step), {step.column}, data.table.n_rows)
+            changed = _recomputed(_set_cells(data, step), {step.column}, data.table.n_rows, excluded)
         case AddColumn():
-            changed = _add_column(data, step)
+            changed = _add_column(data, step, excluded)
         case RemoveColumn():
             changed = _remove_column(data, step.column)
         case RenameColumn():
             changed = _rename_column(data, step)
         case SetKind():
             _check_not_computed(data, step.column)
-            table = data.table.with_column(_converted(data.table[step.column], step.kind))
-            changed = _recomputed(replace(data, table=table), {step.column}, table.n_rows)
+            table = data.table.with_column(_converted(data.table[step.column], step.kind, step.unit))
+            changed = _recomputed(replace(data, table=table), {step.column}, table.n_rows, excluded)
         case Relabel():
-            changed = _relabel(data, step)
+            changed = _relabel(data, step, excluded)
+        case OrderLevels():
+            changed = replace(data, table=data.table.with_column(_ordered(data.table[step.column], step)))
+        case LeaveOut():
+            changed = _leave_out(data, step)
+        case Average():
+            changed = replace(data, table=averaged(data.table, step, left_out(data)), computed=())
         case Stack():
             changed = _stack(data, step)
         case MapPlate():
             changed = _map_plate(data, step)
     return replace(changed, steps=(*data.steps, step))
+
+
+def has_summaries(data: Dataset) -> bool:
+    return any(reads_other_rows(expression) for _, expression in data.computed)
+
+
+def with_summaries(data: Dataset, excluded: Integers) -> Dataset:
+    """With the columns that hold summaries computed again, now that these rows are the excluded ones."""
+    stale = {name for name, expression in data.computed if reads_other_rows(expression)}
+    return _recomputed(data, set(), data.table.n_rows, excluded, stale) if stale else data
+
+
+def left_out(data: Dataset) -> Integers:
+    """The rows that the next step is to leave out."""
+    last = data.steps[-1] if data.steps else None
+    return np.array(last.rows, np.intp) if isinstance(last, LeaveOut) else NO_ROWS
 
 
 def renamed_in(text: str, step: RenameColumn) -> str:
@@ -76,19 +107,29 @@ def stacked_slots(table: Table, step: Stack) -> Integers:
 
 
 def _inputs(expression: str, table: Table) -> set[str]:
-    return set(columns_in(parse_expression(expression), table))
+    return set(columns_in(parse_computed(expression), table))
 
 
-def _computed_column(name: str, expression: str, table: Table) -> Column:
-    checkpoint()
-    return Column.of_numbers(name, evaluate(parse_expression(expression), table))
+def _leave_out(data: Dataset, step: LeaveOut) -> Dataset:
+    if any(not 0 <= row < data.table.n_rows for row in step.rows):
+        raise Refusal("The rows to leave out are not rows of the table.")
+    return with_summaries(data, np.array(step.rows, np.intp))
 
 
-def _recomputed(data: Dataset, changed: set[str], n_rows_before: int) -> Dataset:
+def _ordered(column: Column, step: OrderLevels) -> Column:
+    if column.kind != "category":
+        raise Refusal(f"{quoted(column.name)} holds {column.kind}s, and has no levels to order.")
+    return in_order(column, step.levels)
+
+
+def _recomputed(
+    data: Dataset, changed: set[str], n_rows_before: int, excluded: Integers, stale: Collection[str] = ()
+) -> Dataset:
     table = data.table
     for name, expression in data.computed:
-        if table.n_rows != n_rows_before or changed & _inputs(expression, table):
-            table, changed = table.with_column(_computed_column(name, expression, table)), changed | {name}
+        if name in stale or table.n_rows != n_rows_before or changed & _inputs(expression, table):
+            column = keeping_order(computed_column(name, expression, table, excluded), table[name])
+            table, changed = table.with_column(column), changed | {name}
     return replace(data, table=table)
 
 
@@ -125,6 +166,7 @@ def _set_cells(data: Dataset, step: SetCells) -> Dataset:
     if column.kind == "category":
         column.values[list(step.rows)] = np.where(cells.missing, -1, cells.values + len(column.levels))
         column = category(column.name, _labels(column.values, column.levels + cells.levels), n_rows, ())
+        column = keeping_order(column, old)
     else:
         column.values[list(step.rows)] = cells.values
     return replace(data, table=table.with_column(column))
@@ -152,9 +194,21 @@ def _read(name: str, cells: Cells, n_rows: int, kind: Kind | None) -> Column:
     return reading.column
 
 
-def _converted(column: Column, kind: Kind) -> Column:
+def _numbered(column: Column) -> bool:
+    """Whether the labels are the same words before a number, as in "Day 3"."""
+    return (
+        len(column.levels) <= MAX_LEVELS
+        and column.levels[0][:1].isalpha()
+        and usual_unit(column.levels) == ""
+    )
+
+
+def _converted(column: Column, kind: Kind, unit: str) -> Column:
     if column.kind == kind:
         return column
+    if kind == "number" and column.levels and (unit or _numbered(column)):
+        numbers = np.array([*(value_in(level, unit) for level in column.levels), np.nan])
+        return Column.of_numbers(column.name, numbers[column.values])
     if kind == "number" and is_logical(column):
         return as_numbers(column)
     if column.kind == "category":
@@ -170,7 +224,7 @@ def _converted(column: Column, kind: Kind) -> Column:
     return _read(column.name, cells, len(column.values), kind)
 
 
-def _add_column(data: Dataset, step: AddColumn) -> Dataset:
+def _add_column(data: Dataset, step: AddColumn, excluded: Integers) -> Dataset:
     table, computed = data.table, dict(data.computed)
     if step.column not in computed or not step.expression:
         _check_new_name(step.column, table.names)
@@ -183,9 +237,9 @@ def _add_column(data: Dataset, step: AddColumn) -> Dataset:
     later = list(computed)[list(computed).index(step.column) :]
     if circular := sorted(_inputs(step.expression, table).intersection(later)):
         raise Refusal(f"{quoted(step.column)} can only use earlier columns, and not {quoted(circular[0])}.")
-    table = table.with_column(_computed_column(step.column, step.expression, table))
+    table = table.with_column(computed_column(step.column, step.expression, table, excluded))
     return _recomputed(
-        replace(data, table=table, computed=tuple(computed.items())), {step.column}, table.n_rows
+        replace(data, table=table, computed=tuple(computed.items())), {step.column}, table.n_rows, excluded
     )
 
 
@@ -210,10 +264,12 @@ def _rename_column(data: Dataset, step: RenameColumn) -> Dataset:
     return replace(data, table=renamed_table(data.table, step), computed=computed)
 
 
-def _relabel(data: Dataset, step: Relabel) -> Dataset:
-    table = data.table.with_column(relabelled(data.table[step.column], step))
+def _relabel(data: Dataset, step: Relabel, excluded: Integers) -> Dataset:
+    _check_not_computed(data, step.column)
+    old = data.table[step.column]
+    table = data.table.with_column(keeping_order(relabelled(old, step), old, step.new_label))
     computed = tuple((name, relabelled_in(text, step)) for name, text in data.computed)
-    return _recomputed(replace(data, table=table, computed=computed), {step.column}, table.n_rows)
+    return _recomputed(replace(data, table=table, computed=computed), {step.column}, table.n_rows, excluded)
 
 
 def _map_plate(data: Dataset, step: MapPlate) -> Dataset:
@@ -251,6 +307,11 @@ def _stack(data: Dataset, step: Stack) -> Dataset:
     categories = [Column.of_codes(name, which, labels) for name, labels in origins]
     stacked = Table.of([*others.take(rows).columns, *categories, values])
     # A column that was computed from stacked ones keeps its values, but has nothing left to follow.
+    # So does one with a summary, which would now count each row several times.
     gone = set(step.columns)
-    computed = tuple((name, text) for name, text in data.computed if not gone & {name, *_inputs(text, table)})
+    computed = tuple(
+        (name, text)
+        for name, text in data.computed
+        if not gone & {name, *_inputs(text, table)} and not reads_other_rows(text)
+    )
     return replace(data, table=stacked, computed=computed)

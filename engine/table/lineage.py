@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from engine.table.dataset import Dataset
 from engine.table.source import Note
-from engine.table.steps import Relabel, RemoveColumn, RenameColumn, SetCells, Stack
+from engine.table.steps import Average, LeaveOut, Relabel, RemoveColumn, RenameColumn, SetCells, Stack
 from engine.wording import listing, quoted
 
 
@@ -12,7 +12,8 @@ def former_names(data: Dataset) -> set[str]:
     """The names of the columns that the table once had."""
     names = set(data.imported.names)
     for step in data.steps:
-        names.update(step.columns if isinstance(step, Stack) else [step.column])
+        if not isinstance(step, LeaveOut):
+            names.update(step.columns if isinstance(step, Stack) else [step.column])
     return names.difference(data.table.names)
 
 
@@ -50,7 +51,9 @@ def _descendants(data: Dataset) -> tuple[dict[str, str], set[str]]:
             case RenameColumn():
                 origins[step.name] = origins.pop(step.column, [])
                 altered.update(origins[step.name])
+            case Average():
+                altered.update(data.imported.names)
             case Stack():
                 origins[step.value_name] = [old for name in step.columns for old in origins.pop(name, ())]
                 altered.update(origins[step.value_name])
-    return {old: name for name, olds in origins.items() for old in olds}, altered
+    return {old: name for name, olds in origins.items() if name in data.table for old in olds}, altered

@@ -47,6 +47,7 @@ class SetKind:
     step: ClassVar[str] = "set-kind"
     column: str
     kind: Kind
+    unit: str = ""  # of the numbers that labels such as "500 nM" become
 
 
 @dataclass(frozen=True)
@@ -88,5 +89,44 @@ class MapPlate:
     concentration_name: str = CONCENTRATION
 
 
-Step = SetCells | AddColumn | RemoveColumn | RenameColumn | SetKind | Relabel | Stack | MapPlate
+@dataclass(frozen=True)
+class OrderLevels:
+    """Levels that are not listed go last."""
+
+    step: ClassVar[str] = "order-levels"
+    column: str
+    levels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Average:
+    """One row for each combination of the columns `by`, from the rows that meet the condition."""
+
+    step: ClassVar[str] = "average"
+    column: str
+    by: tuple[str, ...]
+    condition: str = ""
+
+
+@dataclass(frozen=True)
+class LeaveOut:
+    """The rows that were excluded when the next step made other rows of them. It belongs to one file."""
+
+    step: ClassVar[str] = "leave-out"
+    rows: tuple[int, ...]
+
+
+Step = (
+    SetCells
+    | AddColumn
+    | RemoveColumn
+    | RenameColumn
+    | SetKind
+    | Relabel
+    | Stack
+    | MapPlate
+    | OrderLevels
+    | Average
+    | LeaveOut
+)
 STEPS: dict[str, type[Step]] = {kind.step: kind for kind in get_args(Step)}

@@ -16,12 +16,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.arrays import Integers, Mask
 from engine.problems import Refusal
+from engine.table.quantities import in_numeric_order
 from engine.wording import did_you_mean, listing, quoted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Kind = Literal["number", "category", "date"]
+MAX_LEVELS = 5_000  # of a category in a model
 MILLISECONDS_PER_DAY = 86_400_000
 _SIGNS_FIRST = {ord(sign): place for place, sign in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$", 1)}
 
@@ -40,6 +42,12 @@ def level_order(label: str) -> tuple[str, str]:
     """Sort as R does: signs before digits before letters, and only then by accent and case."""
     letters = label if label.isascii() else unicodedata.normalize("NFKD", label)
     return letters.casefold().translate(_SIGNS_FIRST), label.swapcase()
+
+
+def sorted_levels(labels: Iterable[str]) -> list[str]:
+    """The default order: by the numbers in the labels, and otherwise as text."""
+    levels = sorted(set(labels), key=level_order)
+    return in_numeric_order(levels) if len(levels) <= MAX_LEVELS else levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +76,7 @@ class Column:
     @staticmethod
     def of_codes(name: str, codes: NDArray[Any], labels: Sequence[str]) -> Column:
         """A category from indexes into labels, which may repeat and come in any order."""
-        levels = sorted(set(labels), key=level_order)
+        levels = sorted_levels(labels)
         place = {level: index for index, level in enumerate(levels)}
         recode = np.array([*(place[label] for label in labels), -1], dtype=np.int32)
         return Column(name, "category", recode[codes], tuple(levels))

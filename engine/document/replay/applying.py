@@ -23,9 +23,19 @@ from engine.progress import checkpoint
 from engine.table.dataset import Dataset
 from engine.table.editing import apply_step
 from engine.table.importing import AUTOMATIC, open_dataset
+from engine.table.ordering import keeping_orders
 from engine.table.replicates import split_names
 from engine.table.source import ImportOptions, Note
-from engine.table.steps import AddColumn, MapPlate, RemoveColumn, RenameColumn, SetCells, Stack, Step
+from engine.table.steps import (
+    AddColumn,
+    LeaveOut,
+    MapPlate,
+    RemoveColumn,
+    RenameColumn,
+    SetCells,
+    Stack,
+    Step,
+)
 from engine.table.table import Table
 from engine.wording import listing, quoted
 
@@ -46,6 +56,7 @@ def applied(
     for was, now in names.items():
         data = apply_step(data, RenameColumn(now, was))
     data = _replayed(old, data, answers)
+    data = replace(data, table=keeping_orders(data.table, document.table))
     data = noted(data, *_left_behind(document, data.table))
     sheet = data.source.sheet if data.source else None
 
@@ -139,7 +150,8 @@ def _stacked(data: Dataset, before: Stack, step: Stack) -> Dataset:
 
 def _left_behind(document: Document, table: Table) -> Iterator[Note]:
     parts = {
-        "exclusions": len(document.excluded),
+        "exclusions": len(document.excluded)
+        or any(isinstance(step, LeaveOut) for step in document.data.steps),
         "typed cells": any(isinstance(step, SetCells) for step in document.data.steps),
         "unknowns": any(each.unknowns for each in document.analyses),
         "rows to predict": any(each.new_rows for each in document.analyses),

@@ -10,11 +10,11 @@ from engine.document.suitability import reads_any
 from engine.formula.rewriting import name_tokens
 from engine.problems import Refusal
 from engine.table.replicates import groups_and_replicates, has_groups, replicated_groups
-from engine.table.steps import Relabel, RemoveColumn, RenameColumn, SetKind, Stack, Step
+from engine.table.steps import OrderLevels, Relabel, RemoveColumn, RenameColumn, SetKind, Stack, Step
 from engine.table.table import Table, is_default_name
 from engine.wording import listing, quoted
 
-OneColumnStep = SetKind | Relabel | RemoveColumn | RenameColumn  # they read and change no other
+OneColumnStep = SetKind | Relabel | OrderLevels | RemoveColumn | RenameColumn  # they read and change no other
 LEAST_LIKENESS = 0.6  # of two names, by Ratcliff and Obershelp's ratio
 
 

@@ -9,7 +9,9 @@ from engine.arrays import Integers
 from engine.table.importing.grid import BATCH, Cells, as_text, batches
 from engine.table.importing.words import MISSING_LABELS, is_error
 from engine.table.logical import in_capitals
-from engine.table.table import Column, level_order
+from engine.table.ordering import in_order
+from engine.table.quantities import in_numeric_order
+from engine.table.table import MAX_LEVELS, Column, level_order
 
 KEY_BYTES = 64
 
@@ -45,7 +47,8 @@ def category(name: str, cells: Cells, n_rows: int, missing: Collection[str]) -> 
         codes[rows] = places + len(texts)
         texts += [as_text(number) for batch in batches(numbers) for number in batch.tolist()]
     levels, recode = _sorted_levels(texts, missing)
-    return in_capitals(Column(name, "category", recode[codes], levels))
+    column = Column(name, "category", recode[codes], levels)
+    return in_capitals(in_order(column, in_numeric_order(levels)) if len(levels) <= MAX_LEVELS else column)
 
 
 def _sorted_levels(texts: list[str], missing: Collection[str]) -> tuple[tuple[str, ...], Integers]:

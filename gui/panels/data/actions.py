@@ -1,5 +1,6 @@
 """The commands that start, reread and change the data."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +15,12 @@ from engine.table.dataset import Dataset
 from engine.table.importing import paste_dataset
 from engine.table.table import Column, Table
 from gui.controller import Controller
+from gui.panels.data.arranging import AverageDialog
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.intents import reread
 from gui.panels.data.options_dialog import open_options
+from gui.panels.data.preparing import COLUMN_FORMS
+from gui.panels.data.step_list import StepsDialog
 from gui.widgets import action
 
 
@@ -75,18 +79,10 @@ class DataActions(QObject):
             "Ctrl+Shift+K",
         )
         self.include_all = action(self, "Include &all rows", self._include_all)
-        self.menu_actions: list[QAction | None] = [
-            self.reload,
-            self.import_options,
-            None,
-            self.add_column,
-            self.stack,
-            None,
-            self.filter,
-            self.exclude,
-            self.include,
-            self.include_all,
-        ]
+        self.preparing = preparing_actions(controller, parent)
+        self.steps = action(
+            self, "S&teps…", lambda: StepsDialog(controller, parent).open(), "format-list-numbered"
+        )
         controller.document_changed.connect(self._refresh)
         controller.selection_changed.connect(self._refresh)
         self._refresh()
@@ -95,8 +91,9 @@ class DataActions(QObject):
         document, selected = self._controller.document, len(self._controller.selection) > 0
         source = document.data.source if document else None
         any_excluded = document is not None and len(document.excluded) > 0
-        for each in (self.add_column, self.stack, self.filter):
+        for each in (self.add_column, self.stack, self.filter, *self.preparing):
             each.setEnabled(document is not None)
+        self.steps.setEnabled(bool(document and document.data.steps))
         self.reload.setEnabled(bool(source and source.path))
         self.import_options.setEnabled(source is not None)
         self.exclude.setEnabled(selected)
@@ -133,3 +130,8 @@ class DataActions(QObject):
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
         dialog.fileSelected.connect(lambda path: reread(self._controller, "Reload", path=path))
         dialog.open()
+
+
+def preparing_actions(controller: Controller, parent: QWidget) -> list[QAction]:
+    forms = [*COLUMN_FORMS.items(), ("A&verage replicates…", AverageDialog)]
+    return [action(parent, text, partial(open_form, form, controller, parent)) for text, form in forms]

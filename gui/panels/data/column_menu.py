@@ -7,11 +7,15 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.document import Document
+from engine.table.quantities import usual_unit
 from engine.table.steps import RemoveColumn, RenameColumn, SetKind
 from engine.table.table import Kind
 from gui.controller import Controller
-from gui.panels.data.dialogs import ColumnDialog, LabelsDialog, RenameDialog
+from gui.panels.data.arranging import OrderDialog
+from gui.panels.data.dialogs import ColumnDialog, LabelsDialog, RenameDialog, open_form
 from gui.panels.data.intents import reread, revise
+from gui.panels.data.preparing import COLUMN_FORMS
+from gui.widgets import literal
 
 KINDS: dict[Kind, str] = {"number": "&numbers", "category": "&categories", "date": "&dates"}
 MOST_LABELS = 1000  # each gets a box to type in
@@ -32,17 +36,25 @@ def show_column_menu(controller: Controller, parent: QWidget, name: str, at: QPo
         entry = menu.addAction(
             "Rename or merge &labels…", lambda: LabelsDialog(controller, parent, column).open()
         )
+        entry.setEnabled(len(levels) <= MOST_LABELS and name not in dict(document.data.computed))
+        entry = menu.addAction("&Order levels…", lambda: OrderDialog(controller, parent, column).open())
         entry.setEnabled(len(levels) <= MOST_LABELS)
     if expression := dict(document.data.computed).get(name):
         menu.addAction(
             "Change &expression…", lambda: ColumnDialog(controller, parent, name, expression).open()
         )
     else:
+        unit = usual_unit(levels) if len(levels) <= MOST_LABELS else None
         for kind, words in KINDS.items():
-            if kind != document.table[name].kind:
+            if kind == "number" and unit:
+                convert = partial(revise, controller, "Change kind of column", SetKind(name, kind, unit))
+                menu.addAction(f"Read as {words}, in {literal(unit)}", convert)
+            elif kind != document.table[name].kind:
                 menu.addAction(f"Read as {words}", partial(_set_kind, controller, document, name, kind))
     menu.addAction("Re&move", lambda: revise(controller, "Remove column", RemoveColumn(name)))
     menu.addSeparator()
+    for text, form in COLUMN_FORMS.items() if column.kind == "number" else ():
+        menu.addAction(text, partial(open_form, partial(form, column=name), controller, parent))
     menu.addAction("&Add column…", lambda: ColumnDialog(controller, parent).open())
     menu.popup(at)
 

@@ -13,6 +13,18 @@ def revised(document: Document, *steps: Step) -> Document:
     return revise(document, *steps)
 
 
+def step_replaced(old: Step, new: Step | None, document: Document) -> Document:
+    from engine.document.step_edits import with_step_replaced
+
+    return with_step_replaced(document, old, new)
+
+
+def as_before(document: Document, step: Step) -> Document:
+    from engine.document import step_edits
+
+    return step_edits.as_before(document, step)
+
+
 def filtered(document: Document, condition: str) -> Document:
     from engine.document.edits import with_filter
 

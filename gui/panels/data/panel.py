@@ -6,8 +6,10 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QSizePolicy,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
@@ -17,13 +19,16 @@ from engine.table.dataset import Dataset
 from engine.wording import count
 from gui import theme
 from gui.controller import Controller
+from gui.panels.data.actions import preparing_actions
 from gui.panels.data.column_list import ColumnList
 from gui.panels.data.dialogs import ColumnDialog, FilterDialog, StackDialog, open_form
 from gui.panels.data.import_notes import NOTES_HEIGHT, ImportNotes
 from gui.panels.data.intents import choose_sheet
+from gui.panels.data.link_button import link_button
+from gui.panels.data.offer import StepOffer
 from gui.panels.data.options_dialog import open_options
 from gui.panels.data.plate_offer import PlateOffer
-from gui.panels.data.stack_offer import StackOffer
+from gui.panels.data.step_list import StepsDialog
 from gui.widgets import Label, tool_button, tooltip
 
 
@@ -38,7 +43,7 @@ class DataPanel(QWidget):
         self.sheet.textActivated.connect(self._choose_sheet)
         for widget in (self.name, self.sheet, self.left_out):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.offer, self.notes = StackOffer(controller), ImportNotes(controller)
+        self.offer, self.notes = StepOffer(controller), ImportNotes(controller)
         self.plate = PlateOffer(controller)
         self.options = QPushButton("Import options…")
         self.options.clicked.connect(lambda: open_options(controller, self))
@@ -52,25 +57,27 @@ class DataPanel(QWidget):
         self.stack = tool_button(
             "layers-outline", "Stack columns", lambda: open_form(StackDialog, controller, self)
         )
+        self.prepare, menu = tool_button("calculator-variant-outline", "Prepare"), QMenu(self)
+        menu.addActions(preparing_actions(controller, self))
+        self.prepare.setMenu(menu)
+        self.prepare.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        theme.style(self.prepare, "QToolButton::menu-indicator { image: none }")
+        self.steps = link_button("")
+        self.steps.clicked.connect(lambda: StepsDialog(controller, self).open())
+        size = QHBoxLayout()
+        size.addWidget(self.extent, 1)
+        size.addWidget(self.steps)
         self.filter = tool_button(
             "filter-outline", "Filter rows", lambda: open_form(FilterDialog, controller, self)
         )
         tools, layout = QHBoxLayout(), QVBoxLayout(self)
         tools.setSpacing(2)
-        for tool in (self.search, self.add_column, self.stack, self.filter):
+        for tool in (self.search, self.add_column, self.prepare, self.stack, self.filter):
             tools.addWidget(tool)
         layout.setContentsMargins(*[theme.SPACING] * 4)
-        for part in (
-            self.name,
-            self.sheet,
-            self.extent,
-            self.left_out,
-            self.offer,
-            self.plate,
-            self.notes,
-            self.options,
-        ):
+        for part in (self.name, self.sheet, self.left_out, self.offer, self.plate, self.notes, self.options):
             layout.addWidget(part)
+        layout.insertLayout(2, size)
         layout.addSpacing(theme.SPACING // 2)
         layout.addLayout(tools)
         layout.addWidget(self.columns, 1)
@@ -118,6 +125,8 @@ class DataPanel(QWidget):
         self.name.setText(data.name)
         self.name.setToolTip(tooltip("\n".join(source.paths[:20]) if source else ""))
         self.extent.setText(f"{count(data.table.n_rows, 'row')}, {count(len(data.table.columns), 'column')}")
+        self.steps.setText(count(len(data.steps), "step"))
+        self.steps.setVisible(bool(data.steps))
         self.sheet.clear()
         if source:
             self.sheet.addItems(source.sheets)

@@ -180,6 +180,14 @@ class TableView(EditableTable[TableModel]):
     def edit_cell(self, line: int, place: int, text: str) -> None:
         self._write("Edit cell", line, place, [[text]])
 
+    def copy(self) -> None:
+        """Rows that were selected elsewhere, as by Select all rows, are copied whole."""
+        if self.selected_block():
+            super().copy()
+        elif self.cells.selected.any():
+            rows = self.cells.rows_at(np.arange(self.cells.table.n_rows))
+            self.copy_cells(rows[self.cells.selected[rows]], range(len(self.cells.table.columns)))
+
     def delete(self) -> None:
         if (block := self.selected_block()) and self.within_limit(len(block[0]) * len(block[1])):
             self._write("Clear cells", block[0][0], block[1][0], [[""] * len(block[1])] * len(block[0]))

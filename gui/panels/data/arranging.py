@@ -1,0 +1,73 @@
+"""Forms that average replicates, and put a category's levels in order."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPushButton, QWidget
+
+from engine.document import Document
+from engine.document.suitability import reads_any
+from engine.table.ordering import order_by_meaning
+from engine.table.steps import Average, OrderLevels
+from engine.table.table import Column, sorted_levels
+from gui.controller import Controller
+from gui.controls import ColumnBox
+from gui.panels.data.dialogs import ChangeDialog, TickList, likely_column
+from gui.widgets import tool_button
+
+
+class AverageDialog(ChangeDialog):
+    def __init__(
+        self, controller: Controller, parent: QWidget, document: Document, old: Average | None = None
+    ) -> None:
+        hint = (
+            "Rows that agree in the ticked columns become one, with their mean, SD and number. Excluded and "
+            "filtered rows are left out. A fit needs no averaging, and learns more from the replicates."
+        )
+        super().__init__(controller, parent, "Average replicates", hint, old)
+        table, model = document.table, document.analysis.model
+        column = old.column if old else likely_column(document)
+        self.column = self.row("&Values", ColumnBox(["number"]))
+        self.column.show_columns(table, column)
+        others = (name for name in table.names[:200] if name != column and reads_any(model, table, [name]))
+        self.by = self.row("&For each", TickList(table.names, old.by if old else tuple(others)))
+        condition = old.condition if old else document.row_filter
+        self.change = lambda: self.making(Average(self.column.value or "", self.by.ticked(), condition))
+
+
+class OrderDialog(ChangeDialog):
+    def __init__(
+        self, controller: Controller, parent: QWidget, column: Column, old: OrderLevels | None = None
+    ) -> None:
+        hint = "Drag the levels into order. The first is the reference level, unless a model has its own."
+        super().__init__(controller, parent, "Order levels", hint, old)
+        self.levels = QListWidget()
+        self.levels.setAccessibleName("Levels")
+        self.levels.setSpacing(2)
+        self.levels.setDragDropMode(QListWidget.DragDropMode.InternalMove)
+        self._list(list(dict.fromkeys([*(old.levels if old else ()), *column.levels])))
+        tools = QHBoxLayout()
+        tools.addWidget(tool_button("arrow-up", "Move up", lambda: self._move(-1)))
+        tools.addWidget(tool_button("arrow-down", "Move down", lambda: self._move(1)))
+        tools.addStretch()
+        default = sorted_levels(column.levels)
+        for text, levels in (("By &meaning", order_by_meaning(default)), ("&Sort", default)):
+            if levels:
+                tools.addWidget(button := QPushButton(text, autoDefault=False))
+                button.clicked.connect(lambda _=False, levels=levels: self._list(levels))
+        self.form.addRow(self.levels)
+        self.form.addRow(tools)
+        self.change = lambda: self.making(OrderLevels(column.name, self._listed()))
+
+    def _list(self, levels: Sequence[str]) -> None:
+        self.levels.clear()
+        self.levels.addItems(list(levels))
+        self.levels.setCurrentRow(0)
+
+    def _listed(self) -> tuple[str, ...]:
+        return tuple(self.levels.item(row).text() for row in range(self.levels.count()))
+
+    def _move(self, by: int) -> None:
+        row = self.levels.currentRow()
+        if row >= 0 and 0 <= row + by < self.levels.count():
+            self.levels.insertItem(row + by, self.levels.takeItem(row))
+            self.levels.setCurrentRow(row + by)
