@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,11 +60,12 @@ def in_order(column: Column, levels: Sequence[str]) -> Column:
         return column
     place = {level: index for index, level in enumerate(ordered)}
     recode = np.array([*(place[level] for level in column.levels), -1], np.int32)
-    return Column(column.name, "category", recode[column.values], ordered)
+    return Column(column.name, "category", recode[column.values], ordered, column.label)
 
 
 def keeping_order(new: Column, old: Column, new_label: Callable[[str], str] = str) -> Column:
     """If the old column's levels were not in the default order, they stay in theirs, and new ones go last."""
+    new = new if new.label == old.label else replace(new, label=old.label)
     if not new.levels or new.levels == old.levels or len(old.levels) > MAX_LEVELS:
         return new
     if list(old.levels) == sorted_levels(old.levels):

@@ -11,7 +11,7 @@ from engine.progress import checkpoint
 from engine.table.importing.grid import check_size
 from engine.table.importing.tabulate import ImportedTable
 from engine.table.source import ImportOptions, Note
-from engine.table.table import Column, Table, level_order
+from engine.table.table import Column, Table, sorted_levels
 from engine.wording import listing, quoted
 
 MAX_FILES = 1000
@@ -85,8 +85,8 @@ def _as_labels(column: Column) -> Column:
 
 def _merged_levels(orders: list[tuple[str, ...]]) -> tuple[str, ...]:
     """Sorted, unless a file has an order of its own: then a new level goes before its successor there."""
-    if all(list(order) == sorted(order, key=level_order) for order in orders):
-        return tuple(sorted(set[str]().union(*orders), key=level_order))
+    if all(list(order) == sorted_levels(order) for order in orders):
+        return tuple(sorted_levels(set[str]().union(*orders)))
     merged = [*max(orders, key=len)]
     for order in orders:
         known, earlier, waiting = set(merged), dict[str, list[str]](), list[str]()

@@ -50,6 +50,11 @@ def test_labelled_levels_keep_their_order(tmp_path):
     assert open_stacked(tmp_path.glob("*.dta")).table["arm"].levels == ("placebo", "low", "high")
 
 
+def test_labels_with_numbers_sort_across_files(tmp_path):
+    paths = write(tmp_path, a="g,y\nday 2,1\nday 10,2\n", b="g,y\nday 1,3\nday 7,4\n")
+    assert open_stacked(paths).table["g"].levels == ("day 1", "day 2", "day 7", "day 10")
+
+
 def test_unrelated_files_are_refused(tmp_path):
     with pytest.raises(Refusal, match="no column name in common"):
         open_stacked(write(tmp_path, a="x,y\n1,2\n3,4\n", b="u,v\n1,2\n3,4\n"))

@@ -12,10 +12,12 @@ from engine.document.first_model import first_document
 from engine.document.project import load_project, save_project
 from engine.problems import Refusal
 from engine.progress import Cancelled, Token
+from engine.table.editing import apply_step
 from engine.table.importing import open_dataset, readstat_process
 from engine.table.importing.opening import preview
 from engine.table.importing.statistical_dates import as_time
 from engine.table.source import ImportOptions
+from engine.table.steps import SetCells
 
 WRITERS = {
     "sav": pyreadstat.write_sav,
@@ -90,6 +92,8 @@ def test_spss_labels_and_declared_missing_values(tmp_path):
     assert table["twice"].levels == ("other (1)", "other (2)", "NA")
     assert [column.label for column in table.columns] == ["Treatment arm", "", "Größe", "", ""]
     assert table["pain"].kind == "number"
+    corrected = apply_step(data, SetCells("arm", (0,), ("low",))).table["arm"]
+    assert (corrected.levels[:2], corrected.label) == (("placebo", "low"), "Treatment arm")
     (offer,) = [note.other_options for note in data.notes if note.columns == ("pain",)]
     shown = preview(data.source, offer)
     assert shown.result.table["pain"].levels == ("none", "2", "some", "4", "worst")
