@@ -21,9 +21,10 @@ from engine.models.parsing import parse_model
 from engine.problems import Refusal
 from engine.report.scene import Scene
 from engine.table.importing import open_dataset
+from engine.table.plates.wells import Well
 from engine.table.replicates import suggested_stack
 from engine.table.source import CellRange, ImportOptions
-from engine.table.steps import AddColumn, RemoveColumn, SetCells, Stack
+from engine.table.steps import AddColumn, Average, MapPlate, OrderLevels, RemoveColumn, SetCells, Stack
 
 X = np.arange(1.0, 9)
 NOISE = np.array([0.1, -0.2, 0.05, 0.3, -0.1, 0.0, -0.25, 0.15])
@@ -149,6 +150,33 @@ def test_a_step_that_fails_is_never_passed_over(tmp_path):
     old = work(write(tmp_path / "a.csv", line(2)), "z ~ x", AddColumn("z", "2*y"))
     with pytest.raises(Refusal, match="already a column"):
         applied(old, write(tmp_path / "b.csv", line(5, z=X)))
+
+
+def test_summaries_and_averages_are_of_all_the_new_rows(tmp_path):
+    path = write(tmp_path / "a.csv", replicates("A", "B"))
+    old = work(path, "value ~ x", suggested_stack(open_dataset(path).table)).exclude(np.array([0]))
+    steps = (
+        OrderLevels("group", ("B", "A")),
+        AddColumn("z", "value - mean(value)"),
+        Average("z", ("x", "group")),
+    )
+    old = revise(old, *steps).with_analysis(model=parse_model("z ~ x"))
+    new = applied(old, write(tmp_path / "b.csv", replicates("A", "B", "C", n=3)))
+    assert new.table["group"].levels == ("B", "A", "C")
+    means = 2 * X + NOISE
+    assert np.sort(new.table["z"].values) == pytest.approx(np.repeat(means - means.mean(), 3))
+
+
+def test_a_plate_gets_the_same_map(tmp_path):
+    def plate(name, gain):
+        return write(tmp_path / name, {"": list("ABCDEFGH")} | {k: gain * k + NOISE for k in range(1, 13)})
+
+    wells = tuple(Well(f"A{k:02}", "sample", "S", k) for k in range(1, 13))
+    old = first_document(open_dataset(plate("a.csv", 2)))
+    well, reading = old.table.names[0], old.table.names[-1]
+    old = revise(old, step := MapPlate(well, wells))
+    old = old.with_analysis(model=parse_model(f"`{reading}` ~ `{step.concentration_name}`"))
+    assert slope(applied(old, plate("b.csv", 7))) == pytest.approx(7)
 
 
 def test_command_line(tmp_path, capsys):
