@@ -77,7 +77,7 @@ def _with_curve(before: Table, document: Document, step: MapPlate, plate: Mapped
         return replace(document, analyses=tuple(grouped)) if had == 1 < has else document
     model = CurveModel(formula=_dose_response(table, x, y), group=sample if has > 1 else None)
     document = replace(document, view="fit" if document.view == PLATE_VIEW else document.view)
-    if document.analysis.model == first_model(before):  # the user has not made it their own
+    if document.analysis.model in map(first_model, (before, document.data.imported)):  # not the user's own
         return document.with_analysis(model=model)
     return document.add(Analysis(document.unused_name("Model"), model))
 

@@ -8,10 +8,12 @@ from engine.document.edits import revise
 from engine.document.first_model import first_document
 from engine.document.plates import mapped_plate, with_map
 from engine.document.project.records import from_json, to_json
+from engine.document.replay.applying import applied
 from engine.document.sheets import reread
 from engine.problems import Refusal
 from engine.table.importing import open_dataset, paste_dataset
 from engine.table.plates.painting import Brush, painted, pasted
+from engine.table.preparations import likely_blank
 from engine.table.steps import AddColumn, RenameColumn, Step
 
 
@@ -139,3 +141,12 @@ def test_later_steps_and_the_model_follow_a_change_of_the_map(mapped):
     assert changed.table["twice"].values[0] == 64 and len(changed.data.steps) == 3
     assert changed.excluded.tolist() == [13]
     assert "dose/ic50" in changed.analysis.model.formula and changed.analysis.model.group == "sample"
+
+
+def test_the_map_is_applied_to_other_data_and_its_blanks_are_found(mapped, tmp_path):
+    blanks = painted({}, block(range(8), [11]), Brush("blank"))
+    document = with_map(mapped, [*mapped.data.steps[0].wells, *blanks.values()])
+    (path := tmp_path / "next.csv").write_text(grid(lambda row, column: 9.5 - row + column / 8))
+    table = applied(document, path).table
+    assert [table[name].text(13) for name in ("reading", "concentration")] == ["8.625", "64"]
+    assert likely_blank(table) == ("role", "blank")
