@@ -21,6 +21,7 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
         command = subcommands.add_parser(name, help=purpose, description=purpose.capitalize() + ".")
         command.add_argument("file", metavar="FILE", help="a spreadsheet, a text file or a saved project")
         command.add_argument("--sheet", metavar="NAME", help="of a workbook; default: the first with a table")
+        command.add_argument("--table", metavar="NAME", help="by its title or number; default: the largest")
         command.add_argument("--json", action="store_true", help="print JSON")
         return command
 

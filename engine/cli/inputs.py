@@ -21,7 +21,9 @@ def open_data(arguments: Namespace) -> tuple[Dataset, Document | None, tuple[Not
     """
     path = Path(arguments.file)
     if path.suffix.lower() != SUFFIX:
-        return open_dataset(path, ImportOptions(sheet=arguments.sheet)), None, ()
+        return open_dataset(path, ImportOptions(sheet=arguments.sheet, block=arguments.table)), None, ()
+    if arguments.table is not None:
+        raise Refusal("A project holds the table that it was saved with. --table is for a data file.")
     project, notices = load_project(path)
     if arguments.sheet is not None and project.name is not None:
         project = replace(_on_sheet(project, arguments.sheet), other_sheets=())

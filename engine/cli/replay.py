@@ -53,7 +53,7 @@ def project_arguments(arguments: Namespace) -> Namespace:
 def on_other_data(project: Document, path: Path, arguments: Namespace) -> Document:
     if arguments.model or not is_batch(arguments):  # the columns of other models are then not needed
         project = replace(project, analyses=(project.analysis,), current=0, compositions=())
-    chosen = ImportOptions(sheet=arguments.sheet, block=getattr(arguments, "table", None))
+    chosen = ImportOptions(sheet=arguments.sheet, block=arguments.table)
     answers = _answers(project, arguments)
     try:
         document = applied(project, path, chosen, answers)

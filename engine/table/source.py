@@ -87,6 +87,7 @@ class ImportOptions:
     year_first: bool | None = None  # whether 23.06.05 lies in 2023; a chosen `day_first` rules that out
     skip_hidden: bool = False  # leave out the rows that a workbook hides
     stack_blocks: bool = False  # add the blocks that have the same columns, with their titles as a category
+    pool_blocks: bool = False  # blocks with the same names are one table, as in projects of format 1
     plate: bool | None = None  # whether a grid of lettered rows and numbered columns is read well by well
 
     def missing_for(self, name: str) -> tuple[str, ...]:
@@ -135,3 +136,5 @@ class Source:
         """Where the further files are once the first is at `path`: those in its folder moved with it."""
         old, new = Path(self.path).parent, Path(path).parent
         return tuple(str(new / Path(p).name) if Path(p).parent == old else p for p in self.more_paths)
+
+    blocks: tuple[Block, ...] = ()  # all that the file or sheet holds

@@ -236,6 +236,11 @@ def _keep_code_page(document: Json) -> None:
                     options["encoding"] = f"cp{said[1]}"
 
 
+def _keep_like_tables_pooled(document: Json) -> None:
+    for options in _import_options(document):
+        options["pool_blocks"] = True
+
+
 def _keep_plates_as_grids(document: Json) -> None:
     for options in _import_options(document):
         options["plate"] = False
@@ -249,6 +254,7 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _keep_codes_as_numbers,
         _keep_years_last,
         _keep_code_page,
+        _keep_like_tables_pooled,
         _keep_plates_as_grids,
         _view_to_id,
         _each_analysis(_against_to_id),

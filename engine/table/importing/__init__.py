@@ -11,8 +11,9 @@ from engine.table.table import Table
 AUTOMATIC = ImportOptions()
 
 
-def read_table(path: str | Path, sheet: str | None = None) -> Table:
-    return open_dataset(path, ImportOptions(sheet=sheet)).table
+def read_table(path: str | Path, sheet: str | None = None, table: str | int | None = None) -> Table:
+    """`table` picks one of the tables in a text file or sheet, by its title or its number from 1."""
+    return open_dataset(path, ImportOptions(sheet=sheet, block=None if table is None else str(table))).table
 
 
 def open_dataset(path: str | Path, options: ImportOptions = AUTOMATIC) -> Dataset:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from engine.arrays import Floats, Integers, Mask
 from engine.problems import Refusal
 from engine.progress import checkpoint
-from engine.table.source import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from engine.table.source import MAX_CELLS, MAX_COLUMNS, MAX_ROWS, CellRange
 
 Cell = str | float  # an empty text is an empty cell
 BATCH = 20_000  # of texts, few enough that no call on them keeps the window waiting
@@ -138,19 +138,50 @@ class CellGrid:
             zip(*(cells.between(start, min(stop, self.n_rows)) for cells in self.columns), strict=True)
         )
 
+    def part(self, start: int, stop: int) -> CellGrid:
+        """As `take`, but at no cost for the other rows."""
+        if (start, stop) == (0, self.n_rows):
+            return self
+        columns = []
+        for cells in self.columns:
+            held = slice(*cells.rows.searchsorted([start, stop]))
+            numbers = None if cells.numbers is None else cells.numbers[start:stop]
+            part = replace(cells, numbers=numbers, rows=cells.rows[held] - start, codes=cells.codes[held])
+            columns.append(part.without_unused())
+        return replace(
+            self, columns=columns, file_rows=self.file_rows[start:stop], lengths=self.lengths[start:stop]
+        )
+
+    def within(self, cells: CellRange) -> CellGrid:
+        """The columns to the left stay, empty, so that the others keep their places."""
+        bottom = self.n_rows if cells.bottom is None else self.file_rows.searchsorted(cells.bottom, "right")
+        top = int(self.file_rows.searchsorted(cells.top))
+        part = self.part(top, max(int(bottom), top))
+        columns = [
+            column if place >= cells.left else Cells()
+            for place, column in enumerate(part.columns[: max(cells.right + 1, 0)])
+        ]
+        kept = CellGrid.of_columns(columns, np.minimum(part.lengths, len(columns)))
+        return replace(kept, file_rows=part.file_rows[kept.file_rows], hidden=self.hidden)
+
+    def transposed(self) -> CellGrid:
+        """Its `file_rows` are the file's columns."""
+        check_size(len(self.columns), self.n_rows)
+        return CellGrid.of_rows([cells.between(0, self.n_rows) for cells in self.columns], ragged=False)
+
     def take(self, keep: Mask) -> CellGrid:
         if keep.all():
             return self
         first, n_kept = int(keep.argmax()), int(np.count_nonzero(keep))
-        # Most often only rows above and below go, and the numbers need no copy.
-        rows = slice(first, first + n_kept) if keep[first : first + n_kept].all() else np.flatnonzero(keep)
+        if keep[first : first + n_kept].all():  # most often only rows above and below go
+            return self.part(first, first + n_kept)
+        rows = np.flatnonzero(keep)
         columns = []
         for cells in self.columns:
             checkpoint()
             stays = keep[cells.rows]
             numbers = None if cells.numbers is None else cells.numbers[rows]
-            held = cells.rows[stays]
-            places = held - first if isinstance(rows, slice) else rows.searchsorted(held)
+            places = rows.searchsorted(cells.rows[stays])
             taken = replace(cells, numbers=numbers, rows=places, codes=cells.codes[stays])
             columns.append(taken.without_unused())
         return replace(self, columns=columns, file_rows=self.file_rows[rows], lengths=self.lengths[rows])

@@ -1,6 +1,7 @@
-"""Find where the table starts, and its column names, among the first rows of a grid."""
+"""Find the column names, and where the data start, among the first rows of a block."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -14,6 +15,7 @@ from engine.table.importing.words import (
     CORNER,
     FIELD_FORMAT,
     METADATA,
+    SENTENCE_WORDS,
     SERIES_NAME,
     SETTING,
     is_unit,
@@ -22,6 +24,7 @@ from engine.table.importing.words import (
 FEWEST_METADATA = 3  # rows
 
 _NUMERIC_START = re.compile(r"[-+~≈]?\d")
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,6 @@ class Header:
     first: int  # the first row that is not title
     row: int | None  # the row of names
     start: int  # the first row of data
-    stop: int | None = None  # where another table starts
     units: list[int] = field(default_factory=list)  # rows between the names and the data
     joined: bool = False  # whether the names come from two rows
 
@@ -45,7 +47,7 @@ def find_header(top: LeadingRows, header_row: int | None) -> Header:
         row = int(top.grid.file_rows.searchsorted(header_row - 1))
         if row == top.grid.n_rows or top.grid.file_rows[row] != header_row - 1:
             raise Refusal(f"Row {header_row:,} is empty, so it cannot hold the column names.")
-        return _under(top, row, row, [as_text(cell) for cell in top.grid.rows(row, row + 1)[0]], None)
+        return _under(top, row, row, [as_text(cell) for cell in top.grid.rows(row, row + 1)[0]])
     if not top.value_columns:
         rows = [index for index, row in enumerate(top.rows) if not is_comment(row)] or [0]
         usual = sorted(map(top.coverage, rows))[len(rows) // 2]
@@ -53,9 +55,8 @@ def find_header(top: LeadingRows, header_row: int | None) -> Header:
         return Header(_names(top.rows[row]), row, row, row + 1)
     if described := _over_metadata(top):
         return described
-    begin, stop = _largest_section(top)
-    start = next((index for index in range(begin, len(top.rows)) if top.is_data(index)), len(top.rows))
-    named = _row_of_names(top, begin, start)
+    start = next((index for index in range(len(top.rows)) if top.is_data(index)), len(top.rows))
+    named = _row_of_names(top, start)
     if (
         start < len(top.rows) - 1
         and (named is None or top.coverage(named) < top.coverage(start))
@@ -63,11 +64,13 @@ def find_header(top: LeadingRows, header_row: int | None) -> Header:
     ):
         named = start
     if named is None:
-        start = start if start < len(top.rows) else begin
-        while start > begin and not top.after_gap(start) and _is_data_without_values(top, start - 1):
+        start = start if start < len(top.rows) else 0
+        while start > 0 and not top.after_gap(start) and _is_data_without_values(top, start - 1):
             start -= 1
-        return Header([""] * len(top.grid.columns), start, None, start, stop)
-    return _with_second_row(top, named, begin, stop)
+        if start and (names := _names_in_one_cell(top, start - 1)):
+            return Header(names, start - 1, start - 1, start)
+        return Header([""] * len(top.grid.columns), start, None, start)
+    return _with_second_row(top, named)
 
 
 def _over_metadata(top: LeadingRows) -> Header | None:
@@ -81,9 +84,7 @@ def _over_metadata(top: LeadingRows) -> Header | None:
         ),
         0,
     )
-    if start < FEWEST_METADATA or not all(
-        METADATA.fullmatch(key) for key in keys[start - FEWEST_METADATA : start]
-    ):
+    if not ends_metadata(keys[:start]):
         return None
     last = start - 1
     if top.after_gap(last) or (" " not in keys[last] and top.could_name(last)):
@@ -95,47 +96,20 @@ def _over_metadata(top: LeadingRows) -> Header | None:
     return Header(["Period", *_names(top.rows[row])[1:]], row, row, start, units=list(range(row + 1, start)))
 
 
-def _largest_section(top: LeadingRows) -> tuple[int, int | None]:
-    """A sheet may hold settings or other tables too. Each starts where new names follow on data."""
-    starts, seen_data, widest, names = [0], False, 0, set[Row]()
-    for index, row in enumerate(top.rows):
-        if top.is_data(index) and not (seen_data and top.n_filled[index] > 2 * widest and widest <= 2):
-            seen_data = True
-        elif top.is_data(index) or top.could_name(index):
-            apart = top.after_gap(index) or (
-                index > 1 and top.after_gap(index - 1) and top.n_filled[index - 1] == 1
-            )
-            wider = top.n_filled[index] > widest and not top.is_data(index)
-            leads = any(map(top.is_data, range(index + 1, min(index + 3, len(top.rows)))))
-            new = row not in names and not top.has_labels_of_data(index) and not is_comment(row)
-            heads = not top.count_matches(top.types[index])[0] or (
-                apart and _values_are_names(top, index, False)
-            )
-            if seen_data and (apart or wider) and leads and new and heads:
-                starts.append(index)
-                seen_data, widest = top.is_data(index), 0
-            names.add(row)
-        widest = max(widest, top.n_filled[index])
-    sections = list(pairwise([*starts, top.grid.n_rows]))
-    if len(sections) > 1 and sections[1][1] - sections[1][0] > 3 and _are_settings(top, sections[0][1]):
-        del sections[0]
-    begin, stop = max(sections, key=lambda ends: (ends[1] - ends[0]) * max(top.n_filled[slice(*ends)]))
-    return begin, stop if stop < top.grid.n_rows else None
+def ends_metadata(keys: Sequence[str]) -> bool:
+    return len(keys) >= FEWEST_METADATA and all(map(METADATA.fullmatch, keys[-FEWEST_METADATA:]))
 
 
-def _are_settings(top: LeadingRows, stop: int) -> bool:
-    """Whether the first rows are names with a value each: a table has a heading, and one type of value."""
-    pairs = [index for index in range(stop) if top.n_filled[index] > 1]
-    if not pairs or any(
-        top.n_filled[index] > 2 or top.types[index][0] is not CellType.TEXT for index in pairs
-    ):
-        return False
-    wordy = [top.types[index].count(CellType.TEXT) > 1 for index in pairs]
-    return not any(wordy[:3]) or sum(wordy) > 1 + len(wordy) / 5
+def _names_in_one_cell(top: LeadingRows, index: int) -> list[str]:
+    """Some programs part the names by tabs or runs of spaces, and the values by something else."""
+    names = _WIDE_GAP.split(_names(top.rows[index])[0])
+    if top.n_filled[index] > 1 or len(names) < 2 or top.used != [*range(len(names))]:
+        return []
+    return names + [""] * (len(top.grid.columns) - len(names))
 
 
-def _row_of_names(top: LeadingRows, begin: int, start: int) -> int | None:
-    candidates = [index for index in range(begin, start) if top.could_name(index)]
+def _row_of_names(top: LeadingRows, start: int) -> int | None:
+    candidates = [index for index in range(start) if top.could_name(index)]
     candidates = candidates[:1] + [index for index in candidates[1:] if not top.has_labels_of_data(index)]
     # Under a full row of words, a row such as "control, 1.5" is data with a word among its numbers.
     wordy = [index for index in candidates if top.is_text_row(index) and not is_comment(top.rows[index])]
@@ -148,17 +122,28 @@ def _row_of_names(top: LeadingRows, begin: int, start: int) -> int | None:
     plain = [index for index in candidates if not is_comment(top.rows[index])]
     if not plain or top.coverage(plain[-1]) < top.coverage(candidates[-1]) > top.coverage(plain[0]):
         commented = candidates[-2:] if _ends_in_units(top, candidates) else candidates[-1:]
-        candidates = plain + [index for index in commented if ":" not in as_text(top.rows[index][0])]
+        candidates = plain + [index for index in commented if _is_commented_names(top, index, start)]
     else:
         candidates = plain
     if not candidates or _ends_settings(top, candidates[-1], start):
         return None
     row = candidates.pop()
     while candidates and candidates[-1] == row - 1 and not top.after_gap(row):
-        if not _continues_names(top, row, begin):
+        if not _continues_names(top, row):
             break
         row = candidates.pop()
     return row
+
+
+def _is_commented_names(top: LeadingRows, index: int, start: int) -> bool:
+    """Names stand right above the values, and are no sentence that happens to have as many words."""
+    names = _names(top.rows[index])
+    remarks = (
+        other
+        for other in range(index + 1, start)
+        if top.n_filled[other] == 1 and len(as_text(top.rows[other][0]).strip("#/%-=* ").split()) > 1
+    )
+    return ":" not in names[0] and SENTENCE_WORDS.isdisjoint(names) and not any(remarks)
 
 
 def _ends_in_units(top: LeadingRows, rows: list[int]) -> bool:
@@ -166,16 +151,24 @@ def _ends_in_units(top: LeadingRows, rows: list[int]) -> bool:
     return len(rows) > 1 and len(top.used) > 2 and _are_units(top, rows[-1])
 
 
-def _continues_names(top: LeadingRows, row: int, begin: int) -> bool:
+def _continues_names(top: LeadingRows, row: int) -> bool:
     """Whether the row holds only units or descriptions for names in the row above."""
     fuller, valued = top.coverage(row - 1) - top.coverage(row), top.count_matches(top.types[row - 1])[0] > 0
+    if _overhangs(top, row - 1):
+        return False
     # Two cells above two names may be a setting and its value.
     pair = len(top.used) <= 2
     if pair and (valued or SETTING.fullmatch(as_text(top.rows[row - 1][0]))):
         return False
     if fuller >= -1 and len(top.used) > -2 * fuller and _are_units(top, row):
         return True
-    return fuller >= 0 and not valued and not (pair and (row - 1 > begin or len(top.value_columns) > 1))
+    return fuller >= 0 and not valued and not (pair and (row > 1 or len(top.value_columns) > 1))
+
+
+def _overhangs(top: LeadingRows, index: int) -> bool:
+    """Whether the row is a title with separators in it, far longer than the lines of the table."""
+    lengths = top.grid.lengths
+    return top.n_filled[index] > len(top.used) + 1 and bool(lengths[index] > lengths[index + 1] + 1)
 
 
 def _nearly_numbers(top: LeadingRows, index: int) -> bool:
@@ -273,22 +266,22 @@ def _rise(row: Row, columns: list[int]) -> bool:
 
 def _names(row: Row) -> list[str]:
     names = [as_text(cell) for cell in row]
-    return [re.sub(r"^(?:#+|//|% ) *(?!of\b| )(?=.)", "", names[0]), *names[1:]]
+    return [re.sub(r"^(?:(?:#+|//|% ) *(?!of\b| )|[A-Za-z]{4,}=(?=[A-Za-z]))(?=.)", "", names[0]), *names[1:]]
 
 
-def _with_second_row(top: LeadingRows, row: int, begin: int, stop: int | None) -> Header:
+def _with_second_row(top: LeadingRows, row: int) -> Header:
     """Names that repeat or are left out may be completed by the row above or below, as merged cells are."""
     names = _names(top.rows[row])
     for upper, lower in ((row - 1, row), (row, row + 1)):
-        if upper < begin or lower >= len(top.rows) or top.after_gap(lower):
+        if upper < 0 or lower >= len(top.rows) or top.after_gap(lower):
             continue
         if lower > row and not _could_complete(top, lower):
             continue
         title = top.n_filled[upper] == 1 and top.rows[upper][top.used[0]] != ""
         joined = _joined(top.rows[upper], top.rows[lower])
         if not title and not is_comment(top.rows[upper]) and _distinct(top, joined) > _distinct(top, names):
-            return _under(top, upper, lower, joined, stop)
-    return _under(top, row, row, names, stop)
+            return _under(top, upper, lower, joined)
+    return _under(top, row, row, names)
 
 
 def _could_complete(top: LeadingRows, index: int) -> bool:
@@ -317,15 +310,22 @@ def _distinct(top: LeadingRows, names: list[str]) -> int:
     return len({names[column] for column in top.used} - {""})
 
 
-def _under(top: LeadingRows, first: int, row: int, names: list[str], stop: int | None) -> Header:
+def _under(top: LeadingRows, first: int, row: int, names: list[str]) -> Header:
     start, units = row + 1, []
-    while start < len(top.rows) and start <= row + 3 and top.value_columns:
+    while start < len(top.rows) and start <= row + 3 and top.has_values_from(start):
         if not top.is_rule(start):
-            if not _are_units(top, start) and not _describes(top, start):
+            if not _are_units(top, start) and not _describes(top, start) and not _names_stub(top, start):
                 break
             units.append(start)
         start += 1
-    return Header(names, first, row, start, stop, units, first < row)
+    return Header(names, first, row, start, units, first < row)
+
+
+def _names_stub(top: LeadingRows, index: int) -> bool:
+    """Whether, under a row of years, a lone cell says what the first column's labels are."""
+    lone = top.n_filled[index] == 1 and top.types[index][top.used[0]] is CellType.TEXT
+    under_values = top.is_data(index - 1) and len(top.value_columns) > 2
+    return lone and under_values and not top.has_labels_of_data(index)
 
 
 def _describes(top: LeadingRows, index: int) -> bool:

@@ -75,6 +75,10 @@ class LeadingRows:
         fitting = sum(types[column] is cell_type for column, cell_type in self.value_columns.items())
         return fitting, sum(types[column] >= CellType.TEXT for column in self.value_columns) - fitting
 
+    def has_values_from(self, index: int) -> bool:
+        """Where only the names are numbers, as in a plate's layout, there are none under them."""
+        return bool(self.value_columns) and self.body[-1] >= index
+
     def is_data(self, index: int) -> bool:
         fitting, foreign = self.count_matches(self.types[index])
         return fitting > foreign and not (

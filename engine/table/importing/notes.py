@@ -80,20 +80,6 @@ def offering(note: Note, label: str, options: ImportOptions) -> Note:
 
 def header_notes(top: LeadingRows, header: Header, options: ImportOptions) -> list[Note]:
     grid, notes = top.grid, []
-    if header.first:
-        data = [
-            row
-            for row in range(min(header.first, len(top.rows)))
-            if top.is_data(row) and (top.n_filled[row] > 2 or top.count_matches(top.types[row])[0] > 1)
-        ]
-        serious = len(data) > 1 and options.header_row is None
-        note = line_note(f"Skipped {count(header.first, 'row')} above the table", grid, 0, serious)
-        if serious:
-            other = replace(options, header_row=int(grid.file_rows[max(data[0] - 1, 0)]) + 1)
-            more = "They hold another table."
-            note = replace(note, text=f"{note.text} {more}", redacted=f"{note.redacted} {more}")
-            note = offering(note, "Read that table", other)
-        notes.append(note)
     if header.row is None and options.header_row is None:
         other = replace(options, header_row=int(grid.file_rows[header.start]) + 1)
         notes.append(

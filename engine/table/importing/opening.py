@@ -55,6 +55,7 @@ def load(path: str, pasted: str, options: ImportOptions, more_paths: tuple[str, 
     result, sheets, sheet, names_columns, stamp = read
     rows, columns = result.file_rows, result.first_columns(options)
     source = Source(path, pasted, options, sheets, sheet, stamp, rows, more_paths, names_columns, columns)
+    source = replace(source, blocks=result.blocks)
     name = f"{Path(path).stem} and {count(len(more_paths), 'more file')}" if more_paths else Path(path).name
     return with_plates_as_wells(Dataset(name or PASTED, result.table, result.table, source, result.notes))
 

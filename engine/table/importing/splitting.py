@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -19,6 +19,7 @@ UNUSED_SEPARATOR = "\x1f"  # CSV readers want one even for a single column
 _HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.I)
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 _WORD_AND_UNIT = re.compile(r"\S+(?: [(\[][^)\]]*[)\]])?")
+_NUMBERS = re.compile(r'[-+"]?\d[-+\d\s.,;:/|"eE]*')
 _WIDE_GAP = re.compile(r"\s{2,}|\t")
 _LEFTOVER = re.compile(r'[\t;|"]|,(?! )|\d,? +[-+]?\d')  # in a cell, a sign that the separator is another
 
@@ -109,6 +110,7 @@ def find_dialect(lines: Sequence[str], chosen: str | None) -> Dialect:
     separator = hint[1] if hint and chosen is None else chosen
     content = [line for line in lines[bool(hint) :] if line.strip()]
     content = [line for line in content if not is_comment([line.lstrip()])] or content
+    content = _around_readings(content)
     # The start shows the names; the end is past any preamble.
     sample = (
         content
@@ -123,6 +125,15 @@ def find_dialect(lines: Sequence[str], chosen: str | None) -> Dialect:
     if separator == " ":
         return _spaced_dialect(sample, bool(hint))
     return Dialect(separator, rival, bool(hint))
+
+
+def _around_readings(lines: list[str]) -> list[str]:
+    """The longest run of lines of numbers with its names, where it is lost among settings."""
+    numeric = [_NUMBERS.fullmatch(line.strip()) is not None for line in lines]
+    runs = [[*run] for found, run in groupby(range(len(lines)), numeric.__getitem__) if found]
+    run = max(runs, key=len, default=[])
+    settings = sum("=" in line or ": " in line or line.startswith(("[", "<")) for line in lines)
+    return lines[max(run[0] - 1, 0) : run[-1] + 1] if settings > 4 and 2 < len(run) < 2 * settings else lines
 
 
 def _inner_separator(lines: list[str], wrapper: str) -> str | None:

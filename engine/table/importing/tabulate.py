@@ -1,4 +1,4 @@
-"""The one step from cells to a table, for every format."""
+"""The one step from cells to a table, for every format: find the blocks, choose among them, and read."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,26 +6,18 @@ from itertools import count
 
 import numpy as np
 
-from engine.arrays import Integers, Mask
+from engine.arrays import Integers
 from engine.problems import Refusal
-from engine.table.importing.cell_types import CellType, type_of
+from engine.table.importing.body import Body, find_body
+from engine.table.importing.choice import Candidate, choose, find_candidates, other_blocks_note, same_shape
 from engine.table.importing.columns import ColumnReading, read_columns
-from engine.table.importing.footers import footnotes_start, interruptions, summaries
-from engine.table.importing.grid import CellGrid, as_text
-from engine.table.importing.header import Header, find_header
-from engine.table.importing.leading_rows import LeadingRows
-from engine.table.importing.notes import (
-    column_notes,
-    excerpt,
-    file_rows,
-    header_notes,
-    hidden_note,
-    line_note,
-    offering,
-)
+from engine.table.importing.grid import CellGrid, Cells, join
+from engine.table.importing.notes import column_notes
 from engine.table.source import Block, ImportOptions, Note
 from engine.table.table import Table, default_name
-from engine.wording import listing, quoted, row_listing
+from engine.wording import listing, quoted
+
+TITLES = "Block"  # the name of the column that tells stacked blocks apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +29,7 @@ class ImportedTable:
     readings: dict[int, ColumnReading]  # by the grid's column
     blocks: tuple[Block, ...] = ()  # all that the file or sheet holds
     taken: tuple[Block, ...] = ()  # those that were read; none for a range of cells
+    settings: bool = False  # it lists names with a value each, for want of a table
 
     def first_columns(self, options: ImportOptions) -> tuple[int, ...]:
         ranges = [options.cells] if options.cells else [block.cells for block in self.taken]
@@ -47,165 +40,75 @@ def tabulate(grid: CellGrid, options: ImportOptions, separator: str | None) -> I
     """`separator` is None for a workbook."""
     if not grid.n_rows:
         raise Refusal("It is empty.")
-    top = LeadingRows(grid)
-    header = find_header(top, options.header_row)
-    if options.keep_rows and header.units:
-        header = replace(header, start=header.units[0], units=[])
-    notes = header_notes(top, header, options)
-    keep = _data_rows(top, header, options, notes)
-    names = _aligned_names(top, header, keep, notes)
-    if separator is not None:
-        _leave_out_misshapen(top, header, keep, separator, notes)
-    body = grid.take(keep)
-    if not options.keep_rows:
-        body = _without_summaries(top, body, options, notes)
-    body = _without_hidden(body, options, notes)
-    if not body.n_rows:
-        raise Refusal("It has column names but no rows of data.")
-    places = [
-        place for place, cells in enumerate(body.columns) if names[place] or cells.filled(body.n_rows).any()
+    candidates = find_candidates(grid, options, separator)
+    blocks = tuple(each.block for each in candidates)
+    if options.cells is not None:
+        part = grid.within(options.cells)
+        if not part.n_rows:
+            raise Refusal("The chosen cells are empty.")
+        body = _transposed(part, options) if options.transpose else find_body(part, options, separator)
+        return replace(_read(body, options, separator), blocks=blocks)
+    chosen = choose(candidates, options)
+    taken = (
+        [each for each in candidates if same_shape(each.body, chosen.body)]
+        if options.stack_blocks
+        else [chosen]
+    )
+    bodies = [
+        _transposed(grid.within(each.block.cells), options) if options.transpose else each.body
+        for each in taken
     ]
-    unique = unique_names([names[place] for place in places], header.row is not None, notes)
-    readings = read_columns(
-        unique, [body.columns[place] for place in places], body.n_rows, options, separator
-    )
-    name_rows = () if header.row is None else tuple(grid.file_rows[header.first : header.row + 1].tolist())
-    return ImportedTable(
-        Table(tuple(reading.column for reading in readings), body.n_rows),
-        tuple(notes + column_notes(readings, options)),
-        body.file_rows,
-        name_rows,
-        dict(zip(places, readings, strict=True)),
-    )
+    body = bodies[0] if len(taken) == 1 else _stacked(taken, bodies, options)
+    if len(candidates) > 1:
+        body = replace(body, notes=[other_blocks_note(candidates, taken, options), *body.notes])
+    result = _read(body, options, separator)
+    return replace(result, blocks=blocks, taken=tuple(each.block for each in taken), settings=chosen.settings)
 
 
-def _skipped(grid: CellGrid, rows: Integers, what: str, options: ImportOptions) -> Note:
-    note = line_note(f"Left out {file_rows(grid.file_rows[rows])} as {what}", grid, int(rows[0]))
-    return offering(note, "Keep as data", replace(options, keep_rows=True))
+def _transposed(grid: CellGrid, options: ImportOptions) -> Body:
+    header_row = 0 if options.header_row == 0 else None  # any other is a row of the file
+    body = find_body(grid.transposed(), replace(options, header_row=header_row), None)
+    note = Note("Transposed the cells, so a row of the file in these notes is one of its columns.")
+    return replace(body, notes=[note, *body.notes])
 
 
-def _data_rows(top: LeadingRows, header: Header, options: ImportOptions, notes: list[Note]) -> Mask:
-    grid = top.grid
-    stop = grid.n_rows if header.stop is None or options.keep_rows else header.stop
-    keep = np.zeros(grid.n_rows, bool)
-    keep[header.start : stop] = True
-    if options.keep_rows:
-        return keep
-    if stop < grid.n_rows:
-        row = int(grid.file_rows[stop]) + 1
-        text = f"Left out another table, which starts at row {row:,} of the file."
-        notes.append(Note(text, True, "Read that table", replace(options, header_row=row)))
-    end = footnotes_start(top, header.start, stop)
-    if end < stop:
-        keep[end:] = False
-        note = _skipped(grid, np.arange(end, stop), "notes under the table", options)
-        valued = any(top.count_matches([type_of(cell) for cell in row])[0] for row in grid.rows(end, stop))
-        notes.append(replace(note, serious=valued))
-    within = interruptions(top, None if header.row is None else grid.rows(header.row, header.row + 1)[0])
-    within = within[keep[within]]
-    if len(within):
-        keep[within] = False
-        notes.append(_skipped(grid, within, "comments or repeated names", options))
-    spanned = grid.file_rows[header.start : end]
-    if len(spanned) and (blank := int(spanned[-1] - spanned[0]) + 1 - len(spanned)):
-        notes.append(Note(f"Skipped {blank:,} blank {'row' if blank == 1 else 'rows'} within the table."))
-    return keep
-
-
-def _without_summaries(
-    top: LeadingRows, body: CellGrid, options: ImportOptions, notes: list[Note]
-) -> CellGrid:
-    totals, unproven = summaries(top, body)
-    keep = np.ones(body.n_rows, bool)
-    if len(totals):
-        keep[totals] = False
-        notes.append(_skipped(body, totals, "a summary of other rows", options))
-    if len(unproven):
-        rows = row_listing((np.cumsum(keep) - 1)[unproven])
+def _stacked(taken: Sequence[Candidate], bodies: Sequence[Body], options: ImportOptions) -> Body:
+    first = bodies[0]
+    if not all(same_shape(first, body) for body in bodies):
+        raise Refusal("Once transposed, its tables have different columns, so they cannot be stacked.")
+    sizes = [body.grid.n_rows for body in bodies]
+    # Transposed blocks come from the same columns of the file, and are numbered on to tell their rows apart.
+    grid = join((replace(body.grid, span=body.grid.span * options.transpose) for body in bodies), sum(sizes))
+    titles = Cells.of_codes(np.repeat(np.arange(len(sizes)), sizes), (each.block.name for each in taken))
+    notes = list(dict.fromkeys(note for body in bodies for note in body.notes))
+    if any(body.names != first.names for body in bodies):
         notes.append(
-            Note(
-                f"Kept {rows}, labelled as a total but not the sum of other rows. Exclude what is not data.",
-                True,
-            )
+            Note("The stacked tables differ in some column names. Those of the first were kept.", True)
         )
-    return body.take(keep)
-
-
-def _without_hidden(body: CellGrid, options: ImportOptions, notes: list[Note]) -> CellGrid:
-    """Hidden rows are data too, unless the user says otherwise."""
-    if not len(body.hidden) or not (hidden := np.isin(body.file_rows, body.hidden)).any():
-        return body
-    notes.append(hidden_note(body.file_rows[hidden], options))
-    return body.take(~hidden) if options.skip_hidden else body
-
-
-def _aligned_names(top: LeadingRows, header: Header, keep: Mask, notes: list[Note]) -> list[str]:
-    """R writes no name over its row names, which leaves every other name one column too far left."""
-    lengths = top.grid.lengths
-    if header.row is None or not lengths[header.row] or not keep.any():
-        return header.names
-    named = int(lengths[header.row])
-    if named >= len(header.names) or not top.grid.columns[named].filled(len(keep))[keep].any():
-        return header.names
-    labels = [as_text(row[0]) for row in top.rows[header.start :]]
-    counting = all(label.isdecimal() for label in labels) and labels == sorted(labels, key=int)
-    row_names = len(set(labels)) == len(labels) and (counting or 0 not in top.value_columns)
-    sparse = top.grid.columns[named].filled(len(keep))[keep].mean() < 0.5
-    if row_names and not sparse and np.all(lengths[keep] == named + 1):
-        notes.append(Note("The header is one name short, so the first column was taken for row names."))
-        return ["", *header.names[:-1]]
-    return header.names
-
-
-def _leave_out_misshapen(
-    top: LeadingRows, header: Header, keep: Mask, separator: str, notes: list[Note]
-) -> None:
-    """In a line with too many or too few fields, values may have moved to the wrong column."""
-    grid = top.grid
-    if not keep.any():
-        return
-    usual = int(np.bincount(grid.lengths[keep]).argmax())
-    named = 0 if header.row is None else int(grid.lengths[header.row])
-    if separator == "," and 0 < named < usual:
-        _refuse_split_decimals(top, header, named, usual)
-    width = max(usual, named)
-    long = np.zeros(grid.n_rows, bool)
-    for cells in grid.columns[width:]:
-        long |= cells.filled(grid.n_rows) & keep
-    remarked = [row for row in np.flatnonzero(long)[:1000].tolist() if _ends_in_remark(top, row, width)]
-    long[remarked] = False
-    short = keep & (grid.lengths < min(usual, max(top.used) + 1))
-    if separator == " ":
-        long, short = long | short, np.zeros_like(short)
-    if long.any():
-        keep &= ~long
-        text = f"Left out {file_rows(grid.file_rows[long])}, where the cells do not match the {width} columns"
-        notes.append(line_note(text, grid, int(long.argmax()), True))
-    if short.any():
-        text = f"There are too few cells in {file_rows(grid.file_rows[short])}; the last count as missing"
-        notes.append(line_note(text, grid, int(short.argmax()), True))
-
-
-def _ends_in_remark(top: LeadingRows, row: int, width: int) -> bool:
-    types = [type_of(cell) for cell in top.grid.rows(row, row + 1)[0]]
-    return not top.count_matches(types)[1] and all(
-        cell_type in (CellType.TEXT, CellType.EMPTY) for cell_type in types[width:]
+    return replace(
+        first,
+        grid=replace(grid, columns=[*grid.columns, titles]),
+        names=first.names | {len(grid.columns): TITLES},
+        name_rows=tuple(row for body in bodies for row in body.name_rows),
+        notes=notes,
+        titled=True,
     )
 
 
-def _refuse_split_decimals(top: LeadingRows, header: Header, named: int, usual: int) -> None:
-    rows = top.rows[header.start :]
-    if any(row[named] != "" for row in rows) and not any(
-        "." in as_text(cell) for row in rows for cell in row
-    ):
-        extra = [as_text(row[usual - 1]) for row in rows if row[usual - 1] != ""]
-        numbered = [as_text(row[0]) for row in rows] == [str(number + 1) for number in range(len(rows))]
-        if all(text.isdecimal() for text in extra) and not (numbered and usual == named + 1):
-            raise Refusal(
-                f"It has {named} column names but {usual} cells in most rows, as when commas separate "
-                f"both columns and decimals: {excerpt(top.grid, header.start)}. "
-                "Save it with semicolons or tabs between the columns."
-            )
+def _read(body: Body, options: ImportOptions, separator: str | None) -> ImportedTable:
+    grid, notes, kinds = body.grid, list(body.notes), options.kinds
+    names = unique_names(list(body.names.values()), bool(body.name_rows), notes)
+    if body.titled:
+        kinds = ((names[-1], "category"), *kinds)
+    columns = [grid.columns[place] for place in body.names]
+    readings = read_columns(names, columns, grid.n_rows, replace(options, kinds=kinds), separator)
+    return ImportedTable(
+        Table(tuple(reading.column for reading in readings), grid.n_rows),
+        tuple(notes + column_notes(readings, options)),
+        grid.file_rows,
+        body.name_rows,
+        dict(zip(body.names, readings, strict=True)),
+    )
 
 
 def unique_names(names: Sequence[str], has_header: bool, notes: list[Note]) -> list[str]:

@@ -99,7 +99,8 @@ class TextFile:
     def _piece_reader(self) -> PieceReader:
         width = int(np.bincount(self.head.lengths[-100:], minlength=2).argmax())
         try:
-            readings = self.read_head().readings
+            whole = replace(self._options, block=None, cells=None, transpose=False, stack_blocks=False)
+            readings = tabulate(self.head, whole, self._dialect.separator).readings
         except Refusal:  # the data may start further on
             return PieceReader(self._dialect, width, _NO_MARK, frozenset())
         sure = [
@@ -140,9 +141,12 @@ class TextFile:
         self._file.seek(0)
         while block := self._next_block():
             checkpoint(0.9 * self._file.tell() / self._size)
-            wide = (
-                b"\0" in block if self._detection is None else self._detection.encoding.startswith("utf-16")
-            )
+            if self._detection is None:
+                wide = b"\0" in block and _is_utf16(block)
+            else:
+                wide = self._detection.encoding.startswith("utf-16")
+            if not wide:
+                block = block.replace(b"\0", b"")  # instruments pad fields of a fixed size with them
             if wide or not block.isascii():
                 self._detection = self._detection or detect_encoding(block)
                 encoding = self._detection.encoding
@@ -150,7 +154,7 @@ class TextFile:
                     "".encode(encoding)  # a project may name a codec that is not for text
                     decoder = decoder or codecs.getincrementaldecoder(encoding)("replace")
                     text = decoder.decode(block, self._file.tell() >= self._size)
-                    block = text.replace("\ufeff", "").encode()
+                    block = text.replace("\ufeff", "").replace("\0", "").encode()
                 except (UnicodeError, LookupError):
                     raise Refusal(f"It is not {encoding_name(encoding)} text.") from None
                 self._garbled |= "\ufffd" in text
@@ -173,6 +177,13 @@ class TextFile:
                 raise Refusal(f"It has a line of more than {LONGEST_LINE // 2**20} MB, which is the limit.")
         if held := held.rstrip(b"\x1a\0"):
             yield held
+
+
+def _is_utf16(block: bytes) -> bool:
+    """Whether it has a byte order mark, or its zeros alternate with other bytes."""
+    start = block[:4096]
+    marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return marked or 16 * len(re.findall(rb"[^\0]\0(?=[^\0]\0)", start)) > len(start)
 
 
 def _in_parallel(read: Callable[[bytes], list[CellGrid]], pieces: Iterable[bytes]) -> Iterator[CellGrid]:

@@ -51,6 +51,17 @@ METADATA = re.compile(
     re.I,
 )
 SERIES_NAME = re.compile(r"(?:series )?(?:title|name|description):?", re.I)
+TITLE_KEY = re.compile(
+    r"(?:plate|group|label|read|sample|scan|run|block|table|curve|channel|spectrum|segment|data ?set)"
+    r"(?: (?:name|number|id))?|title|name",
+    re.I,
+)
+END_MARK = re.compile(r"</.*>|[~*#>\[]+ ?end(?![a-z]).*|end", re.I)
+PAGE = re.compile(r"\b(?:page|pagina|blad|seite|strona)\W{0,3}\d|\bcontinued\b|\bcont'?d\b", re.I)
+SETTINGS_HEADING = re.compile(
+    r"(?:parameter|setting|property|key|option|field|attribute)s? values?\b.*", re.I
+)
+SENTENCE_WORDS = _words("the|of|by|from|with|and|is|are|was|were|on|for|to|this|using")
 LEGEND = re.compile(r".*:|(?:symbols? )?(?:legend|key|symbols|flags|footnotes|special values?)", re.I)
 COMMENTED_UNITS = _words("mo|dy|mn|degT")  # of weather stations; outside a comment, dy is rather a name
 FIELD_FORMAT = re.compile(r"\d+[sdn]", re.I)  # a width and a type, as under the names of an RDB file

@@ -42,6 +42,7 @@ MAX_UNPACKED_BYTES = 2**31
 MAX_SHEET_CELLS = 100_000_000  # between the first and the last filled cell; calamine's own limit
 PIECE_CELLS = 50_000
 COVER_ROWS = 30
+YEARS = range(1900, 2100)
 
 _MALFORMED = (
     BadZipFile,
@@ -138,13 +139,17 @@ def sheet_named(name: str, sheets: tuple[str, ...]) -> str:
 
 
 def _has_measurements(result: ImportedTable) -> bool:
-    """A cover sheet has numbers too, but only among words, or to count the lines of its contents."""
+    """A cover sheet has numbers too, but only among words, as years, or to count its lines."""
     n_rows = result.table.n_rows
+    if result.settings:
+        return False
     numeric = [
         reading
         for reading in result.readings.values()
         if reading.column.kind == "number" and reading.column.n_missing < n_rows
     ]
+    if len(numeric) == 1 and np.isin(numeric[0].column.values[~numeric[0].column.missing], YEARS).all():
+        return False
     if len(numeric) == 1 < len(result.readings) and n_rows <= COVER_ROWS:
         counting = np.array_equal(numeric[0].column.values, np.arange(n_rows) + 1)
         return not counting and not len(numeric[0].stray_rows) and n_rows > 1
