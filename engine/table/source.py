@@ -127,6 +127,7 @@ class Source:
     more_paths: tuple[str, ...] = ()  # files that are stacked under the first
     names_columns: bool = False  # the format does, as SPSS's does, so that no option of layout applies
     first_columns: tuple[int, ...] = (0,)  # of the cells read, which tells blocks side by side apart
+    blocks: tuple[Block, ...] = ()  # all that the file or sheet holds
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -136,5 +137,3 @@ class Source:
         """Where the further files are once the first is at `path`: those in its folder moved with it."""
         old, new = Path(self.path).parent, Path(path).parent
         return tuple(str(new / Path(p).name) if Path(p).parent == old else p for p in self.more_paths)
-
-    blocks: tuple[Block, ...] = ()  # all that the file or sheet holds

@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, takewhile
 
-import numpy as np
-
 from engine.table.importing.grid import CellGrid
 from engine.table.importing.header import ends_metadata
 from engine.table.importing.lines import Line, telling_lines
@@ -144,7 +142,7 @@ def _side_by_side(grid: CellGrid, region: Region, section: Section) -> Iterator[
         yield region
         return
     rows = grid.rows(section.body[0].index, section.body[-1].index + 1)
-    used = np.array([[cell != "" for cell in row] for row in rows]).any(axis=0).tolist()
+    used = [any(cell != "" for cell in column) for column in zip(*rows, strict=True)]
     runs = [[*run] for filled, run in groupby(range(len(used)), used.__getitem__) if filled]
     runs = [run for run in runs if len(run) > 1]
     if len(runs) < 2 or not any([row[run[0]] for row in rows[1:3]] == ["A", "B"] for run in runs):

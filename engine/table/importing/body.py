@@ -60,8 +60,7 @@ def find_body(
     ]
     name_rows = () if header.row is None else tuple(grid.file_rows[header.first : header.row + 1].tolist())
     named = {place: names[place] for place in places}
-    sampled = min(header.start, len(top.rows) - 1)
-    n_readings = body.n_rows * len(top.value_columns) * top.has_values_from(sampled)
+    n_readings = body.n_rows * len(top.value_columns)
     return Body(body, named, name_rows, int(grid.file_rows[header.first]), n_readings, notes)
 
 

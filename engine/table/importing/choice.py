@@ -140,19 +140,19 @@ def other_blocks_note(
     candidates: Sequence[Candidate], taken: Sequence[Candidate], options: ImportOptions
 ) -> Note:
     """It is serious where the importer chose, and passed over a table that might be the one meant."""
-    total = f"{'the first ' * (len(candidates) >= MOST_BLOCKS)}{len(candidates)} tables"
+    total = f"{'the first ' * (len(candidates) >= MOST_BLOCKS)}{len(candidates)}"
     if len(taken) > 1:
-        return Note(f"Stacked {len(taken)} of {total}.")
+        return Note(f"Stacked {len(taken)} of {total} tables.")
     block, number = taken[0].block, candidates.index(taken[0]) + 1
     others = [each for each in candidates if each is not taken[0]]
     rival = max(others, key=lambda each: each.body.n_readings)
     chosen = options.block is not None or bool(options.header_row)
     serious = not chosen and (block.stackable or rival.block.n_rows > 1)
-    title = f", {shortened(block.title)}," if block.title else ""
+    title = f", {shortened(block.title)}" if block.title else ""
     where = f"from row {block.cells.top + 1:,} of the file"
     rest = listing([_described(each.block) for each in others], 4)
     note = Note(
-        f"Read table {number}{title} of {total}, {where}. Left out {rest}.",
+        f"Read table {number} of {total}{title}, {where}. Left out {rest}.",
         serious,
         redacted=f"Read table {number} of {total}, {where}.",
     )

@@ -312,7 +312,7 @@ def _distinct(top: LeadingRows, names: list[str]) -> int:
 
 def _under(top: LeadingRows, first: int, row: int, names: list[str]) -> Header:
     start, units = row + 1, []
-    while start < len(top.rows) and start <= row + 3 and top.has_values_from(start):
+    while start < len(top.rows) and start <= row + 3 and top.value_columns:
         if not top.is_rule(start):
             if not _are_units(top, start) and not _describes(top, start) and not _names_stub(top, start):
                 break

@@ -63,6 +63,8 @@ class LeadingRows:
         """A few numbers in titles or among labels do not make a table of values."""
         if not self.value_columns:
             return True
+        if self.body == [0] and len(self.rows) > 2 and min(self.n_filled[1:3]) >= usual_fill > 2:
+            return True  # only the names are numbers, as in a plate's layout
         # Between the middle row with values and the last, there are neither settings nor footnotes.
         later = range(self.body[len(self.body) // 2] + 1, self.body[-1])
         stretch = takewhile(lambda index: not self.after_gap(index), later)
@@ -74,10 +76,6 @@ class LeadingRows:
         """How many of a row's cells in the value columns fit there, and how many are something else."""
         fitting = sum(types[column] is cell_type for column, cell_type in self.value_columns.items())
         return fitting, sum(types[column] >= CellType.TEXT for column in self.value_columns) - fitting
-
-    def has_values_from(self, index: int) -> bool:
-        """Where only the names are numbers, as in a plate's layout, there are none under them."""
-        return bool(self.value_columns) and self.body[-1] >= index
 
     def is_data(self, index: int) -> bool:
         fitting, foreign = self.count_matches(self.types[index])

@@ -108,7 +108,7 @@ def find_sections(lines: Sequence[Line], pooled: bool) -> Iterator[Section]:
     held: list[Section] = []  # a table, and what follows it that is none
     for piece in _pieces(lines):
         checkpoint()
-        if len(held) > 1 and len(between := _lines_of(held[1:])) < SAMPLE:
+        if between := _interlude(held):
             longer = Section([*between, *piece.lead], piece.body)
             if _continues(held[0], longer, pooled):
                 _join(held[0], longer)
@@ -126,8 +126,13 @@ def find_sections(lines: Sequence[Line], pooled: bool) -> Iterator[Section]:
     yield from held
 
 
-def _lines_of(sections: Sequence[Section]) -> list[Line]:
-    lines = [line for each in sections for line in (*each.lead, *each.body[:SAMPLE], *each.within[:SAMPLE])]
+def _interlude(held: Sequence[Section]) -> list[Line]:
+    """The few lines since a table that make none themselves, so that the table may go on after them."""
+    if not 1 < len(held) < SAMPLE or sum(len(each.body) for each in held[1:]) > SAMPLE:
+        return []
+    if not held[0].is_table or held[-1].is_table:
+        return []
+    lines = [line for each in held[1:] for line in (*each.lead, *each.body, *each.within)]
     return sorted(lines, key=lambda line: line.index)
 
 

@@ -28,6 +28,12 @@ CELLS = "Trial\n\nday;d;lot;spare;A;B\n01/02/2024;1;7;0;2,1;3\n02/02/2024;2;7;0;
 CELLS += "03/02/2024;4;8;0;8,3;9\n04/02/2024;8;8;0;15;19"
 
 
+def pasted_in_format_1(text, missing=()):
+    options = ImportOptions(missing=missing, keep_codes=True, year_first=False, plate=False, pool_blocks=True)
+    data = paste_dataset(text, options)
+    return replace(data, source=replace(data.source, blocks=()))
+
+
 def full_document():
     """What version1.fitwright holds."""
     curve = CurveModel(
@@ -60,7 +66,7 @@ def full_document():
         Analysis("Typed", CustomModel(formula="-log(s) - value/s", parameters=(ParameterSetting("s", 3.0),))),
     )
     document = Document(
-        paste_dataset(CELLS, ImportOptions(missing=("-9",), keep_codes=True, year_first=False, plate=False)),
+        pasted_in_format_1(CELLS, missing=("-9",)),
         analyses[:1],
     )
     steps = [
@@ -76,7 +82,7 @@ def full_document():
     truth = Truth("value = a*dose", (("a", 2.0),), 0.5)
     other = revise(
         Document(
-            paste_dataset("u,v\n1,2\n3,4", ImportOptions(keep_codes=True, year_first=False, plate=False)),
+            pasted_in_format_1("u,v\n1,2\n3,4"),
             analyses[:1],
         ),
         AddColumn("w", "u + v"),
