@@ -207,6 +207,8 @@ class Commands(QObject):
     def _select_all(self) -> None:
         if self._controller.document is not None:
             self._controller.select(np.arange(self._controller.document.table.n_rows))
+            if (table := self._window.workbench.table).isVisible():
+                table.setFocus()  # for Ctrl+C
 
     def _show_table(self) -> None:
         self._window.workbench.show_table(self.table.isChecked())

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -81,6 +81,17 @@ def usual_unit(labels: Sequence[str]) -> str | None:
     units = Counter(each.unit for each in found if each.number)
     alike = len({each.stem for each in found}) == 1 and len({_base(unit)[0] for unit in units}) == 1
     return units.most_common(1)[0][0] if alike and len(found) == len(labels) else None
+
+
+def is_unit(text: str) -> bool:
+    """Whether it is known as an SI unit or a time."""
+    return _base(text)[0] == "s" or _PREFIXED.fullmatch(text) is not None
+
+
+def differ_in_scale(units: Collection[str]) -> bool:
+    """Whether they measure one thing at several scales, as nM and uM do."""
+    bases = {_base(unit) for unit in units}
+    return len(bases) > 1 and len({base for base, _ in bases}) == 1
 
 
 def value_in(label: str, unit: str) -> float:

@@ -80,6 +80,7 @@ class ImportOptions:
     kinds: tuple[tuple[str, Kind], ...] = ()  # (column, kind)
     keep_rows: bool = False  # take units, totals and footnotes as data
     keep_codes: bool = False  # take numbers such as 999 as they stand, however far they lie from the rest
+    one_unit: bool = False  # among uM, take 500 nM as missing, instead of all the cells as labels
     missing_in: tuple[tuple[str, str], ...] = ()  # (column, code); in other columns it may be a real value
     block: str | None = None  # a block's title, or its number from 1
     cells: CellRange | None = None  # read these in place of a block

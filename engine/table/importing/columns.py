@@ -18,11 +18,13 @@ from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
 from engine.table.importing.words import DATE_NAME, is_missing_value, is_no_value
 from engine.table.missing_codes import find_missing_codes
+from engine.table.quantities import differ_in_scale, usual_unit
 from engine.table.roles import is_named_as_id
 from engine.table.source import ImportOptions
 from engine.table.table import Column, Kind
 
 MOST_STRAYS = 0.2  # of the cells; with more, a column of whole numbers or dates is taken for labels
+MOST_AMOUNTS = 50
 FEW_LEVELS = 10
 LONGEST_EXACT = 15  # digits of a whole number that a float always holds
 
@@ -118,6 +120,8 @@ class _ColumnSniffer:
         checkpoint()
         if self.only_labels:
             reading = self._as_labels()
+        elif self.kind is None and not context.options.one_unit and self._has_several_scales():
+            reading = self._as_labels()
         elif self.kind is None and (remark := self._sign_of_codes()):
             reading = self._as_labels(remark)
         else:
@@ -128,6 +132,18 @@ class _ColumnSniffer:
         return replace(
             reading, needs_text=reading.column.kind != "number" or contradicted or bool(reading.unit)
         )
+
+    def _has_several_scales(self) -> bool:
+        """As labels, a few amounts such as 500 nM and 5 uM lose nothing, and can be converted."""
+        units = {form.unit for form in self.number_parser.forms} - {""}
+        return not self.dated and differ_in_scale(units) and self._stores_only_zeros() and self._are_amounts()
+
+    def _stores_only_zeros(self) -> bool:
+        return self.cells.numbers is None or not np.nan_to_num(self.cells.numbers).any()
+
+    def _are_amounts(self) -> bool:
+        texts = self.cells.texts
+        return len(texts) <= MOST_AMOUNTS and bool(usual_unit([*{*texts} - missing_labels(texts)]))
 
     def _sign_of_codes(self) -> str | None:
         forms = self.number_parser.forms

@@ -187,6 +187,8 @@ class LabelsDialog(ChangeDialog):
 class FilterDialog(ChangeDialog):
     def __init__(self, controller: Controller, parent: QWidget, document: Document) -> None:
         hint = "Every model uses only the rows that meet the condition. Leave it empty to use all rows."
+        if document.data.computed:
+            hint += " The other rows still count in the means of computed columns, unless you exclude them."
         super().__init__(controller, parent, "Filter rows", hint)
         self.condition = self.line("&Condition", document.row_filter, 'age >= 18 and group = "treated"')
         self.change = lambda: partial(filtered, condition=self.condition.text())

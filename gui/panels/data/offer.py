@@ -11,7 +11,7 @@ from PySide6.QtWidgets import (
 
 from engine.table.dataset import Dataset
 from engine.table.ordering import order_by_meaning
-from engine.table.quantities import usual_unit
+from engine.table.quantities import is_unit, usual_unit
 from engine.table.replicates import suggested_stack
 from engine.table.steps import OrderLevels, SetKind, Stack, Step
 from engine.wording import quoted
@@ -37,6 +37,7 @@ def _offers(data: Dataset) -> Iterator[Offer]:
         first, last = quoted(stack.columns[0]), quoted(stack.columns[-1])
         text = f"{first} to {last} look like replicates. Stacked, they are fitted together."
         yield Offer(text, "Stack replicates", stack)
+    computed = dict(data.computed)
     settled = {step.column for step in data.steps if isinstance(step, OrderLevels | SetKind)}
     for column in data.table.columns[:MOST_COLUMNS]:
         if column.name in settled or not 1 < len(column.levels) <= MOST_LABELS:
@@ -45,8 +46,8 @@ def _offers(data: Dataset) -> Iterator[Offer]:
         if levels := order_by_meaning(column.levels):
             text = f"{name} seems to run from {quoted(levels[0])} to {quoted(levels[-1])}."
             yield Offer(text, "Order by meaning", OrderLevels(column.name, levels))
-        elif any(each.group_name == column.name for each in stacks) and (unit := usual_unit(column.levels)):
-            text = f"The labels of {name} are amounts in {unit}."
+        elif column.name not in computed and (unit := usual_unit(column.levels)) and is_unit(unit):
+            text = f"The labels of {name} are amounts, which can be given in {unit}."
             yield Offer(text, "Read as numbers", SetKind(column.name, "number", unit))
 
 

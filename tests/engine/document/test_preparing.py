@@ -161,6 +161,12 @@ def test_labels_become_numbers_in_one_unit():
             revise(of(g=["1 uM", label], y=[1, 2]), step)
 
 
+def test_a_file_of_mixed_prefixes_loses_no_dose(tmp_path):
+    path = write(tmp_path / "a.csv", ["0,1", "500 nM,2", "5 uM,3", "15 uM,4", "50 uM,5", "NA,6"], "g,y")
+    assert load(path, "", ImportOptions()).table["g"].levels == ("0", "500 nM", "5 uM", "15 uM", "50 uM")
+    assert load(path, "", ImportOptions(one_unit=True)).table["g"].kind == "number"
+
+
 def test_an_order_that_a_project_was_saved_with_outlasts_edits_and_reloads(tmp_path):
     lines = ["Day 5,1", "Day 15,2", "vehicle,3"]
     document = opened(tmp_path / "a.csv", lines, "g,y")
