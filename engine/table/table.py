@@ -5,6 +5,7 @@ Code addresses rows by position, from 0. People see the row number, which is the
 
 from __future__ import annotations
 
+import math
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -102,7 +103,7 @@ class Column:
         """One of this column's values as text."""
         if self.kind == "category":
             return self.levels[int(value)] if value >= 0 else ""
-        if np.isnan(value):
+        if math.isnan(value):
             return ""
         if self.kind == "date" and np.isfinite(value):  # an exported limit may be open
             moment = np.datetime64(round(value * MILLISECONDS_PER_DAY), "ms")

@@ -182,6 +182,12 @@ def _quoted_by(text: str, names: list[str], serious: bool) -> Json:
     return {"columns": named or names, "redacted": redacted if serious else ""}
 
 
+def _keep_one_unit(document: Json) -> None:
+    """A column in several units was read as numbers of one, and a reload must not make it a category."""
+    for options in _import_options(document):
+        options["one_unit"] = True
+
+
 def _view_to_id(document: Json) -> None:
     view = document.get("view", "Fit")
     document["view"] = _VIEW_IDS.get(view, view)
@@ -252,6 +258,7 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _give_sheets_their_models,
         _mark_what_notes_quote,
         _keep_codes_as_numbers,
+        _keep_one_unit,
         _keep_years_last,
         _keep_code_page,
         _keep_like_tables_pooled,

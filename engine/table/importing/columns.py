@@ -118,9 +118,7 @@ class _ColumnSniffer:
 
     def read(self, context: _Conventions) -> ColumnReading:
         checkpoint()
-        if self.only_labels:
-            reading = self._as_labels()
-        elif self.kind is None and not context.options.one_unit and self._has_several_scales():
+        if self.only_labels or (not context.options.one_unit and self._has_several_scales()):
             reading = self._as_labels()
         elif self.kind is None and (remark := self._sign_of_codes()):
             reading = self._as_labels(remark)
@@ -136,7 +134,8 @@ class _ColumnSniffer:
     def _has_several_scales(self) -> bool:
         """As labels, a few amounts such as 500 nM and 5 uM lose nothing, and can be converted."""
         units = {form.unit for form in self.number_parser.forms} - {""}
-        return not self.dated and differ_in_scale(units) and self._stores_only_zeros() and self._are_amounts()
+        mixed = self.kind is None and not self.dated and differ_in_scale(units)
+        return mixed and self._stores_only_zeros() and self._are_amounts()
 
     def _stores_only_zeros(self) -> bool:
         return self.cells.numbers is None or not np.nan_to_num(self.cells.numbers).any()

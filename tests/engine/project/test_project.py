@@ -29,7 +29,9 @@ CELLS += "03/02/2024;4;8;0;8,3;9\n04/02/2024;8;8;0;15;19"
 
 
 def pasted_in_format_1(text, missing=()):
-    options = ImportOptions(missing=missing, keep_codes=True, year_first=False, plate=False, pool_blocks=True)
+    options = ImportOptions(
+        missing=missing, keep_codes=True, one_unit=True, year_first=False, plate=False, pool_blocks=True
+    )
     data = paste_dataset(text, options)
     return replace(data, source=replace(data.source, blocks=()))
 
