@@ -77,8 +77,15 @@ def _read_sheet(old: Dataset, path: Path, options: ImportOptions) -> Dataset:
         return best
     if unaided is None:
         raise refusal or Refusal("It cannot be read.")
+    if options.block is not None and _has_several_blocks(source):  # another read has the same columns
+        return open_dataset(path, options)
     text = "The earlier choices under Import options do not fit this file. Check the cells that were read."
     return noted(unaided, Note(text, True, code=LAYOUT))
+
+
+def _has_several_blocks(source: Source) -> bool:
+    result = preview(source, source.options).result
+    return result is not None and len(result.blocks) > 1
 
 
 def _unread(old: Dataset, path: Path, options: ImportOptions) -> Source:

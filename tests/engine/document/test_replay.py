@@ -134,6 +134,23 @@ def test_a_header_row_or_range_follows_the_names(tmp_path, options, n_above):
     assert new.table["x"].values.tolist() == X.tolist()
 
 
+def reads(path, **blocks):
+    path.write_text(
+        "\n".join(write(path, columns, f"{title}\n").read_text() for title, columns in blocks.items())
+    )
+    return path
+
+
+def test_a_block_is_found_by_its_title_and_no_other_is_taken_silently(tmp_path):
+    path = reads(tmp_path / "a.csv", First=line(1), Second=line(2))
+    old = work(path, "y ~ x", options=ImportOptions(block="Second"))
+    new = applied(old, reads(tmp_path / "b.csv", First=line(3), Extra=line(4), Second=line(5)))
+    assert slope(new) == pytest.approx(5, abs=0.1)
+    with pytest.raises(Refusal, match="Second"):
+        applied(old, reads(tmp_path / "c.csv", First=line(3), Extra=line(4)))
+    assert slope(applied(old, write(tmp_path / "d.csv", line(6)))) == pytest.approx(6, abs=0.1)
+
+
 def test_the_sheet_is_found_by_its_columns_and_figures_follow(tmp_path):
     book = openpyxl.Workbook()
     for sheet, columns in ((book.active, {"a": X, "b": X}), (book.create_sheet("Week 2"), line(5))):
