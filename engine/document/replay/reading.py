@@ -20,24 +20,18 @@ MOST_SHEETS = 20  # to search for the columns
 
 def read_alike(old: Dataset, path: Path, chosen: ImportOptions, needed: Collection[str]) -> Dataset:
     """The sheet and block in `chosen` come first; else the sheet of the same name, or with these columns."""
-    options = replace(old.source.options if old.source else ImportOptions(), sheet=chosen.sheet)
+    sheets = () if chosen.sheet else sheets_of(path)
+    sheet = chosen.sheet or find_sheet((old.source and old.source.sheet) or "", sheets)
+    options = replace(old.source.options if old.source else ImportOptions(), sheet=sheet)
     if chosen.block is not None:
         return open_dataset(path, replace(_without_layout(options), block=chosen.block))
-    first = _read_sheet(old, path, options)
-    if chosen.sheet is not None or first.source is None or len(first.source.sheets) < 2:
-        return first
-    sheets, same_name = first.source.sheets, old.source and old.source.sheet
-    if same_name and (sheet := find_sheet(same_name, sheets)):
-        same = sheet == first.source.sheet
-        return first if same else _read_sheet(old, path, replace(options, sheet=sheet))
-    if all(name in first.table for name in needed):
-        return first
-    for sheet in sheets[:MOST_SHEETS]:
-        with suppress(Refusal):
-            other = _read_sheet(old, path, replace(options, sheet=sheet))
-            if all(name in other.table for name in needed):
-                return other
-    return first
+    if sheet is None and len(sheets) > 1:
+        for name in (None, *sheets[:MOST_SHEETS]):  # the importer's own choice first
+            with suppress(Refusal):
+                data = _read_sheet(old, path, replace(options, sheet=name))
+                if all(column in data.table for column in needed):
+                    return data
+    return _read_sheet(old, path, options)
 
 
 def sheets_of(path: Path) -> tuple[str, ...]:
