@@ -15,8 +15,8 @@ def reads_other_cells(old: Source | None, new: Source | None) -> bool:
     before, after = (
         (each.block, each.cells, each.transpose, each.stack_blocks) for each in (old.options, new.options)
     )
-    if before == after:
-        return False
+    if before == after:  # but a row of names chooses its block too
+        return not same_file and old.options.header_row != new.options.header_row
     transposed = old.options.transpose or new.options.transpose
     if transposed or not same_file or old.first_columns != new.first_columns:
         return True

@@ -111,7 +111,7 @@ class Note:
     columns: tuple[str, ...] = ()  # imported ones, whose names or cells the text may quote
     redacted: str = ""  # the text without any name or cell
     code: str = "import"  # of the warning that a serious note becomes
-    opens_options: bool = False  # the button leads to Import options, and takes no other reading
+    opens_options: bool = False  # it has a button that leads to Import options
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,13 +61,13 @@ class ImportNotes(QScrollArea):
             theme.style(
                 card, ".QFrame { background: $warning_wash; border-radius: 5px } QLabel { color: $ink }"
             )
-        if note.opens_options:
-            button = link_button(note.other_label)
-            button.clicked.connect(lambda: open_options(self._controller, self.parentWidget() or self))
-            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
-        elif note.other_options is not None:
+        if note.other_options is not None:
             button, options = link_button(note.other_label), replace(note.other_options, sheet=sheet)
             button.clicked.connect(lambda: reread(self._controller, note.other_label, options))
+            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
+        if note.opens_options:
+            button = link_button("Choose the cells…")
+            button.clicked.connect(lambda: open_options(self._controller, self.parentWidget() or self))
             layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         return card
 

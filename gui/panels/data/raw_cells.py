@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from engine.table.importing.preview import ImportPreview, RawCells
 
 LONGEST_TEXT = 200
+SIZED_COLUMNS, WIDEST_COLUMN = 100, 22  # how many are fitted to their texts, and up to how many characters
 _INK, _ALIGNMENT = Role.ForegroundRole.value, Role.TextAlignmentRole.value
 _AT_FOOT = (Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignBottom).value
 _SHIFT, _CONTROL = Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
@@ -104,7 +105,7 @@ class RawCellsView(PreviewTable):
         self.lines = RawCellsModel()
         keys = "Space takes the block at the cursor. Shift and the arrows take a range."
         super().__init__(self.lines, "The cells of the file", keys)
-        self.horizontalHeader().setDefaultSectionSize(84)
+        self.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0" * 7) + 12)
         self.blocks: tuple[Block, ...] = ()
         self._taken: frozenset[str] = frozenset()
         self._range: CellRange | None = None
@@ -121,6 +122,7 @@ class RawCellsView(PreviewTable):
         if not alike:
             self.lines.endResetModel()
             self._anchor = (0, 0)
+            self._widen_columns()
         if not alike or blocks != self.blocks:
             self.blocks = blocks
             self._make_room_for_titles()
@@ -143,14 +145,26 @@ class RawCellsView(PreviewTable):
     def _title_height(self) -> int:
         return self.fontMetrics().height() + 8
 
+    def _widen_columns(self) -> None:
+        """To suit the table that was read; a long title or remark is cut short."""
+        preview, cells = self.lines.preview, self.lines.cells
+        if not preview or not cells or not preview.result or preview.options.transpose:
+            return
+        rows = [*preview.result.name_rows[-1:], *preview.result.file_rows[:5].tolist()]
+        for column in range(min(cells.n_columns, SIZED_COLUMNS)):
+            texts = [cells.text(cells.line_of(row), column)[:WIDEST_COLUMN] for row in rows]
+            width = max(map(self.fontMetrics().horizontalAdvance, texts), default=0) + 12
+            self.setColumnWidth(column, max(width, self.columnWidth(column)))
+
     def _make_room_for_titles(self) -> None:
-        header = self.verticalHeader()
+        cells, header = self.lines.cells, self.verticalHeader()
+        if cells is None:
+            return
         usual = header.defaultSectionSize()
         self.setUpdatesEnabled(False)  # or each new height lays out all the rows
         header.setDefaultSectionSize(usual)
-        for block in self.blocks if self.lines.cells else ():
-            assert self.lines.cells
-            header.resizeSection(self.lines.cells.line_of(block.cells.top), usual + self._title_height)
+        for block in self.blocks:
+            header.resizeSection(cells.line_of(block.cells.top), usual + self._title_height)
         self.setUpdatesEnabled(True)
 
     # Choosing
