@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from engine.table.importing import open_dataset
@@ -83,6 +84,8 @@ def test_keys_reach_a_block_far_down_and_run_a_range_to_the_end(user, options):
     user.keys("Ctrl+Shift+Down")
     assert dialog.range.to_end.isChecked() and dialog.options.cells.bottom is None
     assert (shown(user).names, shown(user).n_rows) == (("dose", "signal"), 40)
+    dialog.blocks.setFocus(Qt.FocusReason.TabFocusReason)
+    assert not dialog.blocks.selectedItems() and shown(user).names == ("dose", "signal")
     user.press("To the end of the file")
     user.type(dialog.range.last_row, "6010")
     assert shown(user)["signal"].values.tolist() == [0.5, 2.5, 4.5, 6.5, 8.5]

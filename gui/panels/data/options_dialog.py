@@ -111,8 +111,8 @@ class OptionsDialog(QDialog):
 
     def _connect(self) -> None:
         self.sheet.currentTextChanged.connect(self._choose_sheet)
-        self.blocks.currentRowChanged.connect(self._choose_listed)
-        self.blocks.clicked.connect(lambda index: self._choose_listed(index.row()))
+        self.blocks.itemSelectionChanged.connect(self._choose_listed)  # Tab alone would make a row current
+        self.blocks.clicked.connect(self._choose_listed)
         self.cells.block_chosen.connect(self._choose_block)
         self.cells.range_chosen.connect(self._choose_range)
         self.range.changed.connect(self._type_range)
@@ -163,10 +163,11 @@ class OptionsDialog(QDialog):
         self._change(**vars(replace(next(known, ImportOptions()), sheet=name)))
         self._show_options()
 
-    def _choose_listed(self, row: int) -> None:
-        if row >= 0:
-            self._choose_block(self.cells.blocks[row])
-            self.cells.reveal(self.cells.blocks[row].cells)
+    def _choose_listed(self) -> None:
+        for index in self.blocks.selectedIndexes():
+            block = self.cells.blocks[index.row()]
+            self._choose_block(block)
+            self.cells.reveal(block.cells)
 
     def _choose_block(self, block: Block) -> None:
         taken = self._preview.result.taken if self._preview and self._preview.result else ()
@@ -250,6 +251,7 @@ class OptionsDialog(QDialog):
         )
         self.cells.mark(taken, self.options.cells)
         with QSignalBlocker(self.blocks):
+            self.blocks.clearSelection()
             self.blocks.setCurrentRow(self.cells.blocks.index(chosen) if chosen in self.cells.blocks else -1)
         self.stack.setVisible(bool(chosen and chosen.stackable))
         raw = self._preview.cells if self._preview else None

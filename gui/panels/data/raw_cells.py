@@ -29,7 +29,10 @@ def block_size(block: Block) -> str:
 
 
 def block_title(block: Block) -> str:
-    return block.title[:LONGEST_TEXT] or f"Block {block.name}"
+    """With its number, unless the title tells it from the others."""
+    if block.name == block.title:
+        return block.title
+    return f"{block.name}: {block.title}" if block.title else f"Block {block.name}"
 
 
 class PreviewTable(QTableView):
