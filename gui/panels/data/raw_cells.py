@@ -111,6 +111,7 @@ class RawCellsView(PreviewTable):
         self.horizontalHeader().setDefaultSectionSize(self.fontMetrics().horizontalAdvance("0" * 7) + 12)
         self.blocks: tuple[Block, ...] = ()
         self._taken: frozenset[str] = frozenset()
+        self._titled: set[int] = set()  # the lines that have room for a title
         self._range: CellRange | None = None
         self._anchor = (0, 0)  # the line and column where a range starts
         self._extending = self._dragged = False
@@ -165,9 +166,9 @@ class RawCellsView(PreviewTable):
             return
         usual = header.defaultSectionSize()
         self.setUpdatesEnabled(False)  # or each new height lays out all the rows
-        header.setDefaultSectionSize(usual)
-        for block in self.blocks:
-            header.resizeSection(cells.line_of(block.cells.top), usual + self._title_height)
+        earlier, self._titled = self._titled, {cells.line_of(block.cells.top) for block in self.blocks}
+        for line in earlier | self._titled:
+            header.resizeSection(line, usual + self._title_height * (line in self._titled))
         self.setUpdatesEnabled(True)
 
     # Choosing
