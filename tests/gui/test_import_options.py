@@ -124,3 +124,13 @@ def test_undo_brings_back_the_exclusions_of_the_earlier_block(user, options):
     user.controller.undo()
     user.settle()
     assert (user.controller.document.table.n_rows, user.controller.document.excluded.tolist()) == (6, [1])
+
+
+def test_the_room_for_titles_goes_with_the_blocks(user, options):
+    dialog = options("\n".join(read(f"Read {number}", 4, 1) for number in range(40)))
+    user.keys("Ctrl+Down")
+    user.choose(dialog.reading.separator, "Semicolons")
+    shown(user)
+    heights = [dialog.cells.rowHeight(line) for line in range(dialog.cells.model().rowCount())]
+    assert sum(height > min(heights) for height in heights) == len(dialog.cells.blocks) < 40
+    assert dialog.cells.rowAt(0) >= 0

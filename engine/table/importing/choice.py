@@ -142,7 +142,7 @@ def other_blocks_note(
     """It is serious where the importer chose, and passed over a table that might be the one meant."""
     total = f"{'the first ' * (len(candidates) >= MOST_BLOCKS)}{len(candidates)}"
     if len(taken) > 1:
-        return Note(f"Stacked {len(taken)} of {total} tables.")
+        return Note(f"Stacked {len(taken)} of {total} tables.", opens_options=True)
     block, number = taken[0].block, candidates.index(taken[0]) + 1
     others = [each for each in candidates if each is not taken[0]]
     rival = max(others, key=lambda each: each.body.n_readings)
@@ -155,6 +155,7 @@ def other_blocks_note(
         f"Read table {number} of {total}{title}, {where}. Left out {rest}.",
         serious,
         redacted=f"Read table {number} of {total}, {where}.",
+        opens_options=True,
     )
     if block.stackable:
         return offering(note, "Stack the like tables", replace(options, stack_blocks=True))

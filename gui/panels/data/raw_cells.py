@@ -169,6 +169,9 @@ class RawCellsView(PreviewTable):
         earlier, self._titled = self._titled, {cells.line_of(block.cells.top) for block in self.blocks}
         for line in earlier | self._titled:
             header.resizeSection(line, usual + self._title_height * (line in self._titled))
+        self.updateGeometries()
+        # An offset left beyond the end would make Qt paint the number of every row.
+        header.setOffsetToSectionPosition(self.verticalScrollBar().value())
         self.setUpdatesEnabled(True)
 
     # Choosing
