@@ -141,12 +141,12 @@ class FitStore:
         checkpoint()
 
     def _fit(self, key: _Key, document: Document, subset: Mask | None) -> Result:
-        from engine.inference.result import Result, fit  # SciPy is slow to import
+        from engine.inference.result import fit, result_of  # SciPy is slow to import
 
         key.model.check()
         for other, entry in self._ended_entries():
             if isinstance(entry.outcome, Result) and _serves(other, entry.outcome, key):
-                return Result(replace(entry.outcome.fit, model=key.model), entry.outcome.groupings)
+                return result_of(replace(entry.outcome.fit, model=key.model), entry.outcome.groupings)
         return fit(document.table, key.model, document.kept_rows() if subset is None else subset)
 
     def _ended_entries(self) -> list[tuple[_Key, _StoredFit]]:

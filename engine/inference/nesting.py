@@ -36,7 +36,7 @@ def unlike_reason(first: Fit, second: Fit) -> str:
 
 
 def same_weights(first: Fit, second: Fit) -> bool:
-    ours, theirs = (1.0 if fit.sample.weights is None else fit.sample.weights for fit in (first, second))
+    ours, theirs = (1.0 if fit.stated_weights is None else fit.stated_weights for fit in (first, second))
     return bool(np.all(ours == theirs))
 
 
@@ -47,6 +47,8 @@ def nesting(full: Fit, reduced: Fit) -> Nesting:
     if reduced.mean is None:
         return "unknown"
     if not same_weights(full, reduced) or full.mean.dispersion_estimated != reduced.mean.dispersion_estimated:
+        return "none"
+    if reduced.scatter and (full.scatter is None or full.scatter.column != reduced.scatter.column):
         return "none"
     family = full.mean.family
     cases: dict[str, Nesting] = {family.name: "regular", **dict(family.special_cases)}

@@ -107,6 +107,8 @@ def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
     weights: Floats = np.ones(table.n_rows)
     for name in fit.model.weight_columns:
         weights = weights * fit.model.precision(positive_numbers(table, name))
+    if fit.scatter:
+        weights = weights * fit.scatter.of_rows(table)
     trials = fit.sample.response.trials(table)
     weights = np.ldexp(weights, -fit.units.weight)
     return weights, weights if trials is None else trials

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import fields, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,10 +25,12 @@ from engine.inference.uncertainty import Uncertainty, uncertainty_of
 from engine.lazy import lazy
 from engine.models.fitted import Fit, Remark, mean_of
 from engine.models.fitting import fit_model
+from engine.models.groups import group_places
 from engine.models.region import Region
-from engine.models.spec import Model
+from engine.models.spec import INFERENCE_OPTIONS, Model
 from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal
+from engine.progress import checkpoint
 from engine.table.table import Column, Table
 
 if TYPE_CHECKING:
@@ -87,6 +90,16 @@ class Result:
         if search is None or not uncertainty.profiled or self.exact:
             return None
         return search(uncertainty.cutoff() ** 2 * self.fit.estimates.scale)
+
+    @property
+    def slow_bands(self) -> bool:
+        """Whether thorough predictions can differ from quick ones."""
+        return self.region is not None
+
+    @lazy
+    def parts(self) -> list[Result | None]:
+        """In the order of the fit's parts; None for a group that has no fit."""
+        return []
 
     @property
     def no_bands_reason(self) -> str:
@@ -151,6 +164,68 @@ class Result:
         return tuple(sorted([*self.fit.notices, *check(self)], key=lambda notice: not notice.serious))
 
 
+class ResultOfParts(Result):
+    """Of groups that were fitted one by one: each has the intervals that it would have alone."""
+
+    @lazy
+    def parts(self) -> list[Result | None]:
+        options = {name: getattr(self.fit.model, name) for name in INFERENCE_OPTIONS}
+
+        def result(fit: Fit) -> Result:
+            model = replace(fit.model, **options)
+            return Result(fit if model == fit.model else replace(fit, model=model))
+
+        return [result(part.fit) if part.fit else None for part in self.fit.parts]
+
+    @lazy
+    def region(self) -> Region | None:
+        return None
+
+    @property
+    def no_bands_reason(self) -> str:
+        return ""
+
+    @property
+    def slow_bands(self) -> bool:
+        return self.uncertainty.profiled
+
+    @lazy
+    def wald_estimates(self) -> Parameters:
+        return self._gathered([each.wald_estimates for each in self.parts if each])
+
+    @lazy
+    def estimates(self) -> Parameters:
+        found, parts = list[Parameters](), [each for each in self.parts if each]
+        for each in parts:
+            checkpoint(len(found) / len(parts))
+            found.append(each.estimates)
+        return self._gathered(found)
+
+    def _gathered(self, found: list[Parameters]) -> Parameters:
+        names, slots = self.fit.estimates.names, np.array([p.slots for p in self.fit.parts if p.fit])
+        columns = np.empty((len(fields(Parameters)) - 1, len(names)))
+        for column, field in zip(columns, fields(Parameters)[1:], strict=True):
+            column[slots] = [getattr(each, field.name) for each in found]
+        return Parameters(names, *columns)
+
+    def predictions(self, table: Table, thorough: bool = True) -> Predictions:
+        table.select(mean_of(self.fit).surface.columns)  # refuses a missing column by name
+        (column,) = self.fit.model.group_columns
+        codes = group_places(table[column], [part.level for part in self.fit.parts])
+        found = np.full((len(fields(Predictions)), table.n_rows), np.nan)
+        for code in np.unique(codes[codes >= 0]):
+            if part := self.parts[code]:
+                rows = np.flatnonzero(codes == code)
+                # The likelihood region of a flat group is that of noise, and is slow to search.
+                searched = thorough and self.fit.parts[code].verdict != "flat"
+                found[:, rows] = list(vars(part.predictions(table.take(rows), searched)).values())
+        return Predictions(*found)
+
+
+def result_of(fit: Fit, groupings: Sequence[Column] = ()) -> Result:
+    return (ResultOfParts if fit.parts else Result)(fit, groupings)
+
+
 def fit(table: Table, model: Model, keep: Mask | None = None) -> Result:
     """Fit a model to a table, or to the rows that `keep` marks. Raises Refusal where it cannot."""
-    return Result(fit_model(table, model, keep), cluster_candidates(table))
+    return result_of(fit_model(table, model, keep), cluster_candidates(table))

@@ -66,6 +66,12 @@ def sigmas(fit: Fit) -> tuple[float, float]:
     return float(unbiased), float(likeliest)
 
 
+def share_explained(fit: Fit) -> float:
+    """1 - the deviance over that of a constant."""
+    total = fit.likelihood.null_deviance()
+    return 1 - fit.likelihood.deviance / total if total > 0 else np.nan
+
+
 def explained(fit: Fit, uncertainty: Uncertainty) -> Explained:
     """As in R, a model with no intercept is measured against zero."""
     intercept, df = design_of(fit).layout.terms.intercept, fit.df_residual

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats, Integers, Mask
 from engine.lazy import lazy
 from engine.models.calibration import Calibration
 from engine.models.families import TINY, Family
@@ -188,6 +188,32 @@ class Mean:
         return np.maximum(self.family.variance(mean), TINY)
 
 
+@dataclass(frozen=True, eq=False)
+class GroupScatter:
+    """Each level of a column has a scatter of its own. The sample's weights include the precisions."""
+
+    column: str
+    precisions: Floats  # the fit's dispersion over each group's
+    of_rows: Callable[[Table], Floats]  # the precision of each row's group
+    stated_weights: Floats | None  # the sample's, without the precisions
+
+
+# Partial is an effect whose midpoint or plateau lies beyond the data; flat is no better than a constant.
+Verdict = Literal["fitted", "partial", "flat", "failed"]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A group that was fitted by itself."""
+
+    level: str
+    n: int
+    verdict: Verdict
+    fit: Fit | None = None
+    slots: Integers | None = None  # the places of its estimates among those of the whole
+    reason: str = ""  # for having no fit
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
     model: Model
@@ -199,6 +225,12 @@ class Fit:
     notices: tuple[Notice, ...] = ()
     # Without a mean: whether the likelihood is of counts. None if it is not known to add up to 1.
     discrete: bool | None = None
+    scatter: GroupScatter | None = None  # None where all rows have one
+    parts: Sequence[Part] = ()  # where its groups share nothing
+
+    @property
+    def stated_weights(self) -> Floats | None:
+        return self.scatter.stated_weights if self.scatter else self.sample.weights
 
     @property
     def errors(self) -> ErrorDistribution | None:

@@ -13,8 +13,9 @@ from engine.inference.comparison import RatioTest
 from engine.inference.outcomes import count_events
 from engine.inference.result import Result
 from engine.inference.standardized import standardized
-from engine.inference.statistics import explained, is_least_squares, sigmas
+from engine.inference.statistics import explained, is_least_squares, share_explained, sigmas
 from engine.models.criteria import criteria
+from engine.models.fitted import Part
 from engine.problems import Notice
 from engine.report.scene import Scene
 from engine.table.table import Table
@@ -56,6 +57,14 @@ def term_data(result: Result) -> dict[str, Any]:
     return {"type_2": listed(found.type_2), "type_3": None if found.problem else listed(found.type_3)}
 
 
+def _group_record(part: Part, result: Result | None) -> dict[str, Any]:
+    record = {"level": part.level, "n": part.n, "sigma": None, "r2": None, "verdict": part.verdict}
+    if result is None:
+        return record | {"parameters": []}
+    record |= plain({"sigma": sigmas(result.fit)[0], "r2": share_explained(result.fit)})
+    return record | {"parameters": records(vars(result.estimates))}
+
+
 def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_rows: bool) -> dict[str, Any]:
     fit, result = scene.fit, scene.result
     sigma, sigma_ml = sigmas(fit)
@@ -91,6 +100,8 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
     if with_rows:
         data["rows"] = {**result.row_columns(), "row": fit.sample.table_rows + 1}
     data = plain(data) | {"parameters": records(vars(result.estimates))}
+    if fit.parts:
+        data["groups"] = [_group_record(*each) for each in zip(fit.parts, result.parts, strict=True)]
     if new_rows is not None:
         data["predictions"] = records(vars(result.predictions(new_rows)))
     return data

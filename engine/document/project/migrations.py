@@ -252,6 +252,12 @@ def _keep_plates_as_grids(document: Json) -> None:
         options["plate"] = False
 
 
+def _keep_scatter_pooled(analysis: Json) -> None:
+    """The groups of a curve had one scatter."""
+    if analysis["model"]["kind"] == "curve" and analysis["model"].get("group"):
+        analysis["model"]["scatter"] = "pooled"
+
+
 # The steps from each format to the next, in order. After the first, the JSON has the sheets of format 2.
 MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
     1: (
@@ -266,6 +272,7 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _view_to_id,
         _each_analysis(_against_to_id),
         _each_analysis(_settings_to_styles),
+        _each_analysis(_keep_scatter_pooled),
     ),
 }
 VERSION = max(MIGRATIONS) + 1

@@ -136,7 +136,11 @@ def _sign_first(term: Node) -> Node:
 
 
 def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> CurveFit:
-    setup = set_up(table, model, keep)
+    """With one scatter for all rows."""
+    return fit_setup(model, set_up(table, model, keep))
+
+
+def fit_setup(model: CurveModel, setup: Setup) -> CurveFit:
     # On a tall, narrow matrix BLAS's threads only wait for each other; on a small one they never start.
     with sparing_blas(setup.sample.n, above=_SMALL):
         return _fit(model, setup)
@@ -146,10 +150,10 @@ def _fit(model: CurveModel, setup: Setup) -> CurveFit:
     match = recognise(setup.layout.equation)
     if found := far_exponentials(setup):
         return _fit_far_from_zero(model, setup, match, found)
-    return _assemble(model, setup, match, *_solve(model, setup, setup.problem, match))
+    return assemble(model, setup, match, *solve(model, setup, setup.problem, match))
 
 
-def _solve(
+def solve(
     model: CurveModel, setup: Setup, guide: CurveProblem, match: Match | None
 ) -> tuple[Start, OptimizeResult[Linearized]]:
     """The start is sought on `guide`, which has the same minimum as the problem."""
@@ -171,8 +175,8 @@ def _fit_far_from_zero(model: CurveModel, setup: Setup, match: Match | None, fou
     origin = moved.layout.origin
     assert origin is not None
     guide = with_shifted_column(setup, found, origin)
-    start, best = _solve(model, moved, guide or moved.problem, match if guide else None)
-    fit = _assemble(model, moved, match, start, best)
+    start, best = solve(model, moved, guide or moved.problem, match if guide else None)
+    fit = assemble(model, moved, match, start, best)
     errors = np.sqrt(fit.estimates.scale) * np.hypot.reduce(fit.identifiability.root, axis=1, initial=0)
     if not can_be_held_at_zero(setup, found, origin, best.values, errors):
         return fit
@@ -181,9 +185,9 @@ def _fit_far_from_zero(model: CurveModel, setup: Setup, match: Match | None, fou
     slack = 1e-7 * best.local.rss + (1e3 * rounding_error(best.local)) ** 2
     for attempt in (setup, setup.problem, match), (carried, only_factors, None):
         with suppress(Refusal):
-            start, solution = _solve(model, *attempt)
+            start, solution = solve(model, *attempt)
             if solution.deviance <= best.deviance + slack and solution.converged >= best.converged:
-                return _assemble(model, setup, match, start, solution)
+                return assemble(model, setup, match, start, solution)
     return fit
 
 
@@ -205,11 +209,18 @@ def _with_undefined_rows(guide: CurveProblem, problem: CurveProblem, values: Flo
     return replace(problem, groups=tuple(groups))
 
 
-def _assemble(
-    model: CurveModel, setup: Setup, match: Match | None, start: Start, solution: OptimizeResult[Linearized]
+def assemble(
+    model: CurveModel,
+    setup: Setup,
+    match: Match | None,
+    start: Start,
+    solution: OptimizeResult[Linearized],
+    known: Identifiability | None = None,
+    judge: bool = True,
 ) -> CurveFit:
+    """Unless it is to `judge` the solution, the fit has no notices."""
     sample, layout, problem, values = setup.sample, setup.layout, setup.problem, solution.values
-    known = identify(problem, solution.local)
+    known = known or identify(problem, solution.local)
     rank, estimated = known.root.shape[1], model.weighting != "sd"
     scale = solution.local.rss / (sample.n - rank) if estimated else 1.0
     root, remarks = root_and_remarks(problem, values, known)
@@ -236,14 +247,14 @@ def _assemble(
             hold,
             limits,
             multimodal=True,
-            null_deviance=partial(_null_deviance, setup),
+            null_deviance=partial(null_deviance, setup),
             region=partial(
                 CurveRegion, layout, problem, values, known.root, hold, solution.deviance, nonnegative
             ),
             nonnegative=nonnegative,
         ),
         mean=Mean(surface, IDENTITY, problem.family or GAUSSIAN, fitted, scale, estimated),
-        notices=(*sample.notices, *verdicts(model, setup, start, solution, known, scale)),
+        notices=(*sample.notices, *verdicts(model, setup, start, solution, known, scale)) if judge else (),
         layout=layout,
         problem=problem,
         match=match,
@@ -286,7 +297,7 @@ def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> flo
     return 0.5 * float(np.log(sample.weights / (2 * np.pi)).sum() - deviance)
 
 
-def _null_deviance(setup: Setup) -> float:
+def null_deviance(setup: Setup) -> float:
     if setup.problem.family is not None:
         return np.nan
     y, weights = setup.sample.y, setup.sample.weights

@@ -7,25 +7,44 @@ from typing import Any
 from engine.arrays import Mask
 from engine.models.curves import conversion
 from engine.models.curves.errors import curve_with_errors
-from engine.models.curves.fitting import CurveFit, fit_curve
+from engine.models.curves.fitting import CurveFit, fit_setup
 from engine.models.curves.nesting import constant, curve_nesting, tests_zero
 from engine.models.curves.no_signal import calibrate, no_signal
 from engine.models.curves.report import groups, prose, starts, suggestions
 from engine.models.curves.report.summary import r2_facts, summary
+from engine.models.curves.scatter import fit_with_shared_parameters
+from engine.models.curves.separate import fit_separately
+from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.errors.report import residuals
 from engine.models.errors.report.checks import simpler_errors, student_remedy
 from engine.models.errors.report.prose import describe
 from engine.models.errors.report.summary import error_data
-from engine.models.kind import ModelKind
+from engine.models.kind import FTestKind, ModelKind, profile_if_small
+from engine.problems import Remedy
 from engine.report.scene import Scene
 from engine.table.table import Table
 
 
 def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
-    fit = fit_curve(table, model, keep)
+    setup = set_up(table, model, keep)
+    if model.separate_scatter and len(setup.layout.levels) > 1:
+        if not model.shares_parameters:
+            return fit_separately(table, model, setup)
+        if model.weighting != "sd":
+            return fit_with_shared_parameters(model, setup)
+    fit = fit_setup(model, setup)
     fit = fit if model.errors == "normal" else curve_with_errors(fit)
     return replace(fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit)))
+
+
+def _f_test(fit: CurveFit) -> FTestKind:
+    return "approximate" if fit.mean.dispersion_estimated and not (fit.errors or fit.scatter) else "none"
+
+
+def _student_remedy(fit: CurveFit) -> tuple[Remedy, ...]:
+    """Other errors would pool the groups' scatter."""
+    return () if fit.scatter else student_remedy(fit)
 
 
 def _data(fit: CurveFit, scene: Scene) -> dict[str, Any]:
@@ -42,10 +61,11 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     nesting=curve_nesting,
     null_model=constant,
     special_cases=simpler_errors,
-    f_test=lambda fit: "approximate" if fit.mean.dispersion_estimated and not fit.errors else "none",
+    f_test=_f_test,
+    default_intervals=lambda fit: profile_if_small(next((each.fit for each in fit.parts if each.fit), fit)),
     tests_zero=tests_zero,
     checks=lambda fit, result: no_signal(fit),
-    remedies={"heavy-tails": student_remedy},
+    remedies={"heavy-tails": _student_remedy},
     describe=lambda fit: describe("Nonlinear model", fit),
     equation=prose.equation,
     reading=prose.reading,

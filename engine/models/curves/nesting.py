@@ -98,7 +98,7 @@ def constant(fit: CurveFit) -> CurveModel:
     columns = fit.sample.table.names
     name = unused_name("mean", columns) if "mean" in columns else "mean"
     formula = f"{spell(fit.sample.response.node)} = {name}"
-    return replace(fit.model, formula=formula, parameters=(), group=None, derived=())
+    return replace(fit.model, formula=formula, parameters=(), group=None, scatter=None, derived=())
 
 
 @np.errstate(all="ignore")

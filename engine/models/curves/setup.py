@@ -10,11 +10,12 @@ from engine.models.curves.function import CurveFunction
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.weighting import variance_family, with_known_deviations
+from engine.models.groups import group_places, labelled
 from engine.models.parameters import ParameterModel, ParameterSetting
 from engine.models.sample import Sample, draw_sample
 from engine.problems import Refusal, Remedy
 from engine.table.expressions import bind, numbers_of
-from engine.table.table import Column, Table
+from engine.table.table import Table
 from engine.wording import count, did_you_mean, listing, number, quoted
 
 MAX_ESTIMATES = 600  # over all groups
@@ -55,14 +56,7 @@ class ParameterLayout:
         """Each row's group; -1 where it is missing."""
         if self.group is None:
             return np.zeros(table.n_rows, np.intp)
-        labels, codes = labelled(table[self.group])
-        places = {level: place for place, level in enumerate(self.levels)}
-        if unseen := [quoted(label) for label in labels if label not in places]:
-            known = listing([quoted(level) for level in self.levels])
-            raise Refusal(
-                f"No curve was fitted for {listing(unseen)} in {quoted(self.group)}, only for {known}."
-            )
-        return np.array([*(places[label] for label in labels), -1])[codes]
+        return group_places(table[self.group], self.levels)
 
     def _inputs(
         self, values: Floats, table: Table
@@ -89,19 +83,6 @@ class ParameterLayout:
         return mean, jacobian
 
 
-def labelled(column: Column) -> tuple[list[str], Integers]:
-    """The labels that occur in a column, in its own order, and each row's place among them."""
-    if column.kind == "category":
-        present = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
-        places = np.append(np.cumsum(present) - 1, -1)
-        return [column.levels[code] for code in np.flatnonzero(present)], places[column.values]
-    distinct = np.unique(column.values[~column.missing])
-    if len(distinct) > MAX_ESTIMATES:
-        raise Refusal(f"{quoted(column.name)} has {len(distinct):,} different values: too many for groups.")
-    places = np.where(column.missing, -1, np.searchsorted(distinct, column.values))
-    return [column.spell(value) for value in distinct], places
-
-
 @dataclass(frozen=True, eq=False)
 class Setup:
     sample: Sample
@@ -122,21 +103,43 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     _check_sizes({**columns, sample.response.name: sample.y})
     groups = [CurveData(columns, sample.y, sample.weights)]
     if len(levels) > 1:
-        codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
-        parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
-        groups = [groups[0].take(part) for part in parts]
+        groups = [groups[0].take(places) for places in _members(layout, sample)]
     numbers = np.empty((len(layout.names), 4))
     numbers[layout.slots] = [setting_numbers(setting) for setting in settings]
     given, lower, upper, free = numbers.T.copy()
-    if sample.n <= (n_free := int(free.sum())) - (model.weighting == "sd"):
-        raise Refusal(
-            f"{count(sample.n, 'row')} cannot determine {count(n_free, 'parameter')} and the scatter about "
-            "the curve. Add rows, fix a parameter, or choose a simpler curve."
-        )
+    check_rows(model, sample.n, int(free.sum()))
     problem = CurveProblem(function, tuple(groups), layout.slots, lower, upper, free > 0, family)
     return Setup(
         sample, layout, problem, given, tuple(name for name in table.names if name not in sample.table)
     )
+
+
+def check_rows(model: CurveModel, n: int, n_free: int) -> None:
+    if n <= n_free - (model.weighting == "sd"):
+        raise Refusal(
+            f"{count(n, 'row')} cannot determine {count(n_free, 'parameter')} and the scatter about "
+            "the curve. Add rows, fix a parameter, or choose a simpler curve."
+        )
+
+
+def members(setup: Setup) -> list[Integers]:
+    """The places in the sample of each group's rows."""
+    return _members(setup.layout, setup.sample)
+
+
+def _members(layout: ParameterLayout, sample: Sample) -> list[Integers]:
+    codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
+def setup_of_group(whole: Setup, group: int, places: Integers) -> Setup:
+    """One curve through the rows of this group, which have these places in the sample."""
+    equation, origin, slots = whole.layout.equation, whole.layout.origin, whole.layout.slots[group]
+    problem = whole.problem.only(whole.problem.groups[group])
+    origin = origin and replace(origin, estimates=origin.estimates[slots])
+    layout = ParameterLayout(equation, None, ("",), problem.slots, equation.parameters, origin)
+    sample = replace(whole.sample.take(places), n_dropped=0, notices=())
+    return Setup(sample, layout, problem, whole.given[slots], whole.unused_columns)
 
 
 def _check_sizes(columns: dict[str, Floats]) -> None:

@@ -29,6 +29,9 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
         "relative", Option("curves: sd reads --weights as known standard deviations", choices=WEIGHTINGS)
     )
     group: str | None = column("fit a curve to each level of this column")
+    scatter: str | None = marked(  # None is separate, unless the groups share a parameter
+        None, Option("with --group: a sigma for each group, or one for all", choices=("separate", "pooled"))
+    )
     derived: tuple[tuple[str, str], ...] = marked(  # (name, expression of the parameters)
         (),
         Option("a function of a curve's parameters", "derive", "NAME=EXPRESSION", repeatable=True),
@@ -50,8 +53,20 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
     def group_columns(self) -> tuple[str, ...]:
         return (self.group,) if self.group else ()
 
+    @property
+    def shares_parameters(self) -> bool:
+        return any(setting.shared and not setting.fixed for setting in self.parameters)
+
+    @property
+    def separate_scatter(self) -> bool:
+        usual = "pooled" if self.shares_parameters or self.errors != "normal" else "separate"
+        return bool(self.group) and (self.scatter or usual) == "separate"
+
     def check(self) -> None:
         super().check()
+        if self.errors != "normal" and self.separate_scatter:
+            message = "A scatter for each group needs normal errors."
+            raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
         if self.errors != "normal" and self.weighting != "relative":
             message = "Known SDs, and weights from the fitted values, need normal errors."
             raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))

@@ -82,9 +82,7 @@ def verdicts(
     scale: float,
 ) -> Iterator[Notice]:
     layout, values = setup.layout, solution.values
-    yield from _negative_doses(model, setup)
-    if layout.origin:
-        yield origin_notice(model, layout.equation, layout.origin)
+    yield from equation_notices(model, setup)
     if not solution.converged:
         yield _unconverged(setup, solution)
     for index in np.flatnonzero(on_bounds(setup.problem, values)):
@@ -114,6 +112,14 @@ def verdicts(
     if model.weighting == "sd":
         yield from _scatter_against_known(model, solution.deviance, setup.sample.n - known.root.shape[1])
     yield from _poles(setup, values)
+
+
+def equation_notices(model: CurveModel, setup: Setup) -> Iterator[Notice]:
+    """Those that hold whatever the solution."""
+    layout = setup.layout
+    yield from _negative_doses(model, setup)
+    if layout.origin:
+        yield origin_notice(model, layout.equation, layout.origin)
     yield from _lookalikes(layout, setup)
 
 

@@ -39,7 +39,7 @@ def methods_paragraph(scene: Scene) -> str:
         f"Parameters have {percent(model.level)} confidence intervals ({interval_method(scene.result)}), and "
         "two-sided p-values by the same method, not adjusted for multiple tests."
     )
-    if scene.result.region is not None:
+    if scene.result.slow_bands:
         sentences.append(
             "Confidence bands are pointwise, by the delta method where the profile likelihood agrees, "
             "and by the profile likelihood elsewhere."

@@ -41,7 +41,7 @@ def fit_page(scene: Scene) -> Page:
         ),
     )
     notices = [*sweep.notices, *notices, *scene.result.notices, *band_notices(scene), *_median_notice(plot)]
-    if scene.result.region is not None and not scene.thorough:
+    if scene.result.slow_bands and not scene.thorough:
         pending = PROFILING
     # The window shows as many controls as fit in one row, so those that are most used come first.
     axes = [each for each in sweep.controls if isinstance(each, Choice) and each.key in ("along", "colour")]

@@ -1,5 +1,7 @@
 """Does a parameter differ between groups? Each is tested by fitting it both shared and separate."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.inference.comparison import RatioTest, fit_beside, ratio_test
@@ -24,8 +26,8 @@ HEADINGS = (
     ("Λ", "Twice the log-likelihood gained by giving each group its own value."),
     ("df", "The parameters that this adds."),
     ("p (χ²)", "Of the likelihood ratio test; too small in small samples."),
-    ("F", "The fall in the residual sum of squares per df, over the residual variance."),
-    ("p (F)", "Of the F test, which allows for σ being estimated, and so decides."),
+    ("F", "The fall in the residual sum of squares per df, over the residual variance. It needs one σ."),
+    ("p", "Of F, or else of Λ calibrated for few rows. It allows for σ being estimated, and so decides."),
     ("ΔAICc", "AICc with separate values, less AICc with a shared one. Below zero favours separate."),
 )
 
@@ -41,7 +43,10 @@ def groups_page(scene: Scene) -> Page:
     slots = dict(zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True))
     free = [name for name in slots if fit.problem.free[slots[name][0]]]
     questions = {WHOLE_CURVE: free, **{name: [name] for name in free}}
-    fits: dict[CurveModel, Fit] = {fit.model: fit}
+    separate = _sharing(fit.model, [], False).separate_scatter
+    fits: dict[CurveModel, Fit] = (
+        {_sharing(fit.model, [], False): fit} if separate == bool(fit.scatter) else {}
+    )
     rows, verdicts = [], {}
     for place, (label, names) in enumerate(questions.items()):
         checkpoint(place / len(questions))
@@ -61,7 +66,7 @@ def groups_page(scene: Scene) -> Page:
             Cell.of(test.df),
             Cell.of_p(test.p),
             Cell.of(test.f),
-            Cell.of_p(test.f_p),
+            Cell.of_p(test.p_calibrated),
         ]
         change = Cell.of(criteria(apart).aicc - criteria(together).aicc, 3)
         rows.append(
@@ -75,14 +80,18 @@ def groups_page(scene: Scene) -> Page:
         )
     caption = (
         f"The groups are {listing([quoted(level) for level in fit.layout.levels])}. "
-        "Each parameter is tested with the others as they are now. The tests take the groups to scatter "
-        "alike, and are not adjusted for their number."
+        "Each parameter is tested with the others as they are now. The tests "
+        f"{'give each group its own scatter' if separate else 'take the groups to scatter alike'}, "
+        "and are not adjusted for their number."
     )
     conclusion = Paragraph("verdict", _conclusion(verdicts, fit.model.level))
     return Page((heading, conclusion, grid("tests", "", HEADINGS, rows, caption)), notices=fit.notices)
 
 
 def _sharing(model: CurveModel, names: list[str], shared: bool) -> CurveModel:
+    # Weights from the fitted values leave no likelihood, and F needs one scatter.
+    separate = model.separate_scatter and model.weighting in ("relative", "sd")
+    model = replace(model, scatter="separate" if separate else "pooled")
     for name in names:
         model = model.with_setting(name, shared=shared)
     return model

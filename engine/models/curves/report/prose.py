@@ -71,6 +71,8 @@ def methods(fit: CurveFit) -> list[str]:
         shared = [setting.name for setting in model.parameters if setting.shared]
         sharing = f", sharing {listing(shared, 50)}" if shared else ""
         sentences.append(f"Each level of {model.group} has its own curve{sharing}.")
+        if model.weighting != "sd":
+            sentences.append("Each has its own scatter." if fit.scatter else "Their scatter was pooled.")
     for setting in model.parameters:
         if setting.fixed:
             sentences.append(f"{setting.name} was fixed at {setting.start}.")

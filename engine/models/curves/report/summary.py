@@ -3,12 +3,13 @@
 import numpy as np
 
 from engine.formula.spelling import display
-from engine.formula.tree import Node
+from engine.formula.tree import Node, names_in
 from engine.inference.profile import from_zero, profile_interval, widened
 from engine.inference.result import Result
+from engine.inference.statistics import share_explained
 from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.quantities import read_derived
+from engine.models.curves.quantities import parameter_and_level, read_derived
 from engine.models.curves.region import CurveRegion
 from engine.models.curves.report.prose import meaning_of
 from engine.models.curves.report.starts import origin_sentence
@@ -40,10 +41,8 @@ def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
 
 
 def r2_facts(fit: CurveFit) -> list[Fact]:
-    total = fit.likelihood.null_deviance()
-    if not total > 0:
+    if np.isnan(r2 := share_explained(fit)):
         return []
-    r2 = 1 - fit.likelihood.deviance / total
     meaning = (
         "1 - RSS / the sum of squares about the mean. A wrong curve can have a high R² too, "
         "so judge by the residuals and AICc."
@@ -85,7 +84,7 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
         separate = each[0].inputs != each[-1].inputs
         for level, quantity in zip(fit.layout.levels, each if separate else each[:1], strict=False):
             label = f"{name}[{level}]" if separate else name
-            value, error, *ends = _cells(scene, quantity, profiled and not waiting)
+            value, error, *ends = _cells(*_within_part(scene.result, quantity), profiled and not waiting)
             rows.append(
                 [Cell(label), Cell(display(node)), value, error, *(provisional(ends) if waiting else ends)]
             )
@@ -98,8 +97,18 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     return [grid("derived", "Derived quantities", headings, rows), *problems] if rows else problems
 
 
-def _cells(scene: Scene, quantity: DerivedQuantity, profiled: bool) -> list[Cell]:
-    uncertainty, root, value = scene.result.uncertainty, quantity.root, quantity.value
+def _within_part(result: Result, quantity: DerivedQuantity) -> tuple[Result, DerivedQuantity]:
+    """A quantity that names no group is of one group's own fit, where that was fitted by itself."""
+    parts = [each for each in result.parts if each]
+    if not parts or any(parameter_and_level(name)[1] is not None for name in names_in(quantity.node)):
+        return result, quantity
+    own = parts[quantity.group]
+    assert isinstance(own.fit, CurveFit)
+    return own, DerivedQuantity(own.fit, quantity.node, 0)
+
+
+def _cells(result: Result, quantity: DerivedQuantity, profiled: bool) -> list[Cell]:
+    uncertainty, root, value = result.uncertainty, quantity.root, quantity.value
     if not np.isfinite(value):
         return [Cell.absent("It is undefined at the estimates.")] * 4
     error = np.nan if root is None else float(np.sqrt(root @ uncertainty.middle @ root))
@@ -107,7 +116,7 @@ def _cells(scene: Scene, quantity: DerivedQuantity, profiled: bool) -> list[Cell
     if withheld := uncertainty.calibration.withheld:
         return [Cell.of(value), Cell.of(error, 3), *[Cell.absent(withheld)] * 2]
     if profiled:
-        limits = profile_limits(scene.result, quantity)
+        limits = profile_limits(result, quantity)
     digits = digits_for(value, error)
     cells = [Cell.of(error, 3), *(limit_cell(limit, digits) for limit in limits)]
     absent = Cell.absent(_why_no_error(quantity))

@@ -23,8 +23,8 @@ from engine.models.curves.library import LOG_DOSE_CURVE
 from engine.models.curves.quantities import read_derived
 from engine.models.curves.recognition import recognise
 from engine.models.curves.records import LibraryCurve
-from engine.models.curves.setup import labelled
 from engine.models.curves.spec import CurveModel
+from engine.models.groups import labelled
 from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.table.table import Table

@@ -1,0 +1,37 @@
+"""The groups that a column makes of rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.problems import Refusal
+from engine.table.table import Column
+from engine.wording import listing, quoted
+
+MAX_GROUPS = 600
+
+
+def labelled(column: Column) -> tuple[list[str], Integers]:
+    """The labels that occur in a column, in its own order, and each row's place among them."""
+    if column.kind == "category":
+        present = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+        places = np.append(np.cumsum(present) - 1, -1)
+        return [column.levels[code] for code in np.flatnonzero(present)], places[column.values]
+    distinct = np.unique(column.values[~column.missing])
+    if len(distinct) > MAX_GROUPS:
+        raise Refusal(f"{quoted(column.name)} has {len(distinct):,} different values: too many for groups.")
+    places = np.where(column.missing, -1, np.searchsorted(distinct, column.values))
+    return [column.spell(value) for value in distinct], places
+
+
+def group_places(column: Column, levels: Sequence[str]) -> Integers:
+    """Each row's place among the levels that were fitted; -1 where it is missing."""
+    labels, codes = labelled(column)
+    places = {level: place for place, level in enumerate(levels)}
+    if unseen := [quoted(label) for label in labels if label not in places]:
+        known = listing([quoted(level) for level in levels])
+        raise Refusal(
+            f"No curve was fitted for {listing(unseen)} in {quoted(column.name)}, only for {known}."
+        )
+    return np.array([*(places[label] for label in labels), -1])[codes]
