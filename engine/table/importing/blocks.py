@@ -18,6 +18,8 @@ TITLE_ROWS = 40  # how far above its table a title may stand
 LONGEST_TITLE = 80
 PLATE_ROWS = 8  # at least
 
+_ASSIGNMENT = re.compile(r"[\w)] ?= ?[^=\s]| : |\w\s{2,}[-+]?\d")
+
 
 @dataclass(frozen=True)
 class Region:
@@ -51,13 +53,14 @@ def find_regions(grid: CellGrid, pooled: bool) -> list[Region]:
         earlier = sections[number - 1] if number and number - 1 not in tables else None
         end = places[section.body[-1]] + 1
         floor = end + (_n_shared(following[0]) if following else _n_closing(section, lines[end:]))
+        subheadings = _subheadings(section, following)
         region = Region(
             _start(section, above, earlier),
             lines[floor].index if floor < len(lines) else grid.n_rows,
-            _title([line for line in above[-TITLE_ROWS:] if line not in section.names[-1:]]),
+            _title([line for line in above[-TITLE_ROWS:] if line not in section.names[-1:]] + subheadings),
             section.heading.index if section.heading and not _is_grouped(section) else None,
             tuple(line.index for line in section.borrowed),
-            tuple(line.index for line in (*_subheadings(section, following), *section.skipped)),
+            tuple(line.index for line in (*subheadings, *section.skipped)),
         )
         regions += _side_by_side(grid, region, section)
     return regions or [Region(0, grid.n_rows, settings=any(each.is_settings for each in sections))]
@@ -67,8 +70,10 @@ def _subheadings(section: Section, following: Sequence[Section]) -> list[Line]:
     """The title under the names, where the next block has a title and shares those names."""
     if section.borrowed or not any(each.borrowed for each in following):
         return []
-    under = section.lead[section.lead.index(section.names[-1]) + 1 :]
-    return [line for line in under if line.lone and line.first == section.body[0].first]
+    first = section.body[bool(section.heading)]
+    under = range(section.names[-1].index + 1, first.index)
+    lines = (*section.lead, *section.within)
+    return [line for line in lines if line.index in under and line.lone and line.first == first.first]
 
 
 def _is_grouped(section: Section) -> bool:
@@ -113,7 +118,7 @@ def _n_shared(following: Section) -> int:
 
 def _n_closing(section: Section, rest: Sequence[Line]) -> int:
     """How many of the lines after the file's last value belong to the table."""
-    if len(rest) > NOTE_ROWS:
+    if rest and rest[-1].index - rest[0].index > NOTE_ROWS:
         rest = [*takewhile(lambda line: _could_be_row(line, section), rest)]
     return len([*takewhile(lambda line: not END_MARK.fullmatch(line.texts[0]), rest)])
 
@@ -122,9 +127,9 @@ def _title(above: Sequence[Line]) -> str:
     """The nearest line that stands alone and is no setting, or the value of one such as "Plate: P1"."""
     for line in reversed(above):
         text = line.texts[0] if line.lone else f"{line.texts[0].rstrip(':=')}: {line.texts[1]}"
-        if END_MARK.fullmatch(text):
+        if END_MARK.fullmatch(text) or _ASSIGNMENT.search(text):
             continue
-        key, *value = re.split(r"=|: ", text.strip("#/*=-<>[]: "), maxsplit=1)
+        key, *value = re.split(": ", text.strip("#/*=-<>[]: "), maxsplit=1)
         if value and TITLE_KEY.fullmatch(key.strip()) and (len(line.texts) < 3 or line.texts[0][-1] == ":"):
             key = value[0]
         elif not line.lone or (value and not re.search(r"\d", key)):

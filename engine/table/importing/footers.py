@@ -16,6 +16,7 @@ from engine.table.importing.words import (
     FOOTNOTE,
     LEGEND,
     MEAN,
+    PAGE,
     STATISTIC,
     TOTAL,
     TOTAL_OF,
@@ -131,6 +132,9 @@ def interruptions(top: LeadingRows, names: Row | None) -> Integers:
                 rows = _rows_of(grid.columns[column], name)
                 repeats = set(rows) if repeats is None else repeats.intersection(rows)
         found[list(repeats or ())] = True
+        for row in (row - 1 for row in repeats or () if row and len(top.used) > 1):
+            texts = [as_text(cell) for cell in grid.rows(row, row + 1)[0] if cell != ""]
+            found[row] |= len(texts) == 1 and PAGE.search(texts[0]) is not None
     return np.flatnonzero(found)
 
 

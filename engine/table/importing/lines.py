@@ -13,7 +13,7 @@ from engine.table.importing.grid import Cell, CellGrid, Cells, as_text
 from engine.table.importing.shapes import by_shape
 
 COLUMNS = 40  # the first few tell one table from another
-ALL_CELLS = 8_000  # a grid of this size is looked at whole
+ALL_ROWS = 400  # a grid of this size is looked at whole
 CONTEXT = 6  # rows on either side of an irregular one
 MOST_IRREGULAR = 1_000  # of each sort
 
@@ -69,7 +69,7 @@ def telling_lines(grid: CellGrid) -> list[Line]:
     grid = replace(grid, columns=grid.columns[:COLUMNS])
     steps = np.diff(grid.file_rows, prepend=grid.file_rows[0])
     apart = steps > (steps[1:].min() if grid.n_rows > CONTEXT else 1)  # some files are double-spaced
-    chosen = np.arange(min(grid.n_rows, ALL_CELLS // len(grid.columns)))
+    chosen = np.arange(min(grid.n_rows, ALL_ROWS))
     if len(chosen) < grid.n_rows:
         around = _irregular(grid, apart)[:, None] + np.arange(-CONTEXT, CONTEXT + 1)
         chosen = np.union1d(chosen[:100], around.clip(0, grid.n_rows - 1))

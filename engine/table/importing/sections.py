@@ -49,7 +49,7 @@ class Section:
             return None
         below = [as_text(line.cells[column]) for line in rest for column in line.values & first.values]
         cornered = rest[0].first < first.first or _heads_plate(self.body[:3])
-        return first if cornered or (first.words and not any(map(str.isdecimal, below))) else None
+        return first if cornered or (first.words and not all(map(str.isdecimal, below))) else None
 
     @property
     def names(self) -> list[Line]:
@@ -76,15 +76,17 @@ class Section:
             return True
         if not lines or len(keys) < 0.7 * len(lines) or self.heading or len(self.body) > MOST_SETTINGS:
             return False
-        narrow = median(len(line.values) for line in self.body) <= 1
-        if narrow and (
-            not names or len(self.body) == 1 or SETTINGS_HEADING.fullmatch(" ".join(names[-1].texts))
+        valued = {column for line in lines for column in line.values}
+        if median(len(line.values) for line in self.body) <= 1 and (
+            not names
+            or len(self.body) == 1
+            or not any(valued <= line.words for line in names)
+            or SETTINGS_HEADING.fullmatch(" ".join(names[-1].texts))
         ):
             return True
         if 2 * sum(key.endswith((":", "=")) for key in keys) > len(keys):
             return True
         lines += names[:-1] if len(self.columns) <= 2 else []
-        valued = {column for line in lines for column in line.values}
         return all(_is_mixed([line.types.get(column) for line in lines]) for column in valued)
 
     @property
@@ -118,7 +120,7 @@ def find_sections(lines: Sequence[Line], pooled: bool) -> Iterator[Section]:
             _join(held[-1], piece)
             continue
         if held and not piece.names and piece.columns == held[-1].columns and _restarts(held[-1], piece):
-            piece.borrowed = held[-1].borrowed or [line for line in held[-1].names if not line.values]
+            piece.borrowed = held[-1].borrowed or held[-1].names
         if held and (held[-1].is_table or not held[0].is_table):
             yield from held[:-1]
             del held[:-1]
@@ -208,7 +210,10 @@ def _is_record(line: Line, section: Section) -> bool:
     labels, values = section.holding(CellType.TEXT) & line.words, section.holding(*VALUE_TYPES)
     if line.values or not labels or section.is_settings:
         return False
-    if len(values) > 1 and len({line.cells[column] for column in values}) == 1:
+    words = {as_text(line.cells[column]) for column in values}
+    earlier = {text for each in section.within[:SAMPLE] if not each.lone for text in each.texts}
+    remark = len(values) > 1 or words <= earlier or (line.texts[0].istitle() and "".join(words).islower())
+    if len(words) == 1 and remark:
         return True
     seen = {
         (column, shape_of(as_text(each.cells[column])))

@@ -133,7 +133,7 @@ def _around_readings(lines: list[str]) -> list[str]:
     runs = [[*run] for found, run in groupby(range(len(lines)), numeric.__getitem__) if found]
     run = max(runs, key=len, default=[])
     settings = sum("=" in line or ": " in line or line.startswith(("[", "<")) for line in lines)
-    return lines[max(run[0] - 1, 0) : run[-1] + 1] if settings > 4 and 2 < len(run) < 2 * settings else lines
+    return lines[max(run[0] - 2, 0) : run[-1] + 1] if settings > 4 and len(run) > 2 else lines
 
 
 def _inner_separator(lines: list[str], wrapper: str) -> str | None:

@@ -118,6 +118,23 @@ FILES = {
         [("1", 5, 2), ("2", 3, 3), ("3", 5, 2)],
         "x y",
     ),
+    "subheadings under years": (
+        "Age,2019,2020,2021\n" + "".join(f"{g},,,\nyoung,1.5,2,3\nold,2.5,3,4\n" for g in ("Men", "Women")),
+        [("Men", 2, 4), ("Women", 2, 4)],
+        "Age 2019",
+    ),
+    "scattered settings": (
+        f"Mode,,,Absorbance\nGain,,,60\nFlashes,,,25\nStart,10:15\n\n{XY}{rows(2)}",
+        [("1", 2, 2)],
+        "x y",
+    ),
+    "settings with spaces": (
+        "Init E (V) = 0\nSegment = 2\n" * 4 + "\nE/V, I/A\n\n" + rows(20, separator=", "),
+        [("1", 20, 2)],
+        "E/V I/A",
+    ),
+    "one absent score": ("Name,Score\nAnn,1\nBo,2\nCy,3\n\nDee,absent\nEd,4\nFay,5\n", [("1", 6, 2)], "Name"),
+    "pages of labels": ("g,y\na,no\nb,yes\n\nPage 2\ng,y\nc,no\nd,yes\n", [("1", 4, 2)], "g y"),
     "a blank row": (f"{XY}{rows(5)}\n{rows(5)}", [("1", 10, 2)], "x y"),
     "double-spaced": ((XY + rows(9)).replace("\n", "\n\n"), [("1", 9, 2)], "x y"),
     "pages": (
