@@ -141,7 +141,7 @@ class FitStore:
         checkpoint()
 
     def _fit(self, key: _Key, document: Document, subset: Mask | None) -> Result:
-        from engine.inference.result import fit, result_of  # SciPy is slow to import
+        from engine.inference.result import Result, fit, result_of  # SciPy is slow to import
 
         key.model.check()
         for other, entry in self._ended_entries():
