@@ -4,6 +4,7 @@ The command line, `parse_model`, the check of choices and the renaming of column
 and the project file from the field's type. So a new option is one field.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from engine.wording import quoted
 
 T = TypeVar("T")
 Renamer = Callable[[Any, str, str], Any]  # of a field's value, and a column's old and new names
+_OUTSIDE_BRACKETS = r"(?![^\[]*\])"  # in a list, a name such as hill[2,4-D] stays whole
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,10 @@ def pairs(given: str | Iterable[str] | Mapping[str, Any] | None, commas: bool = 
         return dict(given or {})
     found = {}
     for text in texts(given, commas):
-        name, sign, value = text.partition("=")
-        if not sign:
+        name, *value = re.split("=" + _OUTSIDE_BRACKETS * commas, text, maxsplit=1)
+        if not value:
             raise Refusal(f"{quoted(text)} should have the form name=value.")
-        found[name.strip()] = value.strip()
+        found[name.strip()] = value[0].strip()
     return found
 
 
@@ -87,4 +89,5 @@ def pair_tuple(given: str | Iterable[str] | Mapping[str, Any]) -> tuple[tuple[st
 
 def texts(given: str | Iterable[str] | None, commas: bool) -> list[str]:
     wholes = [given] if isinstance(given, str) else list(given or ())
-    return [part.strip() for whole in wholes for part in (whole.split(",") if commas else [whole])]
+    lists = (re.split("," + _OUTSIDE_BRACKETS, whole) if commas else [whole] for whole in wholes)
+    return [part.strip() for parts in lists for part in parts]

@@ -1,6 +1,7 @@
 """What a group's rows show of its curve: all of it, a part, or nothing."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,14 @@ from engine.arrays import Floats, Mask
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.function import CurveFunction
 from engine.models.curves.recognition import Match
+from engine.models.curves.spec import CurveModel
 from engine.models.fitted import Part, Verdict
 from engine.problems import Notice, Remedy
-from engine.wording import listing, quoted
+from engine.wording import count, listing, quoted
 
 FLAT_P = 0.05  # of the test against a constant
+_MOST_REMEDIES = 3  # of one notice
+_MOST_CHANGED = 100  # groups, by one remedy: beyond that the general setting is the one to change
 _FAR: Floats = np.array([1e30, 1e60])  # multiples of the range of x, at which a plateau is read
 
 
@@ -84,3 +88,32 @@ def verdict_notices(parts: Sequence[Part], pool: Remedy) -> Iterator[Notice]:
     if left := [part for part in parts if part.fit is None]:
         levels = listing([quoted(part.level) for part in left])
         yield Notice("group-failed", f"No curve could be fitted for {levels}. {left[0].reason}", (pool,))
+
+
+def own_notices(model: CurveModel, parts: Sequence[Part], common: Sequence[Notice]) -> Iterator[Notice]:
+    """Each once, for all the groups that have it."""
+    said, found = {notice.code for notice in common}, dict[Notice, dict[str, Notice]]()
+    for part in parts:
+        for notice in part.fit.notices if part.fit and part.verdict == "fitted" else ():
+            if notice.code not in said:
+                found.setdefault(replace(notice, remedies=()), {})[part.level] = notice
+    for notice, by_level in found.items():
+        message = f"{listing([quoted(level) for level in by_level])}: {notice.message}"
+        yield replace(notice, message=message, remedies=tuple(_remedies_for_groups(model, by_level)))
+
+
+def _remedies_for_groups(model: CurveModel, by_level: dict[str, Notice]) -> Iterator[Remedy]:
+    """A change of settings is made only in the groups that called for it."""
+    offers: dict[str, dict[str, CurveModel]] = {}
+    for level, notice in by_level.items():
+        for remedy in notice.remedies:
+            if isinstance(remedy.model, CurveModel) and remedy.model.formula == model.formula:
+                offers.setdefault(remedy.label, {})[level] = remedy.model
+    for label, changes in list(offers.items())[:_MOST_REMEDIES]:
+        if len(changes) > _MOST_CHANGED:
+            continue
+        changed = model
+        for level, alone in changes.items():
+            changed = changed.with_group_as(level, alone)
+        whom = quoted(next(iter(changes))) if len(changes) == 1 else count(len(changes), "group")
+        yield Remedy(f"{label} for {whom}", changed)

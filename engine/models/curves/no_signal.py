@@ -127,13 +127,13 @@ def _monte_carlo_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:
     mean, total = _about_mean(whole.y, whole.weights)
     variance = 1.0 if known else total / (whole.n - 1)
     responses, weights, rss = [], [], np.zeros(_SIMULATIONS + 1)
-    for rows, slots in zip(groups, problem.slots, strict=True):
+    for group, (rows, slots) in enumerate(zip(groups, problem.slots, strict=True)):
         if rows.n > _MOST_ROWS / len(groups) and len(rows.columns) == 1 and not problem.function.angles:
             rows = problem.condensed(rows, _CONDENSED_ROWS)
         weights.append(np.ones(rows.n) if rows.weights is None else rows.weights)
         noise = random.normal(mean, np.sqrt(variance / weights[-1]), (_SIMULATIONS, rows.n))
         responses.append(np.vstack([rows.y, noise]))
-        rss += _least_rss(problem.only(rows), fit.estimates.values[slots], responses[-1], random)
+        rss += _least_rss(problem.only(rows, group), fit.estimates.values[slots], responses[-1], random)
     totals = _about_mean(np.hstack(responses), np.hstack(weights))[1]
     gains = totals - rss
     if (within := whole.n - sum(map(len, weights))) > 0:  # the scatter that averaging has taken out

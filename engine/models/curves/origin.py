@@ -40,7 +40,7 @@ class Exponentials:
 def far_exponentials(setup: Setup) -> Exponentials | None:
     """None unless a move of the origin is called for, and leaves the set of possible curves as it is."""
     equation, problem, table = setup.layout.equation, setup.problem, setup.sample.table
-    free = tuple(name for name, slot in _first_slots(setup).items() if problem.free[slot])
+    free = tuple(name for name, slots in _slots(setup).items() if problem.free[slots].all())
     for column in () if equation.has_labels else equation.columns:
         found = _exponentials(equation, column, free)
         x = table[column].values
@@ -49,17 +49,17 @@ def far_exponentials(setup: Setup) -> Exponentials | None:
     return None
 
 
-def _first_slots(setup: Setup) -> dict[str, int]:
-    return dict(zip(setup.layout.equation.parameters, setup.layout.slots[0].tolist(), strict=True))
+def _slots(setup: Setup) -> dict[str, list[int]]:
+    return dict(zip(setup.layout.equation.parameters, setup.layout.slots.T.tolist(), strict=True))
 
 
 def _settings_allow(setup: Setup, found: Exponentials) -> bool:
     """A factor may be bounded only by zero, and shared only among groups that share the rates."""
-    slots, first = setup.layout.slots, _first_slots(setup)
-    factors = [first[name] for name in found.factors]
+    slots = _slots(setup)
+    factors = [slot for name in found.factors for slot in slots[name]]
     bounds = np.r_[setup.problem.lower[factors], setup.problem.upper[factors]]
-    shared = {name for name, own in zip(first, slots.T, strict=True) if own[0] == own[-1]}
-    rates = {name for rate in found.rates for name in names_in(rate) if name in first}
+    shared = {name for name, own in slots.items() if own[0] == own[-1]}
+    rates = {name for rate in found.rates for name in names_in(rate) if name in slots}
     return bool((np.isinf(bounds) | (bounds == 0)).all()) and (
         shared.isdisjoint(found.factors) or rates <= shared
     )

@@ -116,12 +116,12 @@ class CurveProblem:
             return rows.averaged(most)
         return rows.thinned(16 * most).ordered.thinned(most)
 
-    def only(self, rows: CurveData) -> CurveProblem:
-        """One curve through these rows. Every group has the same bounds, so the first one's serve."""
-        first = self.slots[0]
-        slots = np.arange(len(first))[None]
+    def only(self, rows: CurveData, group: int = 0) -> CurveProblem:
+        """One curve through these rows, with that group's bounds and fixed parameters."""
+        own = self.slots[group]
+        slots = np.arange(len(own))[None]
         return CurveProblem(
-            self.function, (rows,), slots, self.lower[first], self.upper[first], self.free[first], self.family
+            self.function, (rows,), slots, self.lower[own], self.upper[own], self.free[own], self.family
         )
 
     def undefined(self, mean: Floats) -> Mask:

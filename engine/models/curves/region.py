@@ -45,7 +45,7 @@ class CurveRegion:
         """Where groups share parameters, each sees the others through their linearization."""
         problem, slots = self._problem, self._problem.slots
         shared = (slots[0] == slots[-1]) & problem.free[slots[0]] & (len(slots) > 1)
-        alone = [problem.only(rows) for rows in problem.groups]
+        alone = [problem.only(rows, group) for group, rows in enumerate(problem.groups)]
         parts = np.zeros((len(slots), shared.sum() + 1, slots.shape[1] + 1))
         for part, each, own in zip(parts, alone, slots, strict=True) if shared.any() else ():
             triangle = each.linearize(self._best[own]).triangle

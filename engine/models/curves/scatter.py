@@ -52,8 +52,8 @@ def fit_with_shared_parameters(model: CurveModel, setup: Setup) -> CurveFit:
 
 def _check_groups(model: CurveModel, setup: Setup) -> None:
     """A group that the curve can pass through exactly would win an infinite weight."""
-    n_free = setup.problem.free[setup.layout.slots[0]].sum()
-    for level, rows in zip(setup.layout.levels, setup.problem.groups, strict=True):
+    counts = setup.problem.free[setup.layout.slots].sum(axis=1)
+    for level, rows, n_free in zip(setup.layout.levels, setup.problem.groups, counts, strict=True):
         if rows.n <= n_free:
             message = f"The group {quoted(level)} has too few rows for a scatter of its own."
             raise Refusal(message, Remedy("Pool the scatter", replace(model, scatter="pooled")))

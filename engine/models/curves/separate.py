@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.models.curves.fitting import CurveFit, assemble, fit_setup, solve
-from engine.models.curves.group_verdicts import verdict_notices, verdict_of
+from engine.models.curves.group_verdicts import own_notices, verdict_notices, verdict_of
 from engine.models.curves.identifiability import Identifiability
 from engine.models.curves.no_signal import calibrate
 from engine.models.curves.origin import far_exponentials
@@ -23,10 +23,9 @@ from engine.models.curves.starts import Start
 from engine.models.curves.verdicts import equation_notices
 from engine.models.fitted import Part
 from engine.numerics.least_squares import EXACT, bounded_least_squares, result_at
-from engine.problems import Notice, Refusal, Remedy
+from engine.problems import Refusal, Remedy
 from engine.progress import checkpoint
 from engine.table.table import Table
-from engine.wording import listing, quoted
 
 
 def fit_separately(table: Table, model: CurveModel, setup: Setup) -> CurveFit:
@@ -57,14 +56,19 @@ def fit_separately(table: Table, model: CurveModel, setup: Setup) -> CurveFit:
         for level, rows, each in zip(levels, places, outcomes, strict=True)
     )
     common = tuple(equation_notices(model, setup))
-    notices = (*setup.sample.notices, *common, *verdict_notices(parts, pool), *_own_notices(parts, common))
+    notices = (
+        *setup.sample.notices,
+        *common,
+        *verdict_notices(parts, pool),
+        *own_notices(model, parts, common),
+    )
     return replace(_joined(model, setup, fits), parts=parts, notices=notices)
 
 
 def _fit_group(
     model: CurveModel, whole: Setup, match: Match | None, group: int, rows: Integers, pooled: CurveFit | None
 ) -> CurveFit | Refusal:
-    setup, alone = setup_of_group(whole, group, rows), replace(model, group=None, scatter=None)
+    setup, alone = setup_of_group(whole, group, rows), model.of_group(whole.layout.levels[group])
     try:
         check_rows(alone, setup.sample.n, int(setup.problem.free.sum()))
         if pooled:
@@ -122,13 +126,3 @@ def _block_diagonal(setup: Setup, fits: list[CurveFit], precisions: Floats) -> I
         root[slots, end - known.root.shape[1] : end] = known.root / np.sqrt(precision)
         insensitive[slots], confounded[slots] = known.insensitive, known.confounded
     return Identifiability(root, insensitive, confounded, min(known.weakest for known in each))
-
-
-def _own_notices(parts: tuple[Part, ...], common: tuple[Notice, ...]) -> list[Notice]:
-    """Each once, for all the groups that have it. Their remedies would change every group, and are left."""
-    said, found = {notice.code for notice in common}, dict[Notice, list[str]]()
-    for part in parts:
-        for notice in part.fit.notices if part.fit and part.verdict == "fitted" else ():
-            if notice.code not in said:
-                found.setdefault(replace(notice, remedies=()), []).append(quoted(part.level))
-    return [replace(each, message=f"{listing(levels)}: {each.message}") for each, levels in found.items()]

@@ -98,7 +98,8 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     family = variance_family(model)
     sample = _sample(table, model, keep, equation)
     levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
-    layout = _lay_out(equation, model.group, levels, settings)
+    own = _own_settings(model, table, levels)
+    layout = _lay_out(equation, model.group, levels, settings, {each.name for each in own})
     function, columns = layout.bound(sample.table)
     _check_sizes({**columns, sample.response.name: sample.y})
     groups = [CurveData(columns, sample.y, sample.weights)]
@@ -106,6 +107,9 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
         groups = [groups[0].take(places) for places in _members(layout, sample)]
     numbers = np.empty((len(layout.names), 4))
     numbers[layout.slots] = [setting_numbers(setting) for setting in settings]
+    for each in own:
+        slot = layout.slots[levels.index(str(each.level)), equation.parameters.index(each.name)]
+        numbers[slot] = setting_numbers(each)
     given, lower, upper, free = numbers.T.copy()
     check_rows(model, sample.n, int(free.sum()))
     problem = CurveProblem(function, tuple(groups), layout.slots, lower, upper, free > 0, family)
@@ -135,7 +139,7 @@ def _members(layout: ParameterLayout, sample: Sample) -> list[Integers]:
 def setup_of_group(whole: Setup, group: int, places: Integers) -> Setup:
     """One curve through the rows of this group, which have these places in the sample."""
     equation, origin, slots = whole.layout.equation, whole.layout.origin, whole.layout.slots[group]
-    problem = whole.problem.only(whole.problem.groups[group])
+    problem = whole.problem.only(whole.problem.groups[group], group)
     origin = origin and replace(origin, estimates=origin.estimates[slots])
     layout = ParameterLayout(equation, None, ("",), problem.slots, equation.parameters, origin)
     sample = replace(whole.sample.take(places), n_dropped=0, notices=())
@@ -166,16 +170,20 @@ def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equati
 
 
 def checked_settings(equation: Equation, model: ParameterModel) -> list[ParameterSetting]:
-    """One checked setting for each parameter of the equation."""
-    stated = {setting.name: setting for setting in model.parameters}
-    for name, setting in stated.items():
+    """Checks all the settings, and gives the general one of each parameter of the equation."""
+    for stated in model.parameters:
+        name, setting = stated.name, model.setting_of(stated.name, stated.level)
         if name not in equation.parameters:
             known = f" Its parameters are {listing(equation.parameters, 12)}."
             hint = did_you_mean(name, equation.parameters) or known
             others = tuple(each for each in model.parameters if each.name in equation.parameters)
             forget = Remedy(f"Forget {name}", replace(model, parameters=others))
             raise Refusal(f"The equation has no parameter {quoted(name)}.{hint}", forget)
-        start, lower, upper, _ = setting_numbers(setting)
+        name, (start, lower, upper, _) = setting.label, setting_numbers(setting)
+        if setting.level is not None and not model.group_columns:
+            raise Refusal(
+                f"{quoted(name)} names a group, but the model has no groups.", _forget(model, setting)
+            )
         if not lower <= upper or lower == np.inf or upper == -np.inf:
             bounds = f"from {number(lower)} to {number(upper)}"
             raise Refusal(f"The bounds of {quoted(name)}, {bounds}, leave it no value.")
@@ -185,7 +193,32 @@ def checked_settings(equation: Equation, model: ParameterModel) -> list[Paramete
             )
         if setting.fixed and not lower <= start <= upper:
             raise Refusal(f"{quoted(name)} is fixed at {number(start)}, which is outside its bounds.")
-    return [stated.get(name) or ParameterSetting(name) for name in equation.parameters]
+    return [model.setting_of(name) for name in equation.parameters]
+
+
+def _forget(model: ParameterModel, setting: ParameterSetting) -> Remedy:
+    others = tuple(each for each in model.parameters if each.label != setting.label)
+    return Remedy(f"Forget {setting.label}", replace(model, parameters=others))
+
+
+def _own_settings(model: CurveModel, table: Table, levels: tuple[str, ...]) -> list[ParameterSetting]:
+    """What holds where a group has a setting of its own. One whose rows are all left out is passed over."""
+    stated = [each for each in model.parameters if each.level is not None]
+    known = labelled(table[model.group])[0] if stated and model.group else []
+    found = []
+    for each in stated:
+        if each.level not in known:
+            hint = did_you_mean(str(each.level), known)
+            message = f"{quoted(str(model.group))} has no level {quoted(str(each.level))}.{hint}"
+            raise Refusal(message, _forget(model, each))
+        general = model.setting_of(each.name)
+        if not general.shared or general.fixed:
+            found.append(each.over(general))
+        elif each.fixed or (each.lower, each.upper) != (None, None):
+            message = f"{quoted(each.name)} cannot be both shared and fixed or bounded in one group."
+            separate = Remedy(f"Separate {each.name}", model.with_setting(each.name, shared=False))
+            raise Refusal(message, separate, _forget(model, each))
+    return [each for each in found if each.level in levels]
 
 
 def setting_numbers(setting: ParameterSetting) -> tuple[float, float, float, bool]:
@@ -198,12 +231,19 @@ def setting_numbers(setting: ParameterSetting) -> tuple[float, float, float, boo
 
 
 def _lay_out(
-    equation: Equation, group: str | None, levels: tuple[str, ...], settings: list[ParameterSetting]
+    equation: Equation,
+    group: str | None,
+    levels: tuple[str, ...],
+    settings: list[ParameterSetting],
+    varied: set[str],
 ) -> ParameterLayout:
+    """The `varied` parameters have a setting for some group, and so a slot for each, even if fixed."""
     names: list[str] = []
     slots = np.empty((len(levels), len(settings)), np.intp)
     for index, setting in enumerate(settings):
-        separate = len(levels) > 1 and not setting.shared and setting_numbers(setting)[-1]
+        separate = len(levels) > 1 and (
+            setting.name in varied or (not setting.shared and setting_numbers(setting)[-1])
+        )
         slots[:, index] = len(names) + separate * np.arange(len(levels))
         names += [f"{setting.name}[{level}]" for level in levels] if separate else [setting.name]
     if len(names) > MAX_ESTIMATES:

@@ -1,6 +1,6 @@
 """The spec of a curve."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -13,6 +13,7 @@ from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, column, marked, pair_tuple
 from engine.models.parameters import ParameterModel
 from engine.problems import Refusal, Remedy
+from engine.table.table import Column
 
 # "relative" and "sd" say what the weights column holds; the others weight by the fitted values.
 WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2")
@@ -81,6 +82,28 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, group=self.group or name)
+
+    def of_group(self, level: str) -> Self:
+        """The model of that group's rows alone."""
+        names = dict.fromkeys(each.name for each in self.parameters if each.level in (None, level))
+        settings = tuple(replace(self.setting_of(name, level), level=None) for name in names)
+        return replace(self, group=None, scatter=None, parameters=settings)
+
+    def with_group_as(self, level: str, alone: ParameterModel) -> Self:
+        """With that group's settings those of a model of its rows alone."""
+        model = self
+        for name in dict.fromkeys(each.name for each in (*self.parameters, *alone.parameters)):
+            new = alone.setting_of(name)
+            model = model.with_setting(
+                name, level, start=new.start, lower=new.lower, upper=new.upper, fixed=new.fixed
+            )
+        return model
+
+    def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
+        if before.name != self.group:
+            return self
+        moved = (replace(each, level=each.level and new_label(each.level)) for each in self.parameters)
+        return replace(self, parameters=tuple({each.label: each for each in moved}.values()))
 
     def with_parameters_renamed(self, names: Mapping[str, str]) -> Self:
         derived = tuple((label, respelled(text, names)) for label, text in self.derived)

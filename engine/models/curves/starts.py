@@ -170,8 +170,11 @@ def _for_groups(problem: CurveProblem, given: Floats, match: Match | None) -> St
         return None
     common = np.empty(len(given))
     common[problem.slots] = together.solution.values
+    common = np.clip(np.where(problem.free, common, given), problem.lower, problem.upper)
     shared = (problem.slots == first).all(axis=0) & problem.free[first]
-    apart = _each_group(problem, np.where(problem.free, np.nan, given), match, common)
+    tried = np.empty(len(given), bool)  # a start that all groups have has had its turn
+    tried[problem.slots] = (given[problem.slots] == given[first]).all(axis=0)
+    apart = _each_group(problem, np.where(problem.free & tried, np.nan, given), match, common)
     merged = np.empty(len(given))
     merged[problem.slots] = np.where(shared, np.median(apart, axis=0), apart)
     options = [merged, common]
@@ -185,13 +188,13 @@ def _for_groups(problem: CurveProblem, given: Floats, match: Match | None) -> St
     best = min(solutions, key=lambda solution: solution.deviance)
     start = np.empty(len(given))
     start[problem.slots] = together.values
-    return Start(together.origin, start, best)
+    return Start(together.origin, np.where(tried | np.isnan(given), start, given), best)
 
 
 def _each_group(problem: CurveProblem, given: Floats, match: Match | None, like: Floats) -> Floats:
     fits = []
     for group, slots in enumerate(problem.slots):
         checkpoint(group / len(problem.slots))
-        start = _for_one_curve(problem.only(problem.groups[group]), given[slots], match, like[slots])
+        start = _for_one_curve(problem.only(problem.groups[group], group), given[slots], match, like[slots])
         fits.append(like[slots] if start is None else start.solution.values)
     return np.array(fits)

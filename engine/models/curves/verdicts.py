@@ -35,8 +35,12 @@ SUGGEST = Remedy("Suggest a curve", view="fit.suggestions")
 _chi_squared_tail = special("chdtrc")
 
 
-def _parameter_name(layout: ParameterLayout, index: int) -> str:
-    return layout.equation.parameters[int(np.argwhere(layout.slots == index)[0, 1])]
+def _owner(layout: ParameterLayout, index: int) -> tuple[str, str | None]:
+    """An estimate's parameter, and its level if it is one group's own."""
+    groups, places = np.nonzero(layout.slots == index)
+    return layout.equation.parameters[places[0]], layout.levels[groups[0]] if layout.group and len(
+        groups
+    ) == 1 else None
 
 
 def _named(layout: ParameterLayout, marks: Mask) -> str:
@@ -91,7 +95,8 @@ def verdicts(
             f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. "
             "The data would take it further, so it has no standard error, and other intervals are rough."
         )
-        freed = model.with_setting(_parameter_name(layout, int(index)), **{side: None})
+        name, level = _owner(layout, int(index))
+        freed = model.with_setting(name, level, **{side: None})
         yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
     if known.confounded.any():
         message = (

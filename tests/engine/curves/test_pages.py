@@ -51,10 +51,10 @@ def test_the_start_curve_is_drawn_at_the_given_values():
 
 
 def test_a_group_test_is_the_extra_sum_of_squares_test():
-    rows = rows_of(blocks(page("compare.groups", group="g"), Grid)[0])
+    rows = rows_of(blocks(page("compare.groups", group="g", scatter="pooled"), Grid)[0])
     apart = fitted(TABLE, "y = (V + d*b)*x/(K + e*b + x)").likelihood.deviance
     shared = fitted(TABLE, "y = (V + d*b)*x/(K + x)").likelihood.deviance
-    assert rows["K"]["p (F)"].value == pytest.approx(stats.f.sf((shared / apart - 1) * 36, 1, 36))
+    assert rows["K"]["p"].value == pytest.approx(stats.f.sf((shared / apart - 1) * 36, 1, 36))
     assert rows["K"]["Λ"].value == pytest.approx(40 * np.log(shared / apart))
     assert (rows["V"]["Differs?"].text, rows["The whole curve"]["df"].value) == ("Yes", 2)
 
@@ -83,7 +83,7 @@ def derived_rows(*derived, **options):
 
 @pytest.mark.parametrize("ratio", ["K[two]/K[one]", "`K[two]`/`K[one]`"])
 def test_a_ratio_between_groups_is_as_the_parameter_of_a_rewritten_equation(ratio):
-    found = derived_rows(("ratio", ratio), group="g")["ratio"]
+    found = derived_rows(("ratio", ratio), group="g", scatter="pooled")["ratio"]
     expected = rows_of(blocks(page("summary", "y = (V + d*b)*x/(K*r^b + x)"), Grid)[0])["r"]
     assert found["Value"].value == pytest.approx(expected["Estimate"].value)
     for heading in ("SE", "Lower 95%", "Upper 95%"):

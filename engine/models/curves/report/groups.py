@@ -41,7 +41,7 @@ def groups_page(scene: Scene) -> Page:
             pending="Testing the groups",
         )
     slots = dict(zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True))
-    free = [name for name in slots if fit.problem.free[slots[name][0]]]
+    free = [name for name in slots if fit.problem.free[slots[name]].any()]
     questions = {WHOLE_CURVE: free, **{name: [name] for name in free}}
     separate = _sharing(fit.model, [], False).separate_scatter
     fits: dict[CurveModel, Fit] = (

@@ -75,12 +75,19 @@ def methods(fit: CurveFit) -> list[str]:
             sentences.append("Each has its own scatter." if fit.scatter else "Their scatter was pooled.")
     for setting in model.parameters:
         if setting.fixed:
-            sentences.append(f"{setting.name} was fixed at {setting.start}.")
-        elif setting.lower is not None or setting.upper is not None:
+            sentences.append(f"{setting.label} was fixed at {setting.start}.")
+            continue
+        if setting.start is not None and model.setting_of(setting.name).fixed:
+            sentences.append(f"{setting.label} was estimated.")
+        if setting.lower is not None or setting.upper is not None:
             ends = [
                 f"{word} {end}"
                 for word, end in (("at least", setting.lower), ("at most", setting.upper))
-                if end is not None
+                if end is not None and np.isfinite(end)
             ]
-            sentences.append(f"{setting.name} was held to {' and '.join(ends)}.")
+            sentences.append(
+                f"{setting.label} was held to {' and '.join(ends)}."
+                if ends
+                else f"{setting.label} was not bounded."
+            )
     return [*filter(None, sentences), *error_methods(fit)]

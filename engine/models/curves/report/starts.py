@@ -89,7 +89,9 @@ def start_page(scene: Scene) -> Page:
     fit = curve_fit_of(scene)
     start, text = fit.start.values, origin_sentence(fit)
     said = {
-        each.name: "fixed" if each.fixed else "you" for each in fit.model.parameters if each.start is not None
+        each.label: "fixed" if each.fixed else "you"
+        for each in fit.model.parameters
+        if each.start is not None
     }
     others: str = fit.start.origin
     if "you" in said.values():
