@@ -1,5 +1,6 @@
 """The library of named curves. A new curve is one more record in LIBRARY."""
 
+from engine.models.curves.library_kinetics import KINETICS
 from engine.models.curves.records import LibraryCurve as Curve
 from engine.models.curves.records import Linearization, Role
 
@@ -265,5 +266,7 @@ LIBRARY = (
            _FREQUENCY, _PHASE, _MIDLINE),
           keywords="oscillator ringing pendulum", derived=(*_PERIOD, ("Quality factor", "w/(2*k)")),
           positive="k"),
+
+    *KINETICS,
 )
 # fmt: on

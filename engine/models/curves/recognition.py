@@ -19,7 +19,8 @@ from engine.models.curves.library import LIBRARY
 from engine.models.curves.records import LibraryCurve, Role
 
 _X = np.array([-1.3, 0.31, 0.83, 1.47, 2.9, 7.3])
-_VALUES = np.array([1.137, 0.719, 1.613, 0.467, 1.327, 0.911])
+_VALUES = np.array([1.137, 0.719, 1.613, 0.467, 1.327, 0.911, 0.583, 1.871, 1.049, 0.797, 1.459])
+_MOST_PERMUTED = 6  # more parameters are paired only in the order in which they are written
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ def recognise(equation: Equation) -> Match | None:
     names = equation.parameters
     if len(equation.columns) != 1 or len(names) > len(_VALUES) or equation.has_labels:
         return None
-    orders = np.array(list(permutations(range(len(names)))))
+    places = range(len(names))
+    orders = np.array(list(permutations(places)) if len(names) <= _MOST_PERMUTED else [places])
     inputs = {name: _VALUES[orders[:, index], None] for index, name in enumerate(names)}
     actual = Program([equation.right])({equation.columns[0]: _X, **inputs})[0]
     matches = []
@@ -65,7 +67,9 @@ def recognise(equation: Equation) -> Match | None:
     return max(matches, key=_likeness, default=None)
 
 
-def _likeness(match: Match) -> int:
+def _likeness(match: Match) -> tuple[bool, bool, int]:
     """Of two names for one curve, such as Törnquist I and Michaelis-Menten, take the one that was meant."""
     pairs = zip(match.names, match.curve.names, strict=True)
-    return sum(ours[0].casefold() == theirs[0].casefold() for ours, theirs in pairs)
+    initials = sum(ours[0].casefold() == theirs[0].casefold() for ours, theirs in pairs)
+    stems = tuple(name.partition("_")[0] for name in match.names)  # A_1 is an A that a column displaced
+    return stems == match.curve.names, not match.curve.specialist, initials

@@ -52,6 +52,7 @@ class LibraryCurve:
     multimodal: bool = False  # it has local minima that look like good fits, so the search always runs
     log_x: bool = False  # usually drawn on a logarithmic axis
     niche: bool = False  # known in one field only, so another name for the same fit is suggested first
+    specialist: bool = False  # for one kind of experiment: never suggested, and yields to a general name
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation
 
     @cached_property

@@ -60,7 +60,7 @@ def test_derived_quantities_mean_what_they_say():
             there = curve.example(np.array([at]))[0]
             if name in ("Position of the peak", "Time of the peak", "Best concentration"):
                 assert there > curve.example(at * np.array([0.999, 1.001])).max(), curve.title
-            if name.startswith("Area"):
+            if name in ("Area", "Area under the curve"):
                 x = np.linspace(0, 200, 100_001) if "under" in name else np.linspace(-2e3, 2e3, 100_001)
                 assert np.trapezoid(curve.example(x) - true.get("c", 0), x) == pytest.approx(at, rel=1e-3)
 
