@@ -53,16 +53,16 @@ def category(name: str, cells: Cells, n_rows: int, missing: Collection[str]) -> 
 
 def _sorted_levels(texts: list[str], missing: Collection[str]) -> tuple[tuple[str, ...], Integers]:
     """The distinct texts in order, and each text's place among them, with a last place for "missing"."""
-    levels: list[str] = []
-    recode = np.full(len(texts) + 1, -1, np.int32)
-    for batch in batches(_order(texts)):
-        places = []
-        for text in [texts[index] for index in batch.tolist()]:
-            if text not in missing and (not levels or text != levels[-1]):
-                levels.append(text)
-            places.append(-1 if text in missing else len(levels) - 1)
-        recode[batch] = places
-    return tuple(levels), recode  # type: ignore[return-value]
+    seen = dict.fromkeys(missing, -1)  # a label comes once from each piece of a long file
+    n_missing = len(seen)
+    codes = [
+        np.array([seen.setdefault(text, len(seen) - n_missing) for text in batch]) for batch in batches(texts)
+    ]
+    distinct = list(seen)[n_missing:]
+    order, places = _order(distinct), np.full(len(distinct) + 1, -1, np.int32)
+    places[order] = np.arange(len(distinct))
+    levels = tuple(distinct[index] for batch in batches(order) for index in batch.tolist())
+    return levels, places[np.concatenate([*codes, [-1]])]
 
 
 def _order(texts: list[str]) -> Integers:
