@@ -3,20 +3,20 @@
 import numpy as np
 
 from engine.formula.spelling import display
-from engine.formula.tree import Node, names_in
+from engine.formula.tree import names_in
 from engine.inference.profile import from_zero, profile_interval, widened
 from engine.inference.result import Result
 from engine.inference.statistics import share_explained
 from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.quantities import parameter_and_level, read_derived
+from engine.models.curves.quantities import parameter_and_level
 from engine.models.curves.region import CurveRegion
+from engine.models.curves.report.group_results import derived_nodes
 from engine.models.curves.report.prose import meaning_of
 from engine.models.curves.report.starts import origin_sentence
 from engine.models.curves.weighting import describe_weighting
 from engine.models.errors.report.summary import error_blocks
 from engine.models.kind import SummaryParts
-from engine.problems import Refusal
 from engine.report.content import Block, Cell, Fact, Paragraph
 from engine.report.scene import Scene
 from engine.report.summary_blocks import test_blocks
@@ -30,7 +30,7 @@ from engine.report.tables import (
     r2_digits,
     shown_parameters,
 )
-from engine.wording import percent, quoted
+from engine.wording import percent
 
 
 def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
@@ -66,16 +66,8 @@ def _explanations(fit: CurveFit) -> list[Block]:
 
 
 def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
-    quantities: dict[str, Node] = (
-        {name: fit.match.translate(text) for name, text in fit.match.curve.derived} if fit.match else {}
-    )
-    problems: list[Block] = []
-    levels = fit.layout.levels if fit.layout.group else ()
-    for name, text in fit.model.derived:
-        try:
-            quantities[name] = read_derived(text, fit.layout.equation, levels)
-        except Refusal as refusal:
-            problems.append(Paragraph("underived", f"{quoted(name)} cannot be derived. {refusal.message}"))
+    quantities, faults = derived_nodes(fit)
+    problems: list[Block] = [Paragraph("underived", fault) for fault in faults]
     profiled = scene.result.uncertainty.profiled and not scene.result.exact and not fit.errors
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
