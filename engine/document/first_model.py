@@ -7,6 +7,7 @@ import numpy as np
 from engine.document.document import Analysis, Document
 from engine.formula.terms import Terms, write_formula
 from engine.formula.tree import Name, apply
+from engine.models.curves.dose_series import dose_response_model
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
@@ -28,6 +29,8 @@ def first_model(table: Table) -> Model:
     if _is_bare_plate(table):
         return LinearModel(formula=f"{READING} ~ 1")
     variables = default_variables(table)
+    if not variables.family and (curve := dose_response_model(table, variables)):
+        return curve
     ids = identifiers(table)
     terms = tuple(
         (

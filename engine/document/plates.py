@@ -3,15 +3,12 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from engine.document.document import Analysis, Document
 from engine.document.edits import revise
 from engine.document.first_model import PLATE_VIEW, first_model
 from engine.document.step_edits import with_step_replaced
 from engine.document.suitability import reads_any
-from engine.formula.tree import Name
-from engine.models.curves.library import LIBRARY
+from engine.models.curves.dose_series import four_parameter_logistic
 from engine.models.curves.spec import CurveModel
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
@@ -75,7 +72,7 @@ def _with_curve(before: Table, document: Document, step: MapPlate, plate: Mapped
             for each in document.analyses
         )
         return replace(document, analyses=tuple(grouped)) if had == 1 < has else document
-    model = CurveModel(formula=_dose_response(table, x, y), group=sample if has > 1 else None)
+    model = CurveModel(formula=four_parameter_logistic(table, x, y), group=sample if has > 1 else None)
     document = replace(document, view="fit" if document.view == PLATE_VIEW else document.view)
     if document.analysis.model in map(first_model, (before, document.data.imported)):  # not the user's own
         return document.with_analysis(model=model)
@@ -94,13 +91,3 @@ def _n_series(step: MapPlate) -> int:
     dosed = [well for well in step.wells if well.concentration is not None]
     enough = len({well.concentration for well in dosed}) >= FEWEST_CONCENTRATIONS
     return len({well.sample for well in dosed} - {""}) if enough else 0
-
-
-def _dose_response(table: Table, x: str, y: str) -> str:
-    """The four-parameter logistic, with an IC50 if the readings fall."""
-    known = ~(table[x].missing | table[y].missing)
-    ranks = np.unique(table[x].values[known], return_inverse=True)[1]
-    falls = known.any() and (ranks - ranks.mean()) @ table[y].values[known] < 0
-    names = {"bottom", "top", "hill", "ic50" if falls else "ec50"}
-    curve = next(curve for curve in LIBRARY if set(curve.names) == names)
-    return curve.formula(Name(y), x, table.names)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from engine.document.document import Analysis, Document, Worksheet
 from engine.document.first_model import first_model
+from engine.formula.parser import is_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
 from engine.models.spec import Model
@@ -77,4 +78,6 @@ def _stacked_model(table: Table, step: Stack) -> Model:
     model = first_model(table.select(name for name in table.names if name != step.replicate_name))
     if reads_any(model, table, [step.group_name]):
         return model
+    if not is_formula(model.formula):
+        return model.grouped_by(step.group_name)
     return replace(model, formula=f"{model.formula} + {quote_name(step.group_name)}")

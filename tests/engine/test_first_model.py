@@ -4,6 +4,7 @@ import pytest
 import engine
 from engine.document.first_model import first_model
 from engine.models.conversion import convert
+from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.table.roles import identifiers
 from tests.engine.helpers import fit, table
@@ -63,3 +64,35 @@ def test_ids_are_told_by_their_last_word_or_their_pattern():
     names = ["subject_id", "Sample No", "patient age", "batch size", "Patients", "cells per plate"]
     columns = dict.fromkeys(names, COUNTING % 4) | {"Chick": series, "temp": 5 * series, "time": COUNTING % 5}
     assert identifiers(table(**columns)) == ("subject_id", "Sample No", "Chick")
+
+
+DOSES = np.repeat([0, *(100 / 3.0 ** np.arange(8))], 2)
+
+
+@pytest.mark.parametrize(
+    ("mean", "parameter"),
+    [
+        (100 / (1 + DOSES / 2), "ic50"),
+        (0.05 + 2 * DOSES / (DOSES + 40), "ec50"),
+        (0.1 + 3 * DOSES, None),
+        (1 + DOSES**2, None),
+        (np.full(len(DOSES), 5.0), None),
+    ],
+)
+def test_a_dilution_series_opens_on_a_logistic_only_if_the_response_levels_off(mean, parameter):
+    for noise in np.random.default_rng(1).normal(1, 0.04, (20, len(DOSES))):
+        data = table(dose=DOSES, signal=mean * noise)
+        model = first_model(data)
+        assert model.kind == ("curve" if parameter else "linear")
+        curve = convert(CurveModel, engine.parse_model("signal ~ dose"), data)
+        assert (parameter in model.formula and curve == model) if parameter else "hill" not in curve.formula
+
+
+def test_each_compound_of_a_screen_gets_a_curve_and_replicates_do_not():
+    ic50 = np.repeat([0.5, 4, 1e9], len(DOSES))
+    dose = np.tile(DOSES, 3)
+    signal = 100 / (1 + dose / ic50) + np.random.default_rng(2).normal(0, 3, len(dose))
+    labels = list(np.repeat(list("abc"), len(DOSES)))
+    assert first_model(table(dose=dose, compound=labels, signal=signal)).group == "compound"
+    alike = table(dose=dose, replicate=labels, signal=np.tile(signal[: len(DOSES)], 3))
+    assert first_model(alike).group is None

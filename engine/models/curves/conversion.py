@@ -7,6 +7,7 @@ from itertools import count
 from engine.formula.parser import parse_equation
 from engine.formula.spelling import quote_name, spell
 from engine.formula.tree import Name, names_in
+from engine.models.curves.dose_series import dose_response_model
 from engine.models.curves.spec import CurveModel
 from engine.models.spec import Model
 from engine.models.variables import MOST_LEVELS, Variables, informative, suits
@@ -19,7 +20,11 @@ def variables(model: CurveModel, table: Table) -> Variables:
 
 
 def convert(model: Model, variables: Variables, table: Table) -> CurveModel:
-    """A power law, or an exponential where a power is undefined, in each numeric predictor."""
+    """A dose-response curve for a dilution series. Otherwise a power law, or an exponential where a power
+    is undefined, in each numeric predictor."""
+    curve = replace(CurveModel.like(model), parameters=(), derived=(), weighting="relative")
+    if doses := dose_response_model(table, variables):
+        return replace(curve, formula=doses.formula, group=doses.group)
     spare = [column for column in informative(table) if column.name not in names_in(variables.response)]
     numeric = [name for name in variables.predictors if table[name].kind != "category"]
     numeric = numeric or [column.name for column in spare if column.kind != "category"][:1]
@@ -31,7 +36,6 @@ def convert(model: Model, variables: Variables, table: Table) -> CurveModel:
         positive = table[name].kind == "number" and suits("gamma", table[name])
         factors.append(f"{x}^{b}" if positive else f"exp({b}*{x})")
     formula = f"{spell(variables.response)} = {'*'.join(factors)}"
-    curve = replace(CurveModel.like(model), parameters=(), derived=(), weighting="relative")
     return replace(curve, formula=formula, group=next(iter(groups), None))
 
 
