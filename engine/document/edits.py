@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Integers
 from engine.document import Analysis, Document
 from engine.document.figure_style import with_parameters_renamed, with_series_renamed
+from engine.document.first_model import first_model
 from engine.document.settings import with_column_renamed, with_levels_relabelled
 from engine.document.suitability import after_reading, after_stacking
 from engine.formula.rewriting import name_tokens
@@ -50,7 +51,8 @@ def _revised(document: Document, step: Step) -> Document:
         case Relabel():
             return follow_relabel(document, table[step.column], step)
         case Stack():
-            return after_stacking(_follow_stack(document, table, step), step)
+            untouched = document.analysis.model == first_model(table)
+            return after_stacking(_follow_stack(document, table, step), step, untouched)
     return keep_meanings(document, table.names, document.table.names)
 
 

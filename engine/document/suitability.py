@@ -41,9 +41,14 @@ def after_reading(document: Document) -> Document:
     return _showing(document, usable) or document.add_model(first_model(document.table))
 
 
-def after_stacking(document: Document, step: Stack) -> Document:
-    """Models that only set the stacked columns against each other give way to one of the new column."""
+def after_stacking(document: Document, step: Stack, untouched: bool) -> Document:
+    """Models that only set the stacked columns against each other give way to one of the new column.
+
+    So does an `untouched` first model, where the stacked table calls for a curve.
+    """
     table, model = document.table, _stacked_model(document.table, step)
+    if untouched and not is_formula(model.formula):
+        document = document.with_analysis(model=model)
     gone = [name for name in step.columns if name not in table]
     broken = [each for each in document.analyses if reads_any(each.model, table, gone)]
     spent = [each for each in broken if not reads_any(each.model, table, table.names)]

@@ -2,10 +2,13 @@ import numpy as np
 import pytest
 
 import engine
-from engine.document.first_model import first_model
+from engine.document.edits import revise
+from engine.document.first_model import first_document, first_model
 from engine.models.conversion import convert
 from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
+from engine.table.dataset import Dataset
+from engine.table.replicates import suggested_stack
 from engine.table.roles import identifiers
 from tests.engine.helpers import fit, table
 
@@ -96,3 +99,14 @@ def test_each_compound_of_a_screen_gets_a_curve_and_replicates_do_not():
     assert first_model(table(dose=dose, compound=labels, signal=signal)).group == "compound"
     alike = table(dose=dose, replicate=labels, signal=np.tile(signal[: len(DOSES)], 3))
     assert first_model(alike).group is None
+
+
+def test_stacked_replicates_open_on_a_curve_unless_the_user_chose_a_model():
+    noise = np.random.default_rng(3).normal(0, 3, (4, len(DOSES)))
+    columns = {name: 100 / (1 + DOSES) + noise[at] for at, name in enumerate(["A 1", "A 2", "B 1", "B 2"])}
+    data = Dataset.from_table("screen", table(dose=DOSES, **columns))
+    document, step = first_document(data), suggested_stack(data.table)
+    (stacked,) = revise(document, step).analyses
+    assert (stacked.model.kind, stacked.model.group) == ("curve", "group")
+    own = document.with_analysis(model=engine.parse_model("`A 1` ~ log(dose + 1)"))
+    assert revise(own, step).analysis.model.kind == "linear"
