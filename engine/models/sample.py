@@ -1,7 +1,7 @@
 """Which rows a model uses, and their responses and weights."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,9 @@ class Sample:
     weights: Floats | None  # precision weights; for proportions they include the trials
     n_dropped: int  # for missing or undefined values
     notices: tuple[Notice, ...] = ()
+    constants: Mapping[str, Floats] = field(
+        default_factory=dict
+    )  # by row, other columns' values in its group
 
     @property
     def n(self) -> int:
@@ -47,7 +50,8 @@ class Sample:
         """Some of the rows, by their places in this sample."""
         weights = None if self.weights is None else self.weights[places]
         table, rows, y = self.table.take(places), self.rows[places], self.y[places]
-        return replace(self, table=table, rows=rows, y=y, weights=weights)
+        constants = {name: values[places] for name, values in self.constants.items()}
+        return replace(self, table=table, rows=rows, y=y, weights=weights, constants=constants)
 
 
 def draw_sample(

@@ -25,18 +25,27 @@ _FAR = 1e6  # a limit this many times beyond both the value and 1 is open
 
 @dataclass(frozen=True, eq=False)
 class DerivedQuantity:
-    """An expression of the parameters. Those that name no group are taken from `group`."""
+    """An expression of the parameters. Those that name no group, and any columns, are taken from `group`."""
 
     fit: CurveFit
     node: Node
     group: int
 
     @cached_property
+    def constants(self) -> dict[str, float]:
+        """The group's value of each column in it; NaN where it has no single one."""
+        sample = self.fit.sample
+        if not (names := [name for name in names_in(self.node) if name in sample.constants]):
+            return {}
+        row = np.argmax(self.fit.layout.codes(sample.table) == self.group)
+        return {name: sample.constants[name][row] for name in names}
+
+    @cached_property
     def _slots(self) -> dict[str, int]:
         """The place among the estimates of each name in it."""
         layout, slots = self.fit.layout, {}
         for name in names_in(self.node):
-            if name not in CONSTANTS:
+            if name not in CONSTANTS and name not in self.constants:
                 parameter, level = parameter_and_level(name)
                 group = self.group if level is None else layout.levels.index(level)
                 slots[name] = int(layout.slots[group, layout.equation.parameters.index(parameter)])
@@ -46,7 +55,7 @@ class DerivedQuantity:
         """Its value and its gradient, at these values of all the estimates."""
         names, slots = tuple(self._slots), np.fromiter(self._slots.values(), np.intp)
         slopes = np.empty((len(names), 1))
-        inputs = dict(zip(names, values[slots], strict=True))
+        inputs = self.constants | dict(zip(names, values[slots], strict=True))
         value = compiled(self.node, names).value_and_jacobian(inputs, slopes)
         gradient, sizes = (np.bincount(slots, each[:, 0], len(values)) for each in (slopes, np.abs(slopes)))
         # Two names may be one estimate, as in ec50/ec50[A] for group A. Then their slopes can cancel.
@@ -88,7 +97,7 @@ class DerivedQuantity:
 
     def over(self, points: Floats) -> Floats:
         """Its value at each row of values of all the estimates."""
-        inputs = {name: points[:, slot] for name, slot in self._slots.items()}
+        inputs = self.constants | {name: points[:, slot] for name, slot in self._slots.items()}
         return np.broadcast_to(compiled(self.node, tuple(self._slots)).value(inputs), len(points))
 
     @property

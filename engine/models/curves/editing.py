@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from engine.formula.parser import parse_equation
 from engine.models.curves.equation import read_equation
-from engine.models.curves.quantities import read_derived
+from engine.models.curves.quantities import number_columns, read_derived
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
 from engine.problems import Refusal
@@ -18,7 +18,7 @@ def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
     equation, derived = read_equation(formula, table), []
     for name, text in model.derived:
         with suppress(Refusal):
-            read_derived(text, equation)
+            read_derived(text, equation, columns=number_columns(table))
             derived.append((name, text))
     return replace(model.with_formula(formula, equation.parameters), derived=tuple(derived))
 

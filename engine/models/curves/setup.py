@@ -8,6 +8,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.models.curves.equation import Equation, compiled, read_equation
 from engine.models.curves.function import CurveFunction
 from engine.models.curves.problem import CurveData, CurveProblem
+from engine.models.curves.quantities import with_constants
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.weighting import variance_family, with_known_deviations
 from engine.models.groups import group_places, labelled
@@ -96,7 +97,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     equation = read_equation(model.formula, table)
     settings = checked_settings(equation, model)
     family = variance_family(model)
-    sample = _sample(table, model, keep, equation)
+    sample = with_constants(_sample(table, model, keep, equation), table, model)
     levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
     own = _own_settings(model, table, levels)
     layout = _lay_out(equation, model.group, levels, settings, {each.name for each in own})

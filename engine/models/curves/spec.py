@@ -10,13 +10,17 @@ from engine.formula.rewriting import respelled
 from engine.formula.spelling import quote_name, spell
 from engine.formula.tree import names_in
 from engine.models.errors.spec import AdditiveErrorsModel
-from engine.models.options import Option, column, marked, pair_tuple
+from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression
 from engine.models.parameters import ParameterModel
 from engine.problems import Refusal, Remedy
 from engine.table.table import Column
 
 # "relative" and "sd" say what the weights column holds; the others weight by the fitted values.
 WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2")
+
+
+def _renamed_in_derived(derived: tuple[tuple[str, str], ...], old: str, new: str) -> object:
+    return tuple((label, renamed_in_expression(text, old, new)) for label, text in derived)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +41,7 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
         (),
         Option("a function of a curve's parameters", "derive", "NAME=EXPRESSION", repeatable=True),
         read=pair_tuple,
+        renamed=_renamed_in_derived,
     )
 
     @classmethod

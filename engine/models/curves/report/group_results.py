@@ -83,7 +83,7 @@ def derived_nodes(fit: CurveFit) -> tuple[dict[str, Node], list[str]]:
     problems, levels = [], fit.layout.levels if fit.layout.group else ()
     for name, text in fit.model.derived:
         try:
-            nodes[name] = read_derived(text, fit.layout.equation, levels)
+            nodes[name] = read_derived(text, fit.layout.equation, levels, fit.sample.constants)
         except Refusal as refusal:
             problems.append(f"{quoted(name)} cannot be derived. {refusal.message}")
     return nodes, problems
@@ -202,6 +202,8 @@ def _derived_columns(
     estimates, nothing = {each.name: each.estimate for each in parameters}, np.full(len(levels), np.nan)
 
     def values_of(name: str) -> Floats:
+        if name in fit.sample.constants:
+            return _GroupRows.of(fit, levels).ends(fit.sample.constants[name])[0]
         parameter, level = parameter_and_level(name)
         return estimates[parameter][slice(None) if level is None else [levels.index(level)] * len(levels)]
 

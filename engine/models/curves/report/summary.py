@@ -30,7 +30,7 @@ from engine.report.tables import (
     r2_digits,
     shown_parameters,
 )
-from engine.wording import percent
+from engine.wording import percent, quoted
 
 
 def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
@@ -73,7 +73,7 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     rows = []
     for name, node in quantities.items():
         each = [DerivedQuantity(fit, node, group) for group in range(len(fit.layout.levels))]
-        separate = each[0].inputs != each[-1].inputs
+        separate = each[0].inputs != each[-1].inputs or (len(each) > 1 and bool(each[0].constants))
         for level, quantity in zip(fit.layout.levels, each if separate else each[:1], strict=False):
             label = f"{name}[{level}]" if separate else name
             value, error, *ends = _cells(*_within_part(scene.result, quantity), profiled and not waiting)
@@ -101,6 +101,8 @@ def _within_part(result: Result, quantity: DerivedQuantity) -> tuple[Result, Der
 
 def _cells(result: Result, quantity: DerivedQuantity, profiled: bool) -> list[Cell]:
     uncertainty, root, value = result.uncertainty, quantity.root, quantity.value
+    if varying := [name for name, constant in quantity.constants.items() if np.isnan(constant)]:
+        return [Cell.absent(f"{quoted(varying[0])} must have one value in all the rows of this curve.")] * 4
     if not np.isfinite(value):
         return [Cell.absent("It is undefined at the estimates.")] * 4
     error = np.nan if root is None else float(np.sqrt(root @ uncertainty.middle @ root))

@@ -20,7 +20,7 @@ from engine.models.curves import editing
 from engine.models.curves.doses import look_like_log_doses, takes_doses
 from engine.models.curves.equation import Equation, read_equation
 from engine.models.curves.library import LOG_DOSE_CURVE
-from engine.models.curves.quantities import read_derived
+from engine.models.curves.quantities import number_columns, read_derived
 from engine.models.curves.recognition import recognise
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
@@ -53,6 +53,7 @@ WEIGHTING_TIP = (
 )
 DERIVED_TIP = (
     "Any expression of the parameters. Summary gives its interval.\n"
+    "It may use a column that has one value for each curve: clearance = dose*k/c0\n"
     "With groups, name one in brackets: ratio = ec50[Treated]/ec50[Control]"
 )
 
@@ -142,7 +143,8 @@ class CurveForm(ParameterForm[CurveModel]):
         if self._equation is None:
             raise Refusal("Mend the equation first.")
         group = self.model.group
-        read_derived(text, self._equation, labelled(self.table[group])[0] if group else ())
+        levels = labelled(self.table[group])[0] if group else ()
+        read_derived(text, self._equation, levels, number_columns(self.table))
 
     def _first_column(self, names: Iterable[str]) -> str | None:
         return next((name for name in names if name in self.table), None)
