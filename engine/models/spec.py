@@ -148,10 +148,9 @@ def _renamed_references(references: tuple[tuple[str, str], ...], old: str, new: 
 
 
 @dataclass(frozen=True, kw_only=True)
-class TermModel(Model):
-    """A model with a `~` formula."""
+class ReferenceModel(Model):
+    """A model that compares the levels of a category with one of them."""
 
-    offset: str | None = expression("for example log(exposure)")
     references: tuple[tuple[str, str], ...] = marked(  # (column, level) where it is not the first level
         (),
         Option("a category's reference level", "reference", "COLUMN=LEVEL", repeatable=True),
@@ -159,16 +158,32 @@ class TermModel(Model):
         renamed=_renamed_references,
     )
 
-    @classmethod
-    def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
-        return is_formula(text) and bool(parse_formula(text))
-
     @property
     def labels(self) -> dict[str, str]:
         return dict(self.references)
 
     def with_references(self, wanted: Callable[[str, str], bool]) -> Self:
         return replace(self, references=tuple(pair for pair in self.references if wanted(*pair)))
+
+    def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
+        if not before.levels:
+            return self
+        references = dict(self.references)
+        reference = new_label(references.pop(before.name, before.levels[0]))
+        if reference != after.levels[0]:
+            references[before.name] = reference
+        return replace(self, references=tuple(references.items()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class TermModel(ReferenceModel):
+    """A model with a `~` formula."""
+
+    offset: str | None = expression("for example log(exposure)")
+
+    @classmethod
+    def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
+        return is_formula(text) and bool(parse_formula(text))
 
     def reduced_to(self, text: str) -> Self | None:
         return replace(self, formula=text) if is_formula(text) else None
@@ -181,13 +196,9 @@ class TermModel(Model):
 
     def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
         read = [token.text for token in name_tokens(self.formula)]
-        if before.name not in read or read[0] == before.name or not before.levels:
+        if before.name not in read or read[0] == before.name:
             return self
-        references = dict(self.references)
-        reference = new_label(references.pop(before.name, before.levels[0]))
-        if reference != after.levels[0]:
-            references[before.name] = reference
-        return replace(self, references=tuple(references.items()))
+        return super().with_levels_relabelled(before, after, new_label)
 
 
 @dataclass(frozen=True, kw_only=True)

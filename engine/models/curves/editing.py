@@ -1,16 +1,26 @@
 """Changes to a curve model that keep it consistent. None of them reads a row."""
 
+import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 
 from engine.formula.parser import parse_equation
+from engine.formula.spelling import quote_name
+from engine.formula.tree import names_in
 from engine.models.curves.equation import read_equation
+from engine.models.curves.library_kinetics import AUC, PHARMACOKINETICS
 from engine.models.curves.quantities import number_columns, read_derived
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
+from engine.models.parameters import ParameterSetting
 from engine.problems import Refusal
 from engine.table.table import Table
+
+_MOST_SAMPLES = 24
+_DOSE = re.compile(
+    r"dose($|[\W_]+([mµμnu]?(g|mol)|iu)\b)", re.IGNORECASE
+)  # alone or with a unit; not "dose time"
 
 
 def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
@@ -26,4 +36,21 @@ def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
 def with_curve(model: CurveModel, curve: LibraryCurve, x: str, columns: Collection[str]) -> CurveModel:
     """The model with another curve, whose parameters mean other things even where their names agree."""
     formula = curve.formula(parse_equation(model.formula)[0], x, columns)
-    return replace(model, formula=formula, parameters=(), derived=())
+    names = curve.names_beside(columns)
+    shared = tuple(ParameterSetting(names[name], shared=True) for name in curve.shared.split())
+    return replace(model, formula=formula, parameters=shared, derived=())
+
+
+def with_design(model: CurveModel, curve: LibraryCurve, table: Table) -> CurveModel:
+    """With the columns that a newly chosen curve calls for: the preparations of a potency, or a dose."""
+    used = {name for side in parse_equation(model.formula) for name in names_in(side)}
+    spare = [column for column in table.columns if column.name not in used]
+    if curve.potency and model.group is None:
+        labels = [
+            each for each in spare if each.kind == "category" and 2 <= len(each.levels) <= _MOST_SAMPLES
+        ]
+        return replace(model, group=labels[0].name) if labels else model
+    doses = [each.name for each in spare if each.kind == "number" and _DOSE.match(each.name)]
+    if curve.topic == PHARMACOKINETICS and len(doses) == 1:
+        return replace(model, derived=(("Clearance", f"{quote_name(doses[0])}/{AUC}"),))
+    return model

@@ -1,4 +1,4 @@
-"""The library's curves for pharmacokinetics, binding in time, melting, and several peaks."""
+"""The library's curves for pharmacokinetics, binding in time, melting, several peaks, and potency."""
 
 from engine.models.curves.records import LibraryCurve as Curve
 from engine.models.curves.records import Linearization, Role
@@ -8,6 +8,7 @@ PHARMACOKINETICS, TRANSITIONS, SEVERAL_PEAKS = (
     "Binding in time, and melting",
     "Several peaks",
 )
+POTENCY = "Relative potency"
 AUC, HALF_LIFE = "AUC", "Terminal half-life"  # which every pharmacokinetic curve derives
 
 _TMAX = "ln(ka/ke)/(ka - ke)"
@@ -114,5 +115,16 @@ KINETICS = (
            Role("aU", "unfolded baseline at x = 0", 20), _UNFOLDED[1]), (293, 368),
           keywords="two-state thermal denaturation unfolding enthalpy CD", convention="dH > 0",
           derived=(("Entropy of unfolding", "dH/Tm"),), within="Tm", multimodal=True, specialist=True),
+
+    Curve("Parallel lines", POTENCY, "intercept + slope*log10(x)",
+          (Role("intercept", "response at a dose of 1", 5), Role("slope", "rise for ten times the dose", 2)),
+          (0.1, 10), keywords="parallel-line bioassay parallelism Fieller", log_x=True,
+          shared="slope", potency="10^((sample - standard)/slope)", specialist=True),
+    Curve("Parallel curves, 4PL", POTENCY, "lower + (upper - lower)/(1 + (ED50/x)^slope)",
+          (Role("lower", "lower plateau", 1), Role("upper", "upper plateau", 9),
+           Role("ED50", "dose that gives half of the effect", 1, "half"),
+           Role("slope", "steepness; negative for a falling curve", 1.5, "rise")), (0.01, 100),
+          keywords="parallel-logistic bioassay parallelism", convention="upper > lower", log_x=True,
+          shared="lower upper slope", potency="standard/sample", specialist=True),
 )
 # fmt: on

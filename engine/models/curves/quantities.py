@@ -9,8 +9,9 @@ import numpy as np
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
 from engine.formula.tokens import tokenize
-from engine.formula.tree import Node, names_in
+from engine.formula.tree import Node, names_in, substitute
 from engine.models.curves.equation import Equation, compiled
+from engine.models.curves.recognition import recognise
 from engine.models.curves.spec import CurveModel
 from engine.models.groups import group_constants
 from engine.models.sample import Sample
@@ -57,13 +58,22 @@ def read_derived(
 
     `columns` are those that it may use beside the parameters.
     """
-    node = parse_expression(text)
+    node = substitute(parse_expression(text), _library_quantities(equation))
     names = tuple(name for name in names_in(node) if name not in CONSTANTS)
     for name in names:
         if name not in columns and (fault := _fault(name, equation, levels)):
             raise Refusal(fault, span=next(token.span for token in tokenize(text) if token.text == name))
     compiled(node, names)  # refuses what cannot be calculated
     return node
+
+
+def _library_quantities(equation: Equation) -> dict[str, Node]:
+    """What the library derives, such as an AUC, for use by name. A parameter of that name comes first."""
+    match = recognise(equation)
+    derived = match.curve.derived if match else ()
+    return {
+        name: match.translate(text) for name, text in derived if match and name not in equation.parameters
+    }
 
 
 def _fault(name: str, equation: Equation, levels: Sequence[str] | None) -> str | None:

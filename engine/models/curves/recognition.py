@@ -64,6 +64,8 @@ def recognise(equation: Equation) -> Match | None:
             agree = np.isclose(actual[:, defined], expected[defined], rtol=1e-11, atol=0).all(axis=1)
             pairings = [tuple(names[index] for index in np.argsort(order)) for order in orders[agree]]
             matches += [Match(curve, equation.columns[0], pairing) for pairing in pairings]
+    # Any logarithm has the shape of parallel lines, so a curve for potency is known by its names as well.
+    matches = [match for match in matches if not match.curve.potency or _keeps_its_names(match)]
     return max(matches, key=_likeness, default=None)
 
 
@@ -71,5 +73,9 @@ def _likeness(match: Match) -> tuple[bool, bool, int]:
     """Of two names for one curve, such as Törnquist I and Michaelis-Menten, take the one that was meant."""
     pairs = zip(match.names, match.curve.names, strict=True)
     initials = sum(ours[0].casefold() == theirs[0].casefold() for ours, theirs in pairs)
-    stems = tuple(name.partition("_")[0] for name in match.names)  # A_1 is an A that a column displaced
-    return stems == match.curve.names, not match.curve.specialist, initials
+    return _keeps_its_names(match), not match.curve.specialist, initials
+
+
+def _keeps_its_names(match: Match) -> bool:
+    """A_1 counts as A, which is so renamed where a column has its name."""
+    return tuple(name.partition("_")[0] for name in match.names) == match.curve.names

@@ -53,6 +53,8 @@ class LibraryCurve:
     log_x: bool = False  # usually drawn on a logarithmic axis
     niche: bool = False  # known in one field only, so another name for the same fit is suggested first
     specialist: bool = False  # for one kind of experiment: never suggested, and yields to a general name
+    shared: str = ""  # the parameters that groups share when the curve is chosen
+    potency: str = ""  # `sample` and `standard` are two groups' values of the one parameter not shared
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation
 
     @cached_property
@@ -63,13 +65,15 @@ class LibraryCurve:
     def names(self) -> tuple[str, ...]:
         return tuple(role.name for role in self.roles)
 
+    def names_beside(self, taken: Collection[str]) -> dict[str, str]:
+        """Each parameter's name in a table with these columns."""
+        used = {*taken, *names_in(self.node)}
+        return {name: unused_name(name, used) if name in taken else name for name in self.names}
+
     def formula(self, response: Node, x: str, taken: Collection[str]) -> str:
         """The equation for these columns. A parameter that is named like a column is renamed."""
         replacements: dict[str, Node] = {"x": Name(x)}
-        used = {*taken, *names_in(self.node)}
-        for name in self.names:
-            if name in taken:
-                replacements[name] = Name(unused_name(name, used))
+        replacements |= {old: Name(new) for old, new in self.names_beside(taken).items()}
         absent = set(names_in(self.node)).difference(self.names, ["x"], taken, CONSTANTS)
 
         def write(name: str) -> str:

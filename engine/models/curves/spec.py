@@ -12,6 +12,7 @@ from engine.formula.tree import names_in
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression
 from engine.models.parameters import ParameterModel
+from engine.models.spec import ReferenceModel
 from engine.problems import Refusal, Remedy
 from engine.table.table import Column
 
@@ -24,8 +25,8 @@ def _renamed_in_derived(derived: tuple[tuple[str, str], ...], old: str, new: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurveModel(AdditiveErrorsModel, ParameterModel):
-    """`formula` is an equation such as `y = a*x^b`."""
+class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
+    """`formula` is an equation such as `y = a*x^b`. A potency's standard is the reference level."""
 
     kind = "curve"
     noun = "an equation"
@@ -108,7 +109,8 @@ class CurveModel(AdditiveErrorsModel, ParameterModel):
         if before.name != self.group:
             return self
         moved = (replace(each, level=each.level and new_label(each.level)) for each in self.parameters)
-        return replace(self, parameters=tuple({each.label: each for each in moved}.values()))
+        model = super().with_levels_relabelled(before, after, new_label)
+        return replace(model, parameters=tuple({each.label: each for each in moved}.values()))
 
     def with_parameters_renamed(self, names: Mapping[str, str]) -> Self:
         derived = tuple((label, respelled(text, names)) for label, text in self.derived)

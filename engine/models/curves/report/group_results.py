@@ -12,6 +12,7 @@ from engine.inference.parameters import Parameters
 from engine.inference.result import Result
 from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.potency import potencies
 from engine.models.curves.quantities import parameter_and_level, read_derived
 from engine.models.fitted import Verdict
 from engine.models.groups import group_places
@@ -81,6 +82,10 @@ def derived_nodes(fit: CurveFit) -> tuple[dict[str, Node], list[str]]:
     """The library's derived quantities and the user's, and why any of those cannot be derived."""
     nodes = {name: fit.match.translate(text) for name, text in fit.match.curve.derived} if fit.match else {}
     problems, levels = [], fit.layout.levels if fit.layout.group else ()
+    try:
+        nodes |= potencies(fit)
+    except Refusal as refusal:
+        problems.append(refusal.message)
     for name, text in fit.model.derived:
         try:
             nodes[name] = read_derived(text, fit.layout.equation, levels, fit.sample.constants)

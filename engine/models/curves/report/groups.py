@@ -88,6 +88,12 @@ def groups_page(scene: Scene) -> Page:
     return Page((heading, conclusion, grid("tests", "", HEADINGS, rows, caption)), notices=fit.notices)
 
 
+def sharing_test(scene: Scene, names: list[str]) -> RatioTest:
+    """Of these parameters shared, against each group having its own. Raises Refusal if there is none."""
+    models = (_sharing(curve_fit_of(scene).model, names, shared) for shared in (False, True))
+    return _test(*(fit_beside(scene.table, scene.fit, model) for model in models))
+
+
 def _sharing(model: CurveModel, names: list[str], shared: bool) -> CurveModel:
     # Weights from the fitted values leave no likelihood, and F needs one scatter.
     separate = model.separate_scatter and model.weighting in ("relative", "sd")

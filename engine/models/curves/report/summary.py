@@ -11,7 +11,9 @@ from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.quantities import parameter_and_level
 from engine.models.curves.region import CurveRegion
+from engine.models.curves.report.exposure import exposure_blocks
 from engine.models.curves.report.group_results import derived_nodes
+from engine.models.curves.report.parallelism import TESTING, parallelism_blocks, tests_parallelism
 from engine.models.curves.report.prose import meaning_of
 from engine.models.curves.report.starts import origin_sentence
 from engine.models.curves.weighting import describe_weighting
@@ -35,7 +37,14 @@ from engine.wording import percent, quoted
 
 def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
     tests, pending = test_blocks(scene)
-    estimates = [*_derived_blocks(fit, scene), *error_blocks(scene)]
+    estimates = [
+        *_derived_blocks(fit, scene),
+        *parallelism_blocks(fit, scene),
+        *exposure_blocks(fit),
+        *error_blocks(scene),
+    ]
+    if tests_parallelism(fit) and not scene.thorough:
+        pending = pending or TESTING
     waiting = fit.errors is not None and not scene.thorough
     return SummaryParts(estimates, (), [*tests, *_explanations(fit)], PROFILING if waiting else pending)
 

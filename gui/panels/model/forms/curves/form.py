@@ -71,6 +71,7 @@ class CurveForm(ParameterForm[CurveModel]):
         )
         self.formula, self.typeset = FormulaBox(self._check), EquationView()
         self.preview, self.weighting = StartPreview(), ChoiceBox()
+        self.standard = ChoiceBox()
         self.derived = DerivedList(self._check_derived)
         self._lay_out()
         self.errors = add_errors_choice(self)
@@ -91,6 +92,7 @@ class CurveForm(ParameterForm[CurveModel]):
         for part in (self.formula, self.typeset, self.parameters, self.preview):
             self.rows.addRow(part)
         self.group = self.add_column("group", "Groups", GROUPS_TIP, ("category", "number"))
+        self.rows.add("Standard", self.standard, "The group that the others' potencies are relative to.")
         self.more_rows.add("Weighting", self.weighting, WEIGHTING_TIP)
         self.weights = self.add_column(
             "weights", "Column", "The column of weights or of standard deviations.", more=True
@@ -104,6 +106,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.formula.entered.connect(self._enter_formula)
         self.parameters.typing_start.connect(self._follow_start)
         self.weighting.chosen.connect(lambda weighting: change("Choose the weighting", weighting=weighting))
+        self.standard.chosen.connect(self._choose_standard)
         self.derived.changed.connect(lambda derived: change("Change the derived quantities", derived=derived))
 
     def show_model(self, model: CurveModel, table: Table) -> None:
@@ -123,7 +126,21 @@ class CurveForm(ParameterForm[CurveModel]):
         )
         self.weighting.show_options(options, model.weighting)
         self.derived.show_quantities(model.derived)
+        self._show_standard(model)
         self._show_start(model)
+
+    def _show_standard(self, model: CurveModel) -> None:
+        match, levels = self._equation and recognise(self._equation), list[str]()
+        if match and match.curve.potency and model.group and model.group in self.table:
+            with suppress(Refusal):
+                levels = labelled(self.table[model.group])[0]
+        self.rows.setRowVisible(self.standard, len(levels) > 1)
+        if model.group and levels:
+            chosen = dict(model.references).get(model.group, levels[0])
+            self.standard.show_options([(level, level) for level in levels], chosen)
+
+    def _choose_standard(self, level: str) -> None:
+        self.controller.change_model("Choose the standard", references=((self.model.group, level),))
 
     def unusual_options(self) -> list[str]:
         weighted = self.model.weights is not None or self.model.weighting != "relative"
@@ -217,7 +234,10 @@ class CurveForm(ParameterForm[CurveModel]):
         curve = (
             LOG_DOSE_CURVE if takes_doses(chosen) and look_like_log_doses(self.table[x].values) else chosen
         )
-        self.edit(f"Choose {curve.title}", lambda _: editing.with_curve(model, curve, x, self.table.names))
+        adopted = editing.with_design(
+            editing.with_curve(model, curve, x, self.table.names), curve, self.table
+        )
+        self.edit(f"Choose {curve.title}", lambda _: adopted)
         if curve is not chosen:
             self.controller.announced.emit(f"Chose {quoted(curve.title)}, as {quoted(x)} has negative values")
 

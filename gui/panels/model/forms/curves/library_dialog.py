@@ -195,6 +195,12 @@ def _remarks(curve: LibraryCurve) -> list[str]:
         remarks.append(
             f"Starts from the straight line of {curve.linearization.y} on {curve.linearization.x}."
         )
+    if curve.shared:
+        remarks.append(f"The groups share {listing(curve.shared.split())}.")
+    if curve.potency:
+        remarks.append(
+            "Also reports: each group's potency relative to a standard, and a test of parallelism."
+        )
     if curve.derived:
-        remarks.append(f"Also reports: {listing([name for name, _ in curve.derived])}.")
+        remarks.append(f"Also reports: {listing([name for name, _ in curve.derived], 12)}.")
     return remarks
