@@ -13,6 +13,7 @@ from engine import parse_model
 from engine.models.distributions.library import FITTED
 from engine.models.spec import Model
 from tests.benchmarks.coverage_curves import curve_scenarios
+from tests.benchmarks.coverage_groups import group_scenarios
 
 X0 = 0.7  # where bands and predictions are checked
 
@@ -210,6 +211,7 @@ SCENARIOS = {
         (6, 25), lambda random, mean: mean + 0.3 * random.standard_t(3, len(mean)), errors="student-t"
     ),
     **curve_scenarios(curve),
+    **group_scenarios(Scenario),
     **{f"Distribution {each.name}": sample(each) for each in FITTED},
     "Custom normal line": custom(
         "-((y - a - b*x - c*z)/s)^2/2 - log(s)",

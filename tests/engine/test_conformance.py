@@ -58,6 +58,8 @@ CASES = {
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),
     **{f"curve, {e}": engine.parse_model("spiky = a*x^b", errors=e) for e in ERRORS},
     "curve, groups": engine.parse_model("size = a*x^b", group="g", share="b", derive="twice=2*b"),
+    "curve, groups apart": engine.parse_model("size = a*x^b", group="g", derive="twice=2*b"),
+    "curve, groups sharing": engine.parse_model("size = a*x^b", group="g", share="b", scatter="separate"),
     "curve, 1/y^2": engine.parse_model("size = a*exp(b*x)", weighting="1/y^2"),
     "curve, sd": engine.parse_model("size = a*x^b", weighting="sd", weights="w", bound="b=0:"),
     **{

@@ -204,3 +204,33 @@ def test_a_tilde_formula_switches_to_a_linear_model(bench):
     bench.qtbot.keyClick(box.editor, Qt.Key.Key_Return)
     bench.settle()
     assert bench.model == LinearModel(formula="v ~ t + g")
+
+
+def test_the_scatter_is_chosen_only_with_groups_and_gives_way_to_other_errors(bench):
+    form = bench.form
+    assert not form.scatter.isVisible() and not form.settings_for.isVisible()
+    bench.pick(form.group, "g")
+    assert form.scatter.isVisible() and form.scatter.value == "separate"
+    bench.qtbot.keyClick(form.scatter, Qt.Key.Key_Down)
+    bench.settle()
+    assert bench.model.scatter == "pooled"
+    bench.qtbot.keyClick(form.scatter, Qt.Key.Key_Up)
+    bench.settle()
+    bench.pick(form.errors, "S")
+    assert bench.model == CurveModel(formula="v = s*t^p", group="g", errors="student-t")
+    assert not form.scatter.isVisible()
+
+
+def test_a_parameter_is_set_for_one_group(bench):
+    form, boxes = bench.form, bench.form.parameters.boxes
+    bench.pick(form.group, "g")
+    bench.type(boxes["p", "upper"], "0")
+    bench.pick(form.settings_for, "t")
+    bench.type(boxes["p", "lower"], "-2")
+    bench.press(form.parameters.switches["s", "fixed"])
+    assert (boxes["p", "upper"].text(), form.settings_for.currentText()) == ("0", "two (has its own)")
+    assert bench.model.setting_of("p", "two") == ParameterSetting("p", lower=-2, upper=0, level="two")
+    assert [bench.model.setting_of("s", level).fixed for level in ("one", "two")] == [False, True]
+    bench.qtbot.keyClick(form.group, Qt.Key.Key_Home)
+    bench.settle()
+    assert bench.model == CurveModel(formula="v = s*t^p", parameters=(ParameterSetting("p", upper=0),))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from engine.arrays import Mask
+from engine.inference.result import Result
 from engine.models.curves import conversion
 from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_setup
@@ -16,12 +17,13 @@ from engine.models.curves.scatter import fit_with_shared_parameters
 from engine.models.curves.separate import fit_separately
 from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.unequal_scatter import unequal_scatter
 from engine.models.errors.report import residuals
 from engine.models.errors.report.checks import simpler_errors, student_remedy
 from engine.models.errors.report.prose import describe
 from engine.models.errors.report.summary import error_data
 from engine.models.kind import FTestKind, ModelKind, profile_if_small
-from engine.problems import Remedy
+from engine.problems import Notice, Remedy
 from engine.report.scene import Scene
 from engine.table.table import Table
 
@@ -40,6 +42,10 @@ def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
 
 def _f_test(fit: CurveFit) -> FTestKind:
     return "approximate" if fit.mean.dispersion_estimated and not (fit.errors or fit.scatter) else "none"
+
+
+def _checks(fit: CurveFit, result: Result) -> list[Notice]:
+    return [*no_signal(fit), *unequal_scatter(fit, result.influence.pearson, result.influence.leverage)]
 
 
 def _student_remedy(fit: CurveFit) -> tuple[Remedy, ...]:
@@ -64,7 +70,7 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     f_test=_f_test,
     default_intervals=lambda fit: profile_if_small(next((each.fit for each in fit.parts if each.fit), fit)),
     tests_zero=tests_zero,
-    checks=lambda fit, result: no_signal(fit),
+    checks=_checks,
     remedies={"heavy-tails": _student_remedy},
     describe=lambda fit: describe("Nonlinear model", fit),
     equation=prose.equation,

@@ -73,7 +73,8 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         super().check()
         if self.errors != "normal" and self.separate_scatter:
             message = "A scatter for each group needs normal errors."
-            raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
+            pool = Remedy("Pool the scatter", replace(self, scatter=None))
+            raise Refusal(message, pool, Remedy("Use normal errors", self.with_normal_errors()))
         if self.errors != "normal" and self.weighting != "relative":
             message = "Known SDs, and weights from the fitted values, need normal errors."
             raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
@@ -88,6 +89,17 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, group=self.group or name)
+
+    def with_group(self, column: str | None) -> Self:
+        """The settings of single groups go with the column that made those groups."""
+        if column == self.group:
+            return self
+        return replace(self.without_settings_of(*self.levels_with_settings), group=column)
+
+    def with_scatter(self, scatter: str) -> Self:
+        """A scatter for each group, where that is the default, is left free to give way to other errors."""
+        usual = replace(self, scatter=None)
+        return usual if scatter == "separate" and usual.separate_scatter else replace(self, scatter=scatter)
 
     def of_group(self, level: str) -> Self:
         """The model of that group's rows alone."""

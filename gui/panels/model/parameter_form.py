@@ -30,6 +30,11 @@ class ParameterForm(ModelForm[M]):
         self.parameters.entered.connect(self._enter_number)
         self.parameters.switched.connect(self._switch)
 
+    @property
+    def level(self) -> str | None:
+        """The group whose settings are being edited; None for all."""
+        return None
+
     def show_columns(self, y: str | None, x: str | None) -> None:
         self.y_column, self.x_column = y, x
         self.response.show_columns(self.table, y)
@@ -54,30 +59,32 @@ class ParameterForm(ModelForm[M]):
             self.edit(label, lambda model: model.with_columns_swapped(old, new))
 
     def _enter_number(self, name: str, field: str, text: str) -> None:
-        self.edit(f"Change {name}", lambda model: with_number(model, name, field, text))
+        label = f"Change {self.model.setting_of(name, self.level).label}"
+        self.edit(label, lambda model: with_number(model, name, field, text, self.level))
 
     def _switch(self, name: str, field: str, on: bool) -> None:
-        label = f"{('Free', 'Fix')[on] if field == 'fixed' else ('Separate', 'Share')[on]} {name}"
-        if field == "fixed" and on and self.model.setting_of(name).start is None:
+        setting = self.model.setting_of(name, self.level)
+        label = f"{('Free', 'Fix')[on] if field == 'fixed' else ('Separate', 'Share')[on]} {setting.label}"
+        if field == "fixed" and on and setting.start is None:
             self.parameters.switches[name, field].setChecked(False)  # until it has a value
-            self.controller.edit_on_worker(label, partial(_fix_at_estimate, self.model, name))
+            self.controller.edit_on_worker(label, partial(_fix_at_estimate, self.model, name, self.level))
         else:
-            self.edit(label, lambda model: model.with_setting(name, **{field: on}))
+            self.edit(label, lambda model: model.with_setting(name, self.level, **{field: on}))
 
 
-def with_number(model: M, name: str, field: str, text: str) -> M:
+def with_number(model: M, name: str, field: str, text: str, level: str | None = None) -> M:
     """An empty box means no value, and a parameter with no value is no longer fixed."""
     value = read_number(text, name) if text.strip() else None
     released = {"fixed": False} if field == "start" and value is None else {}
-    return model.with_setting(name, **{field: value, **released})
+    return model.with_setting(name, level, **{field: value, **released})
 
 
-def _fix_at_estimate(model: ParameterModel, name: str, document: Document) -> Document:
+def _fix_at_estimate(model: ParameterModel, name: str, level: str | None, document: Document) -> Document:
     from engine.models.fitting import fit_model  # on the worker, as SciPy is slow to import
 
     if document.analysis.model != model:
         return document
     fit = fit_model(document.table, model, document.kept_rows())
     return document.with_analysis(
-        model=cast(ParameterModel, fit.model_as_fitted).fixed_at_estimate(name, fit.estimates)
+        model=cast(ParameterModel, fit.model_as_fitted).fixed_at_estimate(name, fit.estimates, level)
     )

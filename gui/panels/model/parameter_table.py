@@ -1,5 +1,6 @@
 """Start, bound, fix or share each parameter of an equation."""
 
+import math
 from collections.abc import Mapping
 from functools import partial
 
@@ -51,20 +52,27 @@ class ParameterTable(QWidget):
         for column, stretch in enumerate((4, 3, 3), 1):
             self._grid.setColumnStretch(column, stretch)
 
-    def show_parameters(self, model: ParameterModel, meanings: Mapping[str, str]) -> None:
-        """`meanings` has every parameter, in order."""
+    def show_parameters(
+        self, model: ParameterModel, meanings: Mapping[str, str], level: str | None = None
+    ) -> None:
+        """`meanings` has every parameter, in order. With a `level`, shows what holds in that group."""
         if list(meanings) != list(self._labels):
             self._build(list(meanings))
-        grouped = bool(model.group_columns)
+        grouped = bool(model.group_columns) and level is None
         self._headings["shared"].setVisible(grouped)
         for name, meaning in meanings.items():
-            setting = model.setting_of(name)
+            setting, general = model.setting_of(name, level), model.setting_of(name)
+            editable = level is None or general.fixed or not general.shared
             self._labels[name].setToolTip(tooltip(f"{name}: {meaning}" if meaning else name))
             for field, *_ in NUMBERS:
                 value = getattr(setting, field)
-                self.boxes[name, field].show_text("" if value is None else exact(value))
+                self.boxes[name, field].show_text(
+                    "" if value is None or (math.isinf(value) and field != "start") else exact(value)
+                )
+                self.boxes[name, field].setEnabled(editable)
             for field, *_ in SWITCHES:
                 self.switches[name, field].setChecked(getattr(setting, field))
+            self.switches[name, "fixed"].setEnabled(editable)
             self.switches[name, "shared"].setVisible(grouped)
             self.switches[name, "shared"].setEnabled(not setting.fixed)
 

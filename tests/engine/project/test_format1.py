@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import engine
 from engine import requests
 from engine.cli import run
 from engine.document.figure_style import AxisStyle, FigureStyle
@@ -55,6 +56,13 @@ def test_each_model_has_the_numbers_that_it_had(name):
         (choice,) = requests.show(replace(document, view="compare")).page.controls
         assert choice.value == document.analysis.settings["against"]
         assert dict(choice.options)[choice.value] == expected["against"]
+
+
+def test_groups_keep_their_one_scatter_when_nothing_is_shared():
+    document = showing(load_project(MODELS)[0], "Groups")
+    apart = document.analysis.model.with_setting("half", shared=False)
+    assert engine.fit(document.table, apart).fit.scatter is None
+    assert engine.fit(document.table, replace(apart, scatter=None)).fit.scatter
 
 
 def test_settings_and_views_keep_their_meaning():

@@ -42,6 +42,7 @@ def full_document():
         formula="value = a*dose^b",
         parameters=(ParameterSetting("b", 1.0, 0.0, shared=True),),
         group="group",
+        scatter="pooled",
         derived=(("twice", "2*a"),),
     )
     analyses = (

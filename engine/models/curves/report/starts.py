@@ -70,15 +70,16 @@ def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Swe
     return Figure(KEY, title, sweep.axis(), y_axis, tuple(layers), held_caption(fit, sweep)), sweep
 
 
-def _start_grid(fit: CurveFit, start: Floats, sources: list[str], heading: str) -> Grid:
+def _start_grid(fit: CurveFit, start: Floats, sources: dict[str, str], heading: str) -> Grid:
+    """`sources` has an entry for each parameter, and may have one for a group's own estimate."""
     rows = [
         [
             Cell(fit.layout.names[slot]),
-            Cell(source),
+            Cell(sources.get(fit.layout.names[slot], sources[name])),
             Cell.of(start[slot], 5),
             Cell.of(fit.estimates.values[slot], 5),
         ]
-        for source, slots in zip(sources, fit.layout.slots.T, strict=True)
+        for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True)
         for slot in dict.fromkeys(slots)
     ]
     headings = ("Parameter", heading, ("Start", "Where the solver began."), ("Estimate", "Where it ended."))
@@ -102,7 +103,7 @@ def start_page(scene: Scene) -> Page:
                 start[fit.layout.slots] = begun.estimates.values[begun.layout.slots]
                 text = f"The dashed curve is drawn at your values. {text}"
     figure, sweep = _start_and_fit(scene, start, "")
-    sources = [said.get(name, others) for name in fit.layout.equation.parameters]
+    sources = dict.fromkeys(fit.layout.equation.parameters, others) | said
     blocks = (Paragraph("origin", text), figure, _start_grid(fit, start, sources, "From"))
     return Page(blocks, sweep.controls, (*sweep.notices, *fit.notices))
 
@@ -140,7 +141,9 @@ def linearization_page(scene: Scene) -> Page:
         _line_facts(line),
         Figure("linearization", "Transformed", Axis(x_title), Axis(y_title), layers),
         _start_and_fit(scene, start, "Original scale")[0],
-        _start_grid(fit, start, formulas, "From the line"),
+        _start_grid(
+            fit, start, dict(zip(fit.layout.equation.parameters, formulas, strict=True)), "From the line"
+        ),
         Paragraph(
             "origin",
             f"{origin_sentence(fit)} The transform distorts the errors, so the line gives only a start: the "

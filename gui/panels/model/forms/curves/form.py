@@ -29,10 +29,11 @@ from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import listing, quoted
-from gui.controls import ChoiceBox
+from gui.controls import ChoiceBox, ColumnBox
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.forms.curves import jobs, own_curves
 from gui.panels.model.forms.curves.derived_list import DerivedList
+from gui.panels.model.forms.curves.group_choice import GroupChoice
 from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.forms.curves.mathematics import EquationView
 from gui.panels.model.forms.curves.sketches import StartPreview
@@ -45,6 +46,11 @@ if TYPE_CHECKING:
     from gui.controller import Controller
 
 GROUPS_TIP = "Fit a curve to each level of this column. Parameters can be shared."
+SCATTER_TIP = (
+    "Each group's own: a noisy or flat group leaves the others' intervals as they are.\n"
+    "Pooled: one σ for all. It gives narrower intervals from few rows, if the groups do scatter alike."
+)
+SETTINGS_TIP = "Choose a group to start, bound or fix a parameter in that group alone."
 WEIGHTING_TIP = (
     "Relative weights: a row's variance is σ²/weight, with σ estimated.\n"
     "Known SDs: the column holds each row's standard deviation, and nothing is estimated about the scatter.\n"
@@ -73,6 +79,8 @@ class CurveForm(ParameterForm[CurveModel]):
         self.preview, self.weighting = StartPreview(), ChoiceBox()
         self.standard = ChoiceBox()
         self.derived = DerivedList(self._check_derived)
+        self.group, self.scatter = ColumnBox(("category", "number"), "None"), ChoiceBox()
+        self.settings_for = GroupChoice()
         self._lay_out()
         self.errors = add_errors_choice(self)
         self._connect()
@@ -89,9 +97,13 @@ class CurveForm(ParameterForm[CurveModel]):
         self.rows.add("Response", self.response, "The column that the curve should explain.")
         self.rows.add("x", self.predictor, "The column that it depends on. A custom equation may use more.")
         self.rows.add("Curve", curve, "Choose from the library, or type any equation below.")
-        for part in (self.formula, self.typeset, self.parameters, self.preview):
+        for part in (self.formula, self.typeset):
             self.rows.addRow(part)
-        self.group = self.add_column("group", "Groups", GROUPS_TIP, ("category", "number"))
+        self.rows.add("Settings for", self.settings_for, SETTINGS_TIP)
+        for part in (self.parameters, self.preview):
+            self.rows.addRow(part)
+        self.rows.add("Groups", self.group, GROUPS_TIP)
+        self.rows.add("Scatter", self.scatter, SCATTER_TIP)
         self.rows.add("Standard", self.standard, "The group that the others' potencies are relative to.")
         self.more_rows.add("Weighting", self.weighting, WEIGHTING_TIP)
         self.weights = self.add_column(
@@ -105,6 +117,13 @@ class CurveForm(ParameterForm[CurveModel]):
         self.formula.editor.textChanged.connect(self._follow_typing)
         self.formula.entered.connect(self._enter_formula)
         self.parameters.typing_start.connect(self._follow_start)
+        self.group.chosen.connect(
+            lambda name: self.edit("Choose the group", lambda old: old.with_group(name))
+        )
+        self.scatter.chosen.connect(
+            lambda scatter: self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
+        )
+        self.settings_for.chosen.connect(lambda _: self._show_equation(self._equation))
         self.weighting.chosen.connect(lambda weighting: change("Choose the weighting", weighting=weighting))
         self.standard.chosen.connect(self._choose_standard)
         self.derived.changed.connect(lambda derived: change("Change the derived quantities", derived=derived))
@@ -116,6 +135,7 @@ class CurveForm(ParameterForm[CurveModel]):
             self._equation = self._read(model.formula)
         self.formula.show_formula(model.formula)
         self._follow_typing()
+        self._show_groups(model, table)
         self._show_equation(self._equation)
         relative = "Relative weights" if model.weights else "Equal, or by a column"
         options = (
@@ -141,6 +161,21 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _choose_standard(self, level: str) -> None:
         self.controller.change_model("Choose the standard", references=((self.model.group, level),))
+
+    def _show_groups(self, model: CurveModel, table: Table) -> None:
+        self.group.show_columns(table, model.group)
+        self.settings_for.show_groups(model, table)
+        options = (("separate", "Each group's own"), ("pooled", "Pooled"))
+        self.scatter.show_options(options, "separate" if model.separate_scatter else "pooled")
+        self.rows.setRowVisible(self.settings_for, bool(model.group))
+        # Other errors have one scatter, so there is then nothing to choose.
+        self.rows.setRowVisible(
+            self.scatter, model.separate_scatter or (bool(model.group) and model.errors == "normal")
+        )
+
+    @property
+    def level(self) -> str | None:
+        return self.settings_for.value
 
     def unusual_options(self) -> list[str]:
         weighted = self.model.weights is not None or self.model.weighting != "relative"
@@ -176,7 +211,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.keep.setVisible(equation is not None and match is None)
         names = equation.parameters if equation else ()
         self.parameters.show_parameters(
-            self.model, {name: match.role(name).meaning if match else "" for name in names}
+            self.model, {name: match.role(name).meaning if match else "" for name in names}, self.level
         )
 
     def _follow_typing(self) -> None:
@@ -206,7 +241,7 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _follow_start(self, name: str, text: str) -> None:
         with suppress(Refusal):
-            self._show_start(with_number(self.model, name, "start", text))
+            self._show_start(with_number(self.model, name, "start", text, self.level))
 
     def _show_start(self, model: CurveModel) -> None:
         document = self.controller.document

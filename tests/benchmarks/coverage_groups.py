@@ -1,0 +1,120 @@
+"""Curves for groups in the coverage benchmark, where a size is the rows of one group. Run by itself,
+
+    python -m tests.benchmarks.coverage_groups [--trials N]
+
+it prints how often each verdict is given, and how often unequal scatter is noticed.
+"""
+
+import argparse
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+import engine
+from tests.benchmarks.coverage_curves import FOUR_PL
+from tests.engine.helpers import table
+
+DECAY = "y = a*exp(-k*x)"
+COMPOUNDS = {"inactive": np.inf, "weak, IC50 60": 60, "weak, IC50 30": 30, "IC50 3": 3, "IC50 0.3": 0.3}
+
+
+def stacked(x, responses):
+    return {"g": np.repeat(np.arange(len(responses)), len(x)), "x": np.tile(x, len(responses))} | {
+        "y": np.concatenate(responses)
+    }
+
+
+def doses(n):
+    return np.resize(np.geomspace(0.003, 30, 8), n)
+
+
+def inhibition(x, ic50):
+    return 5 + 95 / (1 + (x / ic50) ** 1.2)
+
+
+def screen(random, n):
+    """Two active compounds, one on ten times the scale, and an inactive one."""
+    x = doses(n)
+    return stacked(
+        x,
+        [
+            random.normal(scale * inhibition(x, ic50), 4 * scale)
+            for ic50, scale in ((0.3, 1), (0.5, 10), (np.inf, 1))
+        ],
+    )
+
+
+def decays(sds, noise=lambda random, n: random.normal(size=n)):
+    def rows(random, n):
+        x = np.linspace(0, 4, n)
+        return stacked(x, [20 * np.exp(-0.6 * x) + sd * noise(random, n) for sd in sds])
+
+    return rows
+
+
+def group_scenarios(scenario):
+    def decay(**options):
+        return engine.parse_model(DECAY, group="g", scatter="separate", **options)
+
+    active = {"bottom[0]": 5, "top[0]": 100, "ic50[0]": 0.3, "hill[0]": 1.2}
+    active |= {"bottom[1]": 50, "top[1]": 1000, "ic50[1]": 0.5, "hill[1]": 1.2}
+    heights, tests = {f"a[{g}]": 20 for g in range(3)}, {"k": decay(share="k"), "all": decay(share="a,k")}
+    spreads = {"unequal": (0.2, 1.0, 0.4), "equal": (0.5, 0.5, 0.5)}
+    return {
+        "Groups of unequal scale, one flat": scenario(
+            engine.parse_model(FOUR_PL, group="g"), active, (8, 16), screen
+        ),
+        **{
+            f"Groups sharing a rate, {name} scatter": scenario(
+                decay(share="k"), heights | {"k": 0.6}, (5, 12), decays(sds)
+            )
+            for name, sds in spreads.items()
+        },
+        **{
+            f"Groups tested, {name} scatter": scenario(decay(), {}, (5, 12), decays(sds), nulls=tests)
+            for name, sds in spreads.items()
+        },
+    }
+
+
+def verdict_rates(random, ic50, n, trials):
+    x = doses(n)
+    rows = stacked(x, [x] * 100)
+    model, found = engine.parse_model(FOUR_PL, group="g"), Counter()
+    for _ in range(-(-trials // 100)):
+        rows["y"] = random.normal(inhibition(rows["x"], ic50), 4)
+        found.update(part.verdict for part in engine.fit(table(pd.DataFrame(rows)), model).fit.parts)
+    return {verdict: found[verdict] / found.total() for verdict in ("flat", "partial", "fitted", "failed")}
+
+
+def noticed(random, rows, n, trials):
+    model = engine.parse_model(DECAY, group="g", share="k")
+    results = (engine.fit(table(pd.DataFrame(rows(random, n))), model) for _ in range(trials))
+    return np.mean([any(each.code == "unequal-scatter" for each in result.notices) for result in results])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials, random = parser.parse_args().trials, np.random.default_rng(0)
+    cases = {
+        "equal": decays((0.5,) * 3),
+        "equal, t3 errors": decays((0.5,) * 3, lambda random, n: random.standard_t(3, n)),
+        "fivefold": decays((0.2, 1.0, 0.4)),
+    }
+    print("| Scatter | Rows | Noticed |\n| --- | --- | --- |")
+    for name, rows in cases.items():
+        for n in (5, 12, 50):
+            print(f"| {name} | {n} | {100 * noticed(random, rows, n, trials):.1f} |", flush=True)
+    print(f"\n| Compound | Rows | Flat | Partial | Fitted | Failed |\n{'| --- ' * 6}|")
+    for name, ic50 in COMPOUNDS.items():
+        for n in (8, 16):
+            rates = " | ".join(
+                f"{100 * rate:.0f}" for rate in verdict_rates(random, ic50, n, trials).values()
+            )
+            print(f"| {name} | {n} | {rates} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
