@@ -100,8 +100,8 @@ class CurveForm(ParameterForm[CurveModel]):
         for part in (self.formula, self.typeset):
             self.rows.addRow(part)
         self.rows.add("Settings for", self.settings_for, SETTINGS_TIP)
-        for part in (self.parameters, self.preview):
-            self.rows.addRow(part)
+        self.rows.addRow(self.parameters)
+        self.rows.addRow(self.preview)
         self.rows.add("Groups", self.group, GROUPS_TIP)
         self.rows.add("Scatter", self.scatter, SCATTER_TIP)
         self.rows.add("Standard", self.standard, "The group that the others' potencies are relative to.")
