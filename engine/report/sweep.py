@@ -230,7 +230,11 @@ def _grouping(
     by = scene.choice("colour", label, [*names, ("", "Nothing")], ranked[0], tooltip)
     if not by.value:
         return by, None
-    group = by_levels if by.value in categories else by_number
+    # In an equation, a number that takes a few values again and again was set, like an inhibitor's.
+    chosen = fit.design is None and has_at_most(
+        fit.sample.table[by.value], min(MOST_COLOURS, fit.sample.n // 4)
+    )
+    group = by_levels if by.value in categories or chosen else by_number
     return by, group(fit.sample.table[by.value], scene.table[by.value])
 
 

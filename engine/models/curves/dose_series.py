@@ -16,11 +16,15 @@ _LEAST_RANGE = 30  # of the highest dose over the lowest
 _STRAIGHT = 0.98  # the R² from which a line will do
 _EXAMINED_GROUPS, _EXAMINED_ROWS = 24, 20_000
 _HILL_SLOPES = np.array([0.5, 0.7, 1, 1.4, 2, 4])
-_REPLICATE_WORDS = word_set("replicate rep repeat trial row well")
+REPLICATE_WORDS = word_set("replicate rep repeat trial row well")
+_SUBSTRATE_WORDS = word_set("substrate")
 
 
 def dose_response_model(table: Table, variables: Variables) -> CurveModel | None:
-    """A four-parameter logistic for each series, if x is a dilution series and the response levels off."""
+    """A four-parameter logistic for each series, if x is a dilution series and the response levels off.
+
+    Where x is named as a substrate, it is the Michaelis-Menten curve.
+    """
     numeric = [name for name in variables.predictors if table[name].kind != "category"]
     if len(numeric) != 1 or not isinstance(variables.response, Name) or variables.response.name not in table:
         return None
@@ -34,7 +38,11 @@ def dose_response_model(table: Table, variables: Variables) -> CurveModel | None
     n_straight = sum(_unexplained(doses[None], response)[0] < 1 - _STRAIGHT for doses, response in series)
     if sum(_is_sigmoid(*each) for each in series) <= n_straight:
         return None
-    return CurveModel(formula=four_parameter_logistic(table, x.name, y.name), group=group and group.name)
+    formula = four_parameter_logistic(table, x.name, y.name)
+    if is_named(x, _SUBSTRATE_WORDS) or x.name.startswith("[S]"):
+        saturation = next(curve for curve in LIBRARY if curve.names == ("Vmax", "Km"))
+        formula = saturation.formula(variables.response, x.name, table.names)
+    return CurveModel(formula=formula, group=group and group.name)
 
 
 def four_parameter_logistic(table: Table, x: str, y: str) -> str:
@@ -59,7 +67,7 @@ def is_log_spaced(x: Floats) -> bool:
 
 
 def _is_replicate(column: Column) -> bool:
-    return is_named(column, _REPLICATE_WORDS)
+    return is_named(column, REPLICATE_WORDS)
 
 
 def _series_column(x: Column, columns: list[Column]) -> Column | None:

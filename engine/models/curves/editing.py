@@ -33,12 +33,15 @@ def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
     return replace(model.with_formula(formula, equation.parameters), derived=tuple(derived))
 
 
-def with_curve(model: CurveModel, curve: LibraryCurve, x: str, columns: Collection[str]) -> CurveModel:
+def with_curve(
+    model: CurveModel, curve: LibraryCurve, x: str, columns: Collection[str], second: str | None = None
+) -> CurveModel:
     """The model with another curve, whose parameters mean other things even where their names agree."""
-    formula = curve.formula(parse_equation(model.formula)[0], x, columns)
+    formula = curve.formula(parse_equation(model.formula)[0], x, columns, second)
     names = curve.names_beside(columns)
     shared = tuple(ParameterSetting(names[name], shared=True) for name in curve.shared.split())
-    return replace(model, formula=formula, parameters=shared, derived=())
+    bounds = tuple(ParameterSetting(names[name], lower=0.0) for name in curve.bounded.split())
+    return replace(model, formula=formula, parameters=(*shared, *bounds), derived=())
 
 
 def with_design(model: CurveModel, curve: LibraryCurve, table: Table) -> CurveModel:

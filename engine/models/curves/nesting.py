@@ -20,13 +20,14 @@ from engine.models.curves.starts import find_start
 from engine.models.families import Nesting
 from engine.models.fitted import Fit, Mean, mean_of
 from engine.models.nesting import BEST_FIRST, are_independent, nesting_at
-from engine.numerics.least_squares import levenberg_marquardt, result_at
+from engine.numerics.least_squares import levenberg_marquardt, on_bounds, result_at
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
 from engine.numerics.subsample import stratified_rows
 from engine.table.table import Table
 
 _ROWS = 400  # of each group
+_FAR = 1e20  # times its estimate, a parameter is as good as infinite
 
 
 def _tangents(mean: Mean, table: Table, places: Integers) -> Floats:
@@ -49,6 +50,8 @@ def curve_nesting(full: CurveFit, reduced: Fit) -> Nesting:
     places = np.concatenate(members)
     moves = _tangents(smaller, reduced.sample.table, places)
     verdicts = [_judge(full, problem, each, places, moves) for each in _imitations(full, problem)]
+    if not {"regular", "boundary"}.intersection(verdicts):
+        verdicts += [_at_infinity(full, problem, slot, places, moves) for slot in _lone_slots(problem)]
     return min(verdicts, key=BEST_FIRST.index, default="none")
 
 
@@ -90,8 +93,39 @@ def _judge(
         return "irregular"
     jacobian = full.mean_and_jacobian(point.values, full.sample.table.take(places))[1]
     room = np.minimum(point.values - problem.lower, problem.upper - point.values) * point.norms
-    on_bounds = problem.free & (room <= 1e-9 * np.sqrt(size))
-    return nesting_at(jacobian @ known.root, moves, jacobian[:, on_bounds])
+    bounded = problem.free & (room <= 1e-9 * np.sqrt(size))
+    return nesting_at(jacobian @ known.root, moves, jacobian[:, bounded])
+
+
+def _lone_slots(problem: CurveProblem) -> list[int]:
+    """The parameters that have one value for all groups, and nothing to stop it from growing."""
+    lone = problem.slots[0, (problem.slots == problem.slots[0]).all(axis=0)]
+    return [int(slot) for slot in lone if problem.free[slot] and problem.upper[slot] == np.inf]
+
+
+def _at_infinity(
+    full: CurveFit, problem: CurveProblem, slot: int, places: Integers, moves: Floats
+) -> Nesting:
+    """The nesting where one parameter is infinite, as an inhibition constant is without that inhibition.
+
+    If the curve is smooth in the parameter's reciprocal, this is a test of zero for the reciprocal: on a
+    boundary if the parameter has a lower bound, which keeps the reciprocal to one side.
+    """
+    values, free = full.estimates.values.copy(), problem.free.copy()
+    values[slot], free[slot] = _FAR * (abs(values[slot]) or 1.0), False
+    held = levenberg_marquardt(replace(problem, free=free), values, max_steps=100)
+    y = np.concatenate([rows.y for rows in problem.groups])
+    if not held.deviance <= 1e-18 * len(y) * y.var() + 1e-24 * (y @ y):
+        return "none"
+    rows, farther = full.sample.table.take(places), held.values.copy()
+    farther[slot] *= 10
+    jacobian, beyond = (full.mean_and_jacobian(each, rows)[1] for each in (held.values, farther))
+    tangent = jacobian[:, slot]  # in the reciprocal, this times minus the parameter's square
+    if not np.linalg.norm(100 * beyond[:, slot] - tangent) < 1e-6 * np.linalg.norm(tangent):
+        return "irregular"
+    bounded = free & on_bounds(problem, held.values)
+    bounded[slot] = np.isfinite(problem.lower[slot])
+    return nesting_at(jacobian[:, problem.free], moves, jacobian[:, bounded])
 
 
 def constant(fit: CurveFit) -> CurveModel:

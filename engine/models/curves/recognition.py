@@ -16,9 +16,11 @@ from engine.formula.program import Program
 from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.equation import Equation
 from engine.models.curves.library import LIBRARY
+from engine.models.curves.library_enzymes import TWO_COLUMN_CURVES
 from engine.models.curves.records import LibraryCurve, Role
 
 _X = np.array([-1.3, 0.31, 0.83, 1.47, 2.9, 7.3])
+_SECOND = np.array([0.53, 1.9, 0.27, 3.1, 1.21, 0.77])
 _VALUES = np.array([1.137, 0.719, 1.613, 0.467, 1.327, 0.911, 0.583, 1.871, 1.049, 0.797, 1.459])
 _MOST_PERMUTED = 6  # more parameters are paired only in the order in which they are written
 
@@ -28,6 +30,7 @@ class Match:
     curve: LibraryCurve
     x: str
     names: tuple[str, ...]  # the user's name for each of the curve's roles
+    second: str | None = None  # the second column, if the curve has one
 
     @cached_property
     def convention(self) -> Program | None:
@@ -44,29 +47,34 @@ class Match:
 
 @cache
 def _fingerprint(curve: LibraryCurve) -> Floats:
-    return Program([curve.node])({"x": _X, **dict(zip(curve.names, _VALUES, strict=False))})[0]
+    columns = {"x": _X, **({curve.second.name: _SECOND} if curve.second else {})}
+    return Program([curve.node])({**columns, **dict(zip(curve.names, _VALUES, strict=False))})[0]
 
 
 @lru_cache(maxsize=256)
 def recognise(equation: Equation) -> Match | None:
-    names = equation.parameters
-    if len(equation.columns) != 1 or len(names) > len(_VALUES) or equation.has_labels:
+    if len(equation.columns) not in (1, 2) or len(equation.parameters) > len(_VALUES) or equation.has_labels:
         return None
+    matches = (match for columns in permutations(equation.columns) for match in _matches(equation, *columns))
+    return max(matches, key=_likeness, default=None)
+
+
+def _matches(equation: Equation, x: str, second: str | None = None) -> list[Match]:
+    names, columns = equation.parameters, {x: _X, **({second: _SECOND} if second else {})}
     places = range(len(names))
     orders = np.array(list(permutations(places)) if len(names) <= _MOST_PERMUTED else [places])
     inputs = {name: _VALUES[orders[:, index], None] for index, name in enumerate(names)}
-    actual = Program([equation.right])({equation.columns[0]: _X, **inputs})[0]
+    actual = Program([equation.right])({**columns, **inputs})[0]
     matches = []
-    for curve in LIBRARY:
+    for curve in TWO_COLUMN_CURVES if second else LIBRARY:
         if len(curve.roles) == len(names):
             expected = _fingerprint(curve)
             defined = np.isfinite(expected)
             agree = np.isclose(actual[:, defined], expected[defined], rtol=1e-11, atol=0).all(axis=1)
             pairings = [tuple(names[index] for index in np.argsort(order)) for order in orders[agree]]
-            matches += [Match(curve, equation.columns[0], pairing) for pairing in pairings]
+            matches += [Match(curve, x, pairing, second) for pairing in pairings]
     # Any logarithm has the shape of parallel lines, so a curve for potency is known by its names as well.
-    matches = [match for match in matches if not match.curve.potency or _keeps_its_names(match)]
-    return max(matches, key=_likeness, default=None)
+    return [match for match in matches if not match.curve.potency or _keeps_its_names(match)]
 
 
 def _likeness(match: Match) -> tuple[bool, bool, int]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,17 @@ class Role:
 
 
 @dataclass(frozen=True)
+class SecondColumn:
+    """A column beside x, such as the concentration of an inhibitor."""
+
+    name: str  # in the expression
+    label: str  # of its control
+    meaning: str
+    examples: tuple[float, ...]  # the first is for the sketch
+    indicator: bool = False  # it holds 0 and 1
+
+
+@dataclass(frozen=True)
 class Linearization:
     """`y` against `x` is a line alpha + beta*x, and `back` gives each parameter, in order, from those."""
 
@@ -48,6 +60,7 @@ class LibraryCurve:
     derived: tuple[tuple[str, str], ...] = ()  # (name, expression of the parameters)
     convention: str = ""  # a condition that picks one of several equivalent solutions
     positive: str = ""  # the parameters that must be above zero for the curve to deserve its name
+    bounded: str = ""  # the parameters that get a lower bound of zero when the curve is chosen
     within: str = ""  # the parameters that must lie in the range of x for that, such as a peak's position
     multimodal: bool = False  # it has local minima that look like good fits, so the search always runs
     log_x: bool = False  # usually drawn on a logarithmic axis
@@ -56,6 +69,7 @@ class LibraryCurve:
     shared: str = ""  # the parameters that groups share when the curve is chosen
     potency: str = ""  # `sample` and `standard` are two groups' values of the one parameter not shared
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation
+    second: SecondColumn | None = None
 
     @cached_property
     def node(self) -> Node:
@@ -70,11 +84,13 @@ class LibraryCurve:
         used = {*taken, *names_in(self.node)}
         return {name: unused_name(name, used) if name in taken else name for name in self.names}
 
-    def formula(self, response: Node, x: str, taken: Collection[str]) -> str:
-        """The equation for these columns. A parameter that is named like a column is renamed."""
-        replacements: dict[str, Node] = {"x": Name(x)}
-        replacements |= {old: Name(new) for old, new in self.names_beside(taken).items()}
-        absent = set(names_in(self.node)).difference(self.names, ["x"], taken, CONSTANTS)
+    def formula(self, response: Node, x: str, taken: Collection[str], second: str | None = None) -> str:
+        """The equation for these columns."""
+        names = {"x": x, **self.names_beside(taken)}
+        if self.second and second:
+            names[self.second.name] = second
+        replacements: dict[str, Node] = {old: Name(new) for old, new in names.items()}
+        absent = set(names_in(self.node)).difference(names, taken, CONSTANTS)
 
         def write(name: str) -> str:
             # In backticks, a column that this table lacks cannot be taken for a parameter.
@@ -86,10 +102,11 @@ class LibraryCurve:
         """Heights at even steps across the picture."""
         return np.array(self.outline) if self.outline else self.example(self.grid(SKETCH_POINTS))
 
-    def example(self, x: Floats) -> Floats:
-        return Program([self.node])({"x": x, **{role.name: np.float64(role.example) for role in self.roles}})[
-            0
-        ]
+    def example(self, x: Floats, second: Floats | None = None) -> Floats:
+        inputs: dict[str, Any] = {"x": x, **{role.name: np.float64(role.example) for role in self.roles}}
+        if self.second:
+            inputs[self.second.name] = np.float64(self.second.examples[0]) if second is None else second
+        return Program([self.node])(inputs)[0]
 
     def grid(self, count: int) -> Floats:
         return (np.geomspace if self.log_x else np.linspace)(*self.x_range, count)

@@ -62,7 +62,8 @@ def straighten(match: Match, rows: CurveData) -> StraightLine | None:
 class _Landmarks:
     """What a start rule may refer to, each computed only if it does."""
 
-    def __init__(self, everything: CurveData, few: CurveData, x: str) -> None:
+    def __init__(self, everything: CurveData, few: CurveData, match: Match) -> None:
+        x, self._second = match.x, match.second
         self._everything = everything.columns[x], everything.y
         self.rows = few.ordered.thinned(2 * SCORING_ROWS)
         self._x, self._y = self.rows.columns[x], self.rows.y
@@ -92,6 +93,12 @@ class _Landmarks:
         return np.diff(self._x)[self._heights[1:] > self._heights.max() / 2].sum()
 
     @property
+    def second(self) -> float:
+        """A typical value of the second column."""
+        values = self.rows.columns[self._second or ""]
+        return np.median(values[values > 0]) if (values > 0).any() else np.float64(1)
+
+    @property
     def omega(self) -> float:
         return strongest_frequencies(*self._everything)[0]
 
@@ -113,7 +120,7 @@ def apply_rule(match: Match, problem: CurveProblem, given: Floats, everything: C
 
     The problem may hold only some of `everything`, which is needed to see a fast wave.
     """
-    marks = _Landmarks(everything, with_fixed_weights(problem), match.x)
+    marks = _Landmarks(everything, with_fixed_weights(problem), match)
     program, wanted = _rules(tuple(match.role(name).start or "1" for name in problem.function.parameters))
     values = np.array(program({name: getattr(marks, name) for name in wanted}))
     projection = Projection(problem, marks.rows, linear_among(problem, problem.free))

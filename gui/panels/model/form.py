@@ -1,7 +1,7 @@
 """What the forms of all kinds of model share."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFormLayout, QWidget
@@ -31,10 +31,15 @@ class FormRows(QFormLayout):
     def add(self, name: str, control: QWidget, tip: str = "") -> None:
         label = Label(name)
         label.setMinimumWidth(label.fontMetrics().horizontalAdvance("Frequencies "))  # so that forms line up
+        self.addRow(label, control)
+        self.name(control, name, tip)
+
+    def name(self, control: QWidget, name: str, tip: str) -> None:
+        label = cast(Label, self.labelForField(control))
+        label.setText(name)
         label.setToolTip(tooltip(tip))
         control.setToolTip(tooltip(tip))
         control.setAccessibleName(name)
-        self.addRow(label, control)
 
 
 class ModelForm(QWidget, Generic[M]):

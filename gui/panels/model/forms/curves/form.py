@@ -21,7 +21,7 @@ from engine.models.curves.doses import look_like_log_doses, takes_doses
 from engine.models.curves.equation import Equation, read_equation
 from engine.models.curves.library import LOG_DOSE_CURVE
 from engine.models.curves.quantities import number_columns, read_derived
-from engine.models.curves.recognition import recognise
+from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
 from engine.models.groups import labelled
@@ -30,6 +30,7 @@ from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import listing, quoted
 from gui.controls import ChoiceBox, ColumnBox
+from gui.edits import Scope
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.forms.curves import jobs, own_curves
 from gui.panels.model.forms.curves.derived_list import DerivedList
@@ -68,7 +69,8 @@ class CurveForm(ParameterForm[CurveModel]):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._equation: Equation | None = None  # None while the model's own does not suit the table
-        self.library = LibraryButton()
+        self._second_column: str | None = None
+        self.library, self.second = LibraryButton(), ColumnBox(("number",))
         self.suggest = tool_button(
             "auto-fix", "Suggest a curve", partial(controller.set_view, "fit.suggestions")
         )
@@ -96,6 +98,7 @@ class CurveForm(ParameterForm[CurveModel]):
         row.addWidget(self.suggest)
         self.rows.add("Response", self.response, "The column that the curve should explain.")
         self.rows.add("x", self.predictor, "The column that it depends on. A custom equation may use more.")
+        self.rows.add("Second column", self.second)
         self.rows.add("Curve", curve, "Choose from the library, or type any equation below.")
         for part in (self.formula, self.typeset):
             self.rows.addRow(part)
@@ -113,6 +116,7 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _connect(self) -> None:
         change = self.controller.change_model
+        self.second.chosen.connect(lambda name: self._swap("Choose the column", self._second_column, name))
         self.library.clicked.connect(self._open_library)
         self.formula.editor.textChanged.connect(self._follow_typing)
         self.formula.entered.connect(self._enter_formula)
@@ -204,7 +208,8 @@ class CurveForm(ParameterForm[CurveModel]):
     def _show_equation(self, equation: Equation | None) -> None:
         match = equation and recognise(equation)
         left, right = (names_in(equation.left), equation.columns) if equation else ((), ())
-        self.show_columns(self._first_column(left), self._first_column(right))
+        self.show_columns(self._first_column(left), match.x if match else self._first_column(right))
+        self._show_second(match)
         self.response.setEnabled(equation is not None)
         self.predictor.setEnabled(self.x_column is not None)
         self.library.show_title(match.curve.title if match else "Library…")
@@ -213,6 +218,14 @@ class CurveForm(ParameterForm[CurveModel]):
         self.parameters.show_parameters(
             self.model, {name: match.role(name).meaning if match else "" for name in names}, self.level
         )
+
+    def _show_second(self, match: Match | None) -> None:
+        second = match.curve.second if match else None
+        self._second_column = match.second if match else None
+        self.rows.setRowVisible(self.second, second is not None)
+        if second:
+            self.rows.name(self.second, second.label, f"The second column: {second.meaning}.")
+            self.second.show_columns(self.table, self._second_column)
 
     def _follow_typing(self) -> None:
         text, editor = self.formula.editor.toPlainText().replace("\n", " "), self.formula.editor
@@ -266,6 +279,14 @@ class CurveForm(ParameterForm[CurveModel]):
         if response is None:
             model = replace(model, formula=f"{quote_name(spare[-1])} = a")
         x = self.x_column or spare[0]
+        if chosen.second:
+            adopt = partial(
+                jobs.with_two_column_curve, model, chosen, x, response or spare[-1], self._second_column
+            )
+            self.controller.edit_on_worker(f"Choose {chosen.title}", adopt, Scope.TABLE)
+            return
+        if self._second_column and not model.group:  # its curves stay apart
+            model = replace(model, group=self._second_column)
         curve = (
             LOG_DOSE_CURVE if takes_doses(chosen) and look_like_log_doses(self.table[x].values) else chosen
         )

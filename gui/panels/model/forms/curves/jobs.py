@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,3 +23,18 @@ def start_preview(document: Document, model: CurveModel) -> Figure | None:
     from engine.models.curves.report.pictures import start_sketch
 
     return start_sketch(document.table, model, document.kept_rows())
+
+
+def with_two_column_curve(
+    model: CurveModel, curve: LibraryCurve, x: str, y: str, in_use: str | None, document: Document
+) -> Document:
+    """With this curve as the model, and its second column made from labels if need be."""
+    from engine.document.edits import revise
+    from engine.models.curves.editing import with_curve
+    from engine.models.curves.second_column import second_column
+
+    second = second_column(document.table, curve, x, y, in_use or model.group)
+    document = revise(document, *second.steps)
+    if model.group == second.source:  # one fit now describes all of its levels
+        model = replace(model, group=None, scatter=None)
+    return document.with_analysis(model=with_curve(model, curve, x, document.table.names, second.name))

@@ -18,7 +18,8 @@ from PySide6.QtWidgets import (
 
 from engine.formula.tree import Name
 from engine.formula.typeset import typeset_equation
-from engine.models.curves.library import LIBRARY
+from engine.models.curves.library import LIBRARY, POWERS, SATURATION
+from engine.models.curves.library_enzymes import ENZYMES, TWO_COLUMN_CURVES
 from engine.models.curves.records import OWN_TOPIC, LibraryCurve
 from engine.problems import Refusal
 from engine.wording import listing
@@ -29,6 +30,9 @@ from gui.panels.model.forms.curves.sketches import sketch_icon
 from gui.widgets import Label, NoticeBar, icon, literal, tooltip
 
 SMALL, LARGE = QSize(46, 28), QSize(260, 130)
+_CURVES = sorted(
+    (*LIBRARY, *TWO_COLUMN_CURVES), key=lambda curve: curve.topic not in (POWERS, SATURATION, ENZYMES)
+)
 _BROWSING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
 
@@ -107,7 +111,7 @@ class LibraryDialog(QDialog):
             self._problems.show_notices([refusal.notice()])
         self._curves, topic, query = {}, "", self.search.text()
         self.list.clear()
-        for curve in (*own, *LIBRARY):
+        for curve in (*own, *_CURVES):
             if curve.matches(query):
                 if curve.topic != topic:
                     self._add_heading(topic := curve.topic)
@@ -191,6 +195,8 @@ class _Details(QWidget):
 
 def _remarks(curve: LibraryCurve) -> list[str]:
     remarks = ["Sketched on a logarithmic x axis."] if curve.log_x else []
+    if curve.second:
+        remarks.append(f"{curve.second.name} is a second column: {curve.second.meaning}.")
     if curve.linearization:
         remarks.append(
             f"Starts from the straight line of {curve.linearization.y} on {curve.linearization.x}."
