@@ -28,6 +28,7 @@ class Example:
         return Document(data, self.analyses, truths=self.truths, view=self.view)
 
 
+_COMPETITIVE = "rate = Vmax*substrate/(Km*(1 + inhibitor/Ki) + substrate)"
 DISTRIBUTION_EXAMPLE = Example(
     "Lifetimes",
     "Distributions fitted to one column, and ranked",
@@ -79,6 +80,13 @@ EXAMPLES = (
             Truth("y = 1/(a + b*x)", (("a", 1.25), ("b", 8.25))),
             Truth("z = exp(a + b*x)", (("a", 3.25), ("b", 0.88))),
         ),
+    ),
+    Example(
+        "Enzyme inhibition",
+        "One fit over all concentrations of inhibitor, and its kind",
+        "enzyme.csv",
+        (Analysis("Competitive", CurveModel(formula=_COMPETITIVE)),),
+        (Truth(_COMPETITIVE, (("Vmax", 60.0), ("Km", 12.0), ("Ki", 3.0)), sigma=1.2),),
     ),
     DISTRIBUTION_EXAMPLE,
     Example(

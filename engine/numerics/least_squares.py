@@ -91,6 +91,7 @@ def _iterate(
                 return result_at(point, True, steps)
         else:
             better, radius = _trust_region_step(problem, point, moving, step, radius, noise)
+            better = better or _onto_bound(problem, point, step, noise)
             if better is None:
                 settled = gain <= 1e-9 * point.rss + 100 * noise or problem.nonsmooth
                 return result_at(point, settled, steps)
@@ -137,6 +138,17 @@ def _advance(problem: LeastSquaresProblem, values: Floats, step: Floats) -> Floa
     room = np.where((step == 0) | (bound == values), np.inf, (bound - values) / step)
     share = min(room.min(), 1.0)
     return np.clip(np.where(room <= share, bound, values + share * step), problem.lower, problem.upper)
+
+
+def _onto_bound(
+    problem: LeastSquaresProblem, point: Linearized, step: Floats, noise: float
+) -> Linearized | None:
+    """A bound within rounding cuts every step too short to be judged. On it, the others can move again."""
+    values = _advance(problem, point.values, step)
+    if not (on_bounds(problem, values) & ~on_bounds(problem, point.values)).any():
+        return None
+    trial = problem.linearize(values)
+    return trial if trial.deviance <= point.deviance + noise else None
 
 
 def _trust_region_step(

@@ -11,7 +11,7 @@ from engine.models.curves.records import LibraryCurve, SecondColumn
 from engine.problems import Refusal
 from engine.table.quantities import usual_unit
 from engine.table.roles import is_named, is_named_as_id, sampled_values, word_set
-from engine.table.steps import AddColumn, SetKind, Step
+from engine.table.steps import AddColumn, RenameColumn, SetKind, Step
 from engine.table.table import Column, Table
 from engine.wording import quoted
 
@@ -38,12 +38,20 @@ def second_column(table: Table, curve: LibraryCurve, x: str, y: str, preferred: 
     if column.kind == "number":
         return Found(column.name, column.name)
     if not second.indicator:
-        return Found(
-            column.name, column.name, (SetKind(column.name, "number", usual_unit(column.levels) or ""),)
-        )
+        return _as_numbers(table, column)
     name = table.unused_name(second.label.casefold())
     test = apply("==", Name(column.name), StringLiteral(_higher_level(column, table[y])))
     return Found(name, column.name, (AddColumn(name, spell(test)),))
+
+
+def _as_numbers(table: Table, column: Column) -> Found:
+    """The labels' unit moves to the column's name, as it is that of the constants too."""
+    unit = usual_unit(column.levels) or ""
+    step = SetKind(column.name, "number", unit)
+    if not unit or unit in column.name:
+        return Found(column.name, column.name, (step,))
+    name = table.unused_name(f"{column.name} ({unit})")
+    return Found(name, column.name, (step, RenameColumn(column.name, name)))
 
 
 def _suits(column: Column, second: SecondColumn) -> bool:

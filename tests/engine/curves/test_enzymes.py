@@ -92,7 +92,7 @@ def test_an_infinite_constant_is_tested_on_its_boundary():
     table = table_of(**columns)
     competitive, mixed = (fit_curve(table, model_of(curve)) for curve in (COMPETITIVE, MIXED))
     assert compare_alike(mixed, competitive).test.p_calibrated == pytest.approx(two_sided / 2, rel=1e-4)
-    assert page_of(columns).blocks[2].rows[0][2].value == pytest.approx(two_sided / 2, rel=1e-4)
+    assert page_of(columns).blocks[2].rows[0][-1].value == pytest.approx(two_sided / 2, rel=1e-4)
     unbounded = fitted(table, mixed.model.formula)
     assert compare_alike(unbounded, competitive).test.p_calibrated == pytest.approx(two_sided, rel=1e-4)
 

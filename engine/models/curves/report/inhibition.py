@@ -18,7 +18,7 @@ from engine.progress import checkpoint
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View, always
 from engine.report.tables import grid, limit_cell, with_interval
-from engine.wording import listing, p_value, percent
+from engine.wording import listing, p_value, percent, quoted
 
 _NO_RIVAL = "Mixed inhibition is the general model, against which the others are tested."
 
@@ -40,6 +40,7 @@ def inhibition_page(scene: Scene) -> Page:
         waiting = Paragraph("pending", "Fitting each kind of inhibition…")
         return Page((waiting,), pending="Comparing the kinds of inhibition")
     fit, alpha = curve_fit_of(scene), 1 - scene.model.level
+    assert fit.match is not None and fit.match.second is not None
     models = rivals(fit, scene.table)
     general = fit_beside(scene.table, fit, models.general)
     _check_design(general)
@@ -47,9 +48,9 @@ def inhibition_page(scene: Scene) -> Page:
     for place, (curve, model) in enumerate(models.kinds.items()):
         checkpoint(place / len(models.kinds))
         result = scene.store.result_for(scene.document, model)
-        p = np.nan if curve is MIXED else p_against(general, result.fit, 1, curve is not NONCOMPETITIVE)
+        p = np.nan if curve is MIXED else _p_against(general, result.fit, 1, curve is not NONCOMPETITIVE)
         candidates.append(Candidate(curve, result, p, _constants(curve, result, scene)))
-    p_none = p_against(general, fit_beside(scene.table, fit, models.uninhibited), 2, True)
+    p_none = _p_against(general, fit_beside(scene.table, fit, models.uninhibited), 2, True)
     standing = [each for each in candidates if each.p >= alpha] or candidates[-1:]
     standing = standing if p_none < alpha else []
     rows = [row for each in candidates for row in _rows(each, standing, p_none < alpha)]
@@ -57,13 +58,14 @@ def inhibition_page(scene: Scene) -> Page:
     headings = (
         "Kind",
         "Verdict",
-        ("p", "Of the test against mixed inhibition. A small p rejects the simpler kind."),
         "Constant",
-        ("Estimate", "In the unit of the inhibitor's concentration."),
+        "Estimate",
         f"Lower {level}",
         f"Upper {level}",
+        ("p", "Of the test against mixed inhibition. A small p rejects the simpler kind."),
     )
     caption = (
+        f"The constants are in the unit of {quoted(fit.match.second)}. "
         "Competitive and uncompetitive inhibition are mixed inhibition with one constant infinite, so their "
         "tests are one-sided. Each interval takes its own kind to be the true one."
     )
@@ -73,7 +75,7 @@ def inhibition_page(scene: Scene) -> Page:
         Paragraph("verdict", reasons),
         grid("kinds", "", headings, rows, caption),
     )
-    return Page(blocks, notices=_notices(fit.match and fit.match.curve, standing))
+    return Page(blocks, notices=_notices(fit.match.curve, standing))
 
 
 def _check_design(general: Fit) -> None:
@@ -85,7 +87,7 @@ def _check_design(general: Fit) -> None:
         raise Refusal("Telling the kinds apart needs several concentrations of substrate and of inhibitor.")
 
 
-def p_against(general: Fit, simpler: Fit, df: int, boundary: bool) -> float:
+def _p_against(general: Fit, simpler: Fit, df: int, boundary: bool) -> float:
     """With two constants on their bounds, the mixture for one bound is conservative."""
     likelihood = simpler.likelihood
     if is_exact(simpler) or likelihood.deviance <= general.likelihood.deviance * (1 + 1e-9):
@@ -108,12 +110,12 @@ def _rows(candidate: Candidate, standing: list[Candidate], inhibits: bool) -> li
     else:
         verdict = "Not needed" if general or not inhibits else "Rejected"
     p = Cell.absent(_NO_RIVAL) if general else Cell.of_p(candidate.p)
-    first, rows = [Cell(candidate.name.capitalize()), Cell(verdict), p], list[list[Cell]]()
+    first, rows = [Cell(candidate.name.capitalize()), Cell(verdict)], list[list[Cell]]()
     for name, (estimate, lower, upper) in candidate.constants.items():
         numbers = [Cell.of(estimate), limit_cell(lower), limit_cell(upper)]
         if np.isnan(lower) and np.isnan(upper):
             numbers = [Cell.absent("The data do not determine this constant.")] * 3
-        rows.append([*([Cell("")] * 3 if rows else first), Cell(name), *numbers])
+        rows.append([*([Cell("")] * 2 if rows else first), Cell(name), *numbers, Cell("") if rows else p])
     return rows
 
 
@@ -131,12 +133,12 @@ def _conclusion(standing: list[Candidate], p_none: float, level: float) -> tuple
     reason = (
         "mixed inhibition fits better than each of the simpler kinds."
         if best.curve is MIXED
-        else "the other simple kinds are rejected, and mixed inhibition fits no clearly better."
+        else "the other simple kinds are rejected, and mixed inhibition does not fit clearly better."
     )
     return f"{best.curve.title}, {listing(values)}", f"{at} {reason}"
 
 
-def _notices(in_use: LibraryCurve | None, standing: list[Candidate]) -> tuple[Notice, ...]:
+def _notices(in_use: LibraryCurve, standing: list[Candidate]) -> tuple[Notice, ...]:
     """What casts doubt on the supported fit, or else the offer to adopt it."""
     if len(standing) != 1:
         return ()
