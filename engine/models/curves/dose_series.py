@@ -42,7 +42,7 @@ def dose_response_model(table: Table, variables: Variables) -> CurveModel | None
     if is_named(x, _SUBSTRATE_WORDS) or x.name.startswith("[S]"):
         saturation = next(curve for curve in LIBRARY if curve.names == ("Vmax", "Km"))
         formula = saturation.formula(variables.response, x.name, table.names)
-    return CurveModel(formula=formula, group=group and group.name)
+    return CurveModel(formula=formula, group=group.name if group else None)
 
 
 def four_parameter_logistic(table: Table, x: str, y: str) -> str:

@@ -44,7 +44,7 @@ def rivals(fit: CurveFit, table: Table) -> Rivals:
 
     def model_of(curve: LibraryCurve) -> CurveModel:
         model = with_curve(fit.model, curve, match.x, table.names, match.second)
-        names = curve.names_beside(table.names)
+        names = list(curve.names_beside(table.names).values())
         kept = [
             replace(setting, name=names[match.names.index(setting.name)])
             for setting in fit.model.parameters

@@ -96,7 +96,7 @@ class _Landmarks:
     def second(self) -> float:
         """A typical value of the second column."""
         values = self.rows.columns[self._second or ""]
-        return np.median(values[values > 0]) if (values > 0).any() else np.float64(1)
+        return np.float64(np.median(values[values > 0])) if (values > 0).any() else np.float64(1)
 
     @property
     def omega(self) -> float:

@@ -206,7 +206,7 @@ class CurveForm(ParameterForm[CurveModel]):
         return next((name for name in names if name in self.table), None)
 
     def _show_equation(self, equation: Equation | None) -> None:
-        match = equation and recognise(equation)
+        match = recognise(equation) if equation else None
         left, right = (names_in(equation.left), equation.columns) if equation else ((), ())
         self.show_columns(self._first_column(left), match.x if match else self._first_column(right))
         self._show_second(match)
