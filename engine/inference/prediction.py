@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.influence import information_weights
 from engine.inference.predictive import mean_at, predictive_quantile
+from engine.inference.tails import critical_value
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, mean_of
 from engine.models.region import Region
@@ -48,6 +49,19 @@ def no_limits_reason(fit: Fit) -> str:
     ):
         return "A new yes/no outcome is 0 or 1, so it has no prediction interval."
     return ""
+
+
+def constant_predictions(fit: Fit, n_rows: int, level: float) -> Predictions:
+    """The weighted mean of the fit's rows, with t limits. Those of a new row need rows of equal weight."""
+    y, weighted = fit.sample.y, fit.sample.weights is not None
+    weights = np.ones(len(y)) if fit.sample.weights is None else fit.sample.weights
+    shares, df = weights / weights.sum(), len(y) - 1
+    mean = shares @ y
+    se = np.hypot.reduce(np.sqrt(shares / df) * (y - mean))
+    margin = critical_value(level, df) * se
+    new = np.nan if weighted else margin * np.sqrt(len(y) + 1)
+    values = mean, se, mean - margin, mean + margin, mean - new, mean + new, np.nan
+    return Predictions(*(np.full(n_rows, value) for value in values))
 
 
 def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:

@@ -49,6 +49,7 @@ class SummaryParts:
     statistics: Sequence[Fact] = ()  # among those of the fit
     details: Sequence[Block] = ()  # at the end
     pending: str = ""
+    parameters: Sequence[Block] = ()  # in place of the table of estimates
 
 
 def profile_if_small(fit: Fit) -> str:

@@ -349,6 +349,18 @@ class Heading:
 
 
 @dataclass(frozen=True)
+class Browsing:
+    """A click on a heading or a row of a table stores a setting, and the page is made anew."""
+
+    sort_key: str
+    orders: tuple[str, ...]  # what a click on each heading stores
+    sorted_by: int
+    descending: bool
+    row_key: str = ""  # for the text of the row's first cell; empty if no row can be chosen
+    chosen: int | None = None
+
+
+@dataclass(frozen=True)
 class Grid:
     id: str
     title: str
@@ -356,6 +368,7 @@ class Grid:
     rows: tuple[tuple[Cell, ...], ...]
     caption: str = ""  # the note under the table
     foot: int = 0  # how many of the last rows are statistics of the whole, set off from the body
+    browsing: Browsing | None = None
 
     @property
     def spanners(self) -> list[tuple[str, int]]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.new_weights import weight_rule
-from engine.inference.prediction import Predictions, no_limits_reason
+from engine.inference.prediction import Predictions, constant_predictions, no_limits_reason
 from engine.inference.result import Result
 from engine.lazy import lazy
-from engine.models.fitted import mean_of
+from engine.models.fitted import Fit, mean_of
 from engine.report.content import (
     Band,
     Boxes,
@@ -28,6 +28,7 @@ from engine.report.grouping import is_binary
 from engine.report.overlays import overlay_lines
 from engine.report.point_styles import MEAN_SIZE, MEANS, style_choice, styled_rows
 from engine.report.points import (
+    PlottedRows,
     dodge,
     excluded_points,
     excluded_rows,
@@ -39,6 +40,7 @@ from engine.report.points import (
     row_places,
     slot_width,
     used_rows,
+    with_curves,
 )
 from engine.report.prose.equation import centre
 from engine.report.scale import Scale
@@ -59,6 +61,7 @@ class FitPlot:
     sweep: Sweep
     scale: Scale
     overlays: Mapping[str, Result] = field(default_factory=dict)
+    banded: bool = True  # False offers no bands
 
     def figure(self, key: str) -> Figure:
         scene, sweep = self.scene, self.sweep
@@ -89,7 +92,7 @@ class FitPlot:
 
     @lazy
     def _style_choice(self) -> Choice | None:
-        return style_choice(self.scene, self.sweep, used_rows(self.scene.fit))
+        return style_choice(self.scene, self.sweep, self._used)
 
     @property
     def _style(self) -> str:
@@ -109,7 +112,7 @@ class FitPlot:
 
     @lazy
     def _band_toggles(self) -> dict[str, Toggle]:
-        if not self._shows_fit:
+        if not self._shows_fit or not self.banded:
             return {}
         levels, n_curves = bool(self.sweep.levels), len(self.sweep.groups)
         clear = n_curves <= MOST_BANDS and self._style == "rows"  # of other bands, and of error bars
@@ -123,7 +126,23 @@ class FitPlot:
             for kind, (default, meaning) in kinds.items()
         }
 
+    @property
+    def shows_bands(self) -> bool:
+        return any(toggle.value for toggle in self._band_toggles.values())
+
     # What is computed
+
+    @lazy
+    def _used(self) -> PlottedRows:
+        return with_curves(self.sweep, used_rows(self.scene.fit))
+
+    @lazy
+    def _flat(self) -> dict[str | None, Fit]:
+        """The fits of the groups that are drawn as their means."""
+        fit, colour = self.scene.fit, self.sweep.colour
+        levels = colour.levels if colour and colour.name in fit.model.group_columns else ()
+        flat = (part for part in fit.parts if part.verdict == "flat" and part.level in levels)
+        return {part.level: part.fit for part in flat if part.fit}
 
     @lazy
     def _grid(self) -> Floats:
@@ -151,7 +170,10 @@ class FitPlot:
     def _curve(self, group: str | None) -> Predictions:
         scene, sweep = self.scene, self.sweep
         table, mean = sweep.table(self._grid, group), mean_of(scene.fit)
-        curve = scene.result.predictions(self._weighted(table) if self._weighted else table, scene.thorough)
+        if group in self._flat:
+            return constant_predictions(self._flat[group], table.n_rows, scene.model.level)
+        thorough = scene.thorough and (self.shows_bands or not scene.fit.parts)
+        curve = scene.result.predictions(self._weighted(table) if self._weighted else table, thorough)
         if is_separated(scene.fit):
             curve = _without_vacuous_limits(curve, mean.family.proportions)
         if not sweep.levels or sweep.adjusted:
@@ -167,13 +189,14 @@ class FitPlot:
     # Layers
 
     def _rows(self) -> Part:
-        rows = used_rows(self.scene.fit)
+        rows = self._used
         y = self.scale(partial_responses(self.scene.fit, self.sweep, rows))
         return styled_rows(self.scene, self.sweep, rows, y, self._style)
 
     def _excluded(self) -> list[Layer]:
         if not (rows := excluded_rows(self.scene)):
             return []
+        rows = with_curves(self.sweep, rows)
         y = self.scale(partial_responses(self.scene.fit, self.sweep, rows))
         x, codes = row_places(self.sweep, rows), group_codes(self.sweep, rows)
         every, layers = excluded_points(rows, x, y), list[Layer]()
@@ -196,7 +219,8 @@ class FitPlot:
                 layers.append(Line("fit", x, y, label, colour, series=series))
         if sweep.levels:
             return layers, f"{'Open' if hollow else 'Large'} symbols show the fitted {self._centre}."
-        return layers, f"{'Lines show' if sweep.colour else 'The line shows'} the fitted {self._centre}."
+        sentence = f"{'Lines show' if len(sweep.groups) > 1 else 'The line shows'} the fitted {self._centre}."
+        return layers, sentence + " A flat group is drawn as its mean." * bool(self._flat)
 
     def _intervals(self, kind: str) -> Part:
         sweep, layers, outer = self.sweep, list[Layer](), kind == "prediction"
@@ -224,7 +248,7 @@ class FitPlot:
             subject = "Grey bars are" if outer else "Their bars are"
             return f"{subject} {name} intervals{self._for_weights() * outer}."
         band, name = ("pale band", name) if outer else ("band", f"pointwise {name}")
-        if self.sweep.colour:
+        if len(self.sweep.groups) > 1:
             return f"{band.capitalize()}s are {name} intervals{self._for_weights() * outer}."
         return f"The {band} is the {name} interval{self._for_weights() * outer}."
 

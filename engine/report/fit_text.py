@@ -10,11 +10,13 @@ from engine.wording import ABSENT, number
 def fit_text(result: Result) -> FitText:
     """With standard errors, since an interval may wait on a slow profile."""
     fit, wald = result.fit, result.wald_estimates
-    estimates = []
+    estimates, doubts = [], {part.level: part.verdict for part in fit.parts if part.verdict != "fitted"}
     for index, label in enumerate(parameter_labels(fit)):
         parameter, _, group = fit.estimates.names[index].partition("[")
         remark, error = fit.estimates.remarks.get(index, ""), number(wald.se[index], 2)
         aside = f" ({remark})" if remark else f" (SE {error})" * (error != ABSENT)
         text = f"{label} = {number(wald.estimate[index], 3)}{aside}"
+        if doubt := doubts.get(group.removesuffix("]")):
+            text = f"{label}: {doubt}"
         estimates.append(EstimateText(parameter, group.removesuffix("]"), text))
     return FitText(kind_of(fit.model).equation(fit), tuple(estimates))

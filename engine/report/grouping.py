@@ -1,5 +1,6 @@
 """The predictor that gives a plot one curve for each of its levels, or for a few of its values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,6 +45,11 @@ def by_levels(used: Column, whole: Column) -> Grouping:
     levels = as_category(used).levels
     known = as_category(whole).levels if has_at_most(whole, MOST_COLOURS) else levels
     return Grouping(used.name, levels, tuple(map(known.index, levels)))
+
+
+def by_chosen_levels(whole: Column, levels: Sequence[str]) -> Grouping:
+    places = {level: place % MOST_COLOURS for place, level in enumerate(as_category(whole).levels)}
+    return Grouping(whole.name, tuple(levels), tuple(places[level] for level in levels))
 
 
 def by_number(used: Column, whole: Column) -> Grouping:

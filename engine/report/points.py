@@ -11,7 +11,7 @@ from engine.report.grouping import is_binary
 from engine.report.scale import Scale
 from engine.report.scene import Scene
 from engine.report.sweep import Sweep, categories_of
-from engine.table.categories import codes_among
+from engine.table.categories import as_category, codes_among
 from engine.table.table import Table
 
 DODGE = 0.7  # the width over which colours stand side by side at one level
@@ -119,6 +119,18 @@ def group_codes(sweep: Sweep, rows: PlottedRows) -> Integers:
     if sweep.colour is None:
         return np.zeros(len(rows.positions), np.intp)
     return sweep.colour.codes(rows.table)
+
+
+def with_curves(sweep: Sweep, rows: PlottedRows) -> PlottedRows:
+    """Without the rows of the groups that are not drawn."""
+    if sweep.colour is None or sweep.colour.values is not None:
+        return rows
+    column = as_category(rows.table[sweep.colour.name])
+    drawn = np.isin(column.levels, sweep.colour.levels)
+    if drawn.all():
+        return rows
+    kept = np.flatnonzero(drawn[column.values])
+    return PlottedRows(rows.table.take(kept), rows.positions[kept], rows.response[kept], rows.predictor[kept])
 
 
 def row_places(sweep: Sweep, rows: PlottedRows, jitter: bool = True) -> Floats:

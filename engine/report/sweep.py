@@ -1,7 +1,7 @@
 """Move one predictor across its range while the others stand still: the x of every curve that is drawn."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,7 @@ from engine.report.content import Axis, Choice, Control, Entry
 from engine.report.grouping import (
     MOST_COLOURS,
     Grouping,
+    by_chosen_levels,
     by_levels,
     by_number,
     has_at_most,
@@ -168,11 +169,17 @@ def sweep_of(
     labels: tuple[str, str] = ("Against", "Colour by"),
     also: Iterable[Fit] = (),
     numbers_as_levels: bool = True,
+    only: Sequence[str] = (),
 ) -> Sweep:
-    """By the user's settings. The columns of the fits in `also` are held as well."""
+    """By the user's settings. The columns of the fits in `also` are held as well.
+
+    `only` names the model's groups that are to have a curve each, however many it has.
+    """
     fit, table = scene.fit, scene.fit.sample.table
     categories = categories_of(fit) | (_indicators_of(fit) if numbers_as_levels else set())
     names = _predictors_of(fit, categories)
+    if only and len(names) > 1:
+        names = [name for name in names if name not in fit.model.group_columns]
     controls: list[Control] = []
     x = None
     if names:
@@ -190,7 +197,10 @@ def sweep_of(
         )
     ]
     colour = None
-    if x is not None and colourings:
+    if only:
+        (column,) = fit.model.group_columns
+        colour = by_chosen_levels(scene.table[column], only)
+    elif x is not None and colourings:
         by, colour = _grouping(scene, labels[1], x.name, colourings, categories)
         controls.append(by)
     held = {

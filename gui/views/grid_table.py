@@ -1,5 +1,6 @@
 """The cells of a table of results."""
 
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QRect, QSize, Qt, Signal
@@ -17,6 +18,7 @@ from gui.widgets import tooltip
 Align = Qt.AlignmentFlag
 ELIDE = Qt.TextElideMode.ElideRight
 WHOLE_ROWS, SCROLLED_ROWS = 30, 16  # a longer table scrolls by itself, showing this many
+CHOSEN_ROWS = 12  # of a table whose rows choose what a figure shows, which must stay in view
 WIDEST_COLUMN, NARROWEST_TEXT = 480, 110
 INSET, LEAST_PADDING = 5, 12  # from a cell's edge to its text; and both of those, with a little to spare
 EASY_PADDING = 18
@@ -120,6 +122,8 @@ class GridTable(QTableView):
     """As large as its cells need, and scrolling only where the room or the length demands it."""
 
     copy_asked = Signal()
+    sort_asked = Signal(int)  # by this column
+    row_chosen = Signal(int)
 
     def __init__(self) -> None:
         super().__init__()
@@ -140,12 +144,25 @@ class GridTable(QTableView):
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._header.sectionClicked.connect(self.sort_asked)
+        self.clicked.connect(lambda index: self.row_chosen.emit(index.row()))
 
     def show_grid(self, grid: Grid, headed: bool) -> None:
-        scrolled = self.verticalScrollBar().value()
+        if (
+            grid.browsing
+            and grid == replace(self.cells.grid, browsing=grid.browsing)
+            and self._same_order(grid)
+        ):
+            self.cells.grid = grid  # with no reset, so that the arrow keys go on from the same cell
+            self.viewport().update()
+            return
+        scrolled = self.verticalScrollBar().value() if self._same_order(grid) else 0
         self.cells.show_grid(grid)
         metrics = self.fontMetrics()
         self._headings = [heading.text if headed else "" for heading in grid.headings]
+        if browsing := grid.browsing:
+            self._headings[browsing.sorted_by] += "\N{NO-BREAK SPACE}" + "↑↓"[browsing.descending]
+        self._header.setSectionsClickable(browsing is not None)
         self._cell_widths = [
             self._widest(sorted((indented(row[index], INDENT) for row in grid.rows), key=len)[-3:])
             for index in range(len(grid.headings))
@@ -156,6 +173,17 @@ class GridTable(QTableView):
         self.fit_columns()
         self.verticalScrollBar().setValue(scrolled)
 
+    def _same_order(self, grid: Grid) -> bool:
+        old, new = self.cells.grid.browsing, grid.browsing
+        return (old and old.orders) == (new and new.orders)
+
+    @property
+    def _rows_in_view(self) -> int:
+        rows, browsing = self.cells.rowCount(), self.cells.grid.browsing
+        if browsing and browsing.row_key:
+            return min(rows, CHOSEN_ROWS)
+        return rows if rows <= WHOLE_ROWS else SCROLLED_ROWS
+
     def _widest(self, texts: list[str]) -> int:
         return min(max(map(self.fontMetrics().horizontalAdvance, texts), default=0), WIDEST_COLUMN)
 
@@ -165,7 +193,7 @@ class GridTable(QTableView):
         ]
 
     def _total(self, widths: list[int], padding: int) -> int:
-        bar = self.verticalScrollBar().sizeHint().width() if self.cells.rowCount() > WHOLE_ROWS else 0
+        bar = self.verticalScrollBar().sizeHint().width() * (self.cells.rowCount() > self._rows_in_view)
         return sum(widths) + padding * len(widths) + bar
 
     def natural_width(self, padding: int) -> int:
@@ -191,8 +219,8 @@ class GridTable(QTableView):
         rows = self.cells.rowCount()
         on, off = Qt.ScrollBarPolicy.ScrollBarAlwaysOn, Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         self.setHorizontalScrollBarPolicy(on if overflow > 0 else off)
-        self.setVerticalScrollBarPolicy(on if rows > WHOLE_ROWS else off)
-        height = (rows if rows <= WHOLE_ROWS else SCROLLED_ROWS) * self.verticalHeader().defaultSectionSize()
+        self.setVerticalScrollBarPolicy(on if rows > self._rows_in_view else off)
+        height = self._rows_in_view * self.verticalHeader().defaultSectionSize()
         height += 0 if self.horizontalHeader().isHidden() else self.horizontalHeader().height()
         self.setFixedHeight(height + (self.horizontalScrollBar().sizeHint().height() if overflow > 0 else 0))
 
@@ -203,6 +231,19 @@ class GridTable(QTableView):
                 top = self.rowViewportPosition(len(grid.rows) - grid.foot)
                 painter.setPen(theme.live_colour("muted"))
                 painter.drawLine(0, top, self.horizontalHeader().length(), top)
+        if grid.browsing and grid.browsing.chosen is not None:
+            with QPainter(self.viewport()) as painter:
+                row = grid.browsing.chosen
+                painter.setPen(theme.live_colour("accent"))
+                painter.drawRect(
+                    0, self.rowViewportPosition(row), self.viewport().width() - 1, self.rowHeight(row) - 1
+                )
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        before = self.currentIndex().row()
+        super().keyPressEvent(event)
+        if (row := self.currentIndex().row()) != before:
+            self.row_chosen.emit(row)
 
     def sizeHint(self) -> QSize:
         return QSize(100, self.height())

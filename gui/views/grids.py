@@ -26,6 +26,8 @@ class GridView(QWidget):
         self.table = GridTable()
         self._block: Grid | Facts = self.grid
         self.table.copy_asked.connect(self._copy_part)
+        self.table.sort_asked.connect(self._sort)
+        self.table.row_chosen.connect(self._choose_row)
         self.title, self.caption = Label(bold=True), Label(wrap=True, muted=True)
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.button = tool_button("content-copy", "Copy or save this table", self._drop_menu)
@@ -67,6 +69,14 @@ class GridView(QWidget):
         for label, text in ((self.title, grid.title), (self.caption, grid.caption)):
             label.setText(text)
             label.setVisible(bool(text))
+
+    def _sort(self, column: int) -> None:
+        if browsing := self.grid.browsing:
+            self._controller.set_setting("Sort the table", browsing.sort_key, browsing.orders[column])
+
+    def _choose_row(self, row: int) -> None:
+        if (browsing := self.grid.browsing) and browsing.row_key:
+            self._controller.set_setting("Show a group", browsing.row_key, self.grid.rows[row][0].text)
 
     def least_width(self) -> int:
         return self.table.natural_width(EASY_PADDING) + self.button.sizeHint().width()

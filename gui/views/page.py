@@ -24,6 +24,7 @@ BEST_SHAPE = 1.3  # of a figure: width over height
 TALLEST_SHAPE = 1.25  # height over width
 LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
 FIGURES_SHARE = 0.46  # of the height in view, which figures keep however much else is on the page
+BESIDE_ROWS_SHARE = 0.41  # likewise, over a table whose rows choose what the figure shows
 PANELS_SHARE = 0.72  # likewise, for a figure in small panels
 MATRIX_SHARE = 0.75  # and for a scatter matrix
 Part = Figure | Grid | Facts | Paragraph | Card  # a block, or one card of a gallery
@@ -109,17 +110,22 @@ class BlockGroup(QWidget):
         choices = [columns for columns in range(2, min(fitting, count) + 1) if (count, columns) != (4, 3)]
         return min(choices, key=misshapen, default=1)
 
-    def fit(self, room: QSize) -> None:
+    def fit(self, room: QSize, beside_rows: bool = False) -> None:
+        """`beside_rows` leaves room for a table whose rows choose what the figure shows."""
         count, columns = len(self.views), self._columns(room)
         if (count, columns) != self._placed:
             self._place(count, columns)
         if self.kind is FIGURES:
-            self._fit_figures(room, columns)
+            self._fit_figures(room, columns, beside_rows)
 
-    def _fit_figures(self, room: QSize, columns: int) -> None:
+    def _fit_figures(self, room: QSize, columns: int, beside_rows: bool) -> None:
         readable = min(max(0.66 * room.height(), LEAST_HEIGHTS[0]), LEAST_HEIGHTS[1])
-        height = max(FIGURES_SHARE * room.height() / self.lines, readable)
-        if self.lines == 1:  # half the window, unless the table of data has taken that room
+        height = max(
+            (BESIDE_ROWS_SHARE if beside_rows else FIGURES_SHARE) * room.height() / self.lines, readable
+        )
+        if (
+            self.lines == 1 and not beside_rows
+        ):  # half the window, unless the table of data has taken that room
             height = max(height, min(ceil(self.window().height() / 2), 0.8 * room.height()))
         if any(view.plot.drawing.panels for view in self.views):
             height = max(height, PANELS_SHARE * room.height())
@@ -201,8 +207,10 @@ class BlocksView(QWidget):
             group.show()
 
     def fit(self, room: QSize) -> None:
+        tables = (view.grid.browsing for view in self.views if isinstance(view, GridView))
+        beside_rows = any(each and each.row_key for each in tables)
         for group in self._groups:
-            group.fit(room)
+            group.fit(room, beside_rows)
             self._layout.setStretchFactor(group, group.lines if group.kind is FIGURES else 0)
 
     def forget_figures(self) -> None:

@@ -11,7 +11,7 @@ from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_setup
 from engine.models.curves.nesting import constant, curve_nesting, tests_zero
 from engine.models.curves.no_signal import calibrate, no_signal
-from engine.models.curves.report import groups, inhibition, prose, starts, suggestions
+from engine.models.curves.report import group_views, groups, inhibition, prose, starts, suggestions
 from engine.models.curves.report.summary import r2_facts, summary
 from engine.models.curves.scatter import fit_with_shared_parameters
 from engine.models.curves.separate import fit_separately
@@ -79,6 +79,13 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     key_facts=r2_facts,
     summary=summary,
     log_x=lambda fit: fit.match is not None and fit.match.curve.log_x,
-    views=(*inhibition.VIEWS, *starts.VIEWS, *suggestions.VIEWS, *groups.VIEWS, *residuals.VIEWS),
+    views=(
+        *inhibition.VIEWS,
+        *group_views.VIEWS,
+        *starts.VIEWS,
+        *suggestions.VIEWS,
+        *groups.VIEWS,
+        *residuals.VIEWS,
+    ),
     data=_data,
 )

@@ -1,5 +1,7 @@
 """The Fit tab: the rows, the fitted curve and its bands, and the estimates."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.problems import Notice
@@ -18,6 +20,22 @@ KEY = "fit"
 
 
 def fit_page(scene: Scene) -> Page:
+    plot, controls, notices = controlled_plot(scene)
+    pending = shown_parameters(scene)[1]
+    blocks: tuple[Block, ...] = (
+        Paragraph("equation", scene.kind.equation(scene.fit), headline=True),
+        plot.figure(KEY),
+        Facts("statistics", "", (*key_facts(scene), *_widths(plot))),
+        estimates_table(scene),
+        *reading_blocks(scene),
+    )
+    if scene.result.slow_bands and not scene.thorough:
+        pending = PROFILING
+    return Page(blocks, tuple(controls), tuple(notices), pending)
+
+
+def controlled_plot(scene: Scene, only: Sequence[str] = ()) -> tuple[FitPlot, list[Control], list[Notice]]:
+    """With the page's controls and notices. `only` names the groups to draw."""
     fit, controls = scene.fit, list[Control]()
     scale = original_scale(fit)
     if scale.undo:
@@ -25,29 +43,20 @@ def fit_page(scene: Scene) -> Page:
         controls.append(original)
         scale = scale if original.value else modelled_scale(fit)
     overlays, notices = chosen_overlays(scene, scale, controls)
-    sweep = sweep_of(scene, KEY, also=[result.fit for result in overlays.values()])
+    sweep = sweep_of(scene, KEY, also=[result.fit for result in overlays.values()], only=only)
     plot = FitPlot(scene, sweep, scale, overlays)
-    parameters, pending = shown_parameters(scene)
-    provisional = bool(pending)
-    blocks: tuple[Block, ...] = (
-        Paragraph("equation", scene.kind.equation(fit), headline=True),
-        plot.figure(KEY),
-        Facts("statistics", "", (*key_facts(scene), *_widths(plot))),
-        estimates_table(scene),
-        *(
-            Paragraph("reading", "Provisional (≈). " * provisional + text)
-            for text in [reading(scene.result, parameters)]
-            if text
-        ),
-    )
     notices = [*sweep.notices, *notices, *scene.result.notices, *band_notices(scene), *_median_notice(plot)]
-    if scene.result.slow_bands and not scene.thorough:
-        pending = PROFILING
     # The window shows as many controls as fit in one row, so those that are most used come first.
     axes = [each for each in sweep.controls if isinstance(each, Choice) and each.key in ("along", "colour")]
     first = [] if fit.model.group_columns else axes
     rest = [each for each in sweep.controls if each not in first]
-    return Page(blocks, (*first, *plot.controls, *rest, *controls), tuple(notices), pending)
+    return plot, [*first, *plot.controls, *rest, *controls], notices
+
+
+def reading_blocks(scene: Scene) -> list[Block]:
+    parameters, pending = shown_parameters(scene)
+    text = reading(scene.result, parameters)
+    return [Paragraph("reading", "Provisional (≈). " * bool(pending) + text)] if text else []
 
 
 def band_notices(scene: Scene) -> list[Notice]:

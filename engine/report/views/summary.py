@@ -20,7 +20,7 @@ def summary_page(scene: Scene) -> Page:
     blocks: list[Block] = [
         Paragraph("formula", scene.model.formula, headline=True),
         Paragraph("method", f"{scene.kind.describe(fit)}. Intervals: {intervals}."),
-        parameter_grid(scene, "Estimates"),
+        *(own.parameters or [parameter_grid(scene, "Estimates")]),
         *own.estimates,
         Facts("statistics", "Fit", (*size_facts(scene), *scatter_facts(scene), *own.statistics)),
         Facts("likelihood", "Likelihood", likelihood_facts(scene)),

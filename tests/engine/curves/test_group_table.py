@@ -1,13 +1,23 @@
 """One row for each group."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import curve_fit
+from scipy.stats import ttest_1samp
 
+from engine.document import Analysis, Document
+from engine.document.store import FitStore
 from engine.models.curves.report.group_results import group_results
-from tests.engine.curves.test_separate import grouped, screen, sigmoid
+from engine.models.curves.spec import CurveModel
+from engine.report.content import Figure, Grid
+from engine.requests import show
+from engine.table.dataset import Dataset
+from tests.engine.curves.test_separate import FOUR, grouped, screen, sigmoid
+from tests.engine.helpers import table
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +65,46 @@ def test_a_weak_compound_lies_beyond_the_last_dose_or_the_limit_of_its_profile(i
         assert root > part.uncertainty.cutoff(2)
     else:
         assert bound < 30 and root == pytest.approx(part.uncertainty.cutoff(2), rel=0.02)
+
+
+def document_of(frame, view="fit", settings=None, **options):
+    analysis = Analysis("Screen", CurveModel(formula=FOUR, group="g", **options), settings or {})
+    return Document(Dataset.from_table("screen", table(frame)), (analysis,), view=view)
+
+
+def layers_of(page, id):
+    figure = next(block for block in page.blocks if isinstance(block, Figure))
+    return {layer.series: layer for layer in figure.layers if layer.id == id}
+
+
+def test_a_flat_group_is_drawn_alone_as_its_mean_with_a_t_interval(frame):
+    document = document_of(frame, settings={"groups.shown": "inactive"}, intervals="wald")
+    page = show(replace(document, excluded=np.array([0, 20]))).page
+    y = frame.y[21:40]
+    assert list(layers_of(page, "rows")) == list(layers_of(page, "excluded")) == ["inactive"]
+    assert_allclose(layers_of(page, "fit")["inactive"].y, y.mean())
+    band = layers_of(page, "confidence")["inactive"]
+    assert_allclose([band.lower[0], band.upper[-1]], ttest_1samp(y, 0).confidence_interval())
+
+
+@pytest.mark.parametrize("thorough", [False, True])
+def test_no_page_has_a_runaway_number(frame, thorough):
+    store = FitStore()
+    for view in ("fit", "summary", "fit.gallery"):
+        page = show(document_of(frame, view), thorough, store).page
+        cells = [
+            cell for block in page.blocks if isinstance(block, Grid) for row in block.rows for cell in row
+        ]
+        assert not [cell.text for cell in cells if 1e4 < abs(cell.value or 0) < np.inf]
+        assert view == "fit.gallery" or any(cell.text.lstrip("≈ ").startswith("> ") for cell in cells)
+    assert layers_of(page, "fit")["inactive"].label == "inactive: flat"
+
+
+def test_many_numbered_groups_show_one_curve_and_a_gallery_in_pages():
+    frame = screen(**{str(number): (0.02 * (21 - number), 100, 1) for number in range(1, 21)})
+    frame, store = frame.assign(g=frame.g.astype(float)), FitStore()
+    settings = {"groups.sort": "parameter:ic50", "groups.page": "12"}
+    first = show(document_of(frame, "fit", settings, intervals="wald"), store=store).page
+    assert list(layers_of(first, "fit")) == ["20"] and len(layers_of(first, "rows")["20"].x) == 20
+    gallery = show(document_of(frame, "fit.gallery", settings, intervals="wald"), store=store).page
+    assert sorted(map(int, layers_of(gallery, "rows"))) == list(range(1, 9))

@@ -75,7 +75,7 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
         columns.append(column)
     columns += list(_derived_columns(fit, columns, levels, fitted | partial))
     n = np.array([part.n for part in fit.parts])
-    return GroupResults(levels, verdicts, n, rows.r2(fit), tuple(columns))
+    return GroupResults(levels, verdicts, n, np.where(fitted | partial, rows.r2(fit), np.nan), tuple(columns))
 
 
 def derived_nodes(fit: CurveFit) -> tuple[dict[str, Node], list[str]]:

@@ -5,6 +5,7 @@ import numpy as np
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.report.group_table import group_table, verdict_sentences
 from engine.models.curves.weighting import describe_weighting
 from engine.models.errors.report.prose import error_methods
 from engine.report.prose.equation import centre
@@ -16,11 +17,14 @@ MOST_CURVE_SENTENCES, MOST_NAMED_GROUPS = 2, 3
 
 
 def equation(fit: CurveFit) -> str:
-    text = fit.equation(3) if len(fit.layout.levels) <= MOST_EQUATIONS else fit.model.formula
+    few = len(fit.layout.levels) <= MOST_EQUATIONS and all(part.verdict == "fitted" for part in fit.parts)
+    text = fit.equation(3) if few else fit.model.formula
     return text + " (the median)" * (centre(fit) == "median")
 
 
 def reading(fit: CurveFit, result: Result, parameters: Parameters) -> list[str]:
+    if fit.parts:
+        return verdict_sentences(group_table(result, parameters).results)
     if withheld := result.uncertainty.calibration.withheld:
         return [withheld]
     return [*_meanings(fit, parameters), _loose_parameters(parameters)]

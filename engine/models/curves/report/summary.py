@@ -1,5 +1,7 @@
 """What the Summary tab adds for a curve: derived quantities, what the parameters mean, and the method."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.formula.spelling import display
@@ -13,6 +15,7 @@ from engine.models.curves.quantities import parameter_and_level
 from engine.models.curves.region import CurveRegion
 from engine.models.curves.report.exposure import exposure_blocks
 from engine.models.curves.report.group_results import derived_nodes
+from engine.models.curves.report.group_table import group_table
 from engine.models.curves.report.parallelism import TESTING, parallelism_blocks, tests_parallelism
 from engine.models.curves.report.prose import meaning_of
 from engine.models.curves.report.starts import origin_sentence
@@ -28,11 +31,14 @@ from engine.report.tables import (
     fact,
     grid,
     limit_cell,
+    parameter_grid,
     provisional,
     r2_digits,
     shown_parameters,
 )
 from engine.wording import percent, quoted
+
+MOST_DETAILED = 100  # groups whose estimates and derived quantities have a row each
 
 
 def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
@@ -46,7 +52,34 @@ def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
     if tests_parallelism(fit) and not scene.thorough:
         pending = pending or TESTING
     waiting = fit.errors is not None and not scene.thorough
-    return SummaryParts(estimates, (), [*tests, *_explanations(fit)], PROFILING if waiting else pending)
+    details = [*tests, *_explanations(fit)]
+    return SummaryParts(estimates, (), details, PROFILING if waiting else pending, _group_blocks(fit, scene))
+
+
+def _group_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
+    """The table of groups and, for a few, the standard errors of the estimates that it shows."""
+    if not fit.parts:
+        return []
+    table = group_table(scene.result, shown_parameters(scene)[0]).grid(scene, "Groups")
+    if len(fit.parts) > MOST_DETAILED:
+        return [table]
+    every, hidden = parameter_grid(scene, "Estimates"), _undetermined(scene, derived=False)
+    places = np.ndindex(fit.layout.slots.shape)
+    names, levels = fit.layout.equation.parameters, fit.layout.levels
+    left = {fit.layout.slots[group, at] for group, at in places if (names[at], levels[group]) in hidden}
+    rows = tuple(row for slot, row in enumerate(every.rows) if slot not in left)
+    return [table, replace(every, rows=rows)] if rows else [table]
+
+
+def _undetermined(scene: Scene, derived: bool) -> set[tuple[str, str]]:
+    """The parameters or derived quantities, each with its group, that the table of groups leaves out."""
+    if not scene.fit.parts:
+        return set()
+    found = group_table(scene.result, shown_parameters(scene)[0]).results
+    columns = (each for each in found.columns if each.derived == derived)
+    return {
+        (each.name, found.levels[at]) for each in columns for at in np.flatnonzero(np.isnan(each.estimate))
+    }
 
 
 def r2_facts(fit: CurveFit) -> list[Fact]:
@@ -77,6 +110,9 @@ def _explanations(fit: CurveFit) -> list[Block]:
 def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     quantities, faults = derived_nodes(fit)
     problems: list[Block] = [Paragraph("underived", fault) for fault in faults]
+    if len(fit.parts) > MOST_DETAILED:
+        return problems
+    hidden = _undetermined(scene, derived=True)
     profiled = scene.result.uncertainty.profiled and not scene.result.exact and not fit.errors
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
@@ -84,6 +120,8 @@ def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
         each = [DerivedQuantity(fit, node, group) for group in range(len(fit.layout.levels))]
         separate = each[0].inputs != each[-1].inputs or (len(each) > 1 and bool(each[0].constants))
         for level, quantity in zip(fit.layout.levels, each if separate else each[:1], strict=False):
+            if separate and (name, level) in hidden and np.isfinite(quantity.value):
+                continue
             label = f"{name}[{level}]" if separate else name
             value, error, *ends = _cells(*_within_part(scene.result, quantity), profiled and not waiting)
             rows.append(
