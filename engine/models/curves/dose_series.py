@@ -26,6 +26,11 @@ def dose_response_model(table: Table, variables: Variables) -> CurveModel | None
     Where x is named as a substrate, it is the Michaelis-Menten curve.
     """
     numeric = [name for name in variables.predictors if table[name].kind != "category"]
+    if not numeric:  # a category of few levels can be the likelier predictor
+        others = (each for each in table.columns[:MOST_EXAMINED] if Name(each.name) != variables.response)
+        numeric = [
+            each.name for each in others if each.kind == "number" and is_log_spaced(sampled_values(each))
+        ]
     if len(numeric) != 1 or not isinstance(variables.response, Name) or variables.response.name not in table:
         return None
     x, y = table[numeric[0]], table[variables.response.name]
