@@ -356,7 +356,7 @@ class Browsing:
     orders: tuple[str, ...]  # what a click on each heading stores
     sorted_by: int
     descending: bool
-    row_key: str = ""  # for the text of the row's first cell; empty if no row can be chosen
+    row_key: str = ""  # for a row's first text, which a second click clears; empty if none can be chosen
     chosen: int | None = None
 
 

@@ -76,7 +76,8 @@ class GridView(QWidget):
 
     def _choose_row(self, row: int) -> None:
         if (browsing := self.grid.browsing) and browsing.row_key:
-            self._controller.set_setting("Show a group", browsing.row_key, self.grid.rows[row][0].text)
+            text = "" if row == browsing.chosen else self.grid.rows[row][0].text
+            self._controller.set_setting("Show a group", browsing.row_key, text)
 
     def least_width(self) -> int:
         return self.table.natural_width(EASY_PADDING) + self.button.sizeHint().width()

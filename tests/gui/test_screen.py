@@ -47,7 +47,7 @@ def test_a_screen_is_opened_sorted_and_browsed(user, tmp_path):
     assert drawn(user, Points) == drawn(user, Line) == ["X-1"] and set(drawn(user, Band)) == {"X-1"}
     user.keys("Down")
     assert drawn(user, Line) == ["X-3"]
-    user.choose(user.named("Show"), "All groups")
+    user.click(table.viewport(), table.visualRect(table.model().index(2, 1)).center())
     assert drawn(user, Line) == list(IC50S)
 
     user.press("Gallery")
