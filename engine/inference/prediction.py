@@ -140,7 +140,7 @@ def extrapolated(fit: Fit, table: Table) -> Mask:
         beyond |= (table[name].values < known[name].values.min()) | (
             table[name].values > known[name].values.max()
         )
-    if len(mean.surface.columns) > 1:
+    if len(mean.surface.columns) > 1 and fit.joint:
         beyond |= mean.surface.predictor_variance(table) > mean.surface.predictor_variance(known).max() * (
             1 + 1e-9
         )

@@ -17,16 +17,18 @@ from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
-from engine.inference.parameters import Parameters, wald_parameters, with_profiles
+from engine.inference.parameters import Parameters, tests_zero, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
 from engine.inference.statistics import is_exact, is_gaussian
+from engine.inference.tails import critical_value, two_sided_p
 from engine.inference.term_tests import drop_term
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
-from engine.lazy import lazy
+from engine.lazy import LazyList, lazy
 from engine.models.fitted import Fit, Remark, mean_of
 from engine.models.fitting import fit_model
 from engine.models.groups import group_places
 from engine.models.region import Region
+from engine.models.registry import kind_of
 from engine.models.spec import INFERENCE_OPTIONS, Model
 from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal
@@ -40,8 +42,9 @@ ROW_COLUMNS = ("fitted", "residual", "leverage", "standardized", "cooks")
 
 
 class Result:
-    def __init__(self, fit: Fit, groupings: Sequence[Column] = ()) -> None:
+    def __init__(self, fit: Fit, groupings: Sequence[Column] = (), default_intervals: str = "") -> None:
         self.fit = fit
+        self._default_intervals = default_intervals  # in place of its kind's
         self._drop_tests: dict[Term, RatioTest | None] = {}
         self.groupings = groupings  # columns of the whole table by which its rows may be clustered
 
@@ -97,7 +100,7 @@ class Result:
         return self.region is not None
 
     @lazy
-    def parts(self) -> list[Result | None]:
+    def parts(self) -> Sequence[Result | None]:
         """In the order of the fit's parts; None for a group that has no fit."""
         return []
 
@@ -114,7 +117,7 @@ class Result:
 
     @lazy
     def uncertainty(self) -> Uncertainty:
-        return uncertainty_of(self.fit, lambda: self.influence)
+        return uncertainty_of(self.fit, lambda: self.influence, self._default_intervals)
 
     @lazy
     def exact(self) -> bool:
@@ -168,14 +171,21 @@ class ResultOfParts(Result):
     """Of groups that were fitted one by one: each has the intervals that it would have alone."""
 
     @lazy
-    def parts(self) -> list[Result | None]:
-        options = {name: getattr(self.fit.model, name) for name in INFERENCE_OPTIONS}
+    def parts(self) -> Sequence[Result | None]:
+        whole = self.fit  # and not `self`, which would be a cycle
+        options = {name: getattr(whole.model, name) for name in INFERENCE_OPTIONS}
 
-        def result(fit: Fit) -> Result:
+        def result(index: int) -> Result | None:
+            checkpoint()
+            if (fit := whole.parts[index].fit) is None:
+                return None
             model = replace(fit.model, **options)
-            return Result(fit if model == fit.model else replace(fit, model=model))
+            fit = fit if model == fit.model else replace(fit, model=model)
+            return Result(
+                fit, default_intervals="" if whole.joint else kind_of(model).default_intervals(whole)
+            )
 
-        return [result(part.fit) if part.fit else None for part in self.fit.parts]
+        return LazyList(result, len(whole.parts))
 
     @lazy
     def region(self) -> Region | None:
@@ -195,6 +205,8 @@ class ResultOfParts(Result):
 
     @lazy
     def estimates(self) -> Parameters:
+        if not self.uncertainty.profiled:
+            return self.wald_estimates
         found, parts = list[Parameters](), [each for each in self.parts if each]
         for each in parts:
             checkpoint(len(found) / len(parts))
@@ -202,7 +214,10 @@ class ResultOfParts(Result):
         return self._gathered(found)
 
     def _gathered(self, found: list[Parameters]) -> Parameters:
-        names, slots = self.fit.estimates.names, np.array([p.slots for p in self.fit.parts if p.fit])
+        names, slots = (
+            self.fit.estimates.names,
+            np.array([p.slots for p in self.fit.parts if p.slots is not None]),
+        )
         columns = np.empty((len(fields(Parameters)) - 1, len(names)))
         for column, field in zip(columns, fields(Parameters)[1:], strict=True):
             column[slots] = [getattr(each, field.name) for each in found]
@@ -222,8 +237,59 @@ class ResultOfParts(Result):
         return Predictions(*found)
 
 
+class ResultOfManyParts(ResultOfParts):
+    """Of a fit that is not joint. A group's own fit is put together only where that cannot be avoided."""
+
+    @lazy
+    def wald_estimates(self) -> Parameters:
+        fit, uncertainty = self.fit, self.uncertainty
+        if fit.model.covariance != "model":
+            return self._gathered([each.wald_estimates for each in self.parts if each])
+        parts = {index: part for index, part in enumerate(fit.parts) if part.slots is not None}
+        typical = self.parts[min(parts, key=lambda index: parts[index].verdict != "fitted")]
+        assert typical is not None
+        slots, values, se = (
+            np.array([p.slots for p in parts.values()]),
+            fit.estimates.values,
+            fit.estimates.errors,
+        )
+        df = np.array([np.inf if uncertainty.intervals == "z" else part.df for part in parts.values()])
+        withheld = [uncertainty.calibrated and part.verdict == "flat" for part in parts.values()]
+        df = np.where(withheld, np.nan, df)
+        statistic, p, margin = np.full((3, len(values)), np.nan)
+        tested = tests_zero(typical.fit, typical.uncertainty)
+        for each in np.unique(df[df > 0]):
+            own = slots[df == each]
+            with np.errstate(divide="ignore", invalid="ignore"):
+                statistic[own] = np.where(tested, values[own] / se[own], np.nan)
+            p[own], margin[own] = (
+                two_sided_p(statistic[own], each),
+                critical_value(uncertainty.level, each) * se[own],
+            )
+        return Parameters(fit.estimates.names, values, se, statistic, p, values - margin, values + margin)
+
+    @lazy
+    def influence(self) -> Influence:
+        """Of each row in its own group's fit."""
+        parts, whole = [each.influence for each in self.parts if each], Influence(self.fit)
+        order = np.argsort(
+            np.concatenate([p.fit.sample.rows for p in self.fit.parts if p.fit]), kind="stable"
+        )
+        for name in ("leverage", "standardized", "studentized", "cooks", "dffits"):
+            setattr(whole, name, np.concatenate([getattr(each, name) for each in parts])[order])
+        return whole
+
+    @lazy
+    def diagnostics(self) -> Diagnostics:
+        return Diagnostics()
+
+    @lazy
+    def notices(self) -> tuple[Notice, ...]:
+        return tuple(sorted(self.fit.notices, key=lambda notice: not notice.serious))
+
+
 def result_of(fit: Fit, groupings: Sequence[Column] = ()) -> Result:
-    return (ResultOfParts if fit.parts else Result)(fit, groupings)
+    return (ResultOfManyParts if not fit.joint else ResultOfParts if fit.parts else Result)(fit, groupings)
 
 
 def fit(table: Table, model: Model, keep: Mask | None = None) -> Result:

@@ -79,16 +79,18 @@ class Uncertainty:
             return root @ self.middle @ root.T
 
 
-def uncertainty_of(fit: Fit, influence: Callable[[], Influence]) -> Uncertainty:
+def uncertainty_of(fit: Fit, influence: Callable[[], Influence], default_intervals: str = "") -> Uncertainty:
     model, estimates = fit.model, fit.estimates
     robust = model.covariance != "model"
     calibrated = not robust and model.intervals not in ("wald", "z")
-    intervals = model.intervals or kind_of(model).default_intervals(fit)
+    intervals = model.intervals or default_intervals or kind_of(model).default_intervals(fit)
     if robust and intervals == "profile":
         intervals = "wald"
     calibration = fit.calibration if calibrated else Calibration(np.inf if intervals == "z" else estimates.df)
     variance = estimates.scale * calibration.variance
-    middle = _sandwich(fit, influence()) if robust else np.eye(estimates.rank) * variance
+    middle = (
+        _sandwich(fit, influence()) if robust and fit.joint else np.eye(estimates.root.shape[1]) * variance
+    )
     return Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, middle)
 
 

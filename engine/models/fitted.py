@@ -209,9 +209,17 @@ class Part:
     level: str
     n: int
     verdict: Verdict
-    fit: Fit | None = None
-    slots: Integers | None = None  # the places of its estimates among those of the whole
+    assemble: Callable[[], Fit | None] = lambda: None
+    slots: Integers | None = None  # the places of its estimates among those of the whole; None if it has none
     reason: str = ""  # for having no fit
+    sigma: float = np.nan
+    r2: float = np.nan
+    df: float = np.nan  # of Student's t
+
+    @lazy
+    def fit(self) -> Fit | None:
+        """Put together when first asked for, since thousands of groups seldom need more than the above."""
+        return self.assemble()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -227,6 +235,7 @@ class Fit:
     discrete: bool | None = None
     scatter: GroupScatter | None = None  # None where all rows have one
     parts: Sequence[Part] = ()  # where its groups share nothing
+    joint: bool = True  # False for so many parts that nothing is known beyond each one's own fit
 
     @property
     def stated_weights(self) -> Floats | None:

@@ -9,7 +9,7 @@ from engine.problems import Refusal
 from engine.table.table import Column
 from engine.wording import listing, quoted
 
-MAX_GROUPS = 600
+MAX_GROUPS = 20_000
 
 
 def labelled(column: Column) -> tuple[list[str], Integers]:

@@ -1,7 +1,7 @@
 """Results as JSON-ready data, under the names that scripts rely on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -13,7 +13,7 @@ from engine.inference.comparison import RatioTest
 from engine.inference.outcomes import count_events
 from engine.inference.result import Result
 from engine.inference.standardized import standardized
-from engine.inference.statistics import explained, is_least_squares, share_explained, sigmas
+from engine.inference.statistics import explained, is_least_squares, sigmas
 from engine.models.criteria import criteria
 from engine.models.fitted import Part
 from engine.problems import Notice
@@ -57,12 +57,16 @@ def term_data(result: Result) -> dict[str, Any]:
     return {"type_2": listed(found.type_2), "type_3": None if found.problem else listed(found.type_3)}
 
 
-def _group_record(part: Part, result: Result | None) -> dict[str, Any]:
-    record = {"level": part.level, "n": part.n, "sigma": None, "r2": None, "verdict": part.verdict}
-    if result is None:
-        return record | {"parameters": []}
-    record |= plain({"sigma": sigmas(result.fit)[0], "r2": share_explained(result.fit)})
-    return record | {"parameters": records(vars(result.estimates))}
+def _group_records(parts: Sequence[Part], parameters: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """From the records of the whole fit's parameters, which are those of its parts."""
+    names = next(part.fit for part in parts if part.fit).estimates.names
+
+    def record(part: Part) -> dict[str, Any]:
+        own = [] if part.slots is None else zip(part.slots, names, strict=True)
+        facts = {key: plain(getattr(part, key)) for key in ("level", "n", "sigma", "r2", "verdict")}
+        return facts | {"parameters": [parameters[slot] | {"name": name} for slot, name in own]}
+
+    return [record(part) for part in parts]
 
 
 def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_rows: bool) -> dict[str, Any]:
@@ -101,7 +105,7 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         data["rows"] = {**result.row_columns(), "row": fit.sample.table_rows + 1}
     data = plain(data) | {"parameters": records(vars(result.estimates))}
     if fit.parts:
-        data["groups"] = [_group_record(*each) for each in zip(fit.parts, result.parts, strict=True)]
+        data["groups"] = _group_records(fit.parts, data["parameters"])
     if new_rows is not None:
         data["predictions"] = records(vars(result.predictions(new_rows)))
     return data

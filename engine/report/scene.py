@@ -137,6 +137,7 @@ class View:
     in_report: Callable[[Scene], bool] | None = lambda scene: False
     of_all_models: bool = False  # a report of several models then has it once
     suits: Callable[[Table], bool] = lambda table: True
+    needs_joint_fit: bool = True
 
 
 def import_notices(dataset: Dataset) -> tuple[Notice, ...]:

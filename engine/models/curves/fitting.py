@@ -231,7 +231,7 @@ def assemble(
         int(index): (float(problem.lower[index]), float(problem.upper[index]))
         for index in np.flatnonzero(np.isfinite(problem.lower) | np.isfinite(problem.upper))
     }
-    maximum = _log_likelihood(setup, solution.deviance, estimated)
+    maximum = total_log_likelihood(setup, solution.deviance, estimated)
     hold = partial(_hold, problem, values)
     nonnegative = _nonnegative(layout, match, values)
     return CurveFit(
@@ -288,7 +288,7 @@ def _nonnegative(layout: ParameterLayout, match: Match | None, values: Floats) -
     return tuple(int(slot) for slot in np.unique(layout.slots[:, marks]) if values[slot] > 0)
 
 
-def _log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> float | None:
+def total_log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -> float | None:
     sample = setup.sample
     if setup.problem.family is not None:
         return None

@@ -74,7 +74,9 @@ def lacks_plateau(
 
 def verdict_notices(parts: Sequence[Part], pool: Remedy) -> Iterator[Notice]:
     def named(verdict: Verdict) -> str:
-        return listing([quoted(part.level) for part in parts if part.verdict == verdict and part.fit])
+        return listing(
+            [quoted(part.level) for part in parts if part.verdict == verdict and part.slots is not None]
+        )
 
     if flat := named("flat"):
         yield Notice(
@@ -85,7 +87,7 @@ def verdict_notices(parts: Sequence[Part], pool: Remedy) -> Iterator[Notice]:
         yield Notice("partial", message, serious=False)
     if failed := named("failed"):
         yield Notice("not-converged", f"The fit did not converge for {failed}. Do not rely on its estimates.")
-    if left := [part for part in parts if part.fit is None]:
+    if left := [part for part in parts if part.slots is None]:
         levels = listing([quoted(part.level) for part in left])
         yield Notice("group-failed", f"No curve could be fitted for {levels}. {left[0].reason}", (pool,))
 

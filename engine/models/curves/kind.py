@@ -29,7 +29,7 @@ from engine.table.table import Table
 
 
 def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
-    setup = set_up(table, model, keep)
+    setup = set_up(table, model, keep, joint=not model.separate_scatter or model.shares_parameters)
     if model.separate_scatter and len(setup.layout.levels) > 1:
         if not model.shares_parameters:
             return fit_separately(table, model, setup)
@@ -46,6 +46,10 @@ def _f_test(fit: CurveFit) -> FTestKind:
 
 def _checks(fit: CurveFit, result: Result) -> list[Notice]:
     return [*no_signal(fit), *unequal_scatter(fit, result.influence.pearson, result.influence.leverage)]
+
+
+def _default_intervals(fit: CurveFit) -> str:
+    return profile_if_small(next((each.fit for each in fit.parts if each.fit), fit)) if fit.joint else "wald"
 
 
 def _student_remedy(fit: CurveFit) -> tuple[Remedy, ...]:
@@ -68,7 +72,7 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     null_model=constant,
     special_cases=simpler_errors,
     f_test=_f_test,
-    default_intervals=lambda fit: profile_if_small(next((each.fit for each in fit.parts if each.fit), fit)),
+    default_intervals=_default_intervals,
     tests_zero=tests_zero,
     checks=_checks,
     remedies={"heavy-tails": _student_remedy},

@@ -22,18 +22,18 @@ from engine.models.curves.verdicts import SUGGEST
 from engine.problems import Notice
 from engine.wording import p_phrase
 
-_BEYOND_DOUBT = 0.001
+BEYOND_DOUBT = 0.001
 _SIMULATIONS = 299
 _CANDIDATES, _STEPS = 4 * BATCH_SIZE, 10
 _CONDENSED_ROWS, _MOST_ROWS, _MOST_GROUPS = 128, 400, 8
 _WITHHELD = "The curve fits no better than a constant, so its parameters have no intervals or p-values."
 
 
-def calibrate(fit: CurveFit) -> Calibration:
-    """The fit's own calibration, with the test against a constant."""
+def calibrate(fit: CurveFit, known_p: float = np.nan) -> Calibration:
+    """The fit's own calibration, with the test against a constant unless its p-value is known."""
     if not fit.layout.equation.columns or not fit.estimates.rank:
         return fit.calibration
-    p, regular = _test(fit)
+    p, regular = _test(fit) if np.isnan(known_p) else (known_p, False)
     searched = not regular and (fit.problem.free & ~fit.problem.linear).any()
     withheld = _WITHHELD if searched and p >= 1 - fit.model.level else ""
     return replace(fit.calibration, constant_p=p, withheld=withheld)
@@ -65,7 +65,7 @@ def _test(fit: CurveFit) -> tuple[float, bool]:
     # Bonferroni's bound: each position or frequency, with its width or phase, has about one try for a row.
     searches = np.ceil(np.count_nonzero(problem.free & ~problem.linear) / 2)
     bound = float(np.exp(np.minimum(np.log(nominal) + searches * np.log(problem.n / len(groups)), 0)))
-    if not bound >= _BEYOND_DOUBT:
+    if not bound >= BEYOND_DOUBT:
         return bound, False
     if _is_regular(fit):
         return nominal, True
@@ -85,7 +85,7 @@ def _groups(fit: CurveFit) -> tuple[CurveData, ...]:
     return tuple(replace(rows, y=np.clip(rows.y, low, high)) for rows in fit.problem.groups)
 
 
-def _about_mean(y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
+def about_mean(y: Floats, weights: Floats | None) -> tuple[Floats, Floats]:
     """The mean and the sum of squares about it, along the last axis."""
     mean = np.average(y, axis=-1, weights=weights)
     return mean, np.sum((y - mean[..., None]) ** 2 * (1.0 if weights is None else weights), axis=-1)
@@ -98,7 +98,7 @@ def _nominal_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:
     if fit.errors:
         deviance = replace(fit.problem, groups=groups).linearize(fit.estimates.values).deviance
     rows = groups[0] if len(groups) == 1 else joined(groups)
-    mean, total = _about_mean(rows.y, rows.weights)
+    mean, total = about_mean(rows.y, rows.weights)
     if family is not None:
         units = family.unit_deviance(rows.y, np.full(rows.n, mean))
         total = np.asarray(np.sum(units if rows.weights is None else units * rows.weights))
@@ -124,7 +124,7 @@ def _monte_carlo_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:
     problem, known, whole = fit.problem, fit.model.weighting == "sd", joined(groups)
     # Seeded by the responses, so that the error of simulation averages out over data sets of one design.
     random = np.random.default_rng(zlib.crc32(whole.y.tobytes()))
-    mean, total = _about_mean(whole.y, whole.weights)
+    mean, total = about_mean(whole.y, whole.weights)
     variance = 1.0 if known else total / (whole.n - 1)
     responses, weights, rss = [], [], np.zeros(_SIMULATIONS + 1)
     for group, (rows, slots) in enumerate(zip(groups, problem.slots, strict=True)):
@@ -134,7 +134,7 @@ def _monte_carlo_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:
         noise = random.normal(mean, np.sqrt(variance / weights[-1]), (_SIMULATIONS, rows.n))
         responses.append(np.vstack([rows.y, noise]))
         rss += _least_rss(problem.only(rows, group), fit.estimates.values[slots], responses[-1], random)
-    totals = _about_mean(np.hstack(responses), np.hstack(weights))[1]
+    totals = about_mean(np.hstack(responses), np.hstack(weights))[1]
     gains = totals - rss
     if (within := whole.n - sum(map(len, weights))) > 0:  # the scatter that averaging has taken out
         totals = np.r_[total, totals[1:] + variance * random.chisquare(within, _SIMULATIONS)]
@@ -158,4 +158,4 @@ def _least_rss(
     scores = projection.score_against(candidates, responses)
     if count == 1:
         return scores[0]
-    return projection.improve(candidates[scores.argmin(axis=0)], _STEPS, responses)[1]
+    return projection.improve(candidates[scores.argmin(axis=0)], _STEPS, rows.with_responses(responses))[1]

@@ -23,17 +23,25 @@ WORKING_WIDTH = 16
 
 @dataclass(frozen=True, eq=False)
 class CurveData:
+    """In a stack of groups, each array is groups by rows, and `take` takes groups."""
+
     columns: Mapping[str, Floats]
     y: Floats
     weights: Floats | None = None
 
     @property
     def n(self) -> int:
-        return len(self.y)
+        return self.y.shape[-1]
 
-    def take(self, places: Integers | Mask | slice) -> CurveData:
+    def take(self, places: Integers | Mask | slice | int) -> CurveData:
         columns = {name: values[places] for name, values in self.columns.items()}
         return CurveData(columns, self.y[places], None if self.weights is None else self.weights[places])
+
+    def with_responses(self, responses: Floats) -> CurveData:
+        """A stack with these rows' columns and weights for each row of responses."""
+        columns = {name: np.broadcast_to(x, responses.shape) for name, x in self.columns.items()}
+        weights = None if self.weights is None else np.broadcast_to(self.weights, responses.shape)
+        return CurveData(columns, responses, weights)
 
     def thinned(self, most: int) -> CurveData:
         """About so many rows, the extreme ones among them."""

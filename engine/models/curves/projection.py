@@ -38,20 +38,22 @@ class Projection:
         self._basis, self._slopes = problem.function.separated(
             _marked(names, linear), _marked(names, self.nonlinear)
         )
-        self._root = None if rows.weights is None else np.sqrt(rows.weights)
 
-    def score(self, candidates: Floats) -> tuple[Floats, Floats]:
-        """The candidates completed, and their residual sums of squares: infinite where undefined."""
-        values, rss = self._in_pieces(lambda piece, y: self._project(piece, y)[:2], candidates)
+    def score(self, candidates: Floats, own: CurveData | None = None) -> tuple[Floats, Floats]:
+        """The candidates completed, and their residual sums of squares: infinite where undefined.
+
+        `own` is a stack that gives each candidate rows of its own.
+        """
+        values, rss = self._in_pieces(lambda piece, rows: self._project(piece, rows)[:2], candidates, own)
         return values, rss
 
     def score_against(self, candidates: Floats, responses: Floats) -> Floats:
         """The residual sum of squares of each candidate (rows) for each row of responses (columns)."""
-        weighted = responses if self._root is None else responses * self._root
+        weighted = responses if self.rows.weights is None else responses * np.sqrt(self.rows.weights)
         squares = np.einsum("ij,ij->i", weighted, weighted)
 
-        def scores(values: Floats, _: Floats) -> tuple[Floats]:
-            stack = self._stacked(self._basis(self._inputs(values)), len(values))
+        def scores(values: Floats, rows: CurveData) -> tuple[Floats]:
+            stack = _stacked(self._basis(self._inputs(values, rows)), len(values), rows)
             inner = stack @ stack.mT
             outer = (stack.reshape(-1, self.rows.n) @ weighted.T).reshape(*stack.shape[:2], -1)
             rss = squares - 2 * outer[:, 0] + inner[:, 0, :1]
@@ -62,12 +64,9 @@ class Projection:
 
         return self._in_pieces(scores, candidates)[0]
 
-    def improve(self, candidates: Floats, steps: int, y: Floats | None = None) -> tuple[Floats, Floats]:
-        """As `score`, after up to so many steps. A candidate that has converged costs no more.
-
-        `y` gives each candidate responses of its own.
-        """
-        values, rss, normal, gradient = self._in_pieces(self._linearize, candidates, y)
+    def improve(self, candidates: Floats, steps: int, own: CurveData | None = None) -> tuple[Floats, Floats]:
+        """As `score`, after up to so many steps. A candidate that has converged costs no more."""
+        values, rss, normal, gradient = self._in_pieces(self._linearize, candidates, own)
         damping = np.full(len(values), 1e-2)
         active = np.flatnonzero(np.isfinite(rss))
         for _ in range(steps):
@@ -79,7 +78,7 @@ class Projection:
                 promising = np.einsum("ij,ij->i", step, gradient[active]) > 1e-9 * rss[active]
                 trial[:, self.nonlinear] += step
             trial = np.clip(trial, self._problem.lower, self._problem.upper)
-            found = self._in_pieces(self._linearize, trial, None if y is None else y[active])
+            found = self._in_pieces(self._linearize, trial, own and own.take(active))
             better = found[1] < rss[active]
             for kept, new in zip((values, rss, normal, gradient), found, strict=True):
                 kept[active[better]] = new[better]
@@ -89,31 +88,24 @@ class Projection:
 
     def _in_pieces(
         self,
-        work: Callable[[Floats, Floats], tuple[Floats, ...]],
+        work: Callable[[Floats, CurveData], tuple[Floats, ...]],
         candidates: Floats,
-        y: Floats | None = None,
+        own: CurveData | None = None,
     ) -> list[Floats]:
         size, pieces = max(_CELLS // self.rows.n, 1), []
         with np.errstate(all="ignore"):
             for first in range(0, len(candidates), size):
                 checkpoint()
                 part = slice(first, first + size)
-                pieces.append(work(candidates[part].copy(), self.rows.y if y is None else y[part]))
+                pieces.append(work(candidates[part].copy(), own.take(part) if own else self.rows))
         return [np.concatenate(parts) for parts in zip(*pieces, strict=True)]
 
-    def _stacked(self, columns: list[Any], count: int) -> Floats:
-        """Weighted, as candidates by columns by rows."""
-        stack = np.empty((count, len(columns), self.rows.n))
-        for index, column in enumerate(columns):
-            stack[:, index] = column
-        return stack if self._root is None else np.multiply(stack, self._root, out=stack)
+    def _inputs(self, values: Floats, rows: CurveData) -> dict[str, Any]:
+        return self._problem.inputs(rows, values.T[:, :, None])
 
-    def _inputs(self, values: Floats) -> dict[str, Any]:
-        return self._problem.inputs(self.rows, values.T[:, :, None])
-
-    def _project(self, values: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        offset, *columns = self._basis(self._inputs(values))
-        stack = self._stacked([*columns, y - offset], len(values))
+    def _project(self, values: Floats, rows: CurveData) -> tuple[Floats, Floats, Floats, Floats]:
+        offset, *columns = self._basis(self._inputs(values, rows))
+        stack = _stacked([*columns, rows.y - offset], len(values), rows)
         basis, residuals = stack[:, :-1], stack[:, -1]
         if columns:
             products = basis @ stack.mT
@@ -123,12 +115,12 @@ class Projection:
         rss = np.einsum("ij,ij->i", residuals, residuals)
         return values, np.where(np.isfinite(rss + values.sum(axis=1)), rss, np.inf), basis, residuals
 
-    def _linearize(self, values: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        values, rss, basis, residuals = self._project(values, y)
-        mean, *columns = self._slopes(self._inputs(values))
+    def _linearize(self, values: Floats, rows: CurveData) -> tuple[Floats, Floats, Floats, Floats]:
+        values, rss, basis, residuals = self._project(values, rows)
+        mean, *columns = self._slopes(self._inputs(values, rows))
         # The expression as typed can overflow where its parts do not.
         rss[~np.isfinite(np.broadcast_to(mean, residuals.shape)).all(axis=1)] = np.inf
-        slopes = self._stacked(columns, len(values))
+        slopes = _stacked(columns, len(values), rows)
         slopes[~np.isfinite(slopes)] = 0.0  # nearly always the right limit, and the final solver is exact
         if basis.shape[1]:
             before = np.einsum("ijk,ijk->ij", slopes, slopes)
@@ -136,6 +128,16 @@ class Projection:
             # What is left of a parameter that the linear ones can replace is rounding, and leads nowhere.
             slopes[np.einsum("ijk,ijk->ij", slopes, slopes) < 1e-20 * before] = 0.0
         return values, rss, slopes @ slopes.mT, (slopes @ residuals[:, :, None])[..., 0]
+
+
+def _stacked(columns: list[Any], count: int, rows: CurveData) -> Floats:
+    """Weighted, as candidates by columns by rows."""
+    stack = np.empty((count, len(columns), rows.n))
+    for index, column in enumerate(columns):
+        stack[:, index] = column
+    if rows.weights is not None:
+        stack *= np.sqrt(rows.weights)[..., None, :]
+    return stack
 
 
 def _solve(normal: Floats, right: Floats, damping: Any) -> Floats:

@@ -11,18 +11,30 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.models.curves.fitting import CurveFit, assemble, fit_setup, solve
-from engine.models.curves.group_verdicts import own_notices, verdict_notices, verdict_of
+from engine.models.curves.group_verdicts import FLAT_P, own_notices, verdict_notices, verdict_of
 from engine.models.curves.identifiability import Identifiability
+from engine.models.curves.many import GroupSolution, side_by_side
 from engine.models.curves.no_signal import calibrate
 from engine.models.curves.origin import far_exponentials
-from engine.models.curves.recognition import Match, recognise
+from engine.models.curves.recognition import recognise
 from engine.models.curves.scatter import with_group_scatter
-from engine.models.curves.setup import Setup, check_rows, members, set_up, setup_of_group
+from engine.models.curves.setup import (
+    MAX_ESTIMATES,
+    Setup,
+    check_estimates,
+    check_rows,
+    members,
+    set_up,
+    setup_of_group,
+)
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.stack import StackSolution, solve_stacks
 from engine.models.curves.starts import Start
 from engine.models.curves.verdicts import equation_notices
-from engine.models.fitted import Part
+from engine.models.fitted import Part, Remark, Verdict
 from engine.numerics.least_squares import EXACT, bounded_least_squares, result_at
+from engine.numerics.linearized import Linearized
+from engine.numerics.result import OptimizeResult
 from engine.problems import Refusal, Remedy
 from engine.progress import checkpoint
 from engine.table.table import Table
@@ -31,62 +43,118 @@ from engine.table.table import Table
 def fit_separately(table: Table, model: CurveModel, setup: Setup) -> CurveFit:
     """A group that cannot be fitted is left out of the joint fit, and stays among its parts."""
     # Where the origin has to move, the pooled fit moves it for all groups alike.
-    pooled = fit_setup(model, setup) if far_exponentials(setup) else None
-    if pooled:
+    pooled = None
+    if far_exponentials(setup):
+        check_estimates(setup.layout)
+        pooled = fit_setup(model, setup)
         setup = replace(setup, layout=pooled.layout, problem=pooled.problem)
-    match, places = recognise(setup.layout.equation) if pooled is None else pooled.match, members(setup)
-    outcomes = []
-    for group, rows in enumerate(places):
-        checkpoint(group / len(places))
-        outcomes.append(_fit_group(model, setup, match, group, rows, pooled))
-    fits = [each for each in outcomes if isinstance(each, CurveFit)]
+    groups = _Groups(model, setup, pooled)
+    outcomes = groups.fit_all()
+    solutions = [solution for _, solution in outcomes if solution]
     pool = Remedy("Pool the scatter", replace(model, scatter="pooled"))
-    if not fits:
-        first = outcomes[0]
-        assert isinstance(first, Refusal)
-        raise Refusal(f"No group can be fitted by itself. {first.message}", pool)
-    levels = setup.layout.levels
-    if len(fits) < len(outcomes):
-        setup = _without_failures(table, model, setup, fits)
+    if not solutions:
+        raise Refusal(f"No group can be fitted by itself. {outcomes[0][0].reason}", pool)
+    if len(solutions) < len(outcomes):
+        kept = [rows for rows, (_, solution) in zip(groups.places, outcomes, strict=True) if solution]
+        setup = _without_failures(table, model, setup, np.concatenate(kept))
     slots = iter(setup.layout.slots)
-    parts = tuple(
-        Part(level, len(rows), verdict_of(each), each, next(slots))
-        if isinstance(each, CurveFit)
-        else Part(level, len(rows), "failed", reason=each.message)
-        for level, rows, each in zip(levels, places, outcomes, strict=True)
-    )
+    parts = tuple(replace(part, slots=next(slots)) if solution else part for part, solution in outcomes)
+    if len(setup.layout.names) > MAX_ESTIMATES:
+        whole, judged = side_by_side(model, setup, groups.match, solutions), [parts[i] for i in groups.left]
+    else:
+        fits = [part.fit for part in parts if isinstance(part.fit, CurveFit)]
+        whole, judged = _joined(model, setup, fits), list(parts)
     common = tuple(equation_notices(model, setup))
     notices = (
         *setup.sample.notices,
         *common,
         *verdict_notices(parts, pool),
-        *own_notices(model, parts, common),
+        *own_notices(model, judged, common),
     )
-    return replace(_joined(model, setup, fits), parts=parts, notices=notices)
+    return replace(whole, parts=parts, notices=notices)
 
 
-def _fit_group(
-    model: CurveModel, whole: Setup, match: Match | None, group: int, rows: Integers, pooled: CurveFit | None
-) -> CurveFit | Refusal:
-    setup, alone = setup_of_group(whole, group, rows), model.of_group(whole.layout.levels[group])
-    try:
-        check_rows(alone, setup.sample.n, int(setup.problem.free.sum()))
-        if pooled:
-            slots = whole.layout.slots[group]
-            solution = bounded_least_squares(setup.problem, pooled.estimates.values[slots], EXACT)
-            start = Start(pooled.start.origin, pooled.start.values[slots], solution)
-        else:
-            start, solution = solve(alone, setup, setup.problem, match)
-        fit = assemble(alone, setup, match, start, solution)
-    except Refusal as refusal:
-        return refusal
-    return replace(fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit)))
+_Outcome = tuple[Part, GroupSolution | None]
 
 
-def _without_failures(table: Table, model: CurveModel, setup: Setup, fits: list[CurveFit]) -> Setup:
+class _Groups:
+    def __init__(self, model: CurveModel, whole: Setup, pooled: CurveFit | None) -> None:
+        self._model, self._whole, self._pooled = model, whole, pooled
+        self.match = pooled.match if pooled else recognise(whole.layout.equation)
+        self.places = members(whole)
+        self.left: list[int] = []  # the groups that no stack has solved
+
+    def fit_all(self) -> list[_Outcome]:
+        found: dict[int, _Outcome] = {}
+        constant_p = np.full(len(self.places), np.nan)
+        if not self._pooled and self._model.weighting != "sd":
+            for stack in solve_stacks(self._whole, self.match):
+                found.update(self._from_stack(stack))
+                constant_p[stack.groups] = stack.p
+        self.left = [group for group in range(len(self.places)) if group not in found]
+        for done, group in enumerate(self.left):
+            checkpoint(done / len(self.left))
+            found[group] = self._by_itself(group, constant_p[group])
+        return [found[group] for group in range(len(self.places))]
+
+    def _from_stack(self, stack: StackSolution) -> Iterator[tuple[int, _Outcome]]:
+        fixed = dict.fromkeys(np.flatnonzero(~stack.free).tolist(), Remark.FIXED)
+        places = np.flatnonzero(stack.solved)
+        numbers = (each[places].tolist() for each in (stack.groups, stack.rss, stack.r2, stack.p))
+        for index, group, rss, r2, p in zip(places.tolist(), *numbers, strict=True):
+            level, n, values = self._whole.layout.levels[group], len(self.places[group]), stack.values[index]
+            verdict: Verdict = "flat" if p >= FLAT_P else "partial" if stack.partial[index] else "fitted"
+            assemble = partial(self._at, group, values, p)
+            part = Part(level, n, verdict, assemble, sigma=(rss / stack.df) ** 0.5, r2=r2, df=stack.df)
+            yield group, (part, GroupSolution(values, stack.errors[index], rss, rss, stack.df, fixed))
+
+    def _at(self, group: int, values: Floats, constant_p: float) -> CurveFit:
+        setup = setup_of_group(self._whole, group, self.places[group])
+        with np.errstate(all="ignore"):
+            solution = result_at(setup.problem.linearize(values), True, 0)
+        return self._assembled(group, setup, Start("search", values, solution), solution, constant_p)
+
+    def _by_itself(self, group: int, constant_p: float) -> _Outcome:
+        setup = setup_of_group(self._whole, group, self.places[group])
+        level, n = self._whole.layout.levels[group], setup.sample.n
+        try:
+            check_rows(self._model, n, int(setup.problem.free.sum()))
+            fit = self._assembled(group, setup, *self._solve(setup, group), constant_p)
+        except Refusal as refusal:
+            return Part(level, n, "failed", reason=refusal.message), None
+        total, df = fit.likelihood.null_deviance(), fit.estimates.df
+        r2 = 1 - fit.likelihood.deviance / total if total > 0 else np.nan
+        sigma = (fit.solution.local.rss / fit.df_residual) ** 0.5 if fit.df_residual else np.nan
+        return Part(level, n, verdict_of(fit), lambda: fit, sigma=sigma, r2=r2, df=df), GroupSolution.of(fit)
+
+    def _alone(self, group: int) -> CurveModel:
+        return self._model.of_group(self._whole.layout.levels[group])
+
+    def _solve(self, setup: Setup, group: int) -> tuple[Start, OptimizeResult[Linearized]]:
+        if not (pooled := self._pooled):
+            return solve(self._alone(group), setup, setup.problem, self.match)
+        slots = self._whole.layout.slots[group]
+        solution = bounded_least_squares(setup.problem, pooled.estimates.values[slots], EXACT)
+        return Start(pooled.start.origin, pooled.start.values[slots], solution), solution
+
+    def _assembled(
+        self,
+        group: int,
+        setup: Setup,
+        start: Start,
+        solution: OptimizeResult[Linearized],
+        constant_p: float,
+    ) -> CurveFit:
+        fit = assemble(self._alone(group), setup, self.match, start, solution)
+        return replace(
+            fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit, constant_p))
+        )
+
+
+def _without_failures(table: Table, model: CurveModel, setup: Setup, places: Integers) -> Setup:
     keep = np.zeros(table.n_rows, bool)
-    keep[np.concatenate([fit.sample.rows for fit in fits])] = True
-    fewer, whole = set_up(table, model, keep), setup.sample
+    keep[setup.sample.rows[places]] = True
+    fewer, whole = set_up(table, model, keep, joint=False), setup.sample
     n_dropped = whole.n_dropped + len(whole.table_rows) - len(fewer.sample.table_rows)
     sample = replace(fewer.sample, n_dropped=n_dropped, notices=whole.notices)
     layout = replace(fewer.layout, equation=setup.layout.equation)

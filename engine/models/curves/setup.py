@@ -11,7 +11,7 @@ from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.quantities import with_constants
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.weighting import variance_family, with_known_deviations
-from engine.models.groups import group_places, labelled
+from engine.models.groups import MAX_GROUPS, group_places, labelled
 from engine.models.parameters import ParameterModel, ParameterSetting
 from engine.models.sample import Sample, draw_sample
 from engine.problems import Refusal, Remedy
@@ -19,7 +19,7 @@ from engine.table.expressions import bind, numbers_of
 from engine.table.table import Table
 from engine.wording import count, did_you_mean, listing, number, quoted
 
-MAX_ESTIMATES = 600  # over all groups
+MAX_ESTIMATES = 600  # over all groups of a joint fit
 LARGEST = 1e140  # sums of squares of such values, and of their reciprocals, can still be held
 
 
@@ -93,7 +93,8 @@ class Setup:
     unused_columns: tuple[str, ...]
 
 
-def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
+def set_up(table: Table, model: CurveModel, keep: Mask | None, joint: bool = True) -> Setup:
+    """Unless it is for a `joint` fit, there may be any number of estimates."""
     equation = read_equation(model.formula, table)
     settings = checked_settings(equation, model)
     family = variance_family(model)
@@ -101,6 +102,8 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     levels = tuple(labelled(sample.table[model.group])[0]) if model.group else ("",)
     own = _own_settings(model, table, levels)
     layout = _lay_out(equation, model.group, levels, settings, {each.name for each in own})
+    if joint:
+        check_estimates(layout)
     function, columns = layout.bound(sample.table)
     _check_sizes({**columns, sample.response.name: sample.y})
     groups = [CurveData(columns, sample.y, sample.weights)]
@@ -117,6 +120,15 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None) -> Setup:
     return Setup(
         sample, layout, problem, given, tuple(name for name in table.names if name not in sample.table)
     )
+
+
+def check_estimates(layout: ParameterLayout) -> None:
+    if len(layout.names) > MAX_ESTIMATES:
+        raise Refusal(
+            f"{count(len(layout.levels), 'group')} make {len(layout.names):,} parameters; the limit is "
+            f"{MAX_ESTIMATES} for groups that are fitted together. Use fewer groups, or fit each by itself, "
+            "with normal errors, a scatter of its own and nothing shared."
+        )
 
 
 def check_rows(model: CurveModel, n: int, n_free: int) -> None:
@@ -247,9 +259,6 @@ def _lay_out(
         )
         slots[:, index] = len(names) + separate * np.arange(len(levels))
         names += [f"{setting.name}[{level}]" for level in levels] if separate else [setting.name]
-    if len(names) > MAX_ESTIMATES:
-        raise Refusal(
-            f"{count(len(levels), 'group')} make {len(names):,} parameters; the limit is {MAX_ESTIMATES}. "
-            "Share some parameters, or group by a column with fewer levels."
-        )
+    if len(levels) > MAX_GROUPS:
+        raise Refusal(f"There are {len(levels):,} groups; the limit is {MAX_GROUPS:,}.")
     return ParameterLayout(equation, group, levels, slots, tuple(names))

@@ -49,5 +49,7 @@ def views_of(scene: Scene) -> dict[str, View]:
     return {
         view.id: view
         for view in (*VIEWS, *scene.kind.views)
-        if view.applies(scene.fit) and view.suits(scene.table)
+        if view.applies(scene.fit)
+        and view.suits(scene.table)
+        and (scene.fit.joint or not view.needs_joint_fit)
     }

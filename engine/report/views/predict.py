@@ -99,4 +99,12 @@ def _figure(scene: Scene, table: Table) -> list[Figure]:
     return [Figure("predictions", "", rows, Axis(scale.title), tuple(layers), caption.strip())]
 
 
-VIEWS = (View("predict", "Predict", predict_page, in_report=lambda scene: has_rows(scene.analysis.new_rows)),)
+VIEWS = (
+    View(
+        "predict",
+        "Predict",
+        predict_page,
+        in_report=lambda scene: has_rows(scene.analysis.new_rows),
+        needs_joint_fit=False,
+    ),
+)

@@ -25,9 +25,9 @@ def summary_page(scene: Scene) -> Page:
         Facts("statistics", "Fit", (*size_facts(scene), *scatter_facts(scene), *own.statistics)),
         Facts("likelihood", "Likelihood", likelihood_facts(scene)),
     ]
-    if is_gaussian(fit):
+    if is_gaussian(fit) and fit.joint:
         blocks.append(Facts("diagnostics", "Residual checks", diagnostic_facts(scene)))
     return Page((*blocks, *own.details), (), scene.result.notices, pending or own.pending)
 
 
-VIEWS = (View("summary", "Summary", summary_page, always, in_report=always),)
+VIEWS = (View("summary", "Summary", summary_page, always, in_report=always, needs_joint_fit=False),)

@@ -163,7 +163,7 @@ def _bounded(
     if profiled:
         above, below = np.minimum(high, lower), np.maximum(low, upper)
         for bounds, lost, step in ((above, over & ~(above > low), -1), (below, under & ~(below < high), 1)):
-            for group in np.flatnonzero(lost):
+            for group in np.flatnonzero(lost).tolist():
                 if part := profiled.parts[group]:
                     near, far = ends[::step, group]
                     bounds[group] = _limit_within(part, column.name, near, far, log)

@@ -1,0 +1,107 @@
+"""Dozens to thousands of groups, which are solved as a stack."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from scipy.optimize import curve_fit
+
+import engine
+from engine.models.curves.setup import set_up
+from engine.models.curves.spec import CurveModel
+from engine.models.curves.stack import solve_stacks
+from engine.problems import Refusal
+from tests.engine.curves.test_separate import DOSES, FOUR, grouped, sigmoid
+from tests.engine.helpers import table
+
+
+def compounds(count, flat=0):
+    """The first ones are flat."""
+    random = np.random.default_rng(1)
+    bottom, top, log_ic50, hill, sd = random.uniform(
+        [-5, 80, -1.7, 0.8, 1], [10, 120, 0.3, 1.8, 5], (count, 5)
+    ).T[..., None]
+    bottom[:flat] = top[:flat]
+    y = random.normal(sigmoid(DOSES, bottom, top, 10**log_ic50, hill), sd)
+    levels = np.repeat([f"c{index:05}" for index in range(count)], len(DOSES))
+    return pd.DataFrame({"g": levels, "x": np.tile(DOSES, count), "y": y.ravel()})
+
+
+def uneven(count):
+    """Groups that differ in their x, their weights and their number of rows."""
+    frame, random = compounds(count), np.random.default_rng(2)
+    frame["x"] *= random.lognormal(0, 0.05, len(frame))
+    frame["w"] = random.uniform(0.5, 2, len(frame))
+    return frame.sample(frac=0.97, random_state=0).sort_values("g")
+
+
+@pytest.mark.parametrize(
+    ("frame", "formula", "options"),
+    [
+        (compounds(40), FOUR, {}),
+        (compounds(40).eval("y = 100 - y"), FOUR, {}),
+        (compounds(40).eval("x = log(x)"), "y = c + a*tanh((x - m)/s)", {}),
+        (uneven(40), FOUR, {"weights": "w"}),
+        (compounds(40).eval("x = x * (x > 0.002)"), FOUR, {}),
+    ],
+    ids=["falling", "rising", "custom", "uneven", "zero dose"],
+)
+def test_a_stacked_group_has_the_results_that_it_has_alone(frame, formula, options):
+    result = grouped(frame, formula, intervals="wald", **options)
+    setup = set_up(table(frame), result.fit.model, None)
+    assert sum(stack.solved.sum() for stack in solve_stacks(setup, result.fit.match)) >= 25
+    for part in result.fit.parts[::2]:
+        model = CurveModel(formula=formula, intervals="wald", **options)
+        alone = engine.fit(table(frame[frame.g == part.level]), model).estimates
+        assert_allclose((result.estimates.estimate[part.slots] - alone.estimate) / alone.se, 0, atol=1e-5)
+        assert_allclose(result.estimates.se[part.slots], alone.se, rtol=1e-5)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    few = pd.DataFrame({"g": "few", "x": [1.0, 2], "y": [3.0, 4]})
+    weak = pd.DataFrame(
+        {"g": "weak", "x": DOSES, "y": sigmoid(DOSES, 0, 100, 45, 1.2) + np.cos(np.arange(20))}
+    )
+    return pd.concat([compounds(300, flat=10), few, weak], ignore_index=True)
+
+
+@pytest.fixture(scope="module")
+def many(frame):
+    return grouped(frame)
+
+
+def test_groups_beyond_a_joint_fit_have_their_own_errors_and_verdicts(frame, many):
+    parts, found = many.fit.parts, many.estimates
+    assert not many.fit.joint and many.uncertainty.intervals == "wald"
+    assert [parts[index].verdict for index in (0, 20, -2, -1)] == ["flat", "fitted", "failed", "partial"]
+    assert np.isnan(found.lower[parts[0].slots]).all()
+    for index in range(20, 300, 40):
+        part, own = parts[index], frame[frame.g == parts[index].level]
+        values, covariance = curve_fit(sigmoid, own.x, own.y, [0, 100, 0.2, 1], ftol=1e-14, xtol=1e-14)
+        assert_allclose(found.estimate[part.slots], values, rtol=1e-4, atol=1e-5)
+        assert_allclose(found.se[part.slots], np.sqrt(np.diag(covariance)), rtol=1e-4)
+        rss = np.sum((own.y - sigmoid(own.x, *values)) ** 2)
+        assert_allclose([part.sigma**2 * 16, (1 - part.r2) * 19 * own.y.var()], rss)
+        for column in ("lower", "upper", "p"):
+            assert_allclose(
+                getattr(found, column)[part.slots], getattr(many.parts[index].estimates, column), rtol=1e-6
+            )
+
+
+def test_rows_and_predictions_are_those_of_each_group(frame, many):
+    own = frame[frame.g == "c00100"]
+    alone = engine.fit(table(own), CurveModel(formula=FOUR, intervals="wald"))
+    assert_allclose(many.predict(table(own)), alone.predict(table(own)), rtol=1e-5)
+    assert_allclose(many.rows().loc[own.index + 1], alone.rows(), rtol=1e-4, atol=1e-6)
+
+
+def test_groups_that_are_fitted_together_keep_their_limit(frame):
+    with pytest.raises(Refusal, match="the limit is 600"):
+        grouped(frame, shared=["hill"])
+
+
+def test_the_shared_test_against_a_constant_holds_its_level():
+    setup = set_up(table(compounds(2000, flat=2000)), CurveModel(formula=FOUR, group="g"), None, joint=False)
+    (stack,) = solve_stacks(setup, None)
+    assert np.count_nonzero(stack.p >= 0.05) / 2000 == pytest.approx(0.95, abs=0.015)
