@@ -88,6 +88,18 @@ EXAMPLES = (
         (Analysis("Competitive", CurveModel(formula=_COMPETITIVE)),),
         (Truth(_COMPETITIVE, (("Vmax", 60.0), ("Km", 12.0), ("Ki", 3.0)), sigma=1.2),),
     ),
+    Example(
+        "ELISA",
+        "A standard curve, and the concentrations of diluted samples",
+        "elisa.csv",
+        (
+            Analysis(
+                "Standard curve",
+                CurveModel(formula="od = bottom + (top - bottom)/(1 + (ec50/conc)^hill)", weighting="1/y^2"),
+            ),
+        ),
+        view="fit.unknowns",
+    ),
     DISTRIBUTION_EXAMPLE,
     Example(
         "Heavy tails",

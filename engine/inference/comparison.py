@@ -9,7 +9,7 @@ from engine.inference.nesting import nesting, same_weights, unlike_reason
 from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
 from engine.models.fitted import Fit
-from engine.models.fitting import fit_model
+from engine.models.fitting import fit_model, fit_smaller
 from engine.models.registry import kind_of
 from engine.models.spec import Model
 from engine.numerics.roots import find_root
@@ -71,7 +71,7 @@ def fit_beside(table: Table, fit: Fit, model: Model) -> Fit:
     """Fit another model to the rows of this fit."""
     keep = np.zeros(table.n_rows, bool)
     keep[fit.sample.rows] = True
-    return fit_model(table, model, keep)
+    return fit_smaller(table, fit, model, keep)
 
 
 def compare(table: Table, first: Fit, second: Fit) -> Comparison:

@@ -21,6 +21,13 @@ class Inversion:
     observation_interval: tuple[float, float]  # if y is one new observation
 
 
+def search_grid(low: float, high: float) -> Floats:
+    """Even across the data, and ever wider beyond them."""
+    outward = (high - low) * np.geomspace(0.005, 1e4, 90)
+    towards_zero = low * np.geomspace(1e-9, 1, 40) if low > 0 else np.empty(0)
+    return np.unique([*(low - outward), *towards_zero, *np.linspace(low, high, 301), *(high + outward)])
+
+
 def invert(
     predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float, least: float = -np.inf
 ) -> list[Inversion]:
@@ -28,9 +35,7 @@ def invert(
 
     Limits end at `least`. An open one ends at zero if neither the data nor the solution are negative.
     """
-    outward = (high - low) * np.geomspace(0.005, 1e4, 90)
-    towards_zero = low * np.geomspace(1e-9, 1, 40) if low > 0 else np.empty(0)
-    grid = np.unique([*(low - outward), *towards_zero, *np.linspace(low, high, 301), *(high + outward)])
+    grid = search_grid(low, high)
     on_grid = predict_at(grid)
 
     def gap(x: Floats) -> Floats:

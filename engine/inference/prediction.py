@@ -12,6 +12,7 @@ from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, mean_of
 from engine.models.region import Region
 from engine.models.response import positive_numbers
+from engine.models.sample import x_weights
 from engine.table.table import Table
 
 LIMITS = ("lower", "upper", "predict_lower", "predict_upper")
@@ -121,6 +122,8 @@ def _weights(fit: Fit, table: Table) -> tuple[Floats, Floats]:
     weights: Floats = np.ones(table.n_rows)
     for name in fit.model.weight_columns:
         weights = weights * fit.model.precision(positive_numbers(table, name))
+    if x := fit.sample.weighted_by:
+        weights = weights * x_weights(fit.model, table[x].values)
     if fit.scatter:
         weights = weights * fit.scatter.of_rows(table)
     trials = fit.sample.response.trials(table)

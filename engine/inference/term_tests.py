@@ -12,7 +12,7 @@ from engine.inference.tails import f_p
 from engine.models.design.design import with_terms
 from engine.models.families import normal_log_likelihood
 from engine.models.fitted import Fit, constrain, design_of, mean_of
-from engine.models.fitting import fit_model
+from engine.models.fitting import fit_smaller
 from engine.progress import checkpoint
 
 
@@ -58,7 +58,7 @@ def without(fit: Fit, dropped: list[Term]) -> Reduction | None:
     remaining = layout.terms.without(*dropped)
     if not remaining.terms and not remaining.intercept:
         return None
-    reduced = fit_model(sample.table, with_terms(design_of(fit).model, remaining)).likelihood
+    reduced = fit_smaller(sample.table, fit, with_terms(design_of(fit).model, remaining)).likelihood
     return Reduction(
         reduced.deviance - likelihood.deviance,
         likelihood.n_parameters - reduced.n_parameters,

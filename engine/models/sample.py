@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from engine.formula.spelling import display
 from engine.formula.tree import Name, Node
 from engine.models.frequencies import check_role, frequency_offers, observations, repeated_rows
 from engine.models.response import Response
-from engine.models.spec import Model
+from engine.models.spec import X_POWERS, Model
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.expressions import columns_in, evaluate, numbers_of
 from engine.table.table import Table
@@ -30,6 +31,7 @@ class Sample:
     constants: Mapping[str, Floats] = field(
         default_factory=dict
     )  # by row, other columns' values in its group
+    weighted_by: str | None = None  # the predictor, under weights of 1/x or 1/x²
 
     @property
     def n(self) -> int:
@@ -69,6 +71,7 @@ def draw_sample(
     """
     if not table.n_rows:
         raise Refusal("The table has no rows yet. Type or paste values in it.")
+    columns = list(columns)
     names = [*columns_in(response, table), *columns, *weights]
     check_role(model, names)
     counted = [model.frequencies] if model.frequencies else []
@@ -90,9 +93,33 @@ def draw_sample(
         rows = repeated_rows(model, rows, table[model.frequencies].values[rows])
     table = observations(table, model, rows)
     weight = np.prod([table[name].values for name in weights], axis=0) if weights else None
-    return Sample(
+    sample = Sample(
         table, rows, evaluate(response, table), Response(response), weight, n_dropped, tuple(notices)
     )
+    return _weighted_by_x(sample, model, columns) if model.x_weighting else sample
+
+
+@np.errstate(divide="ignore", over="ignore")
+def x_weights(model: Model, x: Floats) -> Floats:
+    return np.abs(x) ** -float(X_POWERS[model.x_weighting or ""])
+
+
+def _weighted_by_x(sample: Sample, model: Model, columns: Iterable[str]) -> Sample:
+    table, weighting = sample.table, model.x_weighting
+    unweighted = Remedy("Do not weight", replace(model, **dict[str, Any](weighting="relative")))
+    numeric = {name for name in columns if table[name].kind == "number"} - set(model.group_columns)
+    if len(numeric) != 1:
+        message = (
+            f"Weights of {weighting} need one numeric predictor, and this model has {len(numeric) or 'none'}."
+        )
+        raise Refusal(message, unweighted)
+    x = table[numeric.pop()]
+    weights = x_weights(model, x.values)
+    if (faulty := (x.values <= 0) | np.isinf(weights) | (weights == 0)).any():
+        problem = f"Weights of {weighting} need {quoted(x.name)} to be above zero, and not extreme"
+        raise refuse_rows(problem, sample.rows[faulty], unweighted)
+    given = 1.0 if sample.weights is None else sample.weights
+    return replace(sample, weights=given * weights, weighted_by=x.name)
 
 
 def refuse_rows(problem: str, rows: Integers, *remedies: Remedy, excludable: bool = True) -> Refusal:

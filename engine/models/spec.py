@@ -27,6 +27,7 @@ from engine.wording import listing, quoted, trimmed
 
 INTERVALS = ("wald", "z", "profile", "bootstrap")
 COVARIANCES = ("model", "hc0", "hc1", "hc2", "hc3")
+X_POWERS = {"1/x": 1, "1/x^2": 2}  # the weightings by a predictor
 # These change what is made of a fit, but not the fit.
 INFERENCE_OPTIONS = ("level", "intervals", "covariance")
 
@@ -67,6 +68,11 @@ class Model:
     def precision_weights(self) -> str | None:
         """The weights column, if another kind of model could take it over."""
         return self.weights
+
+    @property
+    def x_weighting(self) -> str | None:
+        """One of X_POWERS, if the rows are weighted by their predictor."""
+        return None
 
     @property
     def weights_count_rows(self) -> bool:

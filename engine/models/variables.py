@@ -13,6 +13,7 @@ from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.table.roles import (
     DESIGN_WORDS,
+    DILUTION_WORDS,
     GROUP_WORDS,
     MOST_EXAMINED,
     SAMPLE,
@@ -141,7 +142,7 @@ def _merit_as_response(column: Column) -> int:
     values = sampled_values(column)
     sparse = len(values) < min(len(column.values), SAMPLE) / 4
     named = is_named(column, RESPONSE_WORDS)
-    setting = is_named(column, DESIGN_WORDS | GROUP_WORDS)
+    setting = is_named(column, DESIGN_WORDS | GROUP_WORDS) + 3 * is_named(column, DILUTION_WORDS)
     chosen = is_code(column) or _counts_rows(column) or (not named and _is_balanced(column))
     declared = name_words(column.name) in (["y"], ["response"], ["outcome"])
     return 3 * named + declared - setting - 2 * chosen - 3 * _is_auxiliary(column) - 4 * sparse

@@ -18,6 +18,8 @@ from engine.models.criteria import criteria
 from engine.models.fitted import Part
 from engine.problems import Notice
 from engine.report.scene import Scene
+from engine.report.standards.reading import read_samples, unknown_rows
+from engine.report.unknowns import MOST_UNKNOWNS
 from engine.table.table import Table
 
 
@@ -106,6 +108,8 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
     data = plain(data) | {"parameters": records(vars(result.estimates))}
     if fit.parts:
         data["groups"] = _group_records(fit.parts, data["parameters"])
+    if 0 < len(rows := unknown_rows(scene)) <= MOST_UNKNOWNS:
+        data["unknowns"] = records({"row": rows + 1, **vars(read_samples(scene, rows[:, None]))})
     if new_rows is not None:
         data["predictions"] = records(vars(result.predictions(new_rows)))
     return data

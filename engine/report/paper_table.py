@@ -213,7 +213,8 @@ def _note(models: Sequence[ReportedModel]) -> str:
         return f"Offset: {design.model.offset}." if design and design.model.offset else ""
 
     def weights(model: ReportedModel) -> str:
-        return f"Weighted by {name}." if (name := model.scene.model.weights) else ""
+        names = filter(None, [model.scene.model.weights, model.scene.model.x_weighting])
+        return f"Weighted by {by}." if (by := " and ".join(names)) else ""
 
     def adjusted(model: ReportedModel) -> str:
         return PER_UNIT_NOTE * bool(model.scene.fit.design)

@@ -99,7 +99,9 @@ def _means(
         sizes.update(found.n.tolist())
     interval = f"with {percent(level)} {'Wilson ' * binary}confidence intervals"
     bars = {"sd": "± SD", "sem": "± SEM", "ci": interval}[style]
-    what = "unweighted " * bool(scene.model.weight_columns) + ("proportions" if binary else "means")
+    what = "unweighted " * bool(scene.model.weight_columns or scene.model.x_weighting) + (
+        "proportions" if binary else "means"
+    )
     least, most = min(sizes, default=0), max(sizes, default=0)
     return layers, f"Points are {what} {bars} (n = {least:,}{f' to {most:,}' * (most > least)})."
 

@@ -17,6 +17,7 @@ def word_set(words: str) -> frozenset[str]:
 # Singular and in lower case, as `name_words` gives them.
 DESIGN_WORDS = word_set("x t time hour minute day week month year age dose conc concentration visit period")
 GROUP_WORDS = word_set("group treatment treat trt arm condition sex gender")
+DILUTION_WORDS = word_set("dilution dil")
 _ID_WORDS = word_set("id idx index rowname")
 _UNIT_WORDS = word_set(
     "no nr row obs subject subj patient participant person individual animal mouse rat donor sample specimen "

@@ -12,12 +12,12 @@ from engine.formula.tree import names_in
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression
 from engine.models.parameters import ParameterModel
-from engine.models.spec import ReferenceModel
+from engine.models.spec import X_POWERS, ReferenceModel
 from engine.problems import Refusal, Remedy
 from engine.table.table import Column
 
-# "relative" and "sd" say what the weights column holds; the others weight by the fitted values.
-WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2")
+# "relative" and "sd" say what the weights column holds; the others weight by the fitted values or by x.
+WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2", *X_POWERS)
 
 
 def _renamed_in_derived(derived: tuple[tuple[str, str], ...], old: str, new: str) -> object:
@@ -32,7 +32,8 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
     noun = "an equation"
 
     weighting: str = marked(
-        "relative", Option("curves: sd reads --weights as known standard deviations", choices=WEIGHTINGS)
+        "relative",
+        Option("sd reads --weights as known SDs; sd, 1/y and 1/y^2 are for curves", choices=WEIGHTINGS),
     )
     group: str | None = column("fit a curve to each level of this column")
     scatter: str | None = marked(  # None is separate, unless the groups share a parameter
@@ -51,7 +52,7 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
 
     @property
     def precision_weights(self) -> str | None:
-        return self.weights if self.weighting == "relative" else None
+        return self.weights if self.weighting == "relative" or self.x_weighting else None
 
     def precision(self, values: Floats) -> Floats:
         return values**-2.0 if self.weighting == "sd" else values
@@ -75,7 +76,7 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
             message = "A scatter for each group needs normal errors."
             pool = Remedy("Pool the scatter", replace(self, scatter=None))
             raise Refusal(message, pool, Remedy("Use normal errors", self.with_normal_errors()))
-        if self.errors != "normal" and self.weighting != "relative":
+        if self.errors != "normal" and self.weighting != "relative" and not self.x_weighting:
             message = "Known SDs, and weights from the fitted values, need normal errors."
             raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
 

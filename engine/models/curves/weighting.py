@@ -1,4 +1,4 @@
-"""The four ways to weight a curve's rows."""
+"""The ways to weight a curve's rows."""
 
 from dataclasses import replace
 
@@ -83,6 +83,8 @@ def describe_weighting(model: CurveModel) -> str:
         return f"Known standard deviations from {column}: the scatter is not estimated, and intervals use z."
     if model.weighting == "relative":
         return f"Relative weights from {column}: a row's variance is σ²/weight." if model.weights else ""
-    grows = "the variance" if model.weighting == "1/y" else "the standard deviation"
+    grows = "the variance" if model.weighting in ("1/y", "1/x") else "the standard deviation"
     also = f", times those from {column}" if model.weights else ""
+    if model.x_weighting:
+        return f"Weights {model.weighting}{also}: {grows} is proportional to the predictor."
     return f"Weights {model.weighting} of the fitted values{also}: {grows} is proportional to the curve."

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from engine.models.options import Option, marked
-from engine.models.spec import Model
+from engine.models.spec import X_POWERS, Model
 
 ERRORS = ("normal", "laplace", "student-t", "generalized-normal")
 
@@ -16,6 +16,17 @@ class AdditiveErrorsModel(Model):
     errors: str = marked(
         "normal", Option("error distribution of a linear model or curve", choices=ERRORS, neutral="normal")
     )
+
+    weighting: str = marked("relative", Option("weights by the predictor", choices=("relative", *X_POWERS)))
+
+    @classmethod
+    def like(cls, other: Model) -> Self:
+        model = super().like(other)
+        return model if isinstance(other, cls) else replace(model, weighting=other.x_weighting or "relative")
+
+    @property
+    def x_weighting(self) -> str | None:
+        return self.weighting if self.weighting in X_POWERS else None
 
     @property
     def can_be_robust(self) -> bool:

@@ -62,4 +62,6 @@ def design_sentences(fit: Fit) -> list[str]:
         sentences.append(f"Categories use treatment coding, with the reference level {levels}.")
     if fit.model.weights:
         sentences.append(f"Rows were weighted by {fit.model.weights} (precision weights).")
+    if x := fit.sample.weighted_by:
+        sentences.append(f"Rows were weighted by {fit.model.x_weighting}, where x is {x}.")
     return sentences

@@ -15,6 +15,7 @@ from engine.report.views import (
     predict,
     profiles,
     residuals,
+    standards,
     summary,
     terms,
     without_rows,
@@ -24,6 +25,7 @@ VIEWS: tuple[View, ...] = tuple(
     view
     for module in (
         fit,
+        standards,
         observed,
         plate,
         summary,

@@ -58,7 +58,7 @@ def leverage_page(scene: Scene) -> Page:
         ),
     )
     caption = sweep.held_sentence()
-    if sweep.moves_rows or fit.model.weight_columns:
+    if sweep.moves_rows or fit.model.weight_columns or fit.model.x_weighting:
         caption += " Each row has its own leverage, so it need not lie on the curve."
     blocks: list[Block] = [
         Facts("statistics", "", facts),

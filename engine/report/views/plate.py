@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.report.content import Axis, Choice, Figure, HeatMap, Look, Page
 from engine.report.scene import Scene, View
+from engine.report.standards.quality import z_prime
 from engine.table.plates.readings import plate_readings
 from engine.table.plates.wells import LETTERS, well_column
 
@@ -32,7 +33,7 @@ def plate_page(scene: Scene) -> Page:
         look=Look(grid=False),
     )
     controls = (Choice("plate", "Plate", str(place), options),) if len(options) > 1 else ()
-    return Page((figure,), controls)
+    return Page((figure, *z_prime(scene)), controls)
 
 
 VIEWS = (

@@ -3,7 +3,7 @@
 from engine.models.linear.spec import LinearModel
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.controls import Segments
+from gui.controls import ChoiceBox, Segments
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.terms.form import TermForm
 
@@ -11,6 +11,8 @@ METHODS = (
     ("ols", "OLS", "Least squares: sigma from the residual degrees of freedom, and t intervals."),
     ("ml", "ML", "Maximum likelihood: the same line, with sigma from n, Fisher information and z intervals."),
 )
+X_WEIGHTINGS = (("1/x", "1/x"), ("1/x^2", "1/x²"))
+X_WEIGHTING_TIP = "1/x, 1/x²: the variance, or the standard deviation, grows in proportion to the predictor."
 
 
 class LinearForm(TermForm[LinearModel]):
@@ -18,6 +20,11 @@ class LinearForm(TermForm[LinearModel]):
         super().__init__(controller)
         self.method = Segments(METHODS)
         self.add_terms()
+        self.weighting = ChoiceBox()
+        self.more_rows.add("Weighting", self.weighting, X_WEIGHTING_TIP)
+        self.weighting.chosen.connect(
+            lambda by: controller.change_model("Choose the weighting", weighting=by)
+        )
         self.errors = add_errors_choice(self)
         self.rows.add("Method", self.method, "Ordinary least squares, or maximum likelihood.")
         self.method.chosen.connect(lambda method: controller.change_model("Choose the method", method=method))
@@ -26,6 +33,10 @@ class LinearForm(TermForm[LinearModel]):
         super().show_model(model, table)
         self.method.show_value(model.method)
         self.rows.setRowVisible(self.method, model.errors == "normal")  # the others are always by ML
+        self.weighting.show_options((("relative", "Equal, or by a column"), *X_WEIGHTINGS), model.weighting)
+
+    def unusual_options(self) -> list[str]:
+        return super().unusual_options() + ["weighting"] * bool(self.model.x_weighting)
 
 
 FORM = LinearForm

@@ -38,6 +38,7 @@ from gui.panels.model.forms.curves.group_choice import GroupChoice
 from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.forms.curves.mathematics import EquationView
 from gui.panels.model.forms.curves.sketches import StartPreview
+from gui.panels.model.forms.linear import X_WEIGHTING_TIP, X_WEIGHTINGS
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.parameter_form import ParameterForm, with_number
 from gui.panels.model.terms.edits import Formula
@@ -56,7 +57,8 @@ WEIGHTING_TIP = (
     "Relative weights: a row's variance is σ²/weight, with σ estimated.\n"
     "Known SDs: the column holds each row's standard deviation, and nothing is estimated about the scatter.\n"
     "1/y: the variance grows with the fitted value, as for counts.\n"
-    "1/y²: the standard deviation grows with it, so that relative errors are equal."
+    "1/y²: the standard deviation grows with it, so that relative errors are equal.\n"
+    f"{X_WEIGHTING_TIP}"
 )
 DERIVED_TIP = (
     "Any expression of the parameters. Summary gives its interval.\n"
@@ -147,6 +149,7 @@ class CurveForm(ParameterForm[CurveModel]):
             ("sd", "Known SDs"),
             ("1/y", "1/y of the fit"),
             ("1/y^2", "1/y² of the fit"),
+            *X_WEIGHTINGS,
         )
         self.weighting.show_options(options, model.weighting)
         self.derived.show_quantities(model.derived)
