@@ -24,7 +24,7 @@ class StandardCurve:
         by_ratios = np.geomspace(1e-9 * self.lowest, high, 120) if self.lowest > 0 else np.empty(0)
         grid = np.unique([*search_grid(low, high), *by_ratios, 0.0, self.lowest])
         grid = grid[np.append(True, np.diff(grid) > 1e-9 * np.minimum(np.abs(grid[1:]), high - low))]
-        means = mean_at(grid)
+        means = np.nan_to_num(mean_at(grid), nan=np.nan, posinf=np.nan, neginf=np.nan)
         first, last = np.abs(grid - low).argmin(), np.abs(grid - high).argmin()
         steps = np.sign(np.diff(means))
         inner = steps[first:last][steps[first:last] != 0]
@@ -39,7 +39,7 @@ class StandardCurve:
 
     def solve(self, y: Floats) -> tuple[Floats, list[str]]:
         """The x of each response, or NaN if there is none or several; and its flag."""
-        if len(self._grid) < 2 or not np.isfinite(self._means).any():
+        if not (np.abs(np.diff(self._means)) > 0).any():
             return np.full(len(y), np.nan), ["no-curve"] * len(y)
         above = self._means > y[:, None]
         crossings = above[:, 1:] != above[:, :-1]

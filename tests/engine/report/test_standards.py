@@ -129,3 +129,11 @@ def test_the_replicates_suggest_a_weighting():
     assert notice.remedies[0].model.weighting == "1/x^2"
     assert not unknowns_page(scene_of("y ~ x", [80.0], weighting="1/x^2")).notices
     assert not unknowns_page(scene_of("y ~ x", [80.0], y=2 * X + np.tile([1, -1], 7))).notices
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_curve_that_overflows_is_read_and_a_level_one_is_not():
+    scene = scene_of("y ~ x", [300.0], family="gaussian", link="log")
+    a, b = scene.fit.estimates.values
+    assert_allclose(unknowns(scene)[0]["estimate"], (np.log(300) - a) / b)
+    assert unknowns(scene_of("y = a + 0*x", [300.0]))[0]["flag"] == "no-curve"
