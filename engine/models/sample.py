@@ -28,9 +28,8 @@ class Sample:
     weights: Floats | None  # precision weights; for proportions they include the trials
     n_dropped: int  # for missing or undefined values
     notices: tuple[Notice, ...] = ()
-    constants: Mapping[str, Floats] = field(
-        default_factory=dict
-    )  # by row, other columns' values in its group
+    # Of columns that the fit does not use: for each row, the one value that its group has.
+    constants: Mapping[str, Floats] = field(default_factory=dict)
     weighted_by: str | None = None  # the predictor, under weights of 1/x or 1/x²
 
     @property

@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Literal, get_args
 
 from engine.arrays import Floats, Integers
+from engine.models.spec import Model
 from engine.problems import Notice, Remedy
 from engine.table.table import Kind, Table
 from engine.wording import ABSENT, apart_from, number, p_phrase, p_value
@@ -468,8 +469,20 @@ class NewRows:
     needed: tuple[str, ...] = ()  # the columns that a loaded file should have, if not all
 
 
+@dataclass(frozen=True, eq=False)
+class OpenTable:
+    """A button that opens a table of results as the data of a new project."""
+
+    key: str
+    label: str
+    name: str  # of the data
+    table: Table
+    model: Model  # the first to be fitted to them
+    tooltip: str = ""
+
+
 # A change to a control stores its value under its key in the model's settings, and the page is made anew.
-Control = Choice | Toggle | Entry | ColumnChoice | NewRows
+Control = Choice | Toggle | Entry | ColumnChoice | OpenTable | NewRows
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar, cast
 
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QWidget
 
-from engine.document import Setting
+from engine.document import Analysis, Document, Setting
 from engine.document.settings import column_key
-from engine.report.content import Choice, ColumnChoice, Entry, Toggle
+from engine.report.content import Choice, ColumnChoice, Entry, OpenTable, Toggle
+from engine.table.dataset import Dataset
 from gui.controller import Controller
 from gui.controls import ChoiceBox, Segments, TextBox
 from gui.views.column_choice import ColumnsButton
 from gui.views.flow import FoldingFlow
 from gui.widgets import Label, literal, tooltip
 
-SimpleControl = Choice | Toggle | Entry | ColumnChoice
+SimpleControl = Choice | Toggle | Entry | ColumnChoice | OpenTable
 C = TypeVar("C", bound=SimpleControl)
 Views = tuple[tuple[str, str], ...]  # ids and titles
 WIDEST_CHOICE = 20  # characters
@@ -117,12 +118,33 @@ class ColumnChoiceView(ControlView[ColumnChoice]):
         self._controller.edit("Choose columns", lambda old: old.with_settings(settings))
 
 
+class OpenTableView(ControlView[OpenTable]):
+    field: QPushButton
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, field := QPushButton())
+        self.field = field
+        field.clicked.connect(self._open)
+
+    def show_control(self, control: OpenTable) -> None:
+        super().show_control(control)
+        self.field.setText(literal(control.label))
+
+    def _open(self) -> None:
+        if self._controller.results.stale:  # the table is of an earlier model, or other rows
+            self._controller.announced.emit("These results are out of date")
+        else:
+            data = Dataset.from_table(self.control.name, self.control.table)
+            self._controller.open(Document(data, (Analysis("Model 1", self.control.model),)), unsaved=True)
+
+
 # `NewRows` is too large for the strip, and has its own editor below it.
 CONTROL_VIEWS: dict[type, Callable[[Controller], ControlView[Any]]] = {
     Toggle: ToggleView,
     Choice: ChoiceView,
     Entry: EntryView,
     ColumnChoice: ColumnChoiceView,
+    OpenTable: OpenTableView,
 }
 
 

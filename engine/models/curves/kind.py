@@ -11,7 +11,16 @@ from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_setup
 from engine.models.curves.nesting import constant, curve_nesting, tests_zero
 from engine.models.curves.no_signal import calibrate, no_signal
-from engine.models.curves.report import group_views, groups, inhibition, prose, starts, suggestions
+from engine.models.curves.report import (
+    across_groups,
+    group_views,
+    groups,
+    inhibition,
+    outliers,
+    prose,
+    starts,
+    suggestions,
+)
 from engine.models.curves.report.summary import r2_facts, summary
 from engine.models.curves.scatter import fit_with_shared_parameters
 from engine.models.curves.separate import fit_separately
@@ -89,7 +98,9 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
         *starts.VIEWS,
         *suggestions.VIEWS,
         *groups.VIEWS,
+        *across_groups.VIEWS,
         *residuals.VIEWS,
+        *outliers.VIEWS,
     ),
     data=_data,
 )
