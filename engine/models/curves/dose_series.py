@@ -57,7 +57,7 @@ def four_parameter_logistic(table: Table, x: str, y: str) -> str:
     ranks = np.unique(few[x].values[known], return_inverse=True)[1]
     falls = known.any() and (ranks - ranks.mean()) @ few[y].values[known] < 0
     names = {"bottom", "top", "hill", "ic50" if falls else "ec50"}
-    curve = next(curve for curve in LIBRARY if set(curve.names) == names)
+    curve = next(curve for curve in LIBRARY if curve.listed and set(curve.names) == names)
     return curve.formula(Name(y), x, table.names)
 
 

@@ -1,5 +1,7 @@
 """The library of named curves. A new curve is one more record in LIBRARY."""
 
+from dataclasses import replace
+
 from engine.models.curves.library_kinetics import KINETICS
 from engine.models.curves.records import LibraryCurve as Curve
 from engine.models.curves.records import Linearization, Role
@@ -11,6 +13,8 @@ _DOSES = (0.01, 100.0)
 _HALF_LIFE = (("Half-life", "ln(2)/k"), ("Time constant", "1/k"))
 _BOTTOM, _TOP = Role("bottom", "lower plateau", 1), Role("top", "upper plateau", 9)
 _EC50 = Role("ec50", "dose that gives half of the effect", 1, "half")
+_IC50 = replace(_EC50, name="ic50")
+# Throughout the library, the Hill slope is positive for a rising curve and negative for a falling one.
 _HILL = Role("hill", "steepness; negative for a falling curve", 1.5, "rise")
 _LIMIT = Role("a", "level that the curve tends to", 8)
 _RATE = Role("k", "rate constant, per unit of x", 0.5, "2/span")
@@ -223,20 +227,26 @@ LIBRARY = (
           (_BOTTOM, _TOP, _EC50, _HILL), _DOSES, convention="top > bottom",
           derived=_effective_doses("EC", "ec50", "hill"),
           keywords="four-parameter logistic EC50 IC50 ELISA variable slope", log_x=True, positive="hill"),
-    Curve("Inhibition, 4PL", DOSE, "bottom + (top - bottom)/(1 + (x/ic50)^hill)",
-          (_BOTTOM, _TOP, Role("ic50", "dose that gives half of the effect", 1, "half"),
-           Role("hill", "steepness; negative for a rising curve", 1.5, "-rise")), _DOSES,
+    Curve("Inhibition, 4PL (slope reversed)", DOSE, "bottom + (top - bottom)/(1 + (x/ic50)^hill)",
+          (_BOTTOM, _TOP, _IC50, Role("hill", "steepness; negative for a rising curve", 1.5, "-rise")),
+          _DOSES, convention="top > bottom", log_x=True, derived=_effective_doses("IC", "ic50", "hill"),
+          positive="hill", listed=False),
+    Curve("Inhibition, 4PL", DOSE, "bottom + (top - bottom)/(1 + (ic50/x)^hill)",
+          (_BOTTOM, _TOP, _IC50, replace(_HILL, example=-1.5)), _DOSES,
           keywords="four-parameter logistic IC50 Rodbard", convention="top > bottom", log_x=True,
-          derived=_effective_doses("IC", "ic50", "hill"), positive="hill"),
-    # Its mirror image is another curve, so no convention could keep a "top" above a "bottom".
-    Curve("Dose-response, 5PL", DOSE, "a + (d - a)/(1 + (c/x)^hill)^s",
-          (Role("a", "response at zero dose; at a very high dose if hill is negative", 1),
+          derived=_effective_doses("IC", "ic50", "hill")),
+    # Its mirror image is another curve, so no convention could keep a "top" above a "bottom". The sign of b
+    # picks the image, not the direction, which is why the Hill slope is derived.
+    Curve("Dose-response, 5PL", DOSE, "a + (d - a)/(1 + (c/x)^b)^s",
+          (Role("a", "response at zero dose; at a very high dose if the steepness is negative", 1),
            Role("d", "response at the other end", 9), Role("c", "dose near the inflection", 2, "half"),
-           Role("hill", "steepness", 2, "rise"), Role("s", "asymmetry; 1 is symmetric", 0.4, "1")),
+           Role("b", "steepness; its sign says which end is the longer", 2, "rise"),
+           Role("s", "asymmetry; 1 is symmetric", 0.4, "1")),
           _DOSES, keywords="five-parameter logistic asymmetric ELISA", multimodal=True, log_x=True,
-          derived=(("EC50", "c/(2^(1/s) - 1)^(1/hill)"),
-                   ("EC10", "c/((0.5 - 0.4*hill/abs(hill))^(-1/s) - 1)^(1/hill)"),
-                   ("EC90", "c/((0.5 + 0.4*hill/abs(hill))^(-1/s) - 1)^(1/hill)"))),
+          derived=(("EC50", "c/(2^(1/s) - 1)^(1/b)"),
+                   ("EC10", "c/((0.5 - 0.4*b/abs(b))^(-1/s) - 1)^(1/b)"),
+                   ("EC90", "c/((0.5 + 0.4*b/abs(b))^(-1/s) - 1)^(1/b)"),
+                   ("Hill slope", "b*(d - a)/abs(d - a)"))),
     LOG_DOSE_CURVE,
 
     Curve("Gaussian peak", PEAKS, "a*exp(-(x - mu)^2/(2*sigma^2))", (_HEIGHT, _CENTRE, _SIGMA),

@@ -66,6 +66,7 @@ class LibraryCurve:
     log_x: bool = False  # usually drawn on a logarithmic axis
     niche: bool = False  # known in one field only, so another name for the same fit is suggested first
     specialist: bool = False  # for one kind of experiment: never suggested, and yields to a general name
+    listed: bool = True  # False for a form that is only recognised, when it is typed or was saved
     shared: str = ""  # the parameters that groups share when the curve is chosen
     potency: str = ""  # `sample` and `standard` are two groups' values of the one parameter not shared
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation

@@ -68,7 +68,7 @@ def _familiar_first(fit: CurveFit, x: str) -> list[LibraryCurve]:
     """The library, in the order in which curves that give the same fit lend it their name."""
     in_use, values = fit.match and fit.match.curve, fit.sample.table[x].values
     apt = LOG_DOSE_CURVE if values.max() < 0 and look_like_log_doses(values) else None  # log molar
-    curves = [curve for curve in LIBRARY if not curve.specialist or curve is in_use]
+    curves = [curve for curve in LIBRARY if (curve.listed and not curve.specialist) or curve is in_use]
     return sorted(curves, key=lambda curve: (curve is not in_use, curve is not apt, curve.niche))
 
 

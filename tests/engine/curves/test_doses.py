@@ -73,12 +73,13 @@ def test_log_doses_are_told_from_doses(x, expected):
 def test_an_effective_dose_gives_its_share_of_the_change_from_zero_dose(title, sign):
     curve = BY_TITLE[title]
     roles = [
-        replace(role, example=role.example * (sign if role.name in ("hill", "n") else 1))
+        replace(role, example=role.example * (sign if role.name in ("hill", "n", "b") else 1))
         for role in curve.roles
     ]
     curve, true = replace(curve, roles=tuple(roles)), {role.name: np.float64(role.example) for role in roles}
-    assert {name[2:] for name, _ in curve.derived} >= {"10", "90"}
-    for name, text in curve.derived:
+    effective = {name: text for name, text in curve.derived if name[2:].isdigit()}
+    assert {name[2:] for name in effective} >= {"10", "90"}
+    for name, text in effective.items():
         doses = np.array([1e-30, 1e30, Program([parse_expression(text)])(true)[0]])
         start, end, there = curve.example(doses if curve.log_x else np.log10(doses))
         assert (there - start) / (end - start) == pytest.approx(int(name[2:]) / 100)
@@ -90,6 +91,25 @@ def test_no_top_is_below_its_bottom(title, falling):
     table = table_of(x=10**LOGS, y=100 - RISING if falling else RISING)
     found = values(fitted(table, f"y = {BY_TITLE[title].expression}"))
     assert found.get("top", np.inf) > found.get("bottom", -np.inf)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("title", ["Dose-response, 4PL", "Inhibition, 4PL", "Dose-response, 5PL"])
+def test_the_hill_slope_has_the_sign_of_the_change(title, sign):
+    curve, x = BY_TITLE[title], np.geomspace(0.01, 100, 30)
+    fit = fitted(table_of(x=x, y=noisy(100 / (1 + x ** (-1.5 * sign)), 0.3)), f"y = {curve.expression}")
+    slope = DerivedQuantity(fit, fit.match.translate(dict(curve.derived).get("Hill slope", "hill")), 0)
+    assert (fit.match.curve, slope.value) == (curve, pytest.approx(1.5 * sign, rel=0.1))
+
+
+@pytest.mark.parametrize(
+    "formula", ["y = bottom + (top - bottom)/(1 + (x/ic50)^hill)", "y = lo + (hi - lo)/(1 + (x/ic50)^hill)"]
+)
+def test_an_equation_with_the_other_sign_keeps_it(formula):
+    x = np.geomspace(0.01, 100, 30)
+    fit = fitted(table_of(x=x, y=noisy(100 / (1 + x**1.5), 0.3)), formula)
+    assert values(fit)["hill"] == pytest.approx(1.5, rel=0.1)
+    assert "IC90" in dict(fit.match.curve.derived)
 
 
 def test_an_effective_dose_has_limits_though_the_asymmetry_has_none():

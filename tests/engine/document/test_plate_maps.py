@@ -140,7 +140,7 @@ def test_later_steps_and_the_model_follow_a_change_of_the_map(mapped):
     changed = with_map(document.exclude(np.array([13])), wells)
     assert changed.table["twice"].values[0] == 64 and len(changed.data.steps) == 3
     assert changed.excluded.tolist() == [13]
-    assert "dose/ic50" in changed.analysis.model.formula and changed.analysis.model.group == "sample"
+    assert "ic50/dose" in changed.analysis.model.formula and changed.analysis.model.group == "sample"
 
 
 def test_the_map_is_applied_to_other_data_and_its_blanks_are_found(mapped, tmp_path):

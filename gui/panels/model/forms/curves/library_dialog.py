@@ -112,7 +112,7 @@ class LibraryDialog(QDialog):
         self._curves, topic, query = {}, "", self.search.text()
         self.list.clear()
         for curve in (*own, *_CURVES):
-            if curve.matches(query):
+            if curve.listed and curve.matches(query):
                 if curve.topic != topic:
                     self._add_heading(topic := curve.topic)
                 self._curves[self.list.topLevelItemCount()] = curve
