@@ -67,7 +67,8 @@ def inhibition_page(scene: Scene) -> Page:
     caption = (
         f"The constants are in the unit of {quoted(fit.match.second)}. "
         "Competitive and uncompetitive inhibition are mixed inhibition with one constant infinite, so their "
-        "tests are one-sided. Each interval takes its own kind to be the true one."
+        "tests are one-sided. Each interval takes its own kind to be the true one. The tests assume "
+        "that mixed inhibition fits, which it does not if the inhibition is partial: see Residuals."
     )
     headline, reasons = _conclusion(standing, p_none, scene.model.level)
     blocks = (
@@ -122,7 +123,7 @@ def _rows(candidate: Candidate, standing: list[Candidate], inhibits: bool) -> li
 def _conclusion(standing: list[Candidate], p_none: float, level: float) -> tuple[str, str]:
     at = f"At the {percent(1 - level)} level,"
     if not standing:
-        reason = f"{at} one curve may describe all concentrations of inhibitor (p = {p_value(p_none)})."
+        reason = f"{at} the rates do not clearly fall as the inhibitor rises (p = {p_value(p_none)})."
         return "No clear inhibition", f"{reason} Higher concentrations may show some."
     if len(standing) > 1:
         kinds = " or ".join(each.name for each in standing)
