@@ -1,6 +1,5 @@
 """Changes to a curve model that keep it consistent. None of them reads a row."""
 
-import re
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -15,12 +14,12 @@ from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
 from engine.models.parameters import ParameterSetting
 from engine.problems import Refusal
-from engine.table.table import Table
+from engine.table.roles import name_words, word_set
+from engine.table.table import Column, Table
 
 _MOST_SAMPLES = 24
-_DOSE = re.compile(
-    r"dose($|[\W_]+([mµμnu]?(g|mol)|iu)\b)", re.IGNORECASE
-)  # alone or with a unit; not "dose time"
+_DOSE_UNITS = word_set("g mg ug μg mcg ng mol mmol umol μmol nmol iu kg per")
+_STANDARD_WORDS = word_set("standard std reference ref")
 
 
 def with_formula(model: CurveModel, formula: str, table: Table) -> CurveModel:
@@ -48,12 +47,27 @@ def with_design(model: CurveModel, curve: LibraryCurve, table: Table) -> CurveMo
     """With the columns that a newly chosen curve calls for: the preparations of a potency, or a dose."""
     used = {name for side in parse_equation(model.formula) for name in names_in(side)}
     spare = [column for column in table.columns if column.name not in used]
-    if curve.potency and model.group is None:
-        labels = [
-            each for each in spare if each.kind == "category" and 2 <= len(each.levels) <= _MOST_SAMPLES
-        ]
-        return replace(model, group=labels[0].name) if labels else model
-    doses = [each.name for each in spare if each.kind == "number" and _DOSE.match(each.name)]
+    if curve.potency:
+        return _with_preparations(model, spare)
+    doses = [each.name for each in spare if each.kind == "number" and _is_dose(each.name)]
     if curve.topic == PHARMACOKINETICS and len(doses) == 1:
         return replace(model, derived=(("Clearance", f"{quote_name(doses[0])}/{AUC}"),))
     return model
+
+
+def _is_dose(name: str) -> bool:
+    """Alone or with a unit, unlike "dose time"."""
+    return set(name_words(name)) - _DOSE_UNITS == {"dose"}
+
+
+def _with_preparations(model: CurveModel, columns: list[Column]) -> CurveModel:
+    """Grouped by a category, for choice one with a level that is named as the standard."""
+    standards = {
+        each.name: [level for level in each.levels if _STANDARD_WORDS.intersection(name_words(level))]
+        for each in columns
+        if each.kind == "category" and 2 <= len(each.levels) <= _MOST_SAMPLES
+    }
+    group = model.group or min(standards, key=lambda name: not standards[name], default=None)
+    if group is None or group in model.labels or len(standards.get(group, ())) != 1:
+        return replace(model, group=group)
+    return replace(model, group=group, references=((group, standards[group][0]),))

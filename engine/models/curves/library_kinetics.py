@@ -18,13 +18,13 @@ _UNFOLDED = Role("aU", "unfolded baseline at x = 0", 9), Role("bU", "its slope",
 _PEAK_SHAPES = {
     "Gaussian": (
         "a{0}*exp(-(x - mu{0})^2/(2*w{0}^2))",
-        "its standard deviation",
+        "standard deviation",
         "a{0}*abs(w{0})*sqrt(2*pi)",
         "2*sqrt(2*ln(2))*abs(w{0})",
     ),
     "Lorentzian": (
         "a{0}/(1 + ((x - mu{0})/w{0})^2)",
-        "its half width at half height",
+        "half width at half height",
         "pi*a{0}*abs(w{0})",
         "2*abs(w{0})",
     ),
@@ -39,8 +39,8 @@ def _peaks(count: int, shape: str) -> Curve:
         place = peak / (count + 1)
         roles += [
             Role(f"a{peak}", f"height of peak {peak}", (8, 5, 6.5)[peak - 1]),
-            Role(f"mu{peak}", "its position", 10 * place, f"low + {place}*span"),
-            Role(f"w{peak}", width, 0.35 + 0.1 * peak, "span/20"),
+            Role(f"mu{peak}", f"position of peak {peak}", 10 * place, f"low + {place}*span"),
+            Role(f"w{peak}", f"{width} of peak {peak}", 0.35 + 0.1 * peak, "span/20"),
         ]
     return Curve(
         f"{('Two', 'Three')[count - 2]} {shape} peaks on a baseline",
@@ -76,16 +76,20 @@ KINETICS = (
           derived=((AUC, "C0/ke"), ("Cmax", "C0*(ke/ka)^(ke/(ka - ke))"), ("Tmax", _TMAX),
                    (HALF_LIFE, "ln(2)/ke")), positive="C0 ka ke", specialist=True),
     Curve("Two compartments, bolus", PHARMACOKINETICS, "A*exp(-alpha*x) + B*exp(-beta*x)",
-          (Role("A", "size of the distribution phase", 6), Role("alpha", "its rate constant", 2, "15/span"),
-           Role("B", "size of the terminal phase", 4), Role("beta", "its rate constant", 0.15, "1/span")),
+          (Role("A", "size of the distribution phase", 6),
+           Role("alpha", "distribution rate constant", 2, "15/span"),
+           Role("B", "size of the terminal phase", 4),
+           Role("beta", "terminal rate constant", 0.15, "1/span")),
           (0, 10), keywords="PK intravenous IV AUC Cmax clearance", convention="alpha > beta",
           derived=((AUC, "A/alpha + B/beta"), ("Cmax", "A + B"), ("Distribution half-life", "ln(2)/alpha"),
                    (HALF_LIFE, "ln(2)/beta")), positive="A alpha B beta", specialist=True),
     # The three rates can change places. Slowest first is the order in which symmetry.py puts like terms.
     Curve("Two compartments, oral", PHARMACOKINETICS,
           "B*exp(-beta*x) + A*exp(-alpha*x) - (A + B)*exp(-ka*x)",
-          (Role("B", "size of the terminal phase", 4), Role("beta", "its rate constant", 0.1, "1/span"),
-           Role("A", "size of the distribution phase", 12), Role("alpha", "its rate constant", 1, "0.5/peak"),
+          (Role("B", "size of the terminal phase", 4),
+           Role("beta", "terminal rate constant", 0.1, "1/span"),
+           Role("A", "size of the distribution phase", 12),
+           Role("alpha", "distribution rate constant", 1, "0.5/peak"),
            Role("ka", "absorption rate constant; taken to be the fastest", 4, "2/peak")), (0, 10),
           keywords="PK extravascular AUC Cmax Tmax clearance", convention="ka > alpha and alpha > beta",
           derived=((AUC, "A/alpha + B/beta - (A + B)/ka"), ("Distribution half-life", "ln(2)/alpha"),

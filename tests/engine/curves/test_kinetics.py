@@ -10,6 +10,7 @@ from engine.formula.program import Program
 from engine.models.curves.editing import with_curve, with_design
 from engine.models.curves.equation import read_equation
 from engine.models.curves.exposure import observed_exposure
+from engine.models.curves.library_enzymes import TWO_COLUMN_CURVES
 from engine.models.curves.library_kinetics import KINETICS, PHARMACOKINETICS, SEVERAL_PEAKS
 from engine.models.curves.recognition import recognise
 from engine.models.curves.report.summary import summary
@@ -17,7 +18,7 @@ from engine.models.curves.spec import CurveModel
 from engine.models.curves.suggestions import suggest
 from engine.report.scene import Scene
 from engine.table.dataset import Dataset
-from tests.engine.curves.data import fitted, noisy, table_of
+from tests.engine.curves.data import fitted, noisy, table_of, values
 
 BY_TITLE = {curve.title: curve for curve in KINETICS}
 TIMES = np.array([0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 24])
@@ -98,7 +99,7 @@ def test_parallel_lines_give_fiellers_interval_and_the_f_test():
     frame = pd.DataFrame({"x": DOSES, "g": SAMPLES, "new": (SAMPLES == "new") * 1.0})
     frame["y"] = noisy(5 + 2 * np.log10(DOSES * (1 + frame.new)), 0.4)
     table = table_of(x=DOSES, y=frame.y.to_numpy(), g=SAMPLES)
-    found = blocks("Parallel lines", table, references=(("g", "standard"),))
+    found = blocks("Parallel lines", table)
     parallel, apart = (smf.ols(f"y ~ new {sign} np.log10(x)", frame).fit() for sign in "+*")
     (shift, slope), t = parallel.params.iloc[1:], stats.t.isf(0.025, parallel.df_resid)
     v = t**2 * parallel.cov_params().to_numpy()[1:, 1:]
@@ -152,3 +153,27 @@ def test_specialist_curves_are_not_suggested():
     ranked = suggest(table, fitted(table, "y = a*x"), "x")
     assert ranked[0].curve.title == "Absorption and elimination"
     assert not BY_TITLE.keys() & {title for each in ranked for title in (each.curve.title, *each.aliases)}
+
+
+def test_a_subject_without_drug_has_no_fitted_exposure():
+    x, dosed = np.tile(TIMES, 2), np.repeat([1.0, 0], len(TIMES))
+    table = table_of(
+        x=x, y=noisy(1 + dosed * 9 * np.exp(-0.2 * x), 0.05), g=np.where(dosed, "drug", "placebo")
+    )
+    found = numbers(blocks("One compartment, bolus", table, group="g")["exposure"])
+    assert np.isfinite(found["drug: fitted curve"]).all()
+    assert np.isnan(found["placebo: fitted curve"]).all()
+
+
+def test_binding_in_time_recovers_the_rates_of_its_differential_equation():
+    curve = next(each for each in TWO_COLUMN_CURVES if "kon" in each.names)
+    ligand, before, after = np.array([3e-9, 1e-8, 1e-7]), np.arange(0, 181, 10.0), np.arange(180, 600, 10.0)
+
+    def change(bound, _, free):
+        return 2e5 * free * (80 - bound) - 4e-3 * bound
+
+    rising = integrate.odeint(change, np.zeros(3), before, (ligand,))
+    y = np.vstack([rising, integrate.odeint(change, rising[-1], after, (0,))]).ravel()
+    table = table_of(x=np.repeat(np.r_[before, after], 3), L=np.resize(ligand, len(y)), y=noisy(y, 0.1))
+    expected = {"Rmax": 80, "t0": 180, "kon": 2e5, "koff": 4e-3}
+    assert values(fitted(table, f"y = {curve.expression}")) == pytest.approx(expected, rel=0.01)

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.program import Program
-from engine.models.curves.exposure import TERMINAL_TIMES, fitted_exposure, observed_exposure
+from engine.models.curves.exposure import TERMINAL_TIMES, Exposure, fitted_exposure, observed_exposure
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.library_kinetics import AUC, HALF_LIFE, PHARMACOKINETICS
 from engine.report.content import Block, Cell
@@ -21,7 +21,7 @@ HEADINGS = (
         f"For the trapezoids, from the last {TERMINAL_TIMES} positive concentrations after the peak.",
     ),
 )
-_UNDETERMINED = "It needs concentrations that fall after the peak."
+_UNDETERMINED = "The rows do not show a clear peak and a fall after it."
 
 
 def exposure_blocks(fit: CurveFit) -> list[Block]:
@@ -31,7 +31,7 @@ def exposure_blocks(fit: CurveFit) -> list[Block]:
     formulas = dict(match.curve.derived)
     closed_forms = Program([match.translate(formulas[name]) for name in (AUC, HALF_LIFE)])
     function, bolus = Program([layout.equation.right]), bool(match.curve.example(np.zeros(1))[0] > 0)
-    rows = []
+    rows, unsound = [], {part.level for part in fit.parts if part.verdict in ("flat", "failed")}
     for level, slots, data in zip(
         layout.levels[:MOST_GROUPS], layout.slots, fit.problem.groups, strict=False
     ):
@@ -44,7 +44,9 @@ def exposure_blocks(fit: CurveFit) -> list[Block]:
         if not half_life > 0:  # the curve does not fall, so its area has no end
             auc = half_life = np.nan
         exposures = {
-            "Fitted curve": fitted_exposure(curve, time.max(), auc, half_life),
+            "Fitted curve": Exposure()
+            if level in unsound
+            else fitted_exposure(curve, time.max(), auc, half_life),
             "Trapezoids": observed_exposure(time, data.y, bolus),
         }
         for source, exposure in exposures.items():
