@@ -88,7 +88,10 @@ def _shown(scene: Scene) -> RenderedView:
     offered = views_of(scene)
     tab = tab_of(scene.document.view)
     view = offered.get(scene.document.view) or offered.get(tab)
-    nothing = Page((Paragraph("problem", f"This kind of model has nothing to show under {TABS[tab]}."),))
+    reason = f"This kind of model has nothing to show under {TABS[tab]}."
+    if not scene.fit.joint:
+        reason = f"There are too many groups for {TABS[tab]}. Filter the rows to fewer groups."
+    nothing = Page((Paragraph("problem", reason),))
     page = _with_warnings(scene, scene.unstyled(view.build(scene))) if view else nothing
     page = formatted(page, scene.document.table_format)
     titles = TABS | {each.id: each.title for each in offered.values()}

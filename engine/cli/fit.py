@@ -11,6 +11,7 @@ from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
 from engine.inference.comparison import Comparison, compare, fit_beside
 from engine.models.fitted import Fit
+from engine.models.groups import MAX_GROUPS
 from engine.models.parsing import OPTIONS, parse_model, parse_reduced
 from engine.models.spec import Model
 from engine.problems import Notice, Refusal
@@ -73,7 +74,7 @@ def _document(arguments: Namespace) -> tuple[Document, tuple[Notice, ...]]:
 def _check_labels(model: Model, table: Table) -> None:
     """A fit passes over labels that its rows lack, as after an exclusion; typed here they are mistakes."""
     for name, label in model.labels.items():
-        if label not in (levels := as_category(table[name]).levels):
+        if label not in (levels := as_category(table[name], MAX_GROUPS).levels):
             raise Refusal(
                 f"{quoted(name)} has no level {quoted(label)}, only {listing([*map(quoted, levels)])}."
             )

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.formula.tree import names_in
 from engine.models.fitted import Fit
+from engine.models.groups import MAX_GROUPS
 from engine.numerics.scaling import standard_deviation
 from engine.table.categories import as_category, codes_among
 from engine.table.table import Column, Table
@@ -48,7 +49,9 @@ def by_levels(used: Column, whole: Column) -> Grouping:
 
 
 def by_chosen_levels(whole: Column, levels: Sequence[str]) -> Grouping:
-    places = {level: place % MOST_COLOURS for place, level in enumerate(as_category(whole).levels)}
+    places = {
+        level: place % MOST_COLOURS for place, level in enumerate(as_category(whole, MAX_GROUPS).levels)
+    }
     return Grouping(whole.name, tuple(levels), tuple(places[level] for level in levels))
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.models.fitted import Fit, mean_of
+from engine.models.groups import MAX_GROUPS
 from engine.report.content import Axis, Points
 from engine.report.grouping import is_binary
 from engine.report.scale import Scale
@@ -125,7 +126,7 @@ def with_curves(sweep: Sweep, rows: PlottedRows) -> PlottedRows:
     """Without the rows of the groups that are not drawn."""
     if sweep.colour is None or sweep.colour.values is not None:
         return rows
-    column = as_category(rows.table[sweep.colour.name])
+    column = as_category(rows.table[sweep.colour.name], MAX_GROUPS)
     drawn = np.isin(column.levels, sweep.colour.levels)
     if drawn.all():
         return rows

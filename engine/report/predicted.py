@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.inference.prediction import Predictions, extrapolated, no_limits_reason
 from engine.models.fitted import mean_of
+from engine.models.groups import MAX_GROUPS
 from engine.problems import Notice, Refusal
 from engine.report.points import placeable_rows
 from engine.report.scale import original_scale
@@ -36,7 +37,7 @@ def without_unseen_levels(scene: Scene, table: Table) -> tuple[Table, list[Notic
     """A level that the fit never saw becomes a gap, so that it costs only its own row."""
     notices = []
     for name in sorted(categories_of(scene.fit).intersection(mean_of(scene.fit).surface.columns)):
-        known, given = as_category(scene.fit.sample.table[name]), as_category(table[name])
+        known, given = (as_category(each[name], MAX_GROUPS) for each in (scene.fit.sample.table, table))
         try:
             codes_among(given, known.levels)
         except Refusal as refusal:

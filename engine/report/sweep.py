@@ -11,6 +11,7 @@ from engine.document import held_key
 from engine.formula.tree import Name, names_in
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, mean_of
+from engine.models.groups import MAX_GROUPS
 from engine.problems import Notice
 from engine.report.content import Axis, Choice, Control, Entry
 from engine.report.grouping import (
@@ -267,7 +268,7 @@ def unreadable(text: str, column: Column) -> Notice:
 def _typical(fit: Fit, name: str, is_category: bool) -> Column:
     column = fit.sample.table[name]
     if is_category:
-        category = as_category(column)
+        category = as_category(column, MAX_GROUPS)
         return column.take(np.array([np.argmax(category.values == np.bincount(category.values).argmax())]))
     whole = name in fit.model.weight_columns or column.kind == "date"
     value = np.quantile(column.values, 0.5, method="lower") if whole else column.values.mean()

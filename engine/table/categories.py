@@ -11,18 +11,18 @@ from engine.table.table import MAX_LEVELS, Column
 from engine.wording import listing, quoted
 
 
-def as_category(column: Column) -> Column:
+def as_category(column: Column, most: int = MAX_LEVELS) -> Column:
     """The column with just the levels that occur in it. Numbers and dates keep their natural order."""
     if column.kind == "category":
         occurs = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
-        _check_levels(column.name, int(occurs.sum()))
+        _check_levels(column.name, int(occurs.sum()), most)
         if occurs.all():
             return column
         recode = np.append(np.cumsum(occurs) - 1, -1).astype(np.int32)
         levels = tuple(column.levels[code] for code in np.flatnonzero(occurs))
         return Column(column.name, "category", recode[column.values], levels)
     distinct = np.unique(column.values[~column.missing]) + 0.0  # minus zero is zero
-    _check_levels(column.name, len(distinct))
+    _check_levels(column.name, len(distinct), most)
     codes = np.where(column.missing, -1, np.searchsorted(distinct, column.values)).astype(np.int32)
     return Column(column.name, "category", codes, tuple(map(column.spell, distinct)))
 
@@ -30,7 +30,7 @@ def as_category(column: Column) -> Column:
 def codes_among(column: Column, levels: Sequence[str]) -> Integers:
     """Each row's index into `levels`, or -1 where it is missing. A level not among them is refused."""
     if column.levels != tuple(levels):
-        column = as_category(column)
+        column = as_category(column, max(len(levels), MAX_LEVELS))
     place = {level: index for index, level in enumerate(levels)}
     if is_logical(column):
         folded = {level.upper(): index for level, index in place.items()}
@@ -43,9 +43,9 @@ def codes_among(column: Column, levels: Sequence[str]) -> Integers:
     return np.array([*(place[level] for level in column.levels), -1], np.intp)[column.values]
 
 
-def _check_levels(name: str, n_levels: int) -> None:
-    if n_levels > MAX_LEVELS:
+def _check_levels(name: str, n_levels: int, most: int) -> None:
+    if n_levels > most:
         raise Refusal(
-            f"{quoted(name)} has {n_levels:,} different values; a category may have up to {MAX_LEVELS:,}. "
+            f"{quoted(name)} has {n_levels:,} different values; a category may have up to {most:,}. "
             "If it is an ID column, leave it out of the model."
         )

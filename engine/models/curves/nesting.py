@@ -38,6 +38,8 @@ def _tangents(mean: Mean, table: Table, places: Integers) -> Floats:
 
 @np.errstate(all="ignore")
 def curve_nesting(full: CurveFit, reduced: Fit) -> Nesting:
+    if not (full.joint and reduced.joint):
+        return "unknown"
     smaller = mean_of(reduced)
     if np.count_nonzero(full.problem.free) <= reduced.estimates.rank:
         return "none"

@@ -113,10 +113,25 @@ def _nominal_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:
 
 def _is_regular(fit: CurveFit) -> bool:
     """A constant near zero is not: there a*exp(b*x), say, loses b."""
+    if _is_constant_at_any_shape(fit):
+        return False
     flat = fit_curve(fit.sample.table, constant(fit).with_normal_errors())
     level, error = flat.estimates.values[0], np.sqrt(flat.estimates.scale) * np.abs(flat.estimates.root).sum()
     clear = abs(level) > 4 * error or not (fit.problem.free & ~fit.problem.linear).any()
     return bool(clear) and curve_nesting(fit, flat) in ("regular", "boundary")
+
+
+def _is_constant_at_any_shape(fit: CurveFit) -> bool:
+    """Whether the linear parameters alone can make the curve a constant, which then loses the others."""
+    problem = fit.problem
+    if len(problem.groups) > 1 or problem.bounded:
+        return False
+    rows = problem.groups[0].thinned(_MOST_ROWS)
+    projection = Projection(
+        problem, CurveData(rows.columns, np.ones(rows.n)), linear_among(problem, problem.free)
+    )
+    shapes = fit.estimates.values * np.where(projection.nonlinear, [[1.0], [0.7]], 1.0)
+    return bool(projection.nonlinear.any() and (projection.score(shapes)[1] < 1e-20 * rows.n).all())
 
 
 def _monte_carlo_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:

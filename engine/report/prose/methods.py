@@ -22,7 +22,7 @@ def interval_method(result: Result) -> str:
         return f"profile {'quasi-' * quasi}likelihood{corrected}"
     if result.fit.parts and uncertainty.letter != "z":
         return "Wald, t with each group's own degrees of freedom"
-    df = fixed(uncertainty.df, 0, grouped=True)
+    df = "each group's" if result.fit.parts else fixed(uncertainty.df, 0, grouped=True)
     return ("Wald, z" if uncertainty.letter == "z" else f"Wald, t with {df} degrees of freedom") + corrected
 
 

@@ -7,10 +7,14 @@ from numpy.testing import assert_allclose
 from scipy.optimize import curve_fit
 
 import engine
+from engine.document import Analysis, Document
 from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.stack import solve_stacks
 from engine.problems import Refusal
+from engine.report.scene import Scene
+from engine.report.views import views_of
+from engine.table.dataset import Dataset
 from tests.engine.curves.test_separate import DOSES, FOUR, grouped, sigmoid
 from tests.engine.helpers import table
 
@@ -105,3 +109,15 @@ def test_the_shared_test_against_a_constant_holds_its_level():
     setup = set_up(table(compounds(2000, flat=2000)), CurveModel(formula=FOUR, group="g"), None, joint=False)
     (stack,) = solve_stacks(setup, None)
     assert np.count_nonzero(stack.p >= 0.05) / 2000 == pytest.approx(0.95, abs=0.015)
+
+
+def test_every_view_that_is_offered_can_be_made_for_more_groups_than_a_category_may_have():
+    model = CurveModel(formula=FOUR, group="g")
+    scene = Scene(
+        Document(Dataset.from_table("screen", table(compounds(5001))), (Analysis("Screen", model),)),
+        thorough=True,
+    )
+    pages = {name: view.build(scene) for name, view in views_of(scene).items()}
+    assert {"fit", "fit.gallery", "summary", "predict"} <= set(pages)
+    (groups,) = (block for block in pages["fit"].blocks if block.id == "groups")
+    assert len(groups.rows) == 5001

@@ -168,4 +168,12 @@ def _geometric_mean(values: Floats, level: float) -> Cell:
     return Cell.of_interval(np.exp(logs.mean() + np.array([0, -margin, margin])), 4, 0.0)
 
 
-VIEWS = (View("summary.groups", "Across groups", across_groups_page, lambda fit: bool(fit.parts)),)
+VIEWS = (
+    View(
+        "summary.groups",
+        "Across groups",
+        across_groups_page,
+        lambda fit: bool(fit.parts),
+        needs_joint_fit=False,
+    ),
+)

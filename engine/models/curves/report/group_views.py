@@ -75,6 +75,6 @@ def _drawable(scene: Scene, table: GroupTable) -> list[int]:
 
 
 VIEWS = (
-    View("fit", "Fit", groups_page, has_parts, in_report=always),
-    View("fit.gallery", "Gallery", gallery_page, has_parts),
+    View("fit", "Fit", groups_page, has_parts, in_report=always, needs_joint_fit=False),
+    View("fit.gallery", "Gallery", gallery_page, has_parts, needs_joint_fit=False),
 )

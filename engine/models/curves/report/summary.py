@@ -43,7 +43,7 @@ MOST_DETAILED = 100  # groups whose estimates and derived quantities have a row 
 
 def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
     if not fit.joint:
-        return SummaryParts(exposure_blocks(fit), (), _explanations(fit))
+        return SummaryParts(exposure_blocks(fit), (), _explanations(fit), "", _group_blocks(fit, scene))
     tests, pending = test_blocks(scene)
     estimates = [
         *_derived_blocks(fit, scene),
