@@ -55,7 +55,8 @@ def _check_fit(result: Result) -> list[Notice]:
     if any(notice.code in ("separation", "not-converged") for notice in fit.notices):
         return []
     own = kind_of(fit.model).checks(fit, result)
-    dispersed = any(notice.code == "overdispersion" for notice in own)  # then ordinary rows look extreme
+    # With more scatter than the model allows, ordinary rows look extreme.
+    dispersed = any(notice.code in ("overdispersion", "unequal-scatter") for notice in own)
     clustered = cluster_notices(fit, result.influence.pearson, result.groupings) if result.groupings else []
     rows = [] if dispersed else _notable_rows(fit, result.influence)
     return [*clustered, *collinearity_notices(fit), *rows, *own]

@@ -64,7 +64,8 @@ class ParameterTable(QWidget):
             setting, general = model.setting_of(name, level), model.setting_of(name)
             editable = level is None or general.fixed or not general.shared
             self._labels[name].setToolTip(tooltip(f"{name}: {meaning}" if meaning else name))
-            for field, *_ in NUMBERS:
+            for field, _heading, placeholder, _tip in NUMBERS:
+                self.boxes[name, field].setPlaceholderText(placeholder if editable else "shared")
                 value = getattr(setting, field)
                 self.boxes[name, field].show_text(
                     "" if value is None or (math.isinf(value) and field != "start") else exact(value)

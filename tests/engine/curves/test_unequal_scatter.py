@@ -16,7 +16,7 @@ def notices(result):
 
 def test_unequal_scatter_is_noticed_and_its_remedy_fits_it():
     frame = decays(np.random.default_rng(0), n=12)
-    (notice,) = notices(grouped(frame, DECAY, ["k"]))
+    (notice,) = grouped(frame, DECAY, ["k"]).notices  # and no row of the noisy group is called an outlier
     mended = engine.fit(table(frame), notice.remedies[0].model)
     assert mended.fit.scatter and mended.fit.model.shares_parameters and not notices(mended)
 
