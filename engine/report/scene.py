@@ -98,10 +98,11 @@ class Scene(Settings):
         used = f"{count(n_used, 'row')} used"
         if self.model.frequencies:
             used += f" for {count(sample.n, 'observation')}"
+        failed = " or a group that could not be fitted" * any(part.slots is None for part in self.fit.parts)
         left_out = {
             "excluded": n_excluded,
             "filtered out": self.n_excluded - n_excluded,
-            "left out for missing values": sample.n_dropped,
+            f"left out for missing values{failed}": sample.n_dropped,
             "of zero weight": self.table.n_rows - n_used - sample.n_dropped - self.n_excluded,
         }
         return ", ".join([used, *(f"{n:,} {why}" for why, n in left_out.items() if n)])

@@ -9,6 +9,7 @@ import engine
 from engine.document.edits import revise
 from engine.document.project import load_project, save_project
 from engine.problems import Refusal
+from engine.report.scene import Scene
 from engine.table.steps import Relabel
 from tests.engine.curves.test_separate import DECAY, decays
 from tests.engine.helpers import document, table
@@ -97,3 +98,12 @@ def test_a_setting_that_cannot_hold_is_refused_with_a_way_out(options, message):
 def test_a_setting_follows_its_level_to_a_new_label():
     start = document(FRAME, engine.parse_model(DECAY, group="g", fix="k[g1]=0.5"))
     assert revise(start, Relabel("g", (("g1", "new"),))).analysis.model.levels_with_settings == ("new",)
+
+
+def test_a_group_with_too_few_rows_is_fitted_once_a_parameter_is_fixed_in_it():
+    def rows_summary(**options):
+        model = engine.parse_model(DECAY, group="g", **options)
+        return Scene(document(FRAME.iloc[:-5], model), thorough=False).rows_summary()
+
+    assert rows_summary() == "14 rows used, 2 left out for missing values or a group that could not be fitted"
+    assert rows_summary(fix="k[g2]=0.6") == "16 rows used"
