@@ -29,13 +29,6 @@ def result(home, *command):
     return json.loads(subprocess.check_output([*command, "--json"], env=bare_environment(home)))
 
 
-def export_report(desktop, path):
-    desktop.summon("ctrl+shift+e", "Export report")
-    desktop.keys("alt+s")
-    desktop.await_title("Save the report")
-    desktop.save_as(path)
-
-
 def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
     project = tmp_path / "tips.fitwright"
     with Desktop(tmp_path, program) as desktop:
@@ -50,7 +43,7 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
         desktop.await_title("tips.xlsx* – Fitwright")
         desktop.click(*spots["formula"])
         desktop.type("tip = a*order^b + c")
-        export_report(desktop, tmp_path / "report.pdf")
+        desktop.export_report(tmp_path / "report.pdf")
         for name in ("figure.svg", "figure.tif"):  # TIFF needs a plug-in of Qt's
             desktop.summon("ctrl+e", "Export plot")
             desktop.keys("alt+s")
@@ -62,8 +55,8 @@ def test_a_whole_job_by_keys_and_mouse(program, spots, tmp_path):
         desktop.quit()
     with Desktop(tmp_path, program, project) as desktop:
         desktop.await_title("tips.fitwright – Fitwright")
-        export_report(desktop, tmp_path / "again.html")
-        export_report(desktop, tmp_path / "again.docx")
+        desktop.export_report(tmp_path / "again.html")
+        desktop.export_report(tmp_path / "again.docx")
         desktop.summon("F1", "Fitwright Help")
 
     line, glm, curve = (result(tmp_path, program, "fit", project, "--model", f"Model {n}") for n in (1, 2, 3))

@@ -76,6 +76,12 @@ class Desktop:
         self.type(path)
         wait_for(path.exists, path.name)
 
+    def export_report(self, path):
+        self.summon("ctrl+shift+e", "Export report")
+        self.keys("alt+s")
+        self.await_title("Save the report")
+        self.save_as(path)
+
     def quit(self):
         self.keys("ctrl+q")
         assert self._process.wait(30) == 0
