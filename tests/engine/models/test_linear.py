@@ -138,7 +138,7 @@ def test_refusals_name_the_cause(text, words):
         fit(frame, text)
 
 
-def test_levels_are_in_the_order_that_r_gives():
-    levels = ("_x", "<1l", ">2l", "1-1.5l", "a", "a b", "A-c", "ab", "B")
+def test_levels_are_in_the_order_that_r_gives_but_for_their_numbers():
+    levels = ("_x", "<1l", "1-1.5l", ">2l", "a", "a b", "A-c", "ab", "B")
     names = fit({"g": sorted(levels) * 2, "y": range(18)}, "y ~ g - 1").parameters().name
     assert list(names) == [f"g[{level}]" for level in levels]
