@@ -117,6 +117,9 @@ class _Stack:
             values[active], rss[active], errors[active], sure[active] = self._finish(
                 values[active], rows.take(active)
             )
+        # A weak curve with a vague shape can have a deeper minimum, such as a step, that no start leads to.
+        precise = (3 * errors < np.abs(values))[:, self._projection.nonlinear].all(axis=1)
+        sure &= precise | self._is_strong(rss)
         kept = flat | self._confirmed(values, errors, sure & self._is_regular(values, rows))
         ends = np.empty((len(groups), 4))
         for design in self._designs:
@@ -202,15 +205,16 @@ class _Stack:
         rss = self._first_search(self._best_candidates(like, noise), rows.with_responses(noise))[1]
         return np.sort(rss / about_mean(noise, rows.weights)[1])
 
+    def _is_strong(self, rss: Floats) -> Mask:
+        return (self._total - rss) * self._df > 200 * rss
+
     def _leaves_only_noise(self, values: Floats, rss: Floats) -> Mask:
         """The curve explains much, and neighbouring residuals are unrelated, as in starts.py."""
         rows = self._rows
         residuals = rows.y - self._problem.function.value(self._problem.inputs(rows, values.T[:, :, None]))
         residuals *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
         serial = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1])
-        return np.asarray(
-            ((self._total - rss) * self._df > 200 * rss) & (serial < rss * 2.5 / np.sqrt(rows.n + 40))
-        )
+        return np.asarray(self._is_strong(rss) & (serial < rss * 2.5 / np.sqrt(rows.n + 40)))
 
     def _is_regular(self, values: Floats, rows: CurveData) -> Mask:
         """Inside the bounds, and with no pole among the rows."""
