@@ -128,4 +128,17 @@ EXAMPLES = (
             Analysis("Poisson", GeneralizedModel(formula="y ~ x", family="poisson")),
         ),
     ),
+    Example(
+        "Screen",
+        "IC50s of four compounds, one weak and one inactive",
+        "screen.csv",
+        (
+            Analysis(
+                "Inhibition",
+                CurveModel(
+                    formula="activity = bottom + (top - bottom)/(1 + (dose/ic50)^hill)", group="compound"
+                ),
+            ),
+        ),
+    ),
 )

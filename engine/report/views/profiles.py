@@ -1,5 +1,8 @@
 """The Likelihood view: a parameter's profile, and the joint region of two."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 
 from engine.inference.profile import can_profile, joint_region, profile_curve
@@ -18,6 +21,21 @@ MANY_ROWS = 100_000  # for which each point of a profile takes a while
 
 
 def likelihood_page(scene: Scene) -> Page:
+    """Of one group at a time, where each was fitted by itself."""
+    parts = scene.fit.parts
+    places = {part.level: place for place, part in enumerate(parts) if part.verdict in ("fitted", "partial")}
+    if not places:
+        return _likelihood_page(scene)
+    fitted = next((part.level for part in parts if part.verdict == "fitted"), None)
+    group, own = scene.choice("profiled.group", "Group", places, fitted), copy(scene)
+    result = scene.result.parts[places[group.value]]
+    assert result is not None
+    own.result, own.fit = result, result.fit
+    page = _likelihood_page(own)
+    return replace(page, controls=(group, *page.controls))
+
+
+def _likelihood_page(scene: Scene) -> Page:
     fit = scene.fit
     names = {
         name: index

@@ -90,7 +90,7 @@ def test_a_flat_group_is_drawn_alone_as_its_mean_with_a_t_interval(frame):
 @pytest.mark.parametrize("thorough", [False, True])
 def test_no_page_has_a_runaway_number(frame, thorough):
     store = FitStore()
-    for view in ("fit", "summary", "fit.gallery"):
+    for view in ("fit", "summary", "summary.table", "fit.gallery"):
         page = show(document_of(frame, view), thorough, store).page
         cells = [
             cell for block in page.blocks if isinstance(block, Grid) for row in block.rows for cell in row
@@ -108,3 +108,13 @@ def test_many_numbered_groups_show_one_curve_and_a_gallery_in_pages():
     assert list(layers_of(first, "fit")) == ["20"] and len(layers_of(first, "rows")["20"].x) == 20
     gallery = show(document_of(frame, "fit.gallery", settings, intervals="wald"), store=store).page
     assert sorted(map(int, layers_of(gallery, "rows"))) == list(range(1, 9))
+
+
+def test_the_likelihood_is_that_of_one_group_and_meets_its_cut_off_at_the_limits(frame):
+    settings, store = {"profiled.group": "potent", "profiled": "ic50"}, FitStore()
+    document = document_of(frame, "summary.likelihood", settings)
+    page = show(document, True, store).page
+    profile, cutoff = layers_of(page, "profile")[""], layers_of(page, "cutoff")[""]
+    limits = store.result_for(document, document.analysis.model).parameters().set_index("name")
+    heights = np.interp(limits.loc["ic50[potent]", ["lower", "upper"]].astype(float), profile.x, profile.y)
+    assert_allclose(heights, cutoff.at, rtol=0.03)

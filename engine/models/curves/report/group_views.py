@@ -8,6 +8,7 @@ from engine.models.fitted import Fit
 from engine.report.content import Block, Page
 from engine.report.fit_plot import FitPlot
 from engine.report.grouping import MOST_COLOURS
+from engine.report.prose.methods import interval_method
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import sweep_of
@@ -15,6 +16,10 @@ from engine.report.tables import PROFILING, shown_parameters
 from engine.report.views.fit import KEY, controlled_plot, reading_blocks
 
 GALLERY, PANELS = "gallery", 12
+LEGEND = (
+    "Flat is no better than a constant; partial has its midpoint or a plateau beyond the data. "
+    "A dash stands for what a group's rows do not determine."
+)
 
 
 def has_parts(fit: Fit) -> bool:
@@ -67,6 +72,16 @@ def gallery_page(scene: Scene) -> Page:
     return Page((replace(figure, layers=layers, panels=True),), controls, sweep.notices, pending)
 
 
+def table_page(scene: Scene) -> Page:
+    parameters, pending = shown_parameters(scene)
+    title = f"Estimates for {scene.fit.sample.response.title}"
+    table = group_table(scene.result, parameters).grid(scene, title)
+    intervals = f"Confidence intervals (CI): {interval_method(scene.result)}."
+    return Page(
+        (replace(table, caption=f"Each group was fitted by itself. {intervals} {LEGEND}"),), pending=pending
+    )
+
+
 def _drawable(scene: Scene, table: GroupTable) -> list[int]:
     """In the table's order. A group that has no fit has no rows among those used."""
     assert isinstance(scene.fit, CurveFit)
@@ -77,4 +92,5 @@ def _drawable(scene: Scene, table: GroupTable) -> list[int]:
 VIEWS = (
     View("fit", "Fit", groups_page, has_parts, in_report=always, needs_joint_fit=False),
     View("fit.gallery", "Gallery", gallery_page, has_parts, needs_joint_fit=False),
+    View("summary.table", "Table for a paper", table_page, has_parts, needs_joint_fit=False),
 )
