@@ -1,13 +1,24 @@
 """The fit in words, for the annotations that follow it."""
 
+from weakref import WeakKeyDictionary
+
 from engine.inference.result import Result
 from engine.models.registry import kind_of
 from engine.report.content import EstimateText, FitText
 from engine.report.prose.dates import parameter_labels
 from engine.wording import ABSENT, number
 
+# Every page carries it, and for thousands of groups it takes longer than the page.
+_TEXTS: WeakKeyDictionary[Result, FitText] = WeakKeyDictionary()
+
 
 def fit_text(result: Result) -> FitText:
+    if result not in _TEXTS:
+        _TEXTS[result] = _written(result)
+    return _TEXTS[result]
+
+
+def _written(result: Result) -> FitText:
     """With standard errors, since an interval may wait on a slow profile."""
     fit, wald = result.fit, result.wald_estimates
     estimates, doubts = [], {part.level: part.verdict for part in fit.parts if part.verdict != "fitted"}
