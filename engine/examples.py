@@ -136,7 +136,7 @@ EXAMPLES = (
             Analysis(
                 "Inhibition",
                 CurveModel(
-                    formula="activity = bottom + (top - bottom)/(1 + (dose/ic50)^hill)", group="compound"
+                    formula="activity = bottom + (top - bottom)/(1 + (ic50/dose)^hill)", group="compound"
                 ),
             ),
         ),

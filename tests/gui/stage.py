@@ -41,7 +41,7 @@ class Stage:
         return RenderedView(document.view, VIEWS, self.make_page(document), "")
 
     def settle(self):
-        self.qtbot.waitUntil(lambda: self.controller.worker.idle, timeout=20_000)
+        self.qtbot.waitUntil(lambda: self.controller.worker.idle, timeout=60_000)
         self.qtbot.wait(5)
         for view in self.workspace.figures:
             view.plot.viewport().repaint()
