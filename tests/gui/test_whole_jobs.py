@@ -72,6 +72,7 @@ def test_dose_response_is_tested_drawn_saved_and_reopened(user, tmp_path):
     user.click(user.form.library)
     user.type(user.front.search, "Dose-response, 4PL")
     user.choose(user.form.group, "drug")
+    user.choose(user.form.scatter, "Pooled")
     user.tab("Compare", "Groups")
     assert float(user.cells()["ec50"][6]) == pytest.approx(shared_ec50_p(frame), rel=0.01)
     user.press("Share hill")
