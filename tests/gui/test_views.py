@@ -246,7 +246,7 @@ def test_rows_to_predict_are_copied(stage):
     type_cells(stage, "3", "s", "4", "f")
     table.selectAll()
     stage.qtbot.keyClick(table, Key.Key_C, CTRL)
-    assert QGuiApplication.clipboard().text() == "3\tSat\n4\tFri\n"
+    assert QGuiApplication.clipboard().text() == "order\tday\n3\tSat\n4\tFri\n"
 
 
 def test_every_block_has_a_widget_and_an_unknown_one_is_an_error(stage):
