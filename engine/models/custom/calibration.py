@@ -31,7 +31,9 @@ def calibrate(density: Density, values: Floats, remarks: Mapping[int, Remark]) -
         return Calibration(np.inf)
     n, df = density.n, max(density.n - len(mean), 1)
     slopes = sum(len(group) - 1 for group in others)
-    bartlett = 1 + (_FOR_A_SHAPE * (len(others) - 1) + _FOR_A_SLOPE_OF_THE_SCALE * slopes) / df**2
+    # A scale that has slopes can collapse on the rows at one end, so fewer rows than the df hold it up.
+    bartlett = 1 + _FOR_A_SHAPE * (len(others) - 1) / df**2
+    bartlett += _FOR_A_SLOPE_OF_THE_SCALE * slopes / max(df - 1.5, 1) ** 2
     calibration = for_estimated_scale(n, len(mean), bartlett, bartlett)
     return replace(calibration, parameters={index: calibration.shape for group in others for index in group})
 
