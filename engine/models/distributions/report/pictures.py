@@ -66,6 +66,11 @@ def density_grid(low: float, high: float, discrete: bool) -> Floats:
     return np.unique(np.round(np.maximum(grid, 0))) if discrete else grid
 
 
+def _fitted_line(candidate: Candidate, colour: int, x: Floats, y: Floats) -> Line:
+    title, name = candidate.distribution.title, candidate.distribution.name
+    return Line("fit", x, y, title, colour, "dashed" if colour else "solid", series=name)
+
+
 def _histogram(ordered: Floats, title: str, candidates: Sequence[Candidate]) -> Figure:
     histogram, discrete = bars(ordered), candidates[0].distribution.discrete
     edges, heights = histogram.edges, histogram.heights
@@ -77,17 +82,7 @@ def _histogram(ordered: Floats, title: str, candidates: Sequence[Candidate]) -> 
         density = each.distribution.density(x, *each.values)
         peak = max(peak, min(density.max(), 1.6 * heights.max()))
         y = np.where(np.isfinite(density), density, np.nan)
-        layers.append(
-            Line(
-                "fit",
-                x,
-                y,
-                each.distribution.title,
-                colour,
-                "dashed" if colour else "solid",
-                series=each.distribution.name,
-            )
-        )
+        layers.append(_fitted_line(each, colour, x, y))
         if discrete and len(x) <= MOST_BINS:
             layers.append(Points("masses", x, y, None, "", colour, series=each.distribution.name))
     hidden = np.count_nonzero((ordered < edges[0]) | (ordered > edges[-1]))
@@ -126,17 +121,7 @@ def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) ->
         x = density_grid(low, high, each.distribution.discrete)
         y = each.distribution.probability(x, *each.values)
         x, y = steps(x, y, y[0]) if each.distribution.discrete else (x, y)
-        layers.append(
-            Line(
-                "fit",
-                x,
-                y,
-                each.distribution.title,
-                colour,
-                "dashed" if colour else "solid",
-                series=each.distribution.name,
-            )
-        )
+        layers.append(_fitted_line(each, colour, x, y))
     return Figure(
         "distribution-cdf",
         "Empirical and fitted CDF",
