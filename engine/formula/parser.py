@@ -14,6 +14,7 @@ MAX_NESTING = 60
 BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5, ":": 6}
 BINDING |= {"neg": 7, "^": 8}
 TERM_FUNCTIONS = {"I": 1, "C": 1, "poly": 2}  # only in ~ formulas; with their numbers of arguments
+BARS = ("|", "||")  # of a random term, with correlated effects and without
 R_HABITS = {
     "offset": " Give it as the Offset under More options, or with --offset.",
     "cbind": " Make the successes the response, and choose their totals as Trials (--trials).",
@@ -67,6 +68,7 @@ class _Parser:
         self._place = 0
         self._depth = 0
         self._terms = terms
+        self._among_terms = False  # on the right side of a ~, and outside any function
         self._lone_equals_compares = lone_equals_compares
 
     def sides(self, sign: str, example: str) -> tuple[Node, Node]:
@@ -75,7 +77,11 @@ class _Parser:
             raise self._mistake(f"The model needs {quoted(sign)} after the response, as in {example}.")
         if not self._accept(sign):
             raise self._unexpected()
-        return left, self.finish(self.expression())
+        self._among_terms = self._terms
+        right = self.expression()
+        if self._at_bar(right):
+            raise self._mistake("A random term needs brackets of its own, as in y ~ x + (1 | subject).")
+        return left, self.finish(right)
 
     def finish(self, node: Node) -> Node:
         if self._next.kind != "end":
@@ -87,7 +93,7 @@ class _Parser:
         outer_depth = self._depth
         self._descend()
         node = self._operand()
-        while (sign := self._operator()) and BINDING[sign] > floor:
+        while (sign := self._operator()) and BINDING[sign] > floor and not self._at_bar(node):
             if sign in ("+", "-"):
                 node = self._sum(node)
                 continue
@@ -127,6 +133,18 @@ class _Parser:
             return "=="
         return token.text if token.text in BINDING else None
 
+    def _at_bar(self, left: Node) -> bool:
+        """Whether the next token is the bar of a random term. After a condition, | means "or"."""
+        condition = isinstance(left, Apply) and left.operation in ("or", "and", *COMPARISONS)
+        return self._among_terms and (self._next.kind, self._next.text) == ("sign", "or") and not condition
+
+    def _bracketed(self) -> Node:
+        node = self.expression()
+        if not self._at_bar(node):
+            return node
+        self._place += 1
+        return apply(BARS[self._accept("or")], node, self.expression())
+
     def _sum(self, first: Node) -> Node:
         parts = [first]
         while (sign := self._operator()) in ("+", "-"):
@@ -142,7 +160,7 @@ class _Parser:
         if self._accept("+"):
             return self.expression(BINDING["neg"])
         if self._accept("("):
-            return self._closed(self.expression(), token)
+            return self._closed(self._bracketed(), token)
         if token.kind in ("sign", "end"):
             where = "at the end" if token.kind == "end" else f"before {quoted(token.text)}"
             raise self._mistake(f"A name or a number is missing {where}.")
@@ -153,7 +171,12 @@ class _Parser:
             return Number(float(token.text))
         if token.kind == "label":
             return StringLiteral(token.text)
-        return self._call(token) if token.kind == "name" and self._accept("(") else Name(token.text)
+        if token.kind != "name" or not self._accept("("):
+            return Name(token.text)
+        outside, self._among_terms = self._among_terms, False
+        call = self._call(token)
+        self._among_terms = outside
+        return call
 
     def _call(self, function: Lexeme) -> Node:
         known = [*FUNCTIONS, *(TERM_FUNCTIONS if self._terms else ())]

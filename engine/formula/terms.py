@@ -1,11 +1,11 @@
 """Wilkinson notation: expand the right side of a ~ formula into terms, as R does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from engine.formula.parser import BINDING
+from engine.formula.parser import BARS, BINDING
 from engine.formula.spelling import display, spell
-from engine.formula.tree import Apply, Node, Number, StringLiteral, apply
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, apply
 from engine.problems import Refusal
 
 MAX_TERMS = 5_000
@@ -19,9 +19,28 @@ _Product = frozenset[Node]
 class Terms:
     intercept: bool
     terms: tuple[Term, ...]
+    random: tuple["RandomTerm", ...] = ()
 
     def without(self, *dropped: Term) -> "Terms":
-        return Terms(self.intercept, tuple(term for term in self.terms if term not in dropped))
+        return replace(self, terms=tuple(term for term in self.terms if term not in dropped))
+
+
+@dataclass(frozen=True)
+class RandomTerm:
+    """`(1 + x | a:b)`: effects that vary between the groups that these columns make together."""
+
+    effects: Terms
+    grouping: tuple[str, ...]
+    correlated: bool = True
+
+    @property
+    def group(self) -> str:
+        return ":".join(self.grouping)
+
+    @property
+    def text(self) -> str:
+        effects = " + ".join([str(int(self.effects.intercept)), *map(_term_text, self.effects.terms)])
+        return f"({effects} {BARS[not self.correlated]} {_term_text(tuple(map(Name, self.grouping)))})"
 
 
 @lru_cache(maxsize=128)
@@ -31,14 +50,17 @@ def expand_terms(right_side: Node) -> Terms:
     products = sorted(expansion.expand(right_side), key=len)
     place = {variable: index for index, variable in enumerate(expansion.variables)}
     terms = tuple(tuple(sorted(product, key=place.__getitem__)) for product in products)
-    return Terms(expansion.intercept, terms)
+    return Terms(expansion.intercept, terms, tuple(dict.fromkeys(expansion.random)))
 
 
 def write_formula(response: Node, terms: Terms) -> str:
-    right = " + ".join(":".join(spell(_protected(variable)) for variable in term) for term in terms.terms)
-    if terms.intercept:
-        return f"{spell(response)} ~ {right or 1}"
-    return f"{spell(response)} ~ {f'{right} - 1' if right else 0}"
+    fixed = " + ".join(map(_term_text, terms.terms))
+    fixed = (fixed or "1") if terms.intercept else f"{fixed} - 1" if fixed else "0"
+    return " + ".join([f"{spell(response)} ~ {fixed}", *(term.text for term in terms.random)])
+
+
+def _term_text(term: Term) -> str:
+    return ":".join(spell(_protected(variable)) for variable in term)
 
 
 def term_name(term: Term) -> str:
@@ -53,6 +75,7 @@ class _Expansion:
     def __init__(self) -> None:
         self.intercept = True
         self.variables: dict[Node, None] = {}
+        self.random: list[RandomTerm] = []
 
     def expand(self, node: Node, adding: bool = True) -> list[_Product]:
         if isinstance(node, StringLiteral):
@@ -64,10 +87,19 @@ class _Expansion:
                 )
             self.intercept = bool(node.value) == adding
             return []
+        if isinstance(node, Apply) and node.operation in BARS:
+            if not adding:
+                raise Refusal("A random term cannot be subtracted. Delete it instead.")
+            self.random += _random_terms(node)
+            return []
         if isinstance(node, Apply) and node.operation in ("+", "neg"):
             return self._sum(node.arguments if node.operation == "+" else (node,), adding)
         if isinstance(node, Apply) and node.operation in ("*", ":", "/"):
-            return self._product(node.operation, *(self.expand(part, adding) for part in node.arguments))
+            n_random = len(self.random)
+            sides = [self.expand(part, adding) for part in node.arguments]
+            if len(self.random) > n_random:
+                raise Refusal("A random term is added to the others with +, as in y ~ x + (1 | subject).")
+            return self._product(node.operation, *sides)
         if isinstance(node, Apply) and node.operation == "^":
             return self._power(node, adding)
         node = _protected(node)
@@ -104,6 +136,26 @@ class _Expansion:
         for _ in range(min(int(order.value), len(base)) - 1):
             products = _crossed(products, base)
         return products
+
+
+def _random_terms(bar: Apply) -> list[RandomTerm]:
+    """One for each grouping, since `a/b` stands for a and a:b."""
+    effects, groups = map(expand_terms, bar.arguments)
+    if effects.random or groups.random:
+        raise Refusal("A random term cannot stand inside another. For b within a, write (1 | a/b).")
+    if not (effects.intercept or effects.terms):
+        raise Refusal("A random term needs an intercept or a slope before its bar, as in (1 | subject).")
+    if not groups.terms:
+        raise Refusal("A random term needs a column after its bar, as in (1 | subject).")
+    correlated = bar.operation == BARS[0]
+    return [RandomTerm(effects, tuple(map(_grouping_column, term)), correlated) for term in groups.terms]
+
+
+def _grouping_column(node: Node) -> str:
+    match node:
+        case Name(name) | Apply("C", (Name(name),)):
+            return name
+    raise Refusal(f"After the bar of a random term come columns, and {display(node)} is not one.")
 
 
 def _crossed(left: list[_Product], right: list[_Product]) -> list[_Product]:

@@ -25,6 +25,11 @@ class Uncertainty:
     calibration: Calibration
     root: Floats
     middle: Floats  # the covariance is root @ middle @ root.T
+    satterthwaite: Callable[[Floats], Floats] | None = None  # as `Estimates` has it
+
+    def df_along(self, gradients: Floats) -> Floats:
+        """The df of each combination, given as a row of `weights @ root` or of `Surface.gradient`."""
+        return self.satterthwaite(gradients) if self.satterthwaite else np.full(len(gradients), self.df)
 
     @property
     def profiled(self) -> bool:
@@ -91,7 +96,8 @@ def uncertainty_of(fit: Fit, influence: Callable[[], Influence], default_interva
     middle = (
         _sandwich(fit, influence()) if robust and fit.joint else np.eye(estimates.root.shape[1]) * variance
     )
-    return Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, middle)
+    own_df = None if intervals == "z" else estimates.satterthwaite
+    return Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, middle, own_df)
 
 
 def _sandwich(fit: Fit, influence: Influence) -> Floats:

@@ -15,6 +15,7 @@ from engine.lazy import lazy
 from engine.models.calibration import Calibration
 from engine.models.families import TINY, Family
 from engine.models.links import Link
+from engine.models.random_effects import RandomEffects
 from engine.models.region import Region
 from engine.models.sample import Sample
 from engine.models.spec import Model
@@ -52,6 +53,8 @@ class Estimates:
     scale: float
     df: float  # of Student's t; infinite for z
     remarks: Mapping[int, Remark] = field(default_factory=dict)
+    # Satterthwaite's df in place of `df`, for combinations that are given as rows of `weights @ root`.
+    satterthwaite: Callable[[Floats], Floats] | None = None
 
     @property
     def rank(self) -> int:
@@ -66,7 +69,8 @@ class Estimates:
         """Linear combinations of the parameters, one for each row of `weights`, with their own df."""
         used = weights.any(axis=0)  # a parameter with no estimate spoils only the contrasts that need it
         weights = weights[:, used]
-        return Estimates(names, weights @ self.values[used], weights @ self.root[used], self.scale, self.df)
+        values, root = weights @ self.values[used], weights @ self.root[used]
+        return replace(self, names=names, values=values, root=root, remarks={})
 
     def select(self, indexes: Sequence[int]) -> Estimates:
         """Some of the parameters, as a contrast."""
@@ -235,6 +239,7 @@ class Fit:
     discrete: bool | None = None
     scatter: GroupScatter | None = None  # None where all rows have one
     parts: Sequence[Part] = ()  # where its groups share nothing
+    random: Sequence[RandomEffects] = ()  # of a mixed model, in the order of its random terms
     joint: bool = True  # False for so many parts that nothing is known beyond each one's own fit
 
     @property

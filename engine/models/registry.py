@@ -1,7 +1,8 @@
 """The kinds of model. Each is a folder here, with a `SPEC` in spec.py and a `KIND` in kind.py.
 
 They are imported by name, so that the layers below them depend on none, and so that a kind's solvers
-and views load only when it is used.
+and views load only when it is used. A spec can hand some of its models to a kind with no spec of its own
+(`Model.kind_folder`), as a `~` formula with random terms goes to the mixed models.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ SPECS: tuple[type[Model], ...] = tuple(import_module(f"engine.models.{name}.spec
 
 
 def kind_of(model: Model) -> ModelKind[Any, Any]:
-    return kind_for(type(model))
+    return import_module(f"{model.kind_folder}.kind").KIND
 
 
 def kind_for(spec: type[Model]) -> ModelKind[Any, Any]:

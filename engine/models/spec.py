@@ -10,7 +10,7 @@ from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
-from engine.formula.terms import expand_terms, write_formula
+from engine.formula.terms import RandomTerm, expand_terms, write_formula
 from engine.formula.tree import Name
 from engine.models.options import (
     Option,
@@ -58,6 +58,11 @@ class Model:
     def like(cls, other: Model) -> Self:
         """A model of this kind, with all the fields that it has in common with another."""
         return cls(**{f.name: getattr(other, f.name) for f in fields(cls) if hasattr(other, f.name)})
+
+    @property
+    def kind_folder(self) -> str:
+        """The package whose `KIND` fits this model. By default, that of its spec."""
+        return type(self).__module__.rpartition(".")[0]
 
     @property
     def can_be_robust(self) -> bool:
@@ -190,6 +195,14 @@ class TermModel(ReferenceModel):
     @classmethod
     def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
         return is_formula(text) and bool(parse_formula(text))
+
+    @property
+    def random_terms(self) -> tuple[RandomTerm, ...]:
+        """None where the formula cannot be read; fitting says why."""
+        try:
+            return expand_terms(parse_formula(self.formula)[1]).random
+        except Refusal:
+            return ()
 
     def reduced_to(self, text: str) -> Self | None:
         return replace(self, formula=text) if is_formula(text) else None

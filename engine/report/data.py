@@ -99,6 +99,11 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         data |= asdict(events)
     if result.pseudo_r2:
         data["pseudo_r2"] = asdict(result.pseudo_r2)
+    if fit.random:
+        data["random"] = [
+            {"group": each.group, "terms": each.names, "sd": each.sd, "correlation": each.correlations}
+            for each in fit.random
+        ]
     if fit.design:
         data["standardized"] = standardized(fit)
     if test is not None:

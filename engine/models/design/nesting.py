@@ -12,7 +12,7 @@ from engine.numerics.blocks import fill_blocks
 
 
 def intercept_only(fit: TermFit) -> Model:
-    return with_terms(fit.model, Terms(True, ()))
+    return with_terms(fit.model, Terms(True, (), fit.model.random_terms))
 
 
 @np.errstate(all="ignore")

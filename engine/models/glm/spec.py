@@ -33,6 +33,10 @@ class GeneralizedModel(TermModel):
         return bool(options.keys() & {"family", "link"}) and super().claims(text, options)
 
     @property
+    def kind_folder(self) -> str:
+        return "engine.models.mixed.generalized" if self.random_terms else super().kind_folder
+
+    @property
     def can_be_robust(self) -> bool:
         return True
 

@@ -21,5 +21,9 @@ class LinearModel(AdditiveErrorsModel, TermModel):
         ),
     )
 
+    @property
+    def kind_folder(self) -> str:
+        return "engine.models.mixed.linear" if self.random_terms else super().kind_folder
+
 
 SPEC = LinearModel

@@ -7,7 +7,7 @@ from itertools import combinations
 
 from engine.formula.parser import parse_formula
 from engine.formula.spelling import display
-from engine.formula.terms import Term, Terms, expand_terms, write_formula
+from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, write_formula
 from engine.formula.tree import Name, Node, Number, apply, names_in
 from engine.table.expressions import columns_in
 from engine.table.table import Table
@@ -18,12 +18,13 @@ class Formula:
     response: Node
     terms: tuple[Term, ...]
     intercept: bool
+    random: tuple[RandomTerm, ...] = ()
 
     @staticmethod
     def read(text: str) -> "Formula":
         response, right_side = parse_formula(text)
         expanded = expand_terms(right_side)
-        return Formula(response, expanded.terms, expanded.intercept)
+        return Formula(response, expanded.terms, expanded.intercept, expanded.random)
 
     def check_columns(self, table: Table) -> None:
         variables = [self.response, *(variable for term in self.terms for variable in term)]
@@ -31,7 +32,7 @@ class Formula:
 
     @property
     def text(self) -> str:
-        return write_formula(self.response, Terms(self.intercept, self.terms))
+        return write_formula(self.response, Terms(self.intercept, self.terms, self.random))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Mixed models: linear, generalized and population curves."""

@@ -1,0 +1,36 @@
+"""What a mixed model of any kind knows of its subjects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Integers
+
+
+@dataclass(frozen=True, eq=False)
+class RandomEffects:
+    """Those of one random term. They are in the user's units, on the scale of the link or the parameter."""
+
+    grouping: tuple[str, ...]  # the columns whose levels together make the groups
+    levels: tuple[str, ...]
+    codes: Integers  # of each row of the sample, into `levels`
+    names: tuple[str, ...]  # of the effects that vary
+    covariance: Floats
+    correlated: bool
+    modes: Floats  # levels by effects: each group's conditional mode (BLUP)
+    mode_sds: Floats  # the same shape: their conditional standard deviations
+
+    @property
+    def group(self) -> str:
+        return ":".join(self.grouping)
+
+    @property
+    def sd(self) -> Floats:
+        return np.sqrt(self.covariance.diagonal())
+
+    @property
+    def correlations(self) -> Floats:
+        """The lower triangle by columns; NaN beside a variance of zero, and none if none was fitted."""
+        columns, rows = np.triu_indices(len(self.names) if self.correlated else 0, 1)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return self.covariance[rows, columns] / (self.sd[rows] * self.sd[columns])
