@@ -8,6 +8,7 @@ from engine.arrays import Floats, Mask
 from engine.inference.nesting import nesting, same_weights, unlike_reason
 from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
+from engine.inference.wald import WaldTest
 from engine.models.fitted import Fit
 from engine.models.fitting import fit_model, fit_smaller
 from engine.models.registry import kind_of
@@ -36,6 +37,11 @@ class RatioTest:
     f: float = np.nan
     f_p: float = np.nan
     p_calibrated: float = np.nan  # it holds with few rows too, so the verdict goes by it
+    df_denominator: float = np.nan  # where F is Wald's, and has df of its own
+
+    def with_wald(self, wald: WaldTest) -> "RatioTest":
+        """With the verdict left to Wald's F."""
+        return replace(self, f=wald.f, f_p=wald.p, p_calibrated=wald.p, df_denominator=wald.df_denominator)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ import numpy as np
 from engine.formula.terms import Term
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
-from engine.inference.statistics import wald_test
 from engine.inference.term_tests import is_quick
+from engine.inference.wald import wald_test
 from engine.models.fitted import design_of
 from engine.models.kind import profile_if_small
 from engine.progress import checkpoint
@@ -49,9 +49,12 @@ def _joint_test(result: Result, term: Term, columns: list[int]) -> Evidence:
     fit = result.fit
     f = p = np.nan
     if 0 < len(columns) <= MOST_TESTED_COLUMNS and np.isfinite(fit.estimates.root[columns]).all():
-        f, p = wald_test(fit.estimates.select(columns), result.uncertainty)
+        wald = wald_test(fit.estimates.select(columns), result.uncertainty)
+        f, p = wald.f, wald.p
     if fit.model.covariance != "model":
         return Evidence(p, f * len(columns), "robust Wald test")
+    if fit.estimates.satterthwaite:
+        return Evidence(p, f * len(columns), "F test")
     affordable = profile_if_small(fit) == "profile" or (is_quick(fit) and not np.isnan(p))
     near = 1 / NEAR < p / (1 - fit.model.level) < NEAR
     if result.estimates_ready and (affordable or near) and (test := result.drop_test(term)):

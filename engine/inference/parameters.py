@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.bootstrap import bootstrap_cutoff, bootstrap_p, bootstrap_roots
 from engine.inference.profile import parameter_interval, profile_root
-from engine.inference.tails import two_sided_p
+from engine.inference.tails import critical_values, two_sided_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, Remark
 from engine.models.region import Region
@@ -46,7 +46,8 @@ def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
         statistic = np.where(tests_zero(fit, uncertainty), values / unit, np.nan)
     if calibration.withheld:
         statistic = unit = np.full(len(values), np.nan)
-    margin, p = uncertainty.quantile * unit, two_sided_p(statistic, uncertainty.df)
+    df = uncertainty.parameter_df
+    margin, p = critical_values(uncertainty.level, df) * unit, two_sided_p(statistic, df)
     return Parameters(fit.estimates.names, values, se, statistic, p, values - margin, values + margin)
 
 

@@ -7,12 +7,13 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.influence import information_weights
 from engine.inference.predictive import mean_at, predictive_quantile
-from engine.inference.tails import critical_value
+from engine.inference.tails import critical_value, critical_values
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, mean_of
 from engine.models.region import Region
 from engine.models.response import positive_numbers
 from engine.models.sample import x_weights
+from engine.numerics.blocks import fill_blocks
 from engine.table.table import Table
 
 LIMITS = ("lower", "upper", "predict_lower", "predict_upper")
@@ -77,6 +78,12 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             se_eta = np.sqrt(mean.surface.predictor_variance(table, uncertainty.middle))
         mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
         se = se_eta * np.abs(mean.link.slope(eta, mu))
+        stated_se = se
+        if uncertainty.satterthwaite:  # each row's own t quantile, as a factor of its standard error
+            widening = (
+                critical_values(uncertainty.level, _mean_df(fit, uncertainty, table)) / uncertainty.quantile
+            )
+            se, se_eta = se * widening, se_eta * widening
         ends = [mean_at(mean, eta + sign * critical * se_eta, eta) + 0 * mu for sign in (-1, 1)]
         if no_limits_reason(fit):
             limits = [np.full(len(mu), np.nan)] * 2
@@ -92,9 +99,16 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             precision = (sizes if mean.family.proportions else weights) / mean.dispersion
             limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
         leverage = spread * information_weights(mean, eta, weights)
-        found = (mu, se, np.minimum(*ends), np.maximum(*ends), *limits)
+        found = (mu, stated_se, np.minimum(*ends), np.maximum(*ends), *limits)
         mu, se, lower, upper, *limits = map(fit.units.to_response, found)
     return Predictions(mu, se, lower, upper, limits[0], limits[1], leverage)
+
+
+def _mean_df(fit: Fit, uncertainty: Uncertainty, table: Table) -> Floats:
+    surface = mean_of(fit).surface
+    return fill_blocks(
+        lambda rows: uncertainty.df_along(surface.gradient(table.take(rows))), table.n_rows, surface.rank
+    )
 
 
 @np.errstate(all="ignore")

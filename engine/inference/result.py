@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Result:
         """One row a parameter: name, estimate, se, statistic, p, lower and upper."""
         import pandas as pd  # slow to import, and only scripts want frames
 
-        return pd.DataFrame(vars(self.estimates))
+        return pd.DataFrame(self.parameter_columns())
 
     def rows(self) -> pd.DataFrame:
         """Diagnostics of the rows used, indexed by their row numbers, which count from 1."""
@@ -73,6 +73,11 @@ class Result:
         return pd.DataFrame(
             vars(self.predictions(table)), index=pd.RangeIndex(1, table.n_rows + 1, name="row")
         )
+
+    def parameter_columns(self) -> dict[str, Any]:
+        """With `df` where each parameter has its own."""
+        own_df = {"df": self.uncertainty.parameter_df} if self.uncertainty.satterthwaite else {}
+        return vars(self.estimates) | own_df
 
     def row_columns(self) -> dict[str, Floats]:
         return {name: getattr(self.influence, name)[self.fit.sample.firsts] for name in ROW_COLUMNS}
@@ -160,7 +165,7 @@ class Result:
     @lazy
     def term_tests(self) -> TermTests:
         """Slow, unless the model is of least squares."""
-        return term_tests(self.fit)
+        return term_tests(self.fit, self.uncertainty)
 
     @lazy
     def notices(self) -> tuple[Notice, ...]:

@@ -7,9 +7,10 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import Estimates, Fit, design_of
+from engine.inference.wald import wald_test
+from engine.models.fitted import Fit, design_of
 from engine.models.registry import kind_of
-from engine.numerics.scaling import row_units, scaled
+from engine.numerics.scaling import scaled
 
 # Residuals this small beside the responses are rounding errors.
 ROUNDING = 1e-14
@@ -84,7 +85,7 @@ def explained(fit: Fit, uncertainty: Uncertainty) -> Explained:
     f = gain / f_df / (rss / df) if rss > 0 else np.inf
     if fit.model.covariance != "model":
         tested = np.flatnonzero(np.isfinite(fit.estimates.values))[intercept:].tolist()
-        f = wald_test(fit.estimates.select(tested), uncertainty)[0]
+        f = wald_test(fit.estimates.select(tested), uncertainty).f
     return Explained(r2, adjusted, f, f_df, f_p(f, f_df, df))
 
 
@@ -100,15 +101,3 @@ def correlation(fit: Fit, uncertainty: Uncertainty) -> Correlation | None:
     margin = np.tanh(critical_value(uncertainty.level, np.inf) / np.sqrt(n - 3))
     lower, upper = ((r + sign * margin) / (1 + sign * r * margin) for sign in (-1, 1))
     return Correlation(r, lower, upper, float(np.sqrt((1 - r * r) / n)))
-
-
-def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> tuple[float, float]:
-    """The F statistic and p-value of Wald's test that all of a contrast's values are zero."""
-    units = row_units(contrast.root)
-    axes, triangle = np.linalg.qr(contrast.root.T / units)
-    effects, n_tested = np.linalg.solve(triangle.T, contrast.values / units), len(contrast.values)
-    middle = axes.T @ uncertainty.middle @ axes
-    if np.linalg.matrix_rank(middle) < n_tested:
-        return np.nan, np.nan
-    f = float(effects @ np.linalg.solve(middle, effects)) / n_tested * uncertainty.calibration.wald
-    return f, f_p(f, n_tested, np.inf if uncertainty.intervals == "z" else min(contrast.df, uncertainty.df))

@@ -3,7 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import Chebyshev
 from scipy import special
+
+from engine.arrays import Floats
 
 
 def critical_value(level: float, df: float) -> float:
@@ -12,9 +15,20 @@ def critical_value(level: float, df: float) -> float:
     return -float(special.ndtri(tail) if np.isinf(df) else special.stdtrit(df, tail))
 
 
-def two_sided_p(statistic: Any, df: float) -> Any:
+def critical_values(level: float, df: Floats) -> Floats:
+    """The same for many df. Quantiles of t are slow, so those of a long array are interpolated in 1/df."""
+    tail, smooth = (1 - level) / 2, (df >= 1) & (len(df) > 1000)
+    values = np.empty(len(df))
+    values[~smooth] = -special.stdtrit(df[~smooth], tail)
+    if smooth.any():
+        series = Chebyshev.interpolate(lambda at: np.log(-special.stdtrit(1 / at, tail)), 20, [0, 1])
+        values[smooth] = np.exp(series(1 / df[smooth]))
+    return values
+
+
+def two_sided_p(statistic: Any, df: float | Floats) -> Any:
     size = np.abs(statistic)
-    return 2 * (special.ndtr(-size) if np.isinf(df) else special.stdtr(df, -size))
+    return 2 * (special.ndtr(-size) if np.isinf(df).all() else special.stdtr(df, -size))
 
 
 def chi_squared_p(statistic: float, df: float) -> float:

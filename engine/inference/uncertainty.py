@@ -8,11 +8,12 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.influence import Influence
 from engine.inference.tails import critical_value, joint_cutoff
+from engine.lazy import lazy
 from engine.models.calibration import Calibration
 from engine.models.fitted import Fit, mean_of
 from engine.models.registry import kind_of
 from engine.numerics.dense import product
-from engine.numerics.scaling import scaled, unit_rows
+from engine.numerics.scaling import row_norms, scaled, unit_rows
 from engine.problems import Refusal
 from engine.wording import row_listing
 
@@ -29,7 +30,17 @@ class Uncertainty:
 
     def df_along(self, gradients: Floats) -> Floats:
         """The df of each combination, given as a row of `weights @ root` or of `Surface.gradient`."""
-        return self.satterthwaite(gradients) if self.satterthwaite else np.full(len(gradients), self.df)
+        if not self.satterthwaite:
+            return np.full(len(gradients), self.df)
+        lengths, df = row_norms(gradients), np.full(len(gradients), np.nan)
+        df[lengths == 0] = self.df  # of a combination that is known exactly
+        if (usable := np.isfinite(lengths) & (lengths > 0)).any():
+            df[usable] = self.satterthwaite(gradients[usable] / lengths[usable, None])
+        return df
+
+    @lazy
+    def parameter_df(self) -> Floats:
+        return self.df_along(self.root)
 
     @property
     def profiled(self) -> bool:
@@ -62,7 +73,7 @@ class Uncertainty:
 
     @property
     def letter(self) -> str:
-        return "z" if np.isinf(self.df) else "t"
+        return "z" if np.isinf(self.df) and not self.satterthwaite else "t"
 
     @property
     def se(self) -> Floats:

@@ -110,7 +110,7 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         data["comparison"] = asdict(test)
     if with_rows:
         data["rows"] = {**result.row_columns(), "row": fit.sample.table_rows + 1}
-    data = plain(data) | {"parameters": records(vars(result.estimates))}
+    data = plain(data) | {"parameters": records(result.parameter_columns())}
     if fit.parts:
         data["groups"] = _group_records(fit.parts, data["parameters"])
     if 0 < len(rows := unknown_rows(scene)) <= MOST_UNKNOWNS:

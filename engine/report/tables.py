@@ -21,6 +21,9 @@ from engine.report.truth import true_values
 from engine.table.table import Column
 from engine.wording import ABSENT, fixed, number, percent
 
+OWN_DF = (
+    "Degrees of freedom, by Satterthwaite's approximation. They are few where few groups inform the estimate."
+)
 PROVISIONAL = "Provisional: by Wald's method, until the final intervals are ready."
 DEVIANCE = "Twice the log-likelihood lost against the saturated model, at a dispersion of 1."
 UNTESTED = "Zero is no hypothesis that can be tested for this parameter. Go by its interval."
@@ -105,6 +108,10 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""), bool(pending))
         for index in range(len(parameters.name))
     ]
+    if result.uncertainty.satterthwaite:
+        headings.insert(5, ("df", OWN_DF))
+        for row, df in zip(rows, result.uncertainty.parameter_df, strict=True):
+            row.insert(5, Cell.of(df, 3))
     if (truth := true_values(scene)) is not None:
         headings.insert(5, ("True", "The value from which these data were simulated."))
         for row, value in zip(rows, truth, strict=True):

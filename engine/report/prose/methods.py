@@ -20,6 +20,8 @@ def interval_method(result: Result) -> str:
     if uncertainty.intervals == "profile":
         quasi = result.fit.likelihood.maximum is None and not result.exact
         return f"profile {'quasi-' * quasi}likelihood{corrected}"
+    if uncertainty.satterthwaite:
+        return "Wald, t with Satterthwaite's degrees of freedom"
     if result.fit.parts and uncertainty.letter != "z":
         return "Wald, t with each group's own degrees of freedom"
     df = "each group's" if result.fit.parts else fixed(uncertainty.df, 0, grouped=True)

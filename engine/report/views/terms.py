@@ -8,7 +8,7 @@ import numpy as np
 from engine.formula.spelling import display
 from engine.formula.terms import Term
 from engine.formula.tree import Apply
-from engine.inference.anova import TermTest, has_interactions
+from engine.inference.anova import TermTest, by_wald, has_interactions
 from engine.inference.statistics import is_least_squares
 from engine.inference.term_tests import is_quick
 from engine.models.design.variables import source_of
@@ -17,6 +17,7 @@ from engine.report.coefficients import TIMES
 from engine.report.content import Cell, Grid, Heading, Page
 from engine.report.scene import Scene, View, has_terms
 from engine.report.summary_blocks import QUICK_ROWS
+from engine.report.tables import OWN_DF
 from engine.report.views.compare import LAMBDA, NOT_ROBUST, is_corrected
 
 Columns = Sequence[tuple[Heading, Callable[[TermTest], Cell]]]
@@ -28,6 +29,11 @@ _LAMBDA = Heading("Likelihood ratio χ²", LAMBDA), lambda each: Cell.of(each.te
 _P = (
     Heading("p", "The chance of so large a statistic, if the term had no effect. It holds for few rows too."),
     lambda each: Cell.of_p(each.test.p_calibrated),
+)
+_WALD: Columns = (
+    (Heading("F", "Wald's statistic, per df."), lambda each: Cell.of(each.test.f)),
+    (Heading("Denominator df", OWN_DF), lambda each: Cell.of(each.test.df_denominator, 3)),
+    _P,
 )
 _SIZES: Columns = (
     (Heading("Partial η²", "SS / (SS + residual SS)."), lambda each: Cell.of(each.partial_eta_squared, 3)),
@@ -53,6 +59,8 @@ def terms_page(scene: Scene) -> Page:
     if has_interactions(fit):
         tests = {"Type II": found.type_2} | ({} if found.problem else {"Type III": found.type_3})
         caption = f"There is no Type III. {found.problem}" if found.problem else TYPES
+    if by_wald(fit):
+        return Page((replace(_grid("term-tests", "Tests of the terms", tests, _WALD), caption=caption),))
     if is_least_squares(fit):
         blocks = _anova(fit, tests, caption), _grid("effect-sizes", "Effect sizes", tests, _SIZES)
         return Page(blocks, notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
