@@ -240,6 +240,7 @@ class Fit:
     scatter: GroupScatter | None = None  # None where all rows have one
     parts: Sequence[Part] = ()  # where its groups share nothing
     random: Sequence[RandomEffects] = ()  # of a mixed model, in the order of its random terms
+    sigma_limits: Callable[[float], Floats] | None = None  # of a level, where chi-squared's do not hold
     joint: bool = True  # False for so many parts that nothing is known beyond each one's own fit
 
     @property

@@ -1,5 +1,6 @@
 """What a mixed model of any kind knows of its subjects."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,8 @@ class RandomEffects:
     correlated: bool
     modes: Floats  # levels by effects: each group's conditional mode (BLUP)
     mode_sds: Floats  # the same shape: their conditional standard deviations
+    # Of a level: a row of lower and upper limits for each SD, then for each correlation. It takes refits.
+    limits: Callable[[float], Floats] | None = None
 
     @property
     def group(self) -> str:

@@ -136,8 +136,14 @@ def term_sample(
         raise Refusal("The left side of the formula must name the response column.")
     if isinstance(response, Name) and response in _sources(replace(model, offset=None)):
         raise Refusal(f"{quoted(response.name)} is the response, and cannot also be a predictor.")
+    slopes = [source_of(node) for term in model.random_terms for part in term.effects.terms for node in part]
+    random = [name for source in slopes for name in columns_in(source, table)]
+    random += [name for term in model.random_terms for name in term.grouping]
+    if isinstance(response, Name) and response.name in random:
+        raise Refusal(f"{quoted(response.name)} is the response, and cannot also be in a random term.")
+    sources = list(dict.fromkeys([*_sources(model), *slopes]))
     return draw_sample(
-        table, model, keep, response, columns, _sources(model), [name for name in weights if name]
+        table, model, keep, response, [*columns, *random], sources, list(filter(None, weights))
     )
 
 

@@ -29,7 +29,7 @@ def term_nesting(full: TermFit, reduced: Fit) -> Nesting:
     offset = 0.0 if full.design.offset is None else full.design.offset
     # The move keeps this vector from being mere rounding error, where the rest cancels.
     shift = predictor - offset + move * (1e-3 * np.abs(predictor).max() / np.abs(move).max(initial=1e-300))
-    return "regular" if _spans(full.design, move) and _spans(full.design, shift) else "none"
+    return "regular" if spans(full.design, move) and spans(full.design, shift) else "none"
 
 
 def _random_move(fit: Fit) -> Floats:
@@ -45,7 +45,7 @@ def _predictor(design: Design, coefficients: Floats) -> Floats:
     return basis.matrix.times(basis.to_matrix @ coefficients)
 
 
-def _spans(design: Design, vector: Floats) -> bool:
+def spans(design: Design, vector: Floats) -> bool:
     root = design.conditioned.root
     moments = design.conditioned.basis.cross_products(design.sample.weights, vector)[1]
     return bool(
