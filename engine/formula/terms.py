@@ -1,5 +1,6 @@
 """Wilkinson notation: expand the right side of a ~ formula into terms, as R does."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -37,10 +38,21 @@ class RandomTerm:
     def group(self) -> str:
         return ":".join(self.grouping)
 
+    def with_slopes(self, slopes: Iterable[Term]) -> "RandomTerm":
+        return replace(self, effects=replace(self.effects, terms=tuple(dict.fromkeys(slopes))))
+
     @property
     def text(self) -> str:
         effects = " + ".join([str(int(self.effects.intercept)), *map(_term_text, self.effects.terms)])
         return f"({effects} {BARS[not self.correlated]} {_term_text(tuple(map(Name, self.grouping)))})"
+
+
+def own_slope(variable: Node) -> Term:
+    """What varies between groups for this predictor: of a polynomial or spline, only the straight part."""
+    match variable:
+        case Apply("poly" | "spline", (inner, *_)):
+            return (_protected(inner),)
+    return (variable,)
 
 
 @lru_cache(maxsize=128)

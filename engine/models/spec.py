@@ -10,8 +10,8 @@ from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
-from engine.formula.terms import RandomTerm, expand_terms, write_formula
-from engine.formula.tree import Name
+from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, write_formula
+from engine.formula.tree import Name, names_in
 from engine.models.options import (
     Option,
     column,
@@ -137,6 +137,10 @@ class Model:
         """The model with the levels of this column kept apart, if the kind can do that."""
         return self
 
+    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Self:
+        """The model with effects that vary at random between this column's groups, if the kind has them."""
+        return self
+
     def with_column_renamed(self, old: str, new: str) -> Self:
         changes = {
             name: marks.renamed(getattr(self, name), old, new)
@@ -203,6 +207,25 @@ class TermModel(ReferenceModel):
             return expand_terms(parse_formula(self.formula)[1]).random
         except Refusal:
             return ()
+
+    def with_formula(self, text: str) -> Self:
+        """Where that adds the first random term, the options that a mixed model cannot take are reset."""
+        model = replace(self, formula=text)
+        return model.with_mixed_options() if model.random_terms and not self.random_terms else model
+
+    def with_mixed_options(self) -> Self:
+        return replace(self, covariance="model")
+
+    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Self:
+        """The column leaves the fixed terms, which would leave nothing to its random effects."""
+        response, right_side = parse_formula(self.formula)
+        terms = expand_terms(right_side)
+        fixed = tuple(term for term in terms.terms if all(name not in names_in(part) for part in term))
+        old = next((each for each in terms.random if each.grouping == (name,)), None)
+        new = old or RandomTerm(Terms(True, ()), (name,))
+        new = new.with_slopes([*new.effects.terms, *slopes])
+        random = tuple(new if each is old else each for each in terms.random) if old else (*terms.random, new)
+        return self.with_formula(write_formula(response, Terms(terms.intercept or not fixed, fixed, random)))
 
     def reduced_to(self, text: str) -> Self | None:
         return replace(self, formula=text) if is_formula(text) else None

@@ -11,6 +11,10 @@ METHODS = (
     ("ols", "OLS", "Least squares: sigma from the residual degrees of freedom, and t intervals."),
     ("ml", "ML", "Maximum likelihood: the same line, with sigma from n, Fisher information and z intervals."),
 )
+MIXED_METHODS = (
+    ("ols", "REML", "Restricted maximum likelihood: the variances allow for the estimated fixed effects."),
+    ("ml", "ML", "Maximum likelihood: with few subjects, its variances are too small."),
+)
 X_WEIGHTINGS = (("1/x", "1/x"), ("1/x^2", "1/x²"))
 X_WEIGHTING_TIP = "1/x, 1/x²: the variance, or the standard deviation, grows in proportion to the predictor."
 
@@ -18,7 +22,7 @@ X_WEIGHTING_TIP = "1/x, 1/x²: the variance, or the standard deviation, grows in
 class LinearForm(TermForm[LinearModel]):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.method = Segments(METHODS)
+        self.method, self.mixed_method = Segments(METHODS), Segments(MIXED_METHODS)
         self.add_terms()
         self.weighting = ChoiceBox()
         self.more_rows.add("Weighting", self.weighting, X_WEIGHTING_TIP)
@@ -27,12 +31,21 @@ class LinearForm(TermForm[LinearModel]):
         )
         self.errors = add_errors_choice(self)
         self.rows.add("Method", self.method, "Ordinary least squares, or maximum likelihood.")
-        self.method.chosen.connect(lambda method: controller.change_model("Choose the method", method=method))
+        self.rows.add(
+            "Method", self.mixed_method, "How the variances between and within subjects are estimated."
+        )
+        for segments in (self.method, self.mixed_method):
+            segments.chosen.connect(lambda by: controller.change_model("Choose the method", method=by))
 
     def show_model(self, model: LinearModel, table: Table) -> None:
         super().show_model(model, table)
-        self.method.show_value(model.method)
-        self.rows.setRowVisible(self.method, model.errors == "normal")  # the others are always by ML
+        mixed, normal = bool(self.formula.random), model.errors == "normal"
+        for segments in (self.method, self.mixed_method):
+            segments.show_value("ml" if model.method == "ml" else "ols")
+        self.rows.setRowVisible(self.method, normal and not mixed)  # other errors are always by ML
+        self.rows.setRowVisible(self.mixed_method, mixed)
+        self.rows.setRowVisible(self.errors, not (mixed and normal))
+        self.more_rows.setRowVisible(self.weighting, not mixed or bool(model.x_weighting))
         self.weighting.show_options((("relative", "Equal, or by a column"), *X_WEIGHTINGS), model.weighting)
 
     def unusual_options(self) -> list[str]:

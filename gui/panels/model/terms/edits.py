@@ -7,7 +7,7 @@ from itertools import combinations
 
 from engine.formula.parser import parse_formula
 from engine.formula.spelling import display
-from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, write_formula
+from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, own_slope, write_formula
 from engine.formula.tree import Name, Node, Number, apply, names_in
 from engine.table.expressions import columns_in
 from engine.table.table import Table
@@ -27,7 +27,9 @@ class Formula:
         return Formula(response, expanded.terms, expanded.intercept, expanded.random)
 
     def check_columns(self, table: Table) -> None:
-        variables = [self.response, *(variable for term in self.terms for variable in term)]
+        slopes = [term for each in self.random for term in each.effects.terms]
+        variables = [self.response, *(variable for term in (*self.terms, *slopes) for variable in term)]
+        table.select(name for each in self.random for name in each.grouping)
         table.select(columns_in(apply("+", *variables), table))
 
     @property
@@ -111,8 +113,13 @@ def add_columns(formula: Formula, names: Iterable[str], categories: Container[st
 
 
 def remove_columns(formula: Formula, names: Iterable[str]) -> Formula:
+    """Their own slopes go with them."""
     gone = set(names)
-    return _with(formula, [term for term in formula.terms if all(gone.isdisjoint(names_in(x)) for x in term)])
+
+    def kept(terms: Iterable[Term]) -> list[Term]:
+        return [term for term in terms if all(gone.isdisjoint(names_in(part)) for part in term)]
+
+    return _with(_with_slopes(formula, kept), kept(formula.terms))
 
 
 def cross(formula: Formula, term: Term) -> Formula:
@@ -136,7 +143,11 @@ def can_cross(term: Term, variable: Node) -> bool:
 
 def remove(formula: Formula, term: Term) -> Formula:
     """Take a term out with every interaction that contains it."""
-    return _with(formula, [other for other in formula.terms if not set(term) <= set(other)])
+
+    def kept(terms: Iterable[Term]) -> list[Term]:
+        return [other for other in terms if not set(term) <= set(other)]
+
+    return _with(_with_slopes(formula, kept), kept(formula.terms))
 
 
 def remove_interactions(formula: Formula) -> Formula:
@@ -144,18 +155,29 @@ def remove_interactions(formula: Formula) -> Formula:
 
 
 def reshape(formula: Formula, name: str, shape: Shape) -> Formula:
-    """Give a column this shape, in its interactions too. A column that is not in the model is added."""
+    """Give a column this shape, in its interactions and own slopes too. One not in the model is added."""
     old, new = column_shapes(formula).get(name, shape).of(Name(name)), shape.of(Name(name))
-    renamed = (tuple(dict.fromkeys(new if part == old else part for part in term)) for term in formula.terms)
-    return _with(formula, [*renamed, (new,)])
+
+    def reshaped(old: Node, new: Node, terms: Iterable[Term]) -> list[Term]:
+        return [tuple(dict.fromkeys(new if part == old else part for part in term)) for term in terms]
+
+    formula = _with_slopes(formula, partial(reshaped, own_slope(old)[0], own_slope(new)[0]))
+    return _with(formula, [*reshaped(old, new, formula.terms), (new,)])
 
 
 def change_response(formula: Formula, name: str, shape: Shape) -> Formula:
     """A column cannot predict itself, so it leaves the predictors; the only predictor swaps places."""
+    formula = replace(formula, random=tuple(each for each in formula.random if name not in each.grouping))
     changed = replace(remove_columns(formula, [name]), response=shape.of(Name(name)))
     if formula.terms and not changed.terms:
         return add_columns(changed, [old for old in names_in(formula.response)[:1] if old != name])
     return changed
+
+
+def _with_slopes(formula: Formula, change: Callable[[Iterable[Term]], list[Term]]) -> Formula:
+    """A random term that is left with no effect goes."""
+    changed = (each.with_slopes(change(each.effects.terms)) for each in formula.random)
+    return replace(formula, random=tuple(t for t in changed if t.effects.intercept or t.effects.terms))
 
 
 def _with(formula: Formula, listed: Iterable[Term]) -> Formula:

@@ -22,6 +22,7 @@ from gui.panels.model.form import ModelForm
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.terms import edits
 from gui.panels.model.terms.edits import PLAIN, RESPONSE_SHAPES, Formula, Shape
+from gui.panels.model.terms.grouping_rows import GroupingRows
 from gui.panels.model.terms.predictors import Predictors
 from gui.widgets import tooltip
 
@@ -29,7 +30,8 @@ UNREADABLE = Formula(Name(""), (), True)
 FORMULA_TIP = (
     "The same model in Wilkinson notation; the controls follow what you type.\n"
     "y ~ x + g      two predictors\ny ~ x*g      with their interaction\n"
-    "log(y) ~ poly(x, 2) + C(dose)\n`body mass` ~ x - 1      no intercept"
+    "log(y) ~ poly(x, 2) + C(dose)\n`body mass` ~ x - 1      no intercept\n"
+    "y ~ x + (1 + x | subject)      each subject has its own intercept and slope"
 )
 
 
@@ -59,6 +61,8 @@ class TermForm(ModelForm[M]):
         self.offset.chosen.connect(self._choose_offset)
 
     def add_terms(self) -> None:
+        self.groupings = GroupingRows(self.rows)
+        self.groupings.edited.connect(self._edit)
         self.rows.addRow(self.predictors)
         self.rows.addRow(self.formula_box)
         self.formula_box.editor.setToolTip(tooltip(FORMULA_TIP))
@@ -79,6 +83,8 @@ class TermForm(ModelForm[M]):
             self.formula = UNREADABLE
         self._show_response()
         self.predictors.show_formula(self.formula, table, dict(model.references))
+        self.groupings.show_formula(self.formula, table)
+        self.groupings.first.setEnabled(self.formula is not UNREADABLE)
         self.predictors.setEnabled(self.formula is not UNREADABLE)
         self.intercept.setEnabled(bool(self.formula.terms) or not self.formula.intercept)
         self.intercept.setChecked(self.formula.intercept)
@@ -165,7 +171,7 @@ class TermForm(ModelForm[M]):
             self.controller.report(refusal)
         else:
             if formula != self.formula:
-                self.controller.change_model(label, formula=formula.text)
+                self.controller.set_model(label, self.model.with_formula(formula.text))
 
     def _check(self, text: str) -> None:
         if "=" in text and not is_formula(text):
@@ -174,5 +180,8 @@ class TermForm(ModelForm[M]):
             Formula.read(text).check_columns(self.table)
 
     def _enter(self, text: str) -> None:
-        model = self.model if is_formula(text) else convert(CurveModel, self.model, self.table)
-        self.controller.set_model("Edit the formula", replace(model, formula=text))
+        if is_formula(text):
+            self.controller.set_model("Edit the formula", self.model.with_formula(text))
+        else:
+            curve = convert(CurveModel, self.model, self.table)
+            self.controller.set_model("Edit the formula", replace(curve, formula=text))

@@ -14,7 +14,8 @@ from gui.widgets import icon, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-NAME, SHAPE = range(2)
+NAME, SLOPE, SHAPE = range(3)
+OWN_SLOPE = "own slope"
 FEWEST_ROWS_SHOWN, MOST_ROWS_SHOWN = 4, 14
 ICONS = {
     "number": "pound",
@@ -34,6 +35,7 @@ class PredictorItem:
     ticked: bool
     shape: str = ""  # how the column enters the model
     term: Term | None = None
+    own_slope: bool | None = None  # None where it cannot have one
 
 
 class _PredictorModel(QAbstractTableModel):
@@ -46,19 +48,35 @@ class _PredictorModel(QAbstractTableModel):
         return 0 if parent.isValid() else len(self.lines)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 2
+        return 3
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         line = self.lines[index.row()]
         if index.column() == SHAPE:
             return _shape_data(line, role)
+        if index.column() == SLOPE:
+            return None if line.own_slope is None else _slope_data(line.own_slope, role)
         if role == Role.CheckStateRole:
-            return Qt.CheckState.Checked if line.ticked else Qt.CheckState.Unchecked
+            return _check_state(line.ticked)
         if role == Role.ToolTipRole:
             return tooltip(line.name)
         if role == Role.DecorationRole:
             return self._icons[line.kind]
         return line.name if role == Role.DisplayRole else None
+
+
+def _check_state(ticked: bool) -> Qt.CheckState:
+    return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
+
+
+def _slope_data(ticked: bool, role: int) -> Any:
+    if role == Role.CheckStateRole:
+        return _check_state(ticked)
+    if role == Role.ForegroundRole:
+        return theme.live_colour("ink" if ticked else "muted")
+    if role == Role.ToolTipRole:
+        return tooltip("A random slope: the effect of this predictor differs from one subject to another.")
+    return OWN_SLOPE if role == Role.DisplayRole else None
 
 
 def _shape_data(line: PredictorItem, role: int) -> Any:
@@ -77,6 +95,7 @@ class PredictorList(QTreeView):
     """A click anywhere on a line ticks it, except on its shape, which opens its menu. Space and Enter too."""
 
     toggled = Signal(object)  # a PredictorItem
+    slope_toggled = Signal(object)  # a PredictorItem
     menu_wanted = Signal(object, QPoint)  # a PredictorItem, and a place on the screen
 
     def __init__(self) -> None:
@@ -110,6 +129,8 @@ class PredictorList(QTreeView):
         shapes = {line.shape for line in lines if line.shape}
         widths = [self.fontMetrics().horizontalAdvance(f"{shape} ▾") + 16 for shape in shapes]
         self.setColumnWidth(SHAPE, min(max(widths, default=0), 130))
+        sloped = any(line.own_slope is not None for line in lines)
+        self.setColumnWidth(SLOPE, self.fontMetrics().horizontalAdvance(OWN_SLOPE) + 30 if sloped else 0)
         for row, line in enumerate(lines):
             if line.name == current:
                 self.setCurrentIndex(self._model.index(row, NAME))
@@ -139,6 +160,8 @@ class PredictorList(QTreeView):
         line = self.lines[index.row()]
         if index.column() == SHAPE and line.shape:
             self._ask_for_menu(index)
+        elif index.column() == SLOPE and line.own_slope is not None:
+            self.slope_toggled.emit(line)
         else:
             self.toggled.emit(line)
 

@@ -15,7 +15,7 @@ from engine.table.table import Column, Table
 from engine.wording import count
 from gui import theme
 from gui.controller import Controller
-from gui.panels.model.terms import edits
+from gui.panels.model.terms import edits, groupings
 from gui.panels.model.terms.edits import CATEGORY, PLAIN, Formula, Shape
 from gui.panels.model.terms.predictor_list import PredictorItem, PredictorList
 from gui.widgets import Label, literal, tooltip
@@ -59,6 +59,7 @@ class Predictors(QWidget):
         self.search.textChanged.connect(self._show_lines)
         self.search.returnPressed.connect(self._toggle_first_found)
         self.list.toggled.connect(self._toggle)
+        self.list.slope_toggled.connect(self._toggle_slope)
         self.list.menu_wanted.connect(self._open_menu)
         controller.document_replaced.connect(self.search.clear)
 
@@ -74,13 +75,18 @@ class Predictors(QWidget):
         self._show_lines()
 
     def _show_lines(self) -> None:
-        shapes, response = edits.column_shapes(self._formula), names_in(self._formula.response)
+        shapes, slopes = edits.column_shapes(self._formula), groupings.own_slopes(self._formula, self._table)
+        taken = {*names_in(self._formula.response), *(each.group for each in self._formula.random)}
         lines = [
             PredictorItem(
-                column.name, column.kind, column.name in shapes, self._label(column, shapes.get(column.name))
+                column.name,
+                column.kind,
+                column.name in shapes,
+                self._label(column, shapes.get(column.name)),
+                own_slope=slopes.get(column.name),
             )
             for column in self._table.columns
-            if column.name in shapes or column.name not in response
+            if column.name in shapes or column.name not in taken
         ]
         lines += [PredictorItem(name, "term", True) for name in shapes if name not in self._table]
         lines += [
@@ -108,6 +114,10 @@ class Predictors(QWidget):
             self.edited.emit(f"Add {line.name}", edits.add_columns(self._formula, [line.name], ids))
             if line.name not in ids and is_code(self._table[line.name]):
                 self.code_ticked.emit(line.name)
+
+    def _toggle_slope(self, line: PredictorItem) -> None:
+        label = f"{'Remove' if line.own_slope else 'Add'} the own slope of {line.name}"
+        self.edited.emit(label, groupings.toggle_slope(self._formula, line.name))
 
     def _numbered_ids(self) -> set[str]:
         """The IDs that would be taken for quantities."""
@@ -148,6 +158,9 @@ class Predictors(QWidget):
             shape = edits.column_shapes(self._formula).get(line.name)
             self._fill_shapes(menu, self._table[line.name], shape)
             term = (shape.of(Name(line.name)),) if shape else None
+        if line.own_slope is not None:
+            menu.addSeparator()
+            self._offer(menu, "Own slope", partial(groupings.toggle_slope, name=line.name), line.own_slope)
         if term and self._partners(term):
             menu.addSeparator()
             _fill_when_shown(menu.addMenu("Interaction with"), partial(self._fill_partners, term))

@@ -1,0 +1,89 @@
+"""Which rows of a table belong together, as those of one subject, plot or batch do.
+
+A large table is judged by a part of it, so that the window can ask without waiting.
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Integers
+from engine.numerics.subsample import stratified_rows
+from engine.table.roles import (
+    DESIGN_WORDS,
+    GROUP_WORDS,
+    MOST_EXAMINED,
+    SAMPLE,
+    identifiers,
+    is_named,
+    sampled_values,
+)
+from engine.table.table import Column, Table
+
+FEWEST_GROUPS = 3
+FEWEST_EXAMINED = 50  # groups of a large table
+
+_groupings = WeakKeyDictionary[Table, tuple[Column, ...]]()
+_examined = WeakKeyDictionary[Column, Integers]()
+
+
+def grouping_columns(table: Table) -> tuple[Column, ...]:
+    """The columns whose labels, dates or whole numbers recur, with the IDs first."""
+    if table not in _groupings:
+        ids = identifiers(table)
+        names = dict.fromkeys([*ids[:MOST_EXAMINED], *table.names[:MOST_EXAMINED]])
+        _groupings[table] = tuple(table[name] for name in names if _recurs(table[name], name in ids))
+    return _groupings[table]
+
+
+def is_setting(column: Column) -> bool:
+    """Whether it is named as a time, dose or treatment, and so is unlikely to stand for subjects."""
+    return is_named(column, DESIGN_WORDS | GROUP_WORDS)
+
+
+def _recurs(column: Column, is_id: bool) -> bool:
+    if column.kind == "category":
+        return FEWEST_GROUPS <= len(column.levels) < len(column.values) - column.n_missing
+    values = column.values[examined_rows(column)] if is_id else sampled_values(column)
+    most = len(values) - 1 if is_id else len(values) / 2
+    whole = column.kind == "date" or np.array_equal(values, values.round())
+    return whole and FEWEST_GROUPS <= len(np.unique(values)) <= most
+
+
+def examined_rows(group: Column) -> Integers:
+    """The rows that have a group; of a large table, those of its first groups, which are kept whole."""
+    if group not in _examined:
+        wanted, values = ~group.missing, np.sort(sampled_values(group))
+        if len(wanted) > SAMPLE and len(values):
+            enough_rows = values[len(values) * SAMPLE // len(wanted)]
+            wanted &= group.values <= max(enough_rows, np.unique(values)[:FEWEST_EXAMINED][-1])
+        rows = np.flatnonzero(wanted)
+        _examined[group] = rows[stratified_rows(len(rows), 5 * SAMPLE)]
+    return _examined[group]
+
+
+def group_counts(group: Column, other: Column) -> tuple[int, int, int]:
+    """Among the rows examined: how many groups, pairs of a group and a value of the other, and rows."""
+    rows = examined_rows(group)
+    rows = rows[~other.take(rows).missing]
+    groups, codes = np.unique(group.values[rows], return_inverse=True)
+    pairs = codes * len(rows) + np.unique(other.values[rows], return_inverse=True)[1]
+    return len(groups), len(np.unique(pairs)), len(rows)
+
+
+def varies_within(group: Column, other: Column) -> bool:
+    n_groups, n_pairs, _ = group_counts(group, other)
+    return n_pairs > n_groups
+
+
+def can_have_own_slope(group: Column, predictor: Column, as_category: bool) -> bool:
+    """It must vary within groups, with rows to spare, or its effects could not be told from the scatter."""
+    n_groups, n_pairs, n_rows = group_counts(group, predictor)
+    n_effects = len(np.unique(sampled_values(predictor))) if as_category else 2
+    return n_pairs > n_groups + 1 and n_rows > n_effects * n_groups
+
+
+def reuses_labels(outer: Column, inner: Column) -> bool:
+    """Whether the data leave open if the two are nested or crossed, as casks a, b, c in each batch do."""
+    _, n_pairs, n_rows = group_counts(outer, inner)
+    return n_pairs < n_rows and varies_within(outer, inner) and varies_within(inner, outer)
