@@ -2,6 +2,7 @@
 
 import pytest
 
+from gui.panels.model.terms.predictor_list import SHAPE
 from tests.engine.helpers import fit, survey
 
 
@@ -17,7 +18,7 @@ def frame(user, tmp_path):
 
 def shape_menu(user, name, *path):
     predictors = user.form.predictors.list
-    index = predictors.model().index([line.name for line in predictors.lines].index(name), 1)
+    index = predictors.model().index([line.name for line in predictors.lines].index(name), SHAPE)
     user.click(predictors.viewport(), predictors.visualRect(index).center())
     user.pick(*path)
 
