@@ -42,16 +42,18 @@ def diagnose(fit: Fit, residuals: Floats, exact: bool) -> Diagnostics:
     skew, kurtosis = float(squares @ scores) / n, float(squares @ squares) / n
     jarque_bera = n / 6 * (skew**2 + (kurtosis - 3) ** 2 / 4)
     omnibus = _skew_z(skew, n) ** 2 + kurtosis_z(kurtosis, n) ** 2 if n >= FEWEST_FOR_OMNIBUS else np.nan
+    # A subject's residuals are bound to be related, and their spread depends on how many rows it has.
+    independent = not fit.random
     return Diagnostics(
-        float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals)),
+        float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals)) if independent else np.nan,
         jarque_bera,
         chi_squared_p(jarque_bera, 2),
         omnibus,
         chi_squared_p(omnibus, 2),
         skew,
         kurtosis,
-        *_breusch_pagan(fit, (residuals / scatter) ** 2),
-        condition_number(fit),
+        *(_breusch_pagan(fit, (residuals / scatter) ** 2) if independent else (np.nan, np.nan)),
+        condition_number(fit) if independent else np.nan,
         *shapiro_wilk(scores),
     )
 

@@ -144,9 +144,12 @@ class Influence:
             return np.ones(self._sample.n)
         if self._mean.errors:  # its scale hardly feels a single row
             return np.full(self._sample.n, np.sqrt(self._mean.dispersion))
-        squares = self.deviance**2
-        df = self._fit.df_residual - 1
-        return np.sqrt(np.maximum(squares.sum() - squares / self._rest, 0) / (df if df > 0 else np.nan))
+        df, others = self._fit.df_residual - 1, self._sum_of_squares - self.deviance**2 / self._rest
+        return np.sqrt(np.maximum(others, 0) / (df if df > 0 else np.nan))
+
+    @property
+    def _sum_of_squares(self) -> float:
+        return float(np.sum(self.deviance**2))
 
     def _per_row(self, work: Callable[[slice], Floats]) -> Floats:
         with np.errstate(all="ignore"):

@@ -46,7 +46,7 @@ def pseudo_r2(fit: Fit) -> PseudoR2 | None:
     Trials count one by one, so that grouping them into rows changes nothing.
     """
     mean, maximum, y = fit.mean, fit.likelihood.maximum, fit.sample.y
-    if mean is None or maximum is None or not mean.family.discrete:
+    if mean is None or maximum is None or not mean.family.discrete or fit.random:
         return None
     if fit.design is not None and not fit.design.layout.terms.intercept:
         return None

@@ -16,6 +16,7 @@ from engine.inference.clusters import cluster_candidates
 from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
+from engine.inference.mixed_influence import MixedInfluence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, tests_zero, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
@@ -118,7 +119,7 @@ class Result:
 
     @lazy
     def influence(self) -> Influence:
-        return Influence(self.fit)
+        return (MixedInfluence if self.fit.random else Influence)(self.fit)
 
     @lazy
     def uncertainty(self) -> Uncertainty:

@@ -1,14 +1,17 @@
 """The statistics of a fit as a whole, each with how it was computed."""
 
+from itertools import combinations
+
 import numpy as np
 
 from engine.inference.shapiro_wilk import MOST_ROWS
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
-from engine.models.fitted import design_of
+from engine.models.fitted import Fit, design_of
 from engine.report.content import Cell, Fact
 from engine.report.scene import Scene
 from engine.report.tables import (
     DEVIANCE,
+    WITHIN,
     criterion_fact,
     event_facts,
     fact,
@@ -26,8 +29,11 @@ def size_facts(scene: Scene) -> list[Fact]:
         fact(
             "Observations" if fit.model.frequencies else "Rows used", fit.sample.n, f"{scene.rows_summary()}."
         ),
-        fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine."),
     ]
+    if not fit.random:
+        facts.append(
+            fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine.")
+        )
     if is_least_squares(fit):
         shares = explained(fit, scene.result.uncertainty)
         centred = design_of(fit).layout.terms.intercept
@@ -61,6 +67,8 @@ def pseudo_r2_facts(scene: Scene) -> list[Fact]:
 
 def scatter_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
+    if fit.random:  # its scatter is among the variance components
+        return []
     if is_gaussian(fit):
         sigma, sigma_ml = sigmas(fit)
         return [
@@ -94,11 +102,34 @@ def scatter_facts(scene: Scene) -> list[Fact]:
     return facts
 
 
+def variance_facts(fit: Fit) -> list[Fact]:
+    """The random part of a mixed model: its standard deviations and correlations, and then the rows' own."""
+    facts = []
+    for each in fit.random:
+        meaning = f"The standard deviation from one {each.group} to another."
+        facts += [
+            fact(f"SD of {name} by {each.group}", sd, meaning, 3)
+            for name, sd in zip(each.names, each.sd, strict=True)
+        ]
+        facts += [
+            fact(f"Correlation of {first} and {second} by {each.group}", value, "Between the two effects.", 3)
+            for (first, second), value in zip(combinations(each.names, 2), each.correlations, strict=False)
+        ]
+    if fit.random and is_gaussian(fit):
+        facts.append(fact("Residual SD", sigmas(fit)[0], WITHIN, 3))
+    return facts
+
+
 def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
     fit = scene.fit
     meaning = "At its maximum over all parameters, sigma or the dispersion included."
+    meaning += " It is that of the ML fit, so that models compare fairly." * (
+        fit.likelihood.criterion == "reml"
+    )
     facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
     facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
+    if fit.random:
+        return tuple(facts)
     if is_gaussian(fit) and fit.likelihood.maximum is not None:
         facts.append(
             fact(
@@ -132,7 +163,7 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
 
     meaning = "W, from how straight the residuals' normal quantile plot is. A small p: not normal."
     too_many = Cell.absent(f"The test holds for at most {MOST_ROWS:,} rows. Go by the quantile plot.")
-    return (
+    normality = (
         Fact("Shapiro-Wilk", too_many, meaning)
         if scene.fit.sample.n > MOST_ROWS
         else test("Shapiro-Wilk", "shapiro_wilk", meaning),
@@ -148,6 +179,11 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
         ),
         fact("Skew", tests.skew, "The residuals' third standardized moment; 0 for a normal distribution.", 3),
         fact("Kurtosis", tests.kurtosis, "The fourth standardized moment; 3 for a normal distribution."),
+    )
+    if scene.fit.random:
+        return normality
+    return (
+        *normality,
         fact(
             "Durbin-Watson",
             tests.durbin_watson,

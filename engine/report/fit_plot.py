@@ -45,6 +45,7 @@ from engine.report.points import (
 from engine.report.prose.equation import centre
 from engine.report.scale import Scale
 from engine.report.scene import Scene
+from engine.report.subject_lines import lines_choice, subject_lines
 from engine.report.sweep import Sweep
 from engine.table.table import Table
 from engine.wording import percent
@@ -65,10 +66,11 @@ class FitPlot:
 
     def figure(self, key: str) -> Figure:
         scene, sweep = self.scene, self.sweep
-        rows, fit = self._rows(), self._fit()
+        rows, subjects, fit = self._rows(), self._subjects(), self._fit()
         bands = {kind: self._intervals(kind) for kind, toggle in self._band_toggles.items() if toggle.value}
         layers = [
             *(layer for band, _ in reversed(bands.values()) for layer in band),
+            *subjects[0],
             *rows[0],
             *self._excluded(),
             *fit[0],
@@ -76,7 +78,13 @@ class FitPlot:
         ]
         y = response_axis(scene.fit, sweep, self.scale)
         y = replace(y, limits=y.limits or _view_limits(layers))
-        sentences = [rows[1], fit[1], *(text for _, text in bands.values()), held_caption(scene.fit, sweep)]
+        sentences = [
+            rows[1],
+            subjects[1],
+            fit[1],
+            *(text for _, text in bands.values()),
+            held_caption(scene.fit, sweep),
+        ]
         return Figure(key, "", sweep.axis(), y, tuple(layers), " ".join(filter(None, sentences)))
 
     @lazy
@@ -87,12 +95,16 @@ class FitPlot:
 
     @property
     def controls(self) -> list[Control]:
-        controls = (self._style_choice, self._fit_toggle, *self._band_toggles.values())
+        controls = (self._style_choice, self._lines_choice, self._fit_toggle, *self._band_toggles.values())
         return [control for control in controls if control]
 
     @lazy
     def _style_choice(self) -> Choice | None:
         return style_choice(self.scene, self.sweep, self._used)
+
+    @lazy
+    def _lines_choice(self) -> Choice | None:
+        return lines_choice(self.scene, self.sweep)
 
     @property
     def _style(self) -> str:
@@ -118,8 +130,9 @@ class FitPlot:
         clear = n_curves <= MOST_BANDS and self._style == "rows"  # of other bands, and of error bars
         kinds = {"confidence": (levels or clear, f"Where the true {self._centre} lies.")}
         if not no_limits_reason(self.scene.fit):
-            alone = clear and not levels and n_curves == 1
-            kinds["prediction"] = alone, "Where one new observation will fall."
+            alone = clear and not levels and n_curves == 1 and not self.scene.fit.random
+            whose = " of a new subject" * bool(self.scene.fit.random)
+            kinds["prediction"] = alone, f"Where one new observation{whose} will fall."
         shape = "interval" if levels else "band"
         return {
             kind: self.scene.toggle(f"{kind}_band", f"{kind.capitalize()} {shape}", default, meaning)
@@ -193,6 +206,10 @@ class FitPlot:
         y = self.scale(partial_responses(self.scene.fit, self.sweep, rows))
         return styled_rows(self.scene, self.sweep, rows, y, self._style)
 
+    def _subjects(self) -> Part:
+        group = self._lines_choice and self._lines_choice.value
+        return subject_lines(self.scene.fit, group, self.sweep, self.scale) if group else ([], "")
+
     def _excluded(self) -> list[Layer]:
         if not (rows := excluded_rows(self.scene)):
             return []
@@ -217,9 +234,14 @@ class FitPlot:
             else:
                 label = label or ("Fitted median" if self._centre == "median" else "Fit")
                 layers.append(Line("fit", x, y, label, colour, series=series))
+        mixed = bool(self.scene.fit.random)
+        what = f"the fitted {self._centre}{' of the population (random effects at zero)' * mixed}"
         if sweep.levels:
-            return layers, f"{'Open' if hollow else 'Large'} symbols show the fitted {self._centre}."
-        sentence = f"{'Lines show' if len(sweep.groups) > 1 else 'The line shows'} the fitted {self._centre}."
+            return layers, f"{'Open' if hollow else 'Large'} symbols show {what}."
+        lines = f"{'thick ' * mixed}line"
+        sentence = (
+            f"{lines.capitalize()}s show {what}." if len(sweep.groups) > 1 else f"The {lines} shows {what}."
+        )
         return layers, sentence + " A flat group is drawn as its mean." * bool(self._flat)
 
     def _intervals(self, kind: str) -> Part:

@@ -10,7 +10,12 @@ from engine.table.table import Column
 
 def one_point_per_row(figure: Figure, frequencies: Column) -> Figure:
     def is_of_rows(layer: Layer) -> bool:
-        return isinstance(layer, Points) and layer.rows is not None and layer.sizes is None
+        return (
+            isinstance(layer, Points)
+            and layer.rows is not None
+            and layer.sizes is None
+            and not layer.subjects
+        )
 
     layers = tuple(_merged(each, frequencies) if isinstance(each, Points) else each for each in figure.layers)
     note = f"Area shows {frequencies.name}." * any(map(is_of_rows, figure.layers))
@@ -19,7 +24,7 @@ def one_point_per_row(figure: Figure, frequencies: Column) -> Figure:
 
 def _merged(points: Points, frequencies: Column) -> Points:
     """A row's observations coincide, except in a Q-Q plot, where the middle one stands for them."""
-    if points.rows is None:
+    if points.rows is None or points.subjects:
         return points
     order = np.argsort(points.rows, kind="stable")
     starts = np.flatnonzero(np.diff(points.rows[order], prepend=-1))

@@ -7,6 +7,7 @@ from scipy.special import ndtri, stdtrit
 
 from engine.arrays import Floats, Integers
 from engine.inference.replicates import Replicates, summarize
+from engine.models.fitted import Fit
 from engine.numerics.scaling import standard_deviation
 from engine.report.content import Boxes, Choice, Layer, Points, Violins, Whiskers
 from engine.report.grouping import is_binary
@@ -43,15 +44,21 @@ def style_choice(scene: Scene, sweep: Sweep, rows: PlottedRows) -> Choice | None
     """None where too few rows share an x to be summarized."""
     if not (sweep.levels or _has_replicates(sweep, rows)):
         return None
-    options = [
-        ("rows", "Each row"),
-        ("sd", "Mean ± SD"),
-        ("sem", "Mean ± SEM"),
-        ("ci", f"Mean, {percent(scene.model.level)} CI"),
-    ]
+    options = [("rows", "Each row"), ("sd", "Mean ± SD")]
+    if not _shares_subjects(scene.fit, sweep, rows):
+        options += [("sem", "Mean ± SEM"), ("ci", f"Mean, {percent(scene.model.level)} CI")]
     if sweep.levels and not is_binary(rows.response):
         options += [("box", "Box plot"), ("violin", "Violin plot")]
     return scene.choice("points", "Points", options, tooltip="How to draw rows that share an x.")
+
+
+def _shares_subjects(fit: Fit, sweep: Sweep, rows: PlottedRows) -> bool:
+    """Whether a mean may have several rows of one subject, which its standard error would take as independent."""
+    if not fit.random or len(rows.positions) != fit.sample.n or fit.sample.n > MOST_REPLICATE_ROWS:
+        return bool(fit.random)
+    places = np.unique(row_places(sweep, rows, jitter=False), return_inverse=True)[1]
+    cells = places * len(sweep.groups) + group_codes(sweep, rows)
+    return any(len(np.unique(cells * len(each.levels) + each.codes)) < len(cells) for each in fit.random)
 
 
 def _has_replicates(sweep: Sweep, rows: PlottedRows) -> bool:

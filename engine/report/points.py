@@ -30,6 +30,11 @@ class PlottedRows:
         with np.errstate(all="ignore"):
             return mean_of(fit).link.mean(self.predictor)
 
+    def take(self, places: Integers) -> "PlottedRows":
+        return PlottedRows(
+            self.table.take(places), self.positions[places], self.response[places], self.predictor[places]
+        )
+
 
 def used_rows(fit: Fit) -> PlottedRows:
     return PlottedRows(fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor)
@@ -130,8 +135,7 @@ def with_curves(sweep: Sweep, rows: PlottedRows) -> PlottedRows:
     drawn = np.isin(column.levels, sweep.colour.levels)
     if drawn.all():
         return rows
-    kept = np.flatnonzero(drawn[column.values])
-    return PlottedRows(rows.table.take(kept), rows.positions[kept], rows.response[kept], rows.predictor[kept])
+    return rows.take(np.flatnonzero(drawn[column.values]))
 
 
 def row_places(sweep: Sweep, rows: PlottedRows, jitter: bool = True) -> Floats:

@@ -27,6 +27,7 @@ OWN_DF = (
 PROVISIONAL = "Provisional: by Wald's method, until the final intervals are ready."
 DEVIANCE = "Twice the log-likelihood lost against the saturated model, at a dispersion of 1."
 UNTESTED = "Zero is no hypothesis that can be tested for this parameter. Go by its interval."
+WITHIN = "The standard deviation of rows about their subject's own fit."
 PROFILING = "Profiling the likelihood"
 MOST_DIGITS = 12
 
@@ -190,7 +191,12 @@ def criterion_fact(fit: Fit, name: str) -> Fact:
     tooltip = f"{meanings[name]}, with k = {k} estimated parameters. Lower is better."
     if fit.likelihood.maximum is None:
         tooltip = f"{meanings[name]}. This model has no likelihood."
-    elif k > fit.estimates.rank and fit.mean and fit.mean.dispersion_estimated and not fit.errors:
+    elif (
+        k > fit.estimates.rank
+        and fit.mean
+        and fit.mean.dispersion_estimated
+        and not (fit.errors or fit.random)
+    ):
         without = getattr(criteria(fit, uncounted=1), name.lower())
         what = "Sigma" if is_gaussian(fit) else "The dispersion"
         tooltip += (
@@ -214,15 +220,14 @@ def key_facts(scene: Scene) -> list[Fact]:
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
     facts += scene.kind.key_facts(fit)
     if is_gaussian(fit):
-        facts.append(
-            fact("σ", sigmas(fit)[0], "The residual standard deviation, sqrt(RSS / residual df).", 3)
-        )
+        meaning = WITHIN if fit.random else "The residual standard deviation, sqrt(RSS / residual df)."
+        facts.append(fact("σ", sigmas(fit)[0], meaning, 3))
     elif fit.errors:
         errors = fit.errors.fit.estimates
         for index, (name, value) in enumerate(zip(errors.names, errors.values, strict=True)):
             shown = np.inf if errors.remarks.get(index) == Remark.INFINITE else value
             facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
-    elif fit.mean:
+    elif fit.mean and not fit.random:
         facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE))
     return facts
 

@@ -111,7 +111,7 @@ class Drawing:
 
     def rows_in(self, view: Viewport) -> Integers:
         """The table positions of the points in the viewport."""
-        found = [s.layer.rows[s.inside(view)] for s in self.scatters if s.layer.rows is not None]
+        found = [s.layer.rows_of(s.inside(view)) for s in self.scatters if s.layer.rows is not None]
         return np.concatenate(found) if found else np.empty(0, np.intp)
 
     def spot(self, view: Viewport, layer: Points, index: int) -> QPointF:

@@ -20,6 +20,7 @@ from gui.plotting.style import Style
 from gui.plotting.symbols import RADIUS, Marker
 
 LINE_WIDTH = 1.9
+FAINT_WIDTH, FAINT_OPACITY = 0.9, 0.35
 FEW = 300  # points
 
 
@@ -62,6 +63,10 @@ class LinePainter(LayerPainter[Line]):
     def pen(self, style: Style) -> QPen:
         line = self.layer
         dash = line.dash or "solid"
+        if line.faint:
+            pen = style.pen(line.colour, style.width(line.width, FAINT_WIDTH), dash)
+            pen.setColor(style.colour(line.colour, FAINT_OPACITY))
+            return pen
         usual = 1.3 if line.colour == "muted" and dash != "dotted" else LINE_WIDTH if dash == "solid" else 1.6
         if style.look.monochrome and isinstance(
             line.colour, int

@@ -284,8 +284,7 @@ class Plot(GraphicsView):
             self.cell_chosen.emit(cell)
         elif self.drawing is not None and self.drawing.selectable:
             found = self.nearest(spot)
-            rows = found[0].rows if found else None
-            self.picked.emit(rows[[found[1]]] if found and rows is not None else np.empty(0, np.intp), adding)
+            self.picked.emit(found[0].rows_of(np.array(found[1:])) if found else np.empty(0, np.intp), adding)
 
     def _pick_within(self, box: QRectF, adding: bool) -> None:
         if self.drawing is not None:

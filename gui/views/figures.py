@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from math import floor, log10
 
+import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWidget
@@ -204,7 +205,7 @@ class FigureView(QWidget):
     def _pop_up_menu(self, spot: QPoint) -> None:
         found = self.plot.nearest(QPointF(spot))
         if found and (rows := found[0].rows) is not None and rows[found[1]] not in self._controller.selection:
-            self._selection.pick(rows[[found[1]]], adding=False)
+            self._selection.pick(found[0].rows_of(np.array(found[1:])), adding=False)
         self._menu().popup(self.plot.mapToGlobal(spot))
 
     def _menu(self) -> QMenu:

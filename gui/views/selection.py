@@ -56,7 +56,10 @@ class Selection(QObject):
         if cell := figure.cell_at(layer.x[index], layer.y[index]):
             lines = dict.fromkeys((cell.predictor, cell.response), "")
         document, heading = self._controller.results.document, layer.label
-        if layer.rows is not None and document is not None:
+        if subjects := layer.subjects:
+            heading = f"{subjects.group} {subjects.levels[subjects.codes[index]]}"
+            lines.pop(subjects.group, None)
+        elif layer.rows is not None and document is not None:
             row = int(layer.rows[index])
             heading = f"Row {row + 1}" + (" (excluded)" if row in document.excluded else "")
             # A point may be jittered or adjusted, so a column of the same name speaks for it.

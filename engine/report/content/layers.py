@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+import numpy as np
+
 from engine.arrays import Floats, Integers
 
 # An index into the palette, "ink" or "muted" for the theme's own black or grey, or "#rrggbb".
@@ -46,6 +48,17 @@ class BaseLayer:
 
 
 @dataclass(frozen=True, eq=False)
+class Subjects:
+    """What the points of a layer stand for, where each is all the rows of one subject."""
+
+    group: str
+    levels: tuple[str, ...]
+    codes: Integers  # of each point, into `levels`
+    rows: Integers  # the table positions of all subjects' rows
+    row_codes: Integers
+
+
+@dataclass(frozen=True, eq=False)
 class Points(BaseLayer):
     x: Floats
     y: Floats
@@ -57,6 +70,13 @@ class Points(BaseLayer):
     symbol: Symbol | None = None  # None is the colour's `default_symbol`
     size: float | None = None  # the symbol's diameter
     faint: bool = False  # pale and behind the intervals, as are rows under their means
+    subjects: Subjects | None = None  # `rows` then has one row of each
+
+    def rows_of(self, places: Integers) -> Integers:
+        """The table positions that these points select."""
+        if self.subjects:
+            return self.subjects.rows[np.isin(self.subjects.row_codes, self.subjects.codes[places])]
+        return np.empty(0, np.intp) if self.rows is None else self.rows[places]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +87,7 @@ class Line(BaseLayer):
     colour: Colour = 0
     dash: Dash | None = None  # None is solid, but in black and white it follows the colour
     width: float | None = None
+    faint: bool = False  # thin and pale, as are subjects' lines about the population's
 
 
 @dataclass(frozen=True, eq=False)

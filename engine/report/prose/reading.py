@@ -27,13 +27,14 @@ def _closeness(result: Result) -> str:
         shares = explained(fit, result.uncertainty)
         if shares.f_df and np.isfinite(shares.r2):
             about = "" if design_of(fit).layout.terms.intercept else " about zero (an uncentred R²)"
-            return f"The model accounts for {_share(shares.r2)} of the variation{about}."
+            return f"The model accounts for {share(shares.r2)} of the variation{about}."
     if is_gaussian(fit) and fit.sample.weights is None and fit.likelihood.maximum is not None:
-        return f"Rows scatter about the fit with a standard deviation of {number(sigmas(fit)[0], 3)}."
+        about = "their subject's fit" if fit.random else "the fit"
+        return f"Rows scatter about {about} with a standard deviation of {number(sigmas(fit)[0], 3)}."
     return ""
 
 
-def _share(fraction: float) -> str:
+def share(fraction: float) -> str:
     """Never rounded to all or nothing."""
     return "under 0.1%" if fraction < 0.001 else "over 99.9%" if fraction > 0.999 else percent(fraction, 1)
 

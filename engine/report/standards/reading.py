@@ -26,8 +26,8 @@ class Readings:
 
 
 def standards_x(fit: Fit) -> str | None:
-    """The only numeric predictor of a fit with normal errors."""
-    if fit.mean is None or not fit.mean.family.normal:
+    """The only numeric predictor of a fit with independent normal errors."""
+    if fit.mean is None or not fit.mean.family.normal or fit.random:
         return None
     names = list(set(fit.mean.surface.columns) - categories_of(fit))
     return names[0] if len(names) == 1 and fit.sample.table[names[0]].kind == "number" else None

@@ -86,6 +86,8 @@ def _figure(scene: Scene, solved: Table) -> Figure:
 
 
 def _has_numeric_predictor(fit: Fit) -> bool:
+    if fit.random:  # its limits know only the scatter of rows
+        return False
     return fit.mean is not None and bool(set(fit.mean.surface.columns) - categories_of(fit))
 
 

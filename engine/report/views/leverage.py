@@ -98,10 +98,12 @@ def influence_page(scene: Scene) -> Page:
     layers = (
         Rule("lower", "y", -2),
         Rule("upper", "y", 2),
-        Rule("high-leverage", "x", 2 * fit.estimates.rank / fit.sample.n),
+        Rule("high-leverage", "x", 2 * float(influence.leverage.mean())),
         Points("rows", influence.leverage, influence.studentized, rows, sizes=sizes),
     )
     caption = "Area shows Cook's distance. Lines mark ±2 and twice the mean leverage."
+    if fit.random:
+        caption += " Leverage counts the random effects too, and Cook's distance only the fixed effects."
     bubbles = Figure(
         "influence", "Influence", Axis("Leverage h"), Axis("Studentized residual"), layers, caption
     )
@@ -120,9 +122,8 @@ def _influence_grid(scene: Scene) -> Block:
     places = influence.most_influential(LISTED_ROWS)
     dfbetas = influence.dfbetas(places)
     shown = np.sort(largest(np.abs(np.nan_to_num(dfbetas)).max(axis=0), MOST_DFBETAS))
-    one_step = (
-        "" if is_gaussian(fit) and mean_of(fit).link.name == "identity" else " A one-step approximation."
-    )
+    exact = is_gaussian(fit) and mean_of(fit).link.name == "identity" and not fit.random
+    one_step = "" if exact else " A one-step approximation."
     headings = [
         "Row",
         ("Leverage", "The share of the row's fitted value that comes from its own response."),

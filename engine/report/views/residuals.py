@@ -1,5 +1,6 @@
 """The Residuals tab."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -50,19 +51,21 @@ def residuals_page(scene: Scene) -> Page:
         Axis(f"Fitted {modelled_scale(fit).title}"),
         Axis(title),
         tuple(layers),
+        "Fitted values include each subject's own effects." * bool(fit.random),
     )
     known = np.flatnonzero(np.isfinite(values))
     if len(known) < 2:
         return Page((against,), (choice,))
     caption = "The line passes through the quartiles."
     caption += " These residuals need not be normal, even if the model is right." * (not is_gaussian(fit))
-    return Page(
-        (against, _quantiles(values[known], rows[known], title, caption), _histogram(values[known], title)),
-        (choice,),
+    quantiles = quantile_plot(
+        values[known], title, lambda x, y, order: Points("rows", x, y, rows[known[order]])
     )
+    return Page((against, replace(quantiles, caption=caption), _histogram(values[known], title)), (choice,))
 
 
-def _quantiles(values: Floats, rows: Integers, title: str, caption: str) -> Figure:
+def quantile_plot(values: Floats, title: str, points: Callable[[Floats, Floats, Integers], Points]) -> Figure:
+    """`points` is given the normal scores, the values in order, and the places that those had."""
     order, n = np.argsort(values), len(values)
     ordered, offset = values[order], 0.375 if n <= 10 else 0.5
     scores = ndtri((np.arange(1, n + 1) - offset) / (n + 1 - 2 * offset))
@@ -81,8 +84,7 @@ def _quantiles(values: Floats, rows: Integers, title: str, caption: str) -> Figu
         "Normal Q-Q",
         Axis("Theoretical quantile"),
         Axis(title),
-        (line, Points("rows", scores, ordered, rows[order])),
-        caption,
+        (line, points(scores, ordered, order)),
     )
 
 

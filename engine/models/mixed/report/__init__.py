@@ -1,0 +1,1 @@
+"""What every kind of mixed model shows of its subjects."""

@@ -1,0 +1,59 @@
+"""The random part of a fit, in words."""
+
+from engine.models.design.layout import INTERCEPT
+from engine.models.fitted import Fit, mean_of
+from engine.models.mixed.report.shares import shares_of
+from engine.models.random_effects import RandomEffects
+from engine.report.prose.reading import share
+from engine.wording import count, listing, number
+
+MOST_EFFECTS = 4
+
+
+def random_addends(fit: Fit) -> str:
+    """What follows the population's equation."""
+    groups = listing([*dict.fromkeys(each.group for each in fit.random)])
+    return f", for a typical {groups}"
+
+
+def random_sentences(fit: Fit) -> list[str]:
+    shares, link = shares_of(fit), mean_of(fit).link.name
+    sentences = [_spread(fit, each) for each in fit.random]
+    if link != "identity":
+        sentences.append(
+            "Effects hold within a subject, and differ from those on the mean over subjects."
+            * (link != "log")
+        )
+    if shares.conditional_r2 >= 0:
+        scale = f" on the {link} scale" * (link != "identity")
+        sentences.append(
+            f"The fixed terms account for {share(shares.marginal_r2)} of the variation{scale}, "
+            f"and with the random terms for {share(shares.conditional_r2)}."
+        )
+    return sentences
+
+
+def _spread(fit: Fit, effects: RandomEffects) -> str:
+    if not effects.sd.any():
+        return f"One {effects.group} differs from another no more than the scatter of rows explains."
+    sds = [
+        f"{number(sd, 3)} in {_effect(fit, name)}" for name, sd in zip(effects.names, effects.sd, strict=True)
+    ]
+    return f"From one {effects.group} to another, the standard deviation is {listing(sds, MOST_EFFECTS)}."
+
+
+def _effect(fit: Fit, name: str) -> str:
+    return "the intercept" if name == INTERCEPT else f"the effect of {name}" if fit.design else name
+
+
+def random_methods(fit: Fit) -> list[str]:
+    terms = [
+        f"{listing([_effect(fit, name) for name in each.names], 50)}"
+        + (" (correlated)" if each.correlated else " (uncorrelated)") * (len(each.names) > 1)
+        + f" among {count(len(each.levels), 'level')} of {each.group}"
+        for each in fit.random
+    ]
+    return [
+        f"Normal random effects varied {'; and '.join(terms)}.",
+        "Marginal and conditional R² follow Nakagawa, Johnson and Schielzeth (2017).",
+    ]
