@@ -20,12 +20,22 @@ class RandomEffects:
     correlated: bool
     modes: Floats  # levels by effects: each group's conditional mode (BLUP)
     mode_sds: Floats  # the same shape: their conditional standard deviations
+    # Rows by effects: what each row's predictor gains from its group's effects, taken as standard normal.
+    # That is Z times any root of the covariance; for a curve, Z is its derivatives at the modes.
+    loadings: Callable[[], Floats]
     # Of a level: a row of lower and upper limits for each SD, then for each correlation. It takes refits.
     limits: Callable[[float], Floats] | None = None
 
     @property
     def group(self) -> str:
         return ":".join(self.grouping)
+
+    @property
+    def firsts(self) -> Integers:
+        """The place of each group's first row in the sample."""
+        firsts = np.zeros(len(self.levels), np.intp)
+        firsts[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
+        return firsts
 
     @property
     def sd(self) -> Floats:

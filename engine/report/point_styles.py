@@ -53,7 +53,7 @@ def style_choice(scene: Scene, sweep: Sweep, rows: PlottedRows) -> Choice | None
 
 
 def _shares_subjects(fit: Fit, sweep: Sweep, rows: PlottedRows) -> bool:
-    """Whether a mean may have several rows of one subject, which its standard error would take as independent."""
+    """Whether a mean may have several rows of one subject, which its SEM would take as independent."""
     if not fit.random or len(rows.positions) != fit.sample.n or fit.sample.n > MOST_REPLICATE_ROWS:
         return bool(fit.random)
     places = np.unique(row_places(sweep, rows, jitter=False), return_inverse=True)[1]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.formula.tree import names_in
 from engine.inference.prediction import Predictions, extrapolated, no_limits_reason
 from engine.models.fitted import mean_of
 from engine.models.groups import MAX_GROUPS
@@ -23,10 +24,21 @@ def needed_columns(scene: Scene) -> tuple[str, ...]:
     return (*mean_of(scene.fit).surface.columns, *scene.fit.model.weight_columns)
 
 
+def subject_columns(scene: Scene) -> list[str]:
+    """The further columns that a mixed model reads for a known subject, and does without for a new one."""
+    fit, needed = scene.fit, needed_columns(scene)
+    terms = (
+        term for each in (fit.design.model.random_terms if fit.design else ()) for term in each.effects.terms
+    )
+    names = [name for each in fit.random for name in each.grouping]
+    names += [name for term in terms for node in term for name in names_in(node)]
+    return [name for name in dict.fromkeys(names) if name in fit.sample.table and name not in needed]
+
+
 def new_rows(scene: Scene) -> Table:
     """The user's rows: first the columns that the model reads, empty where they are lacking."""
     given = scene.analysis.new_rows or Table((), 0)
-    needed = needed_columns(scene)
+    needed = (*needed_columns(scene), *subject_columns(scene))
     for like in (scene.table[name] for name in needed if name not in given):
         gaps = np.full(given.n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype)
         given = given.with_column(replace(like, values=gaps))
@@ -49,7 +61,7 @@ def without_unseen_levels(scene: Scene, table: Table) -> tuple[Table, list[Notic
 
 
 def prediction_columns(scene: Scene, found: Predictions, verb: str) -> list[Column]:
-    """The fit, its SE, the limits and the leverage. A transformed response is given on its own scale."""
+    """The fit, its SE, the limits and any leverage. A transformed response is given on its own scale."""
     scale, level = original_scale(scene.fit), percent(scene.model.level)
     columns = {
         f"{verb} {'median ' if scale.undo else ''}{scale.title}": scale(found.fit),
@@ -60,7 +72,8 @@ def prediction_columns(scene: Scene, found: Predictions, verb: str) -> list[Colu
     if not no_limits_reason(scene.fit):
         columns[f"Lower {level} prediction"] = scale(found.predict_lower)
         columns[f"Upper {level} prediction"] = scale(found.predict_upper)
-    columns["Leverage"] = found.leverage
+    if not scene.fit.random:
+        columns["Leverage"] = found.leverage
     return [Column(name, "number", values) for name, values in columns.items()]
 
 
@@ -84,6 +97,7 @@ def fitted_table(scene: Scene) -> Table:
 
     used = prediction_columns(scene, scene.result.predictions(sample.table), "Fitted")
     diagnostics = {
+        "Leverage": influence.leverage,
         f"Residual of {sample.response.name}"
         if original_scale(scene.fit).undo
         else "Residual": influence.residual,
@@ -96,8 +110,9 @@ def fitted_table(scene: Scene) -> Table:
     for name, values in ({column.name: column.values for column in used} | diagnostics).items():
         columns[name][sample.rows] = values
     if others := placeable_rows(scene, np.flatnonzero(status)):
-        for column in prediction_columns(scene, scene.result.predictions(others.table), "Fitted")[:-1]:
-            columns[column.name][others.positions] = column.values
+        for column in prediction_columns(scene, scene.result.predictions(others.table), "Fitted"):
+            if column.name != "Leverage":
+                columns[column.name][others.positions] = column.values
     added = [Column.of_numbers(name, values) for name, values in columns.items()]
     return beside(scene.table, [Column("In the fit", "category", status, STATUSES), *added])
 

@@ -34,9 +34,8 @@ def subject_lines(fit: Fit, group: str, sweep: Sweep, scale: Scale) -> tuple[lis
     places = np.flatnonzero(np.isin(effects.codes, shown))
     rows = used_rows(fit).take(places)
     colours, layers = group_codes(sweep, rows), list[Layer]()
-    for index in range(len(sweep.groups)):
-        own = places[colours == index]
-        x, y = (_joined if sweep.levels else _fitted)(fit, effects, sweep, own) if len(own) else ([], [])
+    for index in np.unique(colours[colours >= 0]).tolist():
+        x, y = (_joined if sweep.levels else _fitted)(fit, effects, sweep, places[colours == index])
         if len(x):
             label, series = "" if sweep.colour else f"Each {group}", sweep.series(index)
             colour = sweep.colour_of(index)

@@ -69,11 +69,15 @@ class RandomDesign:
         """From the working covariance, modes (levels by effects) and stack of conditional covariances."""
         to_raw, groups = self.to_raw * unit, self.groups
         squares = np.einsum("ia,gab,ib->gi", self.to_raw, variances, self.to_raw)
+        sizes, axes = np.linalg.eigh(covariance)
+        root = axes * np.sqrt(sizes.clip(0)) * unit
         with np.errstate(over="ignore"):
             covariance = to_raw @ covariance @ to_raw.T
         sds = np.sqrt(squares.clip(0)) * unit
         varying = self.names, covariance, self.term.correlated, modes @ to_raw.T, sds
-        return RandomEffects(groups.columns, groups.levels, groups.codes, *varying)
+        return RandomEffects(
+            groups.columns, groups.levels, groups.codes, *varying, lambda: self.columns().T @ root
+        )
 
 
 def _dense(matrix: Matrix, mixing: Floats) -> Floats:

@@ -3,10 +3,16 @@
 import numpy as np
 
 from engine.inference.prediction import extrapolated, no_limits_reason
-from engine.models.fitted import mean_of
+from engine.models.fitted import Fit, mean_of
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Cell, Figure, Grid, Layer, NewRows, Page, Paragraph, Points, Whiskers
-from engine.report.predicted import needed_columns, new_rows, prediction_columns, without_unseen_levels
+from engine.report.predicted import (
+    needed_columns,
+    new_rows,
+    prediction_columns,
+    subject_columns,
+    without_unseen_levels,
+)
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View, has_rows
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
@@ -46,21 +52,25 @@ def predict_page(scene: Scene) -> Page:
 def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
     shown = table.take(slice(most))
     found, beyond = scene.result.predictions(shown), extrapolated(scene.fit, shown)
-    fit, se, *limits, leverage = results = prediction_columns(scene, found, "Predicted")
-    inputs = shown.select(mean_of(scene.fit).surface.columns).columns
+    results = prediction_columns(scene, found, "Predicted")
+    subjects = [name for name in subject_columns(scene) if name in shown]
+    inputs = shown.select([*mean_of(scene.fit).surface.columns, *subjects]).columns
+    whom = _subject_notes(scene.fit, shown)
 
     def cells(row: int) -> list[Cell]:
         digits = digits_for(found.fit[row], found.se[row])
         note = (
             "incomplete or undefined" if np.isnan(found.fit[row]) else "extrapolated" if beyond[row] else ""
         )
+        value, se, *others = (column.values[row] for column in results)
+        limits, leverage = (others, []) if scene.fit.random else (others[:-1], others[-1:])
         return [
             *(input_cell(column, row) for column in inputs),
-            Cell.of(fit.values[row], digits),
-            Cell.of(se.values[row]),
-            *(limit_cell(column.values[row], digits) for column in limits),
-            Cell.of(leverage.values[row], 3),
-            Cell(note),
+            Cell.of(value, digits),
+            Cell.of(se),
+            *(limit_cell(limit, digits) for limit in limits),
+            *(Cell.of(each, 3) for each in leverage),
+            Cell(", ".join(filter(None, [whom[row], note]))),
         ]
 
     headings = [
@@ -69,11 +79,24 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
         ("Note", "Extrapolated: outside the range of a predictor, or of their combinations."),
     ]
     caption = scene.result.no_bands_reason or no_limits_reason(scene.fit)
+    if scene.fit.random:
+        caption += " A known subject has its own effects. A new or blank one gets the population's value."
     if table.n_rows > most:
         caption = (
             f"The first {most} of {count(table.n_rows, 'row')}; export the predictions for all. {caption}"
         )
     return grid("predictions", "Predictions", headings, map(cells, range(shown.n_rows)), caption.strip())
+
+
+def _subject_notes(fit: Fit, table: Table) -> list[str]:
+    """For each row, which of its groups the fit has not seen."""
+    notes: list[list[str]] = [[] for _ in range(table.n_rows)]
+    for effects in {each.group: each for each in fit.random}.values():
+        known, columns = set(effects.levels), [table[name] for name in effects.grouping if name in table]
+        for row, note in enumerate(notes):
+            if ":".join(column.text(row) for column in columns) not in known:
+                note.append(f"new {effects.group}")
+    return [", ".join(note) for note in notes]
 
 
 def _figure(scene: Scene, table: Table) -> list[Figure]:

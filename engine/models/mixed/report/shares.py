@@ -22,7 +22,7 @@ class Shares:
 
 def shares_of(fit: Fit) -> Shares:
     """With random slopes, the variance between subjects is averaged over the rows (Johnson, 2014)."""
-    surface, offset = mean_of(fit).surface, fit.design and fit.design.offset
+    surface, offset = mean_of(fit).surface, fit.design.offset if fit.design else None
     population = surface.predictor(fit.sample.table.select(surface.columns))
     fixed = np.var(fit.units.of_predictor(population if offset is None else population - offset), ddof=1)
     random = sum(np.sum(np.ldexp(each.loadings(), -fit.units.predictor) ** 2) for each in fit.random)
