@@ -1,6 +1,7 @@
 """The examples on the welcome page. A new one is a file in resources/examples and a record in EXAMPLES."""
 
 from dataclasses import dataclass
+from enum import Enum
 
 import resources
 from engine.document import Analysis, Document, Truth, model_reference
@@ -12,8 +13,20 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 
 
+class Question(Enum):
+    """What an example answers. The welcome page has room for six examples of each."""
+
+    DEPENDENCE = "What does a measurement depend on?"
+    CURVE = "Which curve fits, and how well?"
+    OUTCOME = "How likely is it, or how many?"
+    REPEATS = "How do subjects change over time?"
+    DURATION = "How long does it last?"
+    SCATTER = "What if the scatter is not normal?"
+
+
 @dataclass(frozen=True)
 class Example:
+    question: Question
     title: str
     description: str
     file: str
@@ -30,14 +43,16 @@ class Example:
 
 _COMPETITIVE = "rate = Vmax*substrate/(Km*(1 + inhibitor/Ki) + substrate)"
 DISTRIBUTION_EXAMPLE = Example(
+    Question.DURATION,
     "Lifetimes",
     "Distributions fitted to one column, and ranked",
     "lifetimes.csv",
     (Analysis("Distribution", DistributionModel(formula="hours")),),
 )
 LIKELIHOOD_EXAMPLE = Example(
+    Question.SCATTER,
     "Growing spread",
-    "A custom likelihood, in which the scatter grows with x",
+    "A custom likelihood: the scatter grows with x",
     "spread.csv",
     (
         Analysis("Growing spread", CustomModel(formula=GROWING_SPREAD.expression)),
@@ -46,19 +61,39 @@ LIKELIHOOD_EXAMPLE = Example(
 )
 EXAMPLES = (
     Example(
+        Question.DEPENDENCE,
         "Tips",
-        "A straight line, with confidence and prediction bands",
+        "A line, with confidence and prediction bands",
         "tips.xlsx",
         (Analysis("Straight line", LinearModel(formula="tip ~ order")),),
         (Truth("tip = a + b*order", (("a", 0.5), ("b", 0.15)), sigma=0.3),),
     ),
     Example(
+        Question.DEPENDENCE,
         "Almost a line",
         "A high R², and residuals that tell another story",
         "line.csv",
         (Analysis("Straight line", LinearModel(formula="y ~ x")),),
     ),
     Example(
+        Question.DEPENDENCE,
+        "House prices",
+        "A multiple regression on numbers and a category",
+        "houses.csv",
+        (
+            Analysis("All three", LinearModel(formula="price ~ area + age + district")),
+            Analysis("Area alone", LinearModel(formula="price ~ area")),
+        ),
+    ),
+    Example(
+        Question.OUTCOME,
+        "Exam",
+        "A logistic regression, with odds ratios",
+        "exam.csv",
+        (Analysis("Logistic", GeneralizedModel(formula="passed ~ hours + tutor", family="binomial")),),
+    ),
+    Example(
+        Question.CURVE,
         "Power law",
         "Two rival curves, fitted with no start values",
         "power.csv",
@@ -69,6 +104,7 @@ EXAMPLES = (
         (Truth("y = a*x^b", (("a", 20.8), ("b", 0.45))),),
     ),
     Example(
+        Question.DEPENDENCE,
         "Links",
         "Gaussian GLMs with an inverse and a log link",
         "links.csv",
@@ -82,15 +118,17 @@ EXAMPLES = (
         ),
     ),
     Example(
+        Question.CURVE,
         "Enzyme inhibition",
-        "One fit over all concentrations of inhibitor, and its kind",
+        "One fit for all doses of inhibitor, and its kind",
         "enzyme.csv",
         (Analysis("Competitive", CurveModel(formula=_COMPETITIVE)),),
         (Truth(_COMPETITIVE, (("Vmax", 60.0), ("Km", 12.0), ("Ki", 3.0)), sigma=1.2),),
     ),
     Example(
+        Question.CURVE,
         "ELISA",
-        "A standard curve, and the concentrations of diluted samples",
+        "A standard curve, and the samples read from it",
         "elisa.csv",
         (
             Analysis(
@@ -102,6 +140,7 @@ EXAMPLES = (
     ),
     DISTRIBUTION_EXAMPLE,
     Example(
+        Question.SCATTER,
         "Heavy tails",
         "Student t errors, beside least squares",
         "tails.csv",
@@ -117,6 +156,7 @@ EXAMPLES = (
     ),
     LIKELIHOOD_EXAMPLE,
     Example(
+        Question.OUTCOME,
         "Too many zeros",
         "A zero-inflated count, beside the Poisson GLM",
         "zeros.csv",
@@ -129,8 +169,9 @@ EXAMPLES = (
         ),
     ),
     Example(
+        Question.CURVE,
         "Screen",
-        "IC50s of four compounds, one weak and one inactive",
+        "IC50s of four compounds, one of them inactive",
         "screen.csv",
         (
             Analysis(
@@ -142,3 +183,8 @@ EXAMPLES = (
         ),
     ),
 )
+
+
+def examples_by_question() -> dict[Question, list[Example]]:
+    groups = {question: [each for each in EXAMPLES if each.question is question] for question in Question}
+    return {question: examples for question, examples in groups.items() if examples}

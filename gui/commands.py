@@ -12,7 +12,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox, QToolButton
 
 import engine
-from engine.examples import EXAMPLES
+from engine.examples import examples_by_question
 from engine.report.content import OVERVIEWS, TABS
 from gui import preferences, theme
 from gui.controller import NO_ROWS
@@ -113,8 +113,10 @@ class Commands(QObject):
     def _file_entries(self) -> list[Entry]:
         recent, examples = QMenu("Open recen&t", self._window), QMenu("Open exa&mple", self._window)
         recent.aboutToShow.connect(partial(self._list_recent, recent))
-        for example in EXAMPLES:
-            examples.addAction(literal(example.title), partial(self._window.files.open_example, example))
+        for group in examples_by_question().values():
+            examples.addSeparator()
+            for example in group:
+                examples.addAction(literal(example.title), partial(self._window.files.open_example, example))
         data, leave = self.data, action(self, "&Quit", self._window.close, shortcut="Ctrl+Q")
         return [
             *(data.new_table, self.open, recent, examples, data.paste, None),

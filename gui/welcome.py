@@ -13,17 +13,19 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QScrollArea,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 
-from engine.examples import EXAMPLES
+from engine.examples import Example, examples_by_question
 from gui import preferences, theme
+from gui.controls import Segments
 from gui.files import Files
 from gui.panels.model.kinds import entry_for
 from gui.widgets import Label, icon, literal, tooltip
 
-WIDTH = 860
+WIDTH = 1060
 RECENT_SHOWN = 6
 SPACING = theme.SPACING
 
@@ -82,8 +84,8 @@ class Welcome(QScrollArea):
         self._column = QVBoxLayout()
         self._column.setSpacing(SPACING)
         self._column.addLayout(_masthead())
-        self._column.addWidget(_section("Start", _starts(open_file, paste, type_in), 3))
-        self._column.addWidget(_section("Examples", self._examples(), 2))
+        self._column.addWidget(_section("Start", _grid(_starts(open_file, paste, type_in), 3)))
+        self._column.addWidget(_section("Examples", self._examples()))
         self._column.addWidget(self._recent)
         middle = QWidget()
         middle.setLayout(self._column)
@@ -102,23 +104,35 @@ class Welcome(QScrollArea):
         files.recent_changed.connect(self._show_recent)
         self._show_recent()
 
-    def _examples(self) -> list[Tile]:
-        return [
-            Tile(
-                entry_for(example.analyses[0].model).icon,
-                example.title,
-                example.description,
-                partial(self._files.open_example, example),
-            )
-            for example in EXAMPLES
-        ]
+    def _examples(self) -> QWidget:
+        """The questions, and beside them the examples of the one that is chosen."""
+        groups = {question.value: examples for question, examples in examples_by_question().items()}
+        questions, pages = Segments([(text, text, "") for text in groups], per_line=1), QStackedWidget()
+        questions.setAccessibleName("Question")
+        for button in questions.buttons.values():
+            theme.style(button, "QPushButton { text-align: left; padding: 6px 12px }")
+        for examples in groups.values():
+            pages.addWidget(_grid([self._tile(example) for example in examples], 2))
+        questions.show_value(next(iter(groups)))
+        questions.chosen.connect(lambda text: pages.setCurrentIndex(list(groups).index(text)))
+        both = QWidget()
+        row = QHBoxLayout(both)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(SPACING)
+        row.addWidget(questions, alignment=Qt.AlignmentFlag.AlignTop)
+        row.addWidget(pages, 1)
+        return both
+
+    def _tile(self, example: Example) -> Tile:
+        kind = entry_for(example.analyses[0].model)
+        return Tile(kind.icon, example.title, example.description, partial(self._files.open_example, example))
 
     def _show_recent(self) -> None:
         tiles = []
         for path in preferences.recent_files()[:RECENT_SHOWN]:
             tiles.append(Tile("history", path.name, str(path.parent), partial(self._files.open_path, path)))
             tiles[-1].setToolTip(tooltip(str(path)))
-        old, self._recent = self._recent, _section("Recent", tiles, 3)
+        old, self._recent = self._recent, _section("Recent", _grid(tiles, 3))
         self._column.replaceWidget(old, self._recent)
         self._recent.setVisible(bool(tiles))
         old.hide()
@@ -149,14 +163,24 @@ def _masthead() -> QHBoxLayout:
     return row
 
 
-def _section(title: str, tiles: list[Tile], across: int) -> QWidget:
+def _section(title: str, content: QWidget) -> QWidget:
     section = QWidget()
-    grid = QGridLayout(section)
-    grid.setContentsMargins(0, SPACING, 0, 0)
+    column = QVBoxLayout(section)
+    column.setContentsMargins(0, SPACING, 0, 0)
+    column.setSpacing(SPACING)
+    column.addWidget(Label(title, bold=True, muted=True))
+    column.addWidget(content)
+    return section
+
+
+def _grid(tiles: list[Tile], across: int) -> QWidget:
+    widget = QWidget()
+    grid = QGridLayout(widget)
+    grid.setContentsMargins(0, 0, 0, 0)
     grid.setSpacing(SPACING)
-    grid.addWidget(Label(title, bold=True, muted=True), 0, 0)
+    grid.setAlignment(Qt.AlignmentFlag.AlignTop)
     for column in range(across):
         grid.setColumnStretch(column, 1)
     for place, tile in enumerate(tiles):
-        grid.addWidget(tile, 1 + place // across, place % across)
-    return section
+        grid.addWidget(tile, place // across, place % across)
+    return widget

@@ -90,6 +90,7 @@ def test_power(user, workbook):
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
 def test_every_view_of_every_example(user, example):
+    user.press(example.question.value)
     user.press(example.title)
     for row in range(len(user.controller.document.analyses)):
         user.choose_model(row)
