@@ -108,7 +108,8 @@ def _pose_term(design: Design, term: RandomTerm, groups: Groups) -> RandomDesign
         raise _refusal(
             design, term, f"it has {size:,} effects for each group, and the limit is {MAX_EFFECTS}"
         )
-    matrix, to_raw = Matrix.of(layout, table), np.eye(size)
+    matrix = Matrix.of(layout, table)
+    to_raw: Floats = np.eye(size)
     if term.correlated:
         centring = centre(layout, matrix.bases)
         matrix, to_raw = replace(matrix, shifts=centring.shifts), centring.to_raw

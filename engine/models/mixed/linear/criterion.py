@@ -1,0 +1,220 @@
+"""The profiled deviance of a linear mixed model, and its derivatives, from the cross products.
+
+The responses have the covariance σ²V, where V = I + ZΣZ'. Σ is one block-diagonal matrix over the effects of
+all terms, and derivatives are with respect to it, so that they hold where it is singular too. V₁ is V with
+the first factor alone.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+
+from engine.arrays import Floats
+from engine.lazy import lazy
+from engine.models.mixed.linear.products import CHUNK_CELLS, Factor, Products, Rest, block_diagonal, by_row
+from engine.progress import checkpoint
+
+FLOOR = 1e-20  # of Σ's eigenvalues in the dense part, whose gradient divides by their roots
+
+
+def invert(stack: Floats) -> tuple[Floats, float]:
+    """The inverses of positive definite matrices, in their place, and the sum of their log determinants."""
+    size, log_determinant = stack.shape[1], 0.0
+    if size > 12 or len(stack) < 4 * size:
+        for matrix in stack:
+            factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
+            log_determinant += np.nan if failed else 2 * np.log(factor.diagonal()).sum()
+            half = lapack.dpotri(factor, overwrite_c=True)[0]
+            np.add(half, np.triu(half, 1).T, out=matrix.T)
+        return stack, log_determinant
+    for j in range(size):  # Gauss-Jordan on all at once, where LAPACK would spend its time on the calls
+        pivots, column = stack[:, j, j].copy(), stack[:, :, j].copy()
+        log_determinant += np.log(pivots).sum()
+        stack[:, :, j], stack[:, j, j], column[:, j] = 0.0, 1.0, 0.0
+        stack[:, j] /= pivots[:, None]
+        stack -= column[:, :, None] * stack[:, j, None]
+    return stack, log_determinant
+
+
+def _flat(stack: Floats) -> Floats:
+    return stack.reshape(-1, stack.shape[-1])
+
+
+def _times(stack: Floats, columns: Floats) -> Floats:
+    """A block-diagonal matrix times columns."""
+    return _flat(stack @ columns.reshape(*stack.shape[:2], -1))
+
+
+class Solution:
+    """The mixed model equations at one Σ. Lists have an entry for each factor, the first one first."""
+
+    @np.errstate(all="ignore")
+    def __init__(self, products: Products, covariance: Floats) -> None:
+        checkpoint()
+        self.products, self.covariance, roots = products, covariance, products.roots
+        self.factors = [products.first, *(products.rest.factors if products.rest else ())]
+        spread = roots @ self.covariance_of(products.first) @ roots.mT + np.eye(roots.shape[1])
+        self.weights, self.log_determinant = invert(spread)  # of the groups' summaries, `between`
+        weighted = self.weights @ products.between
+        self.gram = products.within + _flat(products.between).T @ _flat(weighted)  # C'V⁻¹C
+        self.moments = []  # Z'V⁻¹C, as levels by effects by columns
+        if rest := products.rest:
+            self.links = block_diagonal(self.weights) @ rest.between
+            schur = self._factor_rest(rest)
+            moments = rest.data + rest.between.T @ _flat(weighted)
+            modes = _times(self.rest_variance, moments)
+            self.gram -= moments.T @ modes
+            moments -= _times(schur, modes)
+            weighted -= (self.links @ modes).reshape(weighted.shape)
+            self.moments = [moments[factor.places] for factor in rest.factors]
+        self.moments.insert(0, roots.mT @ weighted)
+        (self.fixed_variance,), self.fixed_log_determinant = self._invert_fixed()
+        self.coefficients = self.fixed_variance @ self.gram[:-1, -1]
+        self.rss = float(self.gram[-1, -1] - self.gram[-1, :-1] @ self.coefficients)  # with the penalty
+        self.scores = [each @ np.append(-self.coefficients, 1) for each in self.moments]  # Z'V⁻¹(y - Xβ)
+
+    def _invert_fixed(self) -> tuple[Floats, float]:
+        stack = self.gram[None, :-1, :-1].copy()
+        return invert(stack) if stack.size else (stack, 0.0)
+
+    def covariance_of(self, factor: Factor) -> Floats:
+        return self.covariance[factor.effects][:, factor.effects]
+
+    def _factor_rest(self, rest: Rest) -> Floats:
+        """Invert I + Λ'SΛ, for Σ = ΛΛ' and S = Z₂'V₁⁻¹Z₂, which is returned."""
+        shape, size = rest.gram.shape, len(rest.data)
+        schur = (rest.between.T.tocsr() @ rest.folded(self.links)).toarray().reshape(shape)
+        schur += rest.gram
+        width = max(len(factor.effects) for factor in rest.factors)
+        values, places, roots = np.zeros((size, width)), np.zeros((size, width), np.intp), []
+        for factor in rest.factors:
+            variances, axes = np.linalg.eigh(self.covariance_of(factor))
+            roots.append(axes * np.sqrt(variances.clip(FLOOR)))
+            values[factor.places, : len(axes)] = roots[-1]
+            places[factor.places, : len(axes)] = factor.places[:, None]
+        root = by_row(values, places, size)
+        half = np.ascontiguousarray((root.T @ _flat(schur)).reshape(shape).mT)  # SΛ
+        system = (root.T @ _flat(half)).reshape(shape)
+        system[:, np.arange(shape[1]), np.arange(shape[1])] += 1
+        inverse, log_determinant = invert(system)
+        self.log_determinant += log_determinant
+        # Z₂'V⁻¹Z₂Λ is SΛ times the inverse, and only its diagonal blocks are needed.
+        self._rest_traces = [
+            np.einsum("gaj,gbj->ab", _flat(half)[f.places], _flat(inverse)[f.places]) @ np.linalg.inv(own)
+            for f, own in zip(rest.factors, roots, strict=True)
+        ]
+        half[:] = (root @ _flat(inverse)).reshape(shape).mT
+        self.rest_variance = (root @ _flat(half)).reshape(shape)  # of Z₂'s effects, given y and β
+        return schur
+
+    @lazy
+    def _first_information(self) -> Floats:
+        """The diagonal blocks of Z₁'V⁻¹Z₁."""
+        rest, weights = self.products.rest, self.weights.copy()
+        if rest:
+            size = weights.shape[1]
+            step = max(CHUNK_CELLS // (size * rest.gram.shape[1]), 1)
+            for start in range(0, len(weights), step):
+                links = self.links[start * size : (start + step) * size]
+                left, right = links @ _flat(self.rest_variance), rest.folded(links).toarray()
+                shape = -1, size, left.shape[1]
+                weights[start : start + step] -= left.reshape(shape) @ right.reshape(shape).mT
+        return self.products.roots.mT @ weights @ self.products.roots
+
+    def _assembled(self, parts: list[Floats]) -> Floats:
+        whole = np.zeros_like(self.covariance)
+        for factor, part in zip(self.factors, parts, strict=True):
+            whole[factor.effects[:, None], factor.effects] = part
+        return whole
+
+    def df(self, restricted: bool) -> int:
+        return self.products.n - restricted * len(self.coefficients)
+
+    def deviance(self, restricted: bool) -> float:
+        """-2 log likelihood at the best β and σ; infinite where rounding has spoiled it."""
+        df, determinants = self.df(restricted), self.log_determinant + restricted * self.fixed_log_determinant
+        if not self.rss > 0 or np.isnan(determinants):
+            return np.inf
+        return float(determinants + df * (1 + np.log(2 * np.pi * self.rss / df)))
+
+    def traces(self, restricted: bool) -> Floats:
+        """The gradient of the deviance's log determinants."""
+        parts = [self._first_information.sum(axis=0), *(self._rest_traces if self.products.rest else ())]
+        if restricted:
+            fixed = [each[:, :, :-1] for each in self.moments]
+            spread = [(_flat(each) @ self.fixed_variance).reshape(each.shape) for each in fixed]
+            parts = [
+                t - np.tensordot(a, b, ([0, 2], [0, 2])) for t, a, b in zip(parts, fixed, spread, strict=True)
+            ]
+        return self._assembled(parts)
+
+    @lazy
+    def squares(self) -> Floats:
+        """Minus the gradient of `rss`."""
+        return self._assembled([scores.T @ scores for scores in self.scores])
+
+    def gradient(self, restricted: bool) -> Floats:
+        return self.traces(restricted) - self.squares * (self.df(restricted) / self.rss)
+
+    def _along(self, directions: Floats) -> Iterator[Floats]:
+        return (directions[:, factor.effects[:, None], factor.effects] for factor in self.factors)
+
+    def average_information(self, directions: Floats, restricted: bool) -> Floats:
+        """The mean of the observed and expected Hessians along changes of Σ (Gilmour, Thompson and Cullis).
+
+        It needs no traces, and is close to both where there are many groups.
+        """
+        # Each direction D gives a working response ZDZ'V⁻¹(y - Xβ). These are its coefficients.
+        working = [
+            np.tensordot(u, d, (1, 2)).mT for u, d in zip(self.scores, self._along(directions), strict=True)
+        ]
+        across = sum(_flat(w).T @ _flat(moments) for w, moments in zip(working, self.moments, strict=True))
+        between, gram = _flat(self.products.roots @ working[0]), 0.0
+        if rest := self.products.rest:
+            others = np.zeros((len(rest.data), len(directions)))
+            for factor, part in zip(rest.factors, working[1:], strict=True):
+                others[factor.places] = part
+            between += rest.between @ others
+            within = _times(rest.gram, others)
+            moments = within + self.links.T @ between
+            gram = others.T @ within - moments.T @ _times(self.rest_variance, moments)
+        fixed, residual = np.asarray(across)[:, :-1], across @ np.append(-self.coefficients, 1)
+        gram = gram + between.T @ _times(self.weights, between) - fixed @ self.fixed_variance @ fixed.T
+        return (gram - np.outer(residual, residual) / self.rss) * (self.df(restricted) / self.rss)
+
+    def information_losses(self, directions: Floats) -> Floats:
+        """Minus the derivative of X'V⁻¹X along each direction."""
+        losses = np.zeros((len(directions), *self.fixed_variance.shape))
+        for moments, changes in zip(self.moments, self._along(directions), strict=True):
+            fixed = moments[:, :, :-1]
+            for loss, change in zip(losses, changes, strict=True):
+                loss += _flat(fixed).T @ _flat(change @ fixed)
+        return losses
+
+    def conditional_variances(self) -> list[Floats]:
+        """Of each level's effects given y and β, over σ²."""
+        own = self.covariance_of(self.products.first)
+        variances: list[Floats] = [own - own @ self._first_information @ own]
+        for factor in self.factors[1:]:
+            columns = factor.places[:, None, :] % self.rest_variance.shape[1]
+            variances.append(_flat(self.rest_variance)[factor.places[:, :, None], columns])
+        return variances
+
+    def conditional_variance(self, first: sparse.csr_array, others: sparse.csr_array | None) -> Floats:
+        """The same of z'b, for rows z of Z₁ and Z₂."""
+        own, roots = self.covariance_of(self.products.first), self.products.roots
+        spread = roots @ own
+        variance = (first @ block_diagonal(own - spread.mT @ self.weights @ spread) * first).sum(axis=1)
+        if others is not None:
+            left, inverse = (
+                others - first @ block_diagonal(spread.mT) @ self.links,
+                block_diagonal(self.rest_variance),
+            )
+            step = max(CHUNK_CELLS // self.rest_variance.shape[1], 1)
+            for start in range(0, len(variance), step):
+                checkpoint()
+                rows = left[start : start + step]
+                variance[start : start + step] += (rows @ inverse * rows).sum(axis=1)
+        return variance
