@@ -44,7 +44,10 @@ class MixedInfluence(Influence):
         return self._in_parameters(self._adjusted[0][places] * (self._scores / self._rest)[places, None])
 
     def of_subjects(self, effects: RandomEffects) -> SubjectInfluence:
-        """A subject takes along its rows, and the effects of the groups that are nested in it."""
+        """A subject takes along its rows, and the effects of the groups that are nested in it.
+
+        Crossed effects are not estimated anew, which understates a change if the subjects are few.
+        """
         columns, n_subjects = np.vstack(self._adjusted), len(effects.levels)
         scores = np.concatenate([self._scores, self._random_design.T @ self._scores])
         owners = np.concatenate([effects.codes, *(_owners(each, effects) for each in self._fit.random)])

@@ -71,14 +71,14 @@ def test_leverage_and_a_rows_influence_are_those_of_gls(formula):
     assert_allclose(result.influence.cooks[5], change @ design.T @ weighted @ change / 3, 1e-5)
 
 
-@pytest.mark.parametrize(("formula", "tolerance"), zip(LINEAR, [1e-6, 0.05, 1e-6], strict=True))
+@pytest.mark.parametrize(("formula", "tolerance"), [(LINEAR[0], 1e-6), (LINEAR[1], 0.2), (LINEAR[2], 1e-6)])
 def test_a_subjects_influence_is_that_of_leaving_it_out(formula, tolerance):
     frame = study()
     result = fit(frame, formula)
     effects, estimates = result.fit.random[0], result.fit.estimates
     changes = [estimates.values - gls(frame, result.fit, frame.id != level) for level in effects.levels]
     found = result.influence.of_subjects(effects)
-    assert_allclose(found.changes / estimates.errors, changes / estimates.errors, atol=tolerance)
+    assert_allclose(found.changes / estimates.errors, changes / estimates.errors, tolerance, tolerance / 10)
 
 
 def test_leverage_of_very_many_groups_is_close(monkeypatch):

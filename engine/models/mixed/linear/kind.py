@@ -6,20 +6,23 @@ from engine.models.kind import ModelKind
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.linear.fitting import LinearMixedFit, fit_mixed, simulate
 from engine.models.mixed.nesting import mixed_nesting
+from engine.models.mixed.report.additions import with_subjects
 from engine.report.prose.effects import term_sentences
 from engine.report.prose.equation import term_equation
 from engine.report.prose.methods import design_sentences
 
-KIND: ModelKind[LinearModel, LinearMixedFit] = ModelKind(
-    fit=fit_mixed,
-    variables=term_variables,
-    convert=lambda model, variables, _: as_term_model(LinearModel, model, variables),
-    nesting=mixed_nesting,
-    null_model=intercept_only,
-    simulate=simulate,
-    default_intervals=lambda fit: "wald",
-    describe=lambda fit: f"Linear mixed model, by {'REML' if fit.restricted else 'maximum likelihood'}",
-    equation=term_equation,
-    reading=term_sentences,
-    methods=design_sentences,
+KIND: ModelKind[LinearModel, LinearMixedFit] = with_subjects(
+    ModelKind(
+        fit=fit_mixed,
+        variables=term_variables,
+        convert=lambda model, variables, _: as_term_model(LinearModel, model, variables),
+        nesting=mixed_nesting,
+        null_model=intercept_only,
+        simulate=simulate,
+        default_intervals=lambda fit: "wald",
+        describe=lambda fit: f"Linear mixed model, by {'REML' if fit.restricted else 'maximum likelihood'}",
+        equation=term_equation,
+        reading=term_sentences,
+        methods=design_sentences,
+    )
 )
