@@ -60,8 +60,7 @@ def sigmas(fit: Fit) -> tuple[float, float]:
     if not is_gaussian(fit) or fit.mean is None:
         return np.nan, np.nan
     if fit.random:  # it has only the sigma of its own method
-        sigma = float(scaled(np.sqrt(fit.mean.dispersion), fit.units.squares // 2))
-        return sigma, sigma if fit.model.method == "ml" else np.nan
+        return float(scaled(np.sqrt(fit.mean.dispersion), fit.units.squares // 2)), np.nan
     df = fit.df_residual
     squares = fit.mean.dispersion * df if fit.mean.dispersion_estimated and df else fit.likelihood.deviance
     unbiased, likeliest = scaled(

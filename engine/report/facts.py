@@ -123,9 +123,7 @@ def variance_facts(fit: Fit) -> list[Fact]:
 def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
     fit = scene.fit
     meaning = "At its maximum over all parameters, sigma or the dispersion included."
-    meaning += " It is that of the ML fit, so that models compare fairly." * (
-        fit.likelihood.criterion == "reml"
-    )
+    meaning += " Never REML's, so that models compare fairly." * bool(fit.random)
     facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
     facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
     if fit.random:

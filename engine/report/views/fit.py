@@ -65,6 +65,8 @@ def band_notices(scene: Scene) -> list[Notice]:
 
 
 def _widths(plot: FitPlot) -> list[Fact]:
+    if plot.scene.fit.random:  # whose own statistics fill the line
+        return []
     scale, sweep = plot.scale, plot.sweep
     where = AVERAGED if sweep.continuous else slice(None)
     over = "100 evenly spaced values of x" if sweep.continuous else "the levels"

@@ -94,7 +94,7 @@ def _caterpillar(scene: Scene, effects: RandomEffects, index: int) -> Figure:
     points, ranks, values = (
         _points(scene.fit, effects, modes, places, order),
         _ranks(effects, order),
-        Axis(name),
+        Axis(f"{name}, less the population's"),
     )
     if len(order) > MOST_WHISKERS:  # which would merge, and be slow to draw
         at = np.linspace(0, len(order) - 1, MOST_WHISKERS).astype(np.intp)
