@@ -95,7 +95,10 @@ def _shown(scene: Scene) -> RenderedView:
     page = _with_warnings(scene, scene.unstyled(view.build(scene))) if view else nothing
     page = formatted(page, scene.document.table_format)
     titles = TABS | {each.id: each.title for each in offered.values()}
-    return RenderedView(view.id if view else tab, titles, page, scene.rows_summary(), fit_text(scene.result))
+    openings = {tab_of(each.id): each.id for each in offered.values() if each.opens_tab(scene)}
+    return RenderedView(
+        view.id if view else tab, titles, page, scene.rows_summary(), fit_text(scene.result), openings
+    )
 
 
 def _with_warnings(scene: Scene, page: Page) -> Page:

@@ -142,7 +142,7 @@ class Commands(QObject):
 
     def _view_entries(self) -> list[Entry]:
         tabs = [
-            action(self, TABS[tab], partial(self._controller.set_view, tab), shortcut=f"Ctrl+{number}")
+            action(self, TABS[tab], partial(self._controller.open_tab, tab), shortcut=f"Ctrl+{number}")
             for number, tab in enumerate(TABS, 1)
         ]
         overviews = [

@@ -230,6 +230,9 @@ class Controller(QObject):
         if self.document is not None and view != self.document.view:
             self.set_document(replace(self.document, view=view))
 
+    def open_tab(self, tab: str) -> None:
+        self.set_view(self.results.shown.openings.get(tab, tab) if self.results.shown else tab)
+
     def set_current(self, index: int) -> None:
         if self.document is not None and index != self.document.current:
             self.set_document(replace(self.document, current=index))

@@ -36,6 +36,14 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     fit.add_argument("--predict", metavar="FILE", help="predict the rows of this file")
     fit.add_argument("--terms", action="store_true", help="test each term (Types II and III)")
     fit.add_argument("--rows", action="store_true", help="include each row's diagnostics")
+    means = fit.add_argument_group("means and contrasts")
+    means.add_argument("--means", metavar="BY", help="adjusted means by a category, 'g', or by two, 'g | h'")
+    means.add_argument("--slope", metavar="COLUMN", help="its slopes in place of the means")
+    means.add_argument("--contrasts", metavar="WHICH", help="pairwise, reference, or such as '(b + c)/2 - a'")
+    means.add_argument("--welch", action="store_true", help="give each group its own variance")
+    means.add_argument(
+        "--marginal-effects", action="store_true", help="of each predictor, averaged over rows"
+    )
     other = fit.add_argument_group("applying a saved project to other data")
     other.add_argument("--data", metavar="PATH", help="another file, or a folder of files")
     other.add_argument("--map", metavar="OLD=NEW", action="append", help="a column that has another name")

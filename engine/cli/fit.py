@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.cli.inputs import open_data
+from engine.cli.means import means_output
 from engine.cli.replay import check_options, folder_results, is_batch, on_other_data, project_arguments
 from engine.cli.text import blocks_text, json_text, notice_paragraphs
 from engine.document import Analysis, Document
@@ -15,7 +16,7 @@ from engine.models.groups import MAX_GROUPS
 from engine.models.parsing import OPTIONS, parse_model, parse_reduced
 from engine.models.spec import Model
 from engine.problems import Notice, Refusal
-from engine.report.content import Cell, Paragraph
+from engine.report.content import Block, Cell, Paragraph
 from engine.report.data import fit_data, term_data, warning_records
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
@@ -38,14 +39,15 @@ def fit(arguments: Namespace) -> str:
         document = on_other_data(document, Path(arguments.data), arguments)
     scene = Scene(document, thorough=True)
     comparison = _comparison(document.table, scene.fit, arguments.against) if arguments.against else None
-    notices += import_notices(document.data)
+    means = means_output(scene.result, arguments)
+    notices += (*import_notices(document.data), *means.notices)
     new_rows = None
     if arguments.predict:
         given = open_dataset(Path(arguments.predict))
         new_rows, notices = given.table, notices + import_notices(given)
     if not arguments.json:
-        return _fit_text(scene, notices, comparison, new_rows, arguments)
-    data = fit_data(scene, comparison.test if comparison else None, new_rows, arguments.rows)
+        return _fit_text(scene, notices, comparison, new_rows, means.blocks, arguments)
+    data = fit_data(scene, comparison.test if comparison else None, new_rows, arguments.rows) | means.data
     if arguments.terms:
         data["terms"] = term_data(scene.result)
     data["warnings"] += warning_records(notices)
@@ -94,12 +96,14 @@ def _fit_text(
     notices: Iterable[Notice],
     comparison: Comparison | None,
     new_rows: Table | None,
+    means: Iterable[Block],
     arguments: Namespace,
 ) -> str:
     page = summary_page(scene)
     blocks = [*page.blocks[:2], Paragraph("rows-used", f"{scene.rows_summary()}."), *page.blocks[2:]]
     if arguments.terms:
         blocks += terms_page(scene).blocks
+    blocks += means
     if comparison is not None:
         blocks += comparison_blocks(comparison, "Model", "Reduced model")
     if new_rows is not None:

@@ -22,6 +22,18 @@ from engine.wording import quoted
 
 _SHOWN = [part.name for part in fields(ResultRow) if part.name not in ("sheet", "problem", "warnings")]
 
+ONE_FILE_OPTIONS = (
+    "against",
+    "predict",
+    "terms",
+    "rows",
+    "means",
+    "slope",
+    "contrasts",
+    "welch",
+    "marginal_effects",
+)
+
 
 def check_options(arguments: Namespace) -> None:
     """Refuse options that would have no effect."""
@@ -35,8 +47,8 @@ def check_options(arguments: Namespace) -> None:
     if not is_batch(arguments):
         if arguments.output:
             raise Refusal("--output is for the table of results of a folder.")
-    elif given := [name for name in ("against", "predict", "terms", "rows") if getattr(arguments, name)]:
-        raise Refusal(f"--{given[0]} is for one file, not a folder.")
+    elif given := [name for name in ONE_FILE_OPTIONS if getattr(arguments, name)]:
+        raise Refusal(f"--{given[0].replace('_', '-')} is for one file, not a folder.")
 
 
 def is_batch(arguments: Namespace) -> bool:

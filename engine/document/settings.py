@@ -4,10 +4,11 @@ from collections.abc import Callable, Mapping
 
 Setting = str | bool
 
-_HELD = "held."
+_HELD, _REFERENCE = "held.", "means.reference."
 _OF_TABLE = "data."
 GROUP_KEY = "data.group"
-_COLUMN_CHOICES = ("along", "colour", GROUP_KEY)
+MEANS_BY_KEY, MEANS_WITHIN_KEY, MEANS_SLOPE_KEY = "means.by", "means.within", "means.slope"
+_COLUMN_CHOICES = ("along", "colour", GROUP_KEY, MEANS_BY_KEY, MEANS_WITHIN_KEY, MEANS_SLOPE_KEY)
 
 
 def is_of_table(key: str) -> bool:
@@ -35,10 +36,16 @@ def held_key(column: str) -> str:
     return _HELD + column
 
 
+def reference_key(column: str) -> str:
+    """The key of the level that this column's other means are compared with."""
+    return _REFERENCE + column
+
+
 def _column_in(key: str) -> str | None:
     """The column whose name ends the key."""
-    if key.startswith(_HELD):
-        return key.removeprefix(_HELD)
+    for prefix in (_HELD, _REFERENCE):
+        if key.startswith(prefix):
+            return key.removeprefix(prefix)
     return key.partition(":")[2] if is_of_table(key) and ":" in key else None
 
 
@@ -68,6 +75,5 @@ def with_column_renamed(settings: Mapping[str, Setting], old: str, new: str) -> 
 def with_levels_relabelled(
     settings: Mapping[str, Setting], column: str, new_label: Callable[[str], str]
 ) -> dict[str, Setting]:
-    return {
-        key: new_label(str(value)) if key == held_key(column) else value for key, value in settings.items()
-    }
+    keys = held_key(column), reference_key(column)
+    return {key: new_label(str(value)) if key in keys else value for key, value in settings.items()}

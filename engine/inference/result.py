@@ -16,6 +16,9 @@ from engine.inference.clusters import cluster_candidates
 from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
 from engine.inference.influence import Influence
+from engine.inference.means.adjusted import AdjustedMeans, predictors_named
+from engine.inference.means.contrasts import PAIRWISE, contrasts_of
+from engine.inference.means.marginal import marginal_effects
 from engine.inference.mixed_influence import MixedInfluence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, tests_zero, wald_parameters, with_profiles
@@ -79,6 +82,17 @@ class Result:
         """With `df` where each parameter has its own."""
         own_df = {"df": self.uncertainty.parameter_df} if self.uncertainty.satterthwaite else {}
         return vars(self.estimates) | own_df
+
+    def means(self, by: str, slope: str = "", welch: bool = False) -> pd.DataFrame:
+        """Adjusted means by "g" or "g | h", or the slopes of a column in their place."""
+        return AdjustedMeans(self, predictors_named(by), slope, welch).table.frame(tested=bool(slope))
+
+    def contrasts(self, by: str, which: str = PAIRWISE, slope: str = "", welch: bool = False) -> pd.DataFrame:
+        """Of those means: "pairwise", "reference", or such as "(b + c)/2 - a"."""
+        return contrasts_of(AdjustedMeans(self, predictors_named(by), slope, welch), which).table.frame()
+
+    def marginal_effects(self) -> pd.DataFrame:
+        return marginal_effects(self).frame()
 
     def row_columns(self) -> dict[str, Floats]:
         return {name: getattr(self.influence, name)[self.fit.sample.firsts] for name in ROW_COLUMNS}

@@ -252,6 +252,11 @@ class Fit:
         return self.mean.errors if self.mean else None
 
     @property
+    def separated(self) -> bool:
+        """Whether some rows are predicted with certainty, so that some estimates are infinite."""
+        return any(notice.code == "separation" for notice in self.notices)
+
+    @property
     def model_as_fitted(self) -> Model:
         """The model, rewritten where the estimates would mean something else in it as typed."""
         return self.model

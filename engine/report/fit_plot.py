@@ -34,7 +34,6 @@ from engine.report.points import (
     excluded_rows,
     group_codes,
     held_caption,
-    is_separated,
     partial_responses,
     response_axis,
     row_places,
@@ -187,7 +186,7 @@ class FitPlot:
             return constant_predictions(self._flat[group], table.n_rows, scene.model.level)
         thorough = scene.thorough and (self.shows_bands or not scene.fit.parts)
         curve = scene.result.predictions(self._weighted(table) if self._weighted else table, thorough)
-        if is_separated(scene.fit):
+        if scene.fit.separated:
             curve = _without_vacuous_limits(curve, mean.family.proportions)
         if not sweep.levels or sweep.adjusted:
             return curve
@@ -261,7 +260,7 @@ class FitPlot:
             else:
                 layers.append(Whiskers(kind, x, lower, upper, "", colour, series=series))
         sentences = [self._interval_sentence(name, outer)] if layers else []
-        if is_separated(self.scene.fit) and not outer and not np.all(drawn):
+        if self.scene.fit.separated and not outer and not np.all(drawn):
             sentences.append("No interval is drawn where an estimate is infinite (separation).")
         return layers, " ".join(sentences)
 

@@ -4,7 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.report.content import Boxes, Figure, Layer, Legend, Line, Points, Text, Violins, Whiskers
+from engine.report.content import (
+    Boxes,
+    Brackets,
+    Figure,
+    Layer,
+    Legend,
+    Line,
+    Points,
+    Text,
+    Violins,
+    Whiskers,
+)
 
 
 def panels_of(figure: Figure) -> tuple[Figure, ...]:
@@ -12,7 +23,8 @@ def panels_of(figure: Figure) -> tuple[Figure, ...]:
     by_series: dict[str, list[Layer]] = {}
     for layer in figure.layers if figure.panels else ():
         by_series.setdefault(layer.series, []).append(layer)
-    common = by_series.pop("", [])
+    # Brackets join places that the panels part.
+    common = [layer for layer in by_series.pop("", []) if not isinstance(layer, Brackets)]
     if len(by_series) < 2:
         return ()
     if figure.x.kind == "category":

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.inference.means.grid import categories_of
 from engine.models.fitted import Fit, mean_of
 from engine.models.groups import MAX_GROUPS
 from engine.report.content import Axis, Points
 from engine.report.grouping import is_binary
 from engine.report.scale import Scale
 from engine.report.scene import Scene
-from engine.report.sweep import Sweep, categories_of
+from engine.report.sweep import Sweep
 from engine.table.categories import as_category, codes_among
 from engine.table.table import Table
 
@@ -64,13 +65,9 @@ def placeable_rows(scene: Scene, positions: Integers) -> PlottedRows | None:
     return PlottedRows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
 
 
-def is_separated(fit: Fit) -> bool:
-    return any(notice.code == "separation" for notice in fit.notices)
-
-
 def rows_are_moved(fit: Fit, sweep: Sweep) -> bool:
     """A 0/1 outcome means nothing at any other height, and infinite estimates would move rows anywhere."""
-    return sweep.moves_rows and not is_binary(fit.sample.y) and not is_separated(fit)
+    return sweep.moves_rows and not is_binary(fit.sample.y) and not fit.separated
 
 
 def response_axis(fit: Fit, sweep: Sweep, scale: Scale) -> Axis:

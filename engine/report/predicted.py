@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.formula.tree import names_in
+from engine.inference.means.grid import categories_of
 from engine.inference.prediction import Predictions, extrapolated, no_limits_reason
 from engine.models.fitted import mean_of
 from engine.models.groups import MAX_GROUPS
@@ -12,7 +13,6 @@ from engine.problems import Notice, Refusal
 from engine.report.points import placeable_rows
 from engine.report.scale import original_scale
 from engine.report.scene import Scene
-from engine.report.sweep import categories_of
 from engine.table.categories import as_category, codes_among
 from engine.table.table import Column, Table
 from engine.wording import percent

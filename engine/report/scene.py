@@ -139,6 +139,8 @@ class View:
     of_all_models: bool = False  # a report of several models then has it once
     suits: Callable[[Table], bool] = lambda table: True
     needs_joint_fit: bool = True
+    opens_tab: Callable[[Scene], bool] = lambda scene: False  # in place of the tab's main view
+    methods: Callable[[Scene], str] | None = None  # what a report that has it adds to its methods
 
 
 def import_notices(dataset: Dataset) -> tuple[Notice, ...]:

@@ -1,6 +1,7 @@
 """The report: the sections that the user chose, for one model or several, with the results first."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
@@ -67,7 +68,7 @@ def full_report(document: Document, store: FitStore) -> Report:
     if DATA in chosen:
         sections.append(Section("Data", _data_page(document, scenes)))
     if METHODS in chosen:
-        texts = (_named(scene, methods_paragraph(scene)) for scene in scenes)
+        texts = (_named(scene, _methods(scene, chosen)) for scene in scenes)
         sections.append(Section("Methods", Page(tuple(Paragraph(METHODS, text) for text in texts))))
     if not sections:
         raise Refusal("The report would be empty. Tick a section that has something to show.")
@@ -188,6 +189,14 @@ def _section(scene: Scene, view: View, chosen: set[str]) -> Section | None:
         if blocks or page.notices
         else None
     )
+
+
+def _methods(scene: Scene, chosen: set[str]) -> str:
+    texts = [methods_paragraph(scene)]
+    for view in _wanted(scene, chosen):
+        with suppress(Refusal):  # its own section says why
+            texts += [view.methods(scene)] if view.methods else []
+    return " ".join(texts)
 
 
 def _named(scene: Scene, text: str) -> str:

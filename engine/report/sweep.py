@@ -8,7 +8,8 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.document import held_key
-from engine.formula.tree import Name, names_in
+from engine.formula.tree import names_in
+from engine.inference.means.grid import categories_of
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, mean_of
 from engine.models.groups import MAX_GROUPS
@@ -126,7 +127,7 @@ class Sweep:
         return table
 
     def held_sentence(self) -> str:
-        values = [f"{name} = {_spelled(self.held[name])}" for name in self.adjusted]
+        values = [f"{name} = {spelled(self.held[name])}" for name in self.adjusted]
         return f"Held at {listing(values)}." if values else ""
 
     def _zero_place(self) -> float:
@@ -135,15 +136,7 @@ class Sweep:
         return float(self.x.values[self.x.values > 0].min()) / ZERO_GAP
 
 
-def categories_of(fit: Fit) -> set[str]:
-    """The columns that the model uses as categories."""
-    names = {column.name for column in fit.sample.table.columns if column.kind == "category"}
-    if fit.design:
-        names |= {f.source.name for f in fit.design.layout.factors if isinstance(f.source, Name)}
-    return names | set(fit.model.group_columns)
-
-
-def _indicators_of(fit: Fit) -> set[str]:
+def indicators_of(fit: Fit) -> set[str]:
     """The numbers of a ~ formula that are 0 or 1, and so are best drawn as two levels."""
     columns = fit.sample.table.select(mean_of(fit).surface.columns).columns if fit.design else ()
     return {column.name for column in columns if column.kind == "number" and is_binary(column.values)}
@@ -177,7 +170,7 @@ def sweep_of(
     `only` names the model's groups that are to have a curve each, however many it has.
     """
     fit, table = scene.fit, scene.fit.sample.table
-    categories = categories_of(fit) | (_indicators_of(fit) if numbers_as_levels else set())
+    categories = categories_of(fit) | (indicators_of(fit) if numbers_as_levels else set())
     names = _predictors_of(fit, categories)
     if only and len(names) > 1:
         names = [name for name in names if name not in fit.model.group_columns]
@@ -212,7 +205,7 @@ def sweep_of(
     adjusted = tuple(name for name in others if colour is None or name != colour.name)
     notices: list[Notice] = []
     for name in adjusted[:MOST_HELD_CONTROLS]:
-        control, held[name] = _held_control(scene, held[name], name in categories, notices)
+        control, held[name] = held_control(scene, held[name], name in categories, notices)
         controls.append(control)
     levels = as_category(x).levels if x is not None and x.name in categories else ()
     usual, chosen = scene.kind.log_x(fit), scene.analysis.style(figure_key).x.log
@@ -275,7 +268,7 @@ def _typical(fit: Fit, name: str, is_category: bool) -> Column:
     return Column(name, column.kind, np.array([value]))
 
 
-def _held_control(
+def held_control(
     scene: Scene, typical: Column, is_category: bool, notices: list[Notice]
 ) -> tuple[Control, Column]:
     name, tooltip = typical.name, "The value at which this predictor is held while the curve is drawn."
@@ -283,7 +276,7 @@ def _held_control(
         levels = as_category(scene.fit.sample.table[name]).levels
         choice = scene.choice(held_key(name), f"Hold {name} at", levels, typical.text(0), tooltip)
         return choice, _at_levels(typical, (choice.value,), np.zeros(1))
-    entry: Entry = scene.entry(held_key(name), f"Hold {name} at", _spelled(typical), tooltip)
+    entry: Entry = scene.entry(held_key(name), f"Hold {name} at", spelled(typical), tooltip)
     if not entry.value.strip():
         return entry, typical
     value = typed_value(typical, entry.value)
@@ -301,6 +294,6 @@ def _at_levels(like: Column, levels: tuple[str, ...], indexes: Floats) -> Column
     return Column(like.name, like.kind, values[indexes.astype(np.intp)])
 
 
-def _spelled(column: Column) -> str:
+def spelled(column: Column) -> str:
     value = column.values[0]
     return number(value) if column.kind == "number" and value % 1 else column.text(0)

@@ -1,13 +1,14 @@
-"""The painters of reference lines, text and marked points."""
+"""The painters of reference lines, text, marked points and significance brackets."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSizeF
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF
 from PySide6.QtGui import QPainter, QPen
 
 from engine.arrays import Floats
-from engine.report.content import Mark, Rule, Text
+from engine.report.content import Brackets, Mark, Rule, Text
 from gui.plotting.canvas import Canvas, Scales
 from gui.plotting.layer_painter import Extent, LayerPainter, paint_level_line, rectangles
 from gui.plotting.style import Style
@@ -16,6 +17,7 @@ from gui.plotting.text import TextLine, widest
 
 INSET = 4  # text keeps this far from the axes
 MARK_RADIUS = 4.0
+BRACKET_TIP, BRACKET_GAP = 4.0, 2.0  # the gap keeps neighbours apart
 NOTHING = np.empty((0, 4))
 
 
@@ -144,6 +146,38 @@ class MarkPainter(LayerPainter[Mark]):
     def moved(self, scales: Scales, by: QPointF) -> Mark:
         x, y = scales.place(scales.spot(self.layer.x, self.layer.y) + by).values
         return replace(self.layer, x=x, y=y)
+
+
+class BracketsPainter(LayerPainter[Brackets]):
+    z_order = 3
+
+    def extent(self) -> Extent:
+        return [self.layer.left, self.layer.right], [self.layer.y, np.array([self.layer.top])]
+
+    def _lay_out(self, scales: Scales) -> Iterator[tuple[QLineF, list[TextLine], QRectF]]:
+        """The bar of each bracket in view, with its text and the text's box."""
+        layer, lettering = self.layer, scales.style.lettering_of(self.layer.size)
+        for left, right, y, text in zip(layer.left, layer.right, layer.y, layer.texts, strict=True):
+            bar = QLineF(scales.spot(left, y), scales.spot(right, y))
+            if text and _in_view(scales, bar.center()):
+                lines = lettering.wrapped(text, scales.view.rect.width(), 1)
+                size = QSizeF(widest(lines), lettering.height)
+                box = QRectF(bar.center() - QPointF(size.width() / 2, size.height()), size)
+                yield bar, lines, _kept_within(box, scales.view.rect)
+
+    def footprint(self, scales: Scales) -> Floats:
+        boxes = (box | QRectF(bar.p1(), bar.p2()) for bar, _, box in self._lay_out(scales))
+        return np.vstack([NOTHING, *map(_covering, boxes)])
+
+    def paint_annotation(self, canvas: Canvas) -> None:
+        style = canvas.style
+        for bar, lines, box in self._lay_out(canvas):
+            if bar.dx() > 2 * BRACKET_GAP:
+                across = np.repeat([bar.x1() + BRACKET_GAP, bar.x2() - BRACKET_GAP], 2)
+                down = bar.y1() + BRACKET_TIP * np.array([1, 0, 0, 1])
+                canvas.stroke(across, down, style.pen(self.layer.colour, style.width(self.layer.width, 1)))
+            canvas.painter.setPen(style.colour(self.layer.colour))
+            _paint_lines(canvas, lines, box, 0.5)
 
 
 def _in_view(scales: Scales, spot: QPointF) -> bool:

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from engine.arrays import Floats
 from engine.report import content
 from engine.report.content import DASHES, Band, Bars, Figure, Layer, Line, Points
-from gui.plotting.annotations import MarkPainter, RulePainter, TextPainter
+from gui.plotting.annotations import BracketsPainter, MarkPainter, RulePainter, TextPainter
 from gui.plotting.canvas import Canvas, Scales
 from gui.plotting.heat_map import HeatMapPainter
 from gui.plotting.intervals import BoxesPainter, ViolinsPainter, WhiskersPainter
@@ -150,6 +150,7 @@ PAINTERS: dict[type, type[LayerPainter[Any]]] = {
     content.Rule: RulePainter,
     content.Text: TextPainter,
     content.Mark: MarkPainter,
+    content.Brackets: BracketsPainter,
 }
 
 

@@ -136,7 +136,7 @@ class Workspace(QWidget):
     def _choose_tab(self, tab: str) -> None:
         document = self._controller.document
         if document is not None and tab_of(document.view) != tab:
-            self._controller.set_view(tab)
+            self._controller.open_tab(tab)
 
     def _forget(self) -> None:
         self._show_page(BLANK, "")

@@ -200,4 +200,19 @@ class Mark(BaseLayer):
     drop_lines: bool = False  # to both axes
 
 
-Layer = Points | Line | Band | Bars | HeatMap | Whiskers | Boxes | Violins | Rule | Text | Mark
+@dataclass(frozen=True, eq=False)
+class Brackets(BaseLayer):
+    """Significance brackets, each with its text above it. One whose ends coincide is only its text."""
+
+    left: Floats
+    right: Floats
+    y: Floats
+    texts: tuple[str, ...]
+    top: float  # that the y axis must reach, to leave room for the texts
+    label: str = ""
+    colour: Colour = "ink"
+    size: float | None = None
+    width: float | None = None
+
+
+Layer = Points | Line | Band | Bars | HeatMap | Whiskers | Boxes | Violins | Rule | Text | Mark | Brackets

@@ -1,7 +1,7 @@
 """Pages of blocks, and the tabs that show them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from engine.problems import Notice, Remedy
 from engine.report.content.controls import Control
@@ -89,6 +89,7 @@ class RenderedView:
     page: Page
     rows_summary: str  # such as "48 rows used, 2 excluded"
     fit_text: FitText = FitText()
+    openings: Mapping[str, str] = field(default_factory=dict)  # by tab, the view it opens on if not its own
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.inference.means.grid import categories_of
 from engine.inference.new_weights import weight_rule
 from engine.inference.replicates import replicate_groups
 from engine.inference.standard_curve import StandardCurve
 from engine.models.fitted import Fit, mean_of
 from engine.models.response import positive_numbers
 from engine.report.scene import Scene
-from engine.report.sweep import categories_of
 from engine.table.expressions import evaluate
 from engine.table.table import Column, Table
 

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.inference.means.grid import categories_of
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.report.content import Cell, Figure, Grid, NewRows, Page, Paragraph, Points
 from engine.report.fit_plot import FitPlot
 from engine.report.scale import original_scale
 from engine.report.scene import Scene, View, has_rows
-from engine.report.sweep import Sweep, categories_of, sweep_of
+from engine.report.sweep import Sweep, sweep_of
 from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.report.unknowns import solved_unknowns, unknowns, unknowns_sweep
 from engine.report.views.fit import KEY, band_notices

@@ -1,0 +1,1 @@
+"""Adjusted means, their contrasts and marginal effects, for any fit that has a mean."""
