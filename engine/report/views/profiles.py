@@ -12,7 +12,7 @@ from engine.inference.statistics import is_least_squares
 from engine.inference.tails import critical_value
 from engine.models.fitted import Fit
 from engine.report.content import Axis, Figure, Layer, Line, Page, Paragraph, Points, Rule
-from engine.report.scene import Scene, View, always
+from engine.report.scene import Scene, View
 from engine.report.tables import PROFILING
 from engine.wording import percent
 
@@ -133,4 +133,9 @@ def _region(scene: Scene, pair: list[int]) -> Figure:
     )
 
 
-VIEWS = (View("summary.likelihood", "Likelihood", likelihood_page, always),)
+def _has_one_cutoff(fit: Fit) -> bool:
+    """Where each parameter has df of its own, a cut-off from the residual df would be too low."""
+    return fit.estimates.satterthwaite is None
+
+
+VIEWS = (View("summary.likelihood", "Likelihood", likelihood_page, _has_one_cutoff),)

@@ -153,7 +153,7 @@ def test_nothing_takes_the_rows_as_independent():
     shown = set(facts(page(doc, "summary")))
     assert {"Marginal R²", "Conditional R²", "ICC", "Levels of id"} <= shown
     assert not {"R²", "RSS", "Residual df", "Durbin-Watson", "Breusch-Pagan"} & shown
-    assert "predict.inverse" not in views_of(Scene(doc))
+    assert not {"predict.inverse", "summary.likelihood"} & set(views_of(Scene(doc)))
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

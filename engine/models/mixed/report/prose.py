@@ -54,6 +54,6 @@ def random_methods(fit: Fit) -> list[str]:
         for each in fit.random
     ]
     return [
-        f"Normal random effects varied {'; and '.join(terms)}.",
+        f"Random effects were normal, for {'; and for '.join(terms)}.",
         "Marginal and conditional R² follow Nakagawa, Johnson and Schielzeth (2017).",
     ]
