@@ -48,6 +48,8 @@ def nesting(full: Fit, reduced: Fit) -> Nesting:
         return "unknown"
     if not same_weights(full, reduced) or full.mean.dispersion_estimated != reduced.mean.dispersion_estimated:
         return "none"
+    if reduced.random and not full.random:
+        return "none"
     if reduced.scatter and (full.scatter is None or full.scatter.column != reduced.scatter.column):
         return "none"
     family = full.mean.family

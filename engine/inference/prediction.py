@@ -76,19 +76,25 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             se_eta = np.sqrt(spread * fit.estimates.scale * calibration.variance)
         else:
             se_eta = np.sqrt(mean.surface.predictor_variance(table, uncertainty.middle))
-        mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
-        se = se_eta * np.abs(mean.link.slope(eta, mu))
-        stated_se = se
-        if uncertainty.satterthwaite:  # each row's own t quantile, as a factor of its standard error
-            widening = (
-                critical_values(uncertainty.level, _mean_df(fit, uncertainty, table)) / uncertainty.quantile
+        se_new, new_df = None, None
+        if errors := mean.surface.prediction_errors(table, weights):
+            se_eta, se_new = (
+                np.sqrt(v * fit.estimates.scale) + 0 * eta for v in (errors.of_mean, errors.of_new)
             )
-            se, se_eta = se * widening, se_eta * widening
+            mean_df, new_df = errors.mean_df, errors.new_df
+        else:
+            mean_df = _mean_df(fit, uncertainty, table) if uncertainty.satterthwaite else None
+        mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
+        slope = np.abs(mean.link.slope(eta, mu))
+        stated_se, se_eta = se_eta * slope, se_eta * _widening(uncertainty, mean_df)
         ends = [mean_at(mean, eta + sign * critical * se_eta, eta) + 0 * mu for sign in (-1, 1)]
+        se_new = se_eta if se_new is None else se_new  # of the predictor of a new observation
+        se = se_new * slope
         if no_limits_reason(fit):
             limits = [np.full(len(mu), np.nan)] * 2
         elif mean.family.normal:
             margin = critical * np.sqrt(se**2 + fit.estimates.scale * mean.family.variance(mu) / weights)
+            margin *= _widening(uncertainty, new_df)
             limits = [mu - margin, mu + margin]
         elif calibration.error_margin:
             error = calibration.error_margin(uncertainty.level, uncertainty.quantile)
@@ -97,11 +103,18 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         else:
             # Going out to t rather than z allows for the dispersion being an estimate.
             precision = (sizes if mean.family.proportions else weights) / mean.dispersion
-            limits = [predictive_quantile(mean, eta, se_eta, precision, sign * critical) for sign in (-1, 1)]
+            limits = [predictive_quantile(mean, eta, se_new, precision, sign * critical) for sign in (-1, 1)]
         leverage = spread * information_weights(mean, eta, weights)
         found = (mu, stated_se, np.minimum(*ends), np.maximum(*ends), *limits)
         mu, se, lower, upper, *limits = map(fit.units.to_response, found)
     return Predictions(mu, se, lower, upper, limits[0], limits[1], leverage)
+
+
+def _widening(uncertainty: Uncertainty, df: Floats | None) -> Floats | float:
+    """Each row's own t quantile, as a factor of its standard error."""
+    if df is None or not uncertainty.satterthwaite:
+        return 1.0
+    return critical_values(uncertainty.level, df) / uncertainty.quantile
 
 
 def _mean_df(fit: Fit, uncertainty: Uncertainty, table: Table) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.formula.terms import Term, Terms
-from engine.inference.comparison import RatioTest, ratio_test
+from engine.inference.comparison import RatioTest, own_wald_test, ratio_test
 from engine.inference.replicates import replicate_groups
 from engine.inference.statistics import is_gaussian, is_least_squares
 from engine.inference.tails import f_p
@@ -101,7 +101,11 @@ def drop_term(fit: Fit, term: Term) -> RatioTest | None:
     reduced = without(fit, [term])
     if not reduced or reduced.df <= 0:
         return None
-    return ratio_test(fit, reduced.maximum, fit.likelihood.deviance + reduced.rise, reduced.df)
+    test = ratio_test(fit, reduced.maximum, fit.likelihood.deviance + reduced.rise, reduced.df)
+    columns = [i for i in design_of(fit).layout.columns_of(term) if i not in design_of(fit).aliased]
+    if fit.estimates.satterthwaite and columns:
+        return test.with_wald(own_wald_test(fit, fit.estimates.select(columns)))
+    return test
 
 
 def _f_test(squares: float, df: int, error_variance: float, error_df: int) -> FTest:

@@ -106,6 +106,16 @@ class Likelihood:
     nonnegative: tuple[int, ...] = ()  # by their meaning, so that a default interval ends at zero
 
 
+@dataclass(frozen=True, eq=False)
+class PredictionErrors:
+    """Variances by row for a predictor with random effects, in units of the scale."""
+
+    of_mean: Floats  # of a known group's own mean, or else of the population's
+    of_new: Floats  # with the effects of groups that are new, but without a row's own scatter
+    mean_df: Floats | None = None
+    new_df: Floats | None = None  # with that scatter
+
+
 class Surface:
     """The fitted mean as a function of any rows, on the scale of the link."""
 
@@ -136,6 +146,10 @@ class Surface:
             return np.einsum("ij,ij->i", gradient, gradient if middle is None else gradient @ middle)
 
         return fill_blocks(quadratic, table.n_rows, self.rank)
+
+    def prediction_errors(self, table: Table, weights: Floats) -> PredictionErrors | None:
+        """None where `predictor_variance` is all that there is, as without random effects."""
+        return None
 
     def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
         """G'WG and G'Wv, for the gradient G."""

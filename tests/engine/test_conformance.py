@@ -39,6 +39,8 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 FRAME = survey(41).assign(
     spiky=lambda rows: rows["size"] + 0.4 * np.random.default_rng(3).standard_t(3, len(rows)),
+    subject=np.arange(41) % 7,
+    nested=lambda rows: rows.y + 2 * np.sin(rows.subject) + rows.x * np.cos(2 * rows.subject),
     answer=lambda rows: rows.hit.map({0: "no", 1: "yes"}),
 )
 
@@ -53,6 +55,8 @@ def _glm(family):
 CASES = {
     **{f"linear, {e}": engine.parse_model("spiky ~ x + g", errors=e, weights="w") for e in ERRORS},
     "linear, options": engine.parse_model("log(size) ~ x*g", reference="g=b", offset="z/9", covariance="hc3"),
+    "mixed, slopes": engine.parse_model("nested ~ x + g + (1 + x | subject)", weights="w"),
+    "mixed, crossed": engine.parse_model("nested ~ x + (1 | subject) + (1 | g)", method="ml"),
     "linear, ml": engine.parse_model("y ~ x + z", method="ml"),
     **{f"glm, {family.name}": _glm(family) for family in FAMILIES},
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),

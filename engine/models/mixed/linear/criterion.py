@@ -202,14 +202,15 @@ class Solution:
             variances.append(_flat(self.rest_variance)[factor.places[:, :, None], columns])
         return variances
 
-    def conditional_variance(self, first: sparse.csr_array, others: sparse.csr_array | None) -> Floats:
-        """The same of z'b, for rows z of Z₁ and Z₂."""
+    def conditional_variance(self, designs: list[sparse.csr_array]) -> Floats:
+        """The same of z'b, for rows z that are given by factor."""
+        first, *others = designs
         own, roots = self.covariance_of(self.products.first), self.products.roots
         spread = roots @ own
         variance = (first @ block_diagonal(own - spread.mT @ self.weights @ spread) * first).sum(axis=1)
-        if others is not None:
+        if others:
             left, inverse = (
-                others - first @ block_diagonal(spread.mT) @ self.links,
+                sum(others[1:], others[0]) - first @ block_diagonal(spread.mT) @ self.links,
                 block_diagonal(self.rest_variance),
             )
             step = max(CHUNK_CELLS // self.rest_variance.shape[1], 1)

@@ -22,6 +22,7 @@ from engine.models.mixed.linear.limits import Profile
 from engine.models.mixed.linear.products import Products, cross_products, effects_of
 from engine.models.mixed.linear.satterthwaite import Satterthwaite
 from engine.models.mixed.linear.search import NO_SCATTER, Optimum, descend, optimize
+from engine.models.mixed.linear.surface import LinearMixedSurface
 from engine.models.mixed.surface import MixedSurface, draw_effects, effects_by_row
 from engine.models.random_effects import RandomEffects
 from engine.numerics.cholesky import floored_root
@@ -72,7 +73,9 @@ def fit_mixed(table: Table, model: LinearModel, keep: Mask | None = None) -> Lin
         random,
         [u @ solution.covariance_of(f) for u, f in zip(solution.scores, solution.factors, strict=True)],
     )
-    surface = MixedSurface(fixed, random, [units.to_response(each) for each in modes])
+    surface = LinearMixedSurface(
+        fixed, random, [*map(units.to_response, modes)], solution, satterthwaite, weight
+    )
     fitted = units.to_response(design.conditioned.basis.matrix.times(shift) + effects_by_row(random, modes))
     fitted += ordinary.mean.predictor
     covariances = [solution.covariance[own][:, own] * variance for own in effects_of(random)]

@@ -65,6 +65,10 @@ class Products:
         dense = self.rest.gram.size * self.rest.gram.shape[1] if self.rest else 0
         return self.between.size + dense / 100 < 40_000
 
+    def width_of(self, factor: Factor) -> int:
+        """Of Z₁ or Z₂, whichever has this factor."""
+        return len(self.rest.data) if self.rest and factor is not self.first else factor.places.size
+
     def combined(self, mixing: Floats) -> "Products":
         """With C @ mixing in place of C."""
         rest = self.rest and replace(self.rest, data=self.rest.data @ mixing)

@@ -11,7 +11,7 @@ class Satterthwaite:
 
     def __init__(self, optimum: Optimum, root: Floats) -> None:
         """`root @ root.T` is the inverse of X'V⁻¹X."""
-        solution = optimum.solution
+        solution, self.root = optimum.solution, root
         curvatures, axes = np.linalg.eigh(optimum.hessian)
         known = curvatures > 1e-4
         # Uncorrelated changes of Σ, each of one standard error.

@@ -1,0 +1,56 @@
+"""The errors of a linear mixed model's predictions, for known and for new groups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.fitted import PredictionErrors, Surface
+from engine.models.mixed.design import RandomDesign
+from engine.models.mixed.linear.criterion import Solution
+from engine.models.mixed.linear.products import by_row, effects_of
+from engine.models.mixed.linear.satterthwaite import Satterthwaite
+from engine.models.mixed.surface import MixedSurface
+from engine.table.table import Table
+
+
+class LinearMixedSurface(MixedSurface):
+    """Henderson's prediction error variance, which allows for a group's effects leaning on the fixed ones."""
+
+    def __init__(
+        self,
+        fixed: Surface,
+        random: Sequence[RandomDesign],
+        modes: Sequence[Floats],
+        solution: Solution,
+        satterthwaite: Satterthwaite,
+        weight: float,
+    ) -> None:
+        """The solution is for weights that were divided by `weight`."""
+        super().__init__(fixed, random, modes)
+        self._solution, self._satterthwaite, self._weight = solution, satterthwaite, weight
+
+    def prediction_errors(self, table: Table, weights: Floats) -> PredictionErrors:
+        solution, satterthwaite = self._solution, self._satterthwaite
+        columns = np.vstack([term.columns(table) for term in self.random]).T
+        levels = np.empty(columns.shape, np.intp)
+        for term, own in zip(self.random, effects_of(self.random), strict=True):
+            levels[:, own] = term.groups.places(table)[:, None]
+        known, new = np.where(levels >= 0, columns, 0.0), np.where(levels >= 0, 0.0, columns)
+        gradient, designs = self.gradient(table) * np.sqrt(self._weight), []
+        for factor, moments in zip(solution.factors, solution.moments, strict=True):
+            z, level = known[:, factor.effects], levels[:, factor.effects[0]]
+            leaning = solution.covariance_of(factor) @ moments[:, :, :-1] @ satterthwaite.root
+            for effect, column in enumerate(z.T):
+                gradient -= column[:, None] * leaning[level, effect]
+            designs.append(by_row(z, factor.places[level], solution.products.width_of(factor)))
+        of_mean = np.einsum("ij,ij->i", gradient, gradient) + solution.conditional_variance(designs)
+        of_new = of_mean + np.einsum("ia,ia->i", new @ solution.covariance, new)
+        changes = satterthwaite.changes(gradient)
+        between = np.einsum("kia,ia->ik", new @ satterthwaite.directions, new)
+        return PredictionErrors(
+            of_mean / self._weight,
+            of_new / self._weight,
+            satterthwaite.of_variances(of_mean, changes),
+            satterthwaite.of_variances(of_new + self._weight / weights, changes + between),
+        )
