@@ -107,7 +107,8 @@ def uncertainty_of(fit: Fit, influence: Callable[[], Influence], default_interva
     middle = (
         _sandwich(fit, influence()) if robust and fit.joint else np.eye(estimates.root.shape[1]) * variance
     )
-    own_df = None if intervals == "z" else estimates.satterthwaite
+    textbook_z = not calibrated and np.isinf(calibration.df)
+    own_df = None if textbook_z else estimates.satterthwaite
     return Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, middle, own_df)
 
 

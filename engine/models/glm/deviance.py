@@ -72,12 +72,16 @@ class Deviance:
 
     def row_terms(self, rows: slice, eta: Floats, expected: bool) -> tuple[float, Floats, Floats]:
         """The deviance less its constant, and each row's score and information for its predictor."""
-        terms = self._proportion_terms if self.family.proportions else self._general_terms
-        deviances, score, information = terms(self.response[rows], eta, expected or self.canonical)
+        deviances, score, information = self.unit_terms(self.response[rows], eta, expected)
         if self.weights is None:
             return float(deviances.sum()), score, information
         weights = self.weights[rows]
         return float(deviances @ weights), score * weights, information * weights
+
+    def unit_terms(self, y: Floats, eta: Floats, expected: bool) -> tuple[Floats, Floats, Floats]:
+        """The same three for each row, before its weight."""
+        terms = self._proportion_terms if self.family.proportions else self._general_terms
+        return terms(y, eta, expected or self.canonical)
 
     @cached_property
     def constant(self) -> float:

@@ -61,7 +61,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     estimates = design.estimates(design.to_raw @ coefficients, root, dispersion, df if estimated else np.inf)
     fractions = fraction_notices(model, sample, family)
     likelihood = Likelihood(
-        None if fractions else _log_likelihood(model, design, objective, point.deviance),
+        None if fractions else log_likelihood(model, design, objective, point.deviance),
         basis.rank + (estimated or solution.theta is not None),
         point.deviance,
         ConstrainedRefit(objective, estimates, coefficients, root),
@@ -73,7 +73,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     return GeneralizedFit(
         model=model,
         sample=sample,
-        estimates=_without_divergent(estimates, solution),
+        estimates=without_divergent(estimates, solution),
         likelihood=likelihood,
         mean=Mean(
             surface,
@@ -110,7 +110,7 @@ def _last_point(solution: GlmSolution) -> Evaluation:
     )
 
 
-def _without_divergent(estimates: Estimates, solution: GlmSolution) -> Estimates:
+def without_divergent(estimates: Estimates, solution: GlmSolution) -> Estimates:
     if solution.separation is None:
         return estimates
     divergent, root = solution.separation.divergent, estimates.root.copy()
@@ -131,7 +131,7 @@ def _pearson(objective: Deviance, predictor: Floats) -> float:
     return float(sum_blocks(total, len(predictor), 8)[0])
 
 
-def _log_likelihood(
+def log_likelihood(
     model: GeneralizedModel, design: Design, objective: Deviance, deviance: float
 ) -> float | None:
     family, y, weights = objective.family, objective.response, objective.weights
@@ -199,10 +199,10 @@ def _verdicts(model: GeneralizedModel, design: Design, solution: GlmSolution) ->
     if not solution.result.converged:
         message = "The fit did not converge: the likelihood may have no maximum with this family and link."
         notices.append(Notice("not-converged", message, relink))
-    if solution.theta == np.inf:
-        message = (
-            "The counts vary no more than Poisson counts do, so theta is infinite: this is the Poisson fit."
-        )
-        poisson = Remedy("Use Poisson", replace(model, family="poisson"))
-        notices.append(Notice("at-bound", message, (poisson,), serious=False))
-    return notices
+    return notices + [poisson_notice(model)] * (solution.theta == np.inf)
+
+
+def poisson_notice(model: GeneralizedModel) -> Notice:
+    message = "The counts vary no more than Poisson counts do, so theta is infinite: this is the Poisson fit."
+    poisson = Remedy("Use Poisson", replace(model, family="poisson"))
+    return Notice("at-bound", message, (poisson,), serious=False)

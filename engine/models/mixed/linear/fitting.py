@@ -68,7 +68,7 @@ def fit_mixed(table: Table, model: LinearModel, keep: Mask | None = None) -> Lin
     least_squares = cast(TermSurface, ordinary.mean.surface)
     shift = design.conditioned.basis.to_matrix @ step
     fixed = design.surface(least_squares.coefficients + shift, root)
-    modes = _by_term(
+    modes = by_term(
         solution,
         random,
         [u @ solution.covariance_of(f) for u, f in zip(solution.scores, solution.factors, strict=True)],
@@ -142,7 +142,7 @@ def _other_optimum(optimum: Optimum, tolerance: float = 1e-6) -> Optimum:
     return descend(optimum.solution, not optimum.restricted, tolerance)
 
 
-def _by_term(solution: Solution, random: Sequence[RandomDesign], by_factor: Sequence[Floats]) -> list[Floats]:
+def by_term(solution: Solution, random: Sequence[RandomDesign], by_factor: Sequence[Floats]) -> list[Floats]:
     """Each term's part of its factor's array, whose axes after the first are of effects."""
     parts = []
     for own in effects_of(random):
@@ -160,7 +160,7 @@ def _effects(
     unit: float,
     profile: Callable[[float], Profile],
 ) -> Iterator[RandomEffects]:
-    variances = _by_term(solution, random, solution.conditional_variances())
+    variances = by_term(solution, random, solution.conditional_variances())
     for term, own, mode, conditional in zip(random, effects_of(random), modes, variances, strict=True):
         effects = term.effects(
             solution.covariance[own][:, own] * variance, mode, conditional * variance, unit

@@ -1,0 +1,1 @@
+"""Generalized linear mixed models: yes/no outcomes and counts, with normal random effects."""
