@@ -61,7 +61,7 @@ def has_interactions(fit: Fit) -> bool:
 
 def by_wald(fit: Fit) -> bool:
     """Whether terms are tested by Wald's F with df of its own, and not by refitting without them."""
-    return fit.estimates.satterthwaite is not None
+    return fit.estimates.satterthwaite is not None or bool(fit.model.cluster)
 
 
 def _type_2(fit: Fit, uncertainty: Uncertainty) -> dict[Term, TermTest]:

@@ -33,7 +33,7 @@ def scheme_of(fit: Fit) -> str:
     """A robust covariance asks for the scheme that assumes least."""
     if fit.random:  # neither rows nor residuals can be exchanged between subjects
         return "model"
-    if fit.model.covariance != "model":
+    if fit.model.robust:
         return "rows"
     if is_gaussian(fit) and mean_of(fit).dispersion_estimated:
         return "residuals"

@@ -51,7 +51,7 @@ def _joint_test(result: Result, term: Term, columns: list[int]) -> Evidence:
     if 0 < len(columns) <= MOST_TESTED_COLUMNS and np.isfinite(fit.estimates.root[columns]).all():
         wald = wald_test(fit.estimates.select(columns), result.uncertainty)
         f, p = wald.f, wald.p
-    if fit.model.covariance != "model":
+    if fit.model.robust:
         return Evidence(p, f * len(columns), "robust Wald test")
     if fit.estimates.satterthwaite:
         return Evidence(p, f * len(columns), "F test")

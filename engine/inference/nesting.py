@@ -64,4 +64,4 @@ def nesting(full: Fit, reduced: Fit) -> Nesting:
 
 
 def _mean_alone(model: Model) -> Model:
-    return replace(model.with_normal_errors(), level=0.95, intervals=None, covariance="model")
+    return replace(model.with_normal_errors(), level=0.95, intervals=None, covariance="model", cluster=None)

@@ -72,7 +72,7 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
     with np.errstate(all="ignore"):
         eta = fit.units.of_predictor(mean.surface.predictor(table))
         spread = np.where(np.isnan(eta), np.nan, np.maximum(mean.surface.predictor_variance(table), 0))
-        if fit.model.covariance == "model":
+        if not fit.model.robust:
             se_eta = np.sqrt(spread * fit.estimates.scale * calibration.variance)
         else:
             se_eta = np.sqrt(mean.surface.predictor_variance(table, uncertainty.middle))

@@ -38,7 +38,7 @@ def with_sigma(fit: Fit) -> Fit:
     names, values = (*estimates.names, SIGMA), np.append(estimates.values, sigma)
     return replace(
         fit,
-        model=replace(fit.model, covariance="model", intervals="profile"),
+        model=replace(fit.model, covariance="model", cluster=None, intervals="profile"),
         estimates=Estimates(names, values, root, 1.0, np.inf, estimates.remarks),
         likelihood=replace(
             fit.likelihood,

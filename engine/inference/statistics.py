@@ -85,9 +85,12 @@ def explained(fit: Fit, uncertainty: Uncertainty) -> Explained:
     if not f_df or not df or total <= 0:
         return Explained(r2, adjusted, np.nan, f_df, np.nan)
     f = gain / f_df / (rss / df) if rss > 0 else np.inf
-    if fit.model.covariance != "model":
+    if fit.model.robust:
         tested = np.flatnonzero(np.isfinite(fit.estimates.values))[intercept:].tolist()
-        f = wald_test(fit.estimates.select(tested), uncertainty).f
+        wald = wald_test(fit.estimates.select(tested), uncertainty)
+        return Explained(
+            r2, adjusted, wald.f, f_df, wald.p if uncertainty.clusters else f_p(wald.f, f_df, df)
+        )
     return Explained(r2, adjusted, f, f_df, f_p(f, f_df, df))
 
 

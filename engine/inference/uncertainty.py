@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats
+from engine.inference.cluster_robust import ClusterCovariance, cluster_covariance
 from engine.inference.influence import Influence
 from engine.inference.tails import critical_value, joint_cutoff
 from engine.lazy import lazy
@@ -27,6 +28,7 @@ class Uncertainty:
     root: Floats
     middle: Floats  # the covariance is root @ middle @ root.T
     satterthwaite: Callable[[Floats], Floats] | None = None  # as `Estimates` has it
+    clusters: ClusterCovariance | None = None
 
     def df_along(self, gradients: Floats) -> Floats:
         """The df of each combination, given as a row of `weights @ root` or of `Surface.gradient`."""
@@ -80,7 +82,8 @@ class Uncertainty:
         if not self.root.shape[1]:  # nothing was determined
             return np.full(len(self.root), np.nan)
         root, exponents = unit_rows(self.root)
-        return np.ldexp(np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root))), exponents)
+        se = np.ldexp(np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root))), exponents)
+        return np.where(self.clusters.is_seen(root), se, np.nan) if self.clusters else se
 
     @property
     def covariance(self) -> Floats:
@@ -97,12 +100,18 @@ class Uncertainty:
 
 def uncertainty_of(fit: Fit, influence: Callable[[], Influence], default_intervals: str = "") -> Uncertainty:
     model, estimates = fit.model, fit.estimates
-    robust = model.covariance != "model"
+    robust = model.robust
     calibrated = not robust and model.intervals not in ("wald", "z")
     intervals = model.intervals or default_intervals or kind_of(model).default_intervals(fit)
     if robust and intervals == "profile":
         intervals = "wald"
     calibration = fit.calibration if calibrated else Calibration(np.inf if intervals == "z" else estimates.df)
+    if model.cluster:
+        clusters = cluster_covariance(fit, influence())
+        cluster_df = None if intervals == "z" else clusters.satterthwaite
+        return Uncertainty(
+            intervals, model.level, False, calibration, estimates.root, clusters.middle, cluster_df, clusters
+        )
     variance = estimates.scale * calibration.variance
     middle = (
         _sandwich(fit, influence()) if robust and fit.joint else np.eye(estimates.root.shape[1]) * variance

@@ -36,7 +36,13 @@ def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> WaldTest:
     if np.linalg.matrix_rank(middle) < df:
         return WaldTest(np.nan, df, np.nan, np.nan)
     f = float(effects @ np.linalg.solve(middle, effects)) / df * uncertainty.calibration.wald
-    if uncertainty.satterthwaite:
+    if uncertainty.clusters and uncertainty.satterthwaite:  # Hotelling's T², on approximate df (HTZ)
+        wishart = uncertainty.clusters.wishart_df(axes)
+        denominator = wishart - df + 1
+        if not denominator > 0:
+            return WaldTest(np.nan, df, np.nan, np.nan)
+        f *= denominator / wishart
+    elif uncertainty.satterthwaite:
         principal = np.linalg.svd(contrast.root @ axes.T, full_matrices=False)[2] @ axes
         denominator = _pooled_df(uncertainty.df_along(principal))
     else:

@@ -74,7 +74,7 @@ def draw_sample(
     names = [*columns_in(response, table), *columns, *weights]
     check_role(model, names)
     counted = [model.frequencies] if model.frequencies else []
-    whole, table = table, table.select([*names, *counted])
+    whole, table = table, table.select([*names, *counted, *filter(None, [model.cluster])])
     used = np.ones(table.n_rows, bool) if keep is None else keep.copy()
     n_kept = np.count_nonzero(used)
     notices = _drop_gaps(table, used)

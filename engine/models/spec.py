@@ -48,6 +48,7 @@ class Model:
     covariance: str = marked(
         "model", Option("hc0 to hc3 are robust to unequal variances", choices=COVARIANCES)
     )
+    cluster: str | None = column("cluster-robust (CR2) errors, for rows that are alike within its levels")
 
     @classmethod
     def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
@@ -68,6 +69,16 @@ class Model:
     def can_be_robust(self) -> bool:
         """Whether there are robust covariances."""
         return False
+
+    @property
+    def can_cluster(self) -> bool:
+        """Whether there is a cluster-robust covariance."""
+        return False
+
+    @property
+    def robust(self) -> bool:
+        """Whether the covariance is a sandwich estimate, and not the model's own."""
+        return self.covariance != "model" or bool(self.cluster)
 
     @property
     def precision_weights(self) -> str | None:
@@ -120,6 +131,21 @@ class Model:
         if self.covariance != "model" and not self.can_be_robust:
             message = "Robust standard errors are only for least squares and GLMs."
             raise Refusal(message, Remedy("Use the model's own", replace(self, covariance="model")))
+        if self.cluster:
+            self._check_cluster()
+
+    def _check_cluster(self) -> None:
+        if not self.can_cluster:
+            problem = "are only for least squares and GLMs with a ~ formula and no random terms"
+        elif self.covariance != "model":
+            problem = f"allow for unequal variances already, and do not go with {self.covariance.upper()}"
+        elif self.intervals == "bootstrap":
+            problem = "do not go with the bootstrap, which takes the rows as independent"
+        else:
+            return
+        raise Refusal(
+            f"Cluster-robust errors {problem}.", Remedy("Do not cluster", replace(self, cluster=None))
+        )
 
     def reduced_to(self, text: str) -> Self | None:
         """The smaller model that this text stands for; None if that is of another kind."""
@@ -226,6 +252,10 @@ class TermModel(ReferenceModel):
         new = new.with_slopes([*new.effects.terms, *slopes])
         random = tuple(new if each is old else each for each in terms.random) if old else (*terms.random, new)
         return self.with_formula(write_formula(response, Terms(terms.intercept or not fixed, fixed, random)))
+
+    @property
+    def can_cluster(self) -> bool:
+        return self.can_be_robust and not self.random_terms
 
     def reduced_to(self, text: str) -> Self | None:
         return replace(self, formula=text) if is_formula(text) else None

@@ -38,8 +38,10 @@ def size_facts(scene: Scene) -> list[Fact]:
         shares = explained(fit, scene.result.uncertainty)
         centred = design_of(fit).layout.terms.intercept
         tested = "coefficients but the intercept" if centred else "coefficients"
-        kind = "The robust Wald" if fit.model.covariance != "model" else "The"
+        kind = "The robust Wald" if fit.model.robust else "The"
         test = f"{kind} F test that all {tested} are zero, on {shares.f_df} and {fit.df_residual} df."
+        if fit.model.cluster:
+            test = f"The cluster-robust F test (HTZ) that all {tested} are zero."
         facts += [
             r2_fact(fit, shares.r2),
             fact(

@@ -16,7 +16,7 @@ from engine.report.coefficients import REFERENCE, as_reported, coefficient_rows,
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.facts import ADJUSTED, pseudo_r2_facts, variance_facts
 from engine.report.prose.dates import origin_sentence
-from engine.report.prose.methods import interval_method
+from engine.report.prose.methods import interval_method, robust_name
 from engine.report.scene import Scene
 from engine.report.tables import (
     UNTESTED,
@@ -194,8 +194,8 @@ def sentences_of(models: Sequence[ReportedModel], sentence: Callable[[ReportedMo
 
 def method_notes(models: Sequence[ReportedModel]) -> list[str]:
     def intervals(model: ReportedModel) -> str:
-        covariance = model.scene.model.covariance
-        robust = f", with robust standard errors ({covariance.upper()})" * (covariance != "model")
+        spec = model.scene.model
+        robust = f", with robust standard errors ({robust_name(spec)})" * spec.robust
         method = "provisional, by Wald's method" if model.pending else interval_method(model.scene.result)
         return f"CI, confidence interval ({method}{robust})."
 

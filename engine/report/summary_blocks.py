@@ -33,7 +33,7 @@ def ratio_blocks(scene: Scene) -> list[Block]:
 
 def _anova(scene: Scene) -> list[Block]:
     fit = scene.fit
-    if not is_least_squares(fit) or not design_of(fit).layout.terms.terms:
+    if not is_least_squares(fit) or fit.model.cluster or not design_of(fit).layout.terms.terms:
         return []
     rows = [
         [
@@ -61,7 +61,7 @@ def _anova(scene: Scene) -> list[Block]:
         ("F", "The term's mean square over that of the residuals."),
         ("p", "The chance of so large an F, if the term had no effect."),
     ]
-    caption = "These tests assume equal variances." if fit.model.covariance != "model" else ""
+    caption = "These tests assume equal variances." if fit.model.robust else ""
     return [grid("anova", "ANOVA (Type II)", headings, rows, caption)]
 
 

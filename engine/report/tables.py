@@ -15,7 +15,7 @@ from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Remark, design_of
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.prose.dates import origin_sentence, parameter_labels
-from engine.report.prose.methods import interval_method
+from engine.report.prose.methods import interval_method, robust_name
 from engine.report.scene import Scene
 from engine.report.truth import true_values
 from engine.table.table import Column
@@ -123,8 +123,8 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
 
 
 def covariance_source(result: Result) -> str:
-    if (covariance := result.fit.model.covariance) != "model":
-        return f"robust ({covariance.upper()})"
+    if result.fit.model.robust:
+        return f"robust ({robust_name(result.fit.model)})"
     if result.uncertainty.calibration.variance != 1:
         return "from the information matrix, rescaled to hold for the errors that these rows have"
     if is_least_squares(result.fit):

@@ -30,6 +30,6 @@ def few_events_notices(design: Design, family: Family) -> list[Notice]:
         "needed. The effects are likely to be exaggerated. Keep only the predictors that the question needs."
     )
     remedies = [Remedy("Test the terms by likelihood ratio", view="compare.drop-one")]
-    if model.intervals in ("wald", "z") and model.covariance == "model":
+    if model.intervals in ("wald", "z") and not model.robust:
         remedies.insert(0, Remedy("Use profile intervals", replace(model, intervals="profile")))
     return [Notice("few-events", message, tuple(remedies))]

@@ -2,11 +2,17 @@
 
 from engine import __version__
 from engine.inference.bootstrap import SCHEMES, n_resamples, scheme_of
+from engine.inference.cluster_robust import cluster_codes
 from engine.inference.result import Result
 from engine.models.calibration import Correction
 from engine.models.fitted import Fit, design_of
+from engine.models.spec import Model
 from engine.report.scene import Scene
 from engine.wording import count, fixed, listing, percent
+
+
+def robust_name(model: Model) -> str:
+    return f"CR2, clustered by {model.cluster}" if model.cluster else model.covariance.upper()
 
 
 def interval_method(result: Result) -> str:
@@ -37,7 +43,12 @@ def methods_paragraph(scene: Scene) -> str:
     sentences += scene.kind.methods(fit)
     if model.frequencies:
         sentences.append(f"Each row was counted as often as {model.frequencies} says (frequency weights).")
-    if model.covariance != "model":
+    if model.cluster:
+        sentences.append(
+            f"Standard errors are cluster-robust (CR2), with the {cluster_codes(fit).max() + 1:,} levels of "
+            f"{model.cluster} as clusters; joint tests are approximate Hotelling tests (HTZ)."
+        )
+    elif model.robust:
         sentences.append(f"Standard errors are heteroscedasticity-consistent ({model.covariance.upper()}).")
     sentences.append(
         f"Parameters have {percent(model.level)} confidence intervals ({interval_method(scene.result)}), and "

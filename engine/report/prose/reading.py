@@ -53,7 +53,7 @@ def _what_to_check(result: Result) -> str:
     )
     doubts = {
         "they are heteroscedastic (their spread is uneven)": tests.breusch_pagan_p < SUSPICIOUS
-        and fit.model.covariance == "model",
+        and not fit.model.robust,
         "they are not normal": tests.omnibus_p < SUSPICIOUS,
         "they are autocorrelated (neighbouring rows err alike)": runs,
     }

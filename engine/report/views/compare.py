@@ -72,7 +72,7 @@ def _notices(scene: Scene, comparison: Comparison, other: Fit) -> tuple[Notice, 
                 serious=False,
             )
         )
-    if scene.model.covariance != "model" and comparison.test:
+    if scene.model.robust and comparison.test:
         notices.append(NOT_ROBUST)
     return tuple(notices)
 

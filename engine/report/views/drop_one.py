@@ -44,7 +44,7 @@ def drop_one_page(scene: Scene) -> Page:
         for term, test in tests.items()
     ]
     caption = "Go by the last column: χ² rejects too often with few rows." if with_f or corrected else ""
-    notices = (NOT_ROBUST,) * (fit.model.covariance != "model")
+    notices = (NOT_ROBUST,) * fit.model.robust
     return Page((intro, grid("tests", "Drop one term", headings, rows, caption)), notices=notices)
 
 

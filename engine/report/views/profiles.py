@@ -94,7 +94,7 @@ def _profile(scene: Scene, index: int) -> Figure:
 
 
 def _caption(scene: Scene, result: Result, cutoff: float) -> str:
-    uncertainty, robust = result.uncertainty, scene.model.covariance != "model"
+    uncertainty, robust = result.uncertainty, scene.model.robust
     if _is_quadratic(result.fit):
         sentences = ["The interval is where the curve, here exactly quadratic, lies below the cut-off."]
     else:

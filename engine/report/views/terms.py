@@ -63,12 +63,12 @@ def terms_page(scene: Scene) -> Page:
         return Page((replace(_grid("term-tests", "Tests of the terms", tests, _WALD), caption=caption),))
     if is_least_squares(fit):
         blocks = _anova(fit, tests, caption), _grid("effect-sizes", "Effect sizes", tests, _SIZES)
-        return Page(blocks, notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
+        return Page(blocks, notices=(NOT_ROBUST,) * fit.model.robust)
     with_f = any(not np.isnan(each.test.f) for each in found.type_2.values())
     if not with_f and any(is_corrected(each.test) for each in found.type_2.values()):
         caption += " The p-values are calibrated for few rows."
     table = _grid("term-tests", "Tests of the terms", tests, (_F if with_f else _LAMBDA, _P))
-    return Page((replace(table, caption=caption),), notices=(NOT_ROBUST,) * (fit.model.covariance != "model"))
+    return Page((replace(table, caption=caption),), notices=(NOT_ROBUST,) * fit.model.robust)
 
 
 def _anova(fit: Fit, tests: ByType, caption: str) -> Grid:

@@ -32,6 +32,10 @@ COVARIANCE_TIP = (
     "Robust standard errors hold under heteroscedasticity (uneven scatter); HC3 is the safest with few rows. "
     "They imply Wald intervals."
 )
+CLUSTER_TIP = (
+    "A column such as the subject or the school, within whose levels rows may be alike. "
+    "The estimates stay the same, and their standard errors become cluster-robust (CR2)."
+)
 
 
 class InferenceOptions(QWidget):
@@ -40,31 +44,37 @@ class InferenceOptions(QWidget):
         self._controller = controller
         self._model, self._table = Model(formula=""), Table((), 0)
         self.level, self.intervals, self.covariance = OpenChoiceBox(), ChoiceBox(), ChoiceBox()
+        self.cluster = ColumnBox(("category", "number", "date"), "None")
         self.frequencies, self.more = ColumnBox(("number",), "None"), QWidget()
         FormRows(self).add("Level", self.level, "The confidence level of every interval and band.")
         self._rows = FormRows(self.more)
         self._rows.add("Frequencies", self.frequencies, FREQUENCIES_TIP)
         self._rows.add("Intervals", self.intervals, INTERVALS_TIP)
         self._rows.add("Covariance", self.covariance, COVARIANCE_TIP)
+        self._rows.add("Clusters", self.cluster, CLUSTER_TIP)
         change = controller.change_model
         self.frequencies.chosen.connect(lambda name: change("Choose the frequencies", frequencies=name))
         self.level.chosen.connect(self._choose_level)
         self.intervals.chosen.connect(lambda kind: change("Choose the intervals", intervals=kind))
         self.covariance.chosen.connect(self._choose_covariance)
+        self.cluster.chosen.connect(self._choose_cluster)
 
     def show_model(self, model: Model, table: Table) -> None:
         self._model, self._table = model, table
         self.frequencies.show_columns(table, model.frequencies)
-        robust = model.covariance != "model"
         self.level.show_texts([percent(level) for level in LEVELS], percent(model.level))
-        self.intervals.show_options(
-            [pair for pair in INTERVALS if not (robust and pair[0] == "profile")], model.intervals
-        )
+        barred = ("profile",) * model.robust + ("bootstrap",) * bool(model.cluster)
+        self.intervals.show_options([pair for pair in INTERVALS if pair[0] not in barred], model.intervals)
         titles = [
             (name, "From the model" if name == "model" else f"Robust, {name.upper()}") for name in COVARIANCES
         ]
-        self.covariance.show_options(titles, model.covariance)
-        self._rows.setRowVisible(self.covariance, robust or model.can_be_robust)
+        self.covariance.show_options(
+            [("model", "Robust, CR2")] if model.cluster else titles, model.covariance
+        )
+        self.covariance.setEnabled(not model.cluster)
+        self._rows.setRowVisible(self.covariance, model.robust or model.can_be_robust)
+        self.cluster.show_columns(table, model.cluster)
+        self._rows.setRowVisible(self.cluster, bool(model.cluster) or model.can_cluster)
 
     def unusual_options(self) -> list[str]:
         intervals, covariance = self._model.intervals, self._model.covariance
@@ -72,6 +82,7 @@ class InferenceOptions(QWidget):
             self._model.frequencies and "frequencies",
             intervals and f"{intervals} intervals",
             covariance != "model" and covariance.upper(),
+            self._model.cluster and "clusters",
         ]
         return [word for word in words if word]
 
@@ -87,6 +98,12 @@ class InferenceOptions(QWidget):
             None if covariance != "model" and self._model.intervals == "profile" else self._model.intervals
         )
         self._controller.change_model("Choose the covariance", covariance=covariance, intervals=intervals)
+
+    def _choose_cluster(self, name: str | None) -> None:
+        intervals = None if self._model.intervals in ("profile", "bootstrap") else self._model.intervals
+        self._controller.change_model(
+            "Choose the clusters", cluster=name, covariance="model", intervals=intervals
+        )
 
 
 def read_level(text: str) -> float:
