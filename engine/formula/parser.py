@@ -13,9 +13,15 @@ MAX_NESTING = 60
 
 BINDING = {"or": 1, "and": 2, **dict.fromkeys(COMPARISONS, 3), "+": 4, "-": 4, "*": 5, "/": 5, ":": 6}
 BINDING |= {"neg": 7, "^": 8}
-TERM_FUNCTIONS = {"I": 1, "C": 1, "poly": 2}  # only in ~ formulas; with their numbers of arguments
+TERM_FUNCTIONS = {
+    "I": 1,
+    "C": 1,
+    "poly": 2,
+    "spline": 2,
+}  # only in ~ formulas; with their numbers of arguments
 BARS = ("|", "||")  # of a random term, with correlated effects and without
 R_HABITS = {
+    "ns": " For a natural spline in a ~ formula, write spline(x, 3).",
     "offset": " Give it as the Offset under More options, or with --offset.",
     "cbind": " Make the successes the response, and choose their totals as Trials (--trials).",
     "scale": " Write it out, as in I((x - 50)/10).",

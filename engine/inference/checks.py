@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Integers
-from engine.inference.clusters import cluster_notices
+from engine.inference.bends import bend_notices
+from engine.inference.clusters import cluster_notices, cluster_robust_notices
 from engine.inference.data_checks import collinearity_notices, missing_code_notices
 from engine.inference.diagnostics import kurtosis_z
 from engine.inference.influence import Influence
@@ -59,7 +60,8 @@ def _check_fit(result: Result) -> list[Notice]:
     dispersed = any(notice.code in ("overdispersion", "unequal-scatter") for notice in own)
     clustered = cluster_notices(fit, result.influence.pearson, result.groupings) if result.groupings else []
     rows = [] if dispersed else _notable_rows(fit, result.influence)
-    return [*clustered, *collinearity_notices(fit), *rows, *own]
+    clustered += cluster_robust_notices(fit, result.uncertainty) if fit.model.cluster else []
+    return [*clustered, *collinearity_notices(fit), *rows, *own, *bend_notices(fit, result.influence)]
 
 
 def influential_places(influence: Influence) -> Integers:

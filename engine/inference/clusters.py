@@ -9,18 +9,20 @@ from engine.arrays import Floats, Integers
 from engine.formula.terms import Term, Terms
 from engine.formula.tree import Name, apply, names_in
 from engine.inference.tails import f_p
+from engine.inference.uncertainty import Uncertainty
 from engine.models.design.design import with_terms
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.problems import Notice, Remedy
 from engine.table.roles import DESIGN_WORDS, FEWEST_SUBJECTS, GROUP_WORDS, identifiers, is_named
 from engine.table.table import Column, Table
-from engine.wording import number, quoted
+from engine.wording import listing, number, quoted
 
 FEWEST_UNNAMED = 8  # levels; a category with fewer is taken for a treatment, unless it is named as an ID
 MOST_CANDIDATES = 8
 MOST_FIXED_LEVELS = 500
 SIGNIFICANCE = 0.005  # for all candidates together
 LEAST_CORRELATION = 0.05
+FEWEST_DF = 4  # below which Tipton found that cluster-robust tests can reject too often
 STRETCHES, STRETCH = 60, 500  # of a large table, this many runs of so many neighbouring rows are examined
 
 
@@ -70,6 +72,8 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
 
 
 def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
+    if fit.model.cluster:
+        candidates = [column for column in candidates if not _lies_within_clusters(fit, column)]
     for clusters in find_clusters(fit, residuals, candidates)[:1]:
         name = quoted(clusters.column.name)
         message = (
@@ -80,6 +84,31 @@ def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -
             message += f" To test {quoted(clusters.between[0])}, use one summary row for each {name}."
         return [Notice("clustered", message, _as_category(fit, clusters))]
     return _unequal_slopes(fit, residuals, candidates)
+
+
+def _lies_within_clusters(fit: Fit, column: Column) -> bool:
+    """Whether each of its levels is in one of the model's clusters, so that the errors allow for it."""
+    places, codes = _grouped(fit, column)
+    clusters = fit.sample.table[fit.model.cluster or ""].values[places]
+    return np.array_equal(clusters, clusters[np.unique(codes, return_index=True)[1]][codes])
+
+
+def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:
+    """For the parameters about which the model's clusters say little or nothing."""
+    names, cluster = np.array(fit.estimates.names), quoted(fit.model.cluster or "")
+    unseen = np.isnan(uncertainty.se) & np.isfinite(fit.estimates.errors)
+    few, messages = uncertainty.parameter_df < FEWEST_DF, []
+    if unseen.any():
+        messages.append(
+            f"There is no cluster-robust error for what rests on single levels of {cluster}: "
+            f"{listing([*map(quoted, names[unseen])])}."
+        )
+    if few.any():
+        messages.append(
+            f"Few levels of {cluster} inform {listing([*map(quoted, names[few])])}. With under {FEWEST_DF} "
+            "degrees of freedom, cluster-robust intervals and p-values are rough."
+        )
+    return [Notice("few-clusters", message, serious=False) for message in messages]
 
 
 def _as_category(fit: Fit, clusters: Clusters) -> tuple[Remedy, ...]:

@@ -57,6 +57,10 @@ class Comparison:
     searched: bool = False  # Λ has no chi-squared distribution, so the test has only `p_calibrated`
 
     @property
+    def cluster_robust(self) -> bool:
+        return _are_clustered(self.full, self.reduced)
+
+    @property
     def exact_f(self) -> bool:
         return is_least_squares(self.full) and is_least_squares(self.reduced)
 
@@ -108,9 +112,17 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
     shape = _distribution_name(full) != _distribution_name(reduced)
     deviance = scaled(reduced.likelihood.deviance, reduced.units.squares - full.units.squares)
     test = ratio_test(full, reduced.likelihood.maximum, deviance, df, how == "boundary", shape)
-    if full.design and full.estimates.satterthwaite and df == full.estimates.rank - reduced.estimates.rank:
+    own_df = full.estimates.satterthwaite or _are_clustered(full, reduced)
+    if full.design and own_df and df == full.estimates.rank - reduced.estimates.rank:
         test = test.with_wald(own_wald_test(full, _constraints(full, reduced)))
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
+
+
+def _are_clustered(full: Fit, reduced: Fit) -> bool:
+    """Whether the larger fit has clusters, and the two differ only in their terms."""
+    if not full.model.cluster or _distribution_name(full) != _distribution_name(reduced):
+        return False
+    return mean_of(full).link is mean_of(reduced).link
 
 
 def own_wald_test(fit: Fit, contrast: Estimates) -> WaldTest:
@@ -118,7 +130,7 @@ def own_wald_test(fit: Fit, contrast: Estimates) -> WaldTest:
 
 
 def _constraints(full: Fit, reduced: Fit) -> Estimates:
-    """The combinations of a mixed model's fixed effects that the smaller model holds at zero."""
+    """The combinations of the coefficients that the smaller model holds at zero."""
     ours, theirs, estimates = design_of(full), design_of(reduced), full.estimates
     kept = {name for i, name in enumerate(theirs.layout.names) if i not in theirs.aliased}
     dropped = [i for i, name in enumerate(estimates.names) if i not in ours.aliased and name not in kept]

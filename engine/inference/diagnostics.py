@@ -104,12 +104,13 @@ def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
     return statistic, chi_squared_p(statistic, df)
 
 
-def bend_p(fit: Fit, influence: Influence) -> float:
-    """Ramsey's test that the square of the fit adds nothing to it. NaN where the model has it already."""
+def bend_p(fit: Fit, influence: Influence, x: Floats | None = None) -> float:
+    """Ramsey's test that the square of x, or else of the fit, adds nothing. NaN where the model has it."""
     mean, weights, df = mean_of(fit).working, influence.information, fit.df_residual - 1
-    if df < 3 or not np.ptp(mean.predictor) > 0:
+    x = mean.predictor if x is None else x
+    if df < 3 or not np.ptp(x) > 0:
         return np.nan
-    square = ((mean.predictor - mean.predictor.mean()) / np.ptp(mean.predictor)) ** 2
+    square = ((x - x.mean()) / np.ptp(x)) ** 2
     whole = float(weights @ square**2)
     along = mean.surface.cross_products(fit.sample.table, weights, square)[1]
     rest, residuals = whole - float(along @ along), influence.pearson

@@ -8,11 +8,11 @@ from engine.arrays import Floats
 from engine.formula.tree import Node
 from engine.inference.statistics import row_weights
 from engine.models.design.layout import Cell
+from engine.models.design.splines import base_values
 from engine.models.design.variables import Monomial
 from engine.models.fitted import Fit, Remark, design_of
 from engine.models.links import IDENTITY
 from engine.numerics.scaling import row_norms
-from engine.table.expressions import evaluate
 
 
 def scales_response(fit: Fit) -> bool:
@@ -22,11 +22,11 @@ def scales_response(fit: Fit) -> bool:
 
 @np.errstate(all="ignore")
 def standardized(fit: Fit) -> Floats:
-    """For each parameter; NaN for the intercept and for any that is no coefficient. Levels are not scaled."""
+    """NaN for the intercept, a spline and any parameter that is no coefficient. Levels are not scaled."""
     layout, weights = design_of(fit).layout, row_weights(fit)
     regressors, values = layout.regressors, np.full(len(fit.estimates.names), np.nan)
     nodes = {node for each in regressors for node, _ in each.monomial}
-    moments = {node: _mean_and_sd(evaluate(node, fit.sample.table), weights) for node in nodes}
+    moments = {node: _mean_and_sd(base_values(node, fit.sample.table), weights) for node in nodes}
     unit = _mean_and_sd(fit.sample.y, weights)[1] if scales_response(fit) else 1.0
     estimates = fit.estimates.values.copy()
     estimates[[i for i, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
@@ -52,6 +52,7 @@ def standardized(fit: Fit) -> Floats:
                 centred[cell] += share * estimates[columns[high][cell]]
         scale = prod(moments[node][1] ** power for node, power in low) / unit
         values[list(own.values())] = np.array(list(centred.values())) * scale
+    values[[index for index, each in enumerate(regressors) if each.splines]] = np.nan
     return values
 
 

@@ -9,6 +9,7 @@ from engine.formula.spelling import display
 from engine.formula.tree import Node, Number, apply
 from engine.inference.parameters import Parameters
 from engine.models.design.layout import ColumnLayout, Regressor
+from engine.models.design.splines import base_name
 from engine.models.fitted import Fit
 from engine.report.prose.dates import parameter_labels
 
@@ -83,7 +84,9 @@ def _level_entries(
 ) -> Iterator[_Entry]:
     codes = dict(regressor.cell)
     factors = [factor for factor in layout.factors if factor.source in codes]
-    numbers = sorted(display(apply("^", n, Number(k)) if k > 1 else n) for n, k in regressor.monomial)
+    numbers = sorted(
+        display(apply("^", n, Number(k))) if k > 1 else base_name(n) for n, k in regressor.monomial
+    )
     title = TIMES.join([*(factor.name for factor in factors), *numbers]) + unit
     group = regressor.monomial, frozenset(factor.name for factor in factors)
 

@@ -15,7 +15,7 @@ from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Remark, design_of
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.prose.dates import origin_sentence, parameter_labels
-from engine.report.prose.methods import interval_method, robust_name
+from engine.report.prose.methods import interval_method, robust_name, spline_sentences
 from engine.report.scene import Scene
 from engine.report.truth import true_values
 from engine.table.table import Column
@@ -24,6 +24,7 @@ from engine.wording import ABSENT, fixed, number, percent
 OWN_DF = (
     "Degrees of freedom, by Satterthwaite's approximation. They are few where few groups inform the estimate."
 )
+SPLINES = "A spline's coefficients mean little one by one: read its curve, and the test of the whole term."
 PROVISIONAL = "Provisional: by Wald's method, until the final intervals are ready."
 DEVIANCE = "Twice the log-likelihood lost against the saturated model, at a dispersion of 1."
 UNTESTED = "Zero is no hypothesis that can be tested for this parameter. Go by its interval."
@@ -119,7 +120,8 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
             row.insert(5, Cell.of(value))
     if np.isnan(parameters.p).all() and np.isfinite(parameters.se).any():
         headings, rows = headings[:-2], [row[:-2] for row in rows]
-    return grid("estimates", title, headings, rows, origin_sentence(scene.fit))
+    notes = [origin_sentence(scene.fit), SPLINES * bool(spline_sentences(scene.fit))]
+    return grid("estimates", title, headings, rows, " ".join(filter(None, notes)))
 
 
 def covariance_source(result: Result) -> str:

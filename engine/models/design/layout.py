@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Integers
 from engine.formula.terms import Term, Terms, term_name
 from engine.formula.tree import Node
+from engine.models.design.splines import SplineColumn
 from engine.models.design.variables import ONE, Factor, Monomial, Numeric, describe, multiply
 from engine.problems import Refusal
 from engine.table.table import Table
@@ -31,6 +32,10 @@ class Regressor:
     monomial: Monomial
     cell: Cell
     term: Term
+
+    @property
+    def splines(self) -> list[SplineColumn]:
+        return sorted((base for base, _ in self.monomial if isinstance(base, SplineColumn)), key=repr)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ from engine.arrays import Floats, Integers
 from engine.formula.tree import Node
 from engine.models.design.block import Block, Coded
 from engine.models.design.layout import ColumnGroup, ColumnLayout
+from engine.models.design.splines import base_values
 from engine.models.design.variables import Factor, Monomial, column_of
 from engine.numerics.blocks import fill_blocks
 from engine.numerics.scaling import ordinary_exponent
 from engine.table.categories import codes_among
-from engine.table.expressions import evaluate
 from engine.table.table import Table
 
 # Up to here, multiplying a group's few dummies is quicker than counting by codes.
@@ -42,7 +42,7 @@ class Matrix:
     @staticmethod
     def of(layout: ColumnLayout, table: Table, exponents: Mapping[Node, int] | None = None) -> "Matrix":
         nodes = dict.fromkeys(base for group in layout.groups for base, _ in group.monomial)
-        bases = {node: evaluate(node, table) for node in nodes}
+        bases = {node: base_values(node, table) for node in nodes}
         if exponents is None:
             exponents = {node: power for node, values in bases.items() if (power := _exponent(values))}
         bases |= {node: np.ldexp(bases[node], -power) for node, power in exponents.items()}

@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from engine.formula.parser import TERM_FUNCTIONS
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, Number, apply
+from engine.models.design.splines import MAX_DF, spline_columns
 from engine.problems import Refusal
 from engine.table.categories import as_category
 from engine.table.expressions import evaluate
@@ -35,8 +37,8 @@ class Numeric:
 
 
 def source_of(variable: Node) -> Node:
-    """The expression inside I(…), C(…) or poly(…)."""
-    while isinstance(variable, Apply) and variable.operation in ("I", "C", "poly"):
+    """The expression inside I(…), C(…), poly(…) or spline(…)."""
+    while isinstance(variable, Apply) and variable.operation in TERM_FUNCTIONS:
         variable = variable.arguments[0]
     return variable
 
@@ -53,6 +55,9 @@ def describe(variable: Node, table: Table, references: Mapping[str, str]) -> Fac
     if isinstance(variable, Apply) and operation == "poly":
         powers = [apply("^", source, Number(power)) for power in range(2, _degree(variable) + 1)]
         return Numeric(tuple((display(node), _monomial(node)) for node in (source, *powers)))
+    if isinstance(variable, Apply) and operation == "spline":
+        columns = spline_columns(variable, _spline_df(variable), table)
+        return Numeric(tuple((column.name, _monomial(column)) for column in columns))
     if operation == "C" or (isinstance(source, Name) and table[source.name].kind == "category"):
         levels = as_category(column_of(source, table)).levels
         reference = references.get(display(source), "")
@@ -74,6 +79,12 @@ def _degree(polynomial: Apply) -> int:
     if degree := _whole_power(polynomial.arguments[1]):
         return degree
     raise Refusal(f"The degree in {display(polynomial)} must be a whole number from 1 to {MAX_DEGREE}.")
+
+
+def _spline_df(spline: Apply) -> int:
+    if isinstance(df := spline.arguments[1], Number) and df.value in range(1, MAX_DF + 1):
+        return int(df.value)
+    raise Refusal(f"The degrees of freedom in {display(spline)} must be a whole number from 1 to {MAX_DF}.")
 
 
 def _monomial(node: Node) -> Monomial:

@@ -13,7 +13,13 @@ def date_predictors(fit: Fit) -> list[str]:
     table = fit.sample.table
     dates = {column.name for column in table.columns if column.kind == "date"}
     regressors = fit.design.layout.regressors if fit.design and dates else ()
-    names = (name for each in regressors for node, _ in each.monomial for name in names_in(node))
+    names = (
+        name
+        for each in regressors
+        for node, _ in each.monomial
+        if node not in each.splines
+        for name in names_in(node)
+    )
     return [name for name in dict.fromkeys(names) if name in dates]
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.formula.terms import term_name
 from engine.models.design.layout import INTERCEPT, Regressor
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.models.links import IDENTITY
@@ -21,9 +22,10 @@ def term_equation(fit: Fit) -> str:
         for regressor, value in zip(design_of(fit).layout.regressors, estimates.values, strict=True)
         if np.isfinite(value)
     ]
-    right = "".join(_addend(regressor, value, dates) for regressor, value in terms[:MOST_TERMS])
-    if len(terms) > MOST_TERMS:
-        right += f" + {count(len(terms) - MOST_TERMS, 'more term')}"
+    addends = list(dict.fromkeys(_addend(regressor, value, dates) for regressor, value in terms))
+    right = "".join(addends[:MOST_TERMS])
+    if len(addends) > MOST_TERMS:
+        right += f" + {count(len(addends) - MOST_TERMS, 'more term')}"
     if offset := design_of(fit).model.offset:
         right += f" + {offset}"
     right = right.removeprefix(" + ") if right.startswith(" + ") else "-" + right.removeprefix(" - ")
@@ -57,6 +59,8 @@ def left_side(fit: Fit) -> str:
 
 
 def _addend(regressor: Regressor, value: float, dates: list[str]) -> str:
+    if regressor.splines:  # its coefficients mean nothing without the basis
+        return f" + {term_name(regressor.term)}"
     unit = unit_of(regressor, dates)
     digits = DATE_DIGITS if unit or (dates and not regressor.monomial) else DIGITS
     size = number(abs(value), digits) + f" {unit} ×" * bool(unit)

@@ -1,14 +1,19 @@
 """How a fit was made, as a paragraph for a paper."""
 
+import numpy as np
+
 from engine import __version__
+from engine.formula.spelling import display
 from engine.inference.bootstrap import SCHEMES, n_resamples, scheme_of
 from engine.inference.cluster_robust import cluster_codes
 from engine.inference.result import Result
 from engine.models.calibration import Correction
+from engine.models.design.splines import MAX_DF, SplineColumn
+from engine.models.design.variables import column_of
 from engine.models.fitted import Fit, design_of
 from engine.models.spec import Model
 from engine.report.scene import Scene
-from engine.wording import count, fixed, listing, percent
+from engine.wording import count, exact, fixed, listing, percent
 
 
 def robust_name(model: Model) -> str:
@@ -65,6 +70,24 @@ def methods_paragraph(scene: Scene) -> str:
     return " ".join(sentences)
 
 
+def spline_sentences(fit: Fit) -> list[str]:
+    regressors = fit.design.layout.regressors if fit.design else ()
+    splines = dict.fromkeys(spline for each in regressors for spline in each.splines if not spline.index)
+    return [
+        f"{display(spline)} is a natural cubic spline with knots at {_knots(fit, spline)}, and is straight "
+        "beyond the outer two."
+        for spline in splines
+    ]
+
+
+def _knots(fit: Fit, spline: SplineColumn) -> str:
+    column = column_of(spline.arguments[0], fit.sample.table)
+    if column.kind == "date":
+        return listing([str(np.datetime64(int(knot // 1), "D")) for knot in spline.knots], MAX_DF + 1)
+    resolution = np.diff(np.unique(spline.knots)).min() / 100
+    return listing([exact(round(knot, -int(np.log10(resolution) // 1))) for knot in spline.knots], MAX_DF + 1)
+
+
 def design_sentences(fit: Fit) -> list[str]:
     """Of the offset, coding and weights of a ~ formula."""
     design, sentences = design_of(fit), []
@@ -73,6 +96,7 @@ def design_sentences(fit: Fit) -> list[str]:
     if references := [f"{f.levels[f.reference]} for {f.name}" for f in design.layout.factors]:
         levels = listing(references, 50)
         sentences.append(f"Categories use treatment coding, with the reference level {levels}.")
+    sentences += spline_sentences(fit)
     if fit.model.weights:
         sentences.append(f"Rows were weighted by {fit.model.weights} (precision weights).")
     if x := fit.sample.weighted_by:

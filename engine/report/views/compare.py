@@ -12,7 +12,7 @@ from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
 from engine.report.scene import Scene, View, always, reports_several
-from engine.report.tables import DEVIANCE, criterion_fact, fact, grid, likelihood_cell
+from engine.report.tables import DEVIANCE, OWN_DF, criterion_fact, fact, grid, likelihood_cell
 from engine.wording import fixed, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"
@@ -22,6 +22,9 @@ SEARCHED = (
     "for long or many series, it is Bonferroni's upper bound."
 )
 LAMBDA = "Twice the difference of the maximized log-likelihoods."
+TOO_FEW_CLUSTERS = (
+    "A cluster-robust test needs more clusters than parameters tested, and at most 50 of those."
+)
 NOT_ROBUST = Notice(
     "not-robust",
     "The tests here take the model's variance as given. Unlike the table of estimates, they are not robust.",
@@ -72,7 +75,7 @@ def _notices(scene: Scene, comparison: Comparison, other: Fit) -> tuple[Notice, 
                 serious=False,
             )
         )
-    if scene.model.robust and comparison.test:
+    if scene.model.robust and comparison.test and not comparison.cluster_robust:
         notices.append(NOT_ROBUST)
     return tuple(notices)
 
@@ -146,12 +149,16 @@ def _by_aicc(comparison: Comparison, full_name: str, reduced_name: str) -> str:
 
 def _conclusion(comparison: Comparison, test: RatioTest, full_name: str, reduced_name: str) -> str:
     alpha = 1 - comparison.full.model.level
+    if np.isnan(test.p_calibrated) and comparison.cluster_robust:
+        return f"There is no test. {TOO_FEW_CLUSTERS}"
     if np.isnan(test.p_calibrated):
         return "There is no test: these models have no likelihood, or leave no scatter to judge by."
     full, reduced = quoted(full_name), quoted(reduced_name)
     by = "likelihood ratio test" if np.isnan(test.f_p) else "exact F test" if comparison.exact_f else "F test"
     if np.isnan(test.f_p) and is_corrected(test):
         by = "likelihood ratio test, calibrated for few rows"
+    if comparison.cluster_robust:
+        by = "cluster-robust F test"
     if comparison.searched:
         by = "allowing for the search for the best curve"
     if test.p_calibrated < alpha:
@@ -160,7 +167,8 @@ def _conclusion(comparison: Comparison, test: RatioTest, full_name: str, reduced
         verdict = f"The data do not show that {full} fits better than {reduced}"
     sentence = f"{verdict} at the {percent(alpha)} level ({by}, {p_phrase(test.p_calibrated)})."
     if not np.isnan(test.p) and (test.p < alpha) != (test.p_calibrated < alpha):
-        sentence += " Λ says otherwise, but its χ² distribution only holds for many rows."
+        rows = "independent rows" if comparison.cluster_robust else "many rows"
+        sentence += f" Λ says otherwise, but its χ² distribution only holds for {rows}."
     return sentence
 
 
@@ -189,7 +197,13 @@ def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
                 f"The chance of so large a Λ if the smaller model is true, from {reference}.",
             ),
         ]
-    if not np.isnan(test.f):
+    if not np.isnan(test.df_denominator):
+        facts += [
+            fact("F", test.f, "Wald's statistic, per df."),
+            fact("Denominator df", test.df_denominator, OWN_DF, 3),
+            Fact("p of F", Cell.of_p(test.f_p), "The verdict goes by this."),
+        ]
+    elif not np.isnan(test.f):
         df = f"{test.df} and {comparison.full.df_residual} df"
         meaning = f"The fall in deviance per df, over the dispersion; on {df}."
         facts += [

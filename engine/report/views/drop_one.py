@@ -8,10 +8,13 @@ from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View, has_terms
 from engine.report.tables import grid, likelihood_cell
 from engine.report.views.compare import CALIBRATED, LAMBDA, NOT_ROBUST, is_corrected
+from engine.report.views.terms import terms_page
 
 
 def drop_one_page(scene: Scene) -> Page:
     fit = scene.fit
+    if fit.model.cluster:  # a refit's likelihood takes the rows as independent
+        return terms_page(scene)
     intro = Paragraph(
         "introduction",
         "The model against itself without each term. A term stays while an interaction contains it.",

@@ -18,7 +18,7 @@ from engine.report.content import Cell, Grid, Heading, Page
 from engine.report.scene import Scene, View, has_terms
 from engine.report.summary_blocks import QUICK_ROWS
 from engine.report.tables import OWN_DF
-from engine.report.views.compare import LAMBDA, NOT_ROBUST, is_corrected
+from engine.report.views.compare import LAMBDA, NOT_ROBUST, TOO_FEW_CLUSTERS, is_corrected
 
 Columns = Sequence[tuple[Heading, Callable[[TermTest], Cell]]]
 ByType = Mapping[str, Mapping[Term, TermTest]]
@@ -60,6 +60,9 @@ def terms_page(scene: Scene) -> Page:
         tests = {"Type II": found.type_2} | ({} if found.problem else {"Type III": found.type_3})
         caption = f"There is no Type III. {found.problem}" if found.problem else TYPES
     if by_wald(fit):
+        if fit.model.cluster:
+            untested = any(np.isnan(each.test.f) for each in found.type_2.values())
+            caption += " The tests are cluster-robust (HTZ)." + f" {TOO_FEW_CLUSTERS}" * untested
         return Page((replace(_grid("term-tests", "Tests of the terms", tests, _WALD), caption=caption),))
     if is_least_squares(fit):
         blocks = _anova(fit, tests, caption), _grid("effect-sizes", "Effect sizes", tests, _SIZES)

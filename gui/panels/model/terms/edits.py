@@ -51,6 +51,10 @@ def _polynomial(degree: int, label: str = "") -> Shape:
     return Shape(label or f"degree {degree}", title, lambda x: apply("poly", x, Number(degree)))
 
 
+def _spline(df: int, label: str = "") -> Shape:
+    return Shape(label or f"spline {df}", f"Spline with {df} df", lambda x: apply("spline", x, Number(df)))
+
+
 def _as_term(shape: Shape) -> Shape:
     return replace(shape, of=lambda x: apply("I", shape.of(x)))
 
@@ -69,7 +73,8 @@ _ARITHMETIC = (
 )
 TRANSFORMS = (*_FUNCTIONS, *map(_as_term, _ARITHMETIC))
 POLYNOMIALS = (_polynomial(2, "quadratic"), _polynomial(3, "cubic"), *map(_polynomial, (4, 5, 6)))
-PREDICTOR_SHAPES = (PLAIN, CATEGORY, *TRANSFORMS, *POLYNOMIALS)
+SPLINES = (_spline(3, "spline"), *map(_spline, (4, 6, 8)))
+PREDICTOR_SHAPES = (PLAIN, CATEGORY, *TRANSFORMS, *POLYNOMIALS, *SPLINES)
 RESPONSE_SHAPES = (PLAIN, *_FUNCTIONS, *_ARITHMETIC)
 
 

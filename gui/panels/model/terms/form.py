@@ -30,7 +30,7 @@ UNREADABLE = Formula(Name(""), (), True)
 FORMULA_TIP = (
     "The same model in Wilkinson notation; the controls follow what you type.\n"
     "y ~ x + g      two predictors\ny ~ x*g      with their interaction\n"
-    "log(y) ~ poly(x, 2) + C(dose)\n`body mass` ~ x - 1      no intercept\n"
+    "log(y) ~ poly(x, 2) + spline(t, 3) + C(dose)\n`body mass` ~ x - 1      no intercept\n"
     "y ~ x + (1 + x | subject)      each subject has its own intercept and slope"
 )
 

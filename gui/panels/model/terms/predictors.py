@@ -170,7 +170,7 @@ class Predictors(QWidget):
 
     def _fill_shapes(self, menu: QMenu, column: Column, shape: Shape | None) -> None:
         if column.kind != "category":
-            for group in ((PLAIN, CATEGORY), edits.TRANSFORMS, edits.POLYNOMIALS):
+            for group in ((PLAIN, CATEGORY), edits.TRANSFORMS, edits.POLYNOMIALS, edits.SPLINES):
                 for other in group:
                     edit = partial(edits.reshape, name=column.name, shape=other)
                     self._offer(menu, other.title, edit, other is shape)
