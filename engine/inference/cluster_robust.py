@@ -110,7 +110,7 @@ def cluster_covariance(fit: Fit, influence: Influence) -> ClusterCovariance:
         spread = surface.cross_products(table, influence.information * variances, variances)[0]
         core = np.block([[spread, core], [core, 0 * core]])
     middle, expected = np.zeros((2, rank, rank))
-    own, stacks = [np.empty((0, rank))], []
+    own, stacks = list[Floats](), list[Floats]()
     for rows in _by_size(codes, len(core)):
         checkpoint()
         z = surface.gradient(table.take(rows.ravel())).reshape(*rows.shape, rank)
@@ -127,7 +127,8 @@ def cluster_covariance(fit: Fit, influence: Influence) -> ClusterCovariance:
         expected += kept.reshape(-1, rank).T @ kept.reshape(-1, rank)
         own.append(_own_directions(z))
         stack = np.concatenate([adjusted * root, y / root], axis=2)
-        stacks.append(np.linalg.qr(stack, mode="r") if stack.shape[1] > 2 * stack.shape[2] else stack)
+        tall = stack.shape[1] > 2 * stack.shape[2]
+        stacks.append(np.asarray(np.linalg.qr(stack, mode="r")) if tall else stack)
     return ClusterCovariance(middle, expected, np.vstack(own), core, stacks)
 
 

@@ -97,7 +97,7 @@ def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:
     """For the parameters about which the model's clusters say little or nothing."""
     names, cluster = np.array(fit.estimates.names), quoted(fit.model.cluster or "")
     unseen = np.isnan(uncertainty.se) & np.isfinite(fit.estimates.errors)
-    few, messages = uncertainty.parameter_df < FEWEST_DF, []
+    few, messages = uncertainty.parameter_df.round(2) < FEWEST_DF, []
     if unseen.any():
         messages.append(
             f"There is no cluster-robust error for what rests on single levels of {cluster}: "

@@ -38,7 +38,9 @@ class Numeric:
 
 def source_of(variable: Node) -> Node:
     """The expression inside I(…), C(…), poly(…) or spline(…)."""
-    while isinstance(variable, Apply) and variable.operation in TERM_FUNCTIONS:
+    if isinstance(variable, Apply) and variable.operation in TERM_FUNCTIONS:
+        variable = variable.arguments[0]
+    while isinstance(variable, Apply) and variable.operation == "I":
         variable = variable.arguments[0]
     return variable
 
