@@ -53,12 +53,14 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
     # On yes/no outcomes and small counts the F test rejects several times too often.
     significance = SIGNIFICANCE / (5 if mean_of(fit).family.discrete else 1)
     for column in candidates:
-        places, codes = _grouped(fit, column)
+        places, of_rows = _grouped(fit, column)
+        if not len(places):
+            continue
+        codes, values = _independent(fit, places, of_rows, _limited(residuals[places]))
         sizes, n = np.bincount(codes), len(codes)
         k = len(sizes)
         if k < FEWEST_SUBJECTS or n - k < FEWEST_SUBJECTS:
             continue
-        values = _limited(residuals[places])
         within = float(np.sum(_centred(values, codes) ** 2))
         total = n * float(values.var())
         if not total > 0:
@@ -67,13 +69,11 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
         size = (n - sizes @ sizes / n) / (k - 1)
         correlation, p = float((f - 1) / (f - 1 + size)), f_p(f, k - 1, n - k)
         if p < significance / len(candidates) and correlation > LEAST_CORRELATION:
-            found.append(Clusters(column, correlation, p, k, _constant_within(fit, places, codes)))
+            found.append(Clusters(column, correlation, p, k, _constant_within(fit, places, of_rows)))
     return sorted(found, key=lambda clusters: clusters.p)
 
 
 def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
-    if fit.model.cluster:
-        candidates = [column for column in candidates if not _lies_within_clusters(fit, column)]
     for clusters in find_clusters(fit, residuals, candidates)[:1]:
         name = quoted(clusters.column.name)
         message = (
@@ -83,14 +83,16 @@ def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -
         if clusters.between:
             message += f" To test {quoted(clusters.between[0])}, use one summary row for each {name}."
         return [Notice("clustered", message, _as_category(fit, clusters))]
-    return _unequal_slopes(fit, residuals, candidates)
+    return _unequal_slopes(fit, residuals, [each for each in candidates if each.name != fit.model.cluster])
 
 
-def _lies_within_clusters(fit: Fit, column: Column) -> bool:
-    """Whether each of its levels is in one of the model's clusters, so that the errors allow for it."""
-    places, codes = _grouped(fit, column)
-    clusters = fit.sample.table[fit.model.cluster or ""].values[places]
-    return np.array_equal(clusters, clusters[np.unique(codes, return_index=True)[1]][codes])
+def _independent(fit: Fit, places: Integers, codes: Integers, values: Floats) -> tuple[Integers, Floats]:
+    """Where the errors allow for clusters, a level's rows in one cluster count once, by their mean."""
+    if not fit.model.cluster:
+        return codes, values
+    clusters = np.unique(fit.sample.table[fit.model.cluster].values[places], return_inverse=True)[1]
+    _, firsts, cells = np.unique(clusters * len(codes) + codes, return_index=True, return_inverse=True)
+    return codes[firsts], np.bincount(cells, values) / np.bincount(cells)
 
 
 def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:

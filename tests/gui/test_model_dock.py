@@ -61,6 +61,19 @@ def test_terms_and_options_by_mouse(user, frame):
     assert user.model.formula == "log(size) ~ poly(x, 2) + g - 1"
 
 
+def test_a_spline_and_clusters_by_mouse(user, frame):
+    shape_menu(user, "x", "Spline with 3 df")
+    user.press("More options")
+    user.choose(user.named("Covariance"), "Robust, HC3")
+    user.choose(user.named("Clusters"), "h")
+    assert shown(user, "spline(x, 3)[2]") == expected(
+        frame, "spline(x, 3)[2]", user.model.formula, cluster="h"
+    )
+    assert user.named("Covariance").currentText() == "Robust, CR2"
+    user.choose(user.named("Clusters"), "None")
+    assert not user.model.robust
+
+
 def test_the_controls_follow_a_typed_formula(user, frame):
     user.type(user.form.formula_box.editor, "sqrt(size) ~ log(x) + g*z")
     ticked = {line.name: line.shape for line in user.form.predictors.list.lines if line.ticked}

@@ -90,6 +90,7 @@ def _pieces(knots: tuple[float, ...]) -> tuple[Floats, Floats]:
     cubics = _b_splines(np.pad(places, 3, mode="edge"), breaks[:-1])[..., 1:]  # the intercept has the first
     h = breaks[-1] - breaks[-2]
     at_end = np.array([[1, h, h * h, h**3], [0, 1, 2 * h, 3 * h * h], [0, 0, 1, 3 * h]]) @ cubics[:, -1]
+    at_end[2, :-3] = 0  # exactly, since the sign of a rounding error would turn the basis
     lines = np.zeros((2, 4, 1, cubics.shape[2]))
     lines[:, :2, 0] = cubics[:2, 0], at_end[:2]
     natural = np.linalg.qr(np.column_stack([cubics[2, 0], at_end[2]]), mode="complete")[0][:, 2:]

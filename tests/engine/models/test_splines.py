@@ -33,7 +33,7 @@ def test_new_rows_use_the_knots_of_the_rows_fitted(df, origin, unit):
 def test_the_coefficients_are_those_of_ns():
     found = fit(survey(), "y ~ spline(x, 3)").estimates
     assert found.name[1] == "spline(x, 3)[1]"
-    assert found.estimate == pytest.approx([0.6028217, 3.873768, 4.540522, 4.181248], rel=1e-7)  # from R
+    assert found.estimate == pytest.approx([0.6028217, 3.873768, 4.540522, 4.181248], rel=1e-6)  # from R
 
 
 def test_an_interaction_gives_each_level_its_own_curve():

@@ -15,7 +15,7 @@ def with_errors(fit: Fit, errors: str) -> AdditiveErrorsModel | None:
     """None where the model cannot have such errors."""
     if not isinstance(fit.model, AdditiveErrorsModel):
         return None
-    model = replace(fit.model, errors=errors, covariance="model", cluster=None)
+    model = replace(fit.model, errors=errors, covariance="model")
     try:
         model.check()
     except Refusal:
