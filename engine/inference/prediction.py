@@ -104,7 +104,7 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             # Going out to t rather than z allows for the dispersion being an estimate.
             precision = (sizes if mean.family.proportions else weights) / mean.dispersion
             limits = [predictive_quantile(mean, eta, se_new, precision, sign * critical) for sign in (-1, 1)]
-        leverage = spread * information_weights(mean, eta, weights)
+        leverage = spread * (np.nan if fit.random else information_weights(mean, eta, weights))
         found = (mu, stated_se, np.minimum(*ends), np.maximum(*ends), *limits)
         mu, se, lower, upper, *limits = map(fit.units.to_response, found)
     return Predictions(mu, se, lower, upper, limits[0], limits[1], leverage)

@@ -118,7 +118,7 @@ def lack_of_fit(fit: Fit) -> tuple[FTest, int] | None:
 
     Also gives the degrees of freedom of the latter. None without replicates.
     """
-    if not is_gaussian(fit):
+    if not is_gaussian(fit) or fit.random:
         return None
     mean, sample = mean_of(fit).working, fit.sample
     groups = replicate_groups([sample.table[name].values for name in mean.surface.columns], sample.n)

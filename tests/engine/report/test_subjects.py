@@ -81,6 +81,24 @@ def test_a_subjects_influence_is_that_of_leaving_it_out(formula, tolerance):
     assert_allclose(found.changes / estimates.errors, changes / estimates.errors, tolerance, tolerance / 10)
 
 
+@pytest.mark.parametrize(("response", "family"), [("count", "poisson"), ("hit", "binomial")])
+def test_a_glmms_subjects_move_it_about_as_refits_show(response, family):
+    frame, formula = study(), f"{response} ~ x + (1 | id)"
+    result = fit(frame, formula, family=family)
+    effects, estimates = result.fit.random[0], result.fit.estimates
+    others = [fit(frame[frame.id != level], formula, family=family).fit for level in effects.levels[:4]]
+    changes = np.array([estimates.values - each.estimates.values for each in others])
+    found = result.influence.of_subjects(effects).changes[:4]
+    assert_allclose(found / estimates.errors, changes / estimates.errors, 0.2, 0.1)
+    assert result.pseudo_r2 is None
+
+
+def test_the_icc_of_outcomes_is_that_of_the_latent_logistic():
+    found = fit(study(), "hit ~ x + (1 | id)", family="binomial").fit
+    variance = found.random[0].covariance[0, 0]
+    assert_allclose(shares_of(found).icc, variance / (variance + np.pi**2 / 3))
+
+
 def test_leverage_of_very_many_groups_is_close(monkeypatch):
     exact = fit(study(), LINEAR[1]).influence.leverage
     monkeypatch.setattr(mixed_influence, "MOST_INVERTED", 0)

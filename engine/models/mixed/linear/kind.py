@@ -2,7 +2,7 @@
 
 from engine.models.design.conversion import as_term_model, term_variables
 from engine.models.design.nesting import intercept_only
-from engine.models.kind import ModelKind
+from engine.models.kind import ModelKind, SummaryParts
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.linear.fitting import LinearMixedFit, fit_mixed, simulate
 from engine.models.mixed.nesting import mixed_nesting
@@ -10,6 +10,7 @@ from engine.models.mixed.report.additions import with_subjects
 from engine.report.prose.effects import term_sentences
 from engine.report.prose.equation import term_equation
 from engine.report.prose.methods import design_sentences
+from engine.report.summary_blocks import covariance_blocks, predictor_blocks
 
 KIND: ModelKind[LinearModel, LinearMixedFit] = with_subjects(
     ModelKind(
@@ -24,5 +25,8 @@ KIND: ModelKind[LinearModel, LinearMixedFit] = with_subjects(
         equation=term_equation,
         reading=term_sentences,
         methods=design_sentences,
+        summary=lambda fit, scene: SummaryParts(
+            details=[*predictor_blocks(scene), *covariance_blocks(scene)]
+        ),
     )
 )

@@ -19,15 +19,11 @@ def random_addends(fit: Fit) -> str:
 def random_sentences(fit: Fit) -> list[str]:
     shares, link = shares_of(fit), mean_of(fit).link.name
     sentences = [_spread(fit, each) for each in fit.random]
-    if link != "identity":
-        sentences.append(
-            "Effects hold within a subject, and differ from those on the mean over subjects."
-            * (link != "log")
-        )
+    if link not in ("identity", "log"):
+        sentences.append("Effects are for a given subject, and differ from those on the mean of all.")
     if shares.conditional_r2 >= 0:
-        scale = f" on the {link} scale" * (link != "identity")
         sentences.append(
-            f"The fixed terms account for {share(shares.marginal_r2)} of the variation{scale}, "
+            f"The fixed terms account for {share(shares.marginal_r2)} of the variation{_scale(fit)}, "
             f"and with the random terms for {share(shares.conditional_r2)}."
         )
     return sentences
@@ -39,7 +35,13 @@ def _spread(fit: Fit, effects: RandomEffects) -> str:
     sds = [
         f"{number(sd, 3)} in {_effect(fit, name)}" for name, sd in zip(effects.names, effects.sd, strict=True)
     ]
-    return f"From one {effects.group} to another, the standard deviation is {listing(sds, MOST_EFFECTS)}."
+    sizes = listing(sds, MOST_EFFECTS)
+    return f"From one {effects.group} to another, the standard deviation{_scale(fit)} is {sizes}."
+
+
+def _scale(fit: Fit) -> str:
+    link = mean_of(fit).link.name
+    return f" on the {link} scale" * (link != "identity")
 
 
 def _effect(fit: Fit, name: str) -> str:
