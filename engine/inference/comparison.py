@@ -11,7 +11,7 @@ from engine.inference.statistics import is_exact, is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
 from engine.inference.uncertainty import uncertainty_of
 from engine.inference.wald import WaldTest, wald_test
-from engine.models.fitted import Estimates, Fit, design_of, mean_of
+from engine.models.fitted import Estimates, Fit, mean_of
 from engine.models.fitting import fit_model, fit_smaller
 from engine.models.registry import kind_of
 from engine.models.spec import Model
@@ -113,7 +113,7 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
     deviance = scaled(reduced.likelihood.deviance, reduced.units.squares - full.units.squares)
     test = ratio_test(full, reduced.likelihood.maximum, deviance, df, how == "boundary", shape)
     own_df = full.estimates.satterthwaite or _are_clustered(full, reduced)
-    if full.design and own_df and df == full.estimates.rank - reduced.estimates.rank:
+    if (full.design or full.random) and own_df and df == full.estimates.rank - reduced.estimates.rank:
         test = test.with_wald(own_wald_test(full, _constraints(full, reduced)))
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
 
@@ -131,15 +131,18 @@ def own_wald_test(fit: Fit, contrast: Estimates) -> WaldTest:
 
 def _constraints(full: Fit, reduced: Fit) -> Estimates:
     """The combinations of the coefficients that the smaller model holds at zero."""
-    ours, theirs, estimates = design_of(full), design_of(reduced), full.estimates
-    kept = {name for i, name in enumerate(theirs.layout.names) if i not in theirs.aliased}
-    dropped = [i for i, name in enumerate(estimates.names) if i not in ours.aliased and name not in kept]
-    if len(dropped) == estimates.rank - len(kept) and ours.model.offset == theirs.model.offset:
-        return estimates.select(dropped)
+    ours, theirs, estimates = full.design, reduced.design, full.estimates
+    if ours and theirs and ours.model.offset == theirs.model.offset:
+        kept = {name for i, name in enumerate(theirs.layout.names) if i not in theirs.aliased}
+        dropped = [i for i, name in enumerate(estimates.names) if i not in ours.aliased and name not in kept]
+        if len(dropped) == estimates.rank - len(kept):
+            return estimates.select(dropped)
     # The smaller model is written in other terms, so find its span in the coordinates of the root.
-    table, larger, smaller = full.sample.table, mean_of(full).surface, mean_of(reduced).surface
+    # For curves that holds to first order.
+    larger, smaller = mean_of(full).surface, mean_of(reduced).surface
+    table = full.sample.table.select(larger.columns)
     small_table = reduced.sample.table.select(smaller.columns)
-    gap = larger.predictor(table.select(larger.columns)) - smaller.predictor(small_table)
+    gap = larger.predictor(table) - smaller.predictor(small_table)
     targets = np.column_stack([smaller.gradient(small_table), full.units.of_predictor(gap)])
     coordinates = np.linalg.lstsq(larger.gradient(table), targets)[0]
     across = np.linalg.qr(coordinates[:, :-1], mode="complete")[0][:, smaller.rank :].T

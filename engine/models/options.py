@@ -46,10 +46,10 @@ def marked(
     return field(default=default, metadata={Marks: Marks(options, read, renamed)})
 
 
-def column(help: str) -> str | None:
+def column(help: str, name: str = "") -> str | None:
     """A field that names a column, or nothing."""
-    option = Option(help, metavar="COLUMN")
-    return marked(None, option, renamed=lambda name, old, new: new if name == old else name)
+    option = Option(help, name, "COLUMN")
+    return marked(None, option, renamed=lambda value, old, new: new if value == old else value)
 
 
 def expression(help: str) -> str | None:

@@ -22,9 +22,8 @@ def variables(model: CurveModel, table: Table) -> Variables:
 def convert(model: Model, variables: Variables, table: Table) -> CurveModel:
     """A dose-response curve for a dilution series. Otherwise a power law, or an exponential where a power
     is undefined, in each numeric predictor."""
-    curve = replace(
-        CurveModel.like(model), parameters=(), derived=(), weighting=model.x_weighting or "relative"
-    )
+    weighting = model.x_weighting or "relative"
+    curve = replace(CurveModel.like(model), parameters=(), derived=(), varying=(), weighting=weighting)
     if doses := dose_response_model(table, variables):
         return replace(curve, formula=doses.formula, group=doses.group)
     spare = [column for column in informative(table) if column.name not in names_in(variables.response)]

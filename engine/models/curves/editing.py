@@ -40,7 +40,7 @@ def with_curve(
     names = curve.names_beside(columns)
     shared = tuple(ParameterSetting(names[name], shared=True) for name in curve.shared.split())
     bounds = tuple(ParameterSetting(names[name], lower=0.0) for name in curve.bounded.split())
-    return replace(model, formula=formula, parameters=(*shared, *bounds), derived=())
+    return replace(model, formula=formula, parameters=(*shared, *bounds), derived=(), varying=())
 
 
 def with_design(model: CurveModel, curve: LibraryCurve, table: Table) -> CurveModel:

@@ -58,7 +58,7 @@ _PAST_A_POLE = 1e300  # the deviance on the way there, as near to infinite as a 
 class CurveSurface(Surface):
     def __init__(self, layout: ParameterLayout, values: Floats, root: Floats) -> None:
         self._layout, self._values, self._root = layout, values, root
-        self.columns = tuple(dict.fromkeys([*layout.equation.columns, *filter(None, [layout.group])]))
+        self.columns = layout.columns
         self.rank = root.shape[1]
 
     def predictor(self, table: Table) -> Floats:

@@ -45,6 +45,10 @@ class ParameterLayout:
     names: tuple[str, ...]
     origin: Origin | None = None  # where `equation` differs from the one typed
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*self.equation.columns, *filter(None, [self.group])]))
+
     def bound(self, table: Table) -> tuple[CurveFunction, dict[str, Floats]]:
         equation = self.equation
         if equation.has_labels:
@@ -59,7 +63,7 @@ class ParameterLayout:
             return np.zeros(table.n_rows, np.intp)
         return group_places(table[self.group], self.levels)
 
-    def _inputs(
+    def inputs(
         self, values: Floats, table: Table
     ) -> tuple[CurveFunction, dict[str, Floats], Integers | None]:
         function, columns = self.bound(table)
@@ -70,11 +74,11 @@ class ParameterLayout:
         return function, {**columns, **dict(zip(function.parameters, by_row, strict=True))}, codes
 
     def mean(self, values: Floats, table: Table) -> Floats:
-        function, inputs, _ = self._inputs(values, table)
+        function, inputs, _ = self.inputs(values, table)
         return np.broadcast_to(function.value(inputs), table.n_rows)
 
     def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
-        function, inputs, codes = self._inputs(values, table)
+        function, inputs, codes = self.inputs(values, table)
         by_parameter = np.empty((self.slots.shape[1], table.n_rows))
         mean = np.broadcast_to(function.value_and_jacobian(inputs, by_parameter), table.n_rows)
         if codes is None:
@@ -171,7 +175,7 @@ def _check_sizes(columns: dict[str, Floats]) -> None:
 
 
 def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equation) -> Sample:
-    columns = [*equation.columns, *([model.group] if model.group else [])]
+    columns = [*equation.columns, *filter(None, [model.group, model.subject])]
     if model.weighting != "sd":
         return draw_sample(
             table, model, keep, equation.left, columns, weights=[model.weights] if model.weights else []

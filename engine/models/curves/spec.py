@@ -1,6 +1,6 @@
 """The spec of a curve."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,9 +8,10 @@ from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_equation
 from engine.formula.rewriting import respelled
 from engine.formula.spelling import quote_name, spell
+from engine.formula.terms import Term
 from engine.formula.tree import names_in
 from engine.models.errors.spec import AdditiveErrorsModel
-from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression
+from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression, texts
 from engine.models.parameters import ParameterModel
 from engine.models.spec import X_POWERS, ReferenceModel
 from engine.problems import Refusal, Remedy
@@ -18,6 +19,7 @@ from engine.table.table import Column
 
 # "relative" and "sd" say what the weights column holds; the others weight by the fitted values or by x.
 WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2", *X_POWERS)
+REFITTING = ("profile", "bootstrap")  # intervals
 
 
 def _renamed_in_derived(derived: tuple[tuple[str, str], ...], old: str, new: str) -> object:
@@ -45,10 +47,27 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         read=pair_tuple,
         renamed=_renamed_in_derived,
     )
+    subject: str | None = column("the subjects of a population curve", "repeated_in")
+    varying: tuple[str, ...] = marked(  # none is all
+        (),
+        Option("with --repeated-in: the parameters that vary by subject (default: all)", metavar="a,b"),
+        read=lambda given: tuple(texts(given, commas=True)),
+    )
+    correlations: str | None = marked(  # None estimates them if there are enough subjects
+        None, Option("with --repeated-in: of the parameters that vary", choices=("estimated", "zero"))
+    )
 
     @classmethod
     def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
         return not is_formula(text) and bool(parse_equation(text))
+
+    @property
+    def kind_folder(self) -> str:
+        return "engine.models.mixed.curves" if self.subject else super().kind_folder
+
+    @property
+    def can_be_robust(self) -> bool:
+        return super().can_be_robust and not self.subject
 
     @property
     def precision_weights(self) -> str | None:
@@ -67,11 +86,13 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
 
     @property
     def separate_scatter(self) -> bool:
-        usual = "pooled" if self.shares_parameters or self.errors != "normal" else "separate"
+        joint = self.shares_parameters or self.errors != "normal" or self.subject
+        usual = "pooled" if joint else "separate"
         return bool(self.group) and (self.scatter or usual) == "separate"
 
     def check(self) -> None:
         super().check()
+        self._check_subjects()
         if self.errors != "normal" and self.separate_scatter:
             message = "A scatter for each group needs normal errors."
             pool = Remedy("Pool the scatter", replace(self, scatter=None))
@@ -79,6 +100,54 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         if self.errors != "normal" and self.weighting != "relative" and not self.x_weighting:
             message = "Known SDs, and weights from the fitted values, need normal errors."
             raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
+
+    def _check_subjects(self) -> None:
+        if not self.subject:
+            if self.varying or self.correlations:
+                raise Refusal("Parameters can vary by subject only if --repeated-in names the subjects.")
+            return
+        plain = Remedy("Take the rows as independent", self.without_subjects())
+        if self.subject == self.group:
+            message = "The subjects cannot also be the groups, which each get a curve of their own."
+            raise Refusal(message, Remedy("Use no groups", self.with_group(None)), plain)
+        if self.errors != "normal":
+            normal = Remedy("Use normal errors", self.with_normal_errors())
+            raise Refusal("A population curve needs normal errors.", normal, plain)
+        if self.weighting == "sd":
+            unweighted = Remedy("Do not weight", replace(self, weighting="relative", weights=None))
+            raise Refusal("A population curve estimates the scatter, so it takes no known SDs.", unweighted)
+        if self.intervals in REFITTING:
+            message = (
+                f"A population curve has t intervals on Satterthwaite's df, and no {self.intervals} ones."
+            )
+            raise Refusal(message, Remedy("Use the default intervals", replace(self, intervals=None)))
+        if self.separate_scatter:
+            pool = Remedy("Pool the scatter", replace(self, scatter=None))
+            raise Refusal("A population curve has one scatter for all groups.", pool, plain)
+
+    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Self:
+        """A population curve, without the options that it cannot take."""
+        model = self.with_group(None) if name == self.group else self
+        intervals = None if self.intervals in REFITTING else self.intervals
+        return replace(model, subject=name, scatter=None, covariance="model", intervals=intervals)
+
+    def without_subjects(self) -> Self:
+        return replace(self, subject=None, varying=(), correlations=None)
+
+    def varying_among(self, parameters: Sequence[str]) -> tuple[str, ...]:
+        """Those of the equation's parameters that vary by subject. A fixed one does not."""
+        estimated = tuple(name for name in parameters if not self.setting_of(name).fixed)
+        return tuple(name for name in estimated if name in self.varying) or estimated
+
+    def with_varying(self, name: str, varies: bool, parameters: Sequence[str]) -> Self:
+        others = tuple(each for each in self.varying_among(parameters) if each != name)
+        if not others and not varies:
+            raise Refusal("At least one parameter must vary by subject. For none, set Repeated in to None.")
+        return replace(self, varying=(*others, name) if varies else others)
+
+    def with_formula(self, formula: str, parameters: Collection[str]) -> Self:
+        varying = tuple(name for name in self.varying if name in parameters)
+        return replace(super().with_formula(formula, parameters), varying=varying)
 
     def reduced_to(self, text: str) -> Self | None:
         if is_formula(text):
@@ -127,7 +196,8 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
 
     def with_parameters_renamed(self, names: Mapping[str, str]) -> Self:
         derived = tuple((label, respelled(text, names)) for label, text in self.derived)
-        return replace(super().with_parameters_renamed(names), derived=derived)
+        varying = tuple(names.get(name, name) for name in self.varying)
+        return replace(super().with_parameters_renamed(names), derived=derived, varying=varying)
 
 
 SPEC = CurveModel

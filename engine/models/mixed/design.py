@@ -1,5 +1,6 @@
 """From the random terms of a ~ formula to their groups and columns."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -25,17 +26,45 @@ FEW_LEVELS = 5  # with fewer, a variance is hardly known
 
 
 @dataclass(frozen=True, eq=False)
-class RandomDesign:
+class RandomColumns(ABC):
     """One random term. Its working columns have a mean square of 1, and are orthogonal if it is correlated.
 
     So neither the units of a slope's column nor its origin changes the search.
     """
 
-    term: RandomTerm
     groups: Groups
+    to_raw: Floats  # the effects as the user wrote them = to_raw @ working effects
+
+    @property
+    @abstractmethod
+    def names(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def correlated(self) -> bool: ...
+
+    @abstractmethod
+    def columns(self) -> Floats:
+        """The working columns, effects by rows."""
+
+    @property
+    def blocks(self) -> list[Integers]:
+        """The sets of effects that may be correlated."""
+        effects = np.arange(len(self.names))
+        return [effects] if self.correlated else list(effects[:, None])
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(len(block) * (len(block) + 1) // 2 for block in self.blocks)
+
+
+@dataclass(frozen=True, eq=False)
+class RandomDesign(RandomColumns):
+    """A random term of a ~ formula."""
+
+    term: RandomTerm
     matrix: Matrix  # centred, if the term is correlated
     to_matrix: Floats  # the matrix's coefficients = to_matrix @ working effects
-    to_raw: Floats  # the effects as the user wrote them = to_raw @ working effects
     reads: tuple[str, ...]  # the columns of its slopes
 
     @property
@@ -43,14 +72,8 @@ class RandomDesign:
         return self.matrix.layout.names
 
     @property
-    def blocks(self) -> list[Integers]:
-        """The sets of effects that may be correlated."""
-        effects = np.arange(len(self.names))
-        return [effects] if self.term.correlated else list(effects[:, None])
-
-    @property
-    def n_parameters(self) -> int:
-        return sum(len(block) * (len(block) + 1) // 2 for block in self.blocks)
+    def correlated(self) -> bool:
+        return self.term.correlated
 
     def columns(self, table: Table | None = None) -> Floats:
         """The working columns, effects by rows, of the sample or another table. NaN for a missing value."""
@@ -125,7 +148,7 @@ def _pose_term(design: Design, term: RandomTerm, groups: Groups) -> RandomDesign
         )
     to_raw = np.ldexp(to_raw @ root, -matrix.column_exponents[:, None])
     reads = tuple(name for part in term.effects.terms for node in part for name in columns_in(node, table))
-    return RandomDesign(term, groups, matrix, root, to_raw, reads)
+    return RandomDesign(groups, to_raw, term, matrix, root, reads)
 
 
 def _too_few(random: RandomDesign, residual_variance: bool) -> str:
@@ -179,9 +202,7 @@ def _replaced(design: Design, old: RandomTerm, *new: RandomTerm) -> Terms:
     return replace(terms, random=tuple(t for term in terms.random for t in (new if term == old else (term,))))
 
 
-def random_notices(
-    design: Design, random: Sequence[RandomDesign], covariances: Sequence[Floats]
-) -> list[Notice]:
+def random_notices(random: Sequence[RandomColumns], covariances: Sequence[Floats]) -> list[Notice]:
     """Of few levels, and of working covariances that are singular."""
     notices = [
         Notice(
@@ -199,7 +220,7 @@ def random_notices(
     return notices
 
 
-def _at_bound(random: RandomDesign, covariance: Floats) -> str:
+def _at_bound(random: RandomColumns, covariance: Floats) -> str:
     name = quoted(random.groups.name)
     if not covariance.any():
         return (
@@ -208,7 +229,7 @@ def _at_bound(random: RandomDesign, covariance: Floats) -> str:
         )
     if zero := [quoted(random.names[i]) for i in np.flatnonzero(~(random.to_raw @ covariance).any(axis=1))]:
         return f"The variance of {listing(zero)} between the levels of {name} is estimated as zero."
-    if random.term.correlated and np.linalg.matrix_rank(covariance, rtol=1e-12) < len(covariance):
+    if random.correlated and np.linalg.matrix_rank(covariance, rtol=1e-12) < len(covariance):
         return (
             f"The effects of {name} are estimated as perfectly correlated: the data show fewer ways in which "
             "its levels differ than the term allows. The fit is valid, and a simpler term may fit as well."

@@ -1,7 +1,7 @@
 """Start, bound, fix or share each parameter of an equation."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -26,6 +26,7 @@ NUMBERS = (
 SWITCHES = (
     ("fixed", "Fix", "Hold the parameter at its value, instead of estimating it."),
     ("shared", "Share", "Estimate one value for all groups, instead of one for each."),
+    ("varies", "Vary", "Varies by subject: each has its own value, scattered about the population's."),
 )
 LONGEST_NAME = 64  # pixels
 
@@ -53,13 +54,21 @@ class ParameterTable(QWidget):
             self._grid.setColumnStretch(column, stretch)
 
     def show_parameters(
-        self, model: ParameterModel, meanings: Mapping[str, str], level: str | None = None
+        self,
+        model: ParameterModel,
+        meanings: Mapping[str, str],
+        level: str | None = None,
+        varying: Collection[str] = (),
     ) -> None:
-        """`meanings` has every parameter, in order. With a `level`, shows what holds in that group."""
+        """`meanings` has every parameter, in order. With a `level`, shows what holds in that group.
+
+        Only where some are `varying` by subject is that offered.
+        """
         if list(meanings) != list(self._labels):
             self._build(list(meanings))
         grouped = bool(model.group_columns) and level is None
         self._headings["shared"].setVisible(grouped)
+        self._headings["varies"].setVisible(bool(varying))
         for name, meaning in meanings.items():
             setting, general = model.setting_of(name, level), model.setting_of(name)
             editable = level is None or general.fixed or not general.shared
@@ -71,11 +80,17 @@ class ParameterTable(QWidget):
                     "" if value is None or (math.isinf(value) and field != "start") else exact(value)
                 )
                 self.boxes[name, field].setEnabled(editable)
-            for field, *_ in SWITCHES:
-                self.switches[name, field].setChecked(getattr(setting, field))
+            for field, on in (
+                ("fixed", setting.fixed),
+                ("shared", setting.shared),
+                ("varies", name in varying),
+            ):
+                self.switches[name, field].setChecked(on)
             self.switches[name, "fixed"].setEnabled(editable)
             self.switches[name, "shared"].setVisible(grouped)
             self.switches[name, "shared"].setEnabled(not setting.fixed)
+            self.switches[name, "varies"].setVisible(bool(varying))
+            self.switches[name, "varies"].setEnabled(not general.fixed)
 
     def _build(self, names: list[str]) -> None:
         for widget in (*self._labels.values(), *self.boxes.values(), *self.switches.values()):

@@ -27,7 +27,12 @@ def reading(fit: CurveFit, result: Result, parameters: Parameters) -> list[str]:
         return verdict_sentences(group_table(result, parameters).results)
     if withheld := result.uncertainty.calibration.withheld:
         return [withheld]
-    return [*_meanings(fit, parameters), _loose_parameters(parameters)]
+    pointer = ["The Groups view, under Compare, tests what differs between the groups."]
+    return [
+        *meanings(fit, parameters),
+        *pointer * (len(fit.layout.levels) > 1),
+        _loose_parameters(parameters),
+    ]
 
 
 def meaning_of(fit: CurveFit, name: str) -> str:
@@ -38,7 +43,7 @@ def meaning_of(fit: CurveFit, name: str) -> str:
     return meaning
 
 
-def _meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
+def meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
     """The parameters of a library curve by their meanings; of many, those that set its shape."""
     match, layout, sentences = fit.match, fit.layout, []
     names = match.names if match else ()
@@ -54,8 +59,7 @@ def _meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
                 with_interval(row, fit.model.level) + of for row, of in zip(limits, groups, strict=True)
             ]
             sentences.append(f"{name} ({meaning}) is {listing(values)}.")
-    pointer = ["The Groups view, under Compare, tests what differs between the groups."]
-    return sentences[:MOST_CURVE_SENTENCES] + pointer * (len(layout.levels) > 1)
+    return sentences[:MOST_CURVE_SENTENCES]
 
 
 def _loose_parameters(parameters: Parameters) -> str:

@@ -9,6 +9,7 @@ from engine.formula.tree import names_in
 from engine.inference.profile import from_zero, profile_interval, widened
 from engine.inference.result import Result
 from engine.inference.statistics import share_explained
+from engine.inference.tails import critical_value
 from engine.models.curves.derived import DerivedQuantity
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.quantities import parameter_and_level
@@ -46,7 +47,7 @@ def summary(fit: CurveFit, scene: Scene) -> SummaryParts:
         return SummaryParts(exposure_blocks(fit), (), _explanations(fit), "", _group_blocks(fit, scene))
     tests, pending = test_blocks(scene)
     estimates = [
-        *_derived_blocks(fit, scene),
+        *derived_blocks(fit, scene),
         *parallelism_blocks(fit, scene),
         *exposure_blocks(fit),
         *error_blocks(scene),
@@ -94,22 +95,20 @@ def r2_facts(fit: CurveFit) -> list[Fact]:
     return [fact("R²", r2, meaning, r2_digits(r2))]
 
 
+def meaning_blocks(fit: CurveFit) -> list[Block]:
+    if not fit.match:
+        return []
+    rows = [[Cell(name), Cell(meaning_of(fit, name))] for name in fit.layout.equation.parameters]
+    title = f"{fit.match.curve.title}: what the parameters mean"
+    return [grid("meanings", title, ["Parameter", "Meaning"], rows)]
+
+
 def _explanations(fit: CurveFit) -> list[Block]:
-    blocks: list[Block] = []
-    if fit.match:
-        rows = [[Cell(name), Cell(meaning_of(fit, name))] for name in fit.layout.equation.parameters]
-        blocks.append(
-            grid(
-                "meanings",
-                f"{fit.match.curve.title}: what the parameters mean",
-                ["Parameter", "Meaning"],
-                rows,
-            )
-        )
-    return [*blocks, Paragraph("origin", f"{origin_sentence(fit)} {describe_weighting(fit.model)}".strip())]
+    origin = f"{origin_sentence(fit)} {describe_weighting(fit.model)}".strip()
+    return [*meaning_blocks(fit), Paragraph("origin", origin)]
 
 
-def _derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
+def derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
     quantities, faults = derived_nodes(fit)
     problems: list[Block] = [Paragraph("underived", fault) for fault in faults]
     if len(fit.parts) > MOST_DETAILED:
@@ -155,7 +154,10 @@ def _cells(result: Result, quantity: DerivedQuantity, profiled: bool) -> list[Ce
     if not np.isfinite(value):
         return [Cell.absent("It is undefined at the estimates.")] * 4
     error = np.nan if root is None else float(np.sqrt(root @ uncertainty.middle @ root))
-    limits = value - uncertainty.critical * error, value + uncertainty.critical * error
+    margin = uncertainty.critical * error
+    if root is not None and uncertainty.satterthwaite:
+        margin = error * critical_value(uncertainty.level, uncertainty.df_along(root[None])[0])
+    limits = value - margin, value + margin
     if withheld := uncertainty.calibration.withheld:
         return [Cell.of(value), Cell.of(error, 3), *[Cell.absent(withheld)] * 2]
     if profiled:

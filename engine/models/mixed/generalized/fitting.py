@@ -105,7 +105,7 @@ def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
             *design.notices(deviance),
             *([separation_notice(design, glm.separation)] if glm.separation else runaway),
             *few_events_notices(design, family),
-            *random_notices(design, random, covariances),
+            *random_notices(random, covariances),
             *[NOT_CONVERGED] * (not maximum.converged and not runaway),
             *[poisson_notice(model)] * (theta == np.inf),
         ),

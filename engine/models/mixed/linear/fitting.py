@@ -86,7 +86,7 @@ def fit_mixed(table: Table, model: LinearModel, keep: Mask | None = None) -> Lin
     deviance = solution.rss * weight
     hold = partial(_hold, estimates, deviance, likeliest, solution.coefficients, whitening / np.sqrt(weight))
     profile = cache(lambda level: Profile(optimum if restricted else _other_optimum(optimum), level))
-    notices = [*ordinary.notices, *random_notices(design, random, covariances)]
+    notices = [*ordinary.notices, *random_notices(random, covariances)]
     if not (optimum.converged and likeliest.converged):
         notices.append(
             Notice(

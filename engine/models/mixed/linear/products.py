@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Floats, Integers
-from engine.models.mixed.design import RandomDesign
+from engine.models.mixed.design import RandomColumns
 from engine.problems import Refusal
 from engine.progress import checkpoint
 
@@ -75,7 +75,7 @@ class Products:
         return replace(self, between=self.between @ mixing, within=mixing.T @ self.within @ mixing, rest=rest)
 
 
-def effects_of(random: Sequence[RandomDesign]) -> list[Integers]:
+def effects_of(random: Sequence[RandomColumns]) -> list[Integers]:
     """Each term's places among the effects of all."""
     ends = np.cumsum([len(term.names) for term in random])
     return np.split(np.arange(ends[-1]), ends[:-1])
@@ -92,7 +92,7 @@ def by_row(values: Floats, places: Integers, width: int) -> sparse.csr_array:
 
 
 def cross_products(
-    random: Sequence[RandomDesign], data: Callable[[slice], Floats], width: int, weights: Floats | None
+    random: Sequence[RandomColumns], data: Callable[[slice], Floats], width: int, weights: Floats | None
 ) -> Products:
     """`data` gives some rows of C, which has `width` columns."""
     effects, n = effects_of(random), len(random[0].groups.codes)

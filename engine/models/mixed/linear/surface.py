@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.models.fitted import PredictionErrors, Surface
 from engine.models.mixed.design import RandomDesign
 from engine.models.mixed.linear.criterion import Solution
@@ -31,26 +31,40 @@ class LinearMixedSurface(MixedSurface):
         self._solution, self._satterthwaite, self._weight = solution, satterthwaite, weight
 
     def prediction_errors(self, table: Table, weights: Floats) -> PredictionErrors:
-        solution, satterthwaite = self._solution, self._satterthwaite
         columns = np.vstack([term.columns(table) for term in self.random]).T
         levels = np.empty(columns.shape, np.intp)
         for term, own in zip(self.random, effects_of(self.random), strict=True):
             levels[:, own] = term.groups.places(table)[:, None]
-        known, new = np.where(levels >= 0, columns, 0.0), np.where(levels >= 0, 0.0, columns)
-        gradient, designs = self.gradient(table) * np.sqrt(self._weight), []
-        for factor, moments in zip(solution.factors, solution.moments, strict=True):
-            z, level = known[:, factor.effects], levels[:, factor.effects[0]]
-            leaning = solution.covariance_of(factor) @ moments[:, :, :-1] @ satterthwaite.root
-            for effect, column in enumerate(z.T):
-                gradient -= column[:, None] * leaning[level, effect]
-            designs.append(by_row(z, factor.places[level], solution.products.width_of(factor)))
-        of_mean = np.einsum("ij,ij->i", gradient, gradient) + solution.conditional_variance(designs)
-        of_new = of_mean + np.einsum("ia,ia->i", new @ solution.covariance, new)
-        changes = satterthwaite.changes(gradient)
-        between = np.einsum("kia,ia->ik", new @ satterthwaite.directions, new)
-        return PredictionErrors(
-            of_mean / self._weight,
-            of_new / self._weight,
-            satterthwaite.of_variances(of_mean, changes),
-            satterthwaite.of_variances(of_new + self._weight / weights, changes + between),
+        return henderson_errors(
+            self._solution, self._satterthwaite, self.gradient(table), columns, levels, weights, self._weight
         )
+
+
+def henderson_errors(
+    solution: Solution,
+    satterthwaite: Satterthwaite,
+    gradient: Floats,
+    columns: Floats,
+    levels: Integers,
+    weights: Floats,
+    weight: float = 1.0,
+) -> PredictionErrors:
+    """`columns` and `levels` are rows by effects, with a level of -1 for a new group."""
+    known, new = np.where(levels >= 0, columns, 0.0), np.where(levels >= 0, 0.0, columns)
+    gradient, designs = gradient * np.sqrt(weight), []
+    for factor, moments in zip(solution.factors, solution.moments, strict=True):
+        z, level = known[:, factor.effects], levels[:, factor.effects[0]]
+        leaning = solution.covariance_of(factor) @ moments[:, :, :-1] @ satterthwaite.root
+        for effect, column in enumerate(z.T):
+            gradient -= column[:, None] * leaning[level, effect]
+        designs.append(by_row(z, factor.places[level], solution.products.width_of(factor)))
+    of_mean = np.einsum("ij,ij->i", gradient, gradient) + solution.conditional_variance(designs)
+    of_new = of_mean + np.einsum("ia,ia->i", new @ solution.covariance, new)
+    changes = satterthwaite.changes(gradient)
+    between = np.einsum("kia,ia->ik", new @ satterthwaite.directions, new)
+    return PredictionErrors(
+        of_mean / weight,
+        of_new / weight,
+        satterthwaite.of_variances(of_mean, changes),
+        satterthwaite.of_variances(of_new + weight / weights, changes + between),
+    )

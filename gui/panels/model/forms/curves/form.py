@@ -31,6 +31,7 @@ from engine.table.table import Table
 from engine.wording import listing, quoted
 from gui.controls import ChoiceBox, ColumnBox
 from gui.edits import Scope
+from gui.panels.model import repeated_in
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.forms.curves import jobs, own_curves
 from gui.panels.model.forms.curves.derived_list import DerivedList
@@ -85,6 +86,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.derived = DerivedList(self._check_derived)
         self.group, self.scatter = ColumnBox(("category", "number"), "None"), ChoiceBox()
         self.settings_for = GroupChoice()
+        self.subject = repeated_in.RepeatedInBox()
         self._lay_out()
         self.errors = add_errors_choice(self)
         self._connect()
@@ -107,6 +109,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.rows.add("Settings for", self.settings_for, SETTINGS_TIP)
         self.rows.addRow(self.parameters)
         self.rows.addRow(self.preview)
+        self.rows.add(repeated_in.NAME, self.subject, repeated_in.TIP)
         self.rows.add("Groups", self.group, GROUPS_TIP)
         self.rows.add("Scatter", self.scatter, SCATTER_TIP)
         self.rows.add("Standard", self.standard, "The group that the others' potencies are relative to.")
@@ -125,6 +128,11 @@ class CurveForm(ParameterForm[CurveModel]):
         self.parameters.typing_start.connect(self._follow_start)
         self.group.chosen.connect(
             lambda name: self.edit("Choose the group", lambda old: old.with_group(name))
+        )
+        self.subject.chosen.connect(
+            lambda name: self.edit(
+                "Choose the subjects", lambda old: old.repeated_in(name) if name else old.without_subjects()
+            )
         )
         self.scatter.chosen.connect(
             lambda scatter: self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
@@ -171,14 +179,27 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _show_groups(self, model: CurveModel, table: Table) -> None:
         self.group.show_columns(table, model.group)
+        taken = [*names_in(self._equation.left), *self._equation.columns] if self._equation else []
+        self.subject.show_columns(table, model.subject, taken)
+        self.rows.setRowVisible(self.subject, self.subject.applies)
+        self.rows.setRowVisible(self.errors, not model.subject or model.errors != "normal")
         self.settings_for.show_groups(model, table)
         options = (("separate", "Each group's own"), ("pooled", "Pooled"))
         self.scatter.show_options(options, "separate" if model.separate_scatter else "pooled")
         self.rows.setRowVisible(self.settings_for, bool(model.group))
-        # Other errors have one scatter, so there is then nothing to choose.
-        self.rows.setRowVisible(
-            self.scatter, model.separate_scatter or (bool(model.group) and model.errors == "normal")
-        )
+        # Other errors and population curves have one scatter, so there is then nothing to choose.
+        choice = bool(model.group) and model.errors == "normal" and not model.subject
+        self.rows.setRowVisible(self.scatter, model.separate_scatter or choice)
+
+    def _switch(self, name: str, field: str, on: bool) -> None:
+        if field == "varies" and self._equation:
+            names, label = (
+                self._equation.parameters,
+                f"{'Let' if on else 'Do not let'} {name} vary by subject",
+            )
+            self.edit(label, lambda model: model.with_varying(name, on, names))
+        else:
+            super()._switch(name, field, on)
 
     @property
     def level(self) -> str | None:
@@ -218,9 +239,9 @@ class CurveForm(ParameterForm[CurveModel]):
         self.library.show_title(match.curve.title if match else "Library…")
         self.keep.setVisible(equation is not None and match is None)
         names = equation.parameters if equation else ()
-        self.parameters.show_parameters(
-            self.model, {name: match.role(name).meaning if match else "" for name in names}, self.level
-        )
+        meanings = {name: match.role(name).meaning if match else "" for name in names}
+        varying = self.model.varying_among(names) if self.model.subject else ()
+        self.parameters.show_parameters(self.model, meanings, self.level, varying)
 
     def _show_second(self, match: Match | None) -> None:
         second = match.curve.second if match else None

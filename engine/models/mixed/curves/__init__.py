@@ -1,0 +1,1 @@
+"""Population curves: nonlinear mixed models, whose parameters vary by subject."""
