@@ -9,7 +9,7 @@ from engine.formula.terms import Term
 from engine.inference.influence import Influence
 from engine.inference.shapiro_wilk import shapiro_wilk
 from engine.inference.tails import chi_squared_p, f_p
-from engine.models.fitted import Fit, design_of, mean_of
+from engine.models.fitted import Fit, design_of, mean_of, population_predictor
 from engine.numerics.dense import LARGEST_FACTOR, inverse_cholesky, lanczos_condition
 from engine.numerics.scaling import row_norms, row_units
 
@@ -107,17 +107,17 @@ def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
 def bend_p(fit: Fit, influence: Influence, x: Floats | None = None) -> float:
     """Ramsey's test that the square of x, or else of the fit, adds nothing. NaN where the model has it."""
     mean, weights, df = mean_of(fit).working, influence.information, fit.df_residual - 1
-    x = mean.predictor if x is None else x
+    if x is None:  # a subject's own fit follows its errors, so its square would seem to explain them
+        x = population_predictor(fit) if fit.random else mean.predictor
     if df < 3 or not np.ptp(x) > 0:
         return np.nan
     square = ((x - x.mean()) / np.ptp(x)) ** 2
     whole = float(weights @ square**2)
-    along = mean.surface.cross_products(fit.sample.table, weights, square)[1]
-    rest, residuals = whole - float(along @ along), influence.pearson
+    rest = whole - influence.fitted_squares(square)
     if not rest > 1e-6 * whole:
         return np.nan
-    gain = float(residuals @ (np.sqrt(weights) * square)) ** 2 / rest
-    return f_p(gain * df / max(float(residuals @ residuals) - gain, 1e-300), 1, df)
+    gain = float(influence.pearson @ (np.sqrt(weights) * square)) ** 2 / rest
+    return f_p(gain * df / max(influence.pearson_squares - gain, 1e-300), 1, df)
 
 
 def condition_number(fit: Fit) -> float:

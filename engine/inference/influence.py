@@ -70,6 +70,15 @@ class Influence:
         return self._weighted(residual if self._mean.family.normal else self._per_row(scaled))
 
     @property
+    def pearson_squares(self) -> float:
+        return float(self.pearson @ self.pearson)
+
+    def fitted_squares(self, column: Floats) -> float:
+        """The part of a further column's weighted sum of squares that the model's own account for."""
+        along = self._mean.surface.cross_products(self._sample.table, self.information, column)[1]
+        return float(along @ along)
+
+    @property
     def pearson_ratio(self) -> float:
         """Pearson's chi-squared for each residual degree of freedom."""
         df = self._fit.df_residual

@@ -40,6 +40,17 @@ class MixedInfluence(Influence):
     def cooks(self) -> Floats:
         return (self._scores / self._rest) ** 2 * self._fixed_leverage / self._fit.estimates.rank
 
+    @property
+    def pearson_squares(self) -> float:
+        """With those of the random effects."""
+        effects = self._random_design.T @ self._scores
+        return super().pearson_squares + float(effects @ effects) * self._mean.dispersion
+
+    def fitted_squares(self, column: Floats) -> float:
+        weighted = column[:, None] * self._root_weights
+        fixed, random = self._adjusted[0].T @ weighted, self._random_design @ self._on_random(weighted)
+        return float(np.sum(fixed**2) + np.sum(weighted * random)) * self._mean.dispersion
+
     def changes(self, places: Integers) -> Floats:
         return self._in_parameters(self._adjusted[0][places] * (self._scores / self._rest)[places, None])
 
@@ -117,12 +128,17 @@ class MixedInfluence(Influence):
         """The fixed columns less their regression on the random ones, and its coefficients."""
         fixed = self._mean.surface.gradient(self._sample.table) * self._root_weights
         fixed *= np.sqrt(self._fit.estimates.scale)
+        coefficients = self._on_random(fixed)
+        return fixed - self._random_design @ coefficients, coefficients
+
+    def _on_random(self, columns: Floats) -> Floats:
+        """The coefficients of these weighted columns on the random ones."""
         blocks = sparse.block_diag(list(map(_block_diagonal, self._group_inverses)), format="csr")
-        coefficients = self._random_design.T @ fixed
+        coefficients: Floats = self._random_design.T @ columns
         for column in coefficients.T:  # one step of conjugate gradients is enough for a single term
             checkpoint()
             column[:] = cg(self._random_information, column, rtol=1e-10, maxiter=2000, M=blocks)[0]
-        return fixed - self._random_design @ coefficients, coefficients
+        return coefficients
 
     @lazy
     def _fixed_leverage(self) -> Floats:
@@ -143,7 +159,7 @@ class MixedInfluence(Influence):
 
     @property
     def _sum_of_squares(self) -> float:
-        return self._mean.dispersion * self._fit.df_residual
+        return self.pearson_squares
 
 
 def _quadratic(vectors: Floats, matrices: Floats) -> Floats:

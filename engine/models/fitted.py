@@ -312,6 +312,12 @@ def mean_of(fit: Fit) -> Mean:
     return fit.mean
 
 
+def population_predictor(fit: Fit) -> Floats:
+    """Of the rows used, with any random effects at zero."""
+    surface = mean_of(fit).surface
+    return surface.predictor(fit.sample.table.select(surface.columns))
+
+
 def design_of(fit: Fit) -> Design:
     if fit.design is None:
         raise Refusal("This model has no terms.")

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
 from engine import requests
 from engine.inference import mixed_influence
+from engine.inference.diagnostics import bend_p
 from engine.models.mixed.report.shares import shares_of
 from engine.report.content import Grid, Line, Points
 from engine.report.scene import Scene
@@ -97,6 +99,15 @@ def test_the_icc_of_outcomes_is_that_of_the_latent_logistic():
     found = fit(study(), "hit ~ x + (1 | id)", family="binomial").fit
     variance = found.random[0].covariance[0, 0]
     assert_allclose(shares_of(found).icc, variance / (variance + np.pi**2 / 3))
+
+
+def test_the_test_of_a_bend_is_that_of_gls():
+    frame = study()
+    result = fit(frame, SLOPES)
+    design, covariance = dense(frame, result.fit)
+    curved = sm.GLS(frame.y.to_numpy(), np.column_stack([design, frame.x**2]), covariance).fit()
+    assert_allclose(bend_p(result.fit, result.influence, frame.x.to_numpy()), curved.pvalues[-1], 1e-6)
+    assert "bend" in codes(fit(frame.assign(y=frame.y + 0.3 * frame.x**2), SLOPES))
 
 
 def test_leverage_of_very_many_groups_is_close(monkeypatch):

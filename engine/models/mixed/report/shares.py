@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.inference.statistics import row_weights
-from engine.models.fitted import Fit, mean_of
+from engine.models.fitted import Fit, mean_of, population_predictor
 
 # The variance of the latent error that, cut at a threshold, gives a yes/no outcome under each link.
 LATENT_VARIANCES = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
@@ -22,8 +22,7 @@ class Shares:
 
 def shares_of(fit: Fit) -> Shares:
     """With random slopes, the variance between subjects is averaged over the rows (Johnson, 2014)."""
-    surface, offset = mean_of(fit).surface, fit.design.offset if fit.design else None
-    population = surface.predictor(fit.sample.table.select(surface.columns))
+    population, offset = population_predictor(fit), fit.design.offset if fit.design else None
     fixed = np.var(fit.units.of_predictor(population if offset is None else population - offset), ddof=1)
     random = sum(np.sum(np.ldexp(each.loadings(), -fit.units.predictor) ** 2) for each in fit.random)
     random /= fit.sample.n
