@@ -138,6 +138,25 @@ EXAMPLES = (
         ),
         view="fit.unknowns",
     ),
+    Example(
+        Question.REPEATS,
+        "Growth",
+        "A mixed model: each animal has its own slope",
+        "growth.csv",
+        (Analysis("Own slopes", LinearModel(formula="weight ~ week*diet + (1 + week | animal)")),),
+    ),
+    Example(
+        Question.REPEATS,
+        "Attacks",
+        "Monthly counts of each patient, on two treatments",
+        "attacks.csv",
+        (
+            Analysis(
+                "Poisson",
+                GeneralizedModel(formula="attacks ~ month*treatment + (1 | patient)", family="poisson"),
+            ),
+        ),
+    ),
     DISTRIBUTION_EXAMPLE,
     Example(
         Question.SCATTER,

@@ -26,6 +26,7 @@ FIRST_PAGES = (
     "preparing",
     "plates",
     "linear-and-glm",
+    "mixed-models",
     "curves",
     "likelihood",
     "figures",

@@ -52,6 +52,8 @@ def main(folder: Path) -> None:
     for view in ("residuals", "compare"):
         controller.set_view(view)
         capture(window, view)
+    window.files.open_example(next(example for example in EXAMPLES if example.file == "growth.csv"))
+    capture(window, "mixed")
     write_assay(folder / "assay.csv")
     window.files.open_path(folder / "assay.csv")
     capture(window)

@@ -1,6 +1,7 @@
 """Change a document's data, so that its exclusions and models stay with the right rows and columns."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -89,8 +90,11 @@ def _follow_stack(document: Document, before: Table, step: Stack) -> Document:
         read = {token.text for token in name_tokens(model.formula)}.intersection(step.columns)
         if len(read) == 1:
             model = model.with_column_renamed(read.pop(), step.value_name)
-            if has_groups(step):  # replicates are pooled, but the groups that they belong to are not
+            if has_groups(step) or step.subject_name:  # replicates are pooled, but not groups or times
                 model = model.grouped_by(step.group_name)
+            if step.subject_name:
+                with suppress(Refusal):  # a formula that cannot be read is the user's to mend
+                    model = model.repeated_in(step.subject_name)
         return replace(analysis, model=model.with_columns_changed(both, document.table.names))
 
     rows = stacked_slots(before, step) % max(before.n_rows, 1)

@@ -1,23 +1,30 @@
 """A sensible model for a table just opened, or for two of its columns."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from engine.document.document import Analysis, Document
 from engine.formula.terms import Terms, write_formula
-from engine.formula.tree import Name, apply
+from engine.formula.tree import Name, apply, names_in
+from engine.inference.clusters import find_clusters, mixed_model
+from engine.inference.result import result_of
 from engine.models.curves.dose_series import dose_response_model
+from engine.models.fitting import fit_model
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
-from engine.models.variables import default_variables
+from engine.models.variables import Variables, default_variables
+from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.plates.wells import COLUMN, PLATE, READING, ROW, WELL
+from engine.table.repeats import examined_rows, is_named_as_subject, subject_columns, varies_within
 from engine.table.roles import identifiers, is_code, is_two_valued, sampled_values
 from engine.table.table import Column, Table
 
 PLATE_VIEW = "fit.plate"
+MOST_SUBJECT_COLUMNS = 3  # that are tried
 
 
 def first_document(data: Dataset) -> Document:
@@ -42,8 +49,24 @@ def first_model(table: Table) -> Model:
     )
     formula = write_formula(variables.response, Terms(True, terms))
     if variables.family:
-        return GeneralizedModel(formula=formula, family=variables.family)
-    return LinearModel(formula=formula)
+        return _with_subjects(GeneralizedModel(formula=formula, family=variables.family), table, variables)
+    return _with_subjects(LinearModel(formula=formula), table, variables)
+
+
+def _with_subjects(model: Model, table: Table, variables: Variables) -> Model:
+    """A column named as subjects needs no more evidence; a batch or site must show in the residuals."""
+    (response,) = names_in(variables.response)
+    used = [response, *variables.predictors]
+    for subjects in subject_columns(table)[:MOST_SUBJECT_COLUMNS]:
+        if subjects.name in used or not varies_within(subjects, table[response]):
+            continue
+        part = table.select([*used, subjects.name]).take(examined_rows(subjects))
+        with suppress(Refusal):  # the fit of the first model says why
+            fit = fit_model(part, model)
+            residuals, column = result_of(fit).influence.pearson, part[subjects.name]
+            if is_named_as_subject(column) or find_clusters(fit, residuals, [column]):
+                return mixed_model(fit, residuals, column.take(fit.sample.rows))
+    return model
 
 
 def _is_bare_plate(table: Table) -> bool:

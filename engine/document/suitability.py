@@ -8,6 +8,7 @@ from engine.document.first_model import first_model
 from engine.formula.parser import is_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
+from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
 from engine.table.lineage import former_names
 from engine.table.replicates import has_groups
@@ -44,10 +45,10 @@ def after_reading(document: Document) -> Document:
 def after_stacking(document: Document, step: Stack, untouched: bool) -> Document:
     """Models that only set the stacked columns against each other give way to one of the new column.
 
-    So does an `untouched` first model, where the stacked table calls for a curve.
+    So does an `untouched` first model, where the stacked table calls for a curve or has subjects.
     """
     table, model = document.table, _stacked_model(document.table, step)
-    if untouched and not is_formula(model.formula):
+    if untouched and (step.subject_name or not is_formula(model.formula)):
         document = document.with_analysis(model=model)
     gone = [name for name in step.columns if name not in table]
     broken = [each for each in document.analyses if reads_any(each.model, table, gone)]
@@ -77,7 +78,11 @@ def _has_response(model: Model, table: Table) -> bool:
 
 
 def _stacked_model(table: Table, step: Stack) -> Model:
-    """Replicates are pooled, while groups are not."""
+    """Replicates are pooled, while groups and times are not."""
+    if step.subject_name:
+        return LinearModel(
+            formula=f"{quote_name(step.value_name)} ~ {quote_name(step.group_name)}"
+        ).repeated_in(step.subject_name)
     if not has_groups(step):
         return first_model(table)
     model = first_model(table.select(name for name in table.names if name != step.replicate_name))

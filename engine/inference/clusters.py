@@ -6,24 +6,28 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.formula.terms import Term, Terms
-from engine.formula.tree import Name, apply, names_in
+from engine.formula.terms import Term, Terms, own_slope, term_name
+from engine.formula.tree import Name, Node, apply, names_in
 from engine.inference.tails import f_p
 from engine.inference.uncertainty import Uncertainty
-from engine.models.design.design import with_terms
-from engine.models.fitted import Fit, design_of, mean_of
+from engine.models.fitted import Fit, mean_of
+from engine.models.spec import Model
 from engine.problems import Notice, Remedy
-from engine.table.roles import DESIGN_WORDS, FEWEST_SUBJECTS, GROUP_WORDS, identifiers, is_named
+from engine.table.repeats import examined_rows, is_setting
+from engine.table.roles import FEWEST_SUBJECTS, identifiers
 from engine.table.table import Column, Table
 from engine.wording import listing, number, quoted
 
 FEWEST_UNNAMED = 8  # levels; a category with fewer is taken for a treatment, unless it is named as an ID
 MOST_CANDIDATES = 8
-MOST_FIXED_LEVELS = 500
+MOST_EXAMINED = 20  # predictors, for whether their slopes differ
+MOST_EFFECTS = 4  # of each subject, in a remedy
 SIGNIFICANCE = 0.005  # for all candidates together
 LEAST_CORRELATION = 0.05
 FEWEST_DF = 4  # below which Tipton found that cluster-robust tests can reject too often
-STRETCHES, STRETCH = 60, 500  # of a large table, this many runs of so many neighbouring rows are examined
+# To leave out a slope that varies costs far more than to keep one that does not, so the test is liberal
+# (Matuschek et al. 2017).
+SLOPE_SIGNIFICANCE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +35,6 @@ class Clusters:
     column: Column  # of the whole table
     correlation: float  # the residuals' intraclass correlation
     p: float  # of the one-way ANOVA of the residuals
-    n_levels: int  # among the rows examined
-    between: tuple[str, ...]  # the predictors that are constant within every cluster
 
 
 def cluster_candidates(table: Table) -> tuple[Column, ...]:
@@ -41,8 +43,7 @@ def cluster_candidates(table: Table) -> tuple[Column, ...]:
     others = [
         column.name
         for column in table.columns
-        if FEWEST_UNNAMED <= len(column.levels) < table.n_rows
-        and not is_named(column, DESIGN_WORDS | GROUP_WORDS)
+        if FEWEST_UNNAMED <= len(column.levels) < table.n_rows and not is_setting(column)
     ]
     return table.select([*named, *others]).columns[:MOST_CANDIDATES]
 
@@ -50,10 +51,8 @@ def cluster_candidates(table: Table) -> tuple[Column, ...]:
 def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Clusters]:
     """The candidates within whose levels the residuals are alike beyond chance, the clearest first."""
     found = []
-    # On yes/no outcomes and small counts the F test rejects several times too often.
-    significance = SIGNIFICANCE / (5 if mean_of(fit).family.discrete else 1)
     for column in candidates:
-        places, of_rows = _grouped(fit, column)
+        places, of_rows = _grouped(column.take(fit.sample.rows))
         if not len(places):
             continue
         codes, values = _independent(fit, places, of_rows, _limited(residuals[places]))
@@ -68,22 +67,25 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
         f = ((total - within) / (k - 1)) / max(within / (n - k), 1e-12 * total)
         size = (n - sizes @ sizes / n) / (k - 1)
         correlation, p = float((f - 1) / (f - 1 + size)), f_p(f, k - 1, n - k)
-        if p < significance / len(candidates) and correlation > LEAST_CORRELATION:
-            found.append(Clusters(column, correlation, p, k, _constant_within(fit, places, of_rows)))
+        if p < _significance(fit) / len(candidates) and correlation > LEAST_CORRELATION:
+            found.append(Clusters(column, correlation, p))
     return sorted(found, key=lambda clusters: clusters.p)
 
 
 def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
-    for clusters in find_clusters(fit, residuals, candidates)[:1]:
-        name = quoted(clusters.column.name)
+    random = _terms(fit).random
+    others = [column for column in candidates if all(column.name != term.group for term in random)]
+    for clusters in find_clusters(fit, residuals, others)[:1]:
+        name = clusters.column.name
         message = (
-            f"Rows with the same {name} err alike (intraclass correlation "
-            f"{number(clusters.correlation, 2)}), but intervals and p-values take all rows as independent."
+            f"Rows with the same {quoted(name)} err alike (intraclass correlation "
+            f"{number(clusters.correlation, 2)}), but intervals and p-values take "
+            f"{'no account of that' if random else 'all rows as independent'}."
         )
-        if clusters.between:
-            message += f" To test {quoted(clusters.between[0])}, use one summary row for each {name}."
-        return [Notice("clustered", message, _as_category(fit, clusters))]
-    return _unequal_slopes(fit, residuals, [each for each in candidates if each.name != fit.model.cluster])
+        model = mixed_model(fit, residuals, clusters.column.take(fit.sample.rows))
+        remedies = (Remedy(f"Fit as repeated in {name}", model),) if model != fit.model else ()
+        return [Notice("clustered", message, remedies)]
+    return [] if fit.model.cluster else _unequal_slopes(fit, residuals, candidates)
 
 
 def _independent(fit: Fit, places: Integers, codes: Integers, values: Floats) -> tuple[Integers, Floats]:
@@ -113,72 +115,108 @@ def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:
     return [Notice("few-clusters", message, serious=False) for message in messages]
 
 
-def _as_category(fit: Fit, clusters: Clusters) -> tuple[Remedy, ...]:
-    """An intercept for each cluster leaves nothing to estimate an effect between clusters from.
+def mixed_model(fit: Fit, residuals: Floats, column: Column) -> Model:
+    """With a random intercept for this column of the sample, and the slopes that the residuals ask for."""
+    significance = SLOPE_SIGNIFICANCE / (20 if mean_of(fit).family.discrete else 1)
+    return fit.model.repeated_in(column.name, _differing_slopes(fit, residuals, column, significance))
 
-    It also biases a logistic model's slopes, and makes that of a cluster with only zero counts infinite.
-    """
-    if fit.design is None or clusters.between or clusters.n_levels > MOST_FIXED_LEVELS:
-        return ()
-    if mean_of(fit).family.domain.closed and fit.sample.n < 20 * clusters.n_levels:
-        return ()
-    name, terms = clusters.column.name, fit.design.layout.terms
-    kept = [term for term in terms.terms if all(name not in names_in(part) for part in term)]
-    model = with_terms(fit.design.model, Terms(terms.intercept, (*kept, _category_term(clusters.column))))
-    return (Remedy(f"Add {name} as a category", model),)
+
+def _terms(fit: Fit) -> Terms:
+    return fit.design.layout.terms if fit.design else Terms(True, ())
+
+
+def _unequal_slopes(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
+    """With an intercept for each subject, a common slope is still too sure if the subjects' slopes differ."""
+    terms = _terms(fit)
+    named = identifiers(fit.sample.table)
+    fixed = [
+        column.name for column in candidates if column.name in named and _category_term(column) in terms.terms
+    ]
+    for name in [*(term.group for term in terms.random if len(term.grouping) == 1), *fixed][:2]:
+        subjects = fit.sample.table[name]
+        for slope in _differing_slopes(fit, residuals, subjects, _significance(fit))[:1]:
+            message = (
+                f"The effect of {quoted(term_name(slope))} differs from one {quoted(name)} to another, so "
+                "the interval of the common effect is too narrow for any but those in the table."
+            )
+            remedy = Remedy("Give each its own slope", mixed_model(fit, residuals, subjects))
+            return [Notice("clustered", message, (remedy,))]
+    return []
 
 
 def _category_term(column: Column) -> Term:
     return (Name(column.name) if column.kind == "category" else apply("C", Name(column.name)),)
 
 
-def _unequal_slopes(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
-    """With an intercept for each subject, a common slope is still too sure if the subjects' slopes differ."""
-    terms = fit.design.layout.terms if fit.design else Terms(True, ())
-    table, named = fit.sample.table, identifiers(fit.sample.table) if candidates else ()
-    subjects = [
-        column for column in candidates if column.name in named and _category_term(column) in terms.terms
-    ]
-    slopes = [name for name in table.names if (Name(name),) in terms.terms and table[name].kind != "category"]
-    for column in subjects[:1]:
-        places, codes = _grouped(fit, column)
-        for name in slopes[:MOST_CANDIDATES]:
-            if _equal_slopes_p(table[name].values[places], residuals[places], codes) < SIGNIFICANCE / len(
-                slopes
-            ):
-                crossed = Terms(terms.intercept, (*terms.terms, (Name(name), *_category_term(column))))
-                message = (
-                    f"The slope of {quoted(name)} differs from one {quoted(column.name)} to another, so the "
-                    "interval of the common slope is too narrow for any but those in the table."
-                )
-                remedy = Remedy("Give each its own slope", with_terms(design_of(fit).model, crossed))
-                return [Notice("clustered", message, (remedy,) if codes.max() < MOST_FIXED_LEVELS else ())]
-    return []
+def _differing_slopes(fit: Fit, residuals: Floats, subjects: Column, significance: float) -> list[Term]:
+    """The clearest first, and no more than each subject's rows can carry. `subjects` is of the sample."""
+    terms, table = _terms(fit), fit.sample.table
+    places, codes = _grouped(subjects)
+    settled, tests = _varying_already(terms, subjects), {}
+    for (variable,) in [term for term in terms.terms if len(term) == 1][:MOST_EXAMINED]:
+        names = [name for name in names_in(variable) if name in table]
+        if len(names) == 1 and names[0] not in settled:
+            x = _slope_columns(variable, table[names[0]].take(places))
+            if (p := _equal_slopes_p(x, residuals[places], codes)) is not None:
+                tests[own_slope(variable)] = p, x.shape[1]
+    n_subjects = codes.max(initial=0) + 1
+    n_effects = max((len(each.names) for each in fit.random if each.group == subjects.name), default=1)
+    chosen, room = [], min(len(codes) / n_subjects, n_subjects, MOST_EFFECTS + 1) - n_effects
+    for slope, (p, n_columns) in sorted(tests.items(), key=lambda item: item[1]):
+        if p < significance / len(tests) and n_columns < room:
+            chosen.append(slope)
+            room -= n_columns
+    return chosen
 
 
-def _equal_slopes_p(x: Floats, residuals: Floats, codes: Integers) -> float:
-    """The F test of a slope for each cluster in the residuals."""
-    x, residuals = _centred(x / (np.abs(x).max() or 1), codes), _centred(_limited(residuals), codes)
-    squares, products = np.bincount(codes, x * x), np.bincount(codes, x * residuals)
-    varying = squares > 1e-12 * squares.max()
-    k, explained = int(varying.sum()), float(np.sum(products[varying] ** 2 / squares[varying]))
-    df, rest = len(codes) - len(squares) - k, float(residuals @ residuals) - explained
-    if k < FEWEST_SUBJECTS or df < FEWEST_SUBJECTS or not rest > 0:
-        return 1.0
-    return f_p(explained / (k - 1) / (rest / df), k - 1, df)
+def _varying_already(terms: Terms, subjects: Column) -> set[str]:
+    """The columns whose effect differs by subject: by a random slope, a nested grouping or an interaction."""
+    random = [term for term in terms.random if subjects.name in term.grouping]
+    slopes = [slope for term in random for slope in term.effects.terms]
+    crossed = [term for term in terms.terms if _category_term(subjects)[0] in term]
+    names = {name for term in (*slopes, *crossed) for part in term for name in names_in(part)}
+    return names.union([subjects.name], *(term.grouping for term in random))
 
 
-def _grouped(fit: Fit, column: Column) -> tuple[Integers, Integers]:
-    """The places in the sample that are examined, and the cluster of each, counted from 0."""
-    n = len(fit.sample.rows)
-    if n > STRETCHES * STRETCH:
-        places = (
-            np.linspace(0, n - STRETCH, STRETCHES).astype(np.intp)[:, None] + np.arange(STRETCH)
-        ).ravel()
-    else:
-        places = np.arange(n)
-    labels = column.take(fit.sample.rows[places])
-    return places[~labels.missing], np.unique(labels.values[~labels.missing], return_inverse=True)[1]
+def _slope_columns(variable: Node, column: Column) -> Floats:
+    """The column itself, or for a category the indicators of its levels after the first."""
+    if column.kind == "category" or variable == apply("C", Name(column.name)):
+        levels = np.unique(column.values)[1 : MOST_EFFECTS + 1]  # enough to show that there are too many
+        return (column.values[:, None] == levels).astype(float)
+    x = column.values - column.values.mean()
+    return x[:, None] / (np.abs(x).max() or 1)
+
+
+def _equal_slopes_p(x: Floats, residuals: Floats, codes: Integers) -> float | None:
+    """The F test of each cluster's own slopes against common ones; None if too few clusters have slopes."""
+    residuals = _centred(_limited(residuals), codes)
+    explained, n_slopes, done = 0.0, 0, list[Floats]()
+    centred = [_centred(column, codes) for column in x.T]
+    for column in centred:  # Gram-Schmidt, within every cluster at once
+        for unit in done:
+            column = column - unit * np.bincount(codes, unit * column)[codes]
+        squares = np.bincount(codes, column * column)
+        varying = squares > 1e-12
+        done.append(column / np.sqrt(np.where(varying, squares, np.inf))[codes])
+        explained += float(np.sum(np.bincount(codes, done[-1] * residuals) ** 2))
+        n_slopes += int(varying.sum())
+    df, rest = len(codes) - (codes.max(initial=-1) + 1) - n_slopes, float(residuals @ residuals) - explained
+    if n_slopes < FEWEST_SUBJECTS * len(centred) or min(n_slopes, df) < FEWEST_SUBJECTS or not rest > 0:
+        return None
+    common = np.transpose(centred) @ np.linalg.lstsq(np.transpose(centred), residuals)[0]
+    n_extra = n_slopes - len(centred)
+    return f_p(max(explained - common @ common, 0) / n_extra / (rest / df), n_extra, df)
+
+
+def _significance(fit: Fit) -> float:
+    """On yes/no outcomes and small counts the F tests reject several times too often."""
+    return SIGNIFICANCE / (5 if mean_of(fit).family.discrete else 1)
+
+
+def _grouped(column: Column) -> tuple[Integers, Integers]:
+    """The places that are examined, and the cluster of each, counted from 0."""
+    places = examined_rows(column)
+    return places, np.unique(column.values[places], return_inverse=True)[1]
 
 
 def _limited(residuals: Floats) -> Floats:
@@ -189,11 +227,3 @@ def _limited(residuals: Floats) -> Floats:
 
 def _centred(values: Floats, codes: Integers) -> Floats:
     return values - (np.bincount(codes, values) / np.bincount(codes))[codes]
-
-
-def _constant_within(fit: Fit, places: Integers, codes: Integers) -> tuple[str, ...]:
-    """Apart from IDs, such as the clusters' own, entered as a number."""
-    table, first = fit.sample.table, np.unique(codes, return_index=True)[1]
-    names = [name for name in mean_of(fit).surface.columns if name not in identifiers(table)]
-    values = {name: table[name].values[places] for name in names}
-    return tuple(name for name, each in values.items() if np.array_equal(each, each[first][codes]))

@@ -81,6 +81,10 @@ class Model:
         return self.covariance != "model" or bool(self.cluster)
 
     @property
+    def interval_kinds(self) -> tuple[str, ...]:
+        return INTERVALS
+
+    @property
     def precision_weights(self) -> str | None:
         """The weights column, if another kind of model could take it over."""
         return self.weights
@@ -129,7 +133,7 @@ class Model:
             if choices and value is not None and value not in choices:
                 raise Refusal(f"The choices for {name} are {listing(choices, 12)}, not {quoted(value)}.")
         if self.covariance != "model" and not self.can_be_robust:
-            message = "Robust standard errors are only for least squares and GLMs."
+            message = "Robust standard errors are only for least squares and GLMs, without random terms."
             raise Refusal(message, Remedy("Use the model's own", replace(self, covariance="model")))
         if self.cluster:
             self._check_cluster()
@@ -163,7 +167,7 @@ class Model:
         """The model with the levels of this column kept apart, if the kind can do that."""
         return self
 
-    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Self:
+    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Model:
         """The model with effects that vary at random between this column's groups, if the kind has them."""
         return self
 
@@ -234,15 +238,19 @@ class TermModel(ReferenceModel):
         except Refusal:
             return ()
 
-    def with_formula(self, text: str) -> Self:
+    def with_formula(self, text: str) -> TermModel:
         """Where that adds the first random term, the options that a mixed model cannot take are reset."""
         model = replace(self, formula=text)
         return model.with_mixed_options() if model.random_terms and not self.random_terms else model
 
-    def with_mixed_options(self) -> Self:
-        return replace(self, covariance="model")
+    def with_mixed_options(self) -> TermModel:
+        """The nearest model that can be fitted with the random terms that it has been given."""
+        return replace(self.with_own_intervals(), covariance="model", cluster=None)
 
-    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Self:
+    def with_own_intervals(self) -> Self:
+        return self if self.intervals in self.interval_kinds else replace(self, intervals=None)
+
+    def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Model:
         """The column leaves the fixed terms, which would leave nothing to its random effects."""
         response, right_side = parse_formula(self.formula)
         terms = expand_terms(right_side)

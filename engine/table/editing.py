@@ -296,6 +296,8 @@ def _stack(data: Dataset, step: Stack) -> Dataset:
     if len({part.kind for part in parts}) > 1 or parts[0].kind == "category":
         raise Refusal("The columns to stack must all hold numbers, or all hold dates.")
     others = table.select(name for name in table.names if name not in step.columns)
+    if step.subject_name and step.subject_name not in others:
+        others = others.with_column(Column.of_numbers(step.subject_name, np.arange(1, table.n_rows + 1)))
     origins, taken = _origins(step), others.names
     for name in (*(name for name, _ in origins), step.value_name):
         _check_new_name(name, taken)

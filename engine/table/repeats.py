@@ -11,11 +11,17 @@ from engine.arrays import Integers
 from engine.numerics.subsample import stratified_rows
 from engine.table.roles import (
     DESIGN_WORDS,
+    FEWEST_SUBJECTS,
     GROUP_WORDS,
     MOST_EXAMINED,
+    REPLICATE_WORDS,
     SAMPLE,
+    SUBJECT_WORDS,
+    TIME_WORDS,
     identifiers,
     is_named,
+    is_named_as_id,
+    name_words,
     sampled_values,
 )
 from engine.table.table import Column, Table
@@ -34,6 +40,39 @@ def grouping_columns(table: Table) -> tuple[Column, ...]:
         names = dict.fromkeys([*ids[:MOST_EXAMINED], *table.names[:MOST_EXAMINED]])
         _groupings[table] = tuple(table[name] for name in names if _recurs(table[name], name in ids))
     return _groupings[table]
+
+
+def subject_columns(table: Table) -> list[Column]:
+    """Those that evidently stand for subjects, plots or batches; the ones named as subjects first."""
+    ids = identifiers(table)
+    times = [column for column in table.columns[:MOST_EXAMINED] if is_named(column, TIME_WORDS)][:2]
+
+    def is_evident(column: Column) -> bool:
+        if is_named_as_subject(column):
+            return True
+        if column.name in ids:
+            return not is_named(column, REPLICATE_WORDS)
+        unnamed = column.kind == "category" and not is_setting(column)
+        return unnamed and any(_once_at_each(column, time) for time in times)
+
+    columns = [each for each in grouping_columns(table) if is_evident(each) and _has_enough_repeats(each)]
+    return sorted(columns, key=lambda column: not is_named_as_subject(column))
+
+
+def is_named_as_subject(column: Column) -> bool:
+    return is_named_as_id(column) and (is_named(column, SUBJECT_WORDS) or name_words(column.name) == ["id"])
+
+
+def _has_enough_repeats(group: Column) -> bool:
+    """A few rows that were entered twice make no repeated measures."""
+    n_groups, _, n_rows = group_counts(group, group)
+    return n_groups >= FEWEST_SUBJECTS and n_rows >= 1.5 * n_groups
+
+
+def _once_at_each(group: Column, time: Column) -> bool:
+    """Whether the groups share their times, and none has two rows at one."""
+    _, n_pairs, n_rows = group_counts(group, time)
+    return n_pairs == n_rows >= 2 * len(np.unique(time.values[examined_rows(group)]))
 
 
 def is_setting(column: Column) -> bool:

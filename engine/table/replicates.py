@@ -1,4 +1,4 @@
-"""Recognise replicates that stand side by side, from their columns' names."""
+"""Recognise replicates and repeated measures that stand side by side, from their columns' names."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.table.roles import (
+    DESIGN_WORDS,
+    FEWEST_SUBJECTS,
+    MOST_EXAMINED,
+    TIME_WORDS,
+    is_named,
+    is_named_as_id,
+    name_words,
+    word_set,
+)
 from engine.table.steps import Stack
 from engine.table.table import Table, is_default_name
 
@@ -14,6 +24,7 @@ MOST_OTHER_COLUMNS = 4  # with more, numbered columns are rather the variables o
 SAMPLE_ROWS = 1000
 MOST_WITHIN_SHARE = 0.1  # of the variance, within rows: an intraclass correlation of 0.9
 
+_OCCASION_WORDS = word_set("pre post before after baseline followup pretest posttest")
 _WORD = r"y|r|n|rep(?:l|licate|eat)?|trial|run|well|read(?:ing)?|measurement"
 _NUMBERED = re.compile(
     r"(?P<group>.*?)[ _.:(-]*"
@@ -62,6 +73,35 @@ def suggested_stack(table: Table) -> Stack | None:
         return None
     value, group, replicate = map(table.unused_name, ("value", "group", "replicate"))
     return Stack(names, value, group, replicate) if split else Stack(names, value, replicate, "")
+
+
+def suggested_repeats(table: Table) -> Stack | None:
+    """The step that stacks one column for each time, such as "week 0" and "week 4", or "pre" and "post"."""
+    series: dict[tuple[str, ...], list[str]] = {}
+    for column in table.columns:
+        words = name_words(column.name)
+        timed = is_named(column, TIME_WORDS) and any(map(str.isdecimal, column.name))
+        if column.kind == "number" and (timed or is_named(column, _OCCASION_WORDS)):
+            measure = tuple(word for word in words if word not in TIME_WORDS | _OCCASION_WORDS)
+            series.setdefault(measure, []).append(column.name)
+    names = max(series.values(), key=len, default=[])
+    if len(names) < 2 or table.n_rows < FEWEST_SUBJECTS:
+        return None
+    value, time = map(table.unused_name, ("value", "time"))
+    others = [column for column in table.columns[:MOST_EXAMINED] if column.name not in names]
+    if len(others) == 1 and is_named(others[0], DESIGN_WORDS - TIME_WORDS):
+        return None  # each row is a dose, and the columns are runs of an assay
+    return Stack(tuple(names), value, time, "", subject_name=row_names(table))
+
+
+def row_names(table: Table) -> str:
+    """The column that gives each row a name of its own, or a name for a new one."""
+    for column in table.columns[:MOST_EXAMINED]:
+        if (column.kind == "category" or is_named_as_id(column)) and not column.n_missing:
+            values = column.values[:SAMPLE_ROWS]
+            if len(np.unique(values)) == len(values):
+                return column.name
+    return table.unused_name("subject")
 
 
 def _replicates(names: Sequence[str]) -> list[Replicate]:

@@ -15,14 +15,20 @@ def word_set(words: str) -> frozenset[str]:
 
 
 # Singular and in lower case, as `name_words` gives them.
-DESIGN_WORDS = word_set("x t time hour minute day week month year age dose conc concentration visit period")
+TIME_WORDS = word_set("t time hour minute day week month year age visit period")
+DESIGN_WORDS = TIME_WORDS | word_set("x dose conc concentration")
 GROUP_WORDS = word_set("group treatment treat trt arm condition sex gender")
 DILUTION_WORDS = word_set("dilution dil")
 _ID_WORDS = word_set("id idx index rowname")
-_UNIT_WORDS = word_set(
-    "no nr row obs subject subj patient participant person individual animal mouse rat donor sample specimen "
-    "replicate rep run batch block plate plot site location centre center clinic school cage litter herd "
-    "family household cluster"
+SUBJECT_WORDS = word_set("subject subj patient participant person individual animal mouse rat donor")
+REPLICATE_WORDS = word_set("no nr row obs replicate rep run")
+_UNIT_WORDS = (
+    SUBJECT_WORDS
+    | REPLICATE_WORDS
+    | word_set(
+        "sample specimen batch block plate plot site location centre center clinic school cage litter herd "
+        "family household cluster"
+    )
 )
 _NUMBER_WORDS = word_set("number num code")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")

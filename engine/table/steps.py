@@ -75,6 +75,8 @@ class Stack:
     group_name: str = "group"
     replicate_name: str = "replicate"
     grouped: bool = field(default=False, kw_only=True)  # WT_1 and WT_2 alone give two categories too
+    # Where each row is a subject, the column that names it. If there is no such column, it numbers the rows.
+    subject_name: str = field(default="", kw_only=True)
 
 
 @dataclass(frozen=True)

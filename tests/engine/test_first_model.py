@@ -110,3 +110,33 @@ def test_stacked_replicates_open_on_a_curve_unless_the_user_chose_a_model():
     assert (stacked.model.kind, stacked.model.group) == ("curve", "group")
     own = document.with_analysis(model=engine.parse_model("`A 1` ~ log(dose + 1)"))
     assert revise(own, step).analysis.model.kind == "linear"
+
+
+WHO, WHEN = np.divmod(np.arange(30), 3)
+OWN = NOISE[0] + 4 * NOISE[1][WHO]
+
+
+@pytest.mark.parametrize(
+    ("columns", "random"),
+    [
+        ({"Patient ID": WHO, "y": NOISE[0]}, ["(1 | `Patient ID`)"]),
+        ({"batch": WHO, "y": OWN}, ["(1 | batch)"]),
+        ({"batch": WHO, "y": NOISE[0]}, []),
+        (
+            {"tree": [f"T{each}" for each in WHO], "y": OWN + (9 + 5 * NOISE[2][WHO]) * WHEN},
+            ["(1 + day | tree)"],
+        ),
+        ({"treatment": [f"T{each}" for each in WHO], "y": OWN + 9 * WHEN}, []),
+        ({"subject": np.minimum(COUNTING, 28), "y": NOISE[0]}, []),
+        ({"subject": WHO, "y": NOISE[0][WHO]}, []),
+    ],
+)
+def test_evident_subjects_are_in_the_first_model(columns, random):
+    assert [term.text for term in first_model(table(day=WHEN, **columns)).random_terms] == random
+
+
+def test_subjects_are_found_in_a_large_table_that_is_sorted_by_time():
+    day, subject = np.divmod(np.arange(60_000), 20_000)
+    own, scatter = np.random.default_rng(4).normal(size=(2, 60_000))
+    model = first_model(table(subject=subject, day=day, y=day + (1 + day) * own[subject] + scatter))
+    assert model.formula == "y ~ day + (1 + day | subject)"

@@ -10,7 +10,7 @@ def trial(user, tmp_path):
     def open_with(**cells):
         random, rows = np.random.default_rng(2), np.arange(30)
         frame = pd.DataFrame(
-            {"patient": rows // 3 + 101, "diet": rows % 3 + 1, "dose": random.uniform(1, 9, 30)}
+            {"batch": rows // 3 + 101, "diet": rows % 3 + 1, "dose": random.uniform(1, 9, 30)}
         )
         frame["y"] = 2 * frame.dose + random.normal(size=30)
         for name, value in cells.items():
@@ -23,11 +23,11 @@ def trial(user, tmp_path):
 
 def test_an_id_is_ticked_as_a_category_and_a_code_offers_to_be_one(user, trial):
     trial()
-    user.tick("patient")
+    user.tick("batch")
     user.tick("diet")
-    assert user.model.formula == "y ~ dose + C(patient) + diet"
+    assert user.model.formula == "y ~ dose + C(batch) + diet"
     user.press("Make it a category")
-    assert user.model.formula == "y ~ dose + C(patient) + C(diet)"
+    assert user.model.formula == "y ~ dose + C(batch) + C(diet)"
 
 
 def test_the_fit_without_a_row_changes_neither_model_nor_data(user, trial):

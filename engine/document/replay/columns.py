@@ -71,7 +71,13 @@ def needed_columns(sheet: Worksheet, steps: Sequence[Step]) -> list[str]:
             case RenameColumn() if step.name in needed:
                 needed = needed - {step.name} | {step.column}
             case Stack():
-                needed -= {step.value_name, step.group_name, step.replicate_name, *step.columns}
+                needed -= {
+                    step.value_name,
+                    step.group_name,
+                    step.replicate_name,
+                    step.subject_name,
+                    *step.columns,
+                }
             case _ if not isinstance(step, OneColumnStep):
                 needed |= mentioned(step)
     return [name for name in sheet.data.imported.names if name in needed]

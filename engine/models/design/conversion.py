@@ -26,4 +26,4 @@ def additive_formula(variables: Variables) -> str:
 def as_term_model(spec: type[M], model: Model, variables: Variables) -> M:
     formula = model.formula if isinstance(model, TermModel) else additive_formula(variables)
     # An offset is on the scale of the link, and means something else under another.
-    return replace(spec.like(model), formula=formula, offset=None)
+    return replace(spec.like(model), formula=formula, offset=None).with_own_intervals()

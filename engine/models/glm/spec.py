@@ -4,13 +4,18 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from engine.formula.parser import parse_formula
 from engine.formula.rewriting import name_tokens
+from engine.formula.terms import expand_terms, write_formula
+from engine.formula.tree import apply
 from engine.models.families import FAMILY_BY_NAME
+from engine.models.linear.spec import LinearModel
 from engine.models.links import LINK_BY_NAME
 from engine.models.options import Option, column, marked
 from engine.models.spec import TermModel
 from engine.table.table import Column
 
+WITH_LIKELIHOOD = {"quasipoisson": "negative-binomial", "quasibinomial": "binomial"}
 _LINK_HELP = "default: canonical, but log for gamma and negative binomial"
 
 
@@ -38,7 +43,19 @@ class GeneralizedModel(TermModel):
 
     @property
     def can_be_robust(self) -> bool:
-        return True
+        return not self.random_terms
+
+    def with_mixed_options(self) -> TermModel:
+        """A quasi family gives way to one with a likelihood, and a measured response to a linear model."""
+        if self.family in WITH_LIKELIHOOD:
+            return replace(self, family=WITH_LIKELIHOOD[self.family]).with_mixed_options()
+        if self.family == "gaussian" and self.link in (None, "identity"):
+            return LinearModel.like(self).with_mixed_options()
+        if (self.family, self.link) in (("gamma", None), ("gamma", "log"), ("inverse-gaussian", "log")):
+            response, right_side = parse_formula(self.formula)  # of the logarithm, effects are still ratios
+            logged = write_formula(apply("log", response), expand_terms(right_side))
+            return replace(LinearModel.like(self), formula=logged).with_mixed_options()
+        return super().with_mixed_options()
 
     @property
     def weights_count_rows(self) -> bool:

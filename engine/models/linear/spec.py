@@ -1,7 +1,6 @@
 """The spec of a linear model."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, marked
@@ -26,8 +25,16 @@ class LinearModel(AdditiveErrorsModel, TermModel):
     def kind_folder(self) -> str:
         return "engine.models.mixed.linear" if self.random_terms else super().kind_folder
 
-    def with_mixed_options(self) -> Self:
-        return replace(super().with_mixed_options(), errors="normal", weighting="relative")
+    @property
+    def can_be_robust(self) -> bool:
+        return super().can_be_robust and not self.random_terms
+
+    @property
+    def interval_kinds(self) -> tuple[str, ...]:
+        return ("wald", "z") if self.random_terms else super().interval_kinds
+
+    def with_mixed_options(self) -> TermModel:
+        return super().with_mixed_options().with_normal_errors()
 
 
 SPEC = LinearModel

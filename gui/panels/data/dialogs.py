@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
+    QCheckBox,
     QDialog,
     QDialogButtonBox,
     QFormLayout,
@@ -22,7 +23,13 @@ from PySide6.QtWidgets import (
 from engine.document import Document
 from engine.formula.rewriting import name_tokens
 from engine.problems import Refusal
-from engine.table.replicates import groups_and_replicates, split_names, suggested_stack
+from engine.table.replicates import (
+    groups_and_replicates,
+    row_names,
+    split_names,
+    suggested_repeats,
+    suggested_stack,
+)
 from engine.table.steps import AddColumn, Relabel, RenameColumn, Stack, Step
 from engine.table.table import Column
 from engine.wording import count, listing, quoted
@@ -200,7 +207,7 @@ class StackDialog(ChangeDialog):
     ) -> None:
         hint = "Tick replicates or groups that stand side by side. The other columns are repeated for each."
         super().__init__(controller, parent, "Stack columns", hint, old)
-        step = old or suggested_stack(document.table) or Stack(())
+        step = old or suggested_repeats(document.table) or suggested_stack(document.table) or Stack(())
         self._grouped = step.grouped
         names = [column.name for column in document.table.columns if column.kind != "category"]
         self.columns = self.row("&Columns", TickList(names, step.columns))
@@ -210,6 +217,10 @@ class StackDialog(ChangeDialog):
         self.replicate_name = self.line(
             "&Replicates go in", step.replicate_name, "Nowhere: keep the names whole"
         )
+        self._subject_name = step.subject_name or row_names(document.table)
+        self.repeated = QCheckBox("Each row is one &subject, measured repeatedly")
+        self.repeated.setChecked(bool(step.subject_name))
+        self.form.addRow("", self.repeated)
         self.outcome = Label(wrap=True, muted=True)
         self.form.addRow("", self.outcome)
         self.columns.itemSelectionChanged.connect(self._show_choice)
@@ -219,7 +230,9 @@ class StackDialog(ChangeDialog):
 
     def _step(self) -> Stack:
         boxes = (self.value_name, self.group_name, self.replicate_name)
-        return Stack(self.columns.ticked(), *(box.text().strip() for box in boxes), grouped=self._grouped)
+        names = (box.text().strip() for box in boxes)
+        subjects = self._subject_name if self.repeated.isChecked() else ""
+        return Stack(self.columns.ticked(), *names, grouped=self._grouped, subject_name=subjects)
 
     def _show_choice(self) -> None:
         step = self._step()

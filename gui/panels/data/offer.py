@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 from engine.table.dataset import Dataset
 from engine.table.ordering import order_by_meaning
 from engine.table.quantities import is_unit, usual_unit
-from engine.table.replicates import suggested_stack
+from engine.table.replicates import suggested_repeats, suggested_stack
 from engine.table.steps import OrderLevels, SetKind, Stack, Step
 from engine.wording import quoted
 from gui import theme
@@ -33,6 +33,12 @@ class Offer(NamedTuple):
 
 def _offers(data: Dataset) -> Iterator[Offer]:
     stacks = [step for step in data.steps if isinstance(step, Stack)]
+    if not stacks and (stack := suggested_repeats(data.table)):
+        first, last = quoted(stack.columns[0]), quoted(stack.columns[-1])
+        text = (
+            f"{first} to {last} look like repeated measures of each row. Stacked, they are fitted together."
+        )
+        yield Offer(text, "Stack the times", stack)
     if not stacks and (stack := suggested_stack(data.table)):
         first, last = quoted(stack.columns[0]), quoted(stack.columns[-1])
         text = f"{first} to {last} look like replicates. Stacked, they are fitted together."

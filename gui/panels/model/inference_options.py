@@ -64,7 +64,8 @@ class InferenceOptions(QWidget):
         self.frequencies.show_columns(table, model.frequencies)
         self.level.show_texts([percent(level) for level in LEVELS], percent(model.level))
         barred = ("profile",) * model.robust + ("bootstrap",) * bool(model.cluster)
-        self.intervals.show_options([pair for pair in INTERVALS if pair[0] not in barred], model.intervals)
+        offered = {None, *model.interval_kinds}.difference(barred)
+        self.intervals.show_options([pair for pair in INTERVALS if pair[0] in offered], model.intervals)
         titles = [
             (name, "From the model" if name == "model" else f"Robust, {name.upper()}") for name in COVARIANCES
         ]

@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 from statsmodels.stats.anova import anova_lm
 
 import engine
-from engine.inference.clusters import find_clusters
+from engine.inference.clusters import find_clusters, mixed_model
 from engine.problems import Refusal
 from engine.requests import show
 from engine.table.importing import paste_dataset
@@ -47,25 +47,37 @@ def test_clean_data_raise_no_alarm(text, family):
         assert not TRAPS & codes(fit(frame, text, family=family))
 
 
-def test_subjects_are_noticed_and_their_category_settles_it():
+def test_subjects_are_noticed_and_the_mixed_model_settles_it():
     frame = subjects()
     result = fit(frame, "y ~ day")
     mended = remedied(frame, result, "clustered")
-    assert mended.fit.model.formula == "y ~ day + C(subject)" and not TRAPS & codes(mended)
+    assert mended.fit.model.formula == "y ~ day + (1 | subject)" and not TRAPS & codes(mended)
     assert remedied(frame, fit(frame, "y ~ day + subject"), "clustered").fit.model == mended.fit.model
     (found,) = find_clusters(result.fit, result.influence.pearson, result.groupings)
     f = anova_lm(smf.ols("r ~ C(subject)", frame.assign(r=result.influence.pearson)).fit()).F.iloc[0]
     assert found.correlation == pytest.approx((f - 1) / (f + 5), abs=0.02)
 
 
-def test_no_category_is_offered_that_would_swallow_a_predictor():
-    found = notice(fit(subjects(), "y ~ day + arm"), "clustered")
-    assert not found.remedies and "“arm”" in found.message
+def test_the_remedy_tests_a_treatment_on_its_subjects():
+    frame = subjects()
+    mended = remedied(frame, fit(frame, "y ~ day + arm", covariance="hc3"), "clustered")
+    means = smf.ols("y ~ arm", frame.groupby("subject").mean()).fit()
+    assert mended.fit.estimates.errors[2] == pytest.approx(means.bse["arm"], rel=1e-4)
 
 
-def test_slopes_that_differ_between_subjects_are_noticed():
+@pytest.mark.parametrize("text", ["y ~ day", "y ~ day + C(subject)", "y ~ day + (1 | subject)"])
+def test_slopes_that_differ_between_subjects_become_random_slopes(text):
     frame = subjects(slopes=1)
-    assert "clustered" not in codes(remedied(frame, fit(frame, "y ~ day + C(subject)"), "clustered"))
+    mended = remedied(frame, fit(frame, text), "clustered")
+    assert mended.fit.model.formula == "y ~ day + (1 + day | subject)" and "clustered" not in codes(mended)
+
+
+def test_a_condition_whose_effect_differs_gets_a_slope_only_if_it_is_replicated():
+    frame = subjects(slopes=1).assign(late=lambda rows: np.where(rows.day > 2, "yes", "no"))
+    for rows, term in ((frame, "(1 + late | subject)"), (frame[frame.day % 5 == 0], "(1 | subject)")):
+        result = fit(rows, "y ~ late")
+        model = mixed_model(result.fit, result.influence.pearson, table(rows)["subject"])
+        assert model.formula == f"y ~ late + {term}"
 
 
 def test_few_events_are_counted_in_the_rarer_outcome_and_in_trials():

@@ -51,7 +51,10 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         super().show_model(model, table)
         family = FAMILY_BY_NAME.get(model.family, GAUSSIAN)
         levels = table[self.shaped_response[0]].levels if self.shaped_response else ()
-        self.family.show_options([(each.name, each.title) for each in FAMILIES], model.family)
+        families = [
+            each for each in FAMILIES if each.fixed_dispersion or each is family or not self.formula.random
+        ]
+        self.family.show_options([(each.name, each.title) for each in families], model.family)
         self.link.show_options([(link, link.replace("-", " ")) for link in family.links], _link_of(model))
         if len(levels) == 2:
             self.modelled_event.show_options([(level, level) for level in levels], model.event or levels[1])

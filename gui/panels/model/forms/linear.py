@@ -45,7 +45,6 @@ class LinearForm(TermForm[LinearModel]):
         self.rows.setRowVisible(self.method, normal and not mixed)  # other errors are always by ML
         self.rows.setRowVisible(self.mixed_method, mixed)
         self.rows.setRowVisible(self.errors, not (mixed and normal))
-        self.more_rows.setRowVisible(self.weighting, not mixed or bool(model.x_weighting))
         self.weighting.show_options((("relative", "Equal, or by a column"), *X_WEIGHTINGS), model.weighting)
 
     def unusual_options(self) -> list[str]:

@@ -48,15 +48,17 @@ class GroupingRows(QObject):
         first, second, *_ = *names, None, None
         self.first.show_columns(table, first, [*names_in(formula.response), second])
         self.second.show_columns(table, second, [*names_in(formula.response), first])
-        self.add_button.setVisible(len(names) == 1 and self.second.count() > 1)
-        outer = groupings.outer_column(formula)
-        nestings = [(each, f"{other} within {each}") for each, other in zip(names, names[::-1], strict=True)]
-        self.nesting.show_options([*nestings, (None, "Crossed")], outer)
+        outer, nestings = groupings.outer_column(formula), groupings.nestings(formula, table)
+        self.add_button.setVisible(len(names) == 1 and not outer and self.second.count() > 1)
+        nested = [(each, f"{inner} within {each}") for each, inner in nestings]
+        self.nesting.show_options(
+            [*nested, (None, "Crossed" if second else f"The same {first} throughout")], outer
+        )
         typed = [term.text for term in formula.random if term not in shown]
         self.typed.setText(f"As typed: {' + '.join(typed)}")
         self._rows.setRowVisible(self._first_row, self.first.applies)
         self._rows.setRowVisible(self.second, bool(second))
-        self._rows.setRowVisible(self.nesting, bool(outer) or groupings.is_ambiguous(names, table))
+        self._rows.setRowVisible(self.nesting, bool(nestings))
         self._rows.setRowVisible(self.typed, bool(typed))
 
     def _beside_button(self) -> QWidget:

@@ -17,6 +17,7 @@ Role = Qt.ItemDataRole
 NAME, SLOPE, SHAPE = range(3)
 OWN_SLOPE = "own slope"
 FEWEST_ROWS_SHOWN, MOST_ROWS_SHOWN = 4, 14
+MOST_SPANNED = 200  # lines; Qt sets each span on its own
 ICONS = {
     "number": "pound",
     "category": "format-letter-case",
@@ -126,17 +127,24 @@ class PredictorList(QTreeView):
         self._model.beginResetModel()
         self._model.lines, self._n_unfiltered = lines, n_unfiltered
         self._model.endResetModel()
-        shapes = {line.shape for line in lines if line.shape}
-        widths = [self.fontMetrics().horizontalAdvance(f"{shape} ▾") + 16 for shape in shapes]
-        self.setColumnWidth(SHAPE, min(max(widths, default=0), 130))
-        sloped = any(line.own_slope is not None for line in lines)
-        self.setColumnWidth(SLOPE, self.fontMetrics().horizontalAdvance(OWN_SLOPE) + 30 if sloped else 0)
+        self._fit_columns()
         for row, line in enumerate(lines):
             if line.name == current:
                 self.setCurrentIndex(self._model.index(row, NAME))
         self.doItemsLayout()
         self.verticalScrollBar().setValue(scrolled)
         self.updateGeometry()
+
+    def _fit_columns(self) -> None:
+        """Beside own slopes there is little room, so shapes give way, and a line with neither has it all."""
+        width = self.fontMetrics().horizontalAdvance
+        sloped = any(line.own_slope is not None for line in self.lines)
+        widths = [width(f"{shape} ▾") + 16 for shape in {line.shape for line in self.lines if line.shape}]
+        self.setColumnWidth(SHAPE, min(max(widths, default=0), 76 if sloped else 130))
+        self.setColumnWidth(SLOPE, width(OWN_SLOPE) + 38 if sloped else 0)
+        if sloped and len(self.lines) <= MOST_SPANNED:
+            for row, line in enumerate(self.lines):
+                self.setFirstColumnSpanned(row, _ROOT, not line.shape)
 
     def reveal_first_ticked(self) -> None:
         for row in [row for row, line in enumerate(self.lines) if line.ticked][:1]:
