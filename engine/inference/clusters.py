@@ -14,7 +14,7 @@ from engine.models.fitted import Fit, mean_of
 from engine.models.spec import Model
 from engine.problems import Notice, Remedy
 from engine.table.repeats import examined_rows, is_setting
-from engine.table.roles import FEWEST_SUBJECTS, identifiers
+from engine.table.roles import FEWEST_SUBJECTS, identifiers, is_named_as_id
 from engine.table.table import Column, Table
 from engine.wording import listing, number, quoted
 
@@ -126,15 +126,13 @@ def _terms(fit: Fit) -> Terms:
 
 
 def _unequal_slopes(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
-    """With an intercept for each subject, a common slope is still too sure if the subjects' slopes differ."""
-    terms = _terms(fit)
-    named = identifiers(fit.sample.table)
-    fixed = [
-        column.name for column in candidates if column.name in named and _category_term(column) in terms.terms
-    ]
-    for name in [*(term.group for term in terms.random if len(term.grouping) == 1), *fixed][:2]:
-        subjects = fit.sample.table[name]
-        for slope in _differing_slopes(fit, residuals, subjects, _significance(fit))[:1]:
+    """A common slope is too sure if the subjects' slopes differ, whether or not their intercepts do."""
+    table = fit.sample.table
+    named = [column for column in candidates if is_named_as_id(column) or column.name in identifiers(table)]
+    columns = {column.name: column.take(fit.sample.rows) for column in named[:1]}
+    columns |= {term.group: table[term.group] for term in _terms(fit).random if len(term.grouping) == 1}
+    for name, subjects in columns.items():
+        for slope in _differing_slopes(fit, residuals, subjects, _significance(fit) / len(columns))[:1]:
             message = (
                 f"The effect of {quoted(term_name(slope))} differs from one {quoted(name)} to another, so "
                 "the interval of the common effect is too narrow for any but those in the table."
