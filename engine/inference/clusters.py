@@ -80,7 +80,7 @@ def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -
         message = (
             f"Rows with the same {quoted(name)} err alike (intraclass correlation "
             f"{number(clusters.correlation, 2)}), but intervals and p-values take "
-            f"{'no account of that' if random else 'all rows as independent'}."
+            f"{'no account of that' if random or fit.model.cluster else 'all rows as independent'}."
         )
         model = mixed_model(fit, residuals, clusters.column.take(fit.sample.rows))
         remedies = (Remedy(f"Fit as repeated in {name}", model),) if model != fit.model else ()
@@ -118,7 +118,8 @@ def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:
 def mixed_model(fit: Fit, residuals: Floats, column: Column) -> Model:
     """With a random intercept for this column of the sample, and the slopes that the residuals ask for."""
     significance = SLOPE_SIGNIFICANCE / (20 if mean_of(fit).family.discrete else 1)
-    return fit.model.repeated_in(column.name, _differing_slopes(fit, residuals, column, significance))
+    model = fit.model.repeated_in(fit.model.cluster) if fit.model.cluster else fit.model
+    return model.repeated_in(column.name, _differing_slopes(fit, residuals, column, significance))
 
 
 def _terms(fit: Fit) -> Terms:

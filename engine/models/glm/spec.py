@@ -15,6 +15,7 @@ from engine.models.options import Option, column, marked
 from engine.models.spec import TermModel
 from engine.table.table import Column
 
+# For each quasi family, the one with a likelihood.
 WITH_LIKELIHOOD = {"quasipoisson": "negative-binomial", "quasibinomial": "binomial"}
 _LINK_HELP = "default: canonical, but log for gamma and negative binomial"
 

@@ -13,15 +13,12 @@ from engine.models.design.design import Design, with_terms
 from engine.models.families import Family
 from engine.models.glm.boundary import has_boundary
 from engine.models.glm.response import fraction_notices
-from engine.models.glm.spec import GeneralizedModel
+from engine.models.glm.spec import WITH_LIKELIHOOD, GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.design import RandomDesign
 from engine.models.mixed.generalized.conditional import Conditional
 from engine.problems import Refusal, Remedy
 from engine.wording import quoted
-
-# For each quasi family, the one with a likelihood.
-LIKELIHOODS = {"quasipoisson": "negative-binomial", "quasibinomial": "binomial"}
 
 
 def check_model(model: GeneralizedModel, family: Family) -> None:
@@ -31,9 +28,6 @@ def check_model(model: GeneralizedModel, family: Family) -> None:
             f"{family.title} family with the {model.link or family.links[0]} link."
         )
         raise Refusal(message, _other_family(model, family), _without_random(model))
-    if model.covariance != "model":
-        message = "Robust errors take the rows as independent, so they do not apply to a mixed model."
-        raise Refusal(message, Remedy("Use the model's own errors", replace(model, covariance="model")))
 
 
 def check_responses(
@@ -69,7 +63,7 @@ def check_range(model: GeneralizedModel, conditional: Conditional, predictor: Fl
 
 
 def _other_family(model: GeneralizedModel, family: Family) -> Remedy:
-    if other := LIKELIHOODS.get(family.name):
+    if other := WITH_LIKELIHOOD.get(family.name):
         return Remedy(f"Use {other.replace('-', ' ')}", replace(model, family=other))
     if family.normal and model.link != "log":
         return _linear(model)

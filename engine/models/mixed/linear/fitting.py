@@ -115,10 +115,7 @@ def _check_options(model: LinearModel) -> None:
         raise Refusal(
             "A mixed model has normal errors.", Remedy("Use normal errors", model.with_normal_errors())
         )
-    if model.covariance != "model":
-        message = "Robust standard errors are only for models without random terms."
-        raise Refusal(message, Remedy("Use the model's own", replace(model, covariance="model")))
-    if model.intervals in ("profile", "bootstrap"):
+    if model.intervals not in (None, *model.interval_kinds):
         message = (
             f"A linear mixed model has t intervals on Satterthwaite's df, and no {model.intervals} ones."
         )
