@@ -8,7 +8,7 @@ import numpy as np
 from engine.document.document import Analysis, Document
 from engine.formula.terms import Terms, write_formula
 from engine.formula.tree import Name, apply, names_in
-from engine.inference.clusters import find_clusters, mixed_model
+from engine.inference.clusters import is_clustered, mixed_model
 from engine.inference.result import result_of
 from engine.models.curves.dose_series import dose_response_model
 from engine.models.fitting import fit_model
@@ -64,7 +64,7 @@ def _with_subjects(model: Model, table: Table, variables: Variables) -> Model:
         with suppress(Refusal):  # the fit of the first model says why
             fit = fit_model(part, model)
             residuals, column = result_of(fit).influence.pearson, part[subjects.name]
-            if is_named_as_subject(column) or find_clusters(fit, residuals, [column]):
+            if is_named_as_subject(column) or is_clustered(fit, residuals, column):
                 return mixed_model(fit, residuals, column.take(fit.sample.rows))
     return model
 

@@ -115,6 +115,12 @@ def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:
     return [Notice("few-clusters", message, serious=False) for message in messages]
 
 
+def is_clustered(fit: Fit, residuals: Floats, column: Column) -> bool:
+    """Whether the intercepts or the slopes differ between the levels of this column of the whole table."""
+    slopes = _differing_slopes(fit, residuals, column.take(fit.sample.rows), _significance(fit))
+    return bool(slopes or find_clusters(fit, residuals, [column]))
+
+
 def mixed_model(fit: Fit, residuals: Floats, column: Column) -> Model:
     """With a random intercept for this column of the sample, and the slopes that the residuals ask for."""
     significance = SLOPE_SIGNIFICANCE / (20 if mean_of(fit).family.discrete else 1)
