@@ -42,9 +42,11 @@ class MixedInfluence(Influence):
 
     @property
     def pearson_squares(self) -> float:
-        """With those of the random effects."""
+        """With those of the random effects, and no less than expected: those of outcomes fall short."""
         effects = self._random_design.T @ self._scores
-        return super().pearson_squares + float(effects @ effects) * self._mean.dispersion
+        return self._mean.dispersion * max(
+            float(self._scores @ self._scores + effects @ effects), self._fit.df_residual
+        )
 
     def fitted_squares(self, column: Floats) -> float:
         weighted = column[:, None] * self._root_weights

@@ -76,14 +76,14 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             se_eta = np.sqrt(spread * fit.estimates.scale * calibration.variance)
         else:
             se_eta = np.sqrt(mean.surface.predictor_variance(table, uncertainty.middle))
-        se_new, new_df = None, None
+        se_new, mean_df, new_df = None, None, None
         if errors := mean.surface.prediction_errors(table, weights):
             se_eta, se_new = (
                 np.sqrt(v * fit.estimates.scale) + 0 * eta for v in (errors.of_mean, errors.of_new)
             )
             mean_df, new_df = errors.mean_df, errors.new_df
-        else:
-            mean_df = _mean_df(fit, uncertainty, table) if uncertainty.satterthwaite else None
+        if mean_df is None and uncertainty.satterthwaite:
+            mean_df = _mean_df(fit, uncertainty, table)
         mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
         slope = np.abs(mean.link.slope(eta, mu))
         stated_se, se_eta = se_eta * slope, se_eta * _widening(uncertainty, mean_df)
@@ -114,7 +114,8 @@ def _widening(uncertainty: Uncertainty, df: Floats | None) -> Floats | float:
     """Each row's own t quantile, as a factor of its standard error."""
     if df is None or not uncertainty.satterthwaite:
         return 1.0
-    return critical_values(uncertainty.level, df) / uncertainty.quantile
+    # A mean that no parameter moves has no df, and needs none.
+    return np.where(np.isnan(df), 1.0, critical_values(uncertainty.level, df) / uncertainty.quantile)
 
 
 def _mean_df(fit: Fit, uncertainty: Uncertainty, table: Table) -> Floats:

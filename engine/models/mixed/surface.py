@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.models.fitted import PredictionErrors, Surface
+from engine.models.fitted import Surface
 from engine.models.mixed.design import RandomDesign
 from engine.table.table import Table
 
@@ -13,18 +13,8 @@ from engine.table.table import Table
 class MixedSurface(Surface):
     """That of the fixed terms, with a group's own effects added where the table names a known one."""
 
-    def __init__(
-        self,
-        fixed: Surface,
-        random: Sequence[RandomDesign],
-        modes: Sequence[Floats],
-        covariances: Sequence[Floats] = (),
-    ) -> None:
-        """The modes are of each term's working columns, levels by effects, in the predictor's own units.
-
-        Their covariances, over the estimates' scale, widen the limits for a new group.
-        """
-        self.covariances = covariances
+    def __init__(self, fixed: Surface, random: Sequence[RandomDesign], modes: Sequence[Floats]) -> None:
+        """The modes are of each term's working columns, levels by effects, in the predictor's own units."""
         self.fixed, self.random, self.modes = fixed, random, modes
         self.columns, self.rank = fixed.columns, fixed.rank
 
@@ -44,13 +34,6 @@ class MixedSurface(Surface):
 
     def predictor_variance(self, table: Table, middle: Floats | None = None) -> Floats:
         return self.fixed.predictor_variance(table, middle)
-
-    def prediction_errors(self, table: Table, weights: Floats) -> PredictionErrors:
-        of_mean, between = self.predictor_variance(table), np.zeros(table.n_rows)
-        for term, covariance in zip(self.random, self.covariances, strict=False):
-            new = np.where(term.groups.places(table) < 0, term.columns(table), 0.0)
-            between += np.einsum("ai,ai->i", covariance @ new, new)
-        return PredictionErrors(of_mean, of_mean + between)
 
     def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
         return self.fixed.cross_products(table, weights, vector)

@@ -8,7 +8,7 @@ import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
 
-from engine import requests
+from engine import parse_model, requests
 from engine.inference import mixed_influence
 from engine.inference.diagnostics import bend_p
 from engine.models.mixed.report.shares import shares_of
@@ -177,6 +177,19 @@ def test_a_known_subject_has_its_effect_and_a_new_one_has_none():
     assert [row[-1].text for row in rows] == ["", "new id", "new id"]
 
 
+def test_a_glmms_errors_of_prediction_are_those_of_its_working_model():
+    frame = study()
+    result = fit(frame, "count ~ x + (1 | id)", family="poisson")
+    effects, weights = result.fit.random[0], result.fit.mean.fitted
+    design = np.column_stack([np.ones(len(frame)), frame.x, np.eye(12)[effects.codes]])
+    information = design.T * weights @ design + np.diag([0, 0, *[effects.sd[0] ** -2] * 12])
+    found = result.predictions(table(x=[frame.x[0], 0.0], id=["s00", "other"]))
+    assert_allclose((found.se / found.fit)[0] ** 2, design[0] @ np.linalg.solve(information, design[0]), 0.01)
+    assert_allclose(
+        np.log([found.lower[1], found.upper[1]]), [result.estimates.lower[0], result.estimates.upper[0]]
+    )
+
+
 def test_nothing_takes_the_rows_as_independent():
     doc = document(study(), "y ~ x + (1 | id)")
     shown = set(facts(page(doc, "summary")))
@@ -187,9 +200,16 @@ def test_nothing_takes_the_rows_as_independent():
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize(
-    "formula", ["y ~ 1 + (1 | id)", "y ~ arm + (1 + x | id)", "log(y) ~ visit*arm + (1 | id/visit)"]
+    ("formula", "options"),
+    [
+        ("y ~ 1 + (1 | id)", {}),
+        ("y ~ arm + (1 + x | id)", {}),
+        ("log(y) ~ visit*arm + (1 | id/visit)", {}),
+        ("hit ~ x + arm + (1 | id)", {"family": "binomial"}),
+        ("rise = top*x/(half + x)", {"repeated_in": "id"}),
+    ],
 )
-def test_every_view_is_drawn(formula):
-    doc = document(study(), formula, excluded=np.array([0, 1]))
+def test_every_view_is_drawn(formula, options):
+    doc = document(study(), parse_model(formula, **options), excluded=np.array([0, 1]))
     for view in views_of(Scene(doc)):
         assert requests.show(replace(doc, view=view), thorough=True).page.blocks

@@ -31,6 +31,10 @@ class WorkingModel:
     mode: Mode
     root: Floats  # of the coefficients' covariance
 
+    @lazy
+    def solution(self) -> Solution:
+        return Solution(self._products, self.mode.solution.covariance)
+
     def absorbed(self, effect: int) -> float:
         """How many fixed effects are estimated between this effect's groups, each at the cost of one df."""
         rows, columns = self.maximum.laplace.entries

@@ -26,9 +26,10 @@ from engine.models.mixed.generalized.conditional import Conditional
 from engine.models.mixed.generalized.laplace import Laplace
 from engine.models.mixed.generalized.limits import sd_limits
 from engine.models.mixed.generalized.search import LARGEST_SD, Maximum, find_maximum
+from engine.models.mixed.generalized.surface import GeneralizedMixedSurface
 from engine.models.mixed.linear.fitting import by_term
 from engine.models.mixed.linear.products import effects_of
-from engine.models.mixed.surface import MixedSurface, draw_effects
+from engine.models.mixed.surface import draw_effects
 from engine.models.units import Units
 from engine.numerics.cholesky import floored_root
 from engine.problems import Notice
@@ -92,7 +93,9 @@ def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
         replace(term.effects(covariance, values, variances), limits=cache(partial(sd_limits, working, index)))
         for index, (term, covariance, values, variances) in enumerate(parts)
     ]
-    surface = MixedSurface(design.surface(basis.to_matrix @ coefficients, root), random, modes, covariances)
+    surface = GeneralizedMixedSurface(
+        design.surface(basis.to_matrix @ coefficients, root), random, modes, working
+    )
     theta = None if glm.theta is None else conditional.theta or np.inf
     return GeneralizedMixedFit(
         model=model,

@@ -1,0 +1,30 @@
+"""The errors of a generalized linear mixed model's predictions, for known and for new groups."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.fitted import PredictionErrors, Surface
+from engine.models.mixed.design import RandomDesign
+from engine.models.mixed.generalized.calibration import WorkingModel
+from engine.models.mixed.linear.surface import effect_columns, henderson_variances
+from engine.models.mixed.surface import MixedSurface
+from engine.table.table import Table
+
+
+class GeneralizedMixedSurface(MixedSurface):
+    """The errors are those of the working linear mixed model (Booth and Hobert, 1998)."""
+
+    def __init__(
+        self, fixed: Surface, random: Sequence[RandomDesign], modes: Sequence[Floats], working: WorkingModel
+    ) -> None:
+        super().__init__(fixed, random, modes)
+        self._working = working
+
+    def prediction_errors(self, table: Table, weights: Floats) -> PredictionErrors:
+        columns, levels = effect_columns(self.random, table)
+        solution, gradient = self._working.solution, self.gradient(table)
+        return PredictionErrors(
+            *henderson_variances(solution, np.eye(self.rank), gradient, columns, levels)[:2]
+        )
