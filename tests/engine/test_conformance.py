@@ -58,6 +58,8 @@ CASES = {
     "mixed, slopes": engine.parse_model("nested ~ x + g + (1 + x | subject)", weights="w"),
     "mixed, crossed": engine.parse_model("nested ~ x + (1 | subject) + (1 | g)", method="ml"),
     "linear, ml": engine.parse_model("y ~ x + z", method="ml"),
+    "linear, clusters": engine.parse_model("nested ~ spline(x, 3) + g", cluster="subject", weights="w"),
+    "glm, clusters": engine.parse_model("count ~ spline(x, 2)*g", family="poisson", cluster="subject"),
     **{f"glm, {family.name}": _glm(family) for family in FAMILIES},
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),
     **{f"curve, {e}": engine.parse_model("spiky = a*x^b", errors=e) for e in ERRORS},
