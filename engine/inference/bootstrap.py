@@ -49,6 +49,8 @@ def bootstrap_roots(fit: Fit) -> Floats:
     scheme, random, values = scheme_of(fit), np.random.default_rng(0), fit.estimates.values
     roots = np.full((len(values), n_resamples(fit.model.level)), np.nan)
     wanted = [index for index in range(len(values)) if can_profile(fit, index)]
+    if scheme == "rows":
+        wanted = sorted(set(wanted) - _tied_to_knots(fit))
     residuals = _standardized(fit) if scheme == "residuals" else None
     for done in range(roots.shape[1]):
         checkpoint(done / roots.shape[1])
@@ -57,6 +59,13 @@ def bootstrap_roots(fit: Fit) -> Floats:
             if again.estimates.names == fit.estimates.names and not is_exact(again):
                 roots[wanted, done] = [_root(again, index, values) for index in wanted]
     return roots
+
+
+def _tied_to_knots(fit: Fit) -> set[int]:
+    """The coefficients whose meaning changes where other rows give a spline other knots."""
+    regressors = fit.design.layout.regressors if fit.design else ()
+    curved = {frozenset(each.term) for each in regressors if each.splines}
+    return {i for i, each in enumerate(regressors) if any(term.issuperset(each.term) for term in curved)}
 
 
 def bootstrap_cutoff(roots: Floats, level: float) -> float:

@@ -47,10 +47,10 @@ class ClusterCovariance:
         df, seen, rank = np.full(len(combinations), np.nan), self.is_seen(combinations), len(self.middle)
         rows = combinations[seen]
         if rank <= MOST_TESTED and 4 * len(rows) > rank**2:  # then one quartic form serves them all
-            form = self._form
+            form, (first, second) = self._form, np.triu_indices(rank)
 
             def quartic(block: slice) -> Floats:
-                pairs = (rows[block, :, None] * rows[block, None, :]).reshape(-1, rank**2)
+                pairs = rows[block, first] * rows[block, second]
                 return np.einsum("ij,ij->i", pairs @ form, pairs)
 
             squares = fill_blocks(quartic, len(rows), rank**2)
@@ -71,8 +71,12 @@ class ClusterCovariance:
 
     @lazy
     def _form(self) -> Floats:
-        rank = len(self.middle)
-        return self._moments(np.eye(rank)).reshape(rank**2, rank**2)
+        """The moments as a quadratic form in the distinct products of two coordinates."""
+        form = self._moments(np.eye(len(self.middle)))
+        first, second = np.triu_indices(len(self.middle))
+        for _ in range(2):
+            form = np.moveaxis(form[first, second] + form[second, first], 0, -1) / (1 + (first == second))
+        return form
 
     def _moments(self, combinations: Floats) -> Floats:
         """The sum over all pairs of clusters of P ⊗ P, where P is the covariance of their two scores.

@@ -14,7 +14,8 @@ M = TypeVar("M", bound=Model)
 
 def convert(spec: type[M], model: Model, table: Table) -> M:
     source = replace(model, weights=model.precision_weights)
-    return kind_for(spec).convert(source, variables_of(model, table), table)
+    converted = kind_for(spec).convert(source, variables_of(model, table), table)
+    return converted if converted.can_cluster else replace(converted, cluster=None)
 
 
 def variables_of(model: Model, table: Table) -> Variables:

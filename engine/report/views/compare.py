@@ -96,7 +96,7 @@ def comparison_blocks(comparison: Comparison, full_name: str, reduced_name: str)
         Facts("test", "", _test_facts(comparison, test)),
         models,
     ]
-    if not np.isnan(test.p):
+    if not np.isnan(test.p) and not comparison.cluster_robust:
         blocks.append(_density(test, level, comparison.boundary))
     return blocks
 
@@ -182,7 +182,7 @@ def _test_facts(comparison: Comparison, test: RatioTest) -> tuple[Fact, ...]:
     if comparison.searched:
         p = Fact("Calibrated p", Cell.of_p(test.p_calibrated), SEARCHED)
         return Fact("Λ", likelihood_cell(test.statistic), LAMBDA), *facts, p
-    if not np.isnan(test.statistic):
+    if not np.isnan(test.statistic) and not comparison.cluster_robust:  # Λ takes the rows as independent
         facts = [
             Fact("Λ", likelihood_cell(test.statistic), LAMBDA),
             *facts,

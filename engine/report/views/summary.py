@@ -6,6 +6,7 @@ from engine.report.facts import diagnostic_facts, likelihood_facts, scatter_fact
 from engine.report.prose.methods import interval_method
 from engine.report.scene import Scene, View, always
 from engine.report.tables import (
+    covariance_source,
     parameter_grid,
     shown_parameters,
 )
@@ -17,9 +18,10 @@ def summary_page(scene: Scene) -> Page:
     intervals = (
         "provisional (≈), until the final ones are ready" if pending else interval_method(scene.result)
     )
+    errors = f" Standard errors: {covariance_source(scene.result)}." * scene.model.robust
     blocks: list[Block] = [
         Paragraph("formula", scene.model.formula, headline=True),
-        Paragraph("method", f"{scene.kind.describe(fit)}. Intervals: {intervals}."),
+        Paragraph("method", f"{scene.kind.describe(fit)}.{errors} Intervals: {intervals}."),
         *(own.parameters or [parameter_grid(scene, "Estimates")]),
         *own.estimates,
         Facts("statistics", "Fit", (*size_facts(scene), *scatter_facts(scene), *own.statistics)),

@@ -97,3 +97,13 @@ def test_the_notice_of_clusters_is_quiet_for_them_and_for_groups_within_them():
     assert "clustered" in codes(fit(frame, "y ~ x"))
     for column in ("subject", "site"):
         assert "clustered" not in codes(fit(frame, "y ~ x", cluster=column))
+
+
+def test_type_3_of_a_mixed_model_has_the_df_of_lmertest():
+    tests = fit(clustered(), "y ~ x*a + w + (1 | g)").term_tests.type_3.values()
+    assert [each.test.f for each in tests] == pytest.approx(
+        [118.76898, 0.658657, 0.0228033, 0.0176137], rel=1e-4
+    )
+    assert [each.test.df_denominator for each in tests] == pytest.approx(
+        [198.236, 198.454, 197.23, 197.058], rel=1e-4
+    )

@@ -87,3 +87,10 @@ def test_a_bend_is_noticed_and_its_remedy_removes_it():
     model = notice.remedies[0].model
     assert model.formula == "y ~ z + spline(x, 3) + g + spline(x, 3):g"
     assert "bend" not in codes(engine.fit(table(frame), model))
+
+
+def test_resampled_rows_give_no_limits_for_what_depends_on_the_knots():
+    found = fit(
+        survey(30), "y ~ spline(x, 2) + z", covariance="hc3", intervals="bootstrap", level=0.5
+    ).estimates
+    assert np.isfinite(found.lower).tolist() == [False, False, False, True]
