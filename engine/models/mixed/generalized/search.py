@@ -15,9 +15,9 @@ from engine.numerics.result import OptimizeResult
 LARGEST_SD = 25.0
 ZERO_SD = 1e-4
 LARGEST_THETA = 1e5  # times the mean count; there the extra variance is lost in rounding
-MOST_NODES = 255
-QUADRATURE_ERROR = 1e-5  # of the log-likelihood, for up to 100 groups
-TOLERANCE = 1e-12
+ENOUGH_NODES = 150
+QUADRATURE_ERROR = 5e-4  # of the log-likelihood, for up to 100 groups
+TOLERANCE = 1e-10
 DIFFERENCE = 1e-5
 
 
@@ -62,18 +62,15 @@ def _bounds(laplace: Laplace) -> Bounds:
 
 
 def _by_quadrature(laplace: Laplace, point: Floats, bounds: Bounds) -> tuple[OptimizeResult[Floats], int]:
-    """The nodes are doubled until more would not change the likelihood at its maximum."""
-    n_groups = len(laplace.random[0].groups)
-    error, quadrature = QUADRATURE_ERROR * max(n_groups / 100, 1), laplace.quadrature
-    n_nodes = 7 if len(laplace.conditional.glm.response) > 5000 else 15
+    """The nodes are doubled until that hardly changes the likelihood. The last rule is far closer still."""
+    error = QUADRATURE_ERROR * max(len(laplace.random[0].groups) / 100, 1)
+    n_nodes = 7 if len(laplace.conditional.glm.response) > 5000 else 11
     while True:
-        found = maximize(partial(quadrature, n_nodes), point, bounds, TOLERANCE, 25)
-        point, finer = found.values, 2 * n_nodes + 1
-        if finer > MOST_NODES:
-            return found, n_nodes
-        if found.converged and abs(quadrature(finer, point)[0] - found.log_likelihood) < error:
-            return found, n_nodes
-        n_nodes = finer
+        coarse = maximize(partial(laplace.quadrature, n_nodes), point, bounds, 1e-2, 25)
+        point, n_nodes = coarse.values, 2 * n_nodes + 1
+        change = laplace.quadrature(n_nodes, point)[0] - coarse.log_likelihood
+        if abs(change) < error or n_nodes > ENOUGH_NODES:
+            return maximize(partial(laplace.quadrature, n_nodes), point, bounds, TOLERANCE, 50), n_nodes
 
 
 def _objective(laplace: Laplace, n_nodes: int, hessian: Floats | None = None) -> Objective:
