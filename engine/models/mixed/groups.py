@@ -1,6 +1,7 @@
 """The groups of a random term: the combinations of its columns' values that occur."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Groups:
             codes = _codes(Column("", "number", cells))
         examples = np.zeros(codes.max(initial=-1) + 2, np.intp)  # the last place takes the gaps
         examples[codes] = np.arange(len(codes))
-        spelled = (map(part.spell, part.values[examples[:-1]].tolist()) for part in parts)
+        spelled = (map(cache(part.spell), part.values[examples[:-1]].tolist()) for part in parts)
         return Groups(columns, tuple(zip(*spelled, strict=True)), codes)
 
     def __len__(self) -> int:

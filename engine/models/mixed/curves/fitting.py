@@ -69,7 +69,7 @@ def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
         setup.layout, values, known.root, subjects, problem.varying, last.u @ problem.factor.T, *linear
     )
     factor = last.step.factor(last.optimum.solution.covariance) * np.sqrt(variance)
-    profile = cache(partial(Profile, restricted))
+    profile = Profile(restricted)
     effects = RandomEffects(
         subjects.columns,
         subjects.levels,
@@ -80,7 +80,7 @@ def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
         surface.modes,
         _mode_sds(last) * np.sqrt(variance),
         lambda: surface.at(sample.table)[1][problem.varying].T @ factor,
-        cache(lambda level: profile(level).of_term(step.tangents.to_raw, correlated)),
+        cache(partial(profile.of_term, step.tangents, np.arange(len(factor)))),
     )
     likelihood = Likelihood(
         -last.deviance / 2,
@@ -101,7 +101,7 @@ def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
         ),
         notices=(*sample.notices, *of_curve, *subject_notices(pooled, effects, last)),
         random=(effects,),
-        sigma_limits=cache(lambda level: profile(level).sigma()),
+        sigma_limits=cache(profile.of_sigma),
         layout=setup.layout,
         problem=setup.problem,
         match=pooled.match,

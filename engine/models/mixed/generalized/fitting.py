@@ -27,7 +27,7 @@ from engine.models.mixed.generalized.laplace import Laplace
 from engine.models.mixed.generalized.limits import sd_limits
 from engine.models.mixed.generalized.search import LARGEST_SD, Maximum, find_maximum
 from engine.models.mixed.generalized.surface import GeneralizedMixedSurface
-from engine.models.mixed.linear.fitting import by_term
+from engine.models.mixed.linear.criterion import by_term
 from engine.models.mixed.linear.products import effects_of
 from engine.models.mixed.surface import draw_effects
 from engine.models.units import Units

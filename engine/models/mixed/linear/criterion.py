@@ -5,7 +5,7 @@ all terms, and derivatives are with respect to it, so that they hold where it is
 the first factor alone.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,16 @@ from scipy.linalg import lapack
 
 from engine.arrays import Floats
 from engine.lazy import lazy
-from engine.models.mixed.linear.products import CHUNK_CELLS, Factor, Products, Rest, block_diagonal, by_row
+from engine.models.mixed.design import RandomColumns
+from engine.models.mixed.linear.products import (
+    CHUNK_CELLS,
+    Factor,
+    Products,
+    Rest,
+    block_diagonal,
+    by_row,
+    effects_of,
+)
 from engine.progress import checkpoint
 
 FLOOR = 1e-20  # of Σ's eigenvalues in the dense part, whose gradient divides by their roots
@@ -193,6 +202,10 @@ class Solution:
                 loss += _flat(fixed).T @ _flat(change @ fixed)
         return losses
 
+    @lazy
+    def modes(self) -> list[Floats]:
+        return [u @ self.covariance_of(factor) for u, factor in zip(self.scores, self.factors, strict=True)]
+
     def conditional_variances(self) -> list[Floats]:
         """Of each level's effects given y and β, over σ²."""
         own = self.covariance_of(self.products.first)
@@ -219,3 +232,13 @@ class Solution:
                 rows = left[start : start + step]
                 variance[start : start + step] += (rows @ inverse * rows).sum(axis=1)
         return variance
+
+
+def by_term(solution: Solution, random: Sequence[RandomColumns], by_factor: Sequence[Floats]) -> list[Floats]:
+    """Each term's part of its factor's array, whose axes after the first are of effects."""
+    return [
+        values[:, mine] if values.ndim == 2 else values[:, mine][:, :, mine]
+        for own in effects_of(random)
+        for factor, values in zip(solution.factors, by_factor, strict=True)
+        if (mine := np.isin(factor.effects, own)).any()
+    ]

@@ -7,27 +7,29 @@ from typing import cast
 
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats, Integers, Mask
 from engine.inference.statistics import is_exact
 from engine.models.design.design import TermFit
 from engine.models.design.surface import TermSurface
-from engine.models.families import GAUSSIAN
 from engine.models.fitted import Estimates, Likelihood, Mean, Refit, constrain
 from engine.models.linear.fitting import fit_linear
 from engine.models.linear.spec import LinearModel
-from engine.models.links import IDENTITY
 from engine.models.mixed.design import RandomDesign, pose_random, random_notices
-from engine.models.mixed.linear.criterion import Solution
+from engine.models.mixed.linear.criterion import Solution, by_term
 from engine.models.mixed.linear.limits import Profile
 from engine.models.mixed.linear.products import Products, cross_products, effects_of
 from engine.models.mixed.linear.satterthwaite import Satterthwaite
-from engine.models.mixed.linear.search import NO_SCATTER, Optimum, descend, optimize
+from engine.models.mixed.linear.search import NO_SCATTER, Optimum, descend, optimize, optimize_again
 from engine.models.mixed.linear.surface import LinearMixedSurface
 from engine.models.mixed.surface import MixedSurface, draw_effects, effects_by_row
 from engine.models.random_effects import RandomEffects
 from engine.numerics.cholesky import floored_root
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.table import Table
+
+NOT_CONVERGED = Notice(
+    "not-converged", "The search for the variances did not converge. Try simpler random terms."
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,72 +40,117 @@ class LinearMixedFit(TermFit):
     covariances: Sequence[Floats]  # of each term's working effects, in the working units
 
 
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """It corrects the ordinary fit: X is made orthonormal, and y is the residuals."""
+
+    ordinary: TermFit
+    random: Sequence[RandomDesign]
+    weight: float  # the mean one, which is divided out so that the search need not know their unit
+
+    def products(self) -> Products:
+        sample, mean = self.ordinary.sample, self.ordinary.mean
+
+        def data(rows: slice) -> Floats:
+            residuals = mean.units.of_response(sample.y[rows] - mean.predictor[rows])
+            return np.column_stack(
+                [mean.surface.gradient(sample.table.take(rows)) * self.weight**0.5, residuals]
+            )
+
+        weights = None if sample.weights is None else sample.weights / self.weight
+        return cross_products(self.random, data, mean.surface.rank + 1, weights)
+
+    def estimates_and_mean(self, optimum: Optimum) -> tuple[Estimates, Mean]:
+        ordinary, solution = self.ordinary, optimum.solution
+        design, mean, basis = ordinary.design, ordinary.mean, ordinary.design.conditioned.basis
+        satterthwaite = Satterthwaite(optimum, floored_root(solution.gram[:-1, :-1]))
+        root = design.conditioned.root @ satterthwaite.root
+        step = design.conditioned.root @ solution.coefficients * self.weight**0.5
+        scale = optimum.residual_variance * self.weight
+        change = design.estimates(design.to_raw @ step, root, scale, ordinary.df_residual)
+        values = ordinary.estimates.values + change.values
+
+        shift, modes = basis.to_matrix @ step, by_term(solution, self.random, solution.modes)
+        fixed = design.surface(cast(TermSurface, mean.surface).coefficients + shift, root)
+        own = [mean.units.to_response(each) for each in modes]
+        surface = LinearMixedSurface(fixed, self.random, own, solution, satterthwaite, self.weight)
+        fitted = effects_by_row(self.random, own)
+        fitted += mean.units.to_response(basis.matrix.times(shift))
+        fitted += mean.predictor
+        estimates = replace(change, values=values, satterthwaite=satterthwaite)
+        return estimates, replace(mean, surface=surface, predictor=fitted, dispersion=scale)
+
+    def likelihood(self, estimates: Estimates, solution: Solution, likeliest: Optimum) -> Likelihood:
+        """The deviance is the penalized sum of squares. The maximum, and any refit, is by ML."""
+        sample, deviance = self.ordinary.sample, solution.rss * self.weight
+        log_weights = 0.0 if sample.weights is None else np.log(sample.weights / self.weight).sum()
+        maximum = float(log_weights - likeliest.deviance) / 2 + self.ordinary.units.log_density(sample.n)
+        products, covariance = solution.products, likeliest.solution.covariance
+
+        def hold(held: Mapping[int, float], _: Floats) -> Refit:
+            """With the free directions as X, and the held part taken from y."""
+            point, free = constrain(estimates, held)
+            root = floored_root(solution.gram[:-1, :-1]) / self.weight**0.5
+            mixing = np.pad(
+                np.column_stack([root @ free, -solution.coefficients - root @ point]), ((0, 1), (0, 0))
+            )
+            mixing[-1, -1] = 1
+            found = descend(Solution(products.combined(mixing), covariance), False)
+            values = estimates.values + estimates.root @ (point + free @ found.solution.coefficients)
+            return Refit(deviance + estimates.scale * (found.deviance - likeliest.deviance), values)
+
+        n_variances = 1 + sum(term.n_parameters for term in self.random)
+        return Likelihood(maximum, estimates.rank + n_variances, deviance, hold)
+
+    def effects(self, optimum: Optimum, profile: Callable[[], Profile]) -> Iterator[RandomEffects]:
+        solution, unit = optimum.solution, 2.0**self.ordinary.units.response
+        modes, variances = (
+            by_term(solution, self.random, each)
+            for each in (solution.modes, solution.conditional_variances())
+        )
+
+        def limits(term: RandomDesign, own: Integers, level: float) -> Floats:
+            found = profile().of_term(term, own, level)
+            found[: len(own)] *= unit
+            return found
+
+        covariances = self.covariances(optimum)
+        for index, (term, own) in enumerate(zip(self.random, effects_of(self.random), strict=True)):
+            conditional = variances[index] * optimum.residual_variance
+            effects = term.effects(covariances[index], modes[index], conditional, unit)
+            yield replace(effects, limits=cache(partial(limits, term, own)))
+
+    def covariances(self, optimum: Optimum) -> list[Floats]:
+        whole = optimum.solution.covariance * optimum.residual_variance
+        return [whole[own][:, own] for own in effects_of(self.random)]
+
+
 def fit_mixed(table: Table, model: LinearModel, keep: Mask | None = None) -> LinearMixedFit:
-    """Generalized least squares corrects the ordinary fit, which gives it an orthonormal X."""
     _check_options(model)
     ordinary = fit_linear(table, model, keep)
-    design, sample, units = ordinary.design, ordinary.sample, ordinary.units
-    random = pose_random(design)
+    design, weights, random = ordinary.design, ordinary.sample.weights, pose_random(ordinary.design)
     if is_exact(ordinary):
         raise Refusal(NO_SCATTER)
-    # With a mean weight of 1, the search need not know the weights' unit.
-    weight = 1.0 if sample.weights is None else float(sample.weights.mean())
-    products = _products(ordinary, random, weight)
+    problem = _Problem(ordinary, random, 1.0 if weights is None else float(weights.mean()))
     restricted = model.method != "ml"
-    optimum = optimize(products, restricted)
-    likeliest = _other_optimum(optimum, 1e-2) if restricted else optimum
-    solution = optimum.solution
-    variance = solution.rss / solution.df(restricted)  # of a row of the mean weight
-
-    whitening = floored_root(solution.gram[:-1, :-1])
-    root, step = design.conditioned.root @ whitening, design.conditioned.root @ solution.coefficients
-    step *= np.sqrt(weight)
-    df = sample.n - len(root)
-    correction = design.estimates(design.to_raw @ step, root, variance * weight, df)
-    satterthwaite = Satterthwaite(optimum, whitening)
-    estimates = replace(
-        correction, values=ordinary.estimates.values + correction.values, satterthwaite=satterthwaite
-    )
-
-    least_squares = cast(TermSurface, ordinary.mean.surface)
-    shift = design.conditioned.basis.to_matrix @ step
-    fixed = design.surface(least_squares.coefficients + shift, root)
-    modes = by_term(
-        solution,
-        random,
-        [u @ solution.covariance_of(f) for u, f in zip(solution.scores, solution.factors, strict=True)],
-    )
-    surface = LinearMixedSurface(
-        fixed, random, [*map(units.to_response, modes)], solution, satterthwaite, weight
-    )
-    fitted = units.to_response(design.conditioned.basis.matrix.times(shift) + effects_by_row(random, modes))
-    fitted += ordinary.mean.predictor
-    covariances = [solution.covariance[own][:, own] * variance for own in effects_of(random)]
-
-    log_weights = 0.0 if sample.weights is None else np.log(sample.weights / weight).sum()
-    maximum = float(log_weights - likeliest.deviance) / 2 + units.log_density(sample.n)
-    n_parameters = estimates.rank + 1 + sum(term.n_parameters for term in random)
-    deviance = solution.rss * weight
-    hold = partial(_hold, estimates, deviance, likeliest, solution.coefficients, whitening / np.sqrt(weight))
-    profile = cache(lambda level: Profile(optimum if restricted else _other_optimum(optimum), level))
-    notices = [*ordinary.notices, *random_notices(random, covariances)]
-    if not (optimum.converged and likeliest.converged):
-        notices.append(
-            Notice(
-                "not-converged", "The search for the variances did not converge. Simplify the random terms."
-            )
-        )
-    sigma_unit = np.ldexp(np.sqrt(weight), units.squares // 2)
+    optimum = optimize(problem.products(), restricted)
+    # Only the deviance of this one is needed, and the last Newton step foretells that closely.
+    likeliest = optimize_again(optimum, False, 1e-2)
+    estimates, mean = problem.estimates_and_mean(optimum)
+    covariances = problem.covariances(optimum)
+    profile = cache(lambda: Profile(optimize_again(optimum, True)))
+    sigma_unit = np.ldexp(np.sqrt(problem.weight), ordinary.units.squares // 2)
+    failures = [NOT_CONVERGED] * (not (optimum.converged and likeliest.converged))
     return LinearMixedFit(
         model=model,
-        sample=sample,
+        sample=ordinary.sample,
         estimates=estimates,
-        likelihood=Likelihood(maximum, n_parameters, deviance, hold),
-        mean=Mean(surface, IDENTITY, GAUSSIAN, fitted, estimates.scale, True, units=units),
+        likelihood=problem.likelihood(estimates, optimum.solution, likeliest),
+        mean=mean,
         design=design,
-        notices=tuple(notices),
-        random=tuple(_effects(solution, random, modes, variance, 2.0**units.response, profile)),
-        sigma_limits=cache(lambda level: profile(level).sigma() * sigma_unit),
+        notices=(*ordinary.notices, *random_notices(random, covariances), *failures),
+        random=tuple(problem.effects(optimum, profile)),
+        sigma_limits=cache(lambda level: profile().of_sigma(level) * sigma_unit),
         restricted=restricted,
         random_designs=random,
         covariances=covariances,
@@ -122,78 +169,10 @@ def _check_options(model: LinearModel) -> None:
         raise Refusal(message, Remedy("Use the default intervals", replace(model, intervals=None)))
 
 
-def _products(ordinary: TermFit, random: Sequence[RandomDesign], weight: float) -> Products:
-    sample, surface = ordinary.sample, ordinary.mean.surface
-
-    def data(rows: slice) -> Floats:
-        residuals = ordinary.units.of_response(sample.y[rows] - ordinary.mean.predictor[rows])
-        return np.column_stack([surface.gradient(sample.table.take(rows)) * np.sqrt(weight), residuals])
-
-    return cross_products(
-        random, data, surface.rank + 1, None if sample.weights is None else sample.weights / weight
-    )
-
-
-def _other_optimum(optimum: Optimum, tolerance: float = 1e-6) -> Optimum:
-    """Of ML from that of REML, or the reverse."""
-    return descend(optimum.solution, not optimum.restricted, tolerance)
-
-
-def by_term(solution: Solution, random: Sequence[RandomDesign], by_factor: Sequence[Floats]) -> list[Floats]:
-    """Each term's part of its factor's array, whose axes after the first are of effects."""
-    parts = []
-    for own in effects_of(random):
-        for factor, values in zip(solution.factors, by_factor, strict=True):
-            if (mine := np.isin(factor.effects, own)).any():
-                parts.append(values[:, mine] if values.ndim == 2 else values[:, mine][:, :, mine])
-    return parts
-
-
-def _effects(
-    solution: Solution,
-    random: Sequence[RandomDesign],
-    modes: Sequence[Floats],
-    variance: float,
-    unit: float,
-    profile: Callable[[float], Profile],
-) -> Iterator[RandomEffects]:
-    variances = by_term(solution, random, solution.conditional_variances())
-    for term, own, mode, conditional in zip(random, effects_of(random), modes, variances, strict=True):
-        effects = term.effects(
-            solution.covariance[own][:, own] * variance, mode, conditional * variance, unit
-        )
-        rows = unit * term.to_raw @ np.eye(len(solution.covariance))[own]
-        yield replace(effects, limits=cache(partial(_limits, profile, rows, term.term.correlated)))
-
-
-def _limits(profile: Callable[[float], Profile], rows: Floats, correlated: bool, level: float) -> Floats:
-    return profile(level).of_term(rows, correlated)
-
-
-def _hold(
-    estimates: Estimates,
-    deviance: float,
-    likeliest: Optimum,
-    coefficients: Floats,
-    root: Floats,
-    held: Mapping[int, float],
-    _: Floats,
-) -> Refit:
-    """By maximum likelihood, with the free directions as X, and the held part taken from y."""
-    point, free = constrain(estimates, held)
-    mixing = np.pad(np.column_stack([root @ free, -coefficients - root @ point]), ((0, 1), (0, 0)))
-    mixing[-1, -1] = 1
-    found = descend(
-        Solution(likeliest.solution.products.combined(mixing), likeliest.solution.covariance), False
-    )
-    values = estimates.values + estimates.root @ (point + free @ found.solution.coefficients)
-    return Refit(deviance + estimates.scale * (found.deviance - likeliest.deviance), values)
-
-
 def simulate(fit: LinearMixedFit, random: np.random.Generator) -> Floats:
     """New groups in place of the sample's, and new errors."""
-    surface = cast(MixedSurface, fit.mean.surface)
     weights = 1.0 if fit.sample.weights is None else fit.sample.weights
     errors = random.normal(size=fit.sample.n) * np.sqrt(fit.mean.dispersion / weights)
     effects = draw_effects(fit.random_designs, fit.covariances, random)
-    return surface.fixed.predictor(fit.sample.table) + fit.units.to_response(effects + errors)
+    population = cast(MixedSurface, fit.mean.surface).fixed.predictor(fit.sample.table)
+    return population + fit.units.to_response(effects + errors)

@@ -5,110 +5,129 @@ one constrained search. The likelihood is always the restricted one, since that 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 
-from engine.arrays import Floats
-from engine.inference.tails import chi_squared_quantile
+from engine.arrays import Floats, Integers
+from engine.inference.tails import chi_squared_quantile, critical_value
+from engine.models.calibration import Correction
+from engine.models.mixed.design import RandomColumns
 from engine.models.mixed.linear.criterion import Solution
 from engine.models.mixed.linear.search import Optimum, along
+from engine.numerics.scaling import row_norms
 
-# Of the covariance of the effects and the residual variance: a value, and its derivatives in those two.
-Quantity = Callable[[Floats, float], tuple[float, Floats, float]]
+
+@dataclass(frozen=True, eq=False)
+class _Point:
+    """Values at a point of the search, each followed by its derivatives in the coordinates."""
+
+    rise: float  # of the deviance
+    rises: Floats
+    covariance: Floats  # of the working effects
+    covariances: Floats
+    residual: float  # σ²
+    residuals: Floats
+
+
+Quantity = Callable[[_Point], tuple[float, Floats]]
 
 
 class Profile:
     """A point has the chart's coordinates, then the logarithm of σ² over its best value for that Σ."""
 
-    def __init__(self, optimum: Optimum, level: float) -> None:
+    def __init__(self, optimum: Optimum) -> None:
         self._optimum, self._df = optimum, optimum.solution.df(True)
-        self._rise = chi_squared_quantile(level, 1)
         curvatures, axes = np.linalg.eigh(optimum.hessian)
-        # The searches go in units that make the region about a unit ball.
-        self._units = np.pad(axes * np.sqrt(2 * self._rise / curvatures.clip(1)), (0, 1))
-        self._units[-1, -1] = np.sqrt(2 * self._rise / self._df)
+        # The searches go in units that make a 95% region about a unit ball.
+        self._units = np.pad(axes * np.sqrt(8 / curvatures.clip(2)), (0, 1))
+        self._units[-1, -1] = np.sqrt(8 / self._df)
         self._at = lru_cache(2)(self._evaluate)
 
-    def sigma(self) -> Floats:
-        zero = np.zeros_like(self._optimum.solution.covariance)
-        return np.sqrt(self._extremes(lambda _, residual: (residual, zero, 1.0)))
+    def of_sigma(self, level: float) -> Floats:
+        return np.sqrt(self._extremes(lambda at: (at.residual, at.residuals), _sd_cutoff(level, self._df)))
 
-    def of_term(self, to_raw: Floats, correlated: bool) -> Floats:
-        """Of the SDs, then the correlations, of these combinations of the working effects."""
-        lengths = np.linalg.norm(to_raw, axis=1, keepdims=True)
-        rows = to_raw / lengths
-        sds = np.sqrt([self._extremes(_variance(row)).clip(0) for row in rows])
+    def of_term(self, term: RandomColumns, effects: Integers, level: float) -> Floats:
+        """Of its SDs, then its correlations. `effects` are its places among those of all terms."""
+        lengths, df = row_norms(term.to_raw)[:, None], len(term.groups) - 1
+        rows = term.to_raw / lengths @ np.eye(len(self._optimum.solution.covariance))[effects]
+        sds = np.sqrt([self._extremes(_variance(row), _sd_cutoff(level, df)).clip(0) for row in rows])
         sds[sds[:, 0] < 1e-3 * sds[:, 1], 0] = 0.0
-        pairs = zip(*np.triu_indices(len(rows) * correlated, 1), strict=True)
-        # Beside a variance of zero, any correlation fits.
-        correlations = [
-            self._extremes(_correlation(rows[i], rows[j]))
-            if sds[i, 0] and sds[j, 0]
-            else np.array([-1.0, 1.0])
-            for i, j in pairs
-        ]
-        return np.vstack([sds * lengths, *np.array(correlations).round(6).clip(-1, 1)])
+        pairs = list(combinations(range(len(rows)), 2)) * term.correlated
+        correlations = np.tile([-1.0, 1.0], (len(pairs), 1))
+        for limits, (i, j) in zip(correlations, pairs, strict=True):
+            if sds[i, 0] and sds[j, 0] and df > 1:  # beside a variance of zero, any correlation fits
+                found = self._extremes(_correlation(rows[i], rows[j]), _correlation_cutoff(level, df))
+                np.copyto(limits, found, where=np.abs(found) < 1 - 1e-6)
+        return np.vstack([sds * lengths, correlations])
 
-    def _evaluate(self, scaled: tuple[float, ...]) -> tuple[float, Floats, Floats, Floats, float, Floats]:
-        """The room left below the cut-off, the effects' covariance and σ², each with its derivatives."""
-        *coordinates, excess = self._units @ scaled
-        chart, point, df = self._optimum.chart, np.array(coordinates), self._df
+    def _evaluate(self, scaled: tuple[float, ...]) -> _Point:
+        coordinates, df, chart = self._units @ scaled, self._df, self._optimum.chart
+        point, excess = coordinates[:-1], coordinates[-1]
         solution = Solution(self._optimum.solution.products, chart.covariance(point))
-        directions = chart.directions(point)
+        directions = np.tensordot(self._units[:-1].T, chart.directions(point), 1)
         rise = solution.deviance(True) - self._optimum.deviance + df * (excess + np.expm1(-excess))
-        slopes = np.append(along(directions, solution.gradient(True)), -df * np.expm1(-excess))
+        rises = along(directions, solution.gradient(True)) - df * np.expm1(-excess) * self._units[-1]
         residual = solution.rss / df * np.exp(excess)
-        relative = np.append(-along(directions, solution.squares) / solution.rss, 1.0)
-        changes = (
-            np.append(directions, 0 * directions[:1], axis=0) + relative[:, None, None] * solution.covariance
-        )
-        room = 1 - rise / self._rise, -slopes @ self._units / self._rise
-        return *room, residual * solution.covariance, residual * changes, residual, residual * relative
-
-    def _measure(self, quantity: Quantity, point: Floats) -> tuple[float, Floats]:
-        covariance, changes, residual, residual_changes = self._at(tuple(point))[2:]
-        value, by_covariance, by_residual = quantity(covariance, residual)
-        return value, (along(changes, by_covariance) + by_residual * residual_changes) @ self._units
+        relative = self._units[-1] - along(directions, solution.squares) / solution.rss
+        changes = residual * (directions + relative[:, None, None] * solution.covariance)
+        return _Point(rise, rises, residual * solution.covariance, changes, residual, residual * relative)
 
     @np.errstate(all="ignore")
-    def _extremes(self, quantity: Quantity) -> Floats:
-        nearby = np.full(len(self._units), 0.02)  # at a variance of zero itself, every slope vanishes
-        slopes = self._measure(quantity, nearby)[1]
-        return np.array([self._extreme(quantity, sign, slopes / np.linalg.norm(slopes)) for sign in (-1, 1)])
+    def _extremes(self, quantity: Quantity, cutoff: float) -> Floats:
+        """NaN where the search fails."""
+        # At a variance of zero itself every slope vanishes, so the searches start beside the estimate.
+        slopes = quantity(self._at((0.02,) * len(self._units)))[1]
+        ascent = slopes / row_norms(slopes)
+        limits = np.full(2, np.nan)
+        for side, sign in enumerate((-1, 1)):
+            for reach in (0.7, 0.2, 1.5):
+                if np.isnan(limits[side]):
+                    limits[side] = self._extreme(quantity, cutoff, sign, sign * reach * ascent + 0.01)
+        return limits
 
-    def _extreme(self, quantity: Quantity, sign: int, ascent: Floats) -> float:
-        """NaN if the search fails."""
+    def _extreme(self, quantity: Quantity, cutoff: float, sign: int, start: Floats) -> float:
         from scipy.optimize import minimize  # which is slow to import
 
+        unit = -sign * row_norms(quantity(self._at(tuple(start)))[1])
+
+        def objective(point: Floats) -> tuple[float, Floats]:
+            """Far out it must grow no faster than the deviance, which is like a variance's logarithm."""
+            value, slopes = quantity(self._at(tuple(point)))
+            stretch = np.hypot(1, origin / unit)
+            return np.arcsinh(value / unit) * stretch, slopes / unit * stretch / np.hypot(1, value / unit)
+
+        origin = quantity(self._at(tuple(start)))[0]
         room = {
             "type": "ineq",
-            "fun": lambda x: self._at(tuple(x))[0],
-            "jac": lambda x: self._at(tuple(x))[1],
+            "fun": lambda point: 1 - self._at(tuple(point)).rise / cutoff,
+            "jac": lambda point: -self._at(tuple(point)).rises / cutoff,
         }
-        for reach in (0.7, 0.2):
-            start = sign * reach * ascent + 0.01
-            unit = -sign * np.linalg.norm(self._measure(quantity, start)[1])
+        options = {"ftol": 1e-9 if self._optimum.solution.products.small else 1e-3, "maxiter": 200}
+        found = minimize(objective, start, jac=True, method="SLSQP", constraints=room, options=options)
+        return quantity(self._at(tuple(found.x)))[0] if found.success else np.nan
 
-            def objective(point: Floats, unit: float = unit) -> tuple[float, Floats]:
-                value, slopes = self._measure(quantity, point)
-                return value / unit, slopes / unit
 
-            options = {"ftol": 1e-9 if self._optimum.solution.products.small else 1e-4, "maxiter": 200}
-            found = minimize(objective, start, jac=True, method="SLSQP", constraints=room, options=options)
-            if found.success:
-                return float(found.fun * unit)
-        return np.nan
+def _sd_cutoff(level: float, df: int) -> float:
+    """With Bartlett's correction for the variance of a sample."""
+    return chi_squared_quantile(level, 1) * (1 + 1 / (3 * df))
+
+
+def _correlation_cutoff(level: float, df: int) -> float:
+    """The one that is exact for a correlation of zero between effects that are observed without error."""
+    return Correction.for_estimated_scale(df, df - 1).undo(critical_value(level, df - 1) ** 2)
 
 
 def _variance(row: Floats) -> Quantity:
-    return lambda covariance, _: (float(row @ covariance @ row), np.outer(row, row), 0.0)
+    return lambda at: (float(row @ at.covariance @ row), at.covariances @ row @ row)
 
 
 def _correlation(first: Floats, second: Floats) -> Quantity:
-    def quantity(covariance: Floats, _: float) -> tuple[float, Floats, float]:
-        a, b = (row / np.sqrt(row @ covariance @ row) for row in (first, second))
-        value = float(a @ covariance @ b)
-        return value, np.outer(a, b) - value * (np.outer(a, a) + np.outer(b, b)) / 2, 0.0
+    def quantity(at: _Point) -> tuple[float, Floats]:
+        a, b = (row / np.sqrt(row @ at.covariance @ row) for row in (first, second))
+        value = float(a @ at.covariance @ b)
+        return value, along(at.covariances, np.outer(a, b) - value * (np.outer(a, a) + np.outer(b, b)) / 2)
 
     return quantity

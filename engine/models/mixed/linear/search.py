@@ -15,6 +15,7 @@ from engine.problems import Refusal
 
 MAX_STEPS = 100
 AVERAGED_STEPS = 12  # after which even a large problem pays for the observed Hessian
+TOLERANCE = 1e-6  # of the deviance
 DIFFERENCE = 1e-5
 NEGLIGIBLE = 1e-7  # a variance this small beside that of a group's mean is zero
 LARGEST_RATIO = 1e12  # of a variance to the residual one
@@ -67,6 +68,10 @@ class Optimum:
     deviance: float  # at the end of the step that was too small to take
     converged: bool
 
+    @property
+    def residual_variance(self) -> float:
+        return self.solution.rss / self.solution.df(self.restricted)
+
 
 def along(directions: Floats, gradient: Floats) -> Floats:
     return np.einsum("kab,ab->k", directions, gradient)
@@ -78,8 +83,19 @@ def _noise(products: Products) -> Floats:
 
 
 def optimize(products: Products, restricted: bool) -> Optimum:
-    best = descend(_start(products, restricted), restricted)
-    if products.small and (best.chart.root == 0).all(axis=0).any():
+    return _best_from(_start(products, restricted), restricted, TOLERANCE)
+
+
+def optimize_again(optimum: Optimum, restricted: bool, tolerance: float = TOLERANCE) -> Optimum:
+    """By the other criterion, or else as it is."""
+    return (
+        optimum if optimum.restricted == restricted else _best_from(optimum.solution, restricted, tolerance)
+    )
+
+
+def _best_from(start: Solution, restricted: bool, tolerance: float) -> Optimum:
+    products, best = start.products, descend(start, restricted, tolerance)
+    if products.small and (np.square(best.chart.root).sum(axis=0) < NEGLIGIBLE * _noise(products)).any():
         # With few or unbalanced groups, a minimum on the boundary may be only a local one.
         other = descend(Solution(products, np.diag(30 * _noise(products))), restricted)
         return other if other.deviance < best.deviance - 1e-7 else best
@@ -119,7 +135,7 @@ def _solve(products: Products, covariance: Floats) -> Solution:
     return Solution(products, covariance)
 
 
-def descend(solution: Solution, restricted: bool, tolerance: float = 1e-6) -> Optimum:
+def descend(solution: Solution, restricted: bool, tolerance: float = TOLERANCE) -> Optimum:
     """Until a step would gain less than the tolerance, or far less where steps are cheap."""
     products = solution.products
     tolerance = 1e-11 if products.small else tolerance

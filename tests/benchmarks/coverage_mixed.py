@@ -1,0 +1,71 @@
+"""How often the intervals of linear mixed models cover, and their tests reject, with six subjects.
+
+python -m tests.benchmarks.coverage_mixed [--trials N]
+"""
+
+import argparse
+from collections import defaultdict
+
+import numpy as np
+
+import engine
+from engine.inference.comparison import compare_alike
+from tests.benchmarks.coverage import covers, table_of
+
+SUBJECTS = 6
+COLUMNS = ("Within", "Between", "SD", "Correlation", "Sigma", "New subject", "Known subject", "F", "Variance")
+# The SDs of the intercept and the slope, the rows of each subject, and the random term.
+SCENARIOS = {
+    "Intercepts, ICC 0.5": ((1, 0), (5,) * SUBJECTS, "(1 | g)"),
+    "Intercepts, ICC 0.1": ((1 / 3, 0), (5,) * SUBJECTS, "(1 | g)"),
+    "Intercepts, 2 to 9 rows": ((1, 0), (2, 9, 3, 4, 7, 3), "(1 | g)"),
+    "Slopes, large": ((3, 3), (6,) * SUBJECTS, "(1 + x | g)"),
+    "Slopes, small": ((1, 0.5), (6,) * SUBJECTS, "(1 + x | g)"),
+}
+CORRELATION = 0.3
+
+
+def trial(random, sds, sizes, term):
+    """All fixed effects are zero. Outcomes are by column, and pooled within one."""
+    g = np.repeat(np.arange(SUBJECTS), sizes)
+    x = np.concatenate([np.linspace(-1.5, 1.5, size) for size in sizes])
+    covariance = np.outer(sds, sds) * [[1, CORRELATION], [CORRELATION, 1]]
+    effects = random.multivariate_normal([0, 0], covariance, SUBJECTS + 1)
+    rows = table_of({"y": random.normal(effects[g, 0] + effects[g, 1] * x), "x": x, "t": g % 2, "g": g})
+
+    def fit(right_side):
+        return engine.fit(rows, engine.parse_model(f"y ~ {right_side}"))
+
+    result = fit(f"x + t + {term}")
+    found, (varying,) = result.estimates, result.fit.random
+    yield "Within", covers(found.lower[1], found.upper[1], 0)
+    yield "Between", covers(found.lower[2], found.upper[2], 0)
+    truths = [("SD", sds[0]), ("SD", sds[1]), ("Correlation", CORRELATION)]
+    for (name, truth), limits in zip(truths, varying.limits(0.95), strict=False):
+        yield name, covers(*limits, truth)
+    yield "Sigma", covers(*result.fit.sigma_limits(0.95), 1)
+    new = result.predictions(table_of({"x": [1, 1], "t": [0, 0], "g": [SUBJECTS, 0]}))
+    y = random.normal(effects[[SUBJECTS, 0]].sum(axis=1))
+    yield "New subject", covers(new.predict_lower[0], new.predict_upper[0], y[0])
+    yield "Known subject", covers(new.predict_lower[1], new.predict_upper[1], y[1])
+    yield "F", compare_alike(result.fit, fit(f"1 + {term}").fit).test.p_calibrated < 0.05
+    if not sds[1]:
+        yield "Variance", compare_alike(fit("x + t + (1 + x | g)").fit, result.fit).test.p_calibrated < 0.05
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials, random = parser.parse_args().trials, np.random.default_rng(0)
+    print(f"| Six subjects | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
+    for name, scenario in SCENARIOS.items():
+        outcomes = defaultdict(list)
+        for _ in range(trials):
+            for column, outcome in trial(random, *scenario):
+                outcomes[column].append(bool(outcome))  # a limit that was not found counts as a miss
+        rates = (f"{100 * np.mean(outcomes[each]):.1f}" if each in outcomes else "" for each in COLUMNS)
+        print(f"| {name} | {' | '.join(rates)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
