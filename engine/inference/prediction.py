@@ -84,6 +84,8 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             mean_df, new_df = errors.mean_df, errors.new_df
         if mean_df is None and uncertainty.satterthwaite:
             mean_df = _mean_df(fit, uncertainty, table)
+            if uncertainty.clusters:  # a mean that rests on one cluster has no df, and no known error
+                se_eta[np.isnan(mean_df)] = np.nan
         mu = mean.link.mean(np.where(eta <= 0, np.nan, eta) if mean.link.positive else eta)
         slope = np.abs(mean.link.slope(eta, mu))
         stated_se, se_eta = se_eta * slope, se_eta * _widening(uncertainty, mean_df)

@@ -66,7 +66,8 @@ def test_what_rests_on_one_cluster_has_no_error():
     result = fit(clustered(), "y ~ x + C(g)", cluster="g")
     assert np.isfinite(result.estimates.p).tolist() == [False, True, *[False] * 7]
     assert "few-clusters" in codes(result)
-    assert np.isnan(result.predictions(table(x=[1.0], g=[4.0])).se)
+    band = result.predictions(table(x=[1.0], g=[4.0]))
+    assert np.isfinite(band.fit) and np.isnan([band.se, band.lower, band.predict_upper]).all()
 
 
 def test_rows_with_no_cluster_are_left_out():
