@@ -25,6 +25,8 @@ from engine.table.table import Column, Table
 
 PLATE_VIEW = "fit.plate"
 MOST_SUBJECT_COLUMNS = 3  # that are tried
+# A larger table would be slow to open as a mixed model, so the `clustered` notice offers that instead.
+MOST_MIXED_ROWS, MOST_MIXED_GLM_ROWS = 250_000, 25_000
 
 
 def first_document(data: Dataset) -> Document:
@@ -49,8 +51,11 @@ def first_model(table: Table) -> Model:
     )
     formula = write_formula(variables.response, Terms(True, terms))
     if variables.family:
-        return _with_subjects(GeneralizedModel(formula=formula, family=variables.family), table, variables)
-    return _with_subjects(LinearModel(formula=formula), table, variables)
+        model: Model = GeneralizedModel(formula=formula, family=variables.family)
+    else:
+        model = LinearModel(formula=formula)
+    quick = table.n_rows <= (MOST_MIXED_GLM_ROWS if variables.family else MOST_MIXED_ROWS)
+    return _with_subjects(model, table, variables) if quick else model
 
 
 def _with_subjects(model: Model, table: Table, variables: Variables) -> Model:

@@ -43,6 +43,7 @@ class Variables:
     response: Node
     predictors: tuple[str, ...]
     family: str | None = None  # of the response, where the model says
+    subject: str | None = None  # the column that the rows are repeated in
 
     @staticmethod
     def of(response: Node, parts: Iterable[Node], table: Table, family: str | None = None) -> "Variables":

@@ -16,10 +16,16 @@ from engine.table.table import Table
 
 def variables(model: CurveModel, table: Table) -> Variables:
     response, right_side = parse_equation(model.formula)
-    return Variables.of(response, [right_side, *map(Name, model.group_columns)], table)
+    found = Variables.of(response, [right_side, *map(Name, model.group_columns)], table)
+    return replace(found, subject=model.subject)
 
 
 def convert(model: Model, variables: Variables, table: Table) -> CurveModel:
+    curve = _likely_curve(model, variables, table)
+    return curve.repeated_in(variables.subject) if variables.subject else curve
+
+
+def _likely_curve(model: Model, variables: Variables, table: Table) -> CurveModel:
     """A dose-response curve for a dilution series. Otherwise a power law, or an exponential where a power
     is undefined, in each numeric predictor."""
     weighting = model.x_weighting or "relative"

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from engine.formula.parser import parse_formula
-from engine.formula.terms import Terms, expand_terms, write_formula
+from engine.formula.terms import RandomTerm, Terms, expand_terms, write_formula
 from engine.formula.tree import Name
 from engine.models.spec import Model, TermModel
 from engine.models.variables import Variables
@@ -15,11 +15,16 @@ M = TypeVar("M", bound=TermModel)
 
 def term_variables(model: TermModel, table: Table) -> Variables:
     response, right_side = parse_formula(model.formula)
-    return Variables.of(response, (part for term in expand_terms(right_side).terms for part in term), table)
+    terms = expand_terms(right_side)
+    variables = Variables.of(response, (part for term in terms.terms for part in term), table)
+    return replace(
+        variables, subject=next((term.group for term in terms.random if term.group in table), None)
+    )
 
 
 def additive_formula(variables: Variables) -> str:
-    terms = Terms(True, tuple((Name(name),) for name in variables.predictors))
+    random = (RandomTerm(Terms(True, ()), (variables.subject,)),) if variables.subject else ()
+    terms = Terms(True, tuple((Name(name),) for name in variables.predictors), random)
     return write_formula(variables.response, terms)
 
 
