@@ -30,7 +30,7 @@ def trial(random, n_subjects, slope_sd):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=500)
     trials, random = parser.parse_args().trials, np.random.default_rng(0)
     print("| Subjects | SD of slopes | Noticed | Time, OLS | Treatment, OLS | Time | Treatment |")
     for n_subjects in (6, 20):
