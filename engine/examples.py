@@ -201,6 +201,14 @@ EXAMPLES = (
             ),
         ),
     ),
+    Example(
+        Question.DEPENDENCE,
+        "Fertilizers",
+        "Which groups differ: a two-way ANOVA with Tukey",
+        "fertilizers.csv",
+        (Analysis("Two-way", LinearModel(formula="yield ~ fertilizer*soil")),),
+        view="compare.means",
+    ),
 )
 
 

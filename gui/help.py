@@ -27,6 +27,7 @@ FIRST_PAGES = (
     "plates",
     "linear-and-glm",
     "mixed-models",
+    "means",
     "curves",
     "likelihood",
     "figures",

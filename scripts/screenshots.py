@@ -54,6 +54,8 @@ def main(folder: Path) -> None:
         capture(window, view)
     window.files.open_example(next(example for example in EXAMPLES if example.file == "growth.csv"))
     capture(window, "mixed")
+    window.files.open_example(next(each for each in EXAMPLES if each.view == "compare.means"))
+    capture(window, "means")
     write_assay(folder / "assay.csv")
     window.files.open_path(folder / "assay.csv")
     capture(window)

@@ -72,13 +72,18 @@ class Estimated:
             )
 
 
+def has_intervals(result: Result) -> bool:
+    """Those of an exact fit would only reflect rounding."""
+    return not (result.uncertainty.calibration.withheld or result.no_bands_reason or result.exact)
+
+
 def wald_table(
     result: Result, names: Sequence[str], values: Floats, se: Floats, df: Floats, family: Multiplicity
 ) -> Estimated:
     """Calibrated tests and intervals, which hold together for the family."""
     calibration = result.uncertainty.calibration
     known = np.isfinite(values) & np.isfinite(se) & (df > 0)
-    known &= not (calibration.withheld or result.no_bands_reason)
+    known &= has_intervals(result)
     unit = se[known] / np.sqrt(calibration.wald)
     statistic, p, margin = np.full((3, len(values)), np.nan)
     with np.errstate(divide="ignore", invalid="ignore"):

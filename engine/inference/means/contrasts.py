@@ -9,7 +9,7 @@ from engine.arrays import Floats, Mask
 from engine.formula.derivative import derivative
 from engine.formula.parser import parse_expression
 from engine.formula.tree import Apply, Name, Node, StringLiteral, names_in, walk
-from engine.inference.means.adjusted import AdjustedMeans, Estimated, Gap
+from engine.inference.means.adjusted import AdjustedMeans, Estimated, Gap, has_intervals
 from engine.inference.means.grid import Levels
 from engine.inference.means.multiplicity import Multiplicity, multivariate_t, tukey
 from engine.inference.tails import f_p
@@ -141,8 +141,7 @@ def omnibus_tests(means: AdjustedMeans) -> list[OmnibusTest]:
 
 def _omnibus(means: AdjustedMeans, name: str, cells: Floats) -> OmnibusTest:
     weights, result = means.without_rounding(cells[1:] - cells[:1]), means.result
-    withheld = result.uncertainty.calibration.withheld or result.no_bands_reason
-    if withheld or not weights.any() or means.gaps(weights).any():
+    if not has_intervals(result) or not weights.any() or means.gaps(weights).any():
         return OmnibusTest(name)
     values = np.ldexp(weights @ means.values, -means.fit.units.predictor)
     if means.shares:

@@ -82,6 +82,10 @@ class ReferenceGrid:
         shape = [len(each.labels) for each in self.by]
         return np.ravel_multi_index([each.codes for each in self.by], shape, order="F")
 
+    @lazy
+    def sizes(self) -> Integers:
+        return np.bincount(self.cells, minlength=self.size)
+
     def average(self, slope: str = "") -> tuple[Floats, Floats]:
         """The predictor of each cell, or its slope in a column, and the gradient. NaN where not estimable.
 

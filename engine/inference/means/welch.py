@@ -19,8 +19,9 @@ from engine.wording import quoted
 if TYPE_CHECKING:
     from engine.inference.result import Result
 
-MOST_GROUPS = 50
+MOST_GROUPS = 100
 LEAST_DF = 0.5  # of a group's residuals
+DOUBTFUL_P, UNEQUAL_SIZES = 0.2, 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +57,7 @@ def no_welch_reason(result: Result, grid: ReferenceGrid) -> str:
         return f"Welch's form is limited to {MOST_GROUPS} groups."
     variances, df = cell_variances(result, grid)
     lacking = (df < LEAST_DF) | ~(variances > 1e-20 * mean_of(fit).dispersion)
-    if (lacking := lacking & (np.bincount(grid.cells, minlength=grid.size) > 0)).any():
+    if (lacking := lacking & (grid.sizes > 0)).any():
         name = quoted(grid.names[np.argmax(lacking)])
         return f"Welch's form needs the scatter of each group, and {name} has none."
     return ""
@@ -78,6 +79,12 @@ def equal_scatter_p(result: Result, grid: ReferenceGrid) -> float:
         return np.nan
     statistic = float(df @ np.log(np.average(variances, weights=df) / variances))
     return chi_squared_p(statistic / (1 + ((1 / df).sum() - 1 / df.sum()) / (3 * q)), q)
+
+
+def pooling_is_doubtful(result: Result, grid: ReferenceGrid) -> bool:
+    """With few rows a test at 5% misses scatter that spoils pooled intervals, above all in unequal groups."""
+    sizes = grid.sizes[grid.sizes > 0]
+    return bool(sizes.max() >= UNEQUAL_SIZES * sizes.min()) or equal_scatter_p(result, grid) < DOUBTFUL_P
 
 
 def welch_shares(result: Result, grid: ReferenceGrid, gradient: Floats) -> VarianceShares:

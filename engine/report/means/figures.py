@@ -15,9 +15,9 @@ from engine.report.point_styles import MEAN_SIZE
 from engine.report.points import dodge, response_axis, row_points, used_rows
 from engine.report.scale import modelled_scale, original_scale
 from engine.report.sweep import Sweep
-from engine.wording import p_phrase, percent
+from engine.wording import apart_from, percent
 
-MOST_TIERS = 6  # of brackets, one above another
+MOST_TIERS = 7  # of brackets, one above another
 STARS = {0.001: "***", 0.01: "**", 0.05: "*"}
 Part = tuple[list[Layer], str]  # layers, and what the caption says of them
 
@@ -105,8 +105,8 @@ def _means(means: AdjustedMeans, sweep: Sweep, x: Floats) -> list[Layer]:
 def _letters(means: AdjustedMeans, contrasts: Contrasts, x: Floats, top: float, span: float) -> Part:
     if not (letters := letters_of(means, contrasts)):
         return [], "Letters are drawn where all pairs of a few levels are compared."
-    within = "".join(f"Within a level of {each.name}, " for each in means.grid.by[1:]) or "Of the levels, "
-    sentence = f"{within}those that share a letter do not differ {_threshold(means, contrasts)}."
+    subject = "".join(f"Within a level of {each.name}, those" for each in means.grid.by[1:]) or "Levels"
+    sentence = f"{subject} that share a letter do not differ {_threshold(means, contrasts)}."
     y = np.full(len(x), top + 0.03 * span)
     return [Brackets("significance", x, x, y, tuple(letters), top + 0.12 * span)], sentence
 
@@ -124,19 +124,32 @@ def _brackets(
     if not pairs:
         return [], ""
     left, right, p = np.array(sorted(pairs, key=lambda pair: round(pair[1] - pair[0], 6))).T
-    tiers = np.zeros(len(p))
-    for index in range(1, len(p)):
-        overlapping = (left[:index] < right[index]) & (right[:index] > left[index])
-        tiers[index] = tiers[:index][overlapping].max(initial=-1) + 1
+    texts = tuple(map(_stars if stars else _short_p, p))
+    tiers = _tiers(left, right, (0.07 if stars else 0.25) * len(means.grid.by[-1].labels))
     if tiers.max() >= MOST_TIERS:
-        return _letters(means, contrasts, x, top, span)
+        layers, sentence = _letters(means, contrasts, x, top, span)
+        return layers, "Too many pairs differ for brackets. " + sentence * bool(layers)
     step = span * 0.085 / (1 - 0.085 * (tiers.max() + 1))  # so each tier has the same share of the axis
-    y, texts = top + (tiers + 0.5) * step, tuple(_stars(each) if stars else p_phrase(each) for each in p)
+    y = top + (tiers + 0.5) * step
     sentence = f"Brackets join the pairs that differ {_threshold(means, contrasts)}." * (len(weights) > 1)
     key = " " + ", ".join(f"{mark} p < {each}" for each, mark in reversed(STARS.items())) + "."
     return [Brackets("significance", left, right, y, texts, y.max() + 0.7 * step)], (
         sentence + key * stars
     ).strip()
+
+
+def _tiers(left: Floats, right: Floats, text_width: float) -> Floats:
+    """Each bracket lies above the earlier ones that it, or its text, would run into."""
+    overhang = np.maximum(text_width - (right - left), 0) / 2
+    left, right, tiers = left - overhang, right + overhang, np.zeros(len(left))
+    for index in range(1, len(left)):
+        overlapping = (left[:index] < right[index]) & (right[:index] > left[index])
+        tiers[index] = tiers[:index][overlapping].max(initial=-1) + 1
+    return tiers
+
+
+def _short_p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {apart_from(0.05, [p], 2)[0]}"
 
 
 def _stars(p: float) -> str:

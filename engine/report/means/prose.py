@@ -82,7 +82,7 @@ def methods(means: AdjustedMeans, contrasts: Contrasts | None) -> str:
 def reading(means: AdjustedMeans, tests: list[OmnibusTest], contrasts: Contrasts | None) -> str:
     """The overall test where there is one family, and then the clearest contrasts."""
     sentences, level = [], means.fit.model.level
-    if len(tests) == 1 and tests[0].df > 1:
+    if len(tests) == 1 and tests[0].df > 1 and np.isfinite(tests[0].p):
         verdict = "differ" if tests[0].p < 1 - level else "show no clear difference"
         subject = f"The {mean_noun(means)}s {verdict} by {means.grid.by[0].name}"
         sentences.append(f"{subject} ({_test_text(tests[0], means.welch)}).")
@@ -90,13 +90,14 @@ def reading(means: AdjustedMeans, tests: list[OmnibusTest], contrasts: Contrasts
         table = contrasts.table
         best, n_clear = tested[np.argmin(table.p[tested])], int((table.p < 1 - level).sum())
         limits = np.array([table.estimate[best], table.lower[best], table.upper[best]])
-        size = f"is {with_interval(limits, level, f', {p_phrase(table.p[best])}')}"
+        size = with_interval(limits, level, f", {p_phrase(table.p[best])}")
+        name = f"{contrast_noun(means).lower()} {quoted(table.name[best])}"
         if len(tested) == 1:
-            sentences.append(f"The {contrast_noun(means).lower()} {quoted(table.name[best])} {size}.")
+            sentences.append(f"The {name} is {size}.")
         else:
-            verb = "are" if n_clear > 1 else "is"
-            share = f"{n_clear or 'None'} of {len(tested):,} contrasts {verb} significant"
-            sentences.append(f"{share}. The clearest, {quoted(table.name[best])}, {size}.")
+            share = f"{n_clear:,} of {len(tested):,} contrasts {'are' if n_clear > 1 else 'is'} significant"
+            sentences.append(share + "." if n_clear else "No contrast is significant.")
+            sentences.append(f"The smallest p is of the {name}, which is {size}.")
     return " ".join(sentences)
 
 

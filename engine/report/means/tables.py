@@ -19,7 +19,7 @@ def means_grids(means: AdjustedMeans, tests: list[OmnibusTest], contrasts: Contr
         headings = "Contrast", prose.contrast_noun(means)
         found = _estimated_grid("contrasts", "Contrasts", headings, contrasts.table, means.fit.model.level)
         grids.append(replace(found, caption=" ".join(prose.contrast_sentences(means, contrasts))))
-    if any(test.df > 1 for test in tests):
+    if any(test.df > 1 and np.isfinite(test.p) for test in tests):
         grids.append(_tests_grid(means, tests))
     return grids
 
@@ -39,10 +39,10 @@ def _means_grid(means: AdjustedMeans, contrasts: Contrasts | None) -> Grid:
     title = f"{noun}s" + f" of {means.slope}" * bool(means.slope)
     headings = " | ".join(each.name for each in means.grid.by), noun
     found = _estimated_grid("means", title, headings, means.table, means.fit.model.level, bool(means.slope))
-    sizes = np.bincount(means.grid.cells, minlength=means.grid.size).tolist()
+    sizes = means.grid.sizes.tolist()
     tops = (found.headings[0], Heading("n", "The rows used."), *found.headings[1:])
     rows = [(row[0], Cell.of(n), *row[1:]) for row, n in zip(found.rows, sizes, strict=True)]
-    if contrasts and len(contrasts.weights) > 1 and (letters := letters_of(means, contrasts)):
+    if contrasts and len(contrasts.weights) > 1 and any(letters := letters_of(means, contrasts)):
         tops += (Heading("Letters", "Those that share a letter do not differ significantly."),)
         rows = [(*row, Cell(own)) for row, own in zip(rows, letters, strict=True)]
     return Grid("means", title, tops, tuple(rows), " ".join(prose.grid_sentences(means)))

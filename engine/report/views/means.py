@@ -6,7 +6,7 @@ from engine.inference.means.adjusted import AdjustedMeans
 from engine.inference.means.contrasts import PAIRWISE, REFERENCE, Contrasts, contrasts_of, omnibus_tests
 from engine.inference.means.grid import MOST_MEANS, categories_of
 from engine.inference.means.marginal import marginal_effects
-from engine.inference.means.welch import no_welch_reason
+from engine.inference.means.welch import no_welch_reason, pooling_is_doubtful
 from engine.models.fitted import Fit, mean_of
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import Block, Choice, Control, Page, Paragraph
@@ -70,9 +70,7 @@ class MeansChoices:
     def _by(self) -> list[str]:
         scene, table = self.scene, self.scene.fit.sample.table
         names = factors_of(scene.fit)
-        first = self._offer(
-            scene.choice(MEANS_BY_KEY, "Compare", names, tooltip="Whose levels are compared.")
-        )
+        first = self._offer(scene.choice(MEANS_BY_KEY, "By", names, tooltip="Whose levels are compared."))
         most = min(MOST_MEANS // len(as_category(table[first]).levels), MOST_COLOURS)
         others = [name for name in names if name != first and has_at_most(table[name], most)]
         usual = next((name for name in others if interacts(scene.fit, first, name)), "")
@@ -115,10 +113,9 @@ class MeansChoices:
         return entry.value.strip(), ""
 
     def _welch(self) -> bool:
-        """The default wherever the groups are seen to scatter unequally."""
         if no_welch_reason(self.scene.result, self.means.grid):
             return False
-        usual = "own" if prose.scatters_unequally(self.means) else "pooled"
+        usual = "own" if pooling_is_doubtful(self.scene.result, self.means.grid) else "pooled"
         options = ("pooled", "Pooled"), ("own", "Unequal (Welch)")
         tooltip = "One variance for all groups, or each group's own: Welch's t and F, and Games-Howell."
         return self._offer(self.scene.choice(SCATTER_KEY, "Scatter", options, usual, tooltip)) == "own"
@@ -127,8 +124,8 @@ class MeansChoices:
         if not self.contrasts:
             return ""
         options = [each for each in MARKS if each[0] != "letters" or self.contrasts.wanted == PAIRWISE]
-        crowded = self.contrasts.weights.shape[1] > 4 or len(self.contrasts.table.name) > 6
-        usual = "p" if not crowded else "letters" if self.contrasts.wanted == PAIRWISE else "stars"
+        crowded = self.contrasts.weights.shape[1] > 4 and self.contrasts.wanted == PAIRWISE
+        usual = "letters" if crowded else "p" if len(self.contrasts.table.name) <= 4 else "stars"
         tooltip = "How the figure shows which differ: brackets with p-values or stars, or letters."
         return self._offer(self.scene.choice("means.marks", "Marks", options, usual, tooltip))
 

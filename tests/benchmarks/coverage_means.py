@@ -1,0 +1,70 @@
+"""How often all the default intervals of a family of contrasts hold together, as the window makes them:
+
+python -m tests.benchmarks.coverage_means [--trials N]
+"""
+
+import argparse
+
+import numpy as np
+
+from engine import parse_model
+from engine.report.scene import Scene
+from engine.report.views.means import MeansChoices
+from tests.engine.helpers import document
+
+
+def groups(sizes, draw):
+    def rows(random):
+        codes = np.repeat(np.arange(len(sizes)), sizes)
+        return {"g": np.array(list("abcdef"))[codes], "y": draw(random, codes)}
+
+    return rows
+
+
+def normal(sizes, sds=(1,) * 6):
+    return groups(sizes, lambda random, codes: random.normal(0, np.array(sds)[codes]))
+
+
+def subjects(within):
+    """Six subjects with three rows each. The levels vary within them, or else between them."""
+
+    def rows(random):
+        subject = np.repeat(np.arange(6), 3)
+        codes = np.tile(np.arange(3), 6) if within else subject // 2
+        y = random.normal(size=6)[subject] + random.normal(size=18)
+        return {"g": np.array(list("abc"))[codes], "y": y, "s": subject}
+
+    return rows
+
+
+LINEAR, MIXED = parse_model("y ~ g"), parse_model("y ~ g + (1 | s)")
+COUNTS = groups([4] * 4, lambda random, codes: random.poisson(4, len(codes)))
+# The true means are equal in all of them.
+SCENARIOS = {
+    "All pairs, 4 groups of 3": (normal([3] * 4), LINEAR, "pairwise"),
+    "Against one, groups of 6, 3, 3 and 3": (normal([6, 3, 3, 3]), LINEAR, "reference"),
+    "Groups of 4 and 12, SDs 4 and 1": (normal([4, 12], [4, 1]), LINEAR, "pairwise"),
+    "Groups of 4 and 12, SDs 2 and 1": (normal([4, 12], [2, 1]), LINEAR, "pairwise"),
+    "Groups of 4, 6 and 10, SDs 4, 2 and 1": (normal([4, 6, 10], [4, 2, 1]), LINEAR, "pairwise"),
+    "Groups of 5, 5, 5 and 5, SDs 3, 1, 1 and 1": (normal([5] * 4, [3, 1, 1, 1]), LINEAR, "pairwise"),
+    "Poisson ratios, 4 groups of 4": (COUNTS, parse_model("y ~ g", family="poisson"), "pairwise"),
+    "6 subjects, 3 levels within them": (subjects(True), MIXED, "pairwise"),
+    "6 subjects, 3 levels between them": (subjects(False), MIXED, "pairwise"),
+}
+
+
+def coverage(rows, model, wanted, trials):
+    random, held = np.random.default_rng(0), []
+    for _ in range(trials):
+        chosen = MeansChoices(Scene(document(rows(random), model).with_settings({"means.contrasts": wanted})))
+        table, null = chosen.contrasts.table, 1.0 if chosen.means.ratio_base else 0.0
+        held.append(not ((table.lower > null) | (table.upper < null)).any())
+    return np.mean(held)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--trials", type=int, default=1000)
+    trials = parser.parse_args().trials
+    for name, scenario in SCENARIOS.items():
+        print(f"| {name} | {100 * coverage(*scenario, trials):.1f}% |", flush=True)
