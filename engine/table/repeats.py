@@ -31,6 +31,7 @@ FEWEST_EXAMINED = 50  # groups of a large table
 
 _groupings = WeakKeyDictionary[Table, tuple[Column, ...]]()
 _examined = WeakKeyDictionary[Column, Integers]()
+_counts = WeakKeyDictionary[Column, WeakKeyDictionary[Column, tuple[int, int, int]]]()
 
 
 def grouping_columns(table: Table) -> tuple[Column, ...]:
@@ -103,11 +104,14 @@ def examined_rows(group: Column) -> Integers:
 
 def group_counts(group: Column, other: Column) -> tuple[int, int, int]:
     """Among the rows examined: how many groups, pairs of a group and a value of the other, and rows."""
-    rows = examined_rows(group)
-    rows = rows[~other.take(rows).missing]
-    groups, codes = np.unique(group.values[rows], return_inverse=True)
-    pairs = codes * len(rows) + np.unique(other.values[rows], return_inverse=True)[1]
-    return len(groups), len(np.unique(pairs)), len(rows)
+    known = _counts.setdefault(group, WeakKeyDictionary())
+    if other not in known:
+        rows = examined_rows(group)
+        rows = rows[~other.take(rows).missing]
+        groups, codes = np.unique(group.values[rows], return_inverse=True)
+        pairs = codes * len(rows) + np.unique(other.values[rows], return_inverse=True)[1]
+        known[other] = len(groups), len(np.unique(pairs)), len(rows)
+    return known[other]
 
 
 def varies_within(group: Column, other: Column) -> bool:
