@@ -281,7 +281,8 @@ class FitPlot:
             else f"{name} = {self.sweep.held[name].text(0)}"
             for name in model.weight_columns
         ]
-        return f", for a row with {' and '.join(weights)}" if weights else ""
+        subject = ", for a new subject" * bool(self.scene.fit.random)
+        return subject + (f", for a row with {' and '.join(weights)}" if weights else "")
 
 
 def _without_vacuous_limits(curve: Predictions, proportions: bool) -> Predictions:

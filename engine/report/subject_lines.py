@@ -15,7 +15,7 @@ from engine.report.sweep import Sweep
 from engine.table.table import Column
 
 MOST_SUBJECTS = 100
-LINE_POINTS = 40
+LINE_POINTS = 100
 
 
 def lines_choice(scene: Scene, sweep: Sweep) -> Choice | None:

@@ -77,7 +77,11 @@ class LinePainter(LayerPainter[Line]):
 
     def paint_stroke(self, canvas: Canvas) -> None:
         across, down = canvas.curve(self.layer.x, self.layer.y)
-        canvas.stroke(across, down, self.pen(canvas.style))
+        pen = self.pen(canvas.style)
+        if self.layer.faint and canvas.overplotted:  # so many halos would hide all else
+            canvas = replace(canvas, overplotted=False)
+            pen.setColor(canvas.style.colour("ink", FAINT_OPACITY / 2))
+        canvas.stroke(across, down, pen)
 
     def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
         paint_level_line(painter, self.pen(style), box)
