@@ -190,6 +190,13 @@ def test_a_glmms_errors_of_prediction_are_those_of_its_working_model():
     )
 
 
+def test_overdispersion_offers_only_what_a_mixed_model_can_take():
+    frame = study()
+    frame["count"] = np.random.default_rng(0).negative_binomial(1, 0.1, len(frame))
+    notices = {each.code: each for each in fit(frame, "count ~ x + (1 | id)", family="poisson").notices}
+    assert [each.model.family for each in notices["overdispersion"].remedies] == ["negative-binomial"]
+
+
 def test_nothing_takes_the_rows_as_independent():
     doc = document(study(), "y ~ x + (1 | id)")
     shown = set(facts(page(doc, "summary")))

@@ -73,13 +73,16 @@ def _overdispersion(fit: GeneralizedFit, result: Result) -> list[Notice]:
     effective_df = 2 * df**2 / (2 * df + float(np.sum(1 / np.maximum(variances, 0.05))))
     if ratio < 1.2 or chi_squared_p(ratio * effective_df, effective_df) > 0.01:
         return []
-    if mean.family.proportions:
-        remedies = [Remedy("Use quasi-binomial", replace(model, family="quasibinomial"))]
-    else:
-        remedies = [
-            Remedy("Use negative binomial", replace(model, family="negative-binomial")),
-            Remedy("Use quasi-Poisson", replace(model, family="quasipoisson")),
-        ]
+    remedies = []
+    if not mean.family.proportions:
+        remedies.append(Remedy("Use negative binomial", replace(model, family="negative-binomial")))
+    if not fit.random:  # which need a likelihood
+        remedies.append(
+            Remedy(
+                f"Use quasi-{'binomial' if mean.family.proportions else 'Poisson'}",
+                replace(model, family=f"quasi{model.family}"),
+            )
+        )
     message = (
         f"{quoted(sample.response.name)} varies {number(ratio, 2)} times as much as the "
         f"{mean.family.title} family allows (overdispersion), so the model's own intervals are too narrow "

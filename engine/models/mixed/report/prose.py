@@ -10,10 +10,8 @@ from engine.wording import count, listing, number
 MOST_EFFECTS = 4
 
 
-def random_addends(fit: Fit) -> str:
-    """What follows the population's equation."""
-    groups = listing([*dict.fromkeys(each.group for each in fit.random)])
-    return f", for a typical {groups}"
+def typical_subject(fit: Fit) -> str:
+    return f"a typical {listing([*dict.fromkeys(each.group for each in fit.random)])}"
 
 
 def random_sentences(fit: Fit) -> list[str]:
