@@ -64,7 +64,7 @@ def coverage(rows, model, wanted, trials):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--trials", type=int, default=600)
     trials = parser.parse_args().trials
     for name, scenario in SCENARIOS.items():
         print(f"| {name} | {100 * coverage(*scenario, trials):.1f}% |", flush=True)

@@ -152,6 +152,11 @@ def test_a_zero_dose_breaks_the_curve_and_the_axis(zero):
     ]
 
 
+def test_the_texts_of_brackets_and_letters_are_exported():
+    brackets = c.Brackets("significance", of(2, 8), of(6, 8), of(5, 5), ("p < 0.001", "ab"), 6.0)
+    assert {"p < 0.001", "ab"} <= set(texts_in_svg(figure(brackets)))
+
+
 def test_text_stays_text_and_only_markup_is_read():
     shown = figure(x=c.Axis(Markup(r"IC_{50} \mu")), y=c.Axis(r"a_{b} <i>\mu"))
     assert texts_in_svg(shown)[-4:] == ["IC", "50", "μ", r"a_{b} <i>\mu"]

@@ -51,7 +51,7 @@ def test_unequal_scatter_gets_welchs_form_and_one_click_pools_it(user, tmp_path)
 
 
 def test_an_analysis_of_variance_with_tukey_takes_one_click(user, tmp_path):
-    samples = np.random.default_rng(3).normal([[10], [10.5], [14]], 1, (3, 6)).round(2)
+    samples = np.add.outer([10, 10.5, 12], [-1.2, -0.7, 0.1, 0.3, 0.6, 1.4])
     open_groups(user, tmp_path, *samples)
     user.tab("Compare")
     assert f"F(2, 15) = {stats.f_oneway(*samples).statistic:.3g}" in user.text()

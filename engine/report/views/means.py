@@ -7,6 +7,7 @@ from engine.inference.means.contrasts import PAIRWISE, REFERENCE, Contrasts, con
 from engine.inference.means.grid import MOST_MEANS, categories_of
 from engine.inference.means.marginal import marginal_effects
 from engine.inference.means.welch import no_welch_reason, pooling_is_doubtful
+from engine.models.design.variables import source_of
 from engine.models.fitted import Fit, mean_of
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import Block, Choice, Control, Page, Paragraph
@@ -164,7 +165,12 @@ def _effects_differ_from_estimates(fit: Fit) -> bool:
     """They do unless each predictor is one term, as it stands, under the identity link."""
     if fit.mean is None or fit.design is None or not has_terms(fit):
         return False
-    plain = all(len(term) == 1 and isinstance(term[0], Name) for term in fit.design.layout.terms.terms)
+    layout = fit.design.layout
+    plain = all(
+        len(term) == 1
+        and (isinstance(term[0], Name) or source_of(term[0]) in [f.source for f in layout.factors])
+        for term in layout.terms.terms
+    )
     return fit.mean.link.name != "identity" or not plain
 
 
