@@ -75,7 +75,7 @@ def test_any_values_are_drawn_within_distinct_ticks(qapp, values, axis):
         c.Bars("histogram", np.r_[0, v], v),
         c.Boxes("boxes", v, -v, -v, v, v, v),
         c.Violins("violins", v, np.c_[-v, v], np.ones((len(v), 2))),
-        c.Brackets("significance", -v, v, v, ("*",) * len(v), v[0]),
+        c.Brackets("significance", -v, v, v, ("*",) * len(v), max(values, default=0.0)),
         *(c.Mark("mark", value, value, "text", series=str(value)) for value in values),
         *(c.Text("text", "text", value, value, True, series=str(value)) for value in values),
     )
