@@ -188,6 +188,24 @@ EXAMPLES = (
         ),
     ),
     Example(
+        Question.REPEATS,
+        "Plant growth",
+        "A population curve for each of two treatments",
+        "plants.csv",
+        (
+            Analysis(
+                "Logistic growth",
+                CurveModel(
+                    formula="height = a/(1 + exp(-k*(day - x0)))",
+                    group="treatment",
+                    subject="plant",
+                    varying=("a", "x0"),
+                    derived=(("Gain in height", "a[Fertilized] - a[Control]"),),
+                ),
+            ),
+        ),
+    ),
+    Example(
         Question.CURVE,
         "Screen",
         "IC50s of four compounds, one of them inactive",

@@ -66,9 +66,7 @@ CASES = {
     "curve, groups": engine.parse_model("size = a*x^b", group="g", share="b", derive="twice=2*b"),
     "curve, groups apart": engine.parse_model("size = a*x^b", group="g", derive="twice=2*b"),
     "curve, groups sharing": engine.parse_model("size = a*x^b", group="g", share="b", scatter="separate"),
-    "curve, population": engine.parse_model(
-        "spiky = a*exp(b*x)", repeated_in="g", varying="a", derive="c=2*b"
-    ),
+    "curve, population": engine.parse_model("spiky = a*x^b", repeated_in="g", varying="a", derive="c=2*b"),
     "curve, 1/y^2": engine.parse_model("size = a*exp(b*x)", weighting="1/y^2"),
     "curve, sd": engine.parse_model("size = a*x^b", weighting="sd", weights="w", bound="b=0:"),
     **{

@@ -169,14 +169,20 @@ def solve(
     raise undefined(model, setup)
 
 
+def fit_from_first_row(model: CurveModel, setup: Setup, match: Match | None, found: Exponentials) -> CurveFit:
+    moved = from_first_row(setup, found)
+    assert moved.layout.origin is not None
+    guide = with_shifted_column(setup, found, moved.layout.origin)
+    return assemble(
+        model, moved, match, *solve(model, moved, guide or moved.problem, match if guide else None)
+    )
+
+
 def _fit_far_from_zero(model: CurveModel, setup: Setup, match: Match | None, found: Exponentials) -> CurveFit:
     """From an origin among the rows; and then as typed, if that form can reach the same minimum."""
-    moved = from_first_row(setup, found)
-    origin = moved.layout.origin
+    fit = fit_from_first_row(model, setup, match, found)
+    origin, best = fit.layout.origin, fit.solution
     assert origin is not None
-    guide = with_shifted_column(setup, found, origin)
-    start, best = solve(model, moved, guide or moved.problem, match if guide else None)
-    fit = assemble(model, moved, match, start, best)
     errors = np.sqrt(fit.estimates.scale) * np.hypot.reduce(fit.identifiability.root, axis=1, initial=0)
     if not can_be_held_at_zero(setup, found, origin, best.values, errors):
         return fit

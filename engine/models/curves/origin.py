@@ -29,7 +29,7 @@ _GENERIC_ROWS = 128
 
 @dataclass(frozen=True)
 class Exponentials:
-    """The parts of an equation that are exp(rate*column), and the parameters that can absorb a shift."""
+    """The parts that are exp(rate*column) or column^rate, and the parameters that absorb a new origin."""
 
     column: str
     parts: tuple[Node, ...]
@@ -45,6 +45,25 @@ def far_exponentials(setup: Setup) -> Exponentials | None:
         found = _exponentials(equation, column, free)
         x = table[column].values
         if found and max(x.min(), -x.max()) > _FAR * np.ptp(x) > 0 and _settings_allow(setup, found):
+            return found
+    return None
+
+
+def scaled_powers(setup: Setup) -> Exponentials | None:
+    """Powers such as a*x^b, whose linear factors absorb a change of the column's unit."""
+    equation, problem = setup.layout.equation, setup.problem
+    linear = tuple(
+        name for name, slots in _slots(setup).items() if (problem.free & problem.linear)[slots].all()
+    )
+    estimated = {name for name, slots in _slots(setup).items() if problem.free[slots].any()}
+    powers = [part for part in walk(equation.right) if isinstance(part, Apply) and part.operation == "^"]
+    for column in () if equation.has_labels else equation.columns:
+        own = (part for part in powers if part.arguments[0] == Name(column))
+        rates: dict[Node, Node] = {
+            part: part.arguments[1] for part in own if estimated.intersection(names_in(part))
+        }
+        found = _absorbed(equation, column, linear, rates)
+        if found and np.median(setup.sample.table[column].values) > 0 and _settings_allow(setup, found):
             return found
     return None
 
@@ -73,25 +92,34 @@ def _logarithm(part: Node) -> Node | None:
     return None
 
 
-@lru_cache(maxsize=256)
-def _exponentials(equation: Equation, column: str, free: tuple[str, ...]) -> Exponentials | None:
-    """Decided at arbitrary values: a factor on each part must do what some change of parameters does."""
+def _arbitrary_inputs(equation: Equation) -> dict[str, Floats]:
     random = np.random.default_rng(0)
     inputs = {name: random.uniform(0.2, 3, _GENERIC_ROWS) for name in equation.columns}
-    inputs |= {name: random.uniform(0.4, 1.6, 1) for name in equation.parameters}
-    rates = {}
+    return inputs | {name: random.uniform(0.4, 1.6, 1) for name in equation.parameters}
+
+
+@lru_cache(maxsize=256)
+def _exponentials(equation: Equation, column: str, free: tuple[str, ...]) -> Exponentials | None:
+    inputs, rates = _arbitrary_inputs(equation), {}
     for part in walk(equation.right):
         if (exponent := _logarithm(part)) is not None and column in names_in(exponent):
             rate = derivative(exponent, column)
             constant = set(equation.columns).isdisjoint(names_in(rate))
             if constant and not Program([exponent])({**inputs, column: np.zeros(1)})[0].any():
                 rates[part] = rate
+    return _absorbed(equation, column, free, rates)
+
+
+def _absorbed(
+    equation: Equation, column: str, free: tuple[str, ...], rates: dict[Node, Node]
+) -> Exponentials | None:
+    """Decided at arbitrary values: a factor on each part must do what some change of parameters does."""
     if not rates or not free:
         return None
     multipliers = {part: f"`{place}`" for place, part in enumerate(rates)}  # no name holds a backtick
     scaled = _replaced(equation.right, {part: apply("*", Name(u), part) for part, u in multipliers.items()})
     jacobian = np.empty((len(free) + len(rates), _GENERIC_ROWS))
-    inputs |= dict.fromkeys(multipliers.values(), np.ones(1))
+    inputs = _arbitrary_inputs(equation) | dict.fromkeys(multipliers.values(), np.ones(1))
     compiled(scaled, (*free, *multipliers.values())).value_and_jacobian(inputs, jacobian)
     jacobian = jacobian.T[np.isfinite(jacobian).all(axis=0)]
     own, wanted = np.hsplit(jacobian / (np.linalg.norm(jacobian, axis=0) + 1e-300), [len(free)])
@@ -110,10 +138,21 @@ def _replaced(node: Node, replacements: dict[Node, Node]) -> Node:
 
 def from_first_row(setup: Setup, found: Exponentials) -> Setup:
     """The same problem, with the exponentials measured from a round value at the start of the column."""
-    layout, column = setup.layout, setup.sample.table[found.column]
+    column = setup.sample.table[found.column]
     decimals = max(0, 1 - int(np.floor(np.log10(np.ptp(column.values)))))
     value = round(float(column.values.min()), decimals)
     since = apply("+", Name(found.column), apply("neg", Number(value)) if value > 0 else Number(-value))
+    return _measured_from(setup, found, value, since)
+
+
+def from_middle_row(setup: Setup, found: Exponentials) -> Setup:
+    """The same problem, with the powers taken of the column over its median."""
+    value = float(np.quantile(setup.sample.table[found.column].values, 0.5, method="higher"))
+    return _measured_from(setup, found, value, apply("/", Name(found.column), Number(value)))
+
+
+def _measured_from(setup: Setup, found: Exponentials, value: float, since: Node) -> Setup:
+    layout, column = setup.layout, setup.sample.table[found.column]
     moved = {part: substitute(part, {found.column: since}) for part in found.parts}
     equation = replace(layout.equation, right=_replaced(layout.equation.right, moved))
     factors = np.zeros(len(layout.names), bool)
@@ -167,10 +206,17 @@ def with_origin_written(model: CurveModel, equation: Equation, origin: Origin) -
 
 def origin_notice(model: CurveModel, equation: Equation, origin: Origin) -> Notice:
     written = with_origin_written(model, equation, origin)
+    reason = (
+        f"At {origin.column} = 0 the value could be too large or too small to compute with. "
+        "The curve is the same."
+    )
+    if model.subject:
+        reason = (
+            f"Subjects are compared there, so that the unit and origin of {origin.column} change nothing."
+        )
     message = (
         f"{listing(origin.names)} {'is' if len(origin.names) == 1 else 'are'} given at {origin.place}, as in "
-        f"{written.formula}. At {origin.column} = 0 the value could be too large or too small to compute "
-        "with. The curve is the same."
+        f"{written.formula}. {reason}"
     )
     remedy = Remedy("Write that equation", written)
     return Notice("origin-moved", message, (remedy,), serious=False)

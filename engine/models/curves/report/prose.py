@@ -39,7 +39,7 @@ def meaning_of(fit: CurveFit, name: str) -> str:
     """What the library says of a parameter, with the origin at which it is given."""
     meaning, origin = fit.match.role(name).meaning if fit.match else "", fit.layout.origin
     if meaning and origin and name in origin.names:
-        return f"{meaning.removesuffix(' at x = 0')} at {origin.place}"
+        return f"{meaning.removesuffix(' at x = 0').removesuffix(' at x = 1')} at {origin.place}"
     return meaning
 
 

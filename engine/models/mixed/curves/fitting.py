@@ -12,8 +12,17 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.inference.statistics import is_exact
-from engine.models.curves.fitting import CurveFit, fit_setup, root_and_remarks
+from engine.models.curves.fitting import (
+    CurveFit,
+    assemble,
+    fit_from_first_row,
+    fit_setup,
+    root_and_remarks,
+    solve,
+)
 from engine.models.curves.identifiability import identify
+from engine.models.curves.origin import far_exponentials, from_middle_row, scaled_powers
+from engine.models.curves.recognition import recognise
 from engine.models.curves.setup import Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.verdicts import verdicts
@@ -45,11 +54,22 @@ class PopulationFit(CurveFit):
 def fit_population(table: Table, model: CurveModel, keep: Mask | None = None) -> PopulationFit:
     setup = set_up(table, model, keep)
     subjects = subjects_of(model, setup)
-    pooled = fit_setup(model, setup)
+    pooled = _pooled(model, setup)
     if is_exact(pooled):
         raise Refusal(NO_SCATTER)
     setup = replace(setup, layout=pooled.layout, problem=pooled.problem)  # the origin may have moved
     return _assemble(pooled, setup, best_round(pooled, subjects))
+
+
+def _pooled(model: CurveModel, setup: Setup) -> CurveFit:
+    """A factor is normal between subjects at one x only, which must not be a far zero or a mere unit."""
+    match = recognise(setup.layout.equation)
+    if found := far_exponentials(setup):
+        return fit_from_first_row(model, setup, match, found)
+    if found := scaled_powers(setup):
+        moved = from_middle_row(setup, found)
+        return assemble(model, moved, match, *solve(model, moved, moved.problem, None))
+    return fit_setup(model, setup)
 
 
 def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
