@@ -73,7 +73,7 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
 
 
 def cluster_notices(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> list[Notice]:
-    random = _terms(fit).random
+    random = fit.random
     others = [column for column in candidates if all(column.name != term.group for term in random)]
     for clusters in find_clusters(fit, residuals, others)[:1]:
         name = clusters.column.name

@@ -106,7 +106,7 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
             if self.varying or self.correlations:
                 raise Refusal("Parameters can vary by subject only if --repeated-in names the subjects.")
             return
-        plain = Remedy("Take the rows as independent", self.without_subjects())
+        plain = Remedy("Take the rows as independent", self.with_subject(None))
         if self.subject == self.group:
             message = "The subjects cannot also be the groups, which each get a curve of their own."
             raise Refusal(message, Remedy("Use no groups", self.with_group(None)), plain)
@@ -126,13 +126,18 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
             raise Refusal("A population curve has one scatter for all groups.", pool, plain)
 
     def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Self:
-        """A population curve, without the options that it cannot take."""
-        model = self.with_group(None) if name == self.group else self
-        intervals = None if self.intervals in REFITTING else self.intervals
-        return replace(model, subject=name, scatter=None, covariance="model", intervals=intervals)
+        """A curve has only one column of subjects."""
+        return self if self.subject else self.with_subject(name)
 
-    def without_subjects(self) -> Self:
-        return replace(self, subject=None, varying=(), correlations=None)
+    def with_subject(self, column: str | None) -> Self:
+        """The options that a population curve cannot take are reset."""
+        if column is None:
+            return replace(self, subject=None, varying=(), correlations=None)
+        model = self.with_normal_errors().with_group(None if column == self.group else self.group)
+        intervals = None if self.intervals in REFITTING else self.intervals
+        return replace(
+            model, subject=column, scatter=None, covariance="model", cluster=None, intervals=intervals
+        )
 
     def varying_among(self, parameters: Sequence[str]) -> tuple[str, ...]:
         """Those of the equation's parameters that vary by subject. A fixed one does not."""

@@ -17,7 +17,7 @@ NO_SCATTER = "The rows have no scatter about their subjects' own curves, so ther
 
 
 def refusal(model: CurveModel, message: str) -> Refusal:
-    return Refusal(message, Remedy("Take the rows as independent", model.without_subjects()))
+    return Refusal(message, Remedy("Take the rows as independent", model.with_subject(None)))
 
 
 def subjects_of(model: CurveModel, setup: Setup) -> Groups:

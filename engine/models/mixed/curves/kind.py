@@ -36,7 +36,7 @@ def _nesting(full: PopulationFit, reduced: Fit) -> Nesting:
 def _plain(model: CurveModel) -> CurveModel:
     """The same curves with nothing that varies by subject, and none of the options of inference."""
     scatter = "pooled" if model.group else None
-    return replace(model.without_subjects(), scatter=scatter, derived=(), level=0.95, intervals=None)
+    return replace(model.with_subject(None), scatter=scatter, derived=(), level=0.95, intervals=None)
 
 
 def _special_cases(fit: PopulationFit) -> dict[str, SpecialCase]:
@@ -45,14 +45,14 @@ def _special_cases(fit: PopulationFit) -> dict[str, SpecialCase]:
     model = replace(
         fit.model, varying=effects.names, correlations="estimated" if effects.correlated else "zero"
     )
-    cases = {"plain": SpecialCase(f"The same curve for every {model.subject}", _plain(model))}
+    cases = {"plain": SpecialCase(f"Same curve for each {model.subject}", _plain(model))}
     for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True):
         if slots[0] != slots[-1] and fit.problem.free[slots].all():
             shared = model.with_setting(name, shared=True)
-            cases[f"shared:{name}"] = SpecialCase(f"The same {name} for every {model.group}", shared)
+            cases[f"shared:{name}"] = SpecialCase(f"Same {name} for each {model.group}", shared)
     for name in effects.names if len(effects.names) > 1 else ():
         others = model.with_varying(name, False, effects.names)
-        cases[f"common:{name}"] = SpecialCase(f"The same {name} for every {model.subject}", others)
+        cases[f"common:{name}"] = SpecialCase(f"Same {name} for each {model.subject}", others)
     return cases
 
 

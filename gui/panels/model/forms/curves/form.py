@@ -130,9 +130,7 @@ class CurveForm(ParameterForm[CurveModel]):
             lambda name: self.edit("Choose the group", lambda old: old.with_group(name))
         )
         self.subject.chosen.connect(
-            lambda name: self.edit(
-                "Choose the subjects", lambda old: old.repeated_in(name) if name else old.without_subjects()
-            )
+            lambda name: self.edit("Choose the subjects", lambda old: old.with_subject(name))
         )
         self.scatter.chosen.connect(
             lambda scatter: self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
