@@ -159,6 +159,9 @@ class Model:
         """With this column as it stands in place of a transformed response."""
         return replace(self, formula=quote_name(name))
 
+    def with_own_intervals(self) -> Self:
+        return self if self.intervals in self.interval_kinds else replace(self, intervals=None)
+
     def with_normal_errors(self) -> Self:
         """The same mean by least squares, where the kind has a choice of errors."""
         return self
@@ -246,9 +249,6 @@ class TermModel(ReferenceModel):
     def with_mixed_options(self) -> TermModel:
         """The nearest model that can be fitted with the random terms that it has been given."""
         return replace(self.with_own_intervals(), covariance="model", cluster=None)
-
-    def with_own_intervals(self) -> Self:
-        return self if self.intervals in self.interval_kinds else replace(self, intervals=None)
 
     def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Model:
         """The column leaves the fixed terms, which would leave nothing to its random effects."""

@@ -66,7 +66,7 @@ def _student_remedy(fit: CurveFit) -> tuple[Remedy, ...]:
     return () if fit.scatter else student_remedy(fit)
 
 
-def _data(fit: CurveFit, scene: Scene) -> dict[str, Any]:
+def curve_data(fit: CurveFit, scene: Scene) -> dict[str, Any]:
     data = dict(error_data(fit, scene))
     if origin := fit.layout.origin:
         data["origin"] = {"column": origin.column, "value": origin.value, "parameters": origin.names}
@@ -102,5 +102,5 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
         *residuals.VIEWS,
         *outliers.VIEWS,
     ),
-    data=_data,
+    data=curve_data,
 )

@@ -19,7 +19,6 @@ from engine.table.table import Column
 
 # "relative" and "sd" say what the weights column holds; the others weight by the fitted values or by x.
 WEIGHTINGS = ("relative", "sd", "1/y", "1/y^2", *X_POWERS)
-REFITTING = ("profile", "bootstrap")  # intervals
 
 
 def _renamed_in_derived(derived: tuple[tuple[str, str], ...], old: str, new: str) -> object:
@@ -70,6 +69,10 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         return super().can_be_robust and not self.subject
 
     @property
+    def interval_kinds(self) -> tuple[str, ...]:
+        return ("wald", "z") if self.subject else super().interval_kinds
+
+    @property
     def precision_weights(self) -> str | None:
         return self.weights if self.weighting == "relative" or self.x_weighting else None
 
@@ -116,7 +119,7 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         if self.weighting == "sd":
             unweighted = Remedy("Do not weight", replace(self, weighting="relative", weights=None))
             raise Refusal("A population curve estimates the scatter, so it takes no known SDs.", unweighted)
-        if self.intervals in REFITTING:
+        if self.intervals not in (None, *self.interval_kinds):
             message = (
                 f"A population curve has t intervals on Satterthwaite's df, and no {self.intervals} ones."
             )
@@ -134,10 +137,9 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         if column is None:
             return replace(self, subject=None, varying=(), correlations=None)
         model = self.with_normal_errors().with_group(None if column == self.group else self.group)
-        intervals = None if self.intervals in REFITTING else self.intervals
         return replace(
-            model, subject=column, scatter=None, covariance="model", cluster=None, intervals=intervals
-        )
+            model, subject=column, scatter=None, covariance="model", cluster=None
+        ).with_own_intervals()
 
     def varying_among(self, parameters: Sequence[str]) -> tuple[str, ...]:
         """Those of the equation's parameters that vary by subject. A fixed one does not."""

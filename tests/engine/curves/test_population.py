@@ -10,6 +10,10 @@ from numpy.testing import assert_allclose
 import engine
 from engine import requests
 from engine.inference.comparison import compare_alike
+from engine.models.conversion import convert
+from engine.models.curves.report.group_results import derived_nodes
+from engine.models.curves.spec import CurveModel
+from engine.models.linear.spec import LinearModel
 from engine.models.registry import kind_of
 from engine.models.resampling import simulate
 from engine.problems import Refusal
@@ -112,6 +116,13 @@ def test_a_derived_quantity_has_the_df_of_its_parameters():
     assert grid.rows[-1][-1].value == pytest.approx(result.parameters().upper[1])
 
 
+def test_nothing_is_derived_from_a_factor_whose_origin_was_moved():
+    nodes, problems = derived_nodes(
+        fitted("y = a*x^b", ROWS.assign(x=ROWS.x + 1), derive=["at9=a*9^b", "twice=2*b"]).fit
+    )
+    assert "twice" in nodes and "at9" not in nodes and "at9" in problems[-1]
+
+
 def test_each_simpler_model_gets_its_test():
     fit = fitted(rows=ROWS.assign(y=ROWS.y * (1 + ROWS.arm)), group="arm").fit
     found = {
@@ -121,6 +132,12 @@ def test_each_simpler_model_gets_its_test():
     assert {name for name, each in found.items() if each.boundary} == {"plain", "common:a", "common:k"}
     assert max(found[name].test.p_calibrated for name in ("plain", "common:a", "shared:a")) < 0.01
     assert found["shared:k"].test.f_p > 0.05
+
+
+def test_the_subjects_outlast_a_change_of_kind():
+    line = convert(LinearModel, engine.parse_model(DECAY, repeated_in="id"), table(ROWS))
+    assert line.formula == "y ~ x + (1 | id)"
+    assert convert(CurveModel, line, table(ROWS)).subject == "id"
 
 
 def test_simulated_subjects_are_new_ones():
@@ -142,6 +159,7 @@ def test_the_notice_of_a_plain_curve_leads_to_the_population_curve():
         (ROWS.assign(id=range(60)), {}, "one row for each level"),
         (ROWS.assign(arm=ROWS.id), {"group": "arm"}, "none is left to vary"),
         (ROWS.assign(y=(ROWS.id + 9) * np.exp(-ROWS.x)), {}, "no scatter"),
+        (ROWS, {"formula": "y = a*c*exp(-k*x)"}, "trade off"),
         (ROWS, {"varying": "b"}, "no parameter"),
         (ROWS, {"varying": "a", "repeated_in": None}, "--repeated-in"),
         (ROWS, {"errors": "laplace"}, "normal errors"),

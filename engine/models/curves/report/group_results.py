@@ -91,6 +91,14 @@ def derived_nodes(fit: CurveFit) -> tuple[dict[str, Node], list[str]]:
             nodes[name] = read_derived(text, fit.layout.equation, levels, fit.sample.constants)
         except Refusal as refusal:
             problems.append(f"{quoted(name)} cannot be derived. {refusal.message}")
+    if fit.random and (origin := fit.layout.origin):  # the expressions were meant for the equation as typed
+        for name, node in list(nodes.items()):
+            if any(parameter_and_level(each)[0] in origin.names for each in names_in(node)):
+                del nodes[name]
+                problems.append(
+                    f"{quoted(name)} is not derived, since it uses a value that is given at {origin.place}. "
+                    "Write that origin in the equation, and derive it from there."
+                )
     return nodes, problems
 
 

@@ -13,8 +13,9 @@ from engine.models.mixed.linear.search import Optimum, descend, optimize
 from engine.numerics.least_squares import CLOSE, ROUGH, levenberg_marquardt, on_bounds
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
+from engine.problems import Refusal
 
-MOST_ROUNDS = 60
+MOST_ROUNDS, MOST_STALLED = 60, 10
 SETTLED, NEARLY_SETTLED = 1e-7, 1e-2  # what the linear step still gains in deviance
 
 
@@ -41,15 +42,19 @@ class Round:
 
 @np.errstate(all="ignore")
 def alternate(problem: PenalizedProblem, values: Floats, groups: Groups, correlated: bool) -> Round | None:
-    """The round that is nearest to a fixed point; None if the curve is undefined from the start."""
-    best, last, share = None, None, 1.0
+    """The round that is nearest to a fixed point; None if the first rounds fail."""
+    best, last, share, stalled = None, None, 1.0, 0
     for _ in range(MOST_ROUNDS):
-        found = _round(problem, values, groups, correlated, last)
+        try:
+            found = _round(problem, values, groups, correlated, last)
+        except (np.linalg.LinAlgError, Refusal):  # a variance or a derivative has run off
+            found = None
         if found is None:
             break
+        stalled += 1
         if last and (best is None or found.gain < best.gain):
-            best = found
-        if last and found.gain < SETTLED:
+            best, stalled = found, 0
+        if last and (found.gain < SETTLED or stalled == MOST_STALLED):
             break
         # Full steps can cycle for ever, so they are shortened whenever one has not helped.
         share = max(share / 2, 0.05) if last and found.gain > 0.7 * last.gain else min(share * 1.2, 1.0)

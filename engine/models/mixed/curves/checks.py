@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from engine.inference.statistics import is_exact
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.setup import Setup
 from engine.models.curves.spec import CurveModel
@@ -13,11 +14,14 @@ from engine.models.random_effects import RandomEffects
 from engine.problems import Notice, Refusal, Remedy
 from engine.wording import listing, quoted
 
-NO_SCATTER = "The rows have no scatter about their subjects' own curves, so there is no residual variance."
+NO_FIT = (
+    "No population curve was found. Either the rows have no scatter about their subjects' own curves, or "
+    "they do not determine a parameter that varies. Let fewer vary, or choose a simpler curve."
+)
 
 
-def refusal(model: CurveModel, message: str) -> Refusal:
-    return Refusal(message, Remedy("Take the rows as independent", model.with_subject(None)))
+def refusal(model: CurveModel, message: str, *remedies: Remedy) -> Refusal:
+    return Refusal(message, *remedies, Remedy("Take the rows as independent", model.with_subject(None)))
 
 
 def subjects_of(model: CurveModel, setup: Setup) -> Groups:
@@ -39,6 +43,16 @@ def subjects_of(model: CurveModel, setup: Setup) -> Groups:
         message = f"Each level of {quoted(model.group)} has only one {name}, so none is left to vary."
         raise Refusal(message, Remedy("Use no groups", model.with_group(None)))
     return subjects
+
+
+def check_pooled(pooled: CurveFit) -> None:
+    """Parameters that trade off have variances that do too, and the search would never settle."""
+    if is_exact(pooled):
+        raise refusal(pooled.model, NO_FIT)
+    if pooled.identifiability.confounded.any():
+        notice = next(each for each in pooled.notices if each.code == "not-identifiable")
+        fixes = (remedy for remedy in notice.remedies if remedy.model)
+        raise refusal(pooled.model, f"{notice.message} Fix one, or choose a simpler curve.", *fixes)
 
 
 def subject_notices(pooled: CurveFit, effects: RandomEffects, last: Round) -> Iterator[Notice]:

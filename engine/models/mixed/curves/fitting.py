@@ -11,7 +11,6 @@ from functools import cache, partial
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.inference.statistics import is_exact
 from engine.models.curves.fitting import (
     CurveFit,
     assemble,
@@ -28,7 +27,7 @@ from engine.models.curves.spec import CurveModel
 from engine.models.curves.verdicts import verdicts
 from engine.models.fitted import Estimates, Likelihood, Refit
 from engine.models.mixed.curves.alternation import Round, alternate
-from engine.models.mixed.curves.checks import NO_SCATTER, subject_notices, subjects_of
+from engine.models.mixed.curves.checks import check_pooled, subject_notices, subjects_of
 from engine.models.mixed.curves.linear_step import LinearStep
 from engine.models.mixed.curves.starts import best_round
 from engine.models.mixed.curves.surface import PopulationSurface
@@ -37,7 +36,6 @@ from engine.models.mixed.linear.satterthwaite import Satterthwaite
 from engine.models.mixed.linear.search import optimize
 from engine.models.random_effects import RandomEffects
 from engine.numerics.cholesky import floored_root
-from engine.problems import Refusal
 from engine.table.table import Table
 
 MOST_DRAWS = 100  # of a subject for whom the curve is defined
@@ -55,8 +53,7 @@ def fit_population(table: Table, model: CurveModel, keep: Mask | None = None) ->
     setup = set_up(table, model, keep)
     subjects = subjects_of(model, setup)
     pooled = _pooled(model, setup)
-    if is_exact(pooled):
-        raise Refusal(NO_SCATTER)
+    check_pooled(pooled)
     setup = replace(setup, layout=pooled.layout, problem=pooled.problem)  # the origin may have moved
     return _assemble(pooled, setup, best_round(pooled, subjects))
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from engine.models.curves import conversion
+from engine.models.curves.kind import curve_data
 from engine.models.curves.nesting import curve_nesting, tests_zero
 from engine.models.curves.report import prose
 from engine.models.curves.report.summary import derived_blocks, meaning_blocks
@@ -71,6 +72,7 @@ KIND: ModelKind[CurveModel, PopulationFit] = with_subjects(
         reading=lambda fit, result, parameters: prose.meanings(fit, parameters),
         methods=lambda fit: [*prose.methods(fit), METHOD],
         summary=lambda fit, scene: SummaryParts(derived_blocks(fit, scene), details=meaning_blocks(fit)),
+        data=curve_data,
         log_x=lambda fit: fit.match is not None and fit.match.curve.log_x,
     )
 )

@@ -9,14 +9,12 @@ from engine.arrays import Floats, Integers
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.starts import find_start
-from engine.models.fitted import Remark
 from engine.models.mixed.curves.alternation import Round, alternate
-from engine.models.mixed.curves.checks import NO_SCATTER, refusal
+from engine.models.mixed.curves.checks import NO_FIT, refusal
 from engine.models.mixed.curves.linear_step import standardizing
 from engine.models.mixed.curves.penalized import PenalizedProblem, SubjectRows
 from engine.models.mixed.groups import Groups
 from engine.numerics.subsample import stratified_rows
-from engine.problems import Refusal
 
 MOST_OWN_FITS = 9
 LOOSENESS = 30  # of the first penalty: a parameter's variance over that of a subject's estimate of it
@@ -26,15 +24,12 @@ def best_round(pooled: CurveFit, subjects: Groups) -> Round:
     """The first attempt that converges, or else the nearest."""
     rounds = []
     for problem, values, correlated in _attempts(pooled, subjects):
-        try:
-            found = alternate(problem, values, subjects, correlated)
-        except Refusal:  # the linear step's, of a variance without limit
-            raise refusal(pooled.model, NO_SCATTER) from None
+        found = alternate(problem, values, subjects, correlated)
         if found and found.converged:
             return found
         rounds += [found] if found else []
     if not rounds:
-        raise refusal(pooled.model, "The curve is undefined near the subjects' own values of its parameters.")
+        raise refusal(pooled.model, NO_FIT)
     return min(rounds, key=lambda each: each.gain)
 
 
@@ -62,12 +57,13 @@ def _attempts(pooled: CurveFit, subjects: Groups) -> Iterator[tuple[PenalizedPro
 
 
 def _varying(pooled: CurveFit) -> Integers:
-    """The places of those parameters, less any that the rows determine in no group."""
-    names, remarks = pooled.layout.equation.parameters, pooled.estimates.remarks
-    wanted = [names.index(name) for name in pooled.model.varying_among(names)]
-    known = [
-        i for i in wanted if any(remarks.get(s) in (None, Remark.AT_BOUND) for s in pooled.layout.slots[:, i])
-    ]
+    """The places of those parameters, less any that are fixed or have no effect in every group."""
+    names, active = (
+        pooled.layout.equation.parameters,
+        pooled.problem.free & ~pooled.identifiability.insensitive,
+    )
+    wanted = map(names.index, pooled.model.varying_among(names))
+    known = [index for index in wanted if active[pooled.layout.slots[:, index]].any()]
     if not known:
         raise refusal(pooled.model, "The rows determine none of the parameters that should vary by subject.")
     return np.array(known)
