@@ -21,7 +21,7 @@ from engine.models.mixed.linear.products import cross_products, effects_of
 
 MAX_STEPS = 100
 LONGEST_STEP = 1.5  # in units of the predictor; Newton's method for a logit cycles with steps over 2
-SETTLED = 1e-9
+SETTLED, ROUNDED = 1e-9, 1e-5  # steps that end the search; the second, once they no longer shrink
 LEAST_WEIGHT = 1e-12
 CHUNK_CELLS = 2**22
 
@@ -92,21 +92,21 @@ class Laplace:
         """By penalized iteratively reweighted least squares."""
         conditional, factor = self.conditional.at(point), self.factor(point)
         fixed = conditional.glm.predictor(self.columns @ point[: self.rank])
-        effects = self._last + np.zeros(len(fixed))
+        effects, length = self._last + np.zeros(len(fixed)), np.inf
         for _ in range(MAX_STEPS):
             log_density, score, weights = conditional.terms(fixed + effects)
             weights = np.fmax(weights, LEAST_WEIGHT)
             solution = self._solve(factor @ factor.T, weights, effects + score / weights)
             step = self._effects_by_row(solution) - effects
-            length = np.abs(step).max() / conditional.unit
-            if not length > SETTLED:
+            before, length = length, np.abs(step).max() / conditional.unit
+            if not length > SETTLED or before / 2 < length < ROUNDED:
                 break
             effects = effects + step * min(1.0, LONGEST_STEP / length)
         penalty = np.sum(solution.squares * solution.covariance)
         value = log_density.sum() + score @ step - (penalty + solution.log_determinant) / 2
-        if length < 1e-5:
+        if length < ROUNDED:
             self._last = effects + step
-        value = value + conditional.constant if length < 1e-5 else -np.inf
+        value = value + conditional.constant if length < ROUNDED else -np.inf
         return Mode(fixed + effects + step, score - weights * step, weights, solution, value)
 
     def _gradient(self, point: Floats, mode: Mode) -> Floats:

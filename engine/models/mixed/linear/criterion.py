@@ -25,6 +25,7 @@ from engine.models.mixed.linear.products import (
 )
 from engine.progress import checkpoint
 
+REFINEMENTS = 4
 FLOOR = 1e-20  # of Σ's eigenvalues in the dense part, whose gradient divides by their roots
 
 
@@ -73,16 +74,31 @@ class Solution:
             self.links = block_diagonal(self.weights) @ rest.between
             schur = self._factor_rest(rest)
             moments = rest.data + rest.between.T @ _flat(weighted)
-            modes = _times(self.rest_variance, moments)
+            modes, left = self._solve_rest(rest, schur, moments)
             self.gram -= moments.T @ modes
-            moments -= _times(schur, modes)
             weighted -= (self.links @ modes).reshape(weighted.shape)
-            self.moments = [moments[factor.places] for factor in rest.factors]
+            self.moments = [left[factor.places] for factor in rest.factors]
         self.moments.insert(0, roots.mT @ weighted)
         (self.fixed_variance,), self.fixed_log_determinant = self._invert_fixed()
         self.coefficients = self.fixed_variance @ self.gram[:-1, -1]
         self.rss = float(self.gram[-1, -1] - self.gram[-1, :-1] @ self.coefficients)  # with the penalty
         self.scores = [each @ np.append(-self.coefficients, 1) for each in self.moments]  # Z'V⁻¹(y - Xβ)
+
+    def _solve_rest(self, rest: Rest, schur: Floats, moments: Floats) -> tuple[Floats, Floats]:
+        """The modes, and what they leave of the moments, which Σ should map to the modes.
+
+        Very precise groups magnify the rounding of the inverse, and iterative refinement undoes that.
+        """
+        modes = _times(self.rest_variance, moments)
+        left, gap = moments - _times(schur, modes), np.zeros_like(modes)
+        for _ in range(REFINEMENTS):
+            for factor in rest.factors:
+                gap[factor.places] = self.covariance_of(factor) @ left[factor.places] - modes[factor.places]
+            if np.abs(gap).max() <= 1e-12 * np.abs(modes).max():
+                break
+            step = gap - _times(self.rest_variance, _times(schur, gap))
+            modes, left = modes + step, left - _times(schur, step)
+        return modes, left
 
     def _invert_fixed(self) -> tuple[Floats, float]:
         stack = self.gram[None, :-1, :-1].copy()
