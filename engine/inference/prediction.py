@@ -105,6 +105,7 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         else:
             # Going out to t rather than z allows for the dispersion being an estimate.
             precision = (sizes if mean.family.proportions else weights) / mean.dispersion
+            se_new = se_new * _widening(uncertainty, new_df)
             limits = [predictive_quantile(mean, eta, se_new, precision, sign * critical) for sign in (-1, 1)]
         leverage = spread * (np.nan if fit.random else information_weights(mean, eta, weights))
         found = (mu, stated_se, np.minimum(*ends), np.maximum(*ends), *limits)

@@ -41,6 +41,7 @@ FRAME = survey(41).assign(
     spiky=lambda rows: rows["size"] + 0.4 * np.random.default_rng(3).standard_t(3, len(rows)),
     subject=np.arange(41) % 7,
     nested=lambda rows: rows.y + 2 * np.sin(rows.subject) + rows.x * np.cos(2 * rows.subject),
+    visits=lambda rows: rows.clumped * (1 + rows.subject % 3) ** 2,
     answer=lambda rows: rows.hit.map({0: "no", 1: "yes"}),
 )
 
@@ -61,6 +62,9 @@ CASES = {
     "linear, clusters": engine.parse_model("nested ~ spline(x, 3) + g", cluster="subject", weights="w"),
     "glm, clusters": engine.parse_model("count ~ spline(x, 2)*g", family="poisson", cluster="subject"),
     **{f"glm, {family.name}": _glm(family) for family in FAMILIES},
+    "glmm, quadrature": engine.parse_model("visits ~ x + (1 | subject)", family="negative-binomial"),
+    "glmm, laplace": engine.parse_model("hits ~ x + (1 + z || subject)", family="binomial", trials="m"),
+    "glmm, gaussian": engine.parse_model("nested ~ x + (1 | subject)", family="gaussian"),
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),
     **{f"curve, {e}": engine.parse_model("spiky = a*x^b", errors=e) for e in ERRORS},
     "curve, groups": engine.parse_model("size = a*x^b", group="g", share="b", derive="twice=2*b"),

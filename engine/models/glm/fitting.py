@@ -1,5 +1,6 @@
 """Fit a generalized linear model."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
@@ -73,7 +74,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     return GeneralizedFit(
         model=model,
         sample=sample,
-        estimates=without_divergent(estimates, solution),
+        estimates=without_divergent(estimates, solution.separation.divergent if solution.separation else ()),
         likelihood=likelihood,
         mean=Mean(
             surface,
@@ -110,10 +111,8 @@ def _last_point(solution: GlmSolution) -> Evaluation:
     )
 
 
-def without_divergent(estimates: Estimates, solution: GlmSolution) -> Estimates:
-    if solution.separation is None:
-        return estimates
-    divergent, root = solution.separation.divergent, estimates.root.copy()
+def without_divergent(estimates: Estimates, divergent: Collection[int]) -> Estimates:
+    root = estimates.root.copy()
     root[list(divergent)] = np.nan
     return replace(
         estimates, root=root, remarks={**estimates.remarks, **dict.fromkeys(divergent, Remark.INFINITE)}

@@ -40,7 +40,13 @@ class GeneralizedModel(TermModel):
 
     @property
     def kind_folder(self) -> str:
-        return "engine.models.mixed.generalized" if self.random_terms else super().kind_folder
+        if not self.random_terms:
+            return super().kind_folder
+        return "engine.models.mixed.linear" if self._is_linear else "engine.models.mixed.generalized"
+
+    @property
+    def _is_linear(self) -> bool:
+        return self.family == "gaussian" and self.link in (None, "identity")
 
     @property
     def can_be_robust(self) -> bool:
@@ -50,7 +56,7 @@ class GeneralizedModel(TermModel):
         """A quasi family gives way to one with a likelihood, and a measured response to a linear model."""
         if self.family in WITH_LIKELIHOOD:
             return replace(self, family=WITH_LIKELIHOOD[self.family]).with_mixed_options()
-        if self.family == "gaussian" and self.link in (None, "identity"):
+        if self._is_linear:
             return LinearModel.like(self).with_mixed_options()
         if (self.family, self.link) in (("gamma", None), ("gamma", "log"), ("inverse-gaussian", "log")):
             response, right_side = parse_formula(self.formula)  # of the logarithm, effects are still ratios

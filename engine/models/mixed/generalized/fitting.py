@@ -1,8 +1,9 @@
 """Fit a generalized linear mixed model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import cast
 
 import numpy as np
 
@@ -30,13 +31,18 @@ from engine.models.mixed.generalized.surface import GeneralizedMixedSurface
 from engine.models.mixed.linear.criterion import by_term
 from engine.models.mixed.linear.products import effects_of
 from engine.models.mixed.surface import draw_effects
+from engine.models.random_effects import RandomEffects
 from engine.models.units import Units
 from engine.numerics.cholesky import floored_root
 from engine.problems import Notice
 from engine.table.table import Table
 
 FIRST_VARIANCE = 0.5
-POISSON_THETA = 1e4  # times the mean count
+NEARLY_POISSON = 100.0  # a theta of so many times the mean count
+RUNAWAY = (
+    "The groups and the predictors tell nearly every outcome with certainty (separation), so the variance "
+    "between groups and the effects have no finite estimates. Simplify the model."
+)
 NOT_CONVERGED = Notice("not-converged", "The fit did not converge. Simplify the random terms.")
 
 
@@ -55,71 +61,65 @@ def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
     refusals.check_responses(model, design, family, random)
     basis = design.conditioned.basis
     glm = solve_glm(design, Deviance(basis, family, link, sample.y, sample.weights, design.offset))
-    maximum, flat = _solve(design, glm, random, family.name == "negative-binomial")
+    maximum, flat = _solve(model, design, glm, random)
     laplace, point = maximum.laplace, maximum.point
     conditional, mode = laplace.conditional.at(point), laplace.mode(point)
-    refusals.check_range(model, conditional, mode.predictor)
+    refusals.check_maximum(model, maximum, mode.predictor)
+    runaway = _runaway(maximum, glm)
 
-    coefficients, own_root = laplace.columns @ point[: laplace.rank], _root(maximum, flat)
-    root = laplace.columns @ own_root
+    working = WorkingModel(maximum, mode, _root(maximum, flat))
+    coefficients, root = laplace.columns @ point[: laplace.rank], laplace.columns @ working.root
     estimates = design.estimates(design.to_raw @ coefficients, root, 1.0, np.inf)
-    working = WorkingModel(maximum, mode, own_root)
-    by_likelihood = glm.separation or model.intervals == "profile"
+    by_likelihood = glm.separation or runaway or model.intervals == "profile"
     if not by_likelihood:
         estimates = replace(estimates, satterthwaite=partial(working.equivalent_df, model.level))
-    saturated = log_likelihood(model, design, conditional.glm, 0.0)
-    assert saturated is not None
-    refit = _ConstrainedRefit(
-        maximum, estimates, own_root, conditional.glm.constant + 2 * conditional.constant
-    )
-    deviance = refit.saturated - 2 * maximum.value
-    runaway = _runaway_notices(maximum)
+    deviance = _saturated(conditional) - 2 * maximum.value
     likelihood = Likelihood(
-        saturated - deviance / 2,
+        _log_likelihood(model, design, maximum),
         laplace.factor_places.stop + (glm.theta is not None),
         deviance,
-        refit,
-        calibration=partial(_calibration, working if by_likelihood else None, runaway),
+        _ConstrainedRefit(maximum, estimates, working.root, _saturated(conditional)),
+        calibration=partial(_calibration, working, runaway) if by_likelihood else None,
         unbounded=glm.separation.unbounded if glm.separation else (),
     )
+    if runaway:
+        estimates = without_divergent(estimates, set(range(len(estimates.names))) - set(design.aliased))
+    elif glm.separation:
+        estimates = without_divergent(estimates, glm.separation.divergent)
 
-    random, solution = tuple(laplace.random), mode.solution
     covariances = _covariances(maximum)
-    modes = [u @ own for u, own in zip(by_term(solution, random, solution.scores), covariances, strict=True)]
-    parts = zip(
-        random, covariances, modes, by_term(solution, random, solution.conditional_variances()), strict=True
-    )
-    effects = [
-        replace(term.effects(covariance, values, variances), limits=cache(partial(sd_limits, working, index)))
-        for index, (term, covariance, values, variances) in enumerate(parts)
-    ]
-    surface = GeneralizedMixedSurface(
-        design.surface(basis.to_matrix @ coefficients, root), random, modes, working
-    )
+    scores = by_term(mode.solution, random, mode.solution.scores)
+    modes = [own @ covariance for own, covariance in zip(scores, covariances, strict=True)]
+    fixed = design.surface(basis.to_matrix @ coefficients, root)
+    surface = GeneralizedMixedSurface(fixed, laplace.random, modes, working, model.level)
     theta = None if glm.theta is None else conditional.theta or np.inf
     return GeneralizedMixedFit(
         model=model,
         sample=sample,
-        estimates=without_divergent(estimates, glm),
+        estimates=estimates,
         likelihood=likelihood,
         mean=Mean(surface, link, conditional.glm.family, mode.predictor, 1.0, False),
         design=design,
         notices=(
             *design.notices(deviance),
-            *([separation_notice(design, glm.separation)] if glm.separation else runaway),
+            *(
+                [separation_notice(design, glm.separation)]
+                if glm.separation
+                else [Notice("separation", RUNAWAY)] * runaway
+            ),
             *few_events_notices(design, family),
-            *random_notices(random, covariances),
+            *random_notices(laplace.random, covariances) * (not runaway),
             *[NOT_CONVERGED] * (not maximum.converged and not runaway),
             *[poisson_notice(model)] * (theta == np.inf),
         ),
-        random=effects,
+        random=tuple(_effects(working, modes, not runaway)),
         theta=theta,
         maximum=maximum,
     )
 
 
 def _solve(
-    design: Design, glm: GlmSolution, random: tuple[RandomDesign, ...], with_theta: bool
+    model: GeneralizedModel, design: Design, glm: GlmSolution, random: tuple[RandomDesign, ...]
 ) -> tuple[Maximum, dict[int, float]]:
     """With the GLM's information along each coordinate that separation leaves without any.
 
@@ -142,17 +142,29 @@ def _solve(
     start[: laplace.rank] = np.linalg.solve(columns, local.coefficients)
     start = laplace.with_covariance(start, FIRST_VARIANCE / len(laplace.z) * np.eye(len(laplace.z)))
     held = {i: start[i] for i in flat}
-    if not with_theta:
+    if glm.theta is None:
         return find_maximum(laplace, start, held), flat
-    assert glm.theta is not None
     theta = min(2 * glm.theta, 20.0)  # the GLM's takes the variance between groups for that of the rows
     found = find_maximum(
         replace(laplace, conditional=conditional.with_theta(theta)), np.append(start, np.log(theta)), held
     )
-    if found.point[-1] > np.log(POISSON_THETA * max(design.sample.y.mean(), 1.0)):
+    if found.point[-1] > np.log(NEARLY_POISSON * design.sample.y.mean()):
         poisson = replace(laplace, conditional=Conditional(replace(glm.objective, family=POISSON)))
-        found = find_maximum(poisson, found.point[:-1], held)
+        limit = find_maximum(poisson, found.point[:-1], held)
+        if _log_likelihood(model, design, limit) > _log_likelihood(model, design, found) - 1e-4:
+            return limit, flat
     return found, flat
+
+
+def _log_likelihood(model: GeneralizedModel, design: Design, maximum: Maximum) -> float:
+    conditional = maximum.laplace.conditional.at(maximum.point)
+    found = log_likelihood(model, design, conditional.glm, _saturated(conditional) - 2 * maximum.value)
+    return cast(float, found)
+
+
+def _saturated(conditional: Conditional) -> float:
+    """The deviance at which the value of the search is zero."""
+    return conditional.glm.constant + 2 * conditional.constant
 
 
 def _covariances(maximum: Maximum) -> list[Floats]:
@@ -180,20 +192,22 @@ def _root(maximum: Maximum, flat: Mapping[int, float]) -> Floats:
     return floored_root(information[:p, :p] - information[:p, p:] @ others @ information[p:, :p])
 
 
-def _calibration(working: WorkingModel | None, runaway: list[Notice]) -> Calibration:
-    if runaway:
-        return Calibration(np.inf, withheld=runaway[0].message)
-    return working.of_likelihood_ratios() if working else Calibration(np.inf)
+def _effects(working: WorkingModel, modes: Sequence[Floats], with_limits: bool) -> Iterator[RandomEffects]:
+    random, solution = working.maximum.laplace.random, working.mode.solution
+    variances = by_term(solution, random, solution.conditional_variances())
+    for index, covariance in enumerate(_covariances(working.maximum)):
+        effects = random[index].effects(covariance, modes[index], variances[index])
+        yield replace(effects, limits=cache(partial(sd_limits, working, index)) if with_limits else None)
 
 
-def _runaway_notices(maximum: Maximum) -> list[Notice]:
-    if np.abs(maximum.point[maximum.laplace.factor_places]).max() < 0.99 * LARGEST_SD:
-        return []
-    message = (
-        "The groups and the predictors tell nearly every outcome with certainty (separation), so "
-        "the variance between groups and the effects have no finite estimates. Simplify the model."
-    )
-    return [Notice("separation", message)]
+def _runaway(maximum: Maximum, glm: GlmSolution) -> bool:
+    """Whether separation leaves nothing determined."""
+    complete = glm.separation is not None and len(glm.separation.rows) == len(glm.objective.response)
+    return complete or bool(np.abs(maximum.point[maximum.laplace.factor_places]).max() > 0.99 * LARGEST_SD)
+
+
+def _calibration(working: WorkingModel, runaway: bool) -> Calibration:
+    return Calibration(np.inf, withheld=RUNAWAY) if runaway else working.of_likelihood_ratios()
 
 
 @dataclass(frozen=True, eq=False)

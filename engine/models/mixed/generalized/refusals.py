@@ -16,7 +16,7 @@ from engine.models.glm.response import fraction_notices
 from engine.models.glm.spec import WITH_LIKELIHOOD, GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.design import RandomDesign
-from engine.models.mixed.generalized.conditional import Conditional
+from engine.models.mixed.generalized.search import Maximum
 from engine.problems import Refusal, Remedy
 from engine.wording import quoted
 
@@ -51,15 +51,19 @@ def check_responses(
             raise Refusal(message, *[_without_random(model)] * (len(groups) == sample.n))
 
 
-def check_range(model: GeneralizedModel, conditional: Conditional, predictor: Floats) -> None:
-    glm, (low, high) = conditional.glm, conditional.limits
-    margin = 0.01 * conditional.unit
-    if has_boundary(glm) and not low + margin < predictor.min() <= predictor.max() < high - margin:
+def check_maximum(model: GeneralizedModel, maximum: Maximum, predictor: Floats) -> None:
+    conditional = maximum.laplace.conditional
+    glm, (low, high), margin = conditional.glm, conditional.limits, 0.01 * conditional.unit
+    inside = low + margin < predictor.min() <= predictor.max() < high - margin
+    if has_boundary(glm) and not (inside and maximum.converged):
         message = (
             f"With the {glm.link.name} link, the random effects take some means to the end of their range, "
             "where the model does not hold."
         )
         raise Refusal(message, Remedy(f"Use the {glm.family.links[0]} link", replace(model, link=None)))
+    if not np.isfinite(maximum.value):
+        message = "The likelihood of these random terms cannot be computed, as happens with enormous counts."
+        raise Refusal(message, _linear(model), _without_random(model))
 
 
 def _other_family(model: GeneralizedModel, family: Family) -> Remedy:

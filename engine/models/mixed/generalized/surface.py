@@ -17,14 +17,20 @@ class GeneralizedMixedSurface(MixedSurface):
     """The errors are those of the working linear mixed model (Booth and Hobert, 1998)."""
 
     def __init__(
-        self, fixed: Surface, random: Sequence[RandomDesign], modes: Sequence[Floats], working: WorkingModel
+        self,
+        fixed: Surface,
+        random: Sequence[RandomDesign],
+        modes: Sequence[Floats],
+        working: WorkingModel,
+        level: float,
     ) -> None:
         super().__init__(fixed, random, modes)
-        self._working = working
+        self._working, self._level = working, level
 
     def prediction_errors(self, table: Table, weights: Floats) -> PredictionErrors:
         columns, levels = effect_columns(self.random, table)
         solution, gradient = self._working.solution, self.gradient(table)
-        return PredictionErrors(
-            *henderson_variances(solution, np.eye(self.rank), gradient, columns, levels)[:2]
-        )
+        of_mean, of_new, left = henderson_variances(solution, np.eye(self.rank), gradient, columns, levels)
+        share = np.einsum("ij,ij->i", left, left) / of_mean  # what is uncertain through the fixed effects
+        df = self._working.equivalent_df(self._level, left) / np.fmax(share, 1e-3) ** 2
+        return PredictionErrors(of_mean, of_new, df, df)

@@ -34,7 +34,6 @@ NOT_CONVERGED = Notice(
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LinearMixedFit(TermFit):
-    model: LinearModel
     restricted: bool
     random_designs: Sequence[RandomDesign]
     covariances: Sequence[Floats]  # of each term's working effects, in the working units

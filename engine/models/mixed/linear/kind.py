@@ -1,5 +1,8 @@
 """Linear mixed models, as a kind of model."""
 
+from dataclasses import replace
+
+from engine.arrays import Mask
 from engine.models.design.conversion import as_term_model, term_variables
 from engine.models.design.nesting import intercept_only
 from engine.models.kind import ModelKind, SummaryParts
@@ -7,14 +10,24 @@ from engine.models.linear.spec import LinearModel
 from engine.models.mixed.linear.fitting import LinearMixedFit, fit_mixed, simulate
 from engine.models.mixed.nesting import mixed_nesting
 from engine.models.mixed.report.additions import with_subjects
+from engine.models.spec import TermModel
 from engine.report.prose.effects import term_sentences
 from engine.report.prose.equation import term_equation
 from engine.report.prose.methods import design_sentences
 from engine.report.summary_blocks import covariance_blocks, predictor_blocks
+from engine.table.table import Table
 
-KIND: ModelKind[LinearModel, LinearMixedFit] = with_subjects(
+
+def _fit(table: Table, model: TermModel, keep: Mask | None) -> LinearMixedFit:
+    """A Gaussian GLM with the identity link comes here too."""
+    if isinstance(model, LinearModel):
+        return fit_mixed(table, model, keep)
+    return replace(fit_mixed(table, LinearModel.like(model), keep), model=model)
+
+
+KIND: ModelKind[TermModel, LinearMixedFit] = with_subjects(
     ModelKind(
-        fit=fit_mixed,
+        fit=_fit,
         variables=term_variables,
         convert=lambda model, variables, _: as_term_model(LinearModel, model, variables),
         nesting=mixed_nesting,
