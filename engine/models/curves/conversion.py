@@ -31,7 +31,7 @@ def _likely_curve(model: Model, variables: Variables, table: Table) -> CurveMode
     weighting = model.x_weighting or "relative"
     curve = replace(CurveModel.like(model), parameters=(), derived=(), varying=(), weighting=weighting)
     if doses := dose_response_model(table, variables):
-        return replace(curve, formula=doses.formula, group=doses.group).with_subject(variables.subject)
+        return replace(curve, formula=doses.formula, group=doses.group)
     spare = [column for column in informative(table) if column.name not in names_in(variables.response)]
     numeric = [name for name in variables.predictors if table[name].kind != "category"]
     numeric = numeric or [column.name for column in spare if column.kind != "category"][:1]
@@ -43,7 +43,7 @@ def _likely_curve(model: Model, variables: Variables, table: Table) -> CurveMode
         positive = table[name].kind == "number" and suits("gamma", table[name])
         factors.append(f"{x}^{b}" if positive else f"exp({b}*{x})")
     formula = f"{spell(variables.response)} = {'*'.join(factors)}"
-    return replace(curve, formula=formula, group=next(iter(groups), None)).with_subject(variables.subject)
+    return replace(curve, formula=formula, group=next(iter(groups), None))
 
 
 def _parameter_names(table: Table) -> Iterator[str]:

@@ -108,6 +108,13 @@ def test_fixed_parameters_do_not_vary_and_bounds_hold():
     assert bounded.fit.likelihood.maximum == pytest.approx(fitted(fix="k=0.4").fit.likelihood.maximum)
 
 
+def test_holding_a_parameter_costs_what_fixing_it_does():
+    fit, fixed = fitted(varying="a").fit, fitted(fix="k=0.4").fit
+    rise = fit.likelihood.hold({1: 0.4}, fit.estimates.values).deviance - fit.likelihood.deviance
+    loss = fit.likelihood.maximum - fixed.likelihood.maximum
+    assert rise / fit.estimates.scale == pytest.approx(2 * loss, rel=1e-4)
+
+
 def test_a_derived_quantity_has_the_df_of_its_parameters():
 
     result = fitted(derive="same=k")
