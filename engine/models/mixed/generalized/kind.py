@@ -37,7 +37,9 @@ def _methods(fit: GeneralizedMixedFit) -> list[str]:
         if n_nodes > 1
         else "Laplace's approximation"
     )
-    return [*methods(fit), f"The random effects were integrated out by {how}."]
+    lowered = ["The degrees of freedom were lowered to allow for the bias of maximum-likelihood variances."]
+    calibrated = fit.estimates.satterthwaite is not None and fit.model.intervals is None
+    return [*methods(fit), f"The random effects were integrated out by {how}.", *lowered * calibrated]
 
 
 KIND: ModelKind[GeneralizedModel, GeneralizedMixedFit] = with_subjects(
