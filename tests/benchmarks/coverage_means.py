@@ -25,13 +25,13 @@ def normal(sizes, sds=(1,) * 6):
     return groups(sizes, lambda random, codes: random.normal(0, np.array(sds)[codes]))
 
 
-def subjects(within):
+def subjects(within, draw=lambda random, effects: random.normal(effects)):
     """Six subjects with three rows each. The levels vary within them, or else between them."""
 
     def rows(random):
         subject = np.repeat(np.arange(6), 3)
         codes = np.tile(np.arange(3), 6) if within else subject // 2
-        y = random.normal(size=6)[subject] + random.normal(size=18)
+        y = draw(random, random.normal(size=6)[subject])
         return {"g": np.array(list("abc"))[codes], "y": y, "s": subject}
 
     return rows
@@ -50,6 +50,11 @@ SCENARIOS = {
     "Poisson ratios, 4 groups of 4": (COUNTS, parse_model("y ~ g", family="poisson"), "pairwise"),
     "6 subjects, 3 levels within them": (subjects(True), MIXED, "pairwise"),
     "6 subjects, 3 levels between them": (subjects(False), MIXED, "pairwise"),
+    "Counts of 6 subjects, 3 levels between them": (
+        subjects(False, lambda random, effects: random.poisson(np.exp(2 + effects / 2))),
+        parse_model("y ~ g + (1 | s)", family="poisson"),
+        "pairwise",
+    ),
 }
 
 

@@ -229,6 +229,21 @@ def test_it_becomes_a_model_of_every_other_kind(model):
 
 
 @every_case
+def test_adjusted_means_are_the_predictions_at_the_means_of_the_numbers(model):
+    result = engine.fit(table(FRAME), model)
+    if result.fit.mean is None or "g" not in result.fit.mean.surface.columns:
+        with pytest.raises(Refusal):
+            result.means("g")
+        return
+    means = result.means("g")
+    expected = result.predictions(table(g=list("abc"), x=[FRAME.x.mean()] * 3, z=[FRAME.z.mean()] * 3), False)
+    if model.formula.startswith("log("):
+        means = means.assign(estimate=np.log(means.estimate), se=means.se / means.estimate)
+    assert_allclose([means.estimate, means.se], [expected.fit, expected.se], rtol=1e-6)
+    assert result.contrasts("g").p.between(0, 1).all()
+
+
+@every_case
 def test_every_view_and_every_export(model):
     work = document(FRAME, model, "y ~ z", excluded=np.array([3, 8])).with_analysis(
         new_rows=table(FRAME[10:13]),
