@@ -147,13 +147,16 @@ class AdjustedMeans:
         return np.where(ruled_out[:, None], 0.0, weights)
 
     def gaps(self, weights: Floats) -> Integers:
-        needed, size = weights != 0, row_norms(weights @ self.gradient)
+        needed, gradient, clusters = weights != 0, weights @ self.gradient, self.result.uncertainty.clusters
+        size, undetermined = row_norms(gradient), needed[:, ~self._determined].any(axis=1)
+        if clusters:  # a mean that rests on one cluster has no scatter between clusters
+            undetermined |= ~clusters.is_seen(gradient)
         if self.slope:
             size = size * self.fit.sample.table[self.slope].values.std()
         conditions = [
             needed[:, ~self.estimable].any(axis=1),
             (size > DIVERGENT) & self.fit.separated,
-            needed[:, ~self._determined].any(axis=1),
+            undetermined,
         ]
         return np.select(conditions, [Gap.NOT_ESTIMABLE, Gap.INFINITE, Gap.NO_INTERVAL], Gap.NONE)
 

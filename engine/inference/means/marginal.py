@@ -32,6 +32,8 @@ def marginal_effects(result: Result) -> Estimated:
     se = np.sqrt(np.abs((gradient @ uncertainty.middle * gradient).sum(axis=1)))
     if fit.separated:  # the delta method would take the rows that are predicted with certainty at their word
         se[:] = np.nan
+    if uncertainty.clusters:
+        se[~uncertainty.clusters.is_seen(gradient)] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         df = uncertainty.df_along(np.nan_to_num(gradient))
     return wald_table(result, names, fit.units.to_response(values), fit.units.to_response(se), df, UNADJUSTED)

@@ -51,7 +51,7 @@ class VarianceShares:
 def no_welch_reason(result: Result, grid: ReferenceGrid) -> str:
     """Empty if the cells can each have their own variance."""
     fit = result.fit
-    if fit.random or fit.design is None or not is_gaussian(fit) or fit.model.covariance != "model":
+    if fit.random or fit.design is None or not is_gaussian(fit) or fit.model.robust:
         return "Welch's form is for linear models by least squares, without random terms or robust errors."
     if grid.size > MOST_GROUPS:
         return f"Welch's form is limited to {MOST_GROUPS} groups."

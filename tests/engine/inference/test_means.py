@@ -146,6 +146,14 @@ def test_all_successes_have_the_clopper_pearson_limit():
     assert_allclose([last.estimate, last.lower, last.upper], [1, 0.025**0.2, 1], rtol=1e-5)
 
 
+def test_cluster_robust_errors_are_kept():
+    result = fit(survey(), "y ~ g", cluster="h")
+    assert_allclose(result.contrasts("g", "reference")[["se", "df"]], result.parameters()[["se", "df"]][1:])
+    with pytest.raises(Refusal, match="robust"):
+        result.contrasts("g", welch=True)
+    assert fit(survey(), "y ~ g", cluster="g").contrasts("g").p.isna().all()
+
+
 def test_typed_contrasts():
     result, means = fit(THREE, "y ~ g"), THREE.groupby("g").y.mean()
     found = result.contrasts("g", '(b + "c")/2 - a; c - b')
