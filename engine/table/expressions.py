@@ -1,17 +1,20 @@
 """Evaluate an expression on the columns of a table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.operations import COMPARISONS, CONSTANTS
 from engine.formula.program import Program
-from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, names_in
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, names_in, walk
 from engine.problems import Refusal
+from engine.table.bounds import carried
 from engine.table.logical import LEVELS, as_numbers, is_logical
 from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
 from engine.wording import listing, quoted
+
+_STEPWISE = {*COMPARISONS, "min", "max"}
 
 
 def columns_in(node: Node, table: Table, parameters: Collection[str] = ()) -> tuple[str, ...]:
@@ -21,11 +24,32 @@ def columns_in(node: Node, table: Table, parameters: Collection[str] = ()) -> tu
 
 
 def evaluate(node: Node, table: Table) -> Floats:
-    """One number a row; a condition gives 1 or 0. NaN where an input is missing or out of the domain."""
+    """One number a row; a condition gives 1 or 0. NaN where an input is missing or out of the domain.
+
+    A censored input gives NaN too, unless all its values give one result, as those of <0.5 do in `x < 1`.
+    """
+    may_be_constant = any(isinstance(part, Apply) and part.operation in _STEPWISE for part in walk(node))
+    return column_of(node, table, with_censored=may_be_constant).values
+
+
+def bounds(node: Node, table: Table) -> tuple[Floats, Floats]:
+    """The lower and upper bound at each row, as `Column.bounds` gives them."""
+    return column_of(node, table).bounds()
+
+
+def column_of(node: Node, table: Table, with_censored: bool = True) -> Column:
+    """The expression's values, which may be infinite, and are censored where it is monotone in such cells."""
     if isinstance(node, Name) and node.name in table:
-        return numbers_of(table[node.name])
-    node, values = bind(node, table)
-    return np.broadcast_to(Program([node])(values)[0], table.n_rows).astype(float)
+        return Column("", "number", numbers_of(table[node.name]), censored=table[node.name].censored)
+    node, inputs = bind(node, table)
+    program = Program([node])
+
+    def function(values: Mapping[str, Floats]) -> Floats:
+        return np.asarray(program(values)[0], float)
+
+    result = Column("", "number", np.broadcast_to(function(inputs), table.n_rows).astype(float))
+    censored = [table[name] for name in inputs if with_censored and table[name].censored]
+    return carried(function, inputs, censored, result) if censored else result
 
 
 def bind(node: Node, table: Table, parameters: Collection[str] = ()) -> tuple[Node, dict[str, Floats]]:

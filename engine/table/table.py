@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from engine.arrays import Integers, Mask
+from engine.arrays import Floats, Integers, Mask
 from engine.problems import Refusal
+from engine.table.censoring import Censored
 from engine.table.quantities import in_numeric_order
 from engine.wording import did_you_mean, listing, quoted
 
@@ -55,7 +56,8 @@ def sorted_levels(labels: Iterable[str]) -> list[str]:
 class Column:
     """Numbers and dates (days since 1970) are float64, NaN where missing, and never infinite.
 
-    A category holds int32 indexes into `levels`, -1 where missing.
+    A category holds int32 indexes into `levels`, -1 where missing. A censored number is NaN too, and counts
+    as missing, so that whatever does not read `censored` leaves it out.
     """
 
     name: str
@@ -63,6 +65,7 @@ class Column:
     values: NDArray[Any]
     levels: tuple[str, ...] = ()
     label: str = ""  # a longer description, as SPSS, Stata and SAS give their variables
+    censored: Censored | None = None  # never empty
 
     @staticmethod
     def of_numbers(name: str, values: ArrayLike, kind: Kind = "number") -> Column:
@@ -92,11 +95,29 @@ class Column:
             return 0  # the usual case, without keeping a mask
         return int(np.count_nonzero(self.missing))
 
+    @property
+    def n_censored(self) -> int:
+        return len(self.censored or ())
+
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Of each number: equal where it is known, one infinite where censored, and NaN where missing."""
+        if not (cells := self.censored):
+            return self.values, self.values
+        lower, upper = self.values.copy(), self.values.copy()
+        lower[cells.rows] = np.where(cells.above, cells.limits, -np.inf)
+        upper[cells.rows] = np.where(cells.above, np.inf, cells.limits)
+        return lower, upper
+
     def take(self, rows: Integers | slice) -> Column:
-        return replace(self, values=self.values[rows])
+        if not self.censored:
+            return replace(self, values=self.values[rows])
+        places = np.arange(*rows.indices(len(self.values))) if isinstance(rows, slice) else rows
+        return replace(self, values=self.values[rows], censored=self.censored.take(places, len(self.values)))
 
     def text(self, row: int) -> str:
         """One cell in full, as it would be typed; empty where missing."""
+        if self.censored and (cell := self.censored.at(row)):
+            return cell[0] + self.spell(cell[1])
         return self.spell(self.values[row])
 
     def spell(self, value: float) -> str:
