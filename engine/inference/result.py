@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,22 +20,18 @@ from engine.inference.means.contrasts import PAIRWISE, contrasts_of
 from engine.inference.means.marginal import marginal_effects
 from engine.inference.mixed_influence import MixedInfluence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
-from engine.inference.parameters import Parameters, tests_zero, wald_parameters, with_profiles
+from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
 from engine.inference.statistics import is_exact, is_gaussian
-from engine.inference.tails import critical_value, two_sided_p
 from engine.inference.term_tests import drop_term
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
-from engine.lazy import LazyList, lazy
+from engine.lazy import lazy
 from engine.models.fitted import Fit, Remark, mean_of
 from engine.models.fitting import fit_model
-from engine.models.groups import group_places
 from engine.models.region import Region
-from engine.models.registry import kind_of
-from engine.models.spec import INFERENCE_OPTIONS, Model
+from engine.models.spec import Model
 from engine.numerics.blocks import map_blocks
 from engine.problems import Notice, Refusal
-from engine.progress import checkpoint
 from engine.table.table import Column, Table
 
 if TYPE_CHECKING:
@@ -187,128 +182,9 @@ class Result:
         return tuple(sorted([*self.fit.notices, *check(self)], key=lambda notice: not notice.serious))
 
 
-class ResultOfParts(Result):
-    """Of groups that were fitted one by one: each has the intervals that it would have alone."""
-
-    @lazy
-    def parts(self) -> Sequence[Result | None]:
-        whole = self.fit  # and not `self`, which would be a cycle
-        options = {name: getattr(whole.model, name) for name in INFERENCE_OPTIONS}
-
-        def result(index: int) -> Result | None:
-            checkpoint()
-            if (fit := whole.parts[index].fit) is None:
-                return None
-            model = replace(fit.model, **options)
-            fit = fit if model == fit.model else replace(fit, model=model)
-            return Result(
-                fit, default_intervals="" if whole.joint else kind_of(model).default_intervals(whole)
-            )
-
-        return LazyList(result, len(whole.parts))
-
-    @lazy
-    def region(self) -> Region | None:
-        return None
-
-    @property
-    def no_bands_reason(self) -> str:
-        return ""
-
-    @property
-    def slow_bands(self) -> bool:
-        return self.uncertainty.profiled
-
-    @lazy
-    def wald_estimates(self) -> Parameters:
-        return self._gathered([each.wald_estimates for each in self.parts if each])
-
-    @lazy
-    def estimates(self) -> Parameters:
-        if not self.uncertainty.profiled:
-            return self.wald_estimates
-        found, parts = list[Parameters](), [each for each in self.parts if each]
-        for each in parts:
-            checkpoint(len(found) / len(parts))
-            found.append(each.estimates)
-        return self._gathered(found)
-
-    def _gathered(self, found: list[Parameters]) -> Parameters:
-        names, slots = (
-            self.fit.estimates.names,
-            np.array([p.slots for p in self.fit.parts if p.slots is not None]),
-        )
-        columns = np.empty((len(fields(Parameters)) - 1, len(names)))
-        for column, field in zip(columns, fields(Parameters)[1:], strict=True):
-            column[slots] = [getattr(each, field.name) for each in found]
-        return Parameters(names, *columns)
-
-    def predictions(self, table: Table, thorough: bool = True) -> Predictions:
-        table.select(mean_of(self.fit).surface.columns)  # refuses a missing column by name
-        (column,) = self.fit.model.group_columns
-        codes = group_places(table[column], [part.level for part in self.fit.parts])
-        found = np.full((len(fields(Predictions)), table.n_rows), np.nan)
-        for code in np.unique(codes[codes >= 0]):
-            if part := self.parts[code]:
-                rows = np.flatnonzero(codes == code)
-                # The likelihood region of a flat group is that of noise, and is slow to search.
-                searched = thorough and self.fit.parts[code].verdict != "flat"
-                found[:, rows] = list(vars(part.predictions(table.take(rows), searched)).values())
-        return Predictions(*found)
-
-
-class ResultOfManyParts(ResultOfParts):
-    """Of a fit that is not joint. A group's own fit is put together only where that cannot be avoided."""
-
-    @lazy
-    def wald_estimates(self) -> Parameters:
-        fit, uncertainty = self.fit, self.uncertainty
-        if fit.model.robust:
-            return self._gathered([each.wald_estimates for each in self.parts if each])
-        parts = {index: part for index, part in enumerate(fit.parts) if part.slots is not None}
-        typical = self.parts[min(parts, key=lambda index: parts[index].verdict != "fitted")]
-        assert typical is not None
-        slots, values, se = (
-            np.array([p.slots for p in parts.values()]),
-            fit.estimates.values,
-            fit.estimates.errors,
-        )
-        df = np.array([np.inf if uncertainty.intervals == "z" else part.df for part in parts.values()])
-        withheld = [uncertainty.calibrated and part.verdict == "flat" for part in parts.values()]
-        df = np.where(withheld, np.nan, df)
-        statistic, p, margin = np.full((3, len(values)), np.nan)
-        tested = tests_zero(typical.fit, typical.uncertainty)
-        for each in np.unique(df[df > 0]):
-            own = slots[df == each]
-            with np.errstate(divide="ignore", invalid="ignore"):
-                statistic[own] = np.where(tested, values[own] / se[own], np.nan)
-            p[own], margin[own] = (
-                two_sided_p(statistic[own], each),
-                critical_value(uncertainty.level, each) * se[own],
-            )
-        return Parameters(fit.estimates.names, values, se, statistic, p, values - margin, values + margin)
-
-    @lazy
-    def influence(self) -> Influence:
-        """Of each row in its own group's fit."""
-        parts, whole = [each.influence for each in self.parts if each], Influence(self.fit)
-        order = np.argsort(
-            np.concatenate([p.fit.sample.rows for p in self.fit.parts if p.fit]), kind="stable"
-        )
-        for name in ("leverage", "standardized", "studentized", "cooks", "dffits"):
-            setattr(whole, name, np.concatenate([getattr(each, name) for each in parts])[order])
-        return whole
-
-    @lazy
-    def diagnostics(self) -> Diagnostics:
-        return Diagnostics()
-
-    @lazy
-    def notices(self) -> tuple[Notice, ...]:
-        return tuple(sorted(self.fit.notices, key=lambda notice: not notice.serious))
-
-
 def result_of(fit: Fit, groupings: Sequence[Column] = ()) -> Result:
+    from engine.inference.parts import ResultOfManyParts, ResultOfParts  # they extend Result
+
     return (ResultOfManyParts if not fit.joint else ResultOfParts if fit.parts else Result)(fit, groupings)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -86,6 +86,16 @@ class Refit:
 
 
 @dataclass(frozen=True, eq=False)
+class PartStack:
+    """Parts of a fit that can be refitted all at once."""
+
+    slots: Integers  # parts by parameters
+    # Refit these of the parts, each from a row of starts, with the parameter of this index held where it
+    # starts. Gives the values, and each part's share of the deviance: infinite where there is no plain fit.
+    hold: Callable[[Integers, int, Floats], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True, eq=False)
 class Likelihood:
     """A rise in `deviance`, divided by the estimates' `scale`, is a likelihood ratio statistic."""
 
@@ -104,6 +114,7 @@ class Likelihood:
     # For a rise of the deviance. None where the predictor is linear, or the region cannot be searched.
     region: Callable[[float], Region] | None = None
     nonnegative: tuple[int, ...] = ()  # by their meaning, so that a default interval ends at zero
+    stacks: Callable[[], Iterator[PartStack]] = lambda: iter(())  # where the fit has parts
 
 
 @dataclass(frozen=True, eq=False)

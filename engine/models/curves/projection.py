@@ -12,6 +12,7 @@ from engine.progress import checkpoint
 
 _CELLS = 2**14  # candidates times rows that are worked on together, so that they stay in the cache
 _RIDGE = 1e-14
+_MANY = 100  # systems of equations
 
 
 def linear_among(problem: CurveProblem, allowed: Mask) -> Mask:
@@ -54,13 +55,17 @@ class Projection:
 
         def scores(values: Floats, rows: CurveData) -> tuple[Floats]:
             stack = _stacked(self._basis(self._inputs(values, rows)), len(values), rows)
-            inner = stack @ stack.mT
-            outer = (stack.reshape(-1, self.rows.n) @ weighted.T).reshape(*stack.shape[:2], -1)
-            rss = squares - 2 * outer[:, 0] + inner[:, 0, :1]
-            if size := stack.shape[1] - 1:
-                right = outer[:, 1:] - inner[:, 1:, :1]
-                rss -= np.einsum("ijk,ijk->ik", right, _solve(inner[:, 1:, 1:], np.eye(size), 0.0) @ right)
-            return (np.where(np.isfinite(rss), rss, np.inf),)
+            offset, axes = stack[:, 0], _orthonormal(stack[:, 1:])
+            for axis in axes:
+                offset -= _along(axis, offset)
+            rss = np.einsum("ij,ij->i", offset, offset)[:, None] + squares
+            if offset.any():
+                rss -= 2 * offset @ weighted.T
+            for axis in axes:
+                explained = axis @ weighted.T
+                rss -= np.square(explained, out=explained)
+            rss[~np.isfinite(rss)] = np.inf
+            return (rss,)
 
         return self._in_pieces(scores, candidates)[0]
 
@@ -140,12 +145,34 @@ def _stacked(columns: list[Any], count: int, rows: CurveData) -> Floats:
     return stack
 
 
+def _along(axis: Floats, vectors: Floats) -> Floats:
+    return np.asarray(axis * np.einsum("ij,ij->i", axis, vectors)[:, None])
+
+
+def _orthonormal(basis: Floats) -> list[Floats]:
+    """Modified Gram-Schmidt, for each candidate. A column that adds nothing becomes zero."""
+    axes: list[Floats] = []
+    for column in basis.transpose(1, 0, 2):
+        before = np.einsum("ij,ij->i", column, column)
+        for axis in axes:
+            column = column - _along(axis, column)
+        left = np.einsum("ij,ij->i", column, column)
+        axes.append(column * np.where(left > _RIDGE * before + 1e-290, 1 / np.sqrt(left), 0.0)[:, None])
+    return axes
+
+
 def _solve(normal: Floats, right: Floats, damping: Any) -> Floats:
     """Solve stacked normal equations, scaled to a unit diagonal. A vanishing column gets zero."""
     diagonal = np.einsum("ijj->ij", normal)[:, :, None]
     scale = np.where(diagonal > 1e-290, 1 / np.sqrt(diagonal), 0.0)
     if normal.shape[1] == 1:
         return right * scale * scale / (1 + damping)
+    if normal.shape[1] == 2 and len(normal) > _MANY:  # by elimination, as LAPACK takes them one at a time
+        first, second = (right * scale).transpose(1, 0, 2)
+        pivot = np.reshape(1 + damping + _RIDGE, (-1, 1))
+        ratio = np.nan_to_num(normal[:, 0, 1:] * scale[:, 0] * scale[:, 1]).clip(-1, 1) / pivot
+        second = (second - ratio * first) / (pivot * (1 - ratio * ratio))
+        return np.stack([first / pivot - ratio * second, second], axis=1) * scale
     scaled = normal * scale * scale.mT
     scaled[~np.isfinite(scaled).all(axis=(1, 2))] = 0.0
     return np.linalg.solve(scaled + (damping + _RIDGE) * np.eye(normal.shape[1]), right * scale) * scale

@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.formula.operations import special
 from engine.models.calibration import Calibration, Correction
 from engine.models.curves.fitting import CurveFit, assemble, fit_setup, null_deviance
+from engine.models.curves.problem import CurveData
 from engine.models.curves.setup import Setup, members
 from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
@@ -62,19 +63,21 @@ def _check_groups(model: CurveModel, setup: Setup) -> None:
 def with_group_scatter(setup: Setup, squares: Floats, df: Floats, weighted: Weighted) -> CurveFit:
     """From each group's sum of squares and df. A precision of 1 is that of the pooled variance."""
     sample, layout, groups = setup.sample, setup.layout, setup.problem.groups
-    exact = squares <= _EXACT * np.array([rows.size for rows in groups])
+    codes, stated = layout.codes(sample.table), 1.0 if sample.weights is None else sample.weights
+    exact = squares <= _EXACT * np.bincount(codes, stated * sample.y**2)
     with np.errstate(all="ignore"):
         precisions = np.where(exact, 1.0, squares.sum() / df.sum() / (squares / df))
 
     def of_rows(table: Table) -> Floats:
         return np.append(precisions, np.nan)[layout.codes(table)]
 
-    stated = 1.0 if sample.weights is None else sample.weights
     groups = tuple(
-        replace(rows, weights=precision * (np.ones(rows.n) if rows.weights is None else rows.weights))
-        for rows, precision in zip(groups, precisions, strict=True)
+        CurveData(
+            rows.columns, rows.y, np.full(rows.n, each) if rows.weights is None else each * rows.weights
+        )
+        for rows, each in zip(groups, precisions.tolist(), strict=True)
     )
-    reweighted = replace(sample, weights=stated * of_rows(sample.table))
+    reweighted = replace(sample, weights=stated * precisions[codes])
     fit = weighted(
         replace(setup, sample=reweighted, problem=replace(setup.problem, groups=groups)), precisions
     )

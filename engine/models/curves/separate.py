@@ -29,6 +29,7 @@ from engine.models.curves.setup import (
 )
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.stack import StackSolution, solve_stacks
+from engine.models.curves.stacking import stacked_refits
 from engine.models.curves.starts import Start
 from engine.models.curves.verdicts import equation_notices
 from engine.models.fitted import Part, Remark, Verdict
@@ -57,8 +58,9 @@ def fit_separately(table: Table, model: CurveModel, setup: Setup) -> CurveFit:
     if len(solutions) < len(outcomes):
         kept = [rows for rows, (_, solution) in zip(groups.places, outcomes, strict=True) if solution]
         setup = _without_failures(table, model, setup, np.concatenate(kept))
-    slots = iter(setup.layout.slots)
-    parts = tuple(replace(part, slots=next(slots)) if solution else part for part, solution in outcomes)
+        slots = iter(setup.layout.slots)
+        outcomes = [(replace(part, slots=next(slots)) if each else part, each) for part, each in outcomes]
+    parts = tuple(part for part, _ in outcomes)
     if len(setup.layout.names) > MAX_ESTIMATES:
         whole, judged = side_by_side(model, setup, groups.match, solutions), [parts[i] for i in groups.left]
     else:
@@ -71,7 +73,8 @@ def fit_separately(table: Table, model: CurveModel, setup: Setup) -> CurveFit:
         *verdict_notices(parts, pool),
         *own_notices(model, judged, common),
     )
-    return replace(whole, parts=parts, notices=notices)
+    likelihood = replace(whole.likelihood, stacks=partial(stacked_refits, whole.problem, groups.match))
+    return replace(whole, likelihood=likelihood, parts=parts, notices=notices)
 
 
 _Outcome = tuple[Part, GroupSolution | None]
@@ -88,7 +91,8 @@ class _Groups:
         found: dict[int, _Outcome] = {}
         constant_p = np.full(len(self.places), np.nan)
         if not self._pooled and self._model.weighting != "sd":
-            for stack in solve_stacks(self._whole, self.match):
+            # The groups of a joint fit are few enough for each weak one to get a full search.
+            for stack in solve_stacks(self._whole, self.match, len(self._whole.layout.names) > MAX_ESTIMATES):
                 found.update(self._from_stack(stack))
                 constant_p[stack.groups] = stack.p
         self.left = [group for group in range(len(self.places)) if group not in found]
@@ -99,14 +103,23 @@ class _Groups:
 
     def _from_stack(self, stack: StackSolution) -> Iterator[tuple[int, _Outcome]]:
         fixed = dict.fromkeys(np.flatnonzero(~stack.free).tolist(), Remark.FIXED)
-        places = np.flatnonzero(stack.solved)
+        places = np.flatnonzero(stack.searched)
+        lost = np.isnan(stack.errors) & stack.free & ~stack.solved[:, None]
+        remarks = {
+            index: fixed | dict.fromkeys(np.flatnonzero(lost[index]).tolist(), Remark.UNIDENTIFIABLE)
+            for index in np.flatnonzero(lost.any(axis=1)).tolist()
+        }
         numbers = (each[places].tolist() for each in (stack.groups, stack.rss, stack.r2, stack.p))
         for index, group, rss, r2, p in zip(places.tolist(), *numbers, strict=True):
             level, n, values = self._whole.layout.levels[group], len(self.places[group]), stack.values[index]
             verdict: Verdict = "flat" if p >= FLAT_P else "partial" if stack.partial[index] else "fitted"
             assemble = partial(self._at, group, values, p)
-            part = Part(level, n, verdict, assemble, sigma=(rss / stack.df) ** 0.5, r2=r2, df=stack.df)
-            yield group, (part, GroupSolution(values, stack.errors[index], rss, rss, stack.df, fixed))
+            slots = self._whole.layout.slots[group]
+            part = Part(level, n, verdict, assemble, slots, sigma=(rss / stack.df) ** 0.5, r2=r2, df=stack.df)
+            solution = GroupSolution(
+                values, stack.errors[index], rss, rss, stack.df, remarks.get(index, fixed)
+            )
+            yield group, (part, solution)
 
     def _at(self, group: int, values: Floats, constant_p: float) -> CurveFit:
         setup = setup_of_group(self._whole, group, self.places[group])
@@ -125,7 +138,10 @@ class _Groups:
         total, df = fit.likelihood.null_deviance(), fit.estimates.df
         r2 = 1 - fit.likelihood.deviance / total if total > 0 else np.nan
         sigma = (fit.solution.local.rss / fit.df_residual) ** 0.5 if fit.df_residual else np.nan
-        return Part(level, n, verdict_of(fit), lambda: fit, sigma=sigma, r2=r2, df=df), GroupSolution.of(fit)
+        slots = self._whole.layout.slots[group]
+        return Part(
+            level, n, verdict_of(fit), lambda: fit, slots, sigma=sigma, r2=r2, df=df
+        ), GroupSolution.of(fit)
 
     def _alone(self, group: int) -> CurveModel:
         return self._model.of_group(self._whole.layout.levels[group])

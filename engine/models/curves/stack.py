@@ -2,7 +2,8 @@
 
 Every group starts from the best of one set of candidates, and those that leave room for a deeper minimum
 from several more. A solution is kept only where it is as sure as that of the group alone would be, or where
-the group is flat, so that no solution means anything. The other groups are left to be fitted one by one.
+the group is flat, so that no solution means anything. A weak or partial curve, whose minimum is seldom
+sure, gets the best of many more starts. The other groups are left to be fitted one by one.
 """
 
 from collections.abc import Iterator
@@ -21,15 +22,19 @@ from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.recognition import Match
 from engine.models.curves.scales import Scales
 from engine.models.curves.setup import Setup
+from engine.models.curves.stacking import alike_groups, equal_rows, is_regular, stack_of
 from engine.models.curves.starts import find_start
 from engine.progress import checkpoint
 
 FEWEST_GROUPS = 32  # in all; fewer are quick enough one by one
 _FEWEST_ALIKE = 4
 _MOST_ROWS, _MOST_NONLINEAR = 512, 3
-_SIMULATIONS, _STEPS = 1999, 10
+_STEPS = 10
+_SIMULATIONS = 299, 1999  # the fewest and the most, as a design has few or many weak groups
 _RANKS = [0, 1, 2, 3, 5, 8, 13, 21]  # of the candidates that are tried; the best crowd into one basin
-_SCORED_TOGETHER = 512  # groups
+_STRETCH = 8
+_SCORED_TOGETHER = 256  # groups
+_VAGUE = 1e3  # a standard error so many times its nonlinear parameter says only that it ran off
 _WEAKEST = 1e-4  # the least singular value of a scaled Jacobian whose normal equations are trusted
 _SETTLED = 1e-14  # the share of the sum of squares that one more step would gain
 
@@ -39,9 +44,10 @@ class StackSolution:
     """The arrays down to `partial` have an entry for each of `groups`."""
 
     groups: Integers
-    solved: Mask  # of the other groups, only `p` is known
+    solved: Mask  # as surely as alone, or flat
+    searched: Mask  # these, and those with the best of many starts; of the others, only `p` is known
     values: Floats
-    errors: Floats  # NaN where the group is flat
+    errors: Floats  # NaN where the group is flat, or leaves the parameter undetermined
     rss: Floats
     r2: Floats
     p: Floats  # of the test against a constant; NaN if it was not made
@@ -50,40 +56,18 @@ class StackSolution:
     df: int
 
 
-def solve_stacks(setup: Setup, match: Match | None) -> Iterator[StackSolution]:
-    """A stack holds groups with the same number of rows and the same settings."""
-    whole, function = setup.problem, setup.problem.function
-    rugged = function.angles or function.nonsmooth or (match and match.curve.multimodal)
-    if len(whole.groups) < FEWEST_GROUPS or rugged or whole.family or len(whole.groups[0].columns) != 1:
-        return
-    settings = [each[whole.slots] for each in (whole.lower, whole.upper, whole.free, setup.given)]
-    for groups in _alike(np.column_stack([[rows.n for rows in whole.groups], *settings])):
+def solve_stacks(setup: Setup, match: Match | None, weak: bool = False) -> Iterator[StackSolution]:
+    """The `weak` curves are searched only if asked for."""
+    whole = setup.problem
+    for groups, problem in alike_groups(whole, match, setup.given) if len(whole.groups) >= FEWEST_GROUPS else ():
         slots, rows = whole.slots[groups[0]], whole.groups[groups[0]]
-        problem = whole.only(rows, int(groups[0]))
         searched = np.count_nonzero(problem.free & ~linear_among(problem, problem.free))
         suits = 0 < searched <= _MOST_NONLINEAR and problem.free.sum() < rows.n <= _MOST_ROWS
         if suits and len(groups) >= _FEWEST_ALIKE:
-            stack = _stack_of([whole.groups[group] for group in groups])
+            stack = stack_of([whole.groups[group] for group in groups])
             with np.errstate(all="ignore"):
-                solution = _Stack(problem, stack, setup.given[slots], match).solve(groups)
+                solution = _Stack(problem, stack, setup.given[slots], match).solve(groups, weak)
             yield solution
-
-
-def _alike(keys: Floats) -> list[Integers]:
-    """The places of each set of equal rows."""
-    places: dict[bytes, list[int]] = {}
-    for place, key in enumerate(keys):
-        places.setdefault(key.tobytes(), []).append(place)
-    return [np.array(each) for each in places.values()]
-
-
-def _stack_of(groups: list[CurveData]) -> CurveData:
-    """With each group's rows in the order of x."""
-    (name,) = groups[0].columns
-    x = np.array([rows.columns[name] for rows in groups])
-    order = np.arange(len(x))[:, None], np.argsort(x, axis=1, kind="stable")
-    weights = None if groups[0].weights is None else np.array([rows.weights for rows in groups])[order]
-    return CurveData({name: x[order]}, np.array([rows.y for rows in groups])[order], weights)
 
 
 class _Stack:
@@ -94,25 +78,22 @@ class _Stack:
         self._projection = Projection(problem, problem.groups[0], self._linear)
         self._random = np.random.default_rng(0)
         self._candidates = self._draw()
-        self._designs = _alike(self._x if rows.weights is None else np.hstack([self._x, rows.weights]))
+        self._designs = equal_rows(self._x if rows.weights is None else np.hstack([self._x, rows.weights]))
         self._total = about_mean(rows.y, rows.weights)[1]
         self._df = rows.n - int(problem.free.sum())
 
-    def solve(self, groups: Integers) -> StackSolution:
-        rows, starts = self._rows, np.empty((len(groups), len(_RANKS)), np.intp)
-        for done, design in enumerate(self._designs):
-            checkpoint(done / len(self._designs))
-            starts[design] = self._best_candidates(design[0], rows.y[design])
+    def solve(self, groups: Integers, weak: bool) -> StackSolution:
+        rows, starts = self._rows, self._starts(np.arange(len(groups)), self._candidates, _RANKS)
         values, rss = self._first_search(starts, rows)
         p = self._constant_p(rss)
-        flat = (p >= FLAT_P) & self._is_regular(values, rows)
+        flat = (p >= FLAT_P) & is_regular(self._problem, values, rows)
         values, rss = self._go_on(values, rss, ~flat)
         doubtful = np.flatnonzero(
             ~flat & ~(self._leaves_only_noise(values, rss) & self._is_usual(values, rows))
         )
         if len(doubtful):
             values[doubtful] = self._from_more_starts(doubtful, starts[doubtful])
-        errors, sure = np.full(values.shape, np.nan), np.zeros(len(groups), bool)
+        errors, sure, before = np.full(values.shape, np.nan), np.zeros(len(groups), bool), values.copy()
         if len(active := np.flatnonzero(p < BEYOND_DOUBT)):
             values[active], rss[active], errors[active], sure[active] = self._finish(
                 values[active], rows.take(active)
@@ -120,7 +101,15 @@ class _Stack:
         # A weak curve with a vague shape can have a deeper minimum, such as a step, that no start leads to.
         precise = (3 * errors < np.abs(values))[:, self._projection.nonlinear].all(axis=1)
         sure &= precise | self._is_strong(rss)
-        kept = flat | self._confirmed(values, errors, sure & self._is_regular(values, rows))
+        settled = sure & precise & self._is_usual(values, rows)
+        kept = flat | self._confirmed(values, errors, sure & is_regular(self._problem, values, rows))
+        searched = kept.copy()
+        # A sure minimum that was not confirmed is in a form that the group alone would not have.
+        if weak and len(vague := np.flatnonzero(~kept & (p < FLAT_P) & ~settled)):
+            values[vague], rss[vague], errors[vague] = self._search_widely(vague, before[vague])
+            searched[vague] = (is_regular(self._problem, values, rows) & self._is_usual(values, rows) & (rss > 0))[
+                vague
+            ]
         ends = np.empty((len(groups), 4))
         for design in self._designs:
             ends[design] = x_ends(self._x[design[0]])
@@ -128,7 +117,19 @@ class _Stack:
             self._problem.function, self._match, self._problem.free, self._name, values, ends
         )
         r2 = 1 - rss / self._total
-        return StackSolution(groups, kept, values, errors, rss, r2, p, partial, self._problem.free, self._df)
+        return StackSolution(
+            groups,
+            kept,
+            searched & np.isfinite(rss),
+            values,
+            errors,
+            rss,
+            r2,
+            p,
+            partial,
+            self._problem.free,
+            self._df,
+        )
 
     def _draw(self) -> Floats:
         """From the scales of a few groups."""
@@ -146,12 +147,21 @@ class _Stack:
         candidates[:, self._linear] = 0.0
         return candidates
 
-    def _best_candidates(self, like: int, responses: Floats) -> Integers:
-        """For each row of responses, at the x and weights of this group; the very best first."""
+    def _starts(self, groups: Integers, candidates: Floats, ranks: list[int]) -> Integers:
+        """For each of these groups, the candidates that fit it with these ranks."""
+        starts = np.empty((len(self._x), len(ranks)), np.intp)
+        for done, design in enumerate(self._designs):
+            checkpoint(done / len(self._designs))
+            if len(own := design[np.isin(design, groups)]):
+                starts[own] = self._best_candidates(own[0], self._rows.y[own], candidates, ranks)
+        return starts[groups]
+
+    def _best_candidates(self, like: int, responses: Floats, candidates: Floats, ranks: list[int]) -> Integers:
+        """For each row of responses, at the x and weights of this group."""
         projection, found = Projection(self._problem, self._rows.take(like), self._linear), []
         for first in range(0, len(responses), _SCORED_TOGETHER):
-            scores = projection.score_against(self._candidates, responses[first : first + _SCORED_TOGETHER]).T
-            found.append(np.argsort(scores, axis=1)[:, _RANKS])
+            scores = projection.score_against(candidates, responses[first : first + _SCORED_TOGETHER]).T
+            found.append(np.argsort(scores, axis=1)[:, ranks])
         return np.vstack(found)
 
     def _first_search(self, starts: Integers, rows: CurveData) -> tuple[Floats, Floats]:
@@ -186,14 +196,15 @@ class _Stack:
             weak = design[
                 np.isnan(p[design]) & np.isfinite(rss[design]) & (np.ptp(self._rows.y[design], axis=1) > 0)
             ]
-            if len(weak) >= _FEWEST_ALIKE and (null := self._null_shares(design[0])) is not None:
+            count = int(np.clip(20 * len(weak) - 1, *_SIMULATIONS))
+            if len(weak) and (null := self._null_shares(design[0], count)) is not None:
                 p[weak] = (1 + np.searchsorted(null, rss[weak] / total[weak], "right")) / (1 + len(null))
         return p
 
-    def _null_shares(self, like: int) -> Floats | None:
+    def _null_shares(self, like: int, count: int) -> Floats | None:
         """In order, the shares of their sums of squares that the first search leaves of sets of noise."""
         rows = self._rows.take(like)
-        noise = self._random.normal(size=(_SIMULATIONS, rows.n)) / np.sqrt(
+        noise = self._random.normal(size=(count, rows.n)) / np.sqrt(
             1.0 if rows.weights is None else rows.weights
         )
         pair = np.array([noise[0], 3 * noise[0] + 7 * noise[0].std()])
@@ -202,7 +213,7 @@ class _Stack:
         )
         if not abs(moved / (9 * plain) - 1) < 1e-4:
             return None
-        rss = self._first_search(self._best_candidates(like, noise), rows.with_responses(noise))[1]
+        rss = self._first_search(self._best_candidates(like, noise, self._candidates, _RANKS), rows.with_responses(noise))[1]
         return np.sort(rss / about_mean(noise, rows.weights)[1])
 
     def _is_strong(self, rss: Floats) -> Mask:
@@ -215,12 +226,6 @@ class _Stack:
         residuals *= 1.0 if rows.weights is None else np.sqrt(rows.weights)
         serial = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1])
         return np.asarray(self._is_strong(rss) & (serial < rss * 2.5 / np.sqrt(rows.n + 40)))
-
-    def _is_regular(self, values: Floats, rows: CurveData) -> Mask:
-        """Inside the bounds, and with no pole among the rows."""
-        problem = self._problem
-        inside = ((values > problem.lower) & (values < problem.upper))[:, problem.free].all(axis=1)
-        return np.asarray(inside & (pole_penalties(problem, rows, values) == 1))
 
     def _is_usual(self, values: Floats, rows: CurveData) -> Mask:
         """Whether the solutions keep the library's convention."""
@@ -236,6 +241,28 @@ class _Stack:
         values, rss = self._projection.improve(self._candidates[starts.ravel()], 4 * _STEPS, rows)
         scores = (rss * np.where(self._is_usual(values, rows), 1, 1 + 1e-6)).reshape(starts.shape)
         return values.reshape(*starts.shape, -1)[np.arange(len(groups)), scores.argmin(axis=1)]
+
+    def _search_widely(self, groups: Integers, found: Floats) -> tuple[Floats, Floats, Floats]:
+        """Values, sums of squares and SEs: from what was `found`, or from a start that does better."""
+        # The deepest minimum is often a step between two rows, at which some parameter is far out.
+        stretches = 1 + (_STRETCH - 1) * np.eye(found.shape[1])[self._projection.nonlinear]
+        pools = (np.clip(self._candidates * by, self._problem.lower, self._problem.upper) for by in stretches)
+        starts = [pool[self._starts(groups, pool, _RANKS[::2])] for pool in pools]
+        tries = np.concatenate([found[:, None], *starts], axis=1)
+        each = self._rows.take(np.repeat(groups, tries.shape[1]))
+        ends, rss = self._projection.improve(np.concatenate(tries), 2 * _STEPS, each)
+        # Along a valley no two starts stop at one depth, so the usual form has more leeway than elsewhere.
+        best = (rss * np.where(self._is_usual(ends, each), 1, 1.05)).reshape(tries.shape[:2]).argmin(axis=1)
+        rows, free = self._rows.take(groups), self._problem.free
+        values = ends.reshape(tries.shape)[np.arange(len(groups)), best]
+        values = self._projection.improve(values, 6 * _STEPS, rows)[0]
+        inverse, _, norms, rss = self._normal_equations(values, rows)
+        variances, errors = np.einsum("ijj->ij", inverse), np.full(values.shape, np.nan)
+        errors[:, free] = np.where(
+            variances < _WEAKEST**-2, np.sqrt(variances * rss[:, None] / self._df) / norms, np.nan
+        )
+        errors[self._projection.nonlinear & (errors > _VAGUE * np.abs(values))] = np.nan
+        return values, rss, errors
 
     def _finish(self, values: Floats, rows: CurveData) -> tuple[Floats, Floats, Floats, Mask]:
         """Gauss-Newton steps in all parameters: values, sums of squares, SEs, and which have settled."""
@@ -281,7 +308,7 @@ class _Stack:
         usual = self._is_usual(values, self._rows)
         patterns = np.column_stack([searched > 0, np.argsort(searched, axis=1), usual])
         vagueness = np.abs(errors / values)[:, self._projection.nonlinear].max(axis=1)
-        for members in (places[each] for each in _alike(patterns[places])):
+        for members in (places[each] for each in equal_rows(patterns[places])):
             best = members[vagueness[members].argmin()]
             alone = find_start(self._problem.only(self._rows.take(best)), self._given, self._match)
             sure[members] = (

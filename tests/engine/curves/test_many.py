@@ -19,13 +19,14 @@ from tests.engine.curves.test_separate import DOSES, FOUR, grouped, sigmoid
 from tests.engine.helpers import table
 
 
-def compounds(count, flat=0):
-    """The first ones are flat."""
+def compounds(count, flat=0, weak=0):
+    """The first ones are flat, and the next have IC50s from 10 to 300, about the top dose of 30."""
     random = np.random.default_rng(1)
     bottom, top, log_ic50, hill, sd = random.uniform(
         [-5, 80, -1.7, 0.8, 1], [10, 120, 0.3, 1.8, 5], (count, 5)
     ).T[..., None]
     bottom[:flat] = top[:flat]
+    log_ic50[flat : flat + weak] = np.linspace(1, 2.5, weak)[:, None]
     y = random.normal(sigmoid(DOSES, bottom, top, 10**log_ic50, hill), sd)
     levels = np.repeat([f"c{index:05}" for index in range(count)], len(DOSES))
     return pd.DataFrame({"g": levels, "x": np.tile(DOSES, count), "y": y.ravel()})
