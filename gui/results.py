@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.document.figure_style import needs_new_page
 from engine.document.store import FitStore, rows_key
@@ -24,6 +24,7 @@ B = TypeVar("B", bound="Block")
 
 # A remedy that changes nothing asks for the page again.
 RESUME = Remedy("Resume")
+FILL_IN_MS = 2000  # between the updates of a page that fills in
 
 
 class Results(QObject):
@@ -46,11 +47,13 @@ class Results(QObject):
         self.ranks: tuple[ModelRank, ...] = ()
         self.ranks_stale = False
         self._ranked: object = None  # all that the ranks depend on, as last asked for
+        self._fill_in = QTimer(self, singleShot=True, interval=FILL_IN_MS)
+        self._fill_in.timeout.connect(self._ask_for_progress)
         worker.stopped.connect(lambda: self.store.interrupt())
 
     def forget(self) -> None:
         self.store.interrupt()
-        self._worker.drop("final")
+        self._worker.drop("final", "progress")
         self.store = FitStore()
         self.shown = self.unstyled = self.document = self._wanted = self.refusal = self._ranked = None
         self._rank(())
@@ -128,6 +131,25 @@ class Results(QObject):
         self.changed.emit()
         if shown.page.pending and not thorough and not self.stale:
             self._ask_for_page(document, shown.page.pending, thorough=True)
+            self._fill_in.start()
+
+    def _is_filling_in(self) -> bool:
+        page = self.unstyled and self.unstyled.page
+        return bool(page and page.fills_in and page.pending and not self.stale)
+
+    def _ask_for_progress(self) -> None:
+        before = self.unstyled
+
+        def done(shown: RenderedView) -> None:
+            if self.unstyled is before and self._is_filling_in() and shown.page.pending:
+                self.unstyled = shown
+                self._restyle()
+                self.changed.emit()
+                self._fill_in.start()
+
+        if self._wanted is not None and self._is_filling_in():
+            work = partial(_show, self._wanted, False, self.store)
+            self._worker.submit(Job("progress", work, done, self._explain))
 
     def _refuse(self, error: Exception) -> None:
         refusal = self._explain(error)

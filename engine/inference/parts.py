@@ -10,11 +10,9 @@ import numpy as np
 from engine.inference.diagnostics import Diagnostics
 from engine.inference.influence import Influence
 from engine.inference.parameters import Parameters, tests_zero
+from engine.inference.part_profiles import PartProfiles
 from engine.inference.prediction import Predictions
 from engine.inference.result import Result
-from engine.inference.profile_stack import StackProfiles
-from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import Fit, PartStack, Remark
 from engine.inference.tails import critical_value, two_sided_p
 from engine.lazy import LazyList, lazy
 from engine.models.fitted import mean_of
@@ -25,68 +23,6 @@ from engine.models.spec import INFERENCE_OPTIONS
 from engine.problems import Notice
 from engine.progress import checkpoint
 from engine.table.table import Table
-
-_PROFILED = ("lower", "upper", "statistic", "p")
-
-
-class _Profiles:
-    """The parts' profile intervals and tests, which replace Wald's as they are found."""
-
-    def __init__(self, fit: Fit, wald: Parameters, uncertainty: Uncertainty, parts: Sequence[Result | None]) -> None:
-        self._fit, self._wald, self._uncertainty, self._parts = fit, wald, uncertainty, parts
-        self._found = np.array([getattr(wald, name) for name in _PROFILED])
-        self._waiting, self._df = np.ones(len(wald.name), bool), np.empty(len(wald.name))
-        for part in fit.parts:
-            if part.slots is not None:
-                self._df[part.slots] = part.df
-                self._waiting[part.slots] = part.verdict != "flat" or not np.isnan(wald.lower[part.slots]).all()
-        self._latest = replace(wald, provisional=self._waiting.copy())
-
-    def so_far(self) -> Parameters:
-        """The same object, for as long as nothing more is known. Another thread may be at work."""
-        waiting = self._waiting.copy()
-        if (waiting != self._latest.provisional).any():
-            found = dict(zip(_PROFILED, self._found.copy(), strict=True))
-            self._latest = replace(self._wald, **found, provisional=waiting)
-        return self._latest
-
-    def finish(self) -> Parameters:
-        for stack in self._fit.likelihood.stacks() if self._uncertainty.intervals == "profile" else ():
-            self._from_stack(stack)
-        left = [i for i, part in enumerate(self._fit.parts) if part.slots is not None and self._waiting[part.slots].any()]
-        for done, index in enumerate(left):
-            checkpoint(done / len(left))
-            alone, slots = self._parts[index], self._fit.parts[index].slots
-            assert alone is not None
-            self._found[:, slots] = [getattr(alone.estimates, name) for name in _PROFILED]
-            self._waiting[slots] = False
-        return replace(self.so_far(), provisional=None)
-
-    def _from_stack(self, stack: PartStack) -> None:
-        wald, slots, remarks = self._wald, stack.slots, self._fit.estimates.remarks
-        values, margins, df = wald.estimate[slots], (wald.upper - wald.estimate)[slots], self._df[slots[:, 0]]
-        free = [index for index, slot in enumerate(slots[0]) if remarks.get(slot) != Remark.FIXED]
-        members = np.flatnonzero((margins[:, free] > 0).all(axis=1) & self._waiting[slots].any(axis=1))
-        if not (free and len(members)):
-            return
-        cutoffs = np.array([critical_value(self._uncertainty.level, each) for each in df])
-        profiles = StackProfiles(stack, values, margins, cutoffs, self._fit.estimates.scale)
-        lower, upper, statistic, p = found = np.full((len(_PROFILED), *slots.shape), np.nan)
-        for index in free:
-            lower[members, index], upper[members, index] = profiles.limits(members, index)
-            if not len(members := members[lower[members, index] < upper[members, index]]):
-                return
-        for index in free:
-            tested = members[np.isfinite(wald.statistic[slots[members, index]])]
-            limits = found[:2, tested, index]
-            roots = profiles.roots_at_zero(tested, index, limits)
-            agree = np.isfinite(roots) & ((roots <= cutoffs[tested]) == (limits.prod(axis=0) <= 0))
-            statistic[tested, index] = np.copysign(roots, values[tested, index])
-            members = np.setdiff1d(members, tested[~agree])
-        for each in np.unique(df[members]):
-            p[df == each] = two_sided_p(statistic[df == each], each)
-        self._found[:, slots[members]] = found[:, members]
-        self._waiting[slots[members]] = False
 
 
 class ResultOfParts(Result):
@@ -132,8 +68,8 @@ class ResultOfParts(Result):
         return self._profiles.finish()
 
     @lazy
-    def _profiles(self) -> _Profiles:
-        return _Profiles(self.fit, self.wald_estimates, self.uncertainty, self.parts)
+    def _profiles(self) -> PartProfiles:
+        return PartProfiles(self.fit, self.wald_estimates, self.uncertainty, self.parts)
 
     @property
     def provisional_estimates(self) -> Parameters:

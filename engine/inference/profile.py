@@ -65,9 +65,12 @@ def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]
 
 def parameter_interval(fit: Fit, index: int, cutoff: float, region: Region | None) -> tuple[float, float]:
     """The profile's interval, checked against the likelihood region where a path may lose its way."""
-    limits = profile_interval(fit, index, cutoff)
-    if region is not None and not region.nearly_linear and fit.estimates.remarks.get(index) != Remark.FIXED:
-        limits = widened(limits, region.interval(index))
+    if region is None or region.nearly_linear or fit.estimates.remarks.get(index) == Remark.FIXED:
+        limits = profile_interval(fit, index, cutoff)
+    elif (exact := region.open_interval(index)) is not None:
+        limits = exact
+    else:
+        limits = widened(profile_interval(fit, index, cutoff), region.interval(index))
     return from_zero(limits) if index in fit.likelihood.nonnegative else limits
 
 

@@ -150,6 +150,11 @@ class Result:
         return with_profiles(self.fit, self.wald_estimates, self.uncertainty, self.exact, self.region)
 
     @property
+    def provisional_estimates(self) -> Parameters:
+        """What can be shown until `estimates` are ready."""
+        return self.wald_estimates
+
+    @property
     def estimates_ready(self) -> bool:
         return not self.uncertainty.profiled or "estimates" in vars(self)
 

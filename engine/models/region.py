@@ -20,3 +20,6 @@ class Region(Protocol):
 
     def interval(self, index: int) -> tuple[float, float]:
         """Of one estimate. An open end is infinite."""
+
+    def open_interval(self, index: int) -> tuple[float, float] | None:
+        """The same to a profile's precision, if the region has an open end in any estimate; or else None."""

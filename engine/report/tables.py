@@ -74,7 +74,7 @@ def shown_parameters(scene: Scene) -> tuple[Parameters, str]:
         return result.estimates, ""
     if scene.thorough:
         return scene.store.extend(scene.document, lambda: result.estimates), ""
-    return result.wald_estimates, PROFILING
+    return result.provisional_estimates, PROFILING
 
 
 def provisional(cells: Iterable[Cell]) -> list[Cell]:

@@ -1,6 +1,8 @@
 """The cells of a table of results."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from heapq import nlargest
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QRect, QSize, Qt, Signal
@@ -38,7 +40,11 @@ class GridModel(QAbstractTableModel):
         self.grid = Grid("empty", "", (), ())
         self.numeric: list[bool] = []
 
-    def show_grid(self, grid: Grid) -> None:
+    def show_grid(self, grid: Grid, keep_selection: bool) -> None:
+        if keep_selection and (len(grid.rows), len(grid.headings)) == (self.rowCount(), self.columnCount()):
+            self.grid, self.numeric = grid, numeric_columns(grid)
+            self.dataChanged.emit(self.index(0, 0), self.index(self.rowCount() - 1, self.columnCount() - 1))
+            return
         self.beginResetModel()
         self.grid, self.numeric = grid, numeric_columns(grid)
         self.endResetModel()
@@ -148,24 +154,15 @@ class GridTable(QTableView):
         self.clicked.connect(lambda index: self.row_chosen.emit(index.row()))
 
     def show_grid(self, grid: Grid, headed: bool) -> None:
-        if (
-            grid.browsing
-            and grid == replace(self.cells.grid, browsing=grid.browsing)
-            and self._same_order(grid)
-        ):
-            self.cells.grid = grid  # with no reset, so that the arrow keys go on from the same cell
-            self.viewport().update()
-            return
         scrolled = self.verticalScrollBar().value() if self._same_order(grid) else 0
-        self.cells.show_grid(grid)
+        self.cells.show_grid(grid, keep_selection=bool(grid.browsing) and self._same_order(grid))
         metrics = self.fontMetrics()
         self._headings = [heading.text if headed else "" for heading in grid.headings]
         if browsing := grid.browsing:
             self._headings[browsing.sorted_by] += "\N{NO-BREAK SPACE}" + "↑↓"[browsing.descending]
         self._header.setSectionsClickable(browsing is not None)
         self._cell_widths = [
-            self._widest(sorted((indented(row[index], INDENT) for row in grid.rows), key=len)[-3:])
-            for index in range(len(grid.headings))
+            self._widest(nlargest(3, _texts(grid, index), key=len)) for index in range(len(grid.headings))
         ]
         self._header.setVisible(headed)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 7)
@@ -265,6 +262,12 @@ class GridTable(QTableView):
             return None
         block = blocks.at(0)
         return slice(block.top(), block.bottom() + 1), slice(block.left(), block.right() + 1)
+
+
+def _texts(grid: Grid, column: int) -> Iterator[str]:
+    """A table to browse has no indents, and may have many thousands of rows."""
+    cells = map(itemgetter(column), grid.rows)
+    return map(attrgetter("text"), cells) if grid.browsing else (indented(cell, INDENT) for cell in cells)
 
 
 def _halved(text: str) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.lazy import lazy
 from engine.models.curves.problem import CurveData, CurveProblem
+from engine.models.curves.runaway import can_refine, drawn_in, refined_limit
 from engine.models.curves.setup import ParameterLayout
 from engine.models.curves.slices import GroupCurve, Slices
 from engine.models.fitted import Refit
@@ -39,6 +40,7 @@ class CurveRegion:
         self._hold, self._ceiling, self._rise = hold, deviance + rise, rise
         self._nonnegative = list(nonnegative)
         self._found: dict[int, Slices] = {}
+        self._intervals: dict[int, tuple[float, float]] = {}
 
     @lazy
     def _curves(self) -> list[GroupCurve]:
@@ -59,9 +61,8 @@ class CurveRegion:
             others = np.delete(parts, group, axis=0).reshape(-1, parts.shape[2])[
                 : None if shared.any() else 0
             ]
-            curves.append(
-                GroupCurve(each, self._best[slots[group]], others[:, :-1], others[:, -1], self._rise)
-            )
+            curve = GroupCurve(each, self._best[slots[group]], others[:, :-1], others[:, -1], self._rise)
+            curves.append(drawn_in(curve))
         return curves
 
     @lazy
@@ -107,7 +108,27 @@ class CurveRegion:
         points[:, self._problem.slots[group]] = own
         return points[(points[:, self._nonnegative] >= 0).all(axis=1)]
 
+    def open_interval(self, index: int) -> tuple[float, float] | None:
+        problem = self._problem
+        if not can_refine(problem) or not any(
+            np.isinf(self.interval(i)).any() for i in np.flatnonzero(problem.free).tolist()
+        ):
+            return None
+        if np.isnan(ends := self.interval(index)).any():
+            return None
+        points = self.points(index)
+        lower, upper = (
+            refined_limit(self._curves[0], points, index, side) if np.isfinite(end) and end else end
+            for end, side in zip(ends, (-1, 1), strict=True)
+        )
+        return lower, upper
+
     def interval(self, index: int) -> tuple[float, float]:
+        if index not in self._intervals:
+            self._intervals[index] = self._interval(index)
+        return self._intervals[index]
+
+    def _interval(self, index: int) -> tuple[float, float]:
         points = self.points(index)
         if not len(points):
             return np.nan, np.nan
@@ -124,6 +145,8 @@ class CurveRegion:
         value, estimate = float(point[index]), self._best[index]
         outward = side * value > 0
         end, ratio = (side * np.inf, 2.0) if outward else (0.0, 0.5)
+        if side * (estimate - value) > 0 and outward:  # the estimate itself has run off
+            return end
         if (
             abs(value) > _FAR * max(abs(estimate), 1)
             if outward
@@ -226,7 +249,7 @@ def _admitted(curve: GroupCurve, parents: Floats, children: Floats) -> Slices:
         curve.searched, np.clip(children, curve.problem.lower, curve.problem.upper), curve.best
     )
     slices = curve.slices(children)
-    inside = (slices.slack > 0) & np.isfinite(slices.values).all(axis=1)
+    inside = (slices.slack > 0) & np.isfinite(slices.values).all(axis=1) & curve.is_sound(slices.values)
     parents, children = parents[inside], children[inside]
     flipped = curve.searched & (parents * children < 0)
     share = np.where(flipped, parents / (parents - children), 1).min(axis=1, keepdims=True)

@@ -18,6 +18,7 @@ from engine.progress import checkpoint
 
 _CELLS = 100_000  # slices times rows, evaluated at once
 _REWEIGHTINGS = 3
+MOST_ROUNDING = 1e-9  # of the responses
 _RIDGE = 1e-13  # keeps a singular slice solvable, and very long
 
 
@@ -54,7 +55,7 @@ class GroupCurve:
         return self.problem.free & ~self.linear
 
     @cached_property
-    def _ceiling(self) -> float:
+    def ceiling(self) -> float:
         return float(self.problem.linearize(self.best).deviance + self.pull @ self.pull + self.rise)
 
     def _terms(self, values: Floats, columns: Mapping[str, Floats], n: int) -> tuple[Floats, Floats]:
@@ -64,6 +65,23 @@ class GroupCurve:
         inputs = {**columns, **dict(zip(function.parameters, values.T[:, :, None], strict=True))}
         terms = np.stack([np.broadcast_to(term, (len(values), n)) for term in evaluate(inputs)], axis=1)
         return terms[:, 0], terms[:, 1:]
+
+    @np.errstate(all="ignore")
+    def rounding(self, values: Floats) -> Floats:
+        """How far the curve as typed is from the sum of its linear terms, as a share of the responses."""
+        (rows,) = self.problem.groups
+        offset, basis = self._terms(values, rows.columns, rows.n)
+        typed = self.problem.function.value(self.problem.inputs(rows, values.T[:, :, None]))
+        gaps = offset + np.einsum("mk,mkn->mn", values[:, self.linear], basis) - typed
+        return np.asarray(np.abs(gaps).max(axis=1) / np.abs(rows.y).max())
+
+    def is_sound(self, values: Floats) -> Mask:
+        """False where rounding errors, well beyond the best curve's, could pass for a better fit."""
+        return ~(self.rounding(values) > self._most_rounding)
+
+    @cached_property
+    def _most_rounding(self) -> float:
+        return max(MOST_ROUNDING, 100 * float(self.rounding(self.best[None])[0]))
 
     def slices(self, values: Floats) -> Slices:
         size = max(_CELLS // self.problem.n, 1)
@@ -86,7 +104,7 @@ class GroupCurve:
             mean = offset + np.einsum("mk,mkn->mn", solved, basis)
         values[:, self.linear] = solved
         units = family.unit_deviance(rows.y, mean) if family else (rows.y - mean) ** 2
-        slack = self._ceiling - units @ given - np.sum((gaps - solved @ shared.T) ** 2, axis=1)
+        slack = self.ceiling - units @ given - np.sum((gaps - solved @ shared.T) ** 2, axis=1)
         return Slices(values, np.where(np.isfinite(slack), slack, -np.inf), covariance)
 
     @np.errstate(all="ignore")

@@ -16,7 +16,6 @@ from engine.formula.operations import special
 from engine.models.curves.candidates import BATCH_SIZE, draw_candidates
 from engine.models.curves.group_verdicts import FLAT_P, lacks_plateau, x_ends
 from engine.models.curves.no_signal import BEYOND_DOUBT, about_mean
-from engine.models.curves.poles import pole_penalties
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.recognition import Match
@@ -59,7 +58,9 @@ class StackSolution:
 def solve_stacks(setup: Setup, match: Match | None, weak: bool = False) -> Iterator[StackSolution]:
     """The `weak` curves are searched only if asked for."""
     whole = setup.problem
-    for groups, problem in alike_groups(whole, match, setup.given) if len(whole.groups) >= FEWEST_GROUPS else ():
+    for groups, problem in (
+        alike_groups(whole, match, setup.given) if len(whole.groups) >= FEWEST_GROUPS else ()
+    ):
         slots, rows = whole.slots[groups[0]], whole.groups[groups[0]]
         searched = np.count_nonzero(problem.free & ~linear_among(problem, problem.free))
         suits = 0 < searched <= _MOST_NONLINEAR and problem.free.sum() < rows.n <= _MOST_ROWS
@@ -107,9 +108,9 @@ class _Stack:
         # A sure minimum that was not confirmed is in a form that the group alone would not have.
         if weak and len(vague := np.flatnonzero(~kept & (p < FLAT_P) & ~settled)):
             values[vague], rss[vague], errors[vague] = self._search_widely(vague, before[vague])
-            searched[vague] = (is_regular(self._problem, values, rows) & self._is_usual(values, rows) & (rss > 0))[
-                vague
-            ]
+            searched[vague] = (
+                is_regular(self._problem, values, rows) & self._is_usual(values, rows) & (rss > 0)
+            )[vague]
         ends = np.empty((len(groups), 4))
         for design in self._designs:
             ends[design] = x_ends(self._x[design[0]])
@@ -156,7 +157,9 @@ class _Stack:
                 starts[own] = self._best_candidates(own[0], self._rows.y[own], candidates, ranks)
         return starts[groups]
 
-    def _best_candidates(self, like: int, responses: Floats, candidates: Floats, ranks: list[int]) -> Integers:
+    def _best_candidates(
+        self, like: int, responses: Floats, candidates: Floats, ranks: list[int]
+    ) -> Integers:
         """For each row of responses, at the x and weights of this group."""
         projection, found = Projection(self._problem, self._rows.take(like), self._linear), []
         for first in range(0, len(responses), _SCORED_TOGETHER):
@@ -213,7 +216,9 @@ class _Stack:
         )
         if not abs(moved / (9 * plain) - 1) < 1e-4:
             return None
-        rss = self._first_search(self._best_candidates(like, noise, self._candidates, _RANKS), rows.with_responses(noise))[1]
+        rss = self._first_search(
+            self._best_candidates(like, noise, self._candidates, _RANKS), rows.with_responses(noise)
+        )[1]
         return np.sort(rss / about_mean(noise, rows.weights)[1])
 
     def _is_strong(self, rss: Floats) -> Mask:

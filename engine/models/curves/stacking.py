@@ -17,7 +17,9 @@ _REFITTED_CELLS = 10_000  # groups times rows
 _STEPS = 30
 
 
-def alike_groups(whole: CurveProblem, match: Match | None, *more: Floats) -> Iterator[tuple[Integers, CurveProblem]]:
+def alike_groups(
+    whole: CurveProblem, match: Match | None, *more: Floats
+) -> Iterator[tuple[Integers, CurveProblem]]:
     """Groups with the same number of rows and the same settings, and the problem of the first of them."""
     function = whole.function
     rugged = function.angles or function.nonsmooth or (match and match.curve.multimodal)
@@ -60,11 +62,11 @@ def stacked_refits(whole: CurveProblem, match: Match | None) -> Iterator[PartSta
 
 
 @np.errstate(all="ignore")
-def _hold(problem: CurveProblem, stack: CurveData, members: Integers, index: int, starts: Floats) -> tuple[Floats, Floats]:
+def _hold(
+    problem: CurveProblem, stack: CurveData, members: Integers, index: int, starts: Floats
+) -> tuple[Floats, Floats]:
     free, rows = problem.free & (np.arange(len(problem.free)) != index), stack.take(members)
     projection = Projection(replace(problem, free=free), stack, linear_among(problem, free))
     searched = projection.nonlinear.any()
     values, rss = projection.improve(starts, _STEPS, rows) if searched else projection.score(starts, rows)
     return values, np.where(is_regular(problem, values, rows), rss, np.inf)
-
-

@@ -63,6 +63,7 @@ class Page:
     controls: tuple[Control, ...] = ()
     notices: tuple[Notice, ...] = ()
     pending: str = ""  # what slow work is still to come, such as "Profiling the likelihood"
+    fills_in: bool = False  # whether, made again during that work, the page shows what is done so far
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.formula.operations import CONSTANTS
 from engine.formula.tree import Node, names_in
 from engine.inference.parameters import Parameters
+from engine.inference.part_profiles import PartlyProfiled
 from engine.inference.result import Result
 from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
@@ -17,11 +18,9 @@ from engine.models.curves.quantities import parameter_and_level, read_derived
 from engine.models.fitted import Verdict
 from engine.models.groups import group_places
 from engine.problems import Refusal
-from engine.progress import checkpoint
 from engine.wording import quoted
 
 _POSITIONS = ("half", "peak")  # the start rules of the parameters that are a place on x
-_BISECTIONS = 12
 _FAR_DOSE = 10.0  # a limit this many times beyond the doses is as good as open
 
 
@@ -53,7 +52,7 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
     """`parameters` are the result's estimates, or its provisional ones."""
     fit = result.fit
     assert isinstance(fit, CurveFit)
-    profiled = result.uncertainty.profiled and parameters is not result.wald_estimates
+    profiled = result.uncertainty.profiled & ~still_waiting(result, parameters)
     levels, verdicts = tuple(part.level for part in fit.parts), tuple(part.verdict for part in fit.parts)
     rows = _GroupRows.of(fit, levels)
     fitted, partial = (np.array(verdicts) == each for each in ("fitted", "partial"))
@@ -68,7 +67,7 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
         if fit.match and fit.match.role(name).start in _POSITIONS:
             log = fit.match.curve.log_x
             ends = rows.x_range(fit, fit.match.x, log)
-            column = _bounded(column, estimated, ends, log, result if profiled else None)
+            column = _bounded(column, estimated, ends, log, profiled[own])
         else:
             in_y = name in fit.problem.function.linear
             column = _only(column, ~estimated | _is_narrow(column, rows.spread(fit.sample.y) * in_y))
@@ -76,6 +75,13 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
     columns += list(_derived_columns(fit, columns, levels, fitted | partial))
     n = np.array([part.n for part in fit.parts])
     return GroupResults(levels, verdicts, n, np.where(fitted | partial, rows.r2(fit), np.nan), tuple(columns))
+
+
+def still_waiting(result: Result, parameters: Parameters) -> Mask:
+    """The estimates whose limits are Wald's in place of the profile's."""
+    if isinstance(parameters, PartlyProfiled):
+        return parameters.waiting
+    return np.full(len(parameters.name), result.uncertainty.profiled and parameters is result.wald_estimates)
 
 
 def derived_nodes(fit: CurveFit) -> tuple[dict[str, Node], list[str]]:
@@ -157,9 +163,7 @@ def _is_narrow(column: GroupColumn, scale: Floats) -> Mask:
     return column.upper - column.lower < np.fmax(2 * np.abs(column.estimate), scale)
 
 
-def _bounded(
-    column: GroupColumn, partial: Mask, ends: Floats, log: bool, profiled: Result | None
-) -> GroupColumn:
+def _bounded(column: GroupColumn, partial: Mask, ends: Floats, log: bool, profiled: Mask) -> GroupColumn:
     """A position beyond the data, or open towards one side, is known only to lie past a bound.
 
     That is the end of the data, or the profile's limit where that claims less.
@@ -168,44 +172,14 @@ def _bounded(
     far_low, far_high = (low / _FAR_DOSE, high * _FAR_DOSE) if log else (2 * low - high, 2 * high - low)
     over = partial & ((estimate > high) | (~(upper <= far_high) & (estimate >= low)))
     under = partial & ~over & ((estimate < low) | ~(lower >= far_low))
-    if profiled:
-        above, below = np.minimum(high, lower), np.maximum(low, upper)
-        for bounds, lost, step in ((above, over & ~(above > low), -1), (below, under & ~(below < high), 1)):
-            for group in np.flatnonzero(lost).tolist():
-                if part := profiled.parts[group]:
-                    near, far = ends[::step, group]
-                    bounds[group] = _limit_within(part, column.name, near, far, log)
-    else:  # Wald's limits mean nothing so far from the data
-        above, below = np.where(estimate > high, high, np.nan), np.where(estimate < low, low, np.nan)
+    # Wald's limits mean nothing so far from the data.
+    above = np.where(profiled, np.minimum(high, lower), np.where(estimate > high, high, np.nan))
+    below = np.where(profiled, np.maximum(low, upper), np.where(estimate < low, low, np.nan))
     return replace(
         _only(column, ~(over | under)),
         above=np.where(over & (above > low), above, np.nan),
         below=np.where(under & (below < high), below, np.nan),
     )
-
-
-def _limit_within(result: Result, name: str, near: float, far: float, log: bool) -> float:
-    """The profile's limit between two ends of the data, by bisection; NaN if even `far` is not excluded.
-
-    A profile that starts from an estimate at all but infinity loses its way before it reaches the data.
-    """
-    checkpoint()
-    fit, index = result.fit, result.fit.estimates.names.index(name)
-    most = fit.likelihood.deviance + result.uncertainty.cutoff(index) ** 2 * fit.estimates.scale
-
-    def excluded(value: float) -> bool:
-        start = fit.estimates.values.copy()
-        start[index] = value
-        return fit.likelihood.hold({index: value}, start).deviance > most
-
-    if excluded(near):
-        return near
-    if not excluded(far):
-        return np.nan
-    for _ in range(_BISECTIONS):
-        middle = np.sqrt(near * far) if log else (near + far) / 2
-        near, far = (near, middle) if excluded(middle) else (middle, far)
-    return far
 
 
 def _derived_columns(

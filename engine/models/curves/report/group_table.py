@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
-from engine.models.curves.report.group_results import GroupColumn, GroupResults, group_results
+from engine.models.curves.report.group_results import GroupColumn, GroupResults, group_results, still_waiting
 from engine.models.fitted import Verdict
 from engine.report.content import Browsing, Cell, Grid, Heading
 from engine.report.prose.methods import interval_method
@@ -97,7 +97,8 @@ _TABLES: WeakKeyDictionary[Parameters, GroupTable] = WeakKeyDictionary()
 def group_table(result: Result, parameters: Parameters) -> GroupTable:
     if parameters not in _TABLES:
         found = group_results(result, parameters)
-        waiting = result.uncertainty.profiled and parameters is result.wald_estimates
+        marks = still_waiting(result, parameters)
+        waiting = [part.slots is not None and bool(marks[part.slots].all()) for part in result.fit.parts]
         columns = [_cells(each, waiting) for each in found.columns]
         verdicts = {verdict: Cell(verdict, tooltip=meaning) for verdict, meaning in VERDICTS.items()}
         rows = zip(
@@ -122,8 +123,8 @@ def _ranks(column: GroupColumn) -> Floats:
     return np.fmin.reduce(np.where(np.isnan(values), np.nan, ranks).reshape(3, -1))
 
 
-def _cells(column: GroupColumn, waiting: bool) -> list[Cell]:
-    def cell(numbers: Floats, bound: str) -> Cell:
+def _cells(column: GroupColumn, waiting: list[bool]) -> list[Cell]:
+    def cell(numbers: Floats, bound: str, waits: bool) -> Cell:
         if bound:
             meaning = "A bound: the end of the data, or the confidence limit where that says less."
             found = Cell(bound, tooltip=meaning)
@@ -133,10 +134,10 @@ def _cells(column: GroupColumn, waiting: bool) -> list[Cell]:
             return Cell.of(numbers[0], 3)
         else:
             found = Cell.of_interval(numbers, digits_for(numbers[0], (numbers[2] - numbers[1]) / 2, 3), 0.0)
-        return provisional([found])[0] if waiting else found
+        return provisional([found])[0] if waits else found
 
     numbers = np.column_stack([column.estimate, column.lower, column.upper])
-    return [cell(row, bound_text(column, group)) for group, row in enumerate(numbers)]
+    return [cell(row, bound_text(column, group), waiting[group]) for group, row in enumerate(numbers)]
 
 
 def bound_text(column: GroupColumn, group: int) -> str:

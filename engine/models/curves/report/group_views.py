@@ -47,7 +47,9 @@ def groups_page(scene: Scene) -> Page:
         table.grid(scene, shown=shown),
         *reading_blocks(scene),
     ]
-    return Page(tuple(blocks), tuple(controls), tuple(notices), pending)
+    return Page(
+        tuple(blocks), tuple(controls), tuple(notices), pending, fills_in=not scene.result.estimates_ready
+    )
 
 
 def gallery_page(scene: Scene) -> Page:

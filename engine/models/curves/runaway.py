@@ -1,0 +1,72 @@
+"""Limits in a likelihood region that has an open end, as where a plateau lies beyond the data.
+
+Far along such a valley the curve is a small difference of huge terms. A profile's path takes thousands of
+steps there and ends in rounding errors, so each limit is refined from the region's furthest point instead.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.curves.problem import CurveProblem
+from engine.models.curves.projection import Projection, linear_among
+from engine.models.curves.slices import MOST_ROUNDING, GroupCurve
+
+_MOST_ROWS, _STEPS = 512, 12
+_MOST_ROUNDS = 8
+_SHRINKINGS: Floats = 3.0 ** -np.arange(200)
+_STRIDES: Floats = np.r_[0, np.geomspace(1e-4, 0.9, 15)]  # as shares of a parameter's size or range
+
+
+def drawn_in(curve: GroupCurve) -> GroupCurve:
+    """The same region, centred on ordinary numbers that fit all but as well as a runaway estimate."""
+    problem, best = curve.problem, curve.best
+    if len(curve.others) or not curve.rounding(best[None])[0] > MOST_ROUNDING or not curve.searched.any():
+        return curve
+    moves = np.eye(len(best), dtype=bool)[curve.searched]
+    shrunk = np.vstack([np.where(moved, best * by, best) for by in _SHRINKINGS for moved in moves])
+    slices = curve.slices(np.clip(shrunk, problem.lower, problem.upper))
+    slack = np.where(curve.rounding(slices.values) < MOST_ROUNDING / 100, slices.slack, -np.inf)
+    if not slack.max() > 0:
+        return curve
+    nearest = np.flatnonzero(slack > 0.99 * slack.max())[-1]
+    return replace(curve, best=slices.values[nearest], rise=float(slack[nearest]))
+
+
+def can_refine(problem: CurveProblem) -> bool:
+    plain = not (problem.bounded or problem.family or problem.nonsmooth or problem.function.angles)
+    return plain and len(problem.groups) == 1 and problem.n <= _MOST_ROWS
+
+
+def refined_limit(curve: GroupCurve, points: Floats, index: int, side: int) -> float:
+    """Where the profile leaves the region, a little beyond the furthest of the points that were found in it.
+
+    Refits at many strides are made at once, by variable projection, and again about the limit that they give.
+    They start from that point, and from the region's ends in the other parameters.
+    """
+    problem, ceiling = curve.problem, curve.ceiling
+    free = problem.free & (np.arange(len(problem.free)) != index)
+    projection = Projection(replace(problem, free=free), problem.groups[0], linear_among(problem, free))
+    others = points[:, projection.nonlinear]
+    starts = points[[np.argmax(side * points[:, index]), *others.argmin(axis=0), *others.argmax(axis=0)]]
+    limit, spread = float(starts[0, index]), np.ptp(points[:, index])
+    held, bracketed = limit + side * min(abs(limit), spread) * _STRIDES, False
+    for _ in range(_MOST_ROUNDS):
+        tries = np.tile(starts, (len(held), 1))
+        tries[:, index] = np.repeat(held, len(starts))
+        values, rss = projection.improve(tries, _STEPS) if others.size else projection.score(tries)
+        sound = curve.is_sound(values)
+        least = np.where(sound, rss, np.inf).reshape(len(held), -1).min(axis=1)
+        if not (inside := least <= ceiling).any():
+            break
+        last = np.flatnonzero(inside & ~np.r_[inside[1:], False])[0]
+        starts = np.where(sound[:, None], values, tries).reshape(len(held), *starts.shape)[last]
+        limit = float(np.interp(ceiling, least[last : last + 2], held[last : last + 2]))
+        if last == len(held) - 1:
+            held = limit + side * min(abs(limit), spread) * _STRIDES
+        elif bracketed:
+            break
+        else:
+            held, bracketed = np.linspace(held[last], 2 * held[last + 1] - held[last], len(held)), True
+    return limit
