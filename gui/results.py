@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from engine.document.figure_style import needs_new_page
 from engine.document.store import FitStore, rows_key
 from engine.problems import Notice, Refusal, Remedy
-from engine.report.content import OVERVIEWS, Figure
+from engine.report.content import OVERVIEWS, Figure, Grid
 from engine.report.styling import styled_view
 from gui.worker import Job, Worker
 
@@ -188,7 +188,11 @@ def _task(document: Document | None) -> str:
 def _show(document: Document, thorough: bool, store: FitStore) -> RenderedView:
     from engine.requests import show_unstyled  # slow to import, so left to the worker
 
-    return show_unstyled(document, thorough, store)
+    shown = show_unstyled(document, thorough, store)
+    for block in shown.page.blocks:
+        if isinstance(block, Grid):
+            _ = block.longest  # too slow for the window's thread, with thousands of rows
+    return shown
 
 
 def _ranks(document: Document, store: FitStore) -> tuple[ModelRank, ...]:

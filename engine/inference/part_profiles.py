@@ -75,8 +75,7 @@ class PartProfiles:
         members = np.flatnonzero((margins[:, free] > 0).all(axis=1) & self._waiting[slots].any(axis=1))
         if not (free and len(members)):
             return
-        cutoffs = critical_values(self._uncertainty.level, df)
-        profiles = _StackProfiles(stack, values, margins, cutoffs, self._fit.estimates.scale)
+        profiles = _StackProfiles(stack, values, margins, df, self._uncertainty.level)
         statistic, p, lower, upper = found = np.full((len(_PROFILED), *slots.shape), np.nan)
         for index in free:
             lower[members, index], upper[members, index] = profiles.limits(members, index)
@@ -86,7 +85,7 @@ class PartProfiles:
             tested = members[np.isfinite(wald.statistic[slots[members, index]])]
             limits = found[2:, tested, index]
             roots = profiles.roots_at_zero(tested, index, limits)
-            agree = np.isfinite(roots) & ((roots <= cutoffs[tested]) == (limits.prod(axis=0) <= 0))
+            agree = np.isfinite(roots) & ((roots <= profiles.cutoffs[tested]) == (limits.prod(axis=0) <= 0))
             statistic[tested, index] = np.copysign(roots, values[tested, index])
             members = np.setdiff1d(members, tested[~agree])
         p[:] = two_sided_p(statistic, np.broadcast_to(df[:, None], p.shape))
@@ -97,19 +96,18 @@ class PartProfiles:
 class _StackProfiles:
     """Arrays are parts by parameters. A margin is the half-width of Wald's interval, and NaN for none."""
 
-    def __init__(
-        self, stack: PartStack, values: Floats, margins: Floats, cutoffs: Floats, scale: float
-    ) -> None:
+    def __init__(self, stack: PartStack, values: Floats, margins: Floats, df: Floats, level: float) -> None:
         self._hold, self._values, self._margins = stack.hold, values, margins
-        self._cutoffs, self._scale = cutoffs, scale
+        self.cutoffs = critical_values(level, df)
         self._least = stack.hold(np.arange(len(values)), 0, values)[1]
+        self._scales = np.where(np.isinf(df), 1.0, self._least / np.nan_to_num(df))
 
     @np.errstate(all="ignore")
     def _refit(self, members: Integers, index: int, held: Floats, starts: Floats) -> tuple[Floats, Floats]:
         """The values, and the roots of the likelihood ratio statistics."""
         starts[:, index] = held
         values, deviances = self._hold(members, index, starts)
-        return values, np.sqrt((deviances - self._least[members]) / self._scale)
+        return values, np.sqrt((deviances - self._least[members]) / self._scales[members])
 
     @np.errstate(all="ignore")
     def limits(self, members: Integers, index: int) -> Floats:
@@ -124,7 +122,7 @@ class _StackProfiles:
             here, own = distance[active], both[active]
             held = estimates[active] + here * margins[active]
             values[active], roots = self._refit(own, index, held, values[active])
-            height = roots / self._cutoffs[own]
+            height = roots / self.cutoffs[own]
             guess = here + (1 - height) * (here - before[active]) / (height - lower[active])
             distance[active], before[active], lower[active] = guess, here, height
             close, regular = np.abs(height - 1) < CLOSE, (guess > 1 / _SKEW) & (guess < _SKEW)
@@ -137,7 +135,7 @@ class _StackProfiles:
         """As for one fit, the profile is extrapolated as a quadratic where zero is far away."""
         estimates = self._values[members, index]
         reach = np.abs(estimates / (estimates - np.where(estimates < 0, limits[1], limits[0])))
-        roots, near = self._cutoffs[members] * reach, reach <= FAR_FROM_ZERO
+        roots, near = self.cutoffs[members] * reach, reach <= FAR_FROM_ZERO
         values = self._values[members[near]]
         for share in STEPS_TO_A_VALUE if near.any() else ():
             values, roots[near] = self._refit(members[near], index, (1 - share) * estimates[near], values)

@@ -105,10 +105,10 @@ class ResultOfManyParts(ResultOfParts):
     @lazy
     def wald_estimates(self) -> Parameters:
         fit, uncertainty = self.fit, self.uncertainty
-        if fit.model.covariance != "model":
+        if fit.model.robust:
             return self._gathered([each.wald_estimates for each in self.parts if each])
         parts = {index: part for index, part in enumerate(fit.parts) if part.slots is not None}
-        typical = self.parts[min(parts, key=lambda index: parts[index].verdict != "fitted")]
+        typical = self.parts[max(parts, key=lambda i: (parts[i].verdict == "fitted", parts[i].r2))]
         assert typical is not None
         slots, values, se = (
             np.array([p.slots for p in parts.values()]),

@@ -6,6 +6,7 @@ from engine.inference.result import Result
 from engine.models.registry import kind_of
 from engine.report.content import EstimateText, FitText
 from engine.report.prose.dates import parameter_labels
+from engine.report.runaway import runaway_cell
 from engine.wording import ABSENT, number
 
 # Every page carries it, and for thousands of groups it takes longer than the page.
@@ -27,6 +28,8 @@ def _written(result: Result) -> FitText:
         remark, error = fit.estimates.remarks.get(index, ""), number(wald.se[index], 2)
         aside = f" ({remark})" if remark else f" (SE {error})" * (error != ABSENT)
         text = f"{label} = {number(wald.estimate[index], 3)}{aside}"
+        if runaway_cell(fit, wald, index):
+            text = f"{label}: undetermined"
         if doubt := doubts.get(group.removesuffix("]")):
             text = f"{label}: {doubt}"
         estimates.append(EstimateText(parameter, group.removesuffix("]"), text))

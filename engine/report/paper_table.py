@@ -17,6 +17,7 @@ from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.facts import ADJUSTED, pseudo_r2_facts, variance_facts
 from engine.report.prose.dates import origin_sentence
 from engine.report.prose.methods import interval_method, robust_name
+from engine.report.runaway import part_cell
 from engine.report.scene import Scene
 from engine.report.tables import (
     UNTESTED,
@@ -134,7 +135,9 @@ def _cells(model: ReportedModel, index: int | None) -> list[Cell]:
     parameters, remark = model.parameters, model.scene.fit.estimates.remarks.get(index)
     estimate, lower, upper = parameters.estimate[index], parameters.lower[index], parameters.upper[index]
     reason = f"{parameters.name[index]}: {remark}." if remark else ""
-    if np.isnan(lower) and np.isnan(upper):
+    if bound := part_cell(model.scene.fit, parameters, index):
+        interval = bound
+    elif np.isnan(lower) and np.isnan(upper):
         interval = Cell.of(estimate, 3, reason)
     else:
         digits = digits_for(estimate, (float(upper) - float(lower)) / 2, least=3)

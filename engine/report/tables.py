@@ -16,6 +16,7 @@ from engine.models.fitted import Fit, Remark, design_of
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.prose.dates import origin_sentence, parameter_labels
 from engine.report.prose.methods import interval_method, robust_name, spline_sentences
+from engine.report.runaway import UNDETERMINED, runaway_cell
 from engine.report.scene import Scene
 from engine.report.truth import true_values
 from engine.table.table import Column
@@ -110,6 +111,11 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         parameter_cells(parameters, index, scene.fit.estimates.remarks.get(index, ""), bool(pending))
         for index in range(len(parameters.name))
     ]
+    for index, row in enumerate(rows):
+        if bound := runaway_cell(scene.fit, parameters, index):
+            row[1:3] = bound, Cell.absent(UNDETERMINED)
+            if bound.text == ABSENT:  # Wald's limits have run off with it
+                row[3:5] = bound, bound
     if result.uncertainty.satterthwaite:
         headings.insert(5, ("df", OWN_DF))
         for row, df in zip(rows, result.uncertainty.parameter_df, strict=True):

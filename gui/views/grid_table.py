@@ -1,8 +1,6 @@
 """The cells of a table of results."""
 
-from collections.abc import Iterator
-from heapq import nlargest
-from operator import attrgetter, itemgetter
+from collections.abc import Container
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QEvent, QRect, QSize, Qt, Signal
@@ -39,6 +37,7 @@ class GridModel(QAbstractTableModel):
         super().__init__(parent)
         self.grid = Grid("empty", "", (), ())
         self.numeric: list[bool] = []
+        self.brief: set[int] = set()  # columns whose intervals are left to the tooltips, for want of room
 
     def show_grid(self, grid: Grid, keep_selection: bool) -> None:
         if keep_selection and (len(grid.rows), len(grid.headings)) == (self.rowCount(), self.columnCount()):
@@ -61,12 +60,12 @@ class GridModel(QAbstractTableModel):
         row, column = self.grid.rows[index.row()], index.column()
         cell = row[column]
         if role == _TEXT:
-            return in_reading_order(indented(cell, INDENT))
+            return in_reading_order(cell.brief if column in self.brief else indented(cell, INDENT))
         if role == _ALIGNMENT:
             return RIGHT if cell.value is not None or self.numeric[column] else LEFT
         in_full = cell.text if len(cell.text) > 20 else ""
         if cell.value is not None and abs(cell.value) < float("inf"):
-            in_full = trimmed(cell.value, 15)
+            in_full = cell.text if column in self.brief else trimmed(cell.value, 15)
         meaning = cell.tooltip or self.grid.headings[column].tooltip or row[0].tooltip
         return tooltip(f"{in_full}\n{meaning}".strip())
 
@@ -137,6 +136,7 @@ class GridTable(QTableView):
         self._header = FlatHeader(self)
         self._headings: list[str] = []
         self._cell_widths: list[int] = []
+        self._brief_widths: dict[int, int] = {}  # of the columns that can do without their intervals
         theme.style(self, TABLE_STYLE)
         self.setHorizontalHeader(self._header)
         self.setModel(self.cells)
@@ -161,9 +161,12 @@ class GridTable(QTableView):
         if browsing := grid.browsing:
             self._headings[browsing.sorted_by] += "\N{NO-BREAK SPACE}" + "↑↓"[browsing.descending]
         self._header.setSectionsClickable(browsing is not None)
-        self._cell_widths = [
-            self._widest(nlargest(3, _texts(grid, index), key=len)) for index in range(len(grid.headings))
-        ]
+        self._cell_widths = [self._widest([indented(cell, INDENT) for cell in each]) for each in grid.longest]
+        self._brief_widths = {
+            index: self._widest([cell.brief for cell in cells])
+            for index, cells in enumerate(grid.longest)
+            if grid.headings[index].brief
+        }
         self._header.setVisible(headed)
         self.verticalHeader().setDefaultSectionSize(metrics.height() + 7)
         self.setAccessibleName(grid.title or "Table")
@@ -184,9 +187,10 @@ class GridTable(QTableView):
     def _widest(self, texts: list[str]) -> int:
         return min(max(map(self.fontMetrics().horizontalAdvance, texts), default=0), WIDEST_COLUMN)
 
-    def _widths(self, headings: list[list[str]]) -> list[int]:
+    def _widths(self, headings: list[list[str]], brief: Container[int] = ()) -> list[int]:
         return [
-            max(cells, self._widest(lines)) for cells, lines in zip(self._cell_widths, headings, strict=True)
+            max(self._brief_widths[index] if index in brief else cells, self._widest(lines))
+            for index, (cells, lines) in enumerate(zip(self._cell_widths, headings, strict=True))
         ]
 
     def _total(self, widths: list[int], padding: int) -> int:
@@ -197,15 +201,21 @@ class GridTable(QTableView):
         return self._total(self._widths([[text] for text in self._headings]), padding)
 
     def fit_columns(self) -> None:
-        """Share spare width evenly. Short of it, wrap the headings, then shorten long text, then scroll."""
+        """Share spare width evenly. Short of it, wrap headings, drop intervals, shorten text, then scroll."""
         headings = [[text] for text in self._headings]
         if self.natural_width(EASY_PADDING) > self.width():
             headings = [
                 _halved(text) if self._widest([text]) > cells else [text]
                 for text, cells in zip(self._headings, self._cell_widths, strict=True)
             ]
+        brief = self.cells.brief = set[int]()
+        for index in reversed(self._brief_widths):
+            if self._total(self._widths(headings, brief), LEAST_PADDING) > self.width():
+                brief.add(index)
+                heading = self.cells.grid.headings[index]
+                headings[index] = [self._headings[index].replace(heading.text, heading.brief)]
         self._header.show_texts(headings, self.cells.grid.spanners)
-        widths = self._widths(headings)
+        widths = self._widths(headings, brief)
         padding = max((self.width() - self._total(widths, 0)) // max(len(widths), 1), LEAST_PADDING)
         overflow = self._total(widths, padding) - self.width()
         texts = [index for index, numeric in enumerate(self.cells.numeric) if not numeric]
@@ -262,12 +272,6 @@ class GridTable(QTableView):
             return None
         block = blocks.at(0)
         return slice(block.top(), block.bottom() + 1), slice(block.left(), block.right() + 1)
-
-
-def _texts(grid: Grid, column: int) -> Iterator[str]:
-    """A table to browse has no indents, and may have many thousands of rows."""
-    cells = map(itemgetter(column), grid.rows)
-    return map(attrgetter("text"), cells) if grid.browsing else (indented(cell, INDENT) for cell in cells)
 
 
 def _halved(text: str) -> list[str]:

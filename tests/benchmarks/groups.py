@@ -30,6 +30,11 @@ def _time_of_fit(frame):
     return best_time(lambda: engine.fit(data, model).estimates, 2)[0]
 
 
+def _time_of_profiles(frame):
+    result = engine.fit(table(frame), CurveModel(formula=FOUR, group="g", intervals="profile"))
+    return best_time(lambda: result.estimates, 1)[0]
+
+
 def _beside_scipy(job, frame, target):
     ours = _time_of_fit(frame)
     return Result(job, ours, "curve_fit, given starts", best_time(lambda: _loop(frame), 2)[0], target)
@@ -37,5 +42,8 @@ def _beside_scipy(job, frame, target):
 
 def run():
     yield _beside_scipy("2,000 4PL curves of 20 rows", compounds(2000), 3)
-    yield _beside_scipy("The same, half of them flat", compounds(2000, flat=1000), None)
+    yield _beside_scipy("The same, half of them flat", compounds(2000, flat=1000), 3)
+    yield _beside_scipy("A screen: 60% flat, 25% weak", compounds(2000, flat=1200, weak=500), 3)
     yield Result("10,000 curves, none flat", _time_of_fit(compounds(10_000)))
+    yield Result("Profiles of 12 compounds, one flat and one weak", _time_of_profiles(compounds(12, 1, 1)))
+    yield Result("Profiles of 2,000 compounds", _time_of_profiles(compounds(2000)))

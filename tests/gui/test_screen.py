@@ -1,10 +1,13 @@
 """From a workbook of replicates to a table of IC50s, by clicks alone."""
 
+import threading
+
 import numpy as np
 import openpyxl
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QItemSelectionModel, QPoint
 
+from engine.inference.part_profiles import PartProfiles
 from engine.report.content import Band, Line, Points
 
 DOSES = np.array([0, *(10 / 3.0 ** np.arange(9))[::-1]])
@@ -53,3 +56,34 @@ def test_a_screen_is_opened_sorted_and_browsed(user, tmp_path):
     user.press("Gallery")
     assert drawn(user, Line) == ["X-4", "X-1", "X-3", "X-2"]
     assert len(user.workspace.figures[0].plot.drawing.panels) == 4
+
+
+def test_profiles_fill_in_and_leave_the_selection_where_it_was(user, tmp_path, monkeypatch):
+    go_on, from_stack = [threading.Event(), threading.Event()], PartProfiles._from_stack
+
+    def held_up(profiles, stack):
+        go_on[0].wait(30)
+        from_stack(profiles, stack)
+        go_on[1].wait(30)
+
+    user.open(screen_workbook(tmp_path / "screen.xlsx"))
+    user.press("Stack replicates")
+    table = user.workspace.grids[0].table
+    assert not table.horizontalScrollBar().isVisible()
+    monkeypatch.setattr(PartProfiles, "_from_stack", held_up)
+    user.window.controller.results._fill_in.setInterval(10)
+    user.window.controller.change_model("Level", level=0.9)
+
+    def provisional():
+        return [table.model().index(row, 2).data().startswith("≈") for row in range(4)]
+
+    user.wait_until(lambda: provisional()[0])
+    table.selectionModel().setCurrentIndex(
+        table.model().index(2, 3), QItemSelectionModel.SelectionFlag.Select
+    )
+    go_on[0].set()
+    user.wait_until(lambda: not provisional()[0])
+    assert user.window.controller.results.provisional
+    go_on[1].set()
+    user.settle()
+    assert not any(provisional()) and table.selectedIndexes() == [table.model().index(2, 3)]

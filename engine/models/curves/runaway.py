@@ -50,7 +50,7 @@ def refined_limit(curve: GroupCurve, points: Floats, index: int, side: int) -> f
     projection = Projection(replace(problem, free=free), problem.groups[0], linear_among(problem, free))
     others = points[:, projection.nonlinear]
     starts = points[[np.argmax(side * points[:, index]), *others.argmin(axis=0), *others.argmax(axis=0)]]
-    limit, spread = float(starts[0, index]), np.ptp(points[:, index])
+    limit, spread = float(starts[0, index]), float(np.ptp(points[:, index]))
     held, bracketed = limit + side * min(abs(limit), spread) * _STRIDES, False
     for _ in range(_MOST_ROUNDS):
         tries = np.tile(starts, (len(held), 1))

@@ -1,10 +1,12 @@
 """Tables and named statistics."""
 
 from dataclasses import dataclass, field
+from heapq import nlargest
 from itertools import groupby
 from typing import Literal
 
 from engine.arrays import Floats
+from engine.lazy import lazy
 from engine.wording import ABSENT, apart_from, number, p_phrase, p_value
 
 
@@ -27,6 +29,11 @@ class Cell:
     # Of a row's first cell: "group" names the rows below it, each of which is a "member" and is indented.
     role: Literal["", "group", "member"] = ""
     source: CellSource | None = field(default=None, compare=False)  # None for what keeps its text
+
+    @property
+    def brief(self) -> str:
+        """An estimate without its interval."""
+        return self.text.partition(" (")[0]
 
     @staticmethod
     def of(value: float | None, digits: int = 4, tooltip: str = "") -> "Cell":
@@ -62,6 +69,7 @@ class Heading:
     text: str
     tooltip: str = ""
     spanner: str = ""  # a heading above this one, which spans the neighbours that have the same
+    brief: str = ""  # for the estimates alone, if a narrow window may leave their intervals to tooltips
 
 
 @dataclass(frozen=True)
@@ -85,6 +93,19 @@ class Grid:
     caption: str = ""  # the note under the table
     foot: int = 0  # how many of the last rows are statistics of the whole, set off from the body
     browsing: Browsing | None = None
+
+    @lazy
+    def longest(self) -> list[list[Cell]]:
+        """The few cells of each column that decide its width, in full and in brief."""
+
+        def of_column(index: int) -> list[Cell]:
+            cells = [row[index] for row in self.rows]
+            found = nlargest(3, cells, key=lambda cell: len(cell.text) + (cell.role == "member"))
+            return found + nlargest(
+                3 * bool(self.headings[index].brief), cells, key=lambda cell: len(cell.brief)
+            )
+
+        return [of_column(index) for index in range(len(self.headings))]
 
     @property
     def spanners(self) -> list[tuple[str, int]]:

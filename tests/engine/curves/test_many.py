@@ -8,6 +8,7 @@ from scipy.optimize import curve_fit
 
 import engine
 from engine.document import Analysis, Document
+from engine.models.curves.group_verdicts import verdict_of
 from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.stack import solve_stacks
@@ -92,6 +93,48 @@ def test_groups_beyond_a_joint_fit_have_their_own_errors_and_verdicts(frame, man
             assert_allclose(
                 getattr(found, column)[part.slots], getattr(many.parts[index].estimates, column), rtol=1e-6
             )
+
+
+def test_weak_groups_stay_in_the_stack_with_the_verdicts_that_they_have_alone():
+    frame = compounds(200, weak=60)
+    fit = grouped(frame).fit
+    (stack,) = solve_stacks(set_up(table(frame), fit.model, None, joint=False), fit.match, weak=True)
+    assert stack.searched.sum() >= 198 > 180 > stack.solved.sum()
+    for part in fit.parts[:40:4]:
+        alone = engine.fit(table(frame[frame.g == part.level]), CurveModel(formula=FOUR)).fit
+        assert part.verdict == verdict_of(alone)
+        assert part.sigma**2 == pytest.approx(alone.estimates.scale, rel=0.03)  # a level valley
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"weights": "w", "weighting": "sd"}])
+def test_stacked_profiles_are_those_of_each_group_alone(options):
+    result = grouped(uneven(6).eval("w = 3 * w"), **options)
+    found = result.estimates
+    assert sum("estimates" in vars(each) for each in result.parts) <= 1  # the rest came from stacks
+    for part, alone in zip(result.fit.parts, result.parts, strict=True):
+        for column in ("lower", "upper", "statistic"):
+            assert_allclose(getattr(found, column)[part.slots], getattr(alone.estimates, column), rtol=1e-4)
+
+
+@pytest.mark.parametrize("group", [6, 9, 10])
+def test_the_limits_of_a_runaway_curve_are_open_or_those_of_a_grid(group):
+    own = compounds(14, weak=14).query(f"g == 'c{group:05}'")
+    result = engine.fit(table(own), CurveModel(formula=FOUR))
+    grid = np.meshgrid(
+        np.r_[np.geomspace(3, 100, 300), np.geomspace(100, 1e25, 20)], np.geomspace(0.2, 40, 300)
+    )
+    ic50, hill = (each.reshape(-1, 1) for each in grid)
+    with np.errstate(all="ignore"):  # the share of the whole effect, in a form that does not cancel
+        effect = 1 / (1 + (ic50 / DOSES) ** hill)
+        effect = effect / effect.max(axis=1, keepdims=True)
+        effect -= effect.mean(axis=1, keepdims=True)
+        rss = 19 * own.y.var() - (effect @ own.y.to_numpy()) ** 2 / np.square(effect).sum(axis=1)
+    inside = (
+        rss < result.fit.likelihood.deviance + result.uncertainty.cutoff() ** 2 * result.fit.estimates.scale
+    )
+    found = result.estimates
+    assert found.lower[0] == -np.inf and found.upper[0] < own.y.max() and found.upper[2] == np.inf
+    assert_allclose(found.lower[2:], [ic50[inside].min(), hill[inside].min()], rtol=0.025)
 
 
 def test_rows_and_predictions_are_those_of_each_group(frame, many):

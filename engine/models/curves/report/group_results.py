@@ -15,9 +15,10 @@ from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.potency import potencies
 from engine.models.curves.quantities import parameter_and_level, read_derived
-from engine.models.fitted import Verdict
+from engine.models.fitted import Remark, Verdict
 from engine.models.groups import group_places
 from engine.problems import Refusal
+from engine.report.runaway import VAGUE
 from engine.wording import quoted
 
 _POSITIONS = ("half", "peak")  # the start rules of the parameters that are a place on x
@@ -58,6 +59,7 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
     fitted, partial = (np.array(verdicts) == each for each in ("fitted", "partial"))
     slots = np.zeros((len(levels), fit.layout.slots.shape[1]), np.intp)
     slots[np.isin(levels, fit.layout.levels)] = fit.layout.slots
+    stopped = [slot for slot, remark in fit.estimates.remarks.items() if remark != Remark.UNIDENTIFIABLE]
     columns = []
     for name in _in_order(fit):
         own, nothing = slots[:, fit.layout.equation.parameters.index(name)], np.full(len(levels), np.nan)
@@ -71,6 +73,9 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
         else:
             in_y = name in fit.problem.function.linear
             column = _only(column, ~estimated | _is_narrow(column, rows.spread(fit.sample.y) * in_y))
+            if not in_y:  # such as the slope of a step between two doses
+                known = parameters.se[own] < VAGUE * np.abs(column.estimate)
+                column = _only(column, known | np.isin(own, stopped))
         columns.append(column)
     columns += list(_derived_columns(fit, columns, levels, fitted | partial))
     n = np.array([part.n for part in fit.parts])

@@ -82,8 +82,10 @@ class GroupTable:
             *(
                 Heading(each.name, "Derived from the parameters.")
                 if each.derived
-                else Heading(f"{each.name} ({percent(scene.model.level)} CI)", method)
-                for each in self.results.columns
+                else Heading(
+                    f"{each.name} ({percent(scene.model.level)} CI)", method, brief=each.name * bool(place)
+                )
+                for place, each in enumerate(self.results.columns)
             ),
             Heading("R²", "1 - RSS / the sum of squares about the group's mean."),
             Heading("n", "The rows used."),
