@@ -1,8 +1,9 @@
 """Curves for groups in the coverage benchmark, where a size is the rows of one group. Run by itself,
 
-    python -m tests.benchmarks.coverage_groups [--trials N]
+    python -m tests.benchmarks.coverage_groups [--trials N] [--scatter]
 
-it prints how often each verdict is given, and how often unequal scatter is noticed.
+it prints how often each verdict is given in a screen of N compounds, and how often the interval or bound in
+the table of groups holds the IC50. With --scatter, it prints how often unequal scatter is noticed.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 import engine
+from engine.models.curves.report.group_results import group_results
 from tests.benchmarks.coverage_curves import FOUR_PL
 from tests.engine.helpers import table
 
@@ -67,7 +69,7 @@ def group_scenarios(scenario):
         ),
         **{
             f"Groups sharing a rate, {name} scatter": scenario(
-                decay(share="k"), heights | {"k": 0.6}, (5, 12), decays(sds)
+                decay(share="k"), heights | {"k": 0.6}, (3, 5, 12), decays(sds)
             )
             for name, sds in spreads.items()
         },
@@ -79,13 +81,16 @@ def group_scenarios(scenario):
 
 
 def verdict_rates(random, ic50, n, trials):
-    x = doses(n)
-    rows = stacked(x, [x] * 100)
-    model, found = engine.parse_model(FOUR_PL, group="g"), Counter()
-    for _ in range(-(-trials // 100)):
-        rows["y"] = random.normal(inhibition(rows["x"], ic50), 4)
-        found.update(part.verdict for part in engine.fit(table(pd.DataFrame(rows)), model).fit.parts)
-    return {verdict: found[verdict] / found.total() for verdict in ("flat", "partial", "fitted", "failed")}
+    """The share of each verdict; then of the intervals and bounds shown, the share that is right."""
+    rows = stacked(doses(n), [random.normal(inhibition(doses(n), ic50), 4) for _ in range(trials)])
+    result = engine.fit(table(pd.DataFrame(rows)), engine.parse_model(FOUR_PL, group="g"))
+    found = group_results(result, result.estimates)
+    column, tally = found.columns[0], Counter(found.verdicts)
+    low, high = np.fmax(column.lower, column.above), np.fmin(column.upper, column.below)
+    claims = ~np.isnan(np.fmax(low, high))
+    right = ~((low > ic50) | (high < ic50))[claims]
+    rates = [tally[verdict] / trials for verdict in ("flat", "partial", "fitted", "failed")]
+    return *rates, claims.mean(), right.mean() if claims.any() else np.nan
 
 
 def noticed(random, rows, n, trials):
@@ -94,10 +99,7 @@ def noticed(random, rows, n, trials):
     return np.mean([any(each.code == "unequal-scatter" for each in result.notices) for result in results])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    trials, random = parser.parse_args().trials, np.random.default_rng(0)
+def print_noticed(random, trials):
     cases = {
         "equal": decays((0.5,) * 3),
         "equal, t3 errors": decays((0.5,) * 3, lambda random, n: random.standard_t(3, n)),
@@ -107,13 +109,22 @@ def main():
     for name, rows in cases.items():
         for n in (5, 12, 50):
             print(f"| {name} | {n} | {100 * noticed(random, rows, n, trials):.1f} |", flush=True)
-    print(f"\n| Compound | Rows | Flat | Partial | Fitted | Failed |\n{'| --- ' * 6}|")
+
+
+def print_verdicts(random, trials):
+    print(f"| Compound | Rows | Flat | Partial | Fitted | Failed | IC50 shown | Right |\n{'| --- ' * 8}|")
     for name, ic50 in COMPOUNDS.items():
         for n in (8, 16):
-            rates = " | ".join(
-                f"{100 * rate:.0f}" for rate in verdict_rates(random, ic50, n, trials).values()
-            )
+            rates = " | ".join(f"{100 * rate:.0f}" for rate in verdict_rates(random, ic50, n, trials))
             print(f"| {name} | {n} | {rates} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--scatter", action="store_true")
+    options = parser.parse_args()
+    (print_noticed if options.scatter else print_verdicts)(np.random.default_rng(0), options.trials)
 
 
 if __name__ == "__main__":

@@ -15,17 +15,24 @@ from engine.models.curves.slices import MOST_ROUNDING, GroupCurve
 
 _MOST_ROWS, _STEPS = 512, 12
 _MOST_ROUNDS = 8
-_SHRINKINGS: Floats = 3.0 ** -np.arange(200)
+_HUGE = 1e6
+_SHRINKINGS: Floats = 3.0 ** -np.arange(640)
 _STRIDES: Floats = np.r_[0, np.geomspace(1e-4, 0.9, 15)]  # as shares of a parameter's size or range
 
 
+@np.errstate(all="ignore")
 def drawn_in(curve: GroupCurve) -> GroupCurve:
     """The same region, centred on ordinary numbers that fit all but as well as a runaway estimate."""
     problem, best = curve.problem, curve.best
-    if len(curve.others) or not curve.rounding(best[None])[0] > MOST_ROUNDING or not curve.searched.any():
+    if len(curve.others):
         return curve
-    moves = np.eye(len(best), dtype=bool)[curve.searched]
-    shrunk = np.vstack([np.where(moved, best * by, best) for by in _SHRINKINGS for moved in moves])
+    moved = curve.searched
+    if not curve.rounding(best[None])[0] > MOST_ROUNDING:  # then only one to which the curve does not respond
+        effects = problem.linearize(best).norms * np.abs(best)
+        moved = moved & (np.abs(best) > _HUGE) & ~(effects > MOST_ROUNDING * np.sqrt(problem.groups[0].size))
+    if not len(moves := np.eye(len(best), dtype=bool)[moved]):
+        return curve
+    shrunk = np.vstack([np.where(moves, best * by, best) for by in _SHRINKINGS])
     slices = curve.slices(np.clip(shrunk, problem.lower, problem.upper))
     slack = np.where(curve.rounding(slices.values) < MOST_ROUNDING / 100, slices.slack, -np.inf)
     if not slack.max() > 0:

@@ -130,6 +130,9 @@ def _calibrate(fit: CurveFit, setup: Setup, df: Floats) -> Calibration:
     # 4/df is Meier's first-order term, which alone covers 89% with groups of five rows. The higher ones were
     # chosen by simulating a shared slope in 2 to 12 groups of 3 to 30 rows.
     inflations = 1 + np.maximum(sensitivities, 0).T @ (4 / df + 20 / df**2 + 100 / df**3)
+    # With a df or two, some group's scatter is tiny by chance, and that group takes all the weight.
+    shared = np.unique(setup.layout.slots[0][setup.layout.slots[0] == setup.layout.slots[-1]])
+    inflations[shared] += 1.5 * (len(df) - 1) * (shares.T**2 @ df**-4.0)[shared]
     own_df = 1 / (shares.T**2 @ (1 / df))
     parameters = {
         int(index): correction(own_df[index], inflations[index]) for index in np.flatnonzero(own_df > 0)
