@@ -18,7 +18,14 @@ from tests.benchmarks.coverage_curves import FOUR_PL
 from tests.engine.helpers import table
 
 DECAY = "y = a*exp(-k*x)"
-COMPOUNDS = {"inactive": np.inf, "weak, IC50 60": 60, "weak, IC50 30": 30, "IC50 3": 3, "IC50 0.3": 0.3}
+COMPOUNDS = {
+    "inactive": np.inf,
+    "weak, IC50 60": 60,
+    "weak, IC50 30": 30,
+    "IC50 10": 10,
+    "IC50 3": 3,
+    "IC50 0.3": 0.3,
+}
 
 
 def stacked(x, responses):

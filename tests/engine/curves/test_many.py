@@ -9,6 +9,7 @@ from scipy.optimize import curve_fit
 import engine
 from engine.document import Analysis, Document
 from engine.models.curves.group_verdicts import verdict_of
+from engine.models.curves.report.group_results import group_results
 from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.stack import solve_stacks
@@ -100,10 +101,22 @@ def test_weak_groups_stay_in_the_stack_with_the_verdicts_that_they_have_alone():
     fit = grouped(frame).fit
     (stack,) = solve_stacks(set_up(table(frame), fit.model, None, joint=False), fit.match, weak=True)
     assert stack.searched.sum() >= 198 > 180 > stack.solved.sum()
+    ratios = []
     for part in fit.parts[:40:4]:
         alone = engine.fit(table(frame[frame.g == part.level]), CurveModel(formula=FOUR)).fit
         assert part.verdict == verdict_of(alone)
-        assert part.sigma**2 == pytest.approx(alone.estimates.scale, rel=0.03)  # a level valley
+        ratios.append(part.sigma**2 / alone.estimates.scale)
+    # Alone, a search can run so far along a valley that rounding errors improve its fit.
+    assert np.median(ratios) == pytest.approx(1, abs=1e-4) and max(ratios) < 1.15
+
+
+def test_a_partial_group_among_many_has_the_bound_of_its_profile():
+    result = grouped(compounds(200, weak=20))
+    found = group_results(result, result.estimates)
+    for group in range(2, 12, 2):
+        assert found.verdicts[group] == "partial"
+        alone = engine.fit(result.fit.parts[group].fit.sample.table, CurveModel(formula=FOUR)).estimates
+        assert found.columns[0].above[group] == pytest.approx(min(alone.lower[2], 30), rel=0.05)
 
 
 @pytest.mark.parametrize("options", [{}, {"weights": "w"}, {"weights": "w", "weighting": "sd"}])

@@ -13,6 +13,7 @@ from engine.inference.part_profiles import PartlyProfiled
 from engine.inference.result import Result
 from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
+from engine.models.curves.position_bounds import position_bounds
 from engine.models.curves.potency import potencies
 from engine.models.curves.quantities import parameter_and_level, read_derived
 from engine.models.fitted import Remark, Verdict
@@ -69,7 +70,9 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
         if fit.match and fit.match.role(name).start in _POSITIONS:
             log = fit.match.curve.log_x
             ends = rows.x_range(fit, fit.match.x, log)
-            column = _bounded(column, estimated, ends, log, profiled[own])
+            index = fit.layout.equation.parameters.index(name)
+            column = _one_sided(fit, column, index, own, estimated & ~profiled[own], ends, log)
+            column = _bounded(column, estimated, ends, log)
         else:
             in_y = name in fit.problem.function.linear
             column = _only(column, ~estimated | _is_narrow(column, rows.spread(fit.sample.y) * in_y))
@@ -168,7 +171,20 @@ def _is_narrow(column: GroupColumn, scale: Floats) -> Mask:
     return column.upper - column.lower < np.fmax(2 * np.abs(column.estimate), scale)
 
 
-def _bounded(column: GroupColumn, partial: Mask, ends: Floats, log: bool, profiled: Mask) -> GroupColumn:
+def _one_sided(
+    fit: CurveFit, column: GroupColumn, index: int, slots: Integers, marked: Mask, ends: Floats, log: bool
+) -> GroupColumn:
+    """Wald's limits mean nothing for a partial curve, so the marked ones are open towards the nearer end."""
+    upwards = column.estimate > (np.sqrt(ends[0] * ends[1]) if log else ends.mean(axis=0))
+    bounds, towards = np.full(len(slots), np.nan), np.where(upwards, ends[::-1], ends)
+    bounds[marked] = position_bounds(fit, index, slots[marked], towards[:, marked], log)
+    lower = np.where(marked, np.where(upwards, bounds, -np.inf), column.lower)
+    return replace(
+        column, lower=lower, upper=np.where(marked, np.where(upwards, np.inf, bounds), column.upper)
+    )
+
+
+def _bounded(column: GroupColumn, partial: Mask, ends: Floats, log: bool) -> GroupColumn:
     """A position beyond the data, or open towards one side, is known only to lie past a bound.
 
     That is the end of the data, or the profile's limit where that claims less.
@@ -177,9 +193,7 @@ def _bounded(column: GroupColumn, partial: Mask, ends: Floats, log: bool, profil
     far_low, far_high = (low / _FAR_DOSE, high * _FAR_DOSE) if log else (2 * low - high, 2 * high - low)
     over = partial & ((estimate > high) | (~(upper <= far_high) & (estimate >= low)))
     under = partial & ~over & ((estimate < low) | ~(lower >= far_low))
-    # Wald's limits mean nothing so far from the data.
-    above = np.where(profiled, np.minimum(high, lower), np.where(estimate > high, high, np.nan))
-    below = np.where(profiled, np.maximum(low, upper), np.where(estimate < low, low, np.nan))
+    above, below = np.minimum(high, lower), np.maximum(low, upper)
     return replace(
         _only(column, ~(over | under)),
         above=np.where(over & (above > low), above, np.nan),
