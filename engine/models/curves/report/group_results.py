@@ -13,9 +13,9 @@ from engine.inference.part_profiles import PartlyProfiled
 from engine.inference.result import Result
 from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.position_bounds import position_bounds
 from engine.models.curves.potency import potencies
 from engine.models.curves.quantities import parameter_and_level, read_derived
+from engine.models.curves.report.position_bounds import position_bounds
 from engine.models.fitted import Remark, Verdict
 from engine.models.groups import group_places
 from engine.problems import Refusal

@@ -4,12 +4,14 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.inference.tails import critical_values
-from engine.models.fitted import Fit, PartStack
+from engine.models.curves.fitting import CurveFit
+from engine.models.fitted import PartStack
 
-_BISECTIONS = 8
+_BISECTIONS, _STRETCH = 8, 8
+_FAR = 1e3  # times beyond the doses
 
 
-def position_bounds(fit: Fit, index: int, slots: Integers, ends: Floats, log: bool) -> Floats:
+def position_bounds(fit: CurveFit, index: int, slots: Integers, ends: Floats, log: bool) -> Floats:
     """For the parameter of this index, in the groups where it has these slots. NaN where none is found.
 
     `ends` has two rows: the end of the data towards which each estimate lies, and the other end.
@@ -28,18 +30,21 @@ def position_bounds(fit: Fit, index: int, slots: Integers, ends: Floats, log: bo
 
 @np.errstate(all="ignore")
 def _bisected(
-    fit: Fit, stack: PartStack, members: Integers, index: int, df: Floats, ends: Floats, log: bool
+    fit: CurveFit, stack: PartStack, members: Integers, index: int, df: Floats, ends: Floats, log: bool
 ) -> Floats:
     everyone = fit.estimates.values[stack.slots]
     values = everyone[members]
+    if log:  # further out, rounding errors would pass for a better fit
+        values[:, index] = values[:, index].clip(ends.min(axis=0) / _FAR, ends.max(axis=0) * _FAR)
     least = stack.hold(members, index, values)[1]
     most = least + critical_values(fit.model.level, df) ** 2 * np.where(np.isinf(df), 1.0, least / df)
-    # A refit cannot leave a step, so a second starts from a shape that is typical of the groups.
-    starts = np.vstack([values, np.copysign(np.median(np.abs(everyone), axis=0), values)])
+    # A refit seldom passes between a slope and a step, so it also starts from a typical and a steep shape.
+    typical, free = np.copysign(np.median(np.abs(everyone), axis=0), values), fit.problem.free[stack.slots[0]]
+    starts = np.vstack([values, *(np.where(free, by * typical, values) for by in (1, _STRETCH))])
 
     def excluded(position: Floats) -> Floats:
-        starts[:, index] = np.tile(position, 2)
-        deviances = stack.hold(np.tile(members, 2), index, starts)[1].reshape(2, -1).min(axis=0)
+        starts[:, index] = np.tile(position, 3)
+        deviances = stack.hold(np.tile(members, 3), index, starts)[1].reshape(3, -1).min(axis=0)
         return np.asarray(np.isfinite(deviances) & (deviances > most))
 
     near, far = np.clip(values[:, index], *np.sort(ends, axis=0)), ends[1]
