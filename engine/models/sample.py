@@ -63,15 +63,16 @@ def draw_sample(
     columns: Iterable[str],
     transforms: Sequence[Node] = (),
     weights: Sequence[str] = (),
+    groupings: Sequence[str] = (),
 ) -> Sample:
-    """The kept rows that are complete in `columns`, and for which the response and transforms exist.
+    """The kept rows that are complete in `columns` and `groupings`, and where response and transforms exist.
 
     The product of the `weights` columns is the weight. A row of weight or frequency zero is no observation.
     """
     if not table.n_rows:
         raise Refusal("The table has no rows yet. Type or paste values in it.")
     columns = list(columns)
-    names = [*columns_in(response, table), *columns, *weights]
+    names = [*columns_in(response, table), *columns, *groupings, *weights]
     check_role(model, names)
     counted = [model.frequencies] if model.frequencies else []
     whole, table = table, table.select([*names, *counted, *filter(None, [model.cluster])])

@@ -138,12 +138,12 @@ def term_sample(
         raise Refusal(f"{quoted(response.name)} is the response, and cannot also be a predictor.")
     slopes = [source_of(node) for term in model.random_terms for part in term.effects.terms for node in part]
     random = [name for source in slopes for name in columns_in(source, table)]
-    random += [name for term in model.random_terms for name in term.grouping]
-    if isinstance(response, Name) and response.name in random:
+    groupings = [name for term in model.random_terms for name in term.grouping]
+    if isinstance(response, Name) and response.name in (*random, *groupings):
         raise Refusal(f"{quoted(response.name)} is the response, and cannot also be in a random term.")
     sources = list(dict.fromkeys([*_sources(model), *slopes]))
     return draw_sample(
-        table, model, keep, response, [*columns, *random], sources, list(filter(None, weights))
+        table, model, keep, response, [*columns, *random], sources, list(filter(None, weights)), groupings
     )
 
 

@@ -183,6 +183,23 @@ def test_a_variance_far_above_the_residual_one_is_the_anova_estimate(sd):
     assert "not-converged" not in codes(result)
 
 
+def test_crossed_variances_far_above_the_residual_one_are_the_anova_estimates():
+    random = np.random.default_rng(0)
+    y = random.normal(random.normal(0, 1e5, (8, 1)) + random.normal(0, 1e4, 5))
+    g, h = np.indices(y.shape).reshape(2, -1)
+    result = fit(pd.DataFrame({"y": y.ravel(), "g": g, "h": h}), "y ~ 1 + (1 | g) + (1 | h)")
+    expected = [y.mean(axis=axis).std(ddof=1) for axis in (1, 0)]
+    assert_allclose([each.sd[0] for each in result.fit.random], expected, rtol=1e-2)
+    assert "not-converged" not in codes(result)
+
+
+def test_weights_by_x_take_numbered_groups_for_categories():
+    by_x = fit(ROWS, "y ~ x + (1 | g)", weighting="1/x")
+    assert_allclose(
+        by_x.estimates.se, fit(ROWS.assign(w=1 / ROWS.x), "y ~ x + (1 | g)", weights="w").estimates.se
+    )
+
+
 def test_units_and_origin_change_nothing():
     first = fit(ROWS, text := "y ~ x + (x | g) + (1 | h)")
     second = fit(ROWS.assign(x=1e9 + 1e3 * ROWS.x, y=1e-6 * (ROWS.y + 1e5)), text)

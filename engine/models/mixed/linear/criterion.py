@@ -20,13 +20,11 @@ from engine.models.mixed.linear.products import (
     Products,
     Rest,
     block_diagonal,
-    by_row,
     effects_of,
 )
 from engine.progress import checkpoint
 
-REFINEMENTS = 4
-FLOOR = 1e-20  # of Σ's eigenvalues in the dense part, whose gradient divides by their roots
+FLOOR = 1e-10  # of a variance in Z₂, beside that of a group's mean, since the gradient divides by it
 
 
 def invert(stack: Floats) -> tuple[Floats, float]:
@@ -57,6 +55,17 @@ def _times(stack: Floats, columns: Floats) -> Floats:
     return _flat(stack @ columns.reshape(*stack.shape[:2], -1))
 
 
+def _congruent(matrix: sparse.sparray, stack: Floats) -> Floats:
+    """M S M' for a symmetric stack S, and an M that keeps within its blocks."""
+    half = np.ascontiguousarray((matrix @ _flat(stack)).reshape(stack.shape).mT)
+    return (matrix @ _flat(half)).reshape(stack.shape)
+
+
+def _blocks(stack: Floats, factor: Factor) -> Floats:
+    """The diagonal blocks of a factor's levels."""
+    return _flat(stack)[factor.places[:, :, None], factor.places[:, None, :] % stack.shape[1]]
+
+
 class Solution:
     """The mixed model equations at one Σ. Lists have an entry for each factor, the first one first."""
 
@@ -72,9 +81,8 @@ class Solution:
         self.moments = []  # Z'V⁻¹C, as levels by effects by columns
         if rest := products.rest:
             self.links = block_diagonal(self.weights) @ rest.between
-            schur = self._factor_rest(rest)
             moments = rest.data + rest.between.T @ _flat(weighted)
-            modes, left = self._solve_rest(rest, schur, moments)
+            modes, left = self._solve_rest(rest, moments)
             self.gram -= moments.T @ modes
             weighted -= (self.links @ modes).reshape(weighted.shape)
             self.moments = [left[factor.places] for factor in rest.factors]
@@ -84,22 +92,6 @@ class Solution:
         self.rss = float(self.gram[-1, -1] - self.gram[-1, :-1] @ self.coefficients)  # with the penalty
         self.scores = [each @ np.append(-self.coefficients, 1) for each in self.moments]  # Z'V⁻¹(y - Xβ)
 
-    def _solve_rest(self, rest: Rest, schur: Floats, moments: Floats) -> tuple[Floats, Floats]:
-        """The modes, and what they leave of the moments, which Σ should map to the modes.
-
-        Very precise groups magnify the rounding of the inverse, and iterative refinement undoes that.
-        """
-        modes = _times(self.rest_variance, moments)
-        left, gap = moments - _times(schur, modes), np.zeros_like(modes)
-        for _ in range(REFINEMENTS):
-            for factor in rest.factors:
-                gap[factor.places] = self.covariance_of(factor) @ left[factor.places] - modes[factor.places]
-            if np.abs(gap).max() <= 1e-12 * np.abs(modes).max():
-                break
-            step = gap - _times(self.rest_variance, _times(schur, gap))
-            modes, left = modes + step, left - _times(schur, step)
-        return modes, left
-
     def _invert_fixed(self) -> tuple[Floats, float]:
         stack = self.gram[None, :-1, :-1].copy()
         return invert(stack) if stack.size else (stack, 0.0)
@@ -107,32 +99,35 @@ class Solution:
     def covariance_of(self, factor: Factor) -> Floats:
         return self.covariance[factor.effects][:, factor.effects]
 
-    def _factor_rest(self, rest: Rest) -> Floats:
-        """Invert I + Λ'SΛ, for Σ = ΛΛ' and S = Z₂'V₁⁻¹Z₂, which is returned."""
-        shape, size = rest.gram.shape, len(rest.data)
+    def _solve_rest(self, rest: Rest, moments: Floats) -> tuple[Floats, Floats]:
+        """Z₂'s modes for each column of C, and what they leave of its moments Z₂'V₁⁻¹C.
+
+        The system is I + Λ'SΛ, for Σ = ΛΛ' and S = Z₂'V₁⁻¹Z₂.
+        """
+        shape = rest.gram.shape
         schur = (rest.between.T.tocsr() @ rest.folded(self.links)).toarray().reshape(shape)
         schur += rest.gram
-        width = max(len(factor.effects) for factor in rest.factors)
-        values, places, roots = np.zeros((size, width)), np.zeros((size, width), np.intp), []
-        for factor in rest.factors:
-            variances, axes = np.linalg.eigh(self.covariance_of(factor))
-            roots.append(axes * np.sqrt(variances.clip(FLOOR)))
-            values[factor.places, : len(axes)] = roots[-1]
-            places[factor.places, : len(axes)] = factor.places[:, None]
-        root = by_row(values, places, size)
-        half = np.ascontiguousarray((root.T @ _flat(schur)).reshape(shape).mT)  # SΛ
-        system = (root.T @ _flat(half)).reshape(shape)
+        roots = [self._floored_root(factor) for factor in rest.factors]
+        root = rest.repeated(roots)
+        system = _congruent(root.T, schur)
         system[:, np.arange(shape[1]), np.arange(shape[1])] += 1
         inverse, log_determinant = invert(system)
         self.log_determinant += log_determinant
-        # Z₂'V⁻¹Z₂Λ is SΛ times the inverse, and only its diagonal blocks are needed.
-        self._rest_traces = [
-            np.einsum("gaj,gbj->ab", _flat(half)[f.places], _flat(inverse)[f.places]) @ np.linalg.inv(own)
-            for f, own in zip(rest.factors, roots, strict=True)
-        ]
-        half[:] = (root @ _flat(inverse)).reshape(shape).mT
-        self.rest_variance = (root @ _flat(half)).reshape(shape)  # of Z₂'s effects, given y and β
-        return schur
+        solved, left = np.zeros_like(moments), moments
+        for _ in range(2):  # an inverse loses digits where variances are large, and refinement restores them
+            solved += _times(inverse, root.T @ left - solved)
+            left = moments - _times(schur, root @ solved)
+        del schur
+        self._rest_traces = []  # Λ'Z₂'V⁻¹Z₂Λ is I less the inverse
+        for factor, undo in zip(rest.factors, map(np.linalg.inv, roots), strict=True):
+            shrunk = (np.eye(len(undo)) - _blocks(inverse, factor)).sum(axis=0)
+            self._rest_traces.append(undo.T @ shrunk @ undo)
+        self.rest_variance = _congruent(root, inverse)  # of Z₂'s effects, given y and β
+        return root @ solved, left
+
+    def _floored_root(self, factor: Factor) -> Floats:
+        variances, axes = np.linalg.eigh(self.covariance_of(factor))
+        return axes * np.sqrt(variances.clip(FLOOR * len(factor.places) / self.products.n))
 
     @lazy
     def _first_information(self) -> Floats:
@@ -225,11 +220,8 @@ class Solution:
     def conditional_variances(self) -> list[Floats]:
         """Of each level's effects given y and β, over σ²."""
         own = self.covariance_of(self.products.first)
-        variances: list[Floats] = [own - own @ self._first_information @ own]
-        for factor in self.factors[1:]:
-            columns = factor.places[:, None, :] % self.rest_variance.shape[1]
-            variances.append(_flat(self.rest_variance)[factor.places[:, :, None], columns])
-        return variances
+        others = [_blocks(self.rest_variance, factor) for factor in self.factors[1:]]
+        return [own - own @ self._first_information @ own, *others]
 
     def conditional_variance(self, designs: list[sparse.csr_array]) -> Floats:
         """The same of z'b, for rows z that are given by factor."""

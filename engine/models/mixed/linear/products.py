@@ -45,6 +45,15 @@ class Rest:
         size = self.gram.shape[1]
         return sparse.csr_array((matrix.data, matrix.indices % size, matrix.indptr), (matrix.shape[0], size))
 
+    def repeated(self, blocks: Sequence[Floats]) -> sparse.csr_array:
+        """The matrix that has each factor's block on its diagonal, once for each level."""
+        size, width = len(self.data), max(map(len, blocks))
+        values, places = np.zeros((size, width)), np.zeros((size, width), np.intp)
+        for factor, block in zip(self.factors, blocks, strict=True):
+            values[factor.places, : len(block)] = block
+            places[factor.places, : len(block)] = factor.places[:, None]
+        return by_row(values, places, size)
+
 
 @dataclass(frozen=True, eq=False)
 class Products:
@@ -63,7 +72,7 @@ class Products:
     def small(self) -> bool:
         """Whether the criterion takes no more than a millisecond or two."""
         dense = self.rest.gram.size * self.rest.gram.shape[1] if self.rest else 0
-        return self.between.size + dense / 100 < 40_000
+        return self.between.size + (dense + len(self.within) ** 3) / 100 < 40_000
 
     def width_of(self, factor: Factor) -> int:
         """Of Z₁ or Z₂, whichever has this factor."""

@@ -26,7 +26,8 @@ class Satterthwaite:
 
     def changes(self, gradients: Floats) -> Floats:
         """Of the variances of combinations of the fixed effects, over σ²: combinations by directions."""
-        return np.einsum("kij,ij->ik", gradients @ self._losses, gradients)
+        changes = [np.einsum("ij,ij->i", gradients @ loss, gradients) for loss in self._losses]
+        return np.reshape(changes, (len(changes), len(gradients))).T
 
     def of_variances(self, variances: Floats, changes: Floats) -> Floats:
         """For any variances over σ², given how they change along the directions."""
