@@ -59,9 +59,15 @@ class Profile:
         correlations = np.tile([-1.0, 1.0], (len(pairs), 1))
         for limits, (i, j) in zip(correlations, pairs, strict=True):
             if sds[i, 0] and sds[j, 0] and df > 1:  # beside a variance of zero, any correlation fits
-                found = self._extremes(_correlation(rows[i], rows[j]), _correlation_cutoff(level, df))
-                np.copyto(limits, found, where=np.abs(found) < 1 - 1e-6)
+                limits[:] = self._of_correlation(rows[i], rows[j], _correlation_cutoff(level, df))
         return np.vstack([sds * lengths, correlations])
+
+    def _of_correlation(self, first: Floats, second: Floats, cutoff: float) -> Floats:
+        """By its distance from the nearer of ±1, which is tiny where a slope's origin is far away."""
+        sign = np.copysign(1, first @ self._optimum.solution.covariance @ second)
+        found = self._extremes(_shortfall(first, sign * second), cutoff)
+        shortfalls = np.where(np.isnan(found), [0, 2], found).clip(0, 2)
+        return np.sort(sign * (1 - shortfalls)).round(7)
 
     def _evaluate(self, scaled: tuple[float, ...]) -> _Point:
         coordinates, df, chart = self._units @ scaled, self._df, self._optimum.chart
@@ -91,21 +97,21 @@ class Profile:
     def _extreme(self, quantity: Quantity, cutoff: float, sign: int, start: Floats) -> float:
         from scipy.optimize import minimize  # which is slow to import
 
-        unit = -sign * row_norms(quantity(self._at(tuple(start)))[1])
+        origin, slopes = quantity(self._at(tuple(start)))
+        unit = -sign * row_norms(slopes)
+        stretch = np.hypot(1, origin / unit)  # so that the objective starts with a slope of 1
 
         def objective(point: Floats) -> tuple[float, Floats]:
             """Far out it must grow no faster than the deviance, which is like a variance's logarithm."""
             value, slopes = quantity(self._at(tuple(point)))
-            stretch = np.hypot(1, origin / unit)
             return np.arcsinh(value / unit) * stretch, slopes / unit * stretch / np.hypot(1, value / unit)
 
-        origin = quantity(self._at(tuple(start)))[0]
         room = {
             "type": "ineq",
             "fun": lambda point: 1 - self._at(tuple(point)).rise / cutoff,
             "jac": lambda point: -self._at(tuple(point)).rises / cutoff,
         }
-        options = {"ftol": 1e-9 if self._optimum.solution.products.small else 1e-3, "maxiter": 200}
+        options = {"ftol": 1e-9 if self._optimum.solution.products.small else 1e-3, "maxiter": 100}
         found = minimize(objective, start, jac=True, method="SLSQP", constraints=room, options=options)
         return quantity(self._at(tuple(found.x)))[0] if found.success else np.nan
 
@@ -124,10 +130,13 @@ def _variance(row: Floats) -> Quantity:
     return lambda at: (float(row @ at.covariance @ row), at.covariances @ row @ row)
 
 
-def _correlation(first: Floats, second: Floats) -> Quantity:
+def _shortfall(first: Floats, second: Floats) -> Quantity:
+    """1 - the correlation, without cancellation."""
+
     def quantity(at: _Point) -> tuple[float, Floats]:
         a, b = (row / np.sqrt(row @ at.covariance @ row) for row in (first, second))
-        value = float(a @ at.covariance @ b)
-        return value, along(at.covariances, np.outer(a, b) - value * (np.outer(a, a) + np.outer(b, b)) / 2)
+        value = float((a - b) @ at.covariance @ (a - b)) / 2
+        slopes = np.outer(a - b, a - b) - value * (np.outer(a, a) + np.outer(b, b))
+        return value, along(at.covariances, slopes / 2)
 
     return quantity
