@@ -14,18 +14,19 @@ from tests.benchmarks.coverage import covers, table_of
 
 SUBJECTS = 6
 COLUMNS = ("Within", "Between", "SD", "Correlation", "Sigma", "New subject", "Known subject", "F", "Variance")
-# The SDs of the intercept and the slope, the rows of each subject, and the random term.
+# The SDs of the intercept and the slope, the rows of each subject, and the model.
 SCENARIOS = {
-    "Intercepts, ICC 0.5": ((1, 0), (5,) * SUBJECTS, "(1 | g)"),
-    "Intercepts, ICC 0.1": ((1 / 3, 0), (5,) * SUBJECTS, "(1 | g)"),
-    "Intercepts, 2 to 9 rows": ((1, 0), (2, 9, 3, 4, 7, 3), "(1 | g)"),
-    "Slopes, large": ((3, 3), (6,) * SUBJECTS, "(1 + x | g)"),
-    "Slopes, small": ((1, 0.5), (6,) * SUBJECTS, "(1 + x | g)"),
+    "Intercepts, ICC 0.5": ((1, 0), (5,) * SUBJECTS, "x + t + (1 | g)"),
+    "Intercepts, ICC 0.1": ((1 / 3, 0), (5,) * SUBJECTS, "x + t + (1 | g)"),
+    "Intercepts, 2 to 9 rows": ((1, 0), (2, 9, 3, 4, 7, 3), "x + t + (1 | g)"),
+    "Slopes, large": ((3, 3), (6,) * SUBJECTS, "x*t + (x | g)"),
+    "Slopes, small": ((1, 0.5), (6,) * SUBJECTS, "x*t + (x | g)"),
+    "Slopes, large, no x:t": ((3, 3), (6,) * SUBJECTS, "x + t + (x | g)"),
 }
 CORRELATION = 0.3
 
 
-def trial(random, sds, sizes, term):
+def trial(random, sds, sizes, terms):
     """All fixed effects are zero. Outcomes are by column, and pooled within one."""
     g = np.repeat(np.arange(SUBJECTS), sizes)
     x = np.concatenate([np.linspace(-1.5, 1.5, size) for size in sizes])
@@ -36,7 +37,7 @@ def trial(random, sds, sizes, term):
     def fit(right_side):
         return engine.fit(rows, engine.parse_model(f"y ~ {right_side}"))
 
-    result = fit(f"x + t + {term}")
+    result = fit(terms)
     found, (varying,) = result.estimates, result.fit.random
     yield "Within", covers(found.lower[1], found.upper[1], 0)
     yield "Between", covers(found.lower[2], found.upper[2], 0)
@@ -48,7 +49,7 @@ def trial(random, sds, sizes, term):
     y = random.normal(effects[[SUBJECTS, 0]].sum(axis=1))
     yield "New subject", covers(new.predict_lower[0], new.predict_upper[0], y[0])
     yield "Known subject", covers(new.predict_lower[1], new.predict_upper[1], y[1])
-    yield "F", compare_alike(result.fit, fit(f"1 + {term}").fit).test.p_calibrated < 0.05
+    yield "F", compare_alike(result.fit, fit(terms[terms.index("(") :]).fit).test.p_calibrated < 0.05
     if not sds[1]:
         yield "Variance", compare_alike(fit("x + t + (1 + x | g)").fit, result.fit).test.p_calibrated < 0.05
 

@@ -24,6 +24,7 @@ from engine.models.mixed.linear.products import (
 )
 from engine.progress import checkpoint
 
+PASSES = 3  # very precise groups magnify the rounding of an inverse, and iterative refinement undoes that
 FLOOR = 1e-10  # of a variance in Z₂, beside that of a group's mean, since the gradient divides by it
 
 
@@ -114,9 +115,9 @@ class Solution:
         inverse, log_determinant = invert(system)
         self.log_determinant += log_determinant
         solved, left = np.zeros_like(moments), moments
-        for _ in range(2):  # an inverse loses digits where variances are large, and refinement restores them
-            solved += _times(inverse, root.T @ left - solved)
-            left = moments - _times(schur, root @ solved)
+        for _ in range(PASSES):
+            step = _times(inverse, root.T @ left - solved)
+            solved, left = solved + step, left - _times(schur, root @ step)
         del schur
         self._rest_traces = []  # Λ'Z₂'V⁻¹Z₂Λ is I less the inverse
         for factor, undo in zip(rest.factors, map(np.linalg.inv, roots), strict=True):
