@@ -175,12 +175,10 @@ def _confounded(design: Design, random: RandomDesign, earlier: Sequence[RandomDe
         if any(spans(design, column * draws) for column in random.columns()):
             return f"the fixed terms already give each level of {name} its own value, so none is left to vary"
     if random.term.effects.intercept and len(random.names) > 1:
-        example = np.empty(len(groups))
         for effect, column in zip(
             random.names[1:], _dense(random.matrix, np.eye(len(random.names))[:, 1:]), strict=True
         ):
-            example[groups.codes] = column
-            if np.array_equal(example[groups.codes], column):
+            if groups.hold_constant(column):
                 return (
                     f"{quoted(effect)} is constant within each level of {name}, so no level has a slope in it"
                 )

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from engine.arrays import Integers
+from engine.arrays import Floats, Integers
 from engine.table.table import Column, Table
 
 
@@ -48,11 +48,13 @@ class Groups:
 
     def same_as(self, other: "Groups") -> bool:
         """Whether both divide the same rows alike, under whatever names."""
-        if len(self) != len(other):
-            return False
-        partners = np.empty(len(self), np.intp)
-        partners[self.codes] = other.codes
-        return np.array_equal(partners[self.codes], other.codes)
+        return len(self) == len(other) and self.hold_constant(other.codes)
+
+    def hold_constant(self, values: Floats | Integers) -> bool:
+        """Whether the rows of each group all have one value."""
+        examples = np.empty(len(self), values.dtype)
+        examples[self.codes] = values
+        return np.array_equal(examples[self.codes], values)
 
 
 def _codes(column: Column) -> Integers:

@@ -200,6 +200,14 @@ def test_weights_by_x_take_numbered_groups_for_categories():
     )
 
 
+def test_a_treatment_without_its_interaction_with_a_random_slope_is_noticed():
+    frame = ROWS.assign(t=ROWS.g % 2)
+    (notice,) = (n for n in fit(frame, "y ~ x + t + k + (x | g)").notices if n.code == "missing-interaction")
+    mended = engine.fit(table(frame), notice.remedies[0].model)
+    assert mended.fit.estimates.names == ("Intercept", "x", "t", "k", "x:t")
+    assert "missing-interaction" not in codes(mended)
+
+
 def test_units_and_origin_change_nothing():
     first = fit(ROWS, text := "y ~ x + (x | g) + (1 | h)")
     second = fit(ROWS.assign(x=1e9 + 1e3 * ROWS.x, y=1e-6 * (ROWS.y + 1e5)), text)

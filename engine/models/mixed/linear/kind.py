@@ -7,6 +7,7 @@ from engine.models.design.conversion import as_term_model, term_variables
 from engine.models.design.nesting import intercept_only
 from engine.models.kind import ModelKind, SummaryParts
 from engine.models.linear.spec import LinearModel
+from engine.models.mixed.linear.checks import checks
 from engine.models.mixed.linear.fitting import LinearMixedFit, fit_mixed, simulate
 from engine.models.mixed.nesting import mixed_nesting
 from engine.models.mixed.report.additions import with_subjects
@@ -34,6 +35,7 @@ KIND: ModelKind[TermModel, LinearMixedFit] = with_subjects(
         null_model=intercept_only,
         simulate=simulate,
         default_intervals=lambda fit: "wald",
+        checks=checks,
         describe=lambda fit: f"Linear mixed model, by {'REML' if fit.restricted else 'maximum likelihood'}",
         equation=term_equation,
         reading=term_sentences,
