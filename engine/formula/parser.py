@@ -24,6 +24,8 @@ R_HABITS = {
     "ns": " For a natural spline in a ~ formula, write spline(x, 3).",
     "offset": " Give it as the Offset under More options, or with --offset.",
     "cbind": " Make the successes the response, and choose their totals as Trials (--trials).",
+    "surv": " Make the time the response, with the family cox, and choose the Status (--status).",
+    "strata": " Choose that column as the Strata of a Cox model (--strata).",
     "scale": " Write it out, as in I((x - 50)/10).",
 }
 

@@ -1,0 +1,110 @@
+"""A time to an event as the response, and the status column that says whether the event was seen."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.formula.tree import Name, Node, Number, StringLiteral, apply
+from engine.models.response import Response
+from engine.models.sample import Sample, refuse_rows
+from engine.models.spec import Model
+from engine.problems import Refusal, Remedy
+from engine.table.categories import as_category
+from engine.table.expressions import bounds, columns_in, evaluate
+from engine.table.roles import is_named, word_set
+from engine.table.table import Column, Table
+from engine.wording import listing, quoted
+
+EVENT_LABELS = word_set(
+    "1 yes y true event dead died death deceased failed failure relapse relapsed recurred"
+)
+CENSORED_LABELS = word_set("0 no n false censored censor alive living survived")
+# In a column of such a name, 1 or yes may as well mark the rows without the event.
+REVERSED_WORDS = word_set("censored alive survived")
+MOST_OFFERED = 4
+
+
+@dataclass(frozen=True)
+class TimeToEvent(Response):
+    """Each row's time is that of its event, or else the last at which it was known to have had none."""
+
+    status: Node | None  # the condition that holds where the event was seen; None leaves it to the cells
+
+    @property
+    def outcome(self) -> str | None:
+        """Such as "status = dead"."""
+        return None if self.status is None else Response(self.status).event
+
+    def values(self, table: Table) -> Floats:
+        return bounds(self.node, table)[0]
+
+    def events(self, table: Table) -> Mask:
+        seen = np.isfinite(bounds(self.node, table)[1])
+        return seen if self.status is None else seen & (evaluate(self.status, table) == 1)
+
+
+def read_status(model: Model, column: Column, event: str | None) -> Node:
+    """The condition for an event. Give the whole table's column, since a few rows may not show its coding."""
+    levels = as_category(column).levels
+    chosen = _usual_event(column, levels) if event is None else event if event in levels else None
+    if chosen is None:
+        offers = (
+            Remedy(f"The event is {level}", replace(model, **dict[str, Any](event=level)))
+            for level in levels[:MOST_OFFERED]
+        )
+        problem = (
+            "Say which value marks the event (--event)" if event is None else f"{quoted(event)} is no status"
+        )
+        values = listing([quoted(level) for level in levels]) or "no values"
+        raise Refusal(
+            f"{problem}: {quoted(column.name)} has {values}. All others count as censored.", *offers
+        )
+    value = StringLiteral(chosen) if column.kind == "category" else Number(float(chosen))
+    return apply("==", Name(column.name), value)
+
+
+def _usual_event(column: Column, levels: Sequence[str]) -> str | None:
+    """As in R, 1 of 0 and 1, or 2 of 1 and 2; or what the labels say. None where that is in doubt."""
+    if tuple(levels) == ("1", "2"):
+        return None if is_named(column, REVERSED_WORDS) else "2"
+    words = {level.casefold() for level in levels}
+    if is_named(column, REVERSED_WORDS) and words & word_set("0 1 yes no y n true false"):
+        return None
+    if words == {"0"}:
+        return "1"
+    events = [level for level in levels if level.casefold() in EVENT_LABELS]
+    uncensored = [level for level in levels if level.casefold() not in CENSORED_LABELS]
+    if len(levels) > 2 or (column.kind != "category" and not words <= {"0", "1"}):
+        return None
+    return next((found[0] for found in (events, uncensored) if len(found) == 1), None)
+
+
+def timed_sample(
+    table: Table, response: Node, status: Node | None, draw: Callable[[Table], Sample]
+) -> Sample:
+    """`draw` finds the rows in a table, and must require the status. A cell such as "> 250" is censored."""
+    timed = TimeToEvent(response, status)
+    name, read = quoted(timed.name), table.select(columns_in(response, table)).columns
+    if isinstance(response, Name) and read[0].kind == "date":
+        raise Refusal(f"{name} holds dates, and a time to an event is a duration. Subtract the first date.")
+    censored = [column for column in read if column.censored]
+    sample = draw(reduce(Table.with_column, map(_at_limits, censored), table))
+    used = reduce(Table.with_column, (column.take(sample.rows) for column in censored), sample.table)
+    if censored and (early := ~np.isfinite(bounds(response, used)[0])).any():
+        problem = f"{name} has times that are only known to lie below a limit, which this model cannot use"
+        raise refuse_rows(problem, sample.rows[early], excludable=False)
+    if (negative := sample.y < 0).any():
+        raise refuse_rows(f"{name} is a time to an event, so it cannot be negative", sample.rows[negative])
+    if not timed.events(used).any():
+        where = f" ({timed.outcome})" if timed.outcome else ""
+        raise Refusal(f"No row used has an event{where}: all times are censored, so there is nothing to fit.")
+    return replace(sample, table=used, response=timed)
+
+
+def _at_limits(column: Column) -> Column:
+    lower, upper = column.bounds()
+    return Column(column.name, column.kind, np.where(np.isfinite(lower), lower, upper))
