@@ -12,8 +12,8 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.influence import Influence
 from engine.inference.profile import can_profile
-from engine.inference.statistics import is_exact, is_gaussian
-from engine.models.fitted import Fit, mean_of
+from engine.inference.statistics import is_gaussian
+from engine.models.fitted import Fit, is_exact, mean_of
 from engine.models.resampling import refit_to_responses, refit_to_rows, simulate
 from engine.problems import Refusal
 from engine.progress import checkpoint

@@ -7,11 +7,11 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.influence import Influence
 from engine.inference.nesting import nesting, same_weights, unlike_reason
-from engine.inference.statistics import is_exact, is_least_squares
+from engine.inference.statistics import is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
 from engine.inference.uncertainty import uncertainty_of
 from engine.inference.wald import WaldTest, wald_test
-from engine.models.fitted import Estimates, Fit, mean_of
+from engine.models.fitted import Estimates, Fit, is_exact, mean_of
 from engine.models.fitting import fit_model, fit_smaller
 from engine.models.registry import kind_of
 from engine.models.spec import Model

@@ -22,11 +22,11 @@ from engine.inference.mixed_influence import MixedInfluence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
-from engine.inference.statistics import is_exact, is_gaussian
+from engine.inference.statistics import is_gaussian
 from engine.inference.term_tests import drop_term
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
 from engine.lazy import lazy
-from engine.models.fitted import Fit, Remark, mean_of
+from engine.models.fitted import Fit, Remark, is_exact, mean_of
 from engine.models.fitting import fit_model
 from engine.models.region import Region
 from engine.models.spec import Model

@@ -12,9 +12,6 @@ from engine.models.fitted import Fit, design_of
 from engine.models.registry import kind_of
 from engine.numerics.scaling import scaled
 
-# Residuals this small beside the responses are rounding errors.
-ROUNDING = 1e-14
-
 
 @dataclass(frozen=True)
 class Explained:
@@ -40,15 +37,6 @@ def is_gaussian(fit: Fit) -> bool:
 def is_least_squares(fit: Fit) -> bool:
     """A linear model with normal errors, whose t and F tests are exact."""
     return kind_of(fit.model).f_test(fit) == "exact"
-
-
-def is_exact(fit: Fit) -> bool:
-    """Whether the fit passes through every point, so that the estimated scatter is only rounding."""
-    if fit.mean is None or not fit.mean.dispersion_estimated:
-        return False
-    y, fitted = fit.sample.y, fit.mean.fitted
-    ceiling = ROUNDING * max(y.max(), -y.min())
-    return bool(all(np.abs(y[rows] - fitted[rows]).max() <= ceiling for rows in (slice(100), slice(None))))
 
 
 def row_weights(fit: Fit) -> Floats:

@@ -28,6 +28,9 @@ from engine.table.table import Table
 if TYPE_CHECKING:
     from engine.models.design.design import Design
 
+# Residuals this small beside the responses are rounding errors.
+ROUNDING = 1e-14
+
 
 class Remark(StrEnum):
     """Why a parameter has no standard error."""
@@ -315,6 +318,15 @@ def constrain(estimates: Estimates, held: Mapping[int, float]) -> tuple[Floats, 
     rotation, triangle = np.linalg.qr(estimates.root[indexes].T / lengths, mode="complete")
     k = len(indexes)
     return rotation[:, :k] @ np.linalg.solve(triangle[:k].T, gaps), rotation[:, k:]
+
+
+def is_exact(fit: Fit) -> bool:
+    """Whether the fit passes through every point, so that the estimated scatter is only rounding."""
+    if fit.mean is None or not fit.mean.dispersion_estimated:
+        return False
+    y, fitted = fit.sample.y, fit.mean.fitted
+    ceiling = ROUNDING * max(y.max(), -y.min())
+    return bool(all(np.abs(y[rows] - fitted[rows]).max() <= ceiling for rows in (slice(100), slice(None))))
 
 
 def mean_of(fit: Fit) -> Mean:

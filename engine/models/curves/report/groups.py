@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.comparison import RatioTest, fit_beside, ratio_test
-from engine.inference.statistics import is_exact
 from engine.models.criteria import criteria
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.curves.spec import CurveModel
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, is_exact
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.report.content import Cell, Page, Paragraph

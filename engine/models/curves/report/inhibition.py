@@ -7,12 +7,11 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.comparison import fit_beside, ratio_test
 from engine.inference.result import Result
-from engine.inference.statistics import is_exact
 from engine.models.curves.inhibition import is_inhibition, rivals
 from engine.models.curves.library_enzymes import MIXED, NONCOMPETITIVE
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.report.pictures import curve_fit_of
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, is_exact
 from engine.problems import Notice, Refusal, Remedy
 from engine.progress import checkpoint
 from engine.report.content import Cell, Page, Paragraph

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine.inference.statistics import is_exact
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.setup import Setup
 from engine.models.curves.spec import CurveModel
+from engine.models.fitted import is_exact
 from engine.models.mixed.curves.alternation import Round
 from engine.models.mixed.design import MAX_EFFECTS, random_notices
 from engine.models.mixed.groups import Groups

@@ -8,10 +8,9 @@ from typing import cast
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.inference.statistics import is_exact
 from engine.models.design.design import TermFit
 from engine.models.design.surface import TermSurface
-from engine.models.fitted import Estimates, Likelihood, Mean, Refit, constrain
+from engine.models.fitted import Estimates, Likelihood, Mean, Refit, constrain, is_exact
 from engine.models.linear.fitting import fit_linear
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.design import RandomDesign, pose_random, random_notices

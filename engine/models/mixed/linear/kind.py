@@ -7,8 +7,8 @@ from engine.models.design.conversion import as_term_model, term_variables
 from engine.models.design.nesting import intercept_only
 from engine.models.kind import ModelKind, SummaryParts
 from engine.models.linear.spec import LinearModel
-from engine.models.mixed.linear.checks import checks
 from engine.models.mixed.linear.fitting import LinearMixedFit, fit_mixed, simulate
+from engine.models.mixed.linear.report.checks import checks
 from engine.models.mixed.nesting import mixed_nesting
 from engine.models.mixed.report.additions import with_subjects
 from engine.models.spec import TermModel

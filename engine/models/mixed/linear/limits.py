@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
+from scipy import special
 
 from engine.arrays import Floats, Integers
-from engine.inference.tails import chi_squared_quantile, critical_value
 from engine.models.calibration import Correction
 from engine.models.mixed.design import RandomColumns
 from engine.models.mixed.linear.criterion import Solution
@@ -118,12 +118,12 @@ class Profile:
 
 def _sd_cutoff(level: float, df: int) -> float:
     """With Bartlett's correction for the variance of a sample."""
-    return chi_squared_quantile(level, 1) * (1 + 1 / (3 * df))
+    return float(special.chdtri(1, 1 - level)) * (1 + 1 / (3 * df))
 
 
 def _correlation_cutoff(level: float, df: int) -> float:
     """The one that is exact for a correlation of zero between effects that are observed without error."""
-    return Correction.for_estimated_scale(df, df - 1).undo(critical_value(level, df - 1) ** 2)
+    return Correction.for_estimated_scale(df, df - 1).undo(special.stdtrit(df - 1, (1 - level) / 2) ** 2)
 
 
 def _variance(row: Floats) -> Quantity:

@@ -1,0 +1,1 @@
+"""What only a linear mixed model adds to the report."""
