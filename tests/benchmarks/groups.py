@@ -27,7 +27,7 @@ def _loop(frame):
 
 def _time_of_fit(frame):
     data, model = table(frame), CurveModel(formula=FOUR, group="g")
-    return best_time(lambda: engine.fit(data, model).estimates, 2)[0]
+    return best_time(lambda: engine.fit(data, model).estimates, 4)[0]
 
 
 def _time_of_profiles(frame):
@@ -37,7 +37,7 @@ def _time_of_profiles(frame):
 
 def _beside_scipy(job, frame, target):
     ours = _time_of_fit(frame)
-    return Result(job, ours, "curve_fit, given starts", best_time(lambda: _loop(frame), 2)[0], target)
+    return Result(job, ours, "curve_fit, given starts", best_time(lambda: _loop(frame), 4)[0], target)
 
 
 def run():
@@ -45,5 +45,5 @@ def run():
     yield _beside_scipy("The same, half of them flat", compounds(2000, flat=1000), 3)
     yield _beside_scipy("A screen: 60% flat, 25% weak", compounds(2000, flat=1200, weak=500), 3)
     yield Result("10,000 curves, none flat", _time_of_fit(compounds(10_000)))
-    yield Result("Profiles of 12 compounds, one flat and one weak", _time_of_profiles(compounds(12, 1, 1)))
+    yield Result("Profiles of 12 compounds, one flat", _time_of_profiles(compounds(12, flat=1)))
     yield Result("Profiles of 2,000 compounds", _time_of_profiles(compounds(2000)))

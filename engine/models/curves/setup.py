@@ -1,6 +1,7 @@
 """From a table and a curve model to the problem that the solver sees."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -150,7 +151,8 @@ def members(setup: Setup) -> list[Integers]:
 
 def _members(layout: ParameterLayout, sample: Sample) -> list[Integers]:
     codes = layout.codes(sample.table).astype(np.int16)  # short integers sort in linear time
-    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    order, ends = np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes)).tolist()
+    return [order[start:end] for start, end in pairwise([0, *ends])]
 
 
 def setup_of_group(whole: Setup, group: int, places: Integers) -> Setup:
