@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QWheelEvent
+from PySide6.QtGui import QKeyEvent, QStandardItemModel, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
     QComboBox,
@@ -53,6 +53,19 @@ class ChoiceBox(QComboBox):
     @property
     def value(self) -> str | None:
         return self._options[self.currentIndex()][0] if self._options else None
+
+    def show_under_headings(self, groups: Mapping[str, Sequence[Option]], value: str | None) -> None:
+        """Each group's options under its heading, which cannot be chosen."""
+        self.show_options([each for title, own in groups.items() for each in [(None, title), *own]], value)
+        model = self.model()
+        assert isinstance(model, QStandardItemModel)
+        for row, (known, _) in enumerate(self._options):
+            if known is None:
+                font = model.item(row).font()
+                font.setBold(True)
+                model.item(row).setFont(font)
+                model.item(row).setEnabled(False)
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 24)
 
     def show_options(self, options: Sequence[Option], value: str | None) -> None:
         """A value that is not among the options is added to them, so that the box never misleads."""

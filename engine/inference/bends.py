@@ -20,7 +20,7 @@ MOST_ROWS = 100_000  # beyond which every test rejects
 
 
 def bend_notices(fit: Fit, influence: Influence) -> list[Notice]:
-    if fit.design is None or fit.sample.n > MOST_ROWS or fit.estimates.rank > MOST_PARAMETERS:
+    if fit.design is None or fit.outcome or fit.sample.n > MOST_ROWS or fit.estimates.rank > MOST_PARAMETERS:
         return []
     table, terms = fit.sample.table, fit.design.layout.terms
     lines = _straight_lines(fit)[:MOST_PREDICTORS]

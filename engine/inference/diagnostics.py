@@ -146,7 +146,9 @@ def _triangle(rows: Floats) -> Floats:
 
 def inflation_factors(fit: Fit) -> dict[Term, float]:
     """Variance inflation by term: Fox and Monette's generalized factor where a term has several columns."""
-    layout, root = design_of(fit).layout, fit.estimates.root[1:]
+    layout = design_of(fit).layout
+    first = int(bool(layout.columns_of(())))  # thresholds or a baseline can take the intercept's place
+    root = fit.estimates.root[first : len(layout.regressors)]
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
@@ -157,7 +159,7 @@ def inflation_factors(fit: Fit) -> dict[Term, float]:
     def log_determinant(rows: Floats) -> float:
         return 2 * float(np.log(np.abs(_triangle(rows).diagonal())).sum())
 
-    places = {term: np.array(layout.columns_of(term)) - 1 for term in layout.terms.terms}
+    places = {term: np.array(layout.columns_of(term)) - first for term in layout.terms.terms}
     return {
         term: float(np.exp(log_determinant(factor[rows]) + log_determinant(inverse[rows])))
         for term, rows in places.items()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.inference.statistics import row_weights
-from engine.models.families import relative_entropy
+from engine.models.families import COUNTS, relative_entropy
 from engine.models.fitted import Fit, mean_of
 from engine.models.fitting import fit_model
 from engine.models.registry import kind_of
@@ -27,7 +27,7 @@ class PseudoR2:
 
 def count_events(fit: Fit) -> Events | None:
     """None unless the response amounts to whole numbers of events."""
-    if fit.mean is None or not (fit.mean.family.proportions or fit.mean.family.discrete):
+    if fit.mean is None or not (fit.mean.family.proportions or fit.mean.family.domain is COUNTS):
         return None
     sample, proportions = fit.sample, fit.mean.family.proportions
     trials = sample.response.trials(sample.table)

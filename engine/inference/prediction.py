@@ -41,6 +41,8 @@ class Predictions:
 def no_limits_reason(fit: Fit) -> str:
     """Why a new observation has no limits whatever its row; empty if it has them."""
     family = mean_of(fit).family
+    if fit.outcome:
+        return "" if fit.outcome.limit else "This model gives no interval for a new observation."
     if family.cdf is None and not family.normal:
         return "A quasi family has no distribution for a new observation."
     y = fit.sample.y
@@ -94,6 +96,8 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         se = se_new * slope
         if no_limits_reason(fit):
             limits = [np.full(len(mu), np.nan)] * 2
+        elif fit.outcome and fit.outcome.limit:
+            limits = [fit.outcome.limit(table, sign * critical) for sign in (-1, 1)]
         elif mean.family.normal:
             margin = critical * np.sqrt(se**2 + fit.estimates.scale * mean.family.variance(mu) / weights)
             margin *= _widening(uncertainty, new_df)

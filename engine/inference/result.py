@@ -22,6 +22,7 @@ from engine.inference.mixed_influence import MixedInfluence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
+from engine.inference.score_influence import ScoreInfluence
 from engine.inference.statistics import is_gaussian
 from engine.inference.term_tests import drop_term
 from engine.inference.uncertainty import Uncertainty, uncertainty_of
@@ -128,6 +129,8 @@ class Result:
 
     @lazy
     def influence(self) -> Influence:
+        if self.fit.outcome:
+            return ScoreInfluence(self.fit, self.fit.outcome)
         return (MixedInfluence if self.fit.random else Influence)(self.fit)
 
     @lazy

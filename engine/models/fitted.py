@@ -27,6 +27,7 @@ from engine.table.table import Table
 
 if TYPE_CHECKING:
     from engine.models.design.design import Design
+    from engine.models.design.layout import ColumnLayout
 
 # Residuals this small beside the responses are rounding errors.
 ROUNDING = 1e-14
@@ -220,6 +221,34 @@ class Mean:
         return np.maximum(self.family.variance(mean), TINY)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Outcome:
+    """Each row's own distribution, where a mean and a variance function do not describe it.
+
+    The fit's `Mean` is then only what it is drawn and predicted by, such as a median or a probability.
+    """
+
+    # Of the rows used, P(Y < y) and P(Y <= y); for a censored row, the cdf at the two ends of its range.
+    cdf: Callable[[], tuple[Floats, Floats]]
+    # Of the rows at these places, the gradient of the log-likelihood times the estimates' root: rows by rank.
+    scores: Callable[[slice | Integers], Floats]
+    leverage: Callable[[], Floats]  # each row's share of the information; they add up to the rank
+    quantity: str = ""  # what the `Mean` gives, such as "median time"; empty for the response's mean
+    ratio: str = ""  # what exp(coefficient) is, such as "Hazard ratio"; empty if it is not reported
+    effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"
+    # For each row of a table, the limit of a new observation that a normal one has at this z.
+    limit: Callable[[Table, float], Floats] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class TermBlock:
+    """The coefficients of one linear predictor, among the estimates."""
+
+    title: str
+    layout: ColumnLayout
+    start: int
+
+
 @dataclass(frozen=True, eq=False)
 class GroupScatter:
     """Each level of a column has a scatter of its own. The sample's weights include the precisions."""
@@ -265,6 +294,8 @@ class Fit:
     notices: tuple[Notice, ...] = ()
     # Without a mean: whether the likelihood is of counts. None if it is not known to add up to 1.
     discrete: bool | None = None
+    outcome: Outcome | None = None
+    blocks: Sequence[TermBlock] = ()  # where there can be linear predictors besides that of `design`
     scatter: GroupScatter | None = None  # None where all rows have one
     parts: Sequence[Part] = ()  # where its groups share nothing
     random: Sequence[RandomEffects] = ()  # of a mixed model, in the order of its random terms

@@ -16,7 +16,19 @@ def options_of(spec: type[Model]) -> dict[str, Option]:
     return own | {flag.name: flag for flag in spec.flags}
 
 
-OPTIONS = {name: option for spec in SPECS for name, option in options_of(spec).items()}
+def _all_options() -> dict[str, Option]:
+    """An option that means something else to another kind takes the choices of both."""
+    found: dict[str, Option] = {}
+    for name, option in (pair for spec in SPECS for pair in options_of(spec).items()):
+        known = found.get(name, option)
+        if known.choices != option.choices:
+            choices = tuple(dict.fromkeys([*known.choices, *option.choices]))
+            option = replace(known, help=f"{known.help}; {option.help}", choices=choices)
+        found[name] = option
+    return found
+
+
+OPTIONS = _all_options()
 
 
 def parse_model(text: str, **options: Any) -> Model:

@@ -58,7 +58,10 @@ class Model:
     @classmethod
     def like(cls, other: Model) -> Self:
         """A model of this kind, with all the fields that it has in common with another."""
-        return cls(**{f.name: getattr(other, f.name) for f in fields(cls) if hasattr(other, f.name)})
+        shared = {f.name: getattr(other, f.name) for f in fields(cls) if hasattr(other, f.name)}
+        if not isinstance(other, cls):
+            shared.pop("method", None)  # each kind has methods of its own
+        return cls(**shared)
 
     @property
     def kind_folder(self) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.formula.tree import Name, Node, names_in
 from engine.models.families import FAMILY_BY_NAME
+from engine.models.family_choices import FAMILY_CHOICES, ResponseSort
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.table.roles import (
@@ -77,6 +78,10 @@ def family_for(column: Column) -> str:
 
 def suits(family: str, column: Column) -> bool:
     """Whether the family can take this response as it stands."""
+    if family not in FAMILY_BY_NAME:
+        if FAMILY_CHOICES[family].sort is ResponseSort.CATEGORY:
+            return 2 < len(np.unique(sampled_values(column))) <= MOST_LEVELS
+        return suits("poisson", column)
     if FAMILY_BY_NAME[family].proportions and is_two_valued(column):
         return True
     if column.kind == "category":

@@ -10,7 +10,7 @@ from engine.formula.tree import Node, Number, apply
 from engine.inference.parameters import Parameters
 from engine.models.design.layout import ColumnLayout, Regressor
 from engine.models.design.splines import base_name
-from engine.models.fitted import Fit
+from engine.models.fitted import Fit, TermBlock
 from engine.report.prose.dates import parameter_labels
 
 REFERENCE = -1  # in place of a parameter's index
@@ -34,6 +34,8 @@ def ratio_name(fit: Fit) -> str:
     mean = fit.mean
     if mean is None or fit.design is None or not fit.design.layout.terms.terms:
         return ""
+    if fit.outcome:
+        return fit.outcome.ratio
     if mean.link.name != "log":
         return mean.link.ratio
     family = mean.family
@@ -64,19 +66,26 @@ def coefficient_rows(fits: Sequence[Fit], intercepts: bool = True) -> list[Coeff
 
 def _entries(fit: Fit, intercept: bool) -> Iterator[_Entry]:
     labels, listed = parameter_labels(fit), 0
-    if fit.design is not None:
-        layout = fit.design.layout
-        listed = len(layout.regressors)
-        levels = {level for each in layout.regressors if len(each.term) == 1 for level in each.cell}
-        for index, regressor in enumerate(layout.regressors):
-            if regressor.cell:
-                unit = labels[index].removeprefix(regressor.name)  # of a slope on dates
-                yield from _level_entries(layout, regressor, index, unit, levels)
-            elif regressor.term or intercept:
-                label = labels[index].replace(":", TIMES) if len(regressor.term) > 1 else labels[index]
-                yield regressor.monomial, None, Coefficient(label), index
+    for block in fit.blocks or ([TermBlock("", fit.design.layout, 0)] if fit.design else []):
+        listed, prefix = block.start + len(block.layout.regressors), f"{block.title}: " * bool(block.title)
+        own = [label.removeprefix(prefix) for label in labels]
+        for group, member, row, index in _block_entries(block, own, intercept):
+            titled = replace(row, group=prefix + row.group) if row.group else Coefficient(prefix + row.label)
+            yield (block.title, group), member, titled, index
     if not ratio_name(fit):
         yield from ((name, None, Coefficient(name), i) for i, name in enumerate(labels) if i >= listed)
+
+
+def _block_entries(block: TermBlock, labels: Sequence[str], intercept: bool) -> Iterator[_Entry]:
+    layout = block.layout
+    levels = {level for each in layout.regressors if len(each.term) == 1 for level in each.cell}
+    for index, regressor in enumerate(layout.regressors, block.start):
+        if regressor.cell:
+            unit = labels[index].removeprefix(regressor.name)  # of a slope on dates
+            yield from _level_entries(layout, regressor, index, unit, levels)
+        elif regressor.term or intercept:
+            label = labels[index].replace(":", TIMES) if len(regressor.term) > 1 else labels[index]
+            yield regressor.monomial, None, Coefficient(label), index
 
 
 def _level_entries(

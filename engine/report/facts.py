@@ -85,7 +85,7 @@ def scatter_facts(scene: Scene) -> list[Fact]:
                 "The maximum-likelihood value, sqrt(RSS / n), which is too small on average.",
             ),
         ]
-    if fit.mean is None or fit.errors:
+    if fit.mean is None or fit.errors or fit.outcome:
         return []
     facts = [
         fact(
@@ -139,7 +139,7 @@ def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
                 5,
             )
         )
-    elif fit.mean and not fit.errors:
+    elif fit.mean and not fit.errors and not fit.outcome:
         facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE, 5))
         facts.append(
             fact(

@@ -235,7 +235,7 @@ def key_facts(scene: Scene) -> list[Fact]:
         for index, (name, value) in enumerate(zip(errors.names, errors.values, strict=True)):
             shown = np.inf if errors.remarks.get(index) == Remark.INFINITE else value
             facts.append(fact(f"Error {name}", shown, "Of the error distribution, by maximum likelihood.", 3))
-    elif fit.mean and not fit.random:
+    elif fit.mean and not fit.random and not fit.outcome:
         facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE))
     return facts
 

@@ -23,6 +23,14 @@ class Coded:
         """The sum of a vector over the rows of each column."""
         return np.bincount(self.slots, vector, len(self.columns) + 1)[:-1].astype(float, copy=False)
 
+    def cross(self, other: "Coded", weights: Floats) -> Floats:
+        """The weighted products of these columns with the other's."""
+        shape = (len(self.columns) + 1, len(other.columns) + 1)
+        cells, values = self.slots * shape[1] + other.slots, self.scaled(other.scaled(weights))
+        return (
+            np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)[:-1, :-1].astype(float, copy=False)
+        )
+
     def pick(self, entries: Floats) -> Floats:
         """For each row its column's entry along the last axis, times the row's value."""
         padded = np.zeros((*entries.shape[:-1], len(self.columns) + 1))
@@ -72,12 +80,24 @@ class Block:
             for column, vector in zip(self.dense_columns, weighted, strict=True):
                 gram[column, part.columns] = gram[part.columns, column] = part.totals(part.scaled(vector))
         for first, second in combinations(self.coded, 2):
-            shape = (len(first.columns) + 1, len(second.columns) + 1)
-            cells, values = first.slots * shape[1] + second.slots, first.scaled(second.scaled(weights))
-            table = np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)[:-1, :-1]
+            table = first.cross(second, weights)
             gram[np.ix_(first.columns, second.columns)] = table
             gram[np.ix_(second.columns, first.columns)] = table.T
         return gram
+
+    def cross(self, other: "Block", weights: Floats) -> Floats:
+        """X'WZ, for the other block Z of the same rows."""
+        if other is self:
+            return self.gram(weights)
+        result = np.empty((self.width, other.width))
+        for column, vector in zip(self.dense_columns, self.dense * weights, strict=True):
+            result[column] = other.transposed_times(vector)
+        for part in self.coded:
+            for column, vector in zip(other.dense_columns, other.dense, strict=True):
+                result[part.columns, column] = part.totals(part.scaled(vector * weights))
+            for theirs in other.coded:
+                result[np.ix_(part.columns, theirs.columns)] = part.cross(theirs, weights)
+        return result
 
     def quadratic(self, matrix: Floats) -> Floats:
         """x'Mx for each row x, where M is symmetric."""

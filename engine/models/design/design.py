@@ -129,8 +129,14 @@ def predictor_columns(model: TermModel, table: Table) -> tuple[str, ...]:
 
 
 def term_sample(
-    table: Table, model: TermModel, keep: Mask | None, response: Node, weights: Sequence[str | None]
+    table: Table,
+    model: TermModel,
+    keep: Mask | None,
+    response: Node,
+    weights: Sequence[str | None],
+    also: Sequence[Node] = (),
 ) -> Sample:
+    """`also` is what the rows must have besides the formula's own variables, such as a status."""
     columns = predictor_columns(model, table)
     if not names_in(response):
         raise Refusal("The left side of the formula must name the response column.")
@@ -141,9 +147,17 @@ def term_sample(
     groupings = [name for term in model.random_terms for name in term.grouping]
     if isinstance(response, Name) and response.name in (*random, *groupings):
         raise Refusal(f"{quoted(response.name)} is the response, and cannot also be in a random term.")
-    sources = list(dict.fromkeys([*_sources(model), *slopes]))
+    sources = list(dict.fromkeys([*_sources(model), *slopes, *also]))
+    further = [name for source in also for name in columns_in(source, table)]
     return draw_sample(
-        table, model, keep, response, [*columns, *random], sources, list(filter(None, weights)), groupings
+        table,
+        model,
+        keep,
+        response,
+        [*columns, *random, *further],
+        sources,
+        list(filter(None, weights)),
+        groupings,
     )
 
 

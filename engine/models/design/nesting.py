@@ -51,3 +51,11 @@ def spans(design: Design, vector: Floats) -> bool:
     return bool(
         np.abs(vector - _predictor(design, root @ (moments @ root))).max() <= 1e-6 * np.abs(vector).max()
     )
+
+
+def spans_design(larger: Design, smaller: Design) -> bool:
+    """Whether the larger can give every predictor that the smaller can, offsets included."""
+    root = smaller.conditioned.root
+    move = _predictor(smaller, root @ np.random.default_rng(0).normal(size=len(root)))
+    ours, theirs = (0.0 if each.offset is None else each.offset for each in (larger, smaller))
+    return spans(larger, move) and spans(larger, move + (theirs - ours))

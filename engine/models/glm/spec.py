@@ -1,4 +1,4 @@
-"""The spec of a generalized linear model."""
+"""The spec of a generalized linear model, and of the other models that a family chooses."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -8,12 +8,14 @@ from engine.formula.parser import parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.terms import expand_terms, write_formula
 from engine.formula.tree import apply
-from engine.models.families import FAMILY_BY_NAME
+from engine.models.family_choices import FAMILY_CHOICES, FAMILY_FIELDS, FamilyChoice
 from engine.models.linear.spec import LinearModel
 from engine.models.links import LINK_BY_NAME
-from engine.models.options import Option, column, marked
+from engine.models.options import Option, column, marked, renamed_in_expression, texts
 from engine.models.spec import TermModel
+from engine.problems import Refusal, Remedy
 from engine.table.table import Column
+from engine.wording import listing
 
 # For each quasi family, the one with a likelihood.
 WITH_LIKELIHOOD = {"quasipoisson": "negative-binomial", "quasibinomial": "binomial"}
@@ -26,12 +28,29 @@ class GeneralizedModel(TermModel):
     noun = "a GLM"
 
     family: str = marked(
-        "gaussian", Option("fit a GLM of this family", choices=FAMILY_BY_NAME, neutral="gaussian")
+        "gaussian", Option("the distribution of the response", choices=FAMILY_CHOICES, neutral="gaussian")
     )
     link: str | None = marked(None, Option(_LINK_HELP, choices=LINK_BY_NAME, neutral="identity"))
     trials: str | None = column("the binomial response counts successes out of this many")
     event: str | None = marked(  # None is the later label
-        None, Option("the modelled label of a yes/no response", metavar="LABEL")
+        None, Option("the modelled label of a category, or of the status", metavar="LABEL")
+    )
+    status: str | None = column("whether each time ended in the event, or was censored")
+    strata: str | None = column("each of its levels has a baseline hazard of its own")
+    order: tuple[str, ...] = marked(  # empty leaves it to the labels
+        (),
+        Option("the levels of an ordered response, lowest first", metavar="A,B,C"),
+        read=lambda given: tuple(texts(given, commas=isinstance(given, str))),
+    )
+    zeros: str | None = marked(  # None is a constant
+        None,
+        Option("the terms of the extra zeros, such as 'age + g'", metavar="TERMS"),
+        renamed=renamed_in_expression,
+    )
+    method: str | None = marked(  # None is maximum likelihood
+        None,
+        Option("firth is a binomial model's penalized likelihood", choices=("firth",)),
+        read=lambda given: None if given == "ols" else given,  # which any kind of model accepts
     )
 
     @classmethod
@@ -39,7 +58,18 @@ class GeneralizedModel(TermModel):
         return bool(options.keys() & {"family", "link"}) and super().claims(text, options)
 
     @property
+    def family_choice(self) -> FamilyChoice:
+        return FAMILY_CHOICES.get(self.family, FAMILY_CHOICES["gaussian"])  # `check` refuses any other
+
+    @property
+    def outcome_folder(self) -> str:
+        """Of its kind within engine.models.outcomes; empty for a GLM."""
+        return self.method or self.family_choice.folder
+
+    @property
     def kind_folder(self) -> str:
+        if self.outcome_folder:
+            return f"engine.models.outcomes.{self.outcome_folder}"
         if not self.random_terms:
             return super().kind_folder
         return "engine.models.mixed.linear" if self._is_linear else "engine.models.mixed.generalized"
@@ -50,7 +80,47 @@ class GeneralizedModel(TermModel):
 
     @property
     def can_be_robust(self) -> bool:
-        return not self.random_terms
+        return not self.random_terms and not self.outcome_folder
+
+    @property
+    def interval_kinds(self) -> tuple[str, ...]:
+        return ("wald", "z", "profile") if self.outcome_folder else super().interval_kinds
+
+    def with_family(self, name: str) -> Self:
+        """Without the options that this family does not take."""
+        unfit = [field for field in FAMILY_FIELDS if field not in FAMILY_CHOICES[name].fields]
+        model = replace(self, family=name, **{field: getattr(type(self), field) for field in unfit})
+        if not model.can_be_robust:
+            model = replace(model, covariance="model", cluster=None)
+        return model.with_own_intervals()
+
+    def check(self) -> None:
+        super().check()
+        for field in FAMILY_FIELDS:
+            if getattr(self, field) and field not in self.family_choice.fields:
+                raise self._inapplicable(field)
+        if self.outcome_folder and self.random_terms:
+            response, right_side = parse_formula(self.formula)
+            fixed = write_formula(response, replace(expand_terms(right_side), random=()))
+            subject = "Firth's fit" if self.method else f"The {self.family} family"
+            raise Refusal(
+                f"{subject} takes no random terms. Without them, the rows are taken as independent.",
+                Remedy("Remove the random terms", replace(self, formula=fixed)),
+            )
+        if self.outcome_folder and self.intervals == "bootstrap":
+            message = "The bootstrap is not available for this model."
+            raise Refusal(message, Remedy("Use the default intervals", self.with_own_intervals()))
+
+    def _inapplicable(self, field: str) -> Refusal:
+        owners = [each.name for each in FAMILY_CHOICES.values() if field in each.fields]
+        remedies = [Remedy(f"Leave out the {field}", self.with_family(self.family))]
+        hint = f"It is for {listing(owners, 10)}."
+        if field == "weights" and not self.frequencies:
+            hint = "If each row stands for that many observations, use the column as frequencies."
+            remedies.insert(
+                0, Remedy("Use as frequencies", replace(self, weights=None, frequencies=self.weights))
+            )
+        return Refusal(f"The {self.family} family does not take the option “{field}”. {hint}", *remedies)
 
     def with_mixed_options(self) -> TermModel:
         """A quasi family gives way to one with a likelihood, and a measured response to a linear model."""
@@ -74,14 +144,18 @@ class GeneralizedModel(TermModel):
 
     @property
     def labels(self) -> dict[str, str]:
-        response = [token.text for token in name_tokens(self.formula)[:1]]
-        return super().labels | ({} if self.event is None else dict.fromkeys(response, self.event))
+        return super().labels | ({} if self.event is None else {self._event_column: self.event})
+
+    @property
+    def _event_column(self) -> str:
+        return self.status or next((token.text for token in name_tokens(self.formula)), "")
 
     def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
-        is_response = [token.text for token in name_tokens(self.formula)[:1]] == [before.name]
-        if is_response and before.levels and (self.event or len(before.levels) == 2):
-            return replace(self, event=new_label(self.event or before.levels[1]))
-        return super().with_levels_relabelled(before, after, new_label)
+        if before.name != self._event_column or not before.levels:
+            return super().with_levels_relabelled(before, after, new_label)
+        event = self.event or (before.levels[1] if len(before.levels) == 2 and not self.status else None)
+        order = tuple(dict.fromkeys(map(new_label, self.order)))
+        return replace(self, event=event and new_label(event), order=order)
 
 
 SPEC = GeneralizedModel

@@ -88,6 +88,8 @@ def _change(fit: Fit, limits: Floats) -> tuple[str, Floats]:
     quantity = modelled_quantity(fit, in_prose=True)
     with np.errstate(over="ignore"):
         ratios = np.exp(limits)
+    if fit.outcome and fit.outcome.effect:
+        return fit.outcome.effect, ratios if fit.outcome.ratio else limits
     if link.name == "logit":
         event = fit.sample.response.event or fit.sample.response.name
         return f"the odds of {event} are multiplied by", ratios

@@ -19,7 +19,7 @@ def term_equation(fit: Fit) -> str:
         return fit.model.formula  # some estimates are infinite
     terms = [
         (regressor, value)
-        for regressor, value in zip(design_of(fit).layout.regressors, estimates.values, strict=True)
+        for regressor, value in zip(design_of(fit).layout.regressors, estimates.values, strict=False)
         if np.isfinite(value)
     ]
     addends = list(dict.fromkeys(_addend(regressor, value, dates) for regressor, value in terms))
@@ -40,6 +40,8 @@ def centre(fit: Fit) -> str:
 def modelled_quantity(fit: Fit, in_prose: bool = False) -> str:
     """Such as "mean y", "median of y" or "P(status = dead)"."""
     response = fit.sample.response
+    if fit.outcome and fit.outcome.quantity:
+        return fit.outcome.quantity
     if response.event:
         return response.title
     if in_prose:

@@ -28,8 +28,23 @@ KINDS = {
 }
 
 
+QUANTILE = ("quantile", "Quantile residual")
+QUANTILE_TIP = (
+    "Where each response falls in its fitted distribution, on the normal scale. "
+    "A category, count or censored value is placed at random within its range."
+)
+
+
+def _title(choice: Choice) -> str:
+    return dict(choice.options)[choice.value]
+
+
 def _chosen(scene: Scene) -> tuple[Choice, Floats]:
     fit = scene.fit
+    if fit.outcome:
+        return scene.choice(
+            "residuals", "Show", [QUANTILE], tooltip=QUANTILE_TIP
+        ), scene.result.influence.pearson
     mean, weighted = mean_of(fit), fit.sample.weights is not None or fit.likelihood.maximum is None
     plain = mean.link is IDENTITY and mean.family.domain is REAL and not weighted
     kinds = list(KINDS.items())[: 3 if is_gaussian(fit) else None]
@@ -40,7 +55,7 @@ def _chosen(scene: Scene) -> tuple[Choice, Floats]:
 
 def residuals_page(scene: Scene) -> Page:
     fit, (choice, values) = scene.fit, _chosen(scene)
-    title, rows = KINDS[choice.value], fit.sample.rows
+    title, rows = _title(choice), fit.sample.rows
     layers: list[Layer] = [Rule("zero", "y", 0), Points("rows", scene.result.influence.fitted, values, rows)]
     if choice.value == "residual" and (excluded := excluded_rows(scene)):
         fitted = excluded.fitted(fit)
@@ -57,7 +72,9 @@ def residuals_page(scene: Scene) -> Page:
     if len(known) < 2:
         return Page((against,), (choice,))
     caption = "The line passes through the quartiles."
-    caption += " These residuals need not be normal, even if the model is right." * (not is_gaussian(fit))
+    caption += " These residuals need not be normal, even if the model is right." * (
+        not is_gaussian(fit) and not fit.outcome
+    )
     quantiles = quantile_plot(
         values[known], title, lambda x, y, order: Points("rows", x, y, rows[known[order]])
     )
@@ -115,7 +132,7 @@ def _histogram(values: Floats, title: str) -> Figure:
 
 def patterns_page(scene: Scene) -> Page:
     fit, influence, (choice, values) = scene.fit, scene.result.influence, _chosen(scene)
-    y, rows, sweep = Axis(KINDS[choice.value]), fit.sample.rows, sweep_of(scene, "by-predictor")
+    y, rows, sweep = Axis(_title(choice)), fit.sample.rows, sweep_of(scene, "by-predictor")
     sweep = replace(sweep, colour=None)  # the rows are in one colour, so they need no places apart
     figures = [
         Figure(

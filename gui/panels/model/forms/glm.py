@@ -6,6 +6,7 @@ from engine.formula.parser import parse_expression
 from engine.formula.spelling import quote_name
 from engine.models.conversion import convert
 from engine.models.families import FAMILIES, FAMILY_BY_NAME, GAUSSIAN
+from engine.models.family_choices import FAMILY_CHOICES, ResponseSort
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
@@ -51,10 +52,8 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         super().show_model(model, table)
         family = FAMILY_BY_NAME.get(model.family, GAUSSIAN)
         levels = table[self.shaped_response[0]].levels if self.shaped_response else ()
-        families = [
-            each for each in FAMILIES if each.fixed_dispersion or each is family or not self.formula.random
-        ]
-        self.family.show_options([(each.name, each.title) for each in families], model.family)
+        self.family.show_under_headings(_family_groups(model), model.family)
+        self.rows.setRowVisible(self.link, "link" in model.family_choice.fields)
         self.link.show_options([(link, link.replace("-", " ")) for link in family.links], _link_of(model))
         if len(levels) == 2:
             self.modelled_event.show_options([(level, level) for level in levels], model.event or levels[1])
@@ -95,8 +94,20 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
             self.controller.set_model("Choose the link", _revised(self.model, replace(self.model, link=link)))
 
 
+def _family_groups(model: GeneralizedModel) -> dict[str, list[tuple[str, str]]]:
+    """By the sort of response. Random terms leave only the families that can have them."""
+    mixed = [model.family, *(each.name for each in FAMILIES if each.fixed_dispersion)]
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for each in FAMILY_CHOICES.values():
+        if each.name in mixed or not model.random_terms:
+            groups.setdefault(each.sort, []).append((each.name, each.title))
+    return groups
+
+
 def _link_of(model: GeneralizedModel) -> str:
-    return model.link or FAMILY_BY_NAME.get(model.family, GAUSSIAN).links[0]
+    if model.family not in FAMILY_BY_NAME:
+        return "log" if model.family_choice.sort is ResponseSort.COUNT else ""
+    return model.link or FAMILY_BY_NAME[model.family].links[0]
 
 
 def _takes_exposure(model: GeneralizedModel) -> bool:
@@ -114,10 +125,10 @@ def _exposure_of(model: GeneralizedModel) -> str | None:
 
 def _with_family(model: GeneralizedModel, name: str) -> GeneralizedModel:
     """Families of one sort, such as Poisson and negative binomial, share the link that was chosen."""
-    old, new = FAMILY_BY_NAME.get(model.family, GAUSSIAN), FAMILY_BY_NAME[name]
-    if old.links == new.links:
-        return replace(model, family=name)
-    return _revised(model, replace(model, family=name, link=None, trials=None, event=None))
+    sort, changed = FAMILY_CHOICES[name].sort, model.with_family(name)
+    if name == model.family or (sort is model.family_choice.sort and sort is not ResponseSort.MEASUREMENT):
+        return changed
+    return _revised(model, replace(changed, link=None, trials=None, event=None))
 
 
 def _revised(old: GeneralizedModel, new: GeneralizedModel) -> GeneralizedModel:

@@ -1,0 +1,134 @@
+"""Maximize a likelihood in its working coordinates, find the estimates that run off, and refit."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.models.design.surface import TermSurface
+from engine.models.fitted import Estimates, Refit, Remark
+from engine.models.outcomes.coordinates import Coordinates
+from engine.numerics.maximize import EXACT, ROUGH, Bounds, Derivatives, Objective, maximize
+from engine.numerics.result import OptimizeResult
+from engine.numerics.scaling import row_norms
+from engine.problems import Refusal
+
+MOST_PARAMETERS = 1_000
+MAX_STEP = 4.0  # in units of a predictor
+# The information per unit of a predictor below which a direction may be flat, and the least that is used.
+FLAT, LEAST_INFORMATION = 1e-7, 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    coordinates: Coordinates
+    objective: Objective
+    start: Floats
+    point: Floats
+    log_likelihood: float
+    converged: bool
+    root: Floats  # of the point's covariance, by the observed information
+    divergent: Mapping[int, float]  # by parameter, the sign of its infinite estimate; 0 if it can be anything
+
+    @property
+    def estimates(self) -> Estimates:
+        coordinates = self.coordinates
+        values, root = coordinates.values(self.point), coordinates.to_parameters @ self.root
+        root[coordinates.positive] *= values[coordinates.positive, None]
+        remarks = dict.fromkeys(self.divergent, Remark.INFINITE)
+        remarks |= dict.fromkeys(coordinates.aliased, Remark.ALIASED)
+        root[list(remarks)] = np.nan
+        return Estimates(coordinates.names, values, root, 1.0, np.inf, remarks)
+
+    def surface(self, index: int = 0, added: Floats | None = None) -> TermSurface:
+        """A linear predictor at any rows. `added` weights the coordinates, for a further constant term.
+
+        The origin of a predictor that has no constant is arbitrary, but for `added`.
+        """
+        predictor, places = self.coordinates.predictors[index], self.coordinates.places[index]
+        basis = predictor.design.conditioned.basis
+        picking = np.zeros((basis.rank, len(self.point)))
+        picking[np.arange(predictor.first, basis.rank), places] = 1.0
+        picking[0] += 0.0 if added is None else added
+        surface = predictor.design.surface(basis.to_matrix @ (picking @ self.point), picking @ self.root)
+        return replace(surface, rank=len(self.point))
+
+    @np.errstate(all="ignore")
+    def hold(self, held: Mapping[int, float], near: Floats) -> Refit:
+        """The best fit with some parameters held, searched in the directions that leave those alone."""
+        coordinates, indexes = self.coordinates, list(held)
+        near = near.copy()
+        near[indexes] = list(held.values())
+        wanted, constraints = coordinates.logged(near)[indexes], coordinates.to_parameters[indexes]
+
+        def onto_constraints(point: Floats, metric: Floats) -> Floats:
+            lengths = row_norms(rows := constraints @ metric)
+            gaps = (wanted - constraints @ point) / lengths
+            return point + metric @ (np.linalg.pinv(rows / lengths[:, None]) @ gaps)
+
+        axes = coordinates.axes
+        # The quadratic approximation gives the best start, unless the likelihood is far from quadratic.
+        starts = [] if self.divergent else [onto_constraints(self.point, self.root)]
+        if not starts or not self.objective(starts[0])[0] > self.log_likelihood - 20:
+            starts += [onto_constraints(point, axes) for point in (self.point, self.start)]
+            starts.sort(key=lambda point: -np.nan_to_num(self.objective(point)[0], nan=-np.inf))
+        rows = constraints @ axes
+        free = np.linalg.qr(rows.T / row_norms(rows), mode="complete")[0][:, len(indexes) :]
+        point, found = _search(self.objective, starts[0], axes @ free, ROUGH)
+        values = coordinates.values(point)
+        values[indexes] = near[indexes]
+        return Refit(found.deviance, values)
+
+
+@np.errstate(all="ignore")
+def solve(coordinates: Coordinates, objective: Objective, start: Floats) -> Solution:
+    if coordinates.size > MOST_PARAMETERS:
+        raise Refusal(
+            f"The model has {coordinates.size:,} parameters, and the limit for its family is "
+            f"{MOST_PARAMETERS:,}."
+        )
+    axes = coordinates.axes
+    point, found = _search(objective, start, axes, EXACT)
+    if not np.isfinite(found.log_likelihood):
+        raise Refusal("The likelihood cannot be computed for these rows. Check the offset and the response.")
+    information, directions = np.linalg.eigh(-found.local)
+    flat = directions[:, information < FLAT]
+    flight = flat @ (found.values @ flat)
+    # One far row can make the information small too, but then the likelihood falls further on.
+    if flat.size and not objective(point + axes @ flight / 2)[0] > found.log_likelihood - 1e-4:
+        flat = flat[:, :0]
+    root = axes @ directions / np.sqrt(np.maximum(np.abs(information), LEAST_INFORMATION))
+    converged = found.converged and not (information < -1e-4).any()
+    divergent = _divergent(coordinates, flat, flight)
+    return Solution(coordinates, objective, start, point, found.log_likelihood, converged, root, divergent)
+
+
+def _search(
+    objective: Objective, start: Floats, axes: Floats, tolerance: float
+) -> tuple[Floats, OptimizeResult[Floats]]:
+    """From a start along the columns of `axes`, in terms of which the result is."""
+
+    def along(steps: Floats) -> tuple[float, Callable[[], Derivatives]]:
+        value, derivatives = objective(start + axes @ steps)
+
+        def projected() -> Derivatives:
+            gradient, hessian = derivatives()
+            return gradient @ axes, axes.T @ hessian @ axes
+
+        return value, projected
+
+    ends = np.full(axes.shape[1], np.inf)
+    found = maximize(along, np.zeros(len(ends)), Bounds(-ends, ends, MAX_STEP), tolerance)
+    return start + axes @ found.values, found
+
+
+def _divergent(coordinates: Coordinates, flat: Floats, flight: Floats) -> dict[int, float]:
+    """The parameters that move along the flat directions, with the way that the search took them."""
+    if not flat.size:
+        return {}
+    moves = coordinates.to_parameters @ coordinates.axes
+    moves = np.nan_to_num(moves / row_norms(moves)[:, None])
+    moves[coordinates.aliased] = 0.0
+    signs = np.sign(moves @ flight) * (np.abs(moves @ flight) > 1e-2)
+    return {int(index): float(signs[index]) for index in np.flatnonzero(row_norms(moves @ flat) > 1e-5)}
