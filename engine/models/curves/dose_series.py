@@ -36,7 +36,7 @@ def dose_response_model(table: Table, variables: Variables) -> CurveModel | None
     x, y = table[numeric[0]], table[variables.response.name]
     if x.kind != "number" or y.kind != "number" or not is_log_spaced(sampled_values(x)):
         return None
-    few = table.take(slice(_EXAMINED_ROWS))
+    few = _examined_rows(table)
     named = [few[name] for name in variables.predictors if name != x.name]
     group = _series_column(few[x.name], named or [each for each in few.columns if not _is_replicate(each)])
     series = _series(few[x.name], few[y.name], group)
@@ -69,6 +69,17 @@ def is_log_spaced(x: Floats) -> bool:
     steps = np.diff(np.log(doses))
     usual = np.median(steps)
     return bool(usual > np.log(1.3) and np.mean(np.abs(steps / usual - 1) < 0.45) >= 0.7)
+
+
+def _examined_rows(table: Table) -> Table:
+    """Of a large table, whole series from among its many, in whatever order its rows come."""
+    if table.n_rows <= _EXAMINED_ROWS:
+        return table
+    series = (each for each in table.columns if 0 < len(each.levels) <= table.n_rows / _FEWEST_DOSES)
+    rows = np.arange(table.n_rows)
+    if finest := max(series, key=lambda column: len(column.levels), default=None):
+        rows = rows[finest.values <= max(len(finest.levels) * _EXAMINED_ROWS // len(rows), _EXAMINED_GROUPS)]
+    return table.take(rows[stratified_rows(len(rows), _EXAMINED_ROWS)])
 
 
 def _is_replicate(column: Column) -> bool:

@@ -8,6 +8,7 @@ from scipy.optimize import curve_fit
 
 import engine
 from engine.document import Analysis, Document
+from engine.document.first_model import first_model
 from engine.models.curves.group_verdicts import verdict_of
 from engine.models.curves.report.group_results import group_results
 from engine.models.curves.setup import set_up
@@ -17,6 +18,7 @@ from engine.problems import Refusal
 from engine.report.scene import Scene
 from engine.report.views import views_of
 from engine.table.dataset import Dataset
+from tests.benchmarks.coverage_groups import doses, inhibition, verdict_rates
 from tests.engine.curves.test_separate import DOSES, FOUR, grouped, sigmoid
 from tests.engine.helpers import table
 
@@ -178,3 +180,15 @@ def test_every_view_that_is_offered_can_be_made_for_more_groups_than_a_category_
     assert {"fit", "fit.gallery", "summary", "predict"} <= set(pages)
     (groups,) = (block for block in pages["fit"].blocks if block.id == "groups")
     assert len(groups.rows) == 5001
+
+
+def test_a_midpoint_near_the_top_dose_is_covered_without_asking_for_profiles():
+    *_, shown, right = verdict_rates(np.random.default_rng(1), 10, 16, 300)
+    assert shown > 0.99 and right > 0.93  # Wald's limits alone give 0.87
+
+
+def test_a_large_screen_sorted_by_dose_opens_on_its_curves():
+    random, x = np.random.default_rng(0), np.repeat(doses(8), 6000)
+    rows = {"compound": np.tile([f"C{i}" for i in range(6000)], 8), "dose": x}
+    model = first_model(table(pd.DataFrame(rows | {"response": random.normal(inhibition(x, 0.3), 4)})))
+    assert model.group == "compound" and "ic50" in model.formula

@@ -24,6 +24,7 @@ from engine.wording import quoted
 
 _POSITIONS = ("half", "peak")  # the start rules of the parameters that are a place on x
 _FAR_DOSE = 10.0  # a limit this many times beyond the doses is as good as open
+_OUTER = 0.25  # the share of the range of x that counts as near an end
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,9 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
             ends = rows.x_range(fit, fit.match.x, log)
             index = fit.layout.equation.parameters.index(name)
             column = _one_sided(fit, column, index, own, estimated & ~profiled[own], ends, log)
+            if result.uncertainty.calibrated:
+                marked = fitted & fit.problem.free[own] & ~profiled[own]
+                column = _profiled_outwards(fit, column, index, own, marked, ends, log)
             column = _bounded(column, estimated, ends, log)
         else:
             in_y = name in fit.problem.function.linear
@@ -184,13 +188,34 @@ def _one_sided(
     )
 
 
+@np.errstate(all="ignore")
+def _profiled_outwards(
+    fit: CurveFit, column: GroupColumn, index: int, slots: Integers, marked: Mask, ends: Floats, log: bool
+) -> GroupColumn:
+    """Near an end of the data, Wald's limit towards that end is far too close, so the profile gives it."""
+    low, high, estimate = np.log([*ends, column.estimate]) if log else (*ends, column.estimate)
+    share = (estimate - low) / (high - low)
+    marked, upwards = marked & (np.abs(share - 0.5) > 0.5 - _OUTER), share > 0.5
+    far, limits = np.where(upwards, *_far_ends(ends, log)[::-1]), np.full(len(slots), np.nan)
+    span = np.array([column.estimate, far])[:, marked]
+    limits[marked] = position_bounds(fit, index, slots[marked], span, log)
+    limits = np.where(limits == far, np.where(upwards, np.inf, -np.inf), limits)
+    lower = np.where(upwards, column.lower, np.fmin(column.lower, limits))
+    return replace(column, lower=lower, upper=np.where(upwards, np.fmax(column.upper, limits), column.upper))
+
+
+def _far_ends(ends: Floats, log: bool) -> tuple[Floats, Floats]:
+    low, high = ends
+    return (low / _FAR_DOSE, high * _FAR_DOSE) if log else (2 * low - high, 2 * high - low)
+
+
 def _bounded(column: GroupColumn, partial: Mask, ends: Floats, log: bool) -> GroupColumn:
     """A position beyond the data, or open towards one side, is known only to lie past a bound.
 
     That is the end of the data, or the profile's limit where that claims less.
     """
     (low, high), estimate, lower, upper = ends, column.estimate, column.lower, column.upper
-    far_low, far_high = (low / _FAR_DOSE, high * _FAR_DOSE) if log else (2 * low - high, 2 * high - low)
+    far_low, far_high = _far_ends(ends, log)
     over = partial & ((estimate > high) | (~(upper <= far_high) & (estimate >= low)))
     under = partial & ~over & ((estimate < low) | ~(lower >= far_low))
     above, below = np.minimum(high, lower), np.maximum(low, upper)
