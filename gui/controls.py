@@ -187,6 +187,7 @@ class TextBox(QLineEdit):
     """Text that is entered on Enter or on leaving the box; Escape takes back what was typed."""
 
     entered = Signal(str)
+    stepped = Signal(int)  # 1 for the Up key, and -1 for Down
     _shown = ""  # here, because Qt sends events while the box is still being made
 
     def __init__(self, placeholder: str = "") -> None:
@@ -206,6 +207,8 @@ class TextBox(QLineEdit):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.show_text(self._shown)
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+            self.stepped.emit(1 if event.key() == Qt.Key.Key_Up else -1)
         super().keyPressEvent(event)
 
     def _announce(self) -> None:

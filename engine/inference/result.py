@@ -11,6 +11,8 @@ from engine.arrays import Floats, Mask
 from engine.formula.terms import Term
 from engine.inference.anova import TermTests, term_tests
 from engine.inference.checks import check
+from engine.inference.classification.roc import Roc
+from engine.inference.classification.trials import has_both_outcomes
 from engine.inference.clusters import cluster_candidates
 from engine.inference.comparison import RatioTest
 from engine.inference.diagnostics import Diagnostics, diagnose
@@ -179,6 +181,10 @@ class Result:
     @lazy
     def pseudo_r2(self) -> PseudoR2 | None:
         return pseudo_r2(self.fit)
+
+    @lazy
+    def roc(self) -> Roc | None:
+        return Roc(self.fit) if has_both_outcomes(self.fit) else None
 
     @lazy
     def term_tests(self) -> TermTests:

@@ -53,3 +53,11 @@ def joint_cutoff(level: float, df: float) -> float:
     """The signed root's cut-off for two parameters together: the root of 2 F(2, df)."""
     log_tail = np.log1p(-level)
     return float(np.sqrt(-2 * log_tail if np.isinf(df) else df * np.expm1(-2 * log_tail / df)))
+
+
+def wilson_limits(share: Any, n: Any, quantile: float) -> tuple[Any, Any]:
+    """The score interval of a proportion, which stays between 0 and 1."""
+    k = quantile**2 / n
+    half = np.sqrt(k * share * (1 - share) + k**2 / 4)
+    lower, upper = ((share + k / 2 + sign * half) / (1 + k) for sign in (-1, 1))
+    return np.where(share > 0, lower, 0.0), np.where(share < 1, upper, 1.0)

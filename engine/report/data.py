@@ -99,6 +99,9 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         data |= asdict(events)
     if result.pseudo_r2:
         data["pseudo_r2"] = asdict(result.pseudo_r2)
+    if roc := result.roc:
+        data["auc"] = asdict(roc.area)
+        data["corrected_auc"] = roc.corrected_area and asdict(roc.corrected_area)
     if fit.random:
         data["random"] = [
             {"group": each.group, "terms": each.names, "sd": each.sd, "correlation": each.correlations}

@@ -4,6 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
+from engine.inference.classification.roc import Area
 from engine.inference.shapiro_wilk import MOST_ROWS
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
 from engine.models.fitted import Fit, design_of
@@ -19,6 +20,7 @@ from engine.report.tables import (
     r2_digits,
     r2_fact,
 )
+from engine.wording import percent
 
 ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."
 
@@ -201,3 +203,20 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
             "Of the design in its own units. It does not limit the accuracy here.",
         ),
     )
+
+
+def area_facts(scene: Scene) -> list[Fact]:
+    if (roc := scene.result.roc) is None:
+        return []
+
+    def cell(area: Area | None) -> Cell:
+        if area is None:
+            return Cell.absent("Under separation the fit without some rows is not known. Use Firth's fit.")
+        return Cell.of_interval(np.array([area.estimate, area.lower, area.upper]), 3, null=0.5)
+
+    apparent = (
+        "The area under the ROC curve: how often an event has a higher prediction than a non-event, in the "
+        f"rows that were fitted. With its {percent(scene.model.level)} interval."
+    )
+    corrected = "The AUC to expect of new rows: each pair is ranked by the fit without it."
+    return [Fact("AUC", cell(roc.area), apparent), Fact("Corrected AUC", cell(roc.corrected_area), corrected)]

@@ -14,7 +14,7 @@ from engine.models.criteria import criteria
 from engine.models.fitted import mean_of
 from engine.report.coefficients import REFERENCE, as_reported, coefficient_rows, plural_of, ratio_name
 from engine.report.content import Cell, Fact, Grid, Heading
-from engine.report.facts import ADJUSTED, pseudo_r2_facts, variance_facts
+from engine.report.facts import ADJUSTED, area_facts, pseudo_r2_facts, variance_facts
 from engine.report.prose.dates import origin_sentence
 from engine.report.prose.methods import interval_method, robust_name
 from engine.report.runaway import part_cell
@@ -157,7 +157,7 @@ def _statistics(scene: Scene) -> list[Fact]:
     if is_least_squares(fit):
         shares = explained(fit, scene.result.uncertainty)
         facts += [r2_fact(fit, shares.r2), fact("Adjusted R²", shares.adj_r2, ADJUSTED, r2_digits(shares.r2))]
-    facts += [*pseudo_r2_facts(scene), *variance_facts(fit), *scene.kind.key_facts(fit)]
+    facts += [*pseudo_r2_facts(scene), *area_facts(scene), *variance_facts(fit), *scene.kind.key_facts(fit)]
     if np.isfinite(aic := criteria(fit).aic):
         facts.append(replace(criterion_fact(fit, "AIC"), cell=Cell(fixed(aic, 1), aic)))
     return facts

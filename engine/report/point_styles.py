@@ -3,10 +3,11 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import stdtrit
 
 from engine.arrays import Floats, Integers
 from engine.inference.replicates import Replicates, summarize
+from engine.inference.tails import critical_value, wilson_limits
 from engine.models.fitted import Fit
 from engine.numerics.scaling import standard_deviation
 from engine.report.content import Boxes, Choice, Layer, Points, Violins, Whiskers
@@ -96,7 +97,10 @@ def _means(
     level, layers, sizes = scene.model.level, list[Layer](), set[int]()
     for cells in groups:
         found = summarize(cells.x, cells.y)
-        ends = _wilson(found, level) if binary and style == "ci" else _bar_ends(found, style, level)
+        if binary and style == "ci":
+            ends = wilson_limits(found.mean, found.n, critical_value(level, np.inf))
+        else:
+            ends = _bar_ends(found, style, level)
         layers += [
             Whiskers("error-bars", found.x, *ends, "", cells.colour, series=cells.series),
             Points(
@@ -118,13 +122,6 @@ def _bar_ends(found: Replicates, style: str, level: float) -> tuple[Floats, Floa
     if style == "ci":
         bar = bar * stdtrit(np.maximum(found.n - 1, 1), (1 + level) / 2)
     return found.mean - bar, found.mean + bar
-
-
-def _wilson(found: Replicates, level: float) -> tuple[Floats, Floats]:
-    """The score interval of a proportion, which stays between 0 and 1."""
-    p, k = found.mean, ndtri((1 + level) / 2) ** 2 / found.n
-    half = np.sqrt(k * p * (1 - p) + k**2 / 4)
-    return (p + k / 2 - half) / (1 + k), (p + k / 2 + half) / (1 + k)
 
 
 def _boxes(cells: Cells, breadth: float) -> list[Layer]:

@@ -1,6 +1,7 @@
 """The strip above a page: the switch between sub-views, and the page's own controls."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Generic, TypeVar, cast
 
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QWidget
@@ -84,6 +85,7 @@ class EntryView(ControlView[Entry]):
         super().__init__(controller, label := Label(muted=True), field := TextBox())
         self._label, self.field = label, field
         field.entered.connect(self._enter)
+        field.stepped.connect(self._step)
 
     def show_control(self, control: Entry) -> None:
         super().show_control(control)
@@ -99,6 +101,14 @@ class EntryView(ControlView[Entry]):
     def _enter(self, text: str) -> None:
         self.field.setModified(False)
         self.store(text)
+
+    def _step(self, direction: int) -> None:
+        """From the text in the box, which is ahead of the page while a key repeats."""
+        if self.control.step:
+            with suppress(ValueError):
+                text = f"{min(max(float(self.field.text()) + direction * self.control.step, 0), 1):.6g}"
+                self.field.show_text(text)
+                self._enter(text)
 
 
 class ColumnChoiceView(ControlView[ColumnChoice]):

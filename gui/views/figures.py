@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QHBoxLayout, QMenu, QSizePolicy, QVBoxLayout, QWid
 
 from engine.document.figure_style import FigureStyle
 from engine.report.captions import name_of
-from engine.report.content import Figure, Legend, MatrixCell
+from engine.report.content import Figure, Legend, MatrixCell, Rule
 from engine.report.markup import plain
 from engine.report.styling import annotation_index
 from engine.wording import count
@@ -28,6 +28,7 @@ from gui.widgets import Label, action, tool_button
 BUTTONS_WIDTH = 72
 LEAST_WIDTH = 320
 DRAGGED_DIGITS = 4  # finer than a pixel
+SETTING_DIGITS = 3
 _TOOLS = {
     "select": ("Drag to select", Qt.CursorShape.ArrowCursor),
     "pan": ("Drag to pan", Qt.CursorShape.OpenHandCursor),
@@ -137,6 +138,10 @@ class FigureView(QWidget):
     def _move_annotation(self, part: Part, x: float, y: float) -> None:
         if (index := annotation_index(part.layer)) is not None:
             self._put_annotation(index, Place((x, y), (x, y)))
+        for rule in self.figure.layers:
+            if isinstance(rule, Rule) and rule.setting and rule.id == part.layer:
+                value = min(max(rounded_place(self.figure, self.plot.spans, (x, y), SETTING_DIGITS)[0], 0), 1)
+                self._controller.set_setting(f"Change {rule.label}", rule.setting, f"{value:g}")
 
     def place_annotation(self, index: int) -> None:
         """The next click on the plot moves it there."""

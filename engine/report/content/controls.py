@@ -33,6 +33,7 @@ class Entry:
     value: str
     placeholder: str = ""
     tooltip: str = ""
+    step: float = 0.0  # for a probability: how far the Up and Down keys move it
 
 
 @dataclass(frozen=True)

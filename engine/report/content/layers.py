@@ -170,6 +170,7 @@ class Rule(BaseLayer):
     dash: Dash = "dashed"
     width: float | None = None
     movable: bool = False  # by dragging, as text and marked points always are
+    setting: str = ""  # the key of a probability that a drag stores, in place of moving an annotation
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,1 @@
+"""How well a fit of a yes/no response tells its outcomes apart."""
