@@ -11,7 +11,7 @@ from engine.inference.statistics import is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
 from engine.inference.uncertainty import uncertainty_of
 from engine.inference.wald import WaldTest, wald_test
-from engine.models.fitted import Estimates, Fit, is_exact, mean_of
+from engine.models.fitted import Estimates, Fit, Likelihood, is_exact, mean_of
 from engine.models.fitting import fit_model, fit_smaller
 from engine.models.registry import kind_of
 from engine.models.spec import Model
@@ -110,12 +110,23 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
             full, reduced, False, None, "Both models pass through every point, so there is nothing to test."
         )
     shape = _distribution_name(full) != _distribution_name(reduced)
-    deviance = scaled(reduced.likelihood.deviance, reduced.units.squares - full.units.squares)
-    test = ratio_test(full, reduced.likelihood.maximum, deviance, df, how == "boundary", shape)
+    smaller = nested_likelihood(full, reduced)
+    deviance = scaled(smaller.deviance, reduced.units.squares - full.units.squares)
+    test = ratio_test(full, smaller.maximum, deviance, df, how == "boundary", shape)
     own_df = full.estimates.satterthwaite or _are_clustered(full, reduced)
     if (full.design or full.random) and own_df and df == full.estimates.rank - reduced.estimates.rank:
         test = test.with_wald(own_wald_test(full, _constraints(full, reduced)))
     return Comparison(full, reduced, True, test, boundary=how == "boundary")
+
+
+def nested_likelihood(full: Fit, reduced: Fit) -> Likelihood:
+    """The smaller fit's, under any penalty of the larger: two different penalties give no valid test."""
+    larger = full.likelihood
+    if larger.restricted is None:
+        return reduced.likelihood
+    deviance = larger.restricted(reduced)
+    maximum = None if larger.maximum is None else larger.maximum - (deviance - larger.deviance) / 2
+    return replace(reduced.likelihood, deviance=deviance, maximum=maximum)
 
 
 def _are_clustered(full: Fit, reduced: Fit) -> bool:

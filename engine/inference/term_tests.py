@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.formula.terms import Term, Terms
-from engine.inference.comparison import RatioTest, own_wald_test, ratio_test
+from engine.inference.comparison import RatioTest, nested_likelihood, own_wald_test, ratio_test
 from engine.inference.replicates import replicate_groups
 from engine.inference.statistics import is_gaussian, is_least_squares
 from engine.inference.tails import f_p
@@ -58,7 +58,9 @@ def without(fit: Fit, dropped: list[Term]) -> Reduction | None:
     remaining = layout.terms.without(*dropped)
     if not remaining.terms and not remaining.intercept:
         return None
-    reduced = fit_smaller(sample.table, fit, with_terms(design_of(fit).model, remaining)).likelihood
+    reduced = nested_likelihood(
+        fit, fit_smaller(sample.table, fit, with_terms(design_of(fit).model, remaining))
+    )
     return Reduction(
         reduced.deviance - likelihood.deviance,
         likelihood.n_parameters - reduced.n_parameters,

@@ -117,6 +117,8 @@ class Likelihood:
     null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
     # For a rise of the deviance. None where the predictor is linear, or the region cannot be searched.
     region: Callable[[float], Region] | None = None
+    # The least deviance within a nested fit's model, where a penalty makes that differ from the fit's own.
+    restricted: Callable[[Fit], float] | None = None
     nonnegative: tuple[int, ...] = ()  # by their meaning, so that a default interval ends at zero
     stacks: Callable[[], Iterator[PartStack]] = lambda: iter(())  # where the fit has parts
 

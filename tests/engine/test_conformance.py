@@ -65,6 +65,7 @@ CASES = {
     "glmm, quadrature": engine.parse_model("visits ~ x + (1 | subject)", family="negative-binomial"),
     "glmm, laplace": engine.parse_model("hits ~ x + (1 + z || subject)", family="binomial", trials="m"),
     "glmm, gaussian": engine.parse_model("nested ~ x + (1 | subject)", family="gaussian"),
+    "firth": engine.parse_model("answer ~ x + g", family="binomial", method="firth"),
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),
     **{f"curve, {e}": engine.parse_model("spiky = a*x^b", errors=e) for e in ERRORS},
     "curve, groups": engine.parse_model("size = a*x^b", group="g", share="b", derive="twice=2*b"),

@@ -50,8 +50,8 @@ class Roc:
         self._steps = np.empty(len(order), np.intp)
         self._steps[order] = np.cumsum(starts) - 1
         self._predictors = rising[starts]
-        self._events = np.bincount(self._steps, self.trials.events)
-        self._non_events = np.bincount(self._steps, self.trials.non_events)
+        self._events = np.bincount(self._steps, self.trials.events).astype(float, copy=False)
+        self._non_events = np.bincount(self._steps, self.trials.non_events).astype(float, copy=False)
 
     @lazy
     def probabilities(self) -> Floats:
@@ -122,7 +122,7 @@ def score_limits(auc: float, variance: float, m: float, n: float, quantile: floa
     """Newcombe's score interval, with its variance function rescaled towards DeLong's `variance`.
 
     DeLong's is too small when few of the m events or n non-events are misranked, and zero at an area of 1.
-    It counts by the number of those, so that with many rows the interval is DeLong's.
+    So it narrows the interval only as far as there are many of those.
     """
 
     def per_unit(at: float) -> float:
@@ -131,7 +131,8 @@ def score_limits(auc: float, variance: float, m: float, n: float, quantile: floa
 
     spread = auc * (1 - auc)
     df = 4 * spread * max(min(m, n) - 1, 0)
-    ratio = (PRIOR_DF + (df * variance / (spread * per_unit(auc)) if df else 0)) / (PRIOR_DF + df)
+    observed = variance / (spread * per_unit(auc)) if df else 1.0
+    ratio = max(observed, (PRIOR_DF + df * observed) / (PRIOR_DF + df))
 
     def excess(at: float) -> float:
         return (auc - at) ** 2 - quantile**2 * ratio * at * (1 - at) * per_unit(at)

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.models.design.design import Design
 from engine.models.families import Family
+from engine.models.glm.spec import GeneralizedModel
 from engine.problems import Notice, Remedy
 from engine.wording import count
 
@@ -32,4 +33,11 @@ def few_events_notices(design: Design, family: Family) -> list[Notice]:
     remedies = [Remedy("Test the terms by likelihood ratio", view="compare.drop-one")]
     if model.intervals in ("wald", "z") and not model.robust:
         remedies.insert(0, Remedy("Use profile intervals", replace(model, intervals="profile")))
-    return [Notice("few-events", message, tuple(remedies))]
+    return [Notice("few-events", message, (*firth_remedies(design), *remedies))]
+
+
+def firth_remedies(design: Design) -> tuple[Remedy, ...]:
+    model, y = design.model, design.sample.y
+    if not isinstance(model, GeneralizedModel) or not model.can_be_penalized or y.max() == 0 or y.min() == 1:
+        return ()
+    return (Remedy("Use Firth's fit", replace(model, method="firth", intervals=None)),)

@@ -68,7 +68,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         ConstrainedRefit(objective, estimates, coefficients, root),
         calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, basis.rank),
         unbounded=solution.separation.unbounded if solution.separation else (),
-        null_deviance=cache(partial(_null_deviance, design, objective)),
+        null_deviance=cache(partial(null_deviance, design, objective)),
     )
     surface = design.surface(basis.to_matrix @ coefficients, root)
     return GeneralizedFit(
@@ -157,7 +157,7 @@ def log_likelihood(
     return highest - deviance / (2 * dispersion)
 
 
-def _null_deviance(design: Design, objective: Deviance) -> float:
+def null_deviance(design: Design, objective: Deviance) -> float:
     y, weights, offset, link = objective.response, objective.weights, objective.offset, objective.link
     intercept = design.layout.terms.intercept
     if intercept and offset is not None:

@@ -8,6 +8,7 @@ from engine.arrays import Floats, Integers
 from engine.models.design.basis import condition
 from engine.models.design.design import Design
 from engine.models.glm.deviance import Deviance
+from engine.models.glm.events import firth_remedies
 from engine.problems import Notice, Remedy
 from engine.wording import count, listing, quoted
 
@@ -58,4 +59,4 @@ def separation_notice(design: Design, separation: Separation) -> Notice:
         f"(separation), so there is no finite estimate, standard error or p-value for {names}. "
         "Likelihood ratio tests still apply. Merge rare levels, or remove the term."
     )
-    return Notice("separation", message, (Remedy("Show", show_rows=rows),))
+    return Notice("separation", message, (*firth_remedies(design), Remedy("Show", show_rows=rows)))

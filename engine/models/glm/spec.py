@@ -83,6 +83,12 @@ class GeneralizedModel(TermModel):
         return not self.random_terms and not self.outcome_folder
 
     @property
+    def can_be_penalized(self) -> bool:
+        """Whether Firth's fit needs no other change to the model."""
+        logistic = self.family == "binomial" and self.link in (None, "logit")
+        return logistic and not (self.random_terms or self.robust or self.intervals == "bootstrap")
+
+    @property
     def interval_kinds(self) -> tuple[str, ...]:
         return ("wald", "z", "profile") if self.outcome_folder else super().interval_kinds
 

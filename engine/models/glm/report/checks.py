@@ -80,7 +80,7 @@ def _overdispersion(fit: GeneralizedFit, result: Result) -> list[Notice]:
         remedies.append(
             Remedy(
                 f"Use quasi-{'binomial' if mean.family.proportions else 'Poisson'}",
-                replace(model, family=f"quasi{model.family}"),
+                model.with_family(f"quasi{model.family}"),
             )
         )
     message = (

@@ -14,10 +14,18 @@ from engine.models.variables import family_for, suits
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
-from gui.controls import ChoiceBox, ColumnBox
+from gui.controls import ChoiceBox, ColumnBox, Segments
 from gui.panels.model.terms.edits import LOG, column_shapes, recognize, remove_columns
 from gui.panels.model.terms.form import TermForm
 
+METHODS = (
+    ("ml", "ML", "Maximum likelihood"),
+    (
+        "firth",
+        "Firth",
+        "A penalized likelihood, for few events or separation. Its estimates are always finite.",
+    ),
+)
 FAMILY_TIP = (
     "How the response scatters about its mean.\nGaussian: measurements\nBinomial: yes or no, or successes\n"
     "Poisson: counts\nNegative binomial: counts that scatter more\nGamma: positive, skewed amounts"
@@ -28,9 +36,11 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self.family, self.link, self.modelled_event = ChoiceBox(), ChoiceBox(), ChoiceBox()
+        self.method = Segments(METHODS)
         self.exposure = ColumnBox(("number",), none="None")
         self.rows.add("Family", self.family, FAMILY_TIP)
         self.rows.add("Link", self.link, "The scale on which the predictors add up.")
+        self.rows.add("Method", self.method, "How the coefficients are estimated.")
         self.rows.add("Event", self.modelled_event, "The outcome whose probability is modelled.")
         self.trials = self.add_column(
             "trials", "Trials", "The response counts successes out of this many.", none="One a row"
@@ -45,6 +55,7 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         change = controller.change_model
         self.family.chosen.connect(self._choose_family)
         self.link.chosen.connect(self._choose_link)
+        self.method.chosen.connect(lambda by: change("Choose the method", method=None if by == "ml" else by))
         self.modelled_event.chosen.connect(lambda label: change("Choose the event", event=label))
         self.exposure.chosen.connect(self._choose_exposure)
 
@@ -55,6 +66,8 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.family.show_under_headings(_family_groups(model), model.family)
         self.rows.setRowVisible(self.link, "link" in model.family_choice.fields)
         self.link.show_options([(link, link.replace("-", " ")) for link in family.links], _link_of(model))
+        self.method.show_value(model.method or "ml")
+        self.rows.setRowVisible(self.method, bool(model.method) or model.can_be_penalized)
         if len(levels) == 2:
             self.modelled_event.show_options([(level, level) for level in levels], model.event or levels[1])
         self.exposure.show_columns(table, _exposure_of(model))

@@ -1,0 +1,1 @@
+"""Logistic regression by Firth's penalized likelihood."""
