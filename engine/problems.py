@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ class Remedy:
     show_rows: Integers | None = None  # select these row positions
     exclude_rows: Integers | None = None
     clear_cells: tuple[str, Integers] | None = None  # make these rows of this column missing
+    # Add a column of row numbers, and take the model that this makes of the column's name.
+    with_row_numbers: Callable[[str], Model] | None = None
     setting: tuple[str, str] | None = None  # give the setting of this key this value
     view: str | None = None  # go to the view of this name
 

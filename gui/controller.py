@@ -209,6 +209,10 @@ class Controller(QObject):
             self.exclude(remedy.exclude_rows)
         if remedy.clear_cells is not None:
             self.edit_on_worker(remedy.label, partial(_with_cells_cleared, *remedy.clear_cells), Scope.TABLE)
+        if remedy.with_row_numbers is not None:
+            self.edit_on_worker(
+                remedy.label, partial(_with_row_numbers, remedy.with_row_numbers), Scope.TABLE
+            )
         if remedy.setting is not None:
             self.set_setting(remedy.label, *remedy.setting)
         if remedy.view is not None:
@@ -266,6 +270,15 @@ def _with_cells_cleared(column: str, rows: Integers, document: Document) -> Docu
     from engine.table.steps import SetCells
 
     return revise(document, SetCells(column, tuple(rows.tolist()), ("",) * len(rows)))
+
+
+def _with_row_numbers(model_of: Callable[[str], Model], document: Document) -> Document:
+    from engine.document.edits import revise
+    from engine.table.steps import AddColumn, SetCells
+
+    name, rows = document.table.unused_name("row"), tuple(range(document.table.n_rows))
+    numbers = SetCells(name, rows, tuple(str(row + 1) for row in rows))
+    return revise(document, AddColumn(name), numbers).with_analysis(model=model_of(name))
 
 
 def _with_model(document: Document, model: Model) -> Document:

@@ -49,3 +49,11 @@ def survey(n=120, seed=1):
         hit=rng.binomial(1, chance),
         hits=rng.binomial(frame.m, chance),
     )
+
+
+def rare_outcomes():
+    """A yes/no response that never occurs in level c, with ties in x."""
+    random = np.random.default_rng(1)
+    x, z, g = random.normal(size=60).round(1), random.normal(size=60).round(2), np.tile(list("abc"), 20)
+    y = (random.random(60) < 1 / (1 + np.exp(0.7 - 1.3 * x))) & (g != "c")
+    return pd.DataFrame({"x": x, "z": z, "g": g, "y": y.astype(int)})

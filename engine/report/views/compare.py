@@ -21,7 +21,7 @@ SEARCHED = (
     "The chance that a search finds as good a curve in pure noise, by a Monte Carlo test. Below 0.001, and "
     "for long or many series, it is Bonferroni's upper bound."
 )
-LAMBDA = "Twice the difference of the maximized log-likelihoods."
+LAMBDA = "Twice the difference of the maximized log-likelihoods, both with any penalty of the larger model."
 TOO_FEW_CLUSTERS = (
     "A cluster-robust test needs more clusters than parameters tested, and at most 50 of those."
 )

@@ -1,18 +1,21 @@
 """Notices that only a GLM can get."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from engine.formula.terms import write_formula
+from engine.formula.parser import parse_formula
+from engine.formula.terms import RandomTerm, Terms, expand_terms, write_formula
 from engine.formula.tree import Apply, Number, apply
 from engine.inference.result import Result
 from engine.inference.statistics import is_gaussian
 from engine.inference.tails import chi_squared_p
-from engine.models.design.design import TermFit
+from engine.models.design.design import TermFit, with_terms
 from engine.models.fitted import mean_of
 from engine.models.glm.fitting import GeneralizedFit
 from engine.models.glm.spec import GeneralizedModel
+from engine.models.spec import Model
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Notice, Remedy
 from engine.wording import number, percent, quoted
@@ -83,12 +86,21 @@ def _overdispersion(fit: GeneralizedFit, result: Result) -> list[Notice]:
                 model.with_family(f"quasi{model.family}"),
             )
         )
+    elif mean.family.proportions and not model.frequencies:  # with which a row is several
+        remedies.append(
+            Remedy("Add a random effect for each row", with_row_numbers=partial(_with_row_effects, model))
+        )
     message = (
         f"{quoted(sample.response.name)} varies {number(ratio, 2)} times as much as the "
         f"{mean.family.title} family allows (overdispersion), so the model's own intervals are too narrow "
         "and its p-values too small."
     )
     return [Notice("overdispersion", message, tuple(remedies))]
+
+
+def _with_row_effects(model: GeneralizedModel, column: str) -> Model:
+    terms = expand_terms(parse_formula(model.formula)[1])
+    return with_terms(model, replace(terms, random=(*terms.random, RandomTerm(Terms(True, ()), (column,)))))
 
 
 def log_link_remedy(fit: TermFit) -> tuple[Remedy, ...]:
