@@ -130,6 +130,8 @@ class GeneralizedModel(TermModel):
 
     def with_mixed_options(self) -> TermModel:
         """A quasi family gives way to one with a likelihood, and a measured response to a linear model."""
+        if self.method:
+            return replace(self, method=None).with_mixed_options()
         if self.family in WITH_LIKELIHOOD:
             return replace(self, family=WITH_LIKELIHOOD[self.family]).with_mixed_options()
         if self._is_linear:
