@@ -14,13 +14,13 @@ from engine.models.curves.dose_series import dose_response_model
 from engine.models.fitting import fit_model
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
-from engine.models.spec import Model
-from engine.models.variables import Variables, default_variables
+from engine.models.spec import Model, TermModel
+from engine.models.variables import Variables, default_variables, family_for, has_levels
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.plates.wells import COLUMN, PLATE, READING, ROW, WELL
 from engine.table.repeats import examined_rows, is_named_as_subject, subject_columns, varies_within
-from engine.table.roles import identifiers, is_code, is_two_valued, sampled_values
+from engine.table.roles import identifiers, is_code, sampled_values
 from engine.table.table import Column, Table
 
 PLATE_VIEW = "fit.plate"
@@ -51,11 +51,11 @@ def first_model(table: Table) -> Model:
     )
     formula = write_formula(variables.response, Terms(True, terms))
     if variables.family:
-        model: Model = GeneralizedModel(formula=formula, family=variables.family)
+        model: TermModel = GeneralizedModel(formula=formula, family=variables.family)
     else:
         model = LinearModel(formula=formula)
     quick = table.n_rows <= (MOST_MIXED_GLM_ROWS if variables.family else MOST_MIXED_ROWS)
-    return _with_subjects(model, table, variables) if quick else model
+    return _with_subjects(model, table, variables) if quick and model.takes_random_terms else model
 
 
 def _with_subjects(model: Model, table: Table, variables: Variables) -> Model:
@@ -89,7 +89,8 @@ def _varies(column: Column) -> bool:
 def with_model_of(document: Document, response: str, predictor: str) -> Document:
     """With the model of one column on another in view. It is added, unless it is there already."""
     formula = write_formula(Name(response), Terms(True, ((Name(predictor),),)))
-    binary = is_two_valued(document.table[response])
-    model = GeneralizedModel(formula=formula, family="binomial") if binary else LinearModel(formula=formula)
+    model: Model = LinearModel(formula=formula)
+    if has_levels(column := document.table[response]):
+        model = GeneralizedModel(formula=formula, family=family_for(column))
     models = [each.model for each in document.analyses]
     return replace(document, current=models.index(model)) if model in models else document.add_model(model)

@@ -28,8 +28,9 @@ class Evidence:
 def term_evidence(result: Result, parameters: Parameters) -> dict[Term, Evidence]:
     """For the terms that no interaction contains."""
     layout, columns = design_of(result.fit).layout, defaultdict[Term, list[int]](list)
-    for index, regressor in enumerate(layout.regressors):
-        columns[regressor.term].append(index)
+    for start in result.fit.formula_starts:
+        for index, regressor in enumerate(layout.regressors, start):
+            columns[regressor.term].append(index)
     interactions = [set(term) for term in layout.terms.terms if len(term) > 1]
     evidence = {}
     for term in layout.terms.terms:

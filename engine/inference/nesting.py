@@ -17,7 +17,7 @@ def unlike_reason(first: Fit, second: Fit) -> str:
     if not np.array_equal(ours.rows, theirs.rows):
         unlike = "rows" if first.model.frequencies == second.model.frequencies else "frequencies"
         return f"The models use different {unlike}, so their likelihoods cannot be compared."
-    if not np.array_equal(ours.y, theirs.y):
+    if not _same_responses(first, second):
         names = dict.fromkeys([quoted(ours.response.name), quoted(theirs.response.name)])
         both = " and ".join(names)
         return f"The models have different responses ({both}), so their likelihoods cannot be compared."
@@ -33,6 +33,13 @@ def unlike_reason(first: Fit, second: Fit) -> str:
     if discrete[0] and not same_weights(first, second):
         return "The models weight their counts differently, so their likelihoods cannot be compared."
     return ""
+
+
+def _same_responses(first: Fit, second: Fit) -> bool:
+    ours, theirs = first.categories, second.categories
+    if ours and theirs:
+        return bool(np.array_equal(np.array(ours.levels)[ours.codes], np.array(theirs.levels)[theirs.codes]))
+    return not (ours or theirs) and np.array_equal(first.sample.y, second.sample.y)
 
 
 def same_weights(first: Fit, second: Fit) -> bool:

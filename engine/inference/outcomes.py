@@ -27,7 +27,11 @@ class PseudoR2:
 
 def count_events(fit: Fit) -> Events | None:
     """None unless the response amounts to whole numbers of events."""
-    if fit.mean is None or not (fit.mean.family.proportions or fit.mean.family.domain is COUNTS):
+    if (
+        fit.mean is None
+        or fit.categories
+        or not (fit.mean.family.proportions or fit.mean.family.domain is COUNTS)
+    ):
         return None
     sample, proportions = fit.sample, fit.mean.family.proportions
     trials = sample.response.trials(sample.table)
@@ -58,7 +62,8 @@ def pseudo_r2(fit: Fit) -> PseudoR2 | None:
     if not null < -1e-8:  # the response never varies
         return PseudoR2()
     nagelkerke = float(np.expm1(-2 * gain / n) / np.expm1(2 * null / n))
-    return PseudoR2(float(-gain / null), nagelkerke, _tjur(fit) if mean.family.proportions else np.nan)
+    tjur = _tjur(fit) if mean.family.proportions and not fit.categories else np.nan
+    return PseudoR2(float(-gain / null), nagelkerke, tjur)
 
 
 def _gain_over_null(fit: Fit, maximum: float) -> float:

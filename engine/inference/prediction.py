@@ -9,7 +9,7 @@ from engine.inference.influence import information_weights
 from engine.inference.predictive import mean_at, predictive_quantile
 from engine.inference.tails import critical_value, critical_values
 from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import Fit, mean_of
+from engine.models.fitted import Fit, categories_in, mean_of
 from engine.models.region import Region
 from engine.models.response import positive_numbers
 from engine.models.sample import x_weights
@@ -115,6 +115,12 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         found = (mu, stated_se, np.minimum(*ends), np.maximum(*ends), *limits)
         mu, se, lower, upper, *limits = map(fit.units.to_response, found)
     return Predictions(mu, se, lower, upper, limits[0], limits[1], leverage)
+
+
+def level_predictions(fit: Fit, uncertainty: Uncertainty, table: Table) -> list[Predictions]:
+    """The probability of each level of a response in categories."""
+    means = (replace(mean_of(fit), surface=surface) for surface in categories_in(fit).log_odds)
+    return [predict(replace(fit, mean=mean), uncertainty, table) for mean in means]
 
 
 def _widening(uncertainty: Uncertainty, df: Floats | None) -> Floats | float:

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from engine.models.families import FAMILIES, Family
 
+MOST_LEVELS = 50  # of a response in categories
+
 
 class ResponseSort(StrEnum):
     MEASUREMENT = "Measurements"

@@ -14,7 +14,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.lazy import lazy
 from engine.models.calibration import Calibration
 from engine.models.families import TINY, Family
-from engine.models.links import Link
+from engine.models.links import LINK_BY_NAME, Link
 from engine.models.random_effects import RandomEffects
 from engine.models.region import Region
 from engine.models.sample import Sample
@@ -138,6 +138,7 @@ class Surface:
 
     columns: tuple[str, ...]  # that it reads
     rank: int
+    additive = True  # whether the terms of a ~ formula add up to the predictor
 
     def predictor(self, table: Table) -> Floats:
         """NaN for a row that has a gap or lies outside the model's domain."""
@@ -223,6 +224,19 @@ class Mean:
         return np.maximum(self.family.variance(mean), TINY)
 
 
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A response that has levels, each with its probability."""
+
+    name: str
+    levels: tuple[str, ...]
+    codes: Integers  # of the rows used
+    log_odds: Sequence[Surface]  # of each level against all others
+
+    def probabilities(self, table: Table) -> list[Floats]:
+        return [LINK_BY_NAME["logit"].mean(each.predictor(table)) for each in self.log_odds]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Outcome:
     """Each row's own distribution, where a mean and a variance function do not describe it.
@@ -240,6 +254,7 @@ class Outcome:
     effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"
     # For each row of a table, the limit of a new observation that a normal one has at this z.
     limit: Callable[[Table, float], Floats] | None = None
+    categories: Categories | None = None  # the sample's response is then whether some of the levels occur
 
 
 @dataclass(frozen=True, eq=False)
@@ -313,6 +328,15 @@ class Fit:
         return self.mean.errors if self.mean else None
 
     @property
+    def categories(self) -> Categories | None:
+        return self.outcome.categories if self.outcome else None
+
+    @property
+    def formula_starts(self) -> list[int]:
+        """Where the coefficients of the formula's terms begin, in each linear predictor that has them."""
+        return [block.start for block in self.blocks if block.layout is design_of(self).layout] or [0]
+
+    @property
     def separated(self) -> bool:
         """Whether some rows are predicted with certainty, so that some estimates are infinite."""
         return any(notice.code == "separation" for notice in self.notices)
@@ -378,3 +402,9 @@ def design_of(fit: Fit) -> Design:
     if fit.design is None:
         raise Refusal("This model has no terms.")
     return fit.design
+
+
+def categories_in(fit: Fit) -> Categories:
+    if fit.categories is None:
+        raise Refusal("This model's response is not in categories.")
+    return fit.categories

@@ -237,6 +237,11 @@ class TermModel(ReferenceModel):
         return is_formula(text) and bool(parse_formula(text))
 
     @property
+    def takes_random_terms(self) -> bool:
+        """Whether `with_mixed_options` leads to a model that can have them."""
+        return True
+
+    @property
     def random_terms(self) -> tuple[RandomTerm, ...]:
         """None where the formula cannot be read; fitting says why."""
         try:
@@ -255,6 +260,8 @@ class TermModel(ReferenceModel):
 
     def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Model:
         """The column leaves the fixed terms, which would leave nothing to its random effects."""
+        if not self.takes_random_terms:
+            return self
         response, right_side = parse_formula(self.formula)
         terms = expand_terms(right_side)
         fixed = tuple(term for term in terms.terms if all(name not in names_in(part) for part in term))

@@ -26,6 +26,7 @@ from engine.table.roles import (
     sampled_values,
     word_set,
 )
+from engine.table.scales import RATING_WORDS, is_rating
 from engine.table.table import Column, Table
 
 RESPONSE_WORDS = word_set(
@@ -60,14 +61,21 @@ def default_variables(table: Table) -> Variables:
     response = _likeliest_response(columns)
     ids = [table[name] for name in identifiers(table) if _makes_few_groups(table[name])]
     predictor = _likeliest_predictor(response, columns) or _likeliest_predictor(response, ids)
-    family = "binomial" if is_two_valued(response) else None
+    family = family_for(response) if has_levels(response) else None
     return Variables(Name(response.name), (predictor.name,) if predictor else (), family)
+
+
+def has_levels(column: Column) -> bool:
+    """Whether, as a response, it is yes or no, a rating or another category, and not an amount."""
+    return is_two_valued(column) or is_rating(column) or 2 < len(column.levels) <= MOST_LEVELS
 
 
 def family_for(column: Column) -> str:
     """The family that such a response usually has."""
+    if is_rating(column):
+        return "ordinal"
     if column.kind == "category" or is_two_valued(column):
-        return "binomial"
+        return "multinomial" if len(column.levels) > 2 else "binomial"
     lowest, sample = _extent(column)[0], sampled_values(column)
     if column.kind == "date" or not lowest >= 0:
         return "gaussian"
@@ -80,12 +88,12 @@ def suits(family: str, column: Column) -> bool:
     """Whether the family can take this response as it stands."""
     if family not in FAMILY_BY_NAME:
         if FAMILY_CHOICES[family].sort is ResponseSort.CATEGORY:
-            return 2 < len(np.unique(sampled_values(column))) <= MOST_LEVELS
+            return is_code(column) or family_for(column) == family
         return suits("poisson", column)
     if FAMILY_BY_NAME[family].proportions and is_two_valued(column):
         return True
     if column.kind == "category":
-        return FAMILY_BY_NAME[family].proportions
+        return False
     return not FAMILY_BY_NAME[family].domain.outside(np.array(_extent(column))).any()
 
 
@@ -141,13 +149,13 @@ def _is_copy(column: Column, other: Column) -> bool:
 
 def _is_outcome(column: Column) -> bool:
     labels = {level.casefold() for level in column.levels[:3]}
-    return labels in OUTCOMES or (len(labels) == 2 and is_named(column, RESPONSE_WORDS))
+    return labels in OUTCOMES or (is_named(column, RESPONSE_WORDS | RATING_WORDS) and has_levels(column))
 
 
 def _merit_as_response(column: Column) -> int:
     values = sampled_values(column)
     sparse = len(values) < min(len(column.values), SAMPLE) / 4
-    named = is_named(column, RESPONSE_WORDS)
+    named = is_named(column, RESPONSE_WORDS) or (is_named(column, RATING_WORDS) and is_rating(column))
     setting = is_named(column, DESIGN_WORDS | GROUP_WORDS) + 3 * is_named(column, DILUTION_WORDS)
     chosen = is_code(column) or _counts_rows(column) or (not named and _is_balanced(column))
     declared = name_words(column.name) in (["y"], ["response"], ["outcome"])

@@ -95,8 +95,8 @@ def paper_table(id: str, models: Sequence[ReportedModel]) -> Grid:
 
 
 def _outcome(model: ReportedModel) -> str:
-    response = model.scene.fit.sample.response
-    return response.event or response.title
+    response, categories = model.scene.fit.sample.response, model.scene.fit.categories
+    return categories.name if categories else response.event or response.title
 
 
 def _headings(models: Sequence[ReportedModel]) -> tuple[Heading, ...]:

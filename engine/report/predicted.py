@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.formula.tree import names_in
 from engine.inference.means.grid import categories_of
-from engine.inference.prediction import Predictions, extrapolated, no_limits_reason
+from engine.inference.prediction import Predictions, extrapolated, level_predictions, no_limits_reason
 from engine.models.fitted import mean_of
 from engine.models.groups import MAX_GROUPS
 from engine.problems import Notice, Refusal
@@ -72,9 +72,25 @@ def prediction_columns(scene: Scene, found: Predictions, verb: str) -> list[Colu
     if not no_limits_reason(scene.fit):
         columns[f"Lower {level} prediction"] = scale(found.predict_lower)
         columns[f"Upper {level} prediction"] = scale(found.predict_upper)
-    if not scene.fit.random:
+    if not scene.fit.random and not scene.fit.outcome:
         columns["Leverage"] = found.leverage
     return [Column(name, "number", values) for name, values in columns.items()]
+
+
+def level_columns(scene: Scene, table: Table) -> list[Column]:
+    """The probability of each level with its limits, where the response is in categories."""
+    if not (categories := scene.fit.categories):
+        return []
+    found, level = level_predictions(scene.fit, scene.result.uncertainty, table), percent(scene.model.level)
+    return [
+        Column.of_numbers(f"{prefix}P({label})", values)
+        for label, each in zip(categories.levels, found, strict=True)
+        for prefix, values in (
+            ("", each.fit),
+            (f"Lower {level} of ", each.lower),
+            (f"Upper {level} of ", each.upper),
+        )
+    ]
 
 
 def predictions_table(scene: Scene) -> Table:
@@ -82,7 +98,9 @@ def predictions_table(scene: Scene) -> Table:
     if not table.n_rows:
         raise Refusal("There is nothing to predict yet. Type, paste or load rows under Predict.")
     known = without_unseen_levels(scene, table)[0]
-    results = prediction_columns(scene, scene.result.predictions(known), "Predicted")
+    results = level_columns(scene, known) or prediction_columns(
+        scene, scene.result.predictions(known), "Predicted"
+    )
     beyond = Column.of_codes("Extrapolated", extrapolated(scene.fit, known).astype(int), ("no", "yes"))
     return beside(table, [*(Column.of_numbers(column.name, column.values) for column in results), beyond])
 
@@ -95,7 +113,12 @@ def fitted_table(scene: Scene) -> Table:
         status[~keep] = STATUSES.index("filtered out")
     status[scene.document.excluded], status[sample.rows] = STATUSES.index("excluded"), STATUSES.index("used")
 
-    used = prediction_columns(scene, scene.result.predictions(sample.table), "Fitted")
+    def fitted(rows: Table) -> list[Column]:
+        return level_columns(scene, rows) or prediction_columns(
+            scene, scene.result.predictions(rows), "Fitted"
+        )
+
+    used = fitted(sample.table)
     diagnostics = {
         "Leverage": influence.leverage,
         f"Residual of {sample.response.name}"
@@ -106,11 +129,15 @@ def fitted_table(scene: Scene) -> Table:
         "Cook's distance": influence.cooks,
         "DFFITS": influence.dffits,
     }
+    if scene.fit.outcome:  # whose residuals are all one
+        diagnostics = {"Quantile residual": influence.residual} | {
+            name: diagnostics[name] for name in ("Leverage", "Cook's distance", "DFFITS")
+        }
     columns = {name: np.full(n, np.nan) for name in (*(column.name for column in used), *diagnostics)}
     for name, values in ({column.name: column.values for column in used} | diagnostics).items():
         columns[name][sample.rows] = values
     if others := placeable_rows(scene, np.flatnonzero(status)):
-        for column in prediction_columns(scene, scene.result.predictions(others.table), "Fitted"):
+        for column in fitted(others.table):
             if column.name != "Leverage":
                 columns[column.name][others.positions] = column.values
     added = [Column.of_numbers(name, values) for name, values in columns.items()]

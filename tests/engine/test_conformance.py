@@ -42,6 +42,9 @@ FRAME = survey(41).assign(
     subject=np.arange(41) % 7,
     nested=lambda rows: rows.y + 2 * np.sin(rows.subject) + rows.x * np.cos(2 * rows.subject),
     visits=lambda rows: rows.clumped * (1 + rows.subject % 3) ** 2,
+    rating=lambda rows: np.array(["low", "medium", "high"])[
+        (rows["count"] + rows.subject % 2).clip(1, 5) // 2
+    ],
     answer=lambda rows: rows.hit.map({0: "no", 1: "yes"}),
 )
 
@@ -66,6 +69,8 @@ CASES = {
     "glmm, laplace": engine.parse_model("hits ~ x + (1 + z || subject)", family="binomial", trials="m"),
     "glmm, gaussian": engine.parse_model("nested ~ x + (1 | subject)", family="gaussian"),
     "firth": engine.parse_model("answer ~ x + g", family="binomial", method="firth"),
+    "ordinal": engine.parse_model("rating ~ x + g", family="ordinal"),
+    "multinomial": engine.parse_model("rating ~ x + g", family="multinomial", reference="rating=low"),
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),
     **{f"curve, {e}": engine.parse_model("spiky = a*x^b", errors=e) for e in ERRORS},
     "curve, groups": engine.parse_model("size = a*x^b", group="g", share="b", derive="twice=2*b"),

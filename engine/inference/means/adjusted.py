@@ -201,7 +201,7 @@ class AdjustedMeans:
         """
         mean, sample, rows = mean_of(self.fit), self.fit.sample, np.flatnonzero(self.grid.cells == cell)
         y, domain = sample.y[rows], mean.family.domain
-        if not len(y) or np.ptp(y) or y[0] not in (domain.lower, domain.upper):
+        if self.fit.outcome or not len(y) or np.ptp(y) or y[0] not in (domain.lower, domain.upper):
             return np.nan, np.nan, np.nan
         table = sample.table.select(mean.surface.columns).take(rows)
         if (row_norms(mean.surface.gradient(table) - self.gradient[cell]) > DIVERGENT).any():

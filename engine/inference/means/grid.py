@@ -103,7 +103,7 @@ class ReferenceGrid:
 
     def _interacting_sets(self) -> list[list[Levels]]:
         """Of the averaged categories. The first set interacts with `by`, and may be empty."""
-        if self.fit.design is None:
+        if self.fit.design is None or not mean_of(self.fit).surface.additive:
             return [self.averaged]
         by = {each.name for each in self.by}
         sets = [by, *({each.name} for each in self.averaged)]

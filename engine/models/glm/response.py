@@ -13,6 +13,8 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.models.links import LINK_BY_NAME, Link
 from engine.models.response import Proportion, Response
 from engine.models.sample import Sample, refuse_rows
+from engine.models.spec import TermModel
+from engine.models.variables import family_for, has_levels
 from engine.numerics.blocks import map_blocks
 from engine.numerics.scaling import ordinary_exponent
 from engine.problems import Notice, Refusal, Remedy
@@ -79,11 +81,22 @@ def _outcome_sample(table: Table, model: GeneralizedModel, keep: Mask | None, re
     if len(outcome.levels) != 2:
         raise Refusal(
             f"A yes/no response needs exactly two values, but {quoted(response.name)} has "
-            f"{len(outcome.levels)}: {listing([quoted(level) for level in outcome.levels])}."
+            f"{len(outcome.levels)}: {listing([quoted(level) for level in outcome.levels])}.",
+            *level_remedies(model, outcome),
         )
     event = model.event if model.event in outcome.levels else outcome.levels[1]
     happened = (outcome.values == outcome.levels.index(event)).astype(float)
     return replace(sample, y=happened, response=Response(apply("==", response, StringLiteral(str(event)))))
+
+
+def level_remedies(model: TermModel, response: Column) -> list[Remedy]:
+    """The models for a response of three or more levels, the likelier first."""
+    if len(response.levels) < 3 or not has_levels(response):
+        return []
+    labels = {"ordinal": "Fit as ordered categories", "multinomial": "Fit as unordered categories"}
+    general = replace(GeneralizedModel.like(model), offset=None, event=None)
+    names = sorted(labels, key=lambda name: name != family_for(response))
+    return [Remedy(labels[name], general.with_family(name)) for name in names]
 
 
 def trials_of(model: GeneralizedModel, table: Table) -> Floats | None:

@@ -89,6 +89,10 @@ class GeneralizedModel(TermModel):
         return logistic and not (self.random_terms or self.robust or self.intervals == "bootstrap")
 
     @property
+    def takes_random_terms(self) -> bool:
+        return not self.family_choice.folder
+
+    @property
     def interval_kinds(self) -> tuple[str, ...]:
         return ("wald", "z", "profile") if self.outcome_folder else super().interval_kinds
 

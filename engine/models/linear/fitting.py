@@ -14,6 +14,7 @@ from engine.models.design.centring import round_centres, systematic_sample
 from engine.models.design.design import Design, TermFit, offset_values, pose, term_sample
 from engine.models.families import GAUSSIAN, normal_log_likelihood
 from engine.models.fitted import Estimates, Likelihood, Mean, Refit, constrain
+from engine.models.glm.response import level_remedies
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.links import IDENTITY
@@ -23,7 +24,7 @@ from engine.numerics.blocks import fill_blocks
 from engine.numerics.extra_precision import exact_times, two_product, two_sum
 from engine.problems import Refusal, Remedy
 from engine.table.logical import is_logical
-from engine.table.table import Table
+from engine.table.table import Column, Table
 from engine.wording import quoted
 
 REFINEMENTS = 2
@@ -36,7 +37,7 @@ def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> Term
         and table[response.name].kind == "category"
         and not is_logical(table[response.name])
     ):
-        raise _text_response(model, response.name, len(table[response.name].levels))
+        raise _text_response(model, table[response.name])
     sample = term_sample(table, model, keep, response, [model.weights])
     sample, units = in_working_units(sample, GAUSSIAN, IDENTITY)
     y, offset, weights = units.of_response(sample.y), offset_values(model, sample, units), sample.weights
@@ -77,10 +78,10 @@ def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> Term
     )
 
 
-def _text_response(model: TermModel, name: str, n_levels: int) -> Refusal:
-    message = f"The response {quoted(name)} holds text, and this model needs numbers."
-    if n_levels != 2:
-        return Refusal(message)
+def _text_response(model: TermModel, column: Column) -> Refusal:
+    message = f"The response {quoted(column.name)} holds text, and this model needs numbers."
+    if len(column.levels) != 2:
+        return Refusal(message, *level_remedies(model, column))
     logistic = replace(GeneralizedModel.like(model), family="binomial", link=None)
     advice = " With two outcomes, the binomial family suits it."
     return Refusal(message + advice, Remedy("Use logistic regression", logistic))

@@ -72,6 +72,7 @@ def _step(fit: Fit, node: Node, index: int) -> tuple[str, float] | None:
 def _size(fit: Fit, term: Term, parameters: Parameters) -> str:
     """For a term that one coefficient describes."""
     index, *more = design_of(fit).layout.columns_of(term)
+    more += fit.formula_starts[1:]
     step = None if more or len(term) > 1 or not _stands_alone(fit, term) else _step(fit, term[0], index)
     if step is None:
         return ""
@@ -113,6 +114,7 @@ def _verdict(fit: Fit, term: Term, evidence: Evidence) -> str:
         if others and all(margin in map(set, layout.terms.terms) for margin in margins):
             claim = f"the effect of {first} depends on {listing(others)}"
     elif first and layout.terms.intercept and _stands_alone(fit, term):
-        claim = f"{modelled_scale(fit).title} varies with {listing([first, *others])}"
+        response = fit.categories.name if fit.categories else modelled_scale(fit).title
+        claim = f"{response} varies with {listing([first, *others])}"
     verdict = "There is evidence" if evidence.p < 1 - fit.model.level else "There is no clear evidence"
     return f"{verdict} that {claim} ({', '.join(filter(None, [evidence.test, p_phrase(evidence.p)]))})."

@@ -17,6 +17,12 @@ def term_equation(fit: Fit) -> str:
     estimates, dates = fit.estimates, date_predictors(fit)
     if any(np.isfinite(estimates.values[index]) for index in estimates.remarks):
         return fit.model.formula  # some estimates are infinite
+    return f"{left_side(fit)} = {term_sum(fit)}" + f", counting days from {ORIGIN}" * bool(dates)
+
+
+def term_sum(fit: Fit) -> str:
+    """The linear predictor, with the estimates written in."""
+    estimates, dates = fit.estimates, date_predictors(fit)
     terms = [
         (regressor, value)
         for regressor, value in zip(design_of(fit).layout.regressors, estimates.values, strict=False)
@@ -28,8 +34,7 @@ def term_equation(fit: Fit) -> str:
         right += f" + {count(len(addends) - MOST_TERMS, 'more term')}"
     if offset := design_of(fit).model.offset:
         right += f" + {offset}"
-    right = right.removeprefix(" + ") if right.startswith(" + ") else "-" + right.removeprefix(" - ")
-    return f"{left_side(fit)} = {right}" + f", counting days from {ORIGIN}" * bool(dates)
+    return right.removeprefix(" + ") if right.startswith(" + ") else "-" + right.removeprefix(" - ")
 
 
 def centre(fit: Fit) -> str:

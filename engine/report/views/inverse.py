@@ -87,7 +87,7 @@ def _figure(scene: Scene, solved: Table) -> Figure:
 
 
 def _has_numeric_predictor(fit: Fit) -> bool:
-    if fit.random:  # its limits know only the scatter of rows
+    if fit.random or fit.outcome:  # its limits know only the scatter of rows
         return False
     return fit.mean is not None and bool(set(fit.mean.surface.columns) - categories_of(fit))
 

@@ -9,7 +9,7 @@ from engine.inference.statistics import is_gaussian
 from engine.models.fitted import mean_of
 from engine.report.content import Axis, Block, Cell, Colour, Facts, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import row_points, used_rows
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, has_mean
 from engine.report.sweep import AVERAGED, Sweep, sweep_of
 from engine.report.tables import fact, grid
 
@@ -102,11 +102,10 @@ def influence_page(scene: Scene) -> Page:
         Points("rows", influence.leverage, influence.studentized, rows, sizes=sizes),
     )
     caption = "Area shows Cook's distance. Lines mark ±2 and twice the mean leverage."
+    residual = "Quantile residual" if fit.outcome else "Studentized residual"
     if fit.random:
         caption += " Leverage counts the random effects too, and Cook's distance only the fixed effects."
-    bubbles = Figure(
-        "influence", "Influence", Axis("Leverage h"), Axis("Studentized residual"), layers, caption
-    )
+    bubbles = Figure("influence", "Influence", Axis("Leverage h"), Axis(residual), layers, caption)
     by_row = Figure(
         "cooks",
         "Cook's distance",
@@ -124,10 +123,17 @@ def _influence_grid(scene: Scene) -> Block:
     shown = np.sort(largest(np.abs(np.nan_to_num(dfbetas)).max(axis=0), MOST_DFBETAS))
     exact = is_gaussian(fit) and mean_of(fit).link.name == "identity" and not fit.random
     one_step = "" if exact else " A one-step approximation."
-    headings = [
-        "Row",
+    of_mean = (
         ("Leverage", "The share of the row's fitted value that comes from its own response."),
         ("Studentized", f"The residual in standard deviations of the fit without this row.{one_step}"),
+    )
+    of_outcome = (
+        ("Leverage", "The row's share of the information about the estimates."),
+        ("Quantile residual", "Where the response falls in its fitted distribution, on the normal scale."),
+    )
+    headings = [
+        "Row",
+        *(of_outcome if fit.outcome else of_mean),
         ("Cook's D", f"How far all estimates move without this row; above 0.5 is large.{one_step}"),
         ("DFFITS", f"How many standard errors the row moves its own fitted value.{one_step}"),
         *(
@@ -149,6 +155,6 @@ def _influence_grid(scene: Scene) -> Block:
 
 
 VIEWS = (
-    View("leverage", "Leverage", leverage_page),
+    View("leverage", "Leverage", leverage_page, lambda fit: has_mean(fit) and not fit.outcome),
     View("leverage.influence", "Influence", influence_page),
 )

@@ -63,7 +63,9 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
             "incomplete or undefined" if np.isnan(found.fit[row]) else "extrapolated" if beyond[row] else ""
         )
         value, se, *others = (column.values[row] for column in results)
-        limits, leverage = (others, []) if scene.fit.random else (others[:-1], others[-1:])
+        limits, leverage = (
+            (others, []) if scene.fit.random or scene.fit.outcome else (others[:-1], others[-1:])
+        )
         return [
             *(input_cell(column, row) for column in inputs),
             Cell.of(value, digits),
@@ -117,9 +119,14 @@ def _figure(scene: Scene, table: Table) -> list[Figure]:
         caption += f" Grey bars are {level} prediction intervals, for one new observation."
         ends = scale(found.predict_lower), scale(found.predict_upper)
         layers.insert(0, Whiskers("prediction", x, *ends, f"{level} prediction", "muted"))
-    ticks = tuple((place, fixed(place, 0)) for place in x[:: -(-len(x) // 12)])
-    rows = Axis("New row", "category", ticks, limits=(0.4, len(x) + 0.6))
-    return [Figure("predictions", "", rows, Axis(scale.title), tuple(layers), caption.strip())]
+    return [
+        Figure("predictions", "", new_row_axis(len(x)), Axis(scale.title), tuple(layers), caption.strip())
+    ]
+
+
+def new_row_axis(n_rows: int) -> Axis:
+    ticks = tuple((place, fixed(place, 0)) for place in np.arange(1.0, n_rows + 1, -(-n_rows // 12)))
+    return Axis("New row", "category", ticks, limits=(0.4, n_rows + 0.6))
 
 
 VIEWS = (

@@ -1,8 +1,6 @@
 """Forms that average replicates, and put a category's levels in order."""
 
-from collections.abc import Sequence
-
-from PySide6.QtWidgets import QHBoxLayout, QListWidget, QPushButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from engine.document import Document
 from engine.document.suitability import reads_any
@@ -11,8 +9,8 @@ from engine.table.steps import Average, OrderLevels
 from engine.table.table import Column, sorted_levels
 from gui.controller import Controller
 from gui.controls import ColumnBox
+from gui.order_list import OrderList
 from gui.panels.data.dialogs import ChangeDialog, TickList, likely_column
-from gui.widgets import tool_button
 
 
 class AverageDialog(ChangeDialog):
@@ -40,34 +38,18 @@ class OrderDialog(ChangeDialog):
     ) -> None:
         hint = "Drag the levels into order. The first is the reference level, unless a model has its own."
         super().__init__(controller, parent, "Order levels", hint, old)
-        self.levels = QListWidget()
-        self.levels.setAccessibleName("Levels")
+        self.levels = OrderList("Levels")
         self.levels.setSpacing(2)
-        self.levels.setDragDropMode(QListWidget.DragDropMode.InternalMove)
-        self._list(list(dict.fromkeys([*(old.levels if old else ()), *column.levels])))
+        self.levels.show_order(list(dict.fromkeys([*(old.levels if old else ()), *column.levels])))
         tools = QHBoxLayout()
-        tools.addWidget(tool_button("arrow-up", "Move up", lambda: self._move(-1)))
-        tools.addWidget(tool_button("arrow-down", "Move down", lambda: self._move(1)))
+        for each in self.levels.buttons:
+            tools.addWidget(each)
         tools.addStretch()
         default = sorted_levels(column.levels)
         for text, levels in (("By &meaning", order_by_meaning(default)), ("&Sort", default)):
             if levels:
                 tools.addWidget(button := QPushButton(text, autoDefault=False))
-                button.clicked.connect(lambda _=False, levels=levels: self._list(levels))
+                button.clicked.connect(lambda _=False, levels=levels: self.levels.show_order(levels))
         self.form.addRow(self.levels)
         self.form.addRow(tools)
-        self.change = lambda: self.making(OrderLevels(column.name, self._listed()))
-
-    def _list(self, levels: Sequence[str]) -> None:
-        self.levels.clear()
-        self.levels.addItems(list(levels))
-        self.levels.setCurrentRow(0)
-
-    def _listed(self) -> tuple[str, ...]:
-        return tuple(self.levels.item(row).text() for row in range(self.levels.count()))
-
-    def _move(self, by: int) -> None:
-        row = self.levels.currentRow()
-        if row >= 0 and 0 <= row + by < self.levels.count():
-            self.levels.insertItem(row + by, self.levels.takeItem(row))
-            self.levels.setCurrentRow(row + by)
+        self.change = lambda: self.making(OrderLevels(column.name, self.levels.order))

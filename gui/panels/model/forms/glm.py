@@ -10,13 +10,14 @@ from engine.models.family_choices import FAMILY_CHOICES, ResponseSort
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model
-from engine.models.variables import family_for, suits
+from engine.models.variables import family_for, has_levels, suits
 from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox, Segments
 from gui.panels.model.terms.edits import LOG, column_shapes, recognize, remove_columns
 from gui.panels.model.terms.form import TermForm
+from gui.panels.model.terms.level_rows import LevelRows
 
 METHODS = (
     ("ml", "ML", "Maximum likelihood"),
@@ -28,7 +29,8 @@ METHODS = (
 )
 FAMILY_TIP = (
     "How the response scatters about its mean.\nGaussian: measurements\nBinomial: yes or no, or successes\n"
-    "Poisson: counts\nNegative binomial: counts that scatter more\nGamma: positive, skewed amounts"
+    "Poisson: counts\nNegative binomial: counts that scatter more\nGamma: positive, skewed amounts\n"
+    "Ordered: ratings, such as low, medium and high\nUnordered: three or more categories"
 )
 
 
@@ -51,6 +53,7 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
             "The time, area or population that each count is of. Rates are then modelled: "
             "its logarithm is the offset.",
         )
+        self.levels = LevelRows(controller, self.rows, self.more_rows)
         self.add_terms()
         change = controller.change_model
         self.family.chosen.connect(self._choose_family)
@@ -70,6 +73,10 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.rows.setRowVisible(self.method, bool(model.method) or model.can_be_penalized)
         if len(levels) == 2:
             self.modelled_event.show_options([(level, level) for level in levels], model.event or levels[1])
+        self.levels.show(model, table[self.shaped_response[0]] if self.shaped_response else None)
+        self.more_rows.setRowVisible(
+            self.weights, "weights" in model.family_choice.fields or bool(model.weights)
+        )
         self.exposure.show_columns(table, _exposure_of(model))
         self.rows.setRowVisible(self.modelled_event, family.proportions and len(levels) == 2)
         self.rows.setRowVisible(self.trials, bool(model.trials) or (family.proportions and not levels))
@@ -80,11 +87,11 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         return super().hides_offset and not _exposure_of(self.model)
 
     def with_response(self, model: GeneralizedModel, name: str) -> Model:
-        column, model = self.table[name], replace(model, event=None)
+        column, model = self.table[name], replace(model, event=None, order=())
         counts_successes = model.trials not in (None, name) and family_for(column) in ("poisson", "binomial")
         if counts_successes and column.kind == "number":
             return model
-        if suits(model.family, column) and family_for(column) != "binomial":
+        if suits(model.family, column) and (model.family == family_for(column) or not has_levels(column)):
             return replace(model, trials=None)
         if family_for(column) in ("gaussian", "gamma") and not suits(model.family, column):
             return convert(

@@ -13,6 +13,7 @@ from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.spec import Model, TermModel
 from engine.problems import Notice, Refusal, Remedy
+from engine.table.scales import is_rating
 from engine.table.table import Table
 from engine.wording import quoted
 from gui import theme
@@ -103,7 +104,8 @@ class TermForm(ModelForm[M]):
 
     def with_response(self, model: M, name: str) -> Model:
         """The model, made to suit the column that has just become its response."""
-        return convert(GeneralizedModel, model, self.table) if self.table[name].kind == "category" else model
+        in_levels = self.table[name].kind == "category" or is_rating(self.table[name])
+        return convert(GeneralizedModel, model, self.table) if in_levels else model
 
     def _choose_offset(self, expression: str) -> None:
         self.controller.change_model("Set the offset", offset=expression or None)

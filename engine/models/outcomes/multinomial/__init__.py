@@ -1,0 +1,1 @@
+"""Unordered categories, by the multinomial logit model."""

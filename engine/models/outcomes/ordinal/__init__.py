@@ -1,0 +1,1 @@
+"""Ordered categories, by the proportional odds model."""

@@ -1,0 +1,1 @@
+"""What only the proportional odds model shows."""
