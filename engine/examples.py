@@ -93,6 +93,20 @@ EXAMPLES = (
         (Analysis("Logistic", GeneralizedModel(formula="passed ~ hours + tutor", family="binomial")),),
     ),
     Example(
+        Question.OUTCOME,
+        "Satisfaction",
+        "Ratings, fitted as ordered categories",
+        "satisfaction.csv",
+        (Analysis("Ordered", GeneralizedModel(formula="satisfaction ~ wait + channel", family="ordinal")),),
+    ),
+    Example(
+        Question.OUTCOME,
+        "Commute",
+        "A choice among three, by distance",
+        "commute.csv",
+        (Analysis("Unordered", GeneralizedModel(formula="transport ~ distance", family="multinomial")),),
+    ),
+    Example(
         Question.CURVE,
         "Power law",
         "Two rival curves, fitted with no start values",

@@ -158,7 +158,7 @@ def test_frequencies_give_what_the_repeated_rows_give(model):
     assert_allclose(everything(counted, frame), everything(repeated, long), rtol=1e-9)
     if counted.fit.mean:
         assert list(counted.rows().index) == list(np.flatnonzero(frame.times) + 1)
-        assert_allclose(counted.rows(), repeated.rows().iloc[frame.times.cumsum().unique()[1:] - 1])
+        assert_allclose(counted.rows(), repeated.rows().iloc[frame.times.cumsum().unique()[:-1]])
 
 
 @every_case

@@ -55,7 +55,7 @@ def fit_page(scene: Scene) -> Page:
 
 
 def _figure(scene: Scene, sweep: Sweep, bands: bool, shares: bool) -> Figure:
-    categories, grid = categories_in(scene.fit), sweep.grid()
+    grid = sweep.grid()
     layers: list[Layer] = []
     for index, group in enumerate(sweep.groups):
         found = level_predictions(scene.fit, scene.result.uncertainty, sweep.table(grid, group))
@@ -74,8 +74,12 @@ def _figure(scene: Scene, sweep: Sweep, bands: bool, shares: bool) -> Figure:
         if sweep.x is not None
         else Axis("", "category", ((0.0, "All rows"),), limits=(-0.6, 0.6))
     )
-    y = Axis(f"Probability of each {categories.name}", limits=(0.0, 1.0))
+    y = _probability_axis(scene)
     return Figure(KEY, "", x, y, tuple(layers), " ".join(filter(None, caption)), panels=bool(sweep.colour))
+
+
+def _probability_axis(scene: Scene) -> Axis:
+    return Axis(f"P({categories_in(scene.fit).name} = level)", limits=(0.0, 1.0))
 
 
 def _dodge(code: float, n_levels: int) -> float:
@@ -142,7 +146,7 @@ def predict_page(scene: Scene) -> Page:
     table = table.take(slice(predict.MOST_SHOWN))
     found = level_predictions(scene.fit, scene.result.uncertainty, table)
     layers = _probability_layers(scene, found, np.arange(1.0, table.n_rows + 1), False, True)
-    y = Axis(f"Probability of each {categories_in(scene.fit).name}", limits=(0.0, 1.0))
+    y = _probability_axis(scene)
     figure = Figure("predictions", "", predict.new_row_axis(table.n_rows), y, tuple(layers))
     return replace(page, blocks=(_prediction_grid(scene, table, found), figure))
 

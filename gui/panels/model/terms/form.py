@@ -84,7 +84,7 @@ class TermForm(ModelForm[M]):
             self.formula = UNREADABLE
         self._show_response()
         self.predictors.show_formula(self.formula, table, dict(model.references))
-        self.groupings.show_formula(self.formula, table)
+        self.groupings.show_formula(self.formula, table, model.takes_random_terms)
         self.groupings.first.setEnabled(self.formula is not UNREADABLE)
         self.predictors.setEnabled(self.formula is not UNREADABLE)
         self.intercept.setEnabled(bool(self.formula.terms) or not self.formula.intercept)

@@ -42,7 +42,7 @@ class GroupingRows(QObject):
         self.nesting.chosen.connect(self._nest)
         self.add_button.clicked.connect(self._offer_second)
 
-    def show_formula(self, formula: Formula, table: Table) -> None:
+    def show_formula(self, formula: Formula, table: Table, offered: bool = True) -> None:
         self._formula, self._table = formula, table
         names, shown = groupings.shown_columns(formula), groupings.shown_terms(formula)
         first, second, *_ = *names, None, None
@@ -56,7 +56,7 @@ class GroupingRows(QObject):
         )
         typed = [term.text for term in formula.random if term not in shown]
         self.typed.setText(f"As typed: {' + '.join(typed)}")
-        self._rows.setRowVisible(self._first_row, self.first.applies)
+        self._rows.setRowVisible(self._first_row, self.first.applies and (offered or bool(first)))
         self._rows.setRowVisible(self.second, bool(second))
         self._rows.setRowVisible(self.nesting, bool(nestings))
         self._rows.setRowVisible(self.typed, bool(typed))

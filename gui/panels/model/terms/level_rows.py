@@ -1,4 +1,4 @@
-"""The rows of a form for a response in categories: their order or reference, and the level that means are of."""
+"""A form's rows for a response in categories: the order or reference, and what means are of."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout, QWidget
