@@ -23,6 +23,8 @@ def unlike_reason(first: Fit, second: Fit) -> str:
         return f"The models have different responses ({both}), so their likelihoods cannot be compared."
     if first.likelihood.criterion != second.likelihood.criterion:
         return "The models maximize different criteria, so their likelihoods cannot be compared."
+    if first.likelihood.risk_sets != second.likelihood.risk_sets:
+        return "The models have different events or strata, so their likelihoods cannot be compared."
     discrete = [fit.mean.family.discrete if fit.mean else fit.discrete for fit in (first, second)]
     if None in discrete:
         if first.model.kind == second.model.kind:

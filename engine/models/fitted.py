@@ -113,6 +113,7 @@ class Likelihood:
     unbounded: tuple[int, ...] = ()  # parameters that can take any value at no cost
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
     criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
+    risk_sets: tuple[str | None, ...] = ()  # what makes those of a partial one, besides the response
     calibration: Callable[[], Calibration] | None = None  # None where the textbook's t or z holds
     null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
     # For a rise of the deviance. None where the predictor is linear, or the region cannot be searched.
@@ -251,6 +252,7 @@ class Outcome:
     leverage: Callable[[], Floats]  # each row's share of the information; they add up to the rank
     quantity: str = ""  # what the `Mean` gives, such as "median time"; empty for the response's mean
     ratio: str = ""  # what exp(coefficient) is, such as "Hazard ratio"; empty if it is not reported
+    relative: bool = False  # the `Mean` only compares rows, so that the response cannot be drawn about it
     effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"
     # For each row of a table, the limit of a new observation that a normal one has at this z.
     limit: Callable[[Table, float], Floats] | None = None
@@ -335,6 +337,10 @@ class Fit:
     def formula_starts(self) -> list[int]:
         """Where the coefficients of the formula's terms begin, in each linear predictor that has them."""
         return [block.start for block in self.blocks if block.layout is design_of(self).layout] or [0]
+
+    @property
+    def relative(self) -> bool:
+        return self.outcome is not None and self.outcome.relative
 
     @property
     def separated(self) -> bool:

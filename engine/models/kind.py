@@ -18,7 +18,7 @@ from engine.models.fitted import Fit
 from engine.models.spec import Model
 from engine.models.variables import Variables
 from engine.problems import Notice, Remedy
-from engine.table.table import Table
+from engine.table.table import Column, Table
 
 if TYPE_CHECKING:
     from engine.inference.parameters import Parameters
@@ -99,6 +99,9 @@ class ModelKind(Generic[M, F]):
     log_x: Callable[[F], bool] = lambda fit: False  # whether it is usually drawn on a log axis
     views: Sequence[View] = ()
     data: Callable[[F, Scene], Mapping[str, Any]] = lambda fit, scene: {}
+    # What it predicts for new rows besides the mean, by the keys of JSON; and the columns that this may read.
+    further_predictions: Callable[[F, Scene, Table], Mapping[str, Column]] = lambda fit, scene, table: {}
+    further_inputs: Callable[[F], Sequence[str]] = lambda fit: ()
 
     def remedies_for(self, code: str, fit: F) -> tuple[Remedy, ...]:
         return self.remedies[code](fit) if code in self.remedies else ()

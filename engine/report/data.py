@@ -119,13 +119,16 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
     if 0 < len(rows := unknown_rows(scene)) <= MOST_UNKNOWNS:
         data["unknowns"] = records({"row": rows + 1, **vars(read_samples(scene, rows[:, None]))})
     if new_rows is not None:
-        data["predictions"] = _prediction_records(result, new_rows)
+        data["predictions"] = _prediction_records(scene, new_rows)
     return data
 
 
-def _prediction_records(result: Result, table: Table) -> list[dict[str, Any]]:
-    found = records(vars(result.predictions(table)))
-    if not (categories := result.fit.categories):
+def _prediction_records(scene: Scene, table: Table) -> list[dict[str, Any]]:
+    further = scene.kind.further_predictions(scene.fit, scene, table)
+    found = records(
+        vars(scene.result.predictions(table)) | {key: each.values for key, each in further.items()}
+    )
+    if not (categories := scene.fit.categories):
         return found
     by_level = records(dict(zip(categories.levels, categories.probabilities(table), strict=True)))
     return [record | {"probabilities": own} for record, own in zip(found, by_level, strict=True)]

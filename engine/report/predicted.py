@@ -38,7 +38,7 @@ def subject_columns(scene: Scene) -> list[str]:
 def new_rows(scene: Scene) -> Table:
     """The user's rows: first the columns that the model reads, empty where they are lacking."""
     given = scene.analysis.new_rows or Table((), 0)
-    needed = (*needed_columns(scene), *subject_columns(scene))
+    needed = (*needed_columns(scene), *subject_columns(scene), *scene.kind.further_inputs(scene.fit))
     for like in (scene.table[name] for name in needed if name not in given):
         gaps = np.full(given.n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype)
         given = given.with_column(replace(like, values=gaps))
@@ -101,6 +101,7 @@ def predictions_table(scene: Scene) -> Table:
     results = level_columns(scene, known) or prediction_columns(
         scene, scene.result.predictions(known), "Predicted"
     )
+    results += scene.kind.further_predictions(scene.fit, scene, known).values()
     beyond = Column.of_codes("Extrapolated", extrapolated(scene.fit, known).astype(int), ("no", "yes"))
     return beside(table, [*(Column.of_numbers(column.name, column.values) for column in results), beyond])
 

@@ -30,12 +30,15 @@ class Scale:
 
 
 def modelled_scale(fit: Fit) -> Scale:
-    return Scale(fit.sample.response.node, fit.sample.response.title)
+    response, outcome = fit.sample.response, fit.outcome
+    return Scale(response.node, outcome.quantity if outcome and outcome.relative else response.title)
 
 
 def original_scale(fit: Fit) -> Scale:
     """The column's own scale, where the transform can be undone."""
     node = fit.sample.response.node
+    if fit.relative:
+        return modelled_scale(fit)
     if isinstance(node, Apply) and node.operation in _INVERSES and isinstance(node.arguments[0], Name):
         return Scale(node.arguments[0], node.arguments[0].name, _INVERSES[node.operation])
     return modelled_scale(fit)

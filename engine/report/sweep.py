@@ -198,7 +198,7 @@ def sweep_of(
         by, colour = _grouping(scene, labels[1], x.name, colourings, categories)
         controls.append(by)
     held = {
-        name: _typical(other, name, name in categories | categories_of(other))
+        name: typical(other, name, name in categories | categories_of(other))
         for other in (*also, fit)
         for name in (*mean_of(other).surface.columns, *other.model.weight_columns)
     }
@@ -258,7 +258,7 @@ def unreadable(text: str, column: Column) -> Notice:
     return Notice("refused", f"{quoted(column.name)} needs {form}, not {quoted(text)}.")
 
 
-def _typical(fit: Fit, name: str, is_category: bool) -> Column:
+def typical(fit: Fit, name: str, is_category: bool) -> Column:
     column = fit.sample.table[name]
     if is_category:
         category = as_category(column, MAX_GROUPS)
@@ -269,21 +269,21 @@ def _typical(fit: Fit, name: str, is_category: bool) -> Column:
 
 
 def held_control(
-    scene: Scene, typical: Column, is_category: bool, notices: list[Notice]
+    scene: Scene, usual: Column, is_category: bool, notices: list[Notice]
 ) -> tuple[Control, Column]:
-    name, tooltip = typical.name, "The value at which this predictor is held while the curve is drawn."
+    name, tooltip = usual.name, "The value at which this predictor is held while the curve is drawn."
     if is_category:
         levels = as_category(scene.fit.sample.table[name]).levels
-        choice = scene.choice(held_key(name), f"Hold {name} at", levels, typical.text(0), tooltip)
-        return choice, _at_levels(typical, (choice.value,), np.zeros(1))
-    entry: Entry = scene.entry(held_key(name), f"Hold {name} at", spelled(typical), tooltip)
+        choice = scene.choice(held_key(name), f"Hold {name} at", levels, usual.text(0), tooltip)
+        return choice, _at_levels(usual, (choice.value,), np.zeros(1))
+    entry: Entry = scene.entry(held_key(name), f"Hold {name} at", spelled(usual), tooltip)
     if not entry.value.strip():
-        return entry, typical
-    value = typed_value(typical, entry.value)
+        return entry, usual
+    value = typed_value(usual, entry.value)
     if np.isnan(value):
-        notices.append(unreadable(entry.value, typical))
-        return entry, typical
-    return entry, Column(name, typical.kind, np.array([value]))
+        notices.append(unreadable(entry.value, usual))
+        return entry, usual
+    return entry, Column(name, usual.kind, np.array([value]))
 
 
 def _at_levels(like: Column, levels: tuple[str, ...], indexes: Floats) -> Column:

@@ -15,19 +15,22 @@ EVENTS_PER_PARAMETER = 5  # with no more, bias and poor coverage become common
 
 def few_events_notices(design: Design, family: Family) -> list[Notice]:
     """What informs such a fit is its total count, or the number of the rarer outcome, and not the rows."""
-    sample, model = design.sample, design.model
-    n_slopes = design.conditioned.basis.rank - design.layout.terms.intercept
-    if not family.discrete or family.saturated is None or not n_slopes:
+    sample = design.sample
+    if not family.discrete or family.saturated is None:
         return []
     weights = np.broadcast_to(1.0, len(sample.y)) if sample.weights is None else sample.weights
     events = float(np.sum(sample.y * weights))
     rest = float(weights.sum()) - events if family.proportions else np.inf
-    n_events = round(min(events, rest))
-    if n_events > EVENTS_PER_PARAMETER * n_slopes:
+    return scarcity_notices(design, round(min(events, rest)), "event" if events <= rest else "non-event")
+
+
+def scarcity_notices(design: Design, n_events: int, noun: str) -> list[Notice]:
+    model, n_slopes = design.model, design.conditioned.basis.rank - design.layout.terms.intercept
+    if not n_slopes or n_events > EVENTS_PER_PARAMETER * n_slopes:
         return []
-    what = count(n_events, "event" if events <= rest else "non-event")
+    what = count(n_events, noun)
     message = (
-        f"Only {what} for {count(n_slopes, 'parameter')} besides the intercept, where about ten for each are "
+        f"Only {what} for {count(n_slopes, 'parameter')} of the predictors, where about ten for each are "
         "needed. The effects are likely to be exaggerated. Keep only the predictors that the question needs."
     )
     remedies = [Remedy("Test the terms by likelihood ratio", view="compare.drop-one")]

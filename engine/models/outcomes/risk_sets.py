@@ -62,6 +62,12 @@ class RiskSets:
             operation.accumulate(given[..., ::step], axis=-1, out=out[..., ::step])
         return result
 
+    def unordered(self, values: Floats) -> Floats:
+        """From the ordered rows to the order of the sample."""
+        result = np.empty(values.shape)
+        result[self.order] = values
+        return result
+
     def of_stratum(self, code: int) -> Integers:
         """The places of its risk sets, from its first event time to its last."""
         return np.flatnonzero(self.strata == code)[::-1]

@@ -84,7 +84,7 @@ def _caption(means: AdjustedMeans) -> str:
 
 def _rows(means: AdjustedMeans, sweep: Sweep) -> tuple[list[Points], str]:
     rows = used_rows(means.fit)
-    if means.slope or is_binary(rows.response):
+    if means.slope or means.fit.relative or is_binary(rows.response):
         return [], ""
     y = means.log_base**rows.response if means.log_base else rows.response
     return [replace(each, faint=True) for each in row_points(sweep, rows, y)], "Rows are drawn as observed."

@@ -24,6 +24,8 @@ def mean_noun(means: AdjustedMeans) -> str:
     fit, mean = means.fit, mean_of(means.fit)
     if means.slope:
         return "slope"
+    if fit.outcome and fit.relative:
+        return fit.outcome.quantity
     noun = "geometric mean" if means.log_base else "proportion" if mean.family.proportions else centre(fit)
     return "adjusted " * bool(means.grid.averaged or means.grid.held) + noun
 

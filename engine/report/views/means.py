@@ -163,7 +163,7 @@ def effects_page(scene: Scene) -> Page:
 
 def _effects_differ_from_estimates(fit: Fit) -> bool:
     """They do unless each predictor is one term, as it stands, under the identity link."""
-    if fit.mean is None or fit.design is None or not has_terms(fit):
+    if fit.mean is None or fit.relative or fit.design is None or not has_terms(fit):
         return False
     layout = fit.design.layout
     plain = all(

@@ -10,7 +10,7 @@ from engine.report.content import Axis, Facts, Figure, Layer, Line, Page, Points
 from engine.report.point_styles import MEAN_SIZE
 from engine.report.points import excluded_points, excluded_rows
 from engine.report.scale import modelled_scale
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, has_mean
 from engine.report.tables import key_facts
 from engine.wording import percent
 
@@ -57,4 +57,8 @@ def _calibration(fit: Fit, fitted: Floats) -> list[Layer]:
     ]
 
 
-VIEWS = (View("fit.observed", "Observed vs predicted", observed_page),)
+VIEWS = (
+    View(
+        "fit.observed", "Observed vs predicted", observed_page, lambda fit: has_mean(fit) and not fit.relative
+    ),
+)

@@ -58,10 +58,10 @@ def without_rows_page(scene: Scene) -> Page:
     sweep = sweep_of(scene, "without")
     blocks = (
         Paragraph("introduction", ADVICE),
-        _figure(scene, sweep, other, places, label),
+        *([] if fit.relative else [_figure(scene, sweep, other, places, label)]),
         _estimates(scene, other, label),
     )
-    return Page(blocks, (choice, *sweep.controls))
+    return Page(blocks, (choice,) if fit.relative else (choice, *sweep.controls))
 
 
 def _figure(scene: Scene, sweep: Sweep, other: Result, places: Integers, label: str) -> Figure:

@@ -1,0 +1,79 @@
+"""Cox regression, as a kind of model."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from typing import Any
+
+from engine.formula.terms import term_name
+from engine.inference.result import Result
+from engine.models.glm.events import scarcity_notices
+from engine.models.kind import SummaryParts
+from engine.models.outcomes.cox.fitting import CoxFit, fit_cox
+from engine.models.outcomes.cox.proportionality import Proportionality
+from engine.models.outcomes.cox.report import predictions, proportionality, prose
+from engine.models.outcomes.cox.report.curves import curves_page
+from engine.models.outcomes.cox.report.residuals import residuals_page
+from engine.models.outcomes.kind import outcome_kind, summary
+from engine.problems import Notice
+from engine.report.content import Page
+from engine.report.scene import Scene, View, always
+from engine.report.views import predict
+
+
+def _checks(fit: CoxFit, result: Result) -> list[Notice]:
+    return [*scarcity_notices(fit.design, fit.n_events, "event"), *proportionality.hazard_notices(fit)]
+
+
+def _summary(fit: CoxFit, scene: Scene) -> SummaryParts:
+    parts = replace(summary(fit, scene), statistics=prose.ratio_facts(fit))
+    if not proportionality.can_be_checked(fit):
+        return parts
+    details = proportionality.tests_grid(Proportionality(fit)), *parts.details
+    return replace(parts, details=details)
+
+
+def _data(fit: CoxFit, scene: Scene) -> dict[str, Any]:
+    data: dict[str, Any] = {
+        "events": fit.n_events,
+        "n_censored": fit.sample.n - fit.n_events,
+        "event": fit.response.outcome,
+        "concordance": fit.concordance,
+    }
+    if proportionality.can_be_checked(fit):
+        check = Proportionality(fit)
+        terms = [{"term": term_name(term), **asdict(test)} for term, test in check.terms.items()]
+        data["proportional_hazards"] = {**asdict(check.overall), "terms": terms}
+    return data
+
+
+def _page(build: Callable[[CoxFit, Scene], Page]) -> Callable[[Scene], Page]:
+    def page(scene: Scene) -> Page:
+        assert isinstance(scene.fit, CoxFit)
+        return build(scene.fit, scene)
+
+    return page
+
+
+KIND = outcome_kind(
+    fit=fit_cox,
+    checks=_checks,
+    describe=prose.describe,
+    equation=prose.equation,
+    methods=prose.methods,
+    key_facts=prose.key_facts,
+    summary=_summary,
+    data=_data,
+    further_inputs=predictions.further_inputs,
+    further_predictions=predictions.further_columns,
+    views=(
+        View("fit", "Survival curves", _page(curves_page), in_report=always),
+        View("residuals", "Residuals", _page(residuals_page)),
+        View(
+            proportionality.VIEW,
+            "Proportional hazards",
+            _page(proportionality.hazards_page),
+            lambda fit: isinstance(fit, CoxFit) and proportionality.can_be_checked(fit),
+        ),
+        replace(predict.VIEWS[0], build=_page(predictions.survival_page)),
+    ),
+)

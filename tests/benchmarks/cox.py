@@ -1,0 +1,56 @@
+"""Cox regression beside R's coxph, with standard errors and concordance, which coxph always computes."""
+
+import shutil
+import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import engine
+from tests.benchmarks.coverage import table_of
+from tests.benchmarks.timing import Result, best_time
+
+ROWS = 500_000
+TERMS = "a + b + c + d + e"
+PEER = f"""
+library(survival)
+rows <- as.data.frame(matrix(readBin(commandArgs(TRUE), "double", {7 * ROWS}), ncol = 7))
+names(rows) <- c(letters[1:5], "time", "status")
+seconds <- min(replicate(2, system.time(fit <<- coxph(Surv(time, status) ~ {TERMS}, rows))[["elapsed"]]))
+cat(seconds, coef(fit), sqrt(diag(vcov(fit))))
+"""
+
+
+def simulated(tied):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(5, ROWS))
+    event, end = random.exponential(np.exp([0.5, -0.3, 0.2, 0.1, 0] @ x)), random.exponential(2.5, ROWS)
+    time = np.ceil(10 * np.minimum(event, end)) if tied else np.minimum(event, end)
+    return dict(zip("abcde", x, strict=True)) | {"time": time, "status": 1.0 * (event <= end)}
+
+
+def peer(columns):
+    with tempfile.TemporaryDirectory() as folder:
+        np.array(list(columns.values())).tofile(path := Path(folder, "rows"))
+        done = subprocess.run(["Rscript", "-e", PEER, path], check=True, capture_output=True, text=True)
+    return np.array(done.stdout.split(), float)
+
+
+def ours(table):
+    result = engine.fit(table, engine.parse_model(f"time ~ {TERMS}", family="cox", status="status"))
+    return result.estimates, result.fit.concordance
+
+
+def run():
+    for tied in (False, True):
+        columns = simulated(tied)
+        seconds, (found, _) = best_time(partial(ours, table_of(columns)), 3)
+        job = f"Cox, {ROWS:,} rows and 5 predictors, {'heavy' if tied else 'no'} ties"
+        if not shutil.which("Rscript"):
+            yield Result(job, seconds)
+            continue
+        theirs = peer(columns)
+        np.testing.assert_allclose([*found.estimate, *found.se], theirs[1:], rtol=1e-4, atol=1e-6)
+        yield Result(job, seconds, "R's coxph", theirs[0], 4)
