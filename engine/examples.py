@@ -220,6 +220,18 @@ EXAMPLES = (
         ),
     ),
     Example(
+        Question.DURATION,
+        "Relapse",
+        "Survival curves and hazard ratios: Cox regression",
+        "relapse.csv",
+        (
+            Analysis(
+                "Cox",
+                GeneralizedModel(formula="months ~ treatment + stage + age", family="cox", status="relapsed"),
+            ),
+        ),
+    ),
+    Example(
         Question.CURVE,
         "Screen",
         "IC50s of four compounds, one of them inactive",

@@ -9,7 +9,7 @@ from engine.inference.checks import WITHOUT_KEY, WITHOUT_VIEW, influential_place
 from engine.inference.result import Result
 from engine.models.fitted import mean_of
 from engine.problems import Refusal
-from engine.report.content import Cell, Figure, Grid, Layer, Line, Page, Paragraph, Points
+from engine.report.content import Block, Cell, Figure, Grid, Layer, Line, Page, Paragraph, Points
 from engine.report.points import (
     dodge,
     held_caption,
@@ -56,7 +56,7 @@ def without_rows_page(scene: Scene) -> Page:
             (Paragraph("problem", f"{label} the model cannot be fitted. {refusal.message}"),), (choice,)
         )
     sweep = sweep_of(scene, "without")
-    blocks = (
+    blocks: tuple[Block, ...] = (
         Paragraph("introduction", ADVICE),
         *([] if fit.relative else [_figure(scene, sweep, other, places, label)]),
         _estimates(scene, other, label),

@@ -7,10 +7,10 @@ by time t according to the Kaplan-Meier curve of all rows.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc
 
 from engine.arrays import Floats
 from engine.formula.terms import Term
-from engine.inference.tails import chi_squared_p
 from engine.lazy import lazy
 from engine.models.outcomes.cox.fitting import CoxFit
 from engine.models.outcomes.risk_sets import RiskSets
@@ -65,7 +65,7 @@ class Proportionality:
         if not (df := int(np.count_nonzero(known := sizes > SINGULAR))):
             return TrendTest(np.nan, len(sizes), np.nan)
         statistic = float(np.sum((score @ axes @ turned[:, known]) ** 2 / sizes[known]))
-        return TrendTest(statistic, df, chi_squared_p(statistic, df))
+        return TrendTest(statistic, df, float(chdtrc(df, statistic)))
 
 
 def _kaplan_meier_scale(fit: CoxFit, times: Floats) -> Floats:

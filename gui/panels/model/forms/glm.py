@@ -32,6 +32,9 @@ FAMILY_TIP = (
     "Poisson: counts\nNegative binomial: counts that scatter more\nGamma: positive, skewed amounts\n"
     "Ordered: ratings, such as low, medium and high\nUnordered: three or more categories"
 )
+STRATA_TIP = (
+    "Each level has a baseline hazard of its own, so its hazards need not be proportional to the others'."
+)
 
 
 class GeneralizedForm(TermForm[GeneralizedModel]):
@@ -53,6 +56,8 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
             "The time, area or population that each count is of. Rates are then modelled: "
             "its logarithm is the offset.",
         )
+        self.strata = ColumnBox(("category", "number"), none="None")
+        self.rows.add("Strata", self.strata, STRATA_TIP)
         self.levels = LevelRows(controller, self.rows, self.more_rows)
         self.add_terms()
         change = controller.change_model
@@ -61,6 +66,9 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.method.chosen.connect(lambda by: change("Choose the method", method=None if by == "ml" else by))
         self.modelled_event.chosen.connect(lambda label: change("Choose the event", event=label))
         self.exposure.chosen.connect(self._choose_exposure)
+        self.strata.chosen.connect(
+            lambda name: change("Choose the strata", formula=self._formula_without(name), strata=name)
+        )
 
     def show_model(self, model: GeneralizedModel, table: Table) -> None:
         super().show_model(model, table)
@@ -80,6 +88,8 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.exposure.show_columns(table, _exposure_of(model))
         self.rows.setRowVisible(self.modelled_event, family.proportions and len(levels) == 2)
         self.rows.setRowVisible(self.trials, bool(model.trials) or (family.proportions and not levels))
+        self.strata.show_columns(table, model.strata)
+        self.rows.setRowVisible(self.strata, "strata" in model.family_choice.fields)
         self.rows.setRowVisible(self.exposure, _takes_exposure(model))
 
     @property
@@ -99,12 +109,16 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
             )  # the plainest model of a measurement
         return _with_family(replace(model, trials=None), family_for(column))
 
-    def _choose_exposure(self, name: str | None) -> None:
-        """It leaves the predictors, among which a first fit may well have put it."""
+    def _formula_without(self, name: str | None) -> str:
+        """A column that gets another role leaves the predictors, where a first fit may well have put it."""
         ticked = name in column_shapes(self.formula)
-        formula = remove_columns(self.formula, [name]).text if name and ticked else self.model.formula
+        return remove_columns(self.formula, [name]).text if name and ticked else self.model.formula
+
+    def _choose_exposure(self, name: str | None) -> None:
         offset = name and f"log({quote_name(name)})"
-        self.controller.change_model("Choose the exposure", formula=formula, offset=offset)
+        self.controller.change_model(
+            "Choose the exposure", formula=self._formula_without(name), offset=offset
+        )
 
     def _choose_family(self, name: str) -> None:
         self.controller.set_model("Choose the family", _with_family(self.model, name))

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.means.grid import categories_of
-from engine.models.outcomes.cox.curves import curves_of
 from engine.models.outcomes.cox.fitting import CoxFit
 from engine.models.outcomes.cox.report.prose import event_words
+from engine.models.outcomes.cox.report.survival import curves_of
 from engine.problems import Notice
 from engine.report.content import Axis, Band, Control, Facts, Figure, Layer, Line, Page, Paragraph
 from engine.report.fit_plot import MOST_BANDS

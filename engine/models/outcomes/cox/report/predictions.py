@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.inference.prediction import extrapolated
-from engine.models.outcomes.cox.curves import curves_of
 from engine.models.outcomes.cox.fitting import CoxFit
 from engine.models.outcomes.cox.report.curves import curve_layers, survival_figure
+from engine.models.outcomes.cox.report.survival import curves_of
 from engine.report.content import Block, Cell, Figure, Grid, Layer, Page
 from engine.report.fit_plot import MOST_BANDS
 from engine.report.grouping import MOST_COLOURS

@@ -42,8 +42,8 @@ def hazard_notices(fit: CoxFit) -> list[Notice]:
         return []
     term, *others = sorted(doubtful, key=lambda term: (tests[term].p, -tests[term].statistic))
     message = (
-        f"The effect of {quoted(term_name(term))} changes over time ({p_phrase(tests[term].p)}), so the hazards "
-        "are not proportional, and its hazard ratio is only an average over this follow-up."
+        f"The effect of {quoted(term_name(term))} changes over time ({p_phrase(tests[term].p)}), so the "
+        "hazards are not proportional, and its hazard ratio is only an average over this follow-up."
     )
     message += f" Also: {listing([quoted(term_name(each)) for each in others])}." if others else ""
     name = fit.estimates.names[fit.design.layout.columns_of(term)[0]]

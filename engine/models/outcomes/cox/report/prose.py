@@ -36,7 +36,7 @@ def methods(fit: CoxFit) -> list[str]:
         f"{'was' if n_censored == 1 else 'were'} censored. Tied events were treated by Efron's method.",
         f"Each level of {fit.model.strata} had its own baseline hazard." * bool(fit.model.strata),
         *design_sentences(fit),
-        "Proportional hazards were checked by Grambsch and Therneau's test, on the Kaplan-Meier scale of time.",
+        "Proportional hazards were checked by Grambsch and Therneau's test, on Kaplan-Meier's time scale.",
         "Survival curves are from Breslow's baseline hazard, with pointwise limits on the log-log scale.",
     ]
     return list(filter(None, sentences))
