@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.models.counts import Counts, counts_of_family
 from engine.models.families import Nesting
 from engine.models.fitted import Fit
 from engine.models.spec import Model
@@ -80,6 +81,7 @@ class ModelKind(Generic[M, F]):
     null_model: Callable[[F], Model | None] = lambda fit: None
     special_cases: Callable[[F], Mapping[str, SpecialCase]] = lambda fit: {}  # by id
     simulate: Callable[[F, np.random.Generator], Floats | None] = draw_about_mean
+    counts: Callable[[F], Counts | None] = counts_of_family
     f_test: Callable[[F], FTestKind] = lambda fit: "none"
     default_intervals: Callable[[F], str] = profile_if_small
     tests_zero: Callable[[F], Mask | bool] = lambda fit: True  # the parameters for which it is a hypothesis

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats, Integers, Mask
 
 _NEWTON_STEPS = 100
 _REFINEMENTS, _GRID_POINTS = 5, 33
@@ -104,3 +104,16 @@ def invert_increasing(
         narrow(np.floor(middle) if whole else middle, which)
     between = high if whole else low + (high - low) * (targets - at_low) / (at_high - at_low)
     return np.where(np.isinf(high), high, np.where(np.isinf(low), low, between))
+
+
+def least_whole(holds: Callable[[Floats], Mask], highest: Floats) -> Floats:
+    """By bisection, the least count at which each condition holds, as it must at `highest`."""
+    low, high = np.zeros_like(highest), np.ceil(highest)
+    while (unsettled := high - low > 1e-12 * high).any():
+        middle = np.floor((low + high) / 2)
+        reached = holds(middle)
+        low, high = (
+            np.where(unsettled & ~reached, middle + 1, low),
+            np.where(unsettled & reached, middle, high),
+        )
+    return high

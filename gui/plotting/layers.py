@@ -123,11 +123,15 @@ class BarsPainter(LayerPainter[Bars]):
     z_order, stands_on_zero = 0, True
     OPACITY = 0.5
 
+    @property
+    def _bases(self) -> Floats:
+        return np.zeros(1) if self.layer.bases is None else self.layer.bases
+
     def extent(self) -> Extent:
-        return [self.layer.edges], [self.layer.heights, np.zeros(1)]
+        return [self.layer.edges], [self.layer.heights, self._bases]
 
     def footprint(self, scales: Scales) -> Floats:
-        edges, ground = scales.across(self.layer.edges), scales.down(np.zeros(1))
+        edges, ground = scales.across(self.layer.edges), scales.down(self._bases)
         return rectangles(edges[:-1], ground, edges[1:], scales.down(self.layer.heights))
 
     def paint_fill(self, canvas: Canvas) -> None:

@@ -73,6 +73,8 @@ CASES = {
     "multinomial": engine.parse_model("rating ~ x + g", family="multinomial", reference="rating=low"),
     "cox": engine.parse_model("size ~ x + g", family="cox", status="hit"),
     "cox, strata": engine.parse_model("m ~ x", family="cox", status="answer", strata="g", offset="z/9"),
+    "zip": engine.parse_model("gappy ~ x + g", family="zero-inflated-poisson"),
+    "zinb": engine.parse_model("gappy ~ x", family="zero-inflated-negative-binomial", zeros="x"),
     "glm, labels": engine.parse_model("answer ~ x", family="binomial", link="probit", event="no"),
     **{f"curve, {e}": engine.parse_model("spiky = a*x^b", errors=e) for e in ERRORS},
     "curve, groups": engine.parse_model("size = a*x^b", group="g", share="b", derive="twice=2*b"),

@@ -24,8 +24,8 @@ MOST_GRID_NUMBERS = 20_000_000  # its rows times the parameters
 def categories_of(fit: Fit) -> set[str]:
     """The columns that the model uses as categories."""
     names = {column.name for column in fit.sample.table.columns if column.kind == "category"}
-    if fit.design:
-        names |= {f.source.name for f in fit.design.layout.factors if isinstance(f.source, Name)}
+    for layout in [each.layout for each in fit.blocks] + ([fit.design.layout] if fit.design else []):
+        names |= {f.source.name for f in layout.factors if isinstance(f.source, Name)}
     return names | set(fit.model.group_columns)
 
 

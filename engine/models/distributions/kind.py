@@ -2,6 +2,9 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from engine.models.counts import Counts
 from engine.models.distributions import conversion
 from engine.models.distributions.fitting import DistributionFit, fit_distribution
 from engine.models.distributions.report import views
@@ -25,6 +28,12 @@ def _special_cases(fit: DistributionFit) -> dict[str, SpecialCase]:
     }
 
 
+def _counts(fit: DistributionFit) -> Counts | None:
+    if not fit.distribution.discrete:
+        return None
+    return Counts(lambda count, _: fit.distribution.probability(count, *fit.estimates.values), np.ones(1))
+
+
 KIND: ModelKind[DistributionModel, DistributionFit] = ModelKind(
     fit=fit_distribution,
     variables=conversion.variables,
@@ -32,6 +41,7 @@ KIND: ModelKind[DistributionModel, DistributionFit] = ModelKind(
     nesting=_nesting,
     special_cases=_special_cases,
     simulate=lambda fit, random: 1.0 * fit.distribution.draw(random, fit.sample.n, *fit.estimates.values),
+    counts=_counts,
     tests_zero=lambda fit: False,
     describe=lambda fit: f"{fit.distribution.title} distribution, by maximum likelihood",
     summary=lambda fit, _: SummaryParts(details=information_blocks(fit, observed=not fit.nonsmooth)),

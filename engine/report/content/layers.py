@@ -103,9 +103,10 @@ class Band(BaseLayer):
 @dataclass(frozen=True, eq=False)
 class Bars(BaseLayer):
     edges: Floats
-    heights: Floats
+    heights: Floats  # where they end
     label: str = ""
     colour: Colour = 0
+    bases: Floats | None = None  # where they begin, if not at zero
 
 
 @dataclass(frozen=True, eq=False)

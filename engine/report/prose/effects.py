@@ -28,7 +28,9 @@ def term_sentences(fit: Fit, result: Result, parameters: Parameters) -> list[str
     layout, evidence = design_of(fit).layout, term_evidence(result, parameters)
     tested = [term for term, found in evidence.items() if not np.isnan(found.p)]
     shown = sorted(tested, key=lambda term: (evidence[term].p, -evidence[term].statistic))[:MOST_TERMS]
-    sentences = [_size(fit, term, parameters) or _verdict(fit, term, evidence[term]) for term in shown]
+    sentences = [
+        size_sentence(fit, term, parameters) or _verdict(fit, term, evidence[term]) for term in shown
+    ]
     predictors = [set(_names(term)) for term in layout.terms.terms]
     others_equal = set().union(*predictors) not in predictors
     if sentences and others_equal:
@@ -69,7 +71,7 @@ def _step(fit: Fit, node: Node, index: int) -> tuple[str, float] | None:
     return None
 
 
-def _size(fit: Fit, term: Term, parameters: Parameters) -> str:
+def size_sentence(fit: Fit, term: Term, parameters: Parameters) -> str:
     """For a term that one coefficient describes."""
     index, *more = design_of(fit).layout.columns_of(term)
     more += fit.formula_starts[1:]

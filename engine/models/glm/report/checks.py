@@ -15,6 +15,7 @@ from engine.models.design.design import TermFit, with_terms
 from engine.models.fitted import mean_of
 from engine.models.glm.fitting import GeneralizedFit
 from engine.models.glm.spec import GeneralizedModel
+from engine.models.outcomes.zero_inflated.report.checks import inflation_remedies
 from engine.models.spec import Model
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Notice, Remedy
@@ -59,6 +60,8 @@ def _excess_zeros(fit: GeneralizedFit) -> list[Notice]:
     remedies = [Remedy("Model zero against the rest", any_at_all)]
     if model.family == "poisson":
         remedies.insert(0, Remedy("Use negative binomial", replace(model, family="negative-binomial")))
+    if mean.link.name == "log" and not fit.random and not model.robust:  # it would lose any of the others
+        remedies[:0] = inflation_remedies(sample, model)
     return [Notice("excess-zeros", message, tuple(remedies))]
 
 

@@ -18,6 +18,7 @@ from gui.controls import ChoiceBox, ColumnBox, Segments
 from gui.panels.model.terms.edits import LOG, column_shapes, recognize, remove_columns
 from gui.panels.model.terms.form import TermForm
 from gui.panels.model.terms.level_rows import LevelRows
+from gui.panels.model.terms.zeros_row import ZEROS_TIP, ZerosBox
 
 METHODS = (
     ("ml", "ML", "Maximum likelihood"),
@@ -58,6 +59,8 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         )
         self.strata = ColumnBox(("category", "number"), none="None")
         self.rows.add("Strata", self.strata, STRATA_TIP)
+        self.zeros = ZerosBox(controller)
+        self.rows.add("Extra zeros", self.zeros, ZEROS_TIP)
         self.levels = LevelRows(controller, self.rows, self.more_rows)
         self.add_terms()
         change = controller.change_model
@@ -85,6 +88,9 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.more_rows.setRowVisible(
             self.weights, "weights" in model.family_choice.fields or bool(model.weights)
         )
+        self.rows.setRowVisible(self.zeros, inflated := "zeros" in model.family_choice.fields)
+        if inflated:
+            self.zeros.show_model(model, self.formula, table)
         self.exposure.show_columns(table, _exposure_of(model))
         self.rows.setRowVisible(self.modelled_event, family.proportions and len(levels) == 2)
         self.rows.setRowVisible(self.trials, bool(model.trials) or (family.proportions and not levels))

@@ -1,0 +1,1 @@
+"""Poisson and negative binomial counts with extra zeros."""
