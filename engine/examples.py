@@ -94,6 +94,23 @@ EXAMPLES = (
     ),
     Example(
         Question.OUTCOME,
+        "Fishing",
+        "Counts with many zeros",
+        "fishing.csv",
+        (
+            Analysis(
+                "Zero-inflated",
+                GeneralizedModel(
+                    formula="fish ~ depth + bait",
+                    family="zero-inflated-negative-binomial",
+                    zeros="children",
+                    offset="log(hours)",
+                ),
+            ),
+        ),
+    ),
+    Example(
+        Question.OUTCOME,
         "Satisfaction",
         "Ratings, fitted as ordered categories",
         "satisfaction.csv",

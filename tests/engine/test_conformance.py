@@ -45,6 +45,7 @@ FRAME = survey(41).assign(
     rating=lambda rows: np.array(["low", "medium", "high"])[
         (rows["count"] + rows.subject % 2).clip(1, 5) // 2
     ],
+    gappy=lambda rows: rows.clumped * (rows.subject % 3 > 0),
     answer=lambda rows: rows.hit.map({0: "no", 1: "yes"}),
 )
 
