@@ -1,21 +1,14 @@
 """A logistic model with a random intercept, beside R's glmmTMB where that is installed."""
 
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import engine
-from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.timing import Result, best_time, r_time
 from tests.engine.helpers import table
 
 FORMULA = "y ~ x1 + x2 + x3 + (1 | g)"
-PEER = f"""library(glmmTMB); rows <- read.csv(commandArgs(TRUE))
-cat(system.time(summary(glmmTMB({FORMULA}, rows, binomial)))[["elapsed"]])"""
 
 
 def outcomes(n=100_000, n_groups=2000):
@@ -25,19 +18,9 @@ def outcomes(n=100_000, n_groups=2000):
     return pd.DataFrame({"y": y, "x1": x[0], "x2": x[1], "x3": x[2], "g": g})
 
 
-def _peer_time(frame):
-    if not shutil.which("Rscript"):
-        return None
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder, "rows.csv"), index=False)
-        done = subprocess.run(
-            ["Rscript", "-e", PEER.replace("\n", ";"), path], capture_output=True, text=True
-        )
-    return None if done.returncode else float(done.stdout)
-
-
 def run():
     frame = outcomes()
     data, model = table(frame), engine.parse_model(FORMULA, family="binomial")
-    ours, peer = best_time(lambda: engine.fit(data, model).estimates, 3)[0], _peer_time(frame)
+    ours = best_time(lambda: engine.fit(data, model).estimates, 3)[0]
+    peer = r_time(frame, "library(glmmTMB)", f"summary(glmmTMB({FORMULA}, rows, binomial))")
     yield Result("Logistic mixed model, 100,000 rows, 2,000 groups", ours, "glmmTMB", peer, peer and 8)

@@ -1,9 +1,12 @@
 """What every benchmark reports, and how it is timed."""
 
+import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,14 @@ def best_time(work, repeats=5):
         answer = work()
         times.append(time.perf_counter() - start)
     return min(times), answer
+
+
+def r_time(frame, setup, call):
+    """The seconds that R takes for a call on the frame, which it knows as `rows`; None without R."""
+    if not shutil.which("Rscript"):
+        return None
+    program = f'rows <- read.csv(commandArgs(TRUE)); {setup}; cat(system.time({call})[["elapsed"]])'
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder, "rows.csv"), index=False)
+        done = subprocess.run(["Rscript", "-e", program, path], capture_output=True, text=True)
+    return None if done.returncode else float(done.stdout)

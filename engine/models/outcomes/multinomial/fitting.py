@@ -20,7 +20,7 @@ from engine.problems import Refusal, Remedy
 from engine.table.categories import codes_among
 from engine.table.table import Table
 
-BARTLETT = 0.3  # for each coefficient, in Williams's correction; fitted to simulations
+BARTLETT = 0.35  # for each coefficient, in Williams's correction; fitted to simulations
 
 
 def fit_multinomial(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> OutcomeFit:
