@@ -6,6 +6,7 @@ parameters. The chain rule is applied here, a block of rows at a time.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -78,7 +79,8 @@ class RowLikelihood:
     def scores(self, point: Floats, root: Floats, rows: Rows) -> Floats:
         """Each row's gradient times the root of the covariance: rows by rank."""
         arguments, terms = self._at(rows, point)
-        return np.sum([e.times(root.T) * d for e, d in zip(arguments, terms.first, strict=True)], axis=0).T
+        pairs = zip(arguments, terms.first, strict=True)
+        return reduce(np.add, (each.times(root.T) * first for each, first in pairs)).T
 
     @np.errstate(all="ignore")
     def leverage(self, point: Floats, root: Floats) -> Floats:

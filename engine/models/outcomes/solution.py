@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.design.surface import TermSurface
+from engine.models.families import TINY
 from engine.models.fitted import Estimates, Refit, Remark
 from engine.models.outcomes.coordinates import Coordinates
 from engine.numerics.maximize import EXACT, ROUGH, Bounds, Derivatives, Objective, maximize
@@ -18,6 +19,7 @@ MOST_PARAMETERS = 1_000
 MAX_STEP = 4.0  # in units of a predictor
 # The information per unit of a predictor below which a direction may be flat, and the least that is used.
 FLAT, LEAST_INFORMATION = 1e-7, 1e-14
+FAR_BELOW = 10.0  # in log-likelihood; a profile's limits lie about 2 below the maximum
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,7 @@ class Solution:
     log_likelihood: float
     converged: bool
     root: Floats  # of the point's covariance, by the observed information
+    flight: Floats  # how far the search went in the directions that have no maximum
     divergent: Mapping[int, float]  # by parameter, the sign of its infinite estimate; 0 if it can be anything
 
     @property
@@ -60,25 +63,36 @@ class Solution:
         coordinates, indexes = self.coordinates, list(held)
         near = near.copy()
         near[indexes] = list(held.values())
-        wanted, constraints = coordinates.logged(near)[indexes], coordinates.to_parameters[indexes]
-
-        def onto_constraints(point: Floats, metric: Floats) -> Floats:
-            lengths = row_norms(rows := constraints @ metric)
-            gaps = (wanted - constraints @ point) / lengths
-            return point + metric @ (np.linalg.pinv(rows / lengths[:, None]) @ gaps)
-
         axes = coordinates.axes
-        # The quadratic approximation gives the best start, unless the likelihood is far from quadratic.
-        starts = [] if self.divergent else [onto_constraints(self.point, self.root)]
-        if not starts or not self.objective(starts[0])[0] > self.log_likelihood - 20:
-            starts += [onto_constraints(point, axes) for point in (self.point, self.start)]
-            starts.sort(key=lambda point: -np.nan_to_num(self.objective(point)[0], nan=-np.inf))
-        rows = constraints @ axes
+        rows = coordinates.to_parameters[indexes] @ axes
         free = np.linalg.qr(rows.T / row_norms(rows), mode="complete")[0][:, len(indexes) :]
-        point, found = _search(self.objective, starts[0], axes @ free, ROUGH)
+        point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH)
         values = coordinates.values(point)
         values[indexes] = near[indexes]
         return Refit(found.deviance, values)
+
+    def _start(self, near: Floats, held: list[int]) -> Floats:
+        """The quadratic approximation's, unless the likelihood is far from that; then the best of several."""
+        to_parameters, axes = self.coordinates.to_parameters, self.coordinates.axes
+        wanted = self.coordinates.logged(near)
+
+        def moved(point: Floats, directions: Floats, indexes: list[int] = held) -> Floats:
+            """By the shortest step along these directions that gives those parameters their values."""
+            rows = to_parameters[indexes] @ directions
+            lengths = np.maximum(row_norms(rows), TINY)
+            gaps = (wanted[indexes] - to_parameters[indexes] @ point) / lengths
+            return point + directions @ (np.linalg.pinv(rows / lengths[:, None]) @ gaps)
+
+        def height(point: Floats) -> float:
+            return float(np.nan_to_num(self.objective(point)[0], nan=-np.inf))
+
+        if height(quadratic := moved(self.point, self.root)) > self.log_likelihood - FAR_BELOW:
+            return quadratic
+        given = moved(self.point, axes, np.flatnonzero(np.isfinite(wanted)).tolist())
+        others = [given, self.point, self.start]
+        if self.divergent:  # going further the same way can make up for what is held
+            others += [moved(self.point, self.flight[:, None]), self.point + 1000 * self.flight]
+        return max([quadratic, *(moved(point, axes) for point in others)], key=height)
 
 
 @np.errstate(all="ignore")
@@ -101,7 +115,9 @@ def solve(coordinates: Coordinates, objective: Objective, start: Floats) -> Solu
     root = axes @ directions / np.sqrt(np.maximum(np.abs(information), LEAST_INFORMATION))
     converged = found.converged and not (information < -1e-4).any()
     divergent = _divergent(coordinates, flat, flight)
-    return Solution(coordinates, objective, start, point, found.log_likelihood, converged, root, divergent)
+    return Solution(
+        coordinates, objective, start, point, found.log_likelihood, converged, root, axes @ flight, divergent
+    )
 
 
 def _search(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class CombinedSurface(Surface):
 
     def gradient(self, table: Table) -> Floats:
         pairs = zip(self.parts, self._at(table)[1], strict=True)
-        return np.sum([part.gradient(table) * slope[:, None] for part, slope in pairs], axis=0)
+        return reduce(np.add, (part.gradient(table) * slope[:, None] for part, slope in pairs))
 
     def estimable(self, table: Table) -> Mask:
         return np.logical_and.reduce([part.estimable(table) for part in self.parts])

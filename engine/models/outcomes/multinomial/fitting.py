@@ -46,7 +46,7 @@ def fit_multinomial(table: Table, model: GeneralizedModel, keep: Mask | None = N
     log_odds = [CombinedSurface(parts, partial(_against_the_rest, code)) for code in range(len(levels))]
     categories = Categories(sample.response.name, levels, codes, log_odds)
     bartlett = 1 + BARTLETT * rank * ((1 / counts).sum() - 1 / sample.n) / (len(levels) - 1)
-    effect = f"the odds of {categories.name} {levels[1]} rather than {levels[0]} are multiplied by"
+    effect = f"the odds of {categories.name} = {levels[1]} rather than {levels[0]} are multiplied by"
     return level_fit(model, likelihood, solution, categories, log_odds[levels.index(event)], bartlett, effect)
 
 
