@@ -66,7 +66,12 @@ class Solution:
         axes = coordinates.axes
         rows = coordinates.to_parameters[indexes] @ axes
         free = np.linalg.qr(rows.T / row_norms(rows), mode="complete")[0][:, len(indexes) :]
-        point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH)
+        reach = (
+            MAX_STEP + float(np.linalg.norm(np.linalg.solve(axes, self.flight)))
+            if self.divergent
+            else MAX_STEP
+        )
+        point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH, reach)
         values = coordinates.values(point)
         values[indexes] = near[indexes]
         return Refit(found.deviance, values)
@@ -89,9 +94,7 @@ class Solution:
         if height(quadratic := moved(self.point, self.root)) > self.log_likelihood - FAR_BELOW:
             return quadratic
         given = moved(self.point, axes, np.flatnonzero(np.isfinite(wanted)).tolist())
-        others = [given, self.point, self.start]
-        if self.divergent:  # going further the same way can make up for what is held
-            others += [moved(self.point, self.flight[:, None]), self.point + 1000 * self.flight]
+        others = (given, moved(self.point, self.flight[:, None]), self.point, self.start)
         return max([quadratic, *(moved(point, axes) for point in others)], key=height)
 
 
@@ -121,7 +124,7 @@ def solve(coordinates: Coordinates, objective: Objective, start: Floats) -> Solu
 
 
 def _search(
-    objective: Objective, start: Floats, axes: Floats, tolerance: float
+    objective: Objective, start: Floats, axes: Floats, tolerance: float, max_step: float = MAX_STEP
 ) -> tuple[Floats, OptimizeResult[Floats]]:
     """From a start along the columns of `axes`, in terms of which the result is."""
 
@@ -135,7 +138,7 @@ def _search(
         return value, projected
 
     ends = np.full(axes.shape[1], np.inf)
-    found = maximize(along, np.zeros(len(ends)), Bounds(-ends, ends, MAX_STEP), tolerance)
+    found = maximize(along, np.zeros(len(ends)), Bounds(-ends, ends, max_step), tolerance)
     return start + axes @ found.values, found
 
 

@@ -48,6 +48,8 @@ def adjustment(means: AdjustedMeans, contrasts: Contrasts) -> str:
 
 def grid_sentences(means: AdjustedMeans) -> list[str]:
     grid, link, sentences = means.grid, mean_of(means.fit).link.name, []
+    if means.fit.categories:
+        sentences.append(f"These are of {means.fit.sample.response.title}.")
     if grid.averaged:
         sentences.append(f"The levels of {listing([each.name for each in grid.averaged])} count equally.")
     if grid.held:

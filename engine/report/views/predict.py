@@ -1,9 +1,11 @@
 """The Predict tab: the response at rows that the user gives."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from engine.inference.prediction import extrapolated, no_limits_reason
-from engine.models.fitted import Fit, mean_of
+from engine.inference.prediction import Predictions, extrapolated, level_predictions, no_limits_reason
+from engine.models.fitted import Fit, categories_in, mean_of
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Cell, Figure, Grid, Layer, NewRows, Page, Paragraph, Points, Whiskers
 from engine.report.predicted import (
@@ -51,6 +53,38 @@ def predict_page(scene: Scene) -> Page:
 
 def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
     shown = table.take(slice(most))
+    found = _level_grid(scene, shown) if scene.fit.categories else _mean_grid(scene, shown)
+    first = f"The first {most} of {count(table.n_rows, 'row')}; export the predictions for all. "
+    return replace(found, caption=(first * (table.n_rows > most) + found.caption).strip())
+
+
+def _level_grid(scene: Scene, shown: Table) -> Grid:
+    inputs = shown.select(mean_of(scene.fit).surface.columns).columns
+    levels, beyond = categories_in(scene.fit).levels, extrapolated(scene.fit, shown)
+    found = level_predictions(scene.fit, scene.result.uncertainty, shown)
+
+    def probability(of: Predictions, row: int) -> Cell:
+        value, lower, upper = (fixed(each[row], 3) for each in (of.fit, of.lower, of.upper))
+        return Cell(f"{value} ({lower} to {upper})", of.fit[row])
+
+    def cells(row: int) -> list[Cell]:
+        given, p = [input_cell(column, row) for column in inputs], [each.fit[row] for each in found]
+        if np.isnan(p).any():
+            return [*given, *[Cell("")] * (len(levels) + 1), Cell("incomplete or undefined")]
+        likeliest, note = Cell(levels[int(np.argmax(p))]), Cell("extrapolated" if beyond[row] else "")
+        return [*given, likeliest, *(probability(each, row) for each in found), note]
+
+    headings = [
+        *(column.name for column in inputs),
+        "Most likely",
+        *(f"P({each})" for each in levels),
+        "Note",
+    ]
+    caption = f"Each probability has its {percent(scene.model.level)} confidence interval."
+    return grid("predictions", "Predictions", headings, map(cells, range(shown.n_rows)), caption)
+
+
+def _mean_grid(scene: Scene, shown: Table) -> Grid:
     found, beyond = scene.result.predictions(shown), extrapolated(scene.fit, shown)
     results = prediction_columns(scene, found, "Predicted")
     subjects = [name for name in subject_columns(scene) if name in shown]
@@ -83,10 +117,6 @@ def prediction_grid(scene: Scene, table: Table, most: int = MOST_SHOWN) -> Grid:
     caption = scene.result.no_bands_reason or no_limits_reason(scene.fit)
     if scene.fit.random:
         caption += " A known subject has its own effects. A new or blank one gets the population's value."
-    if table.n_rows > most:
-        caption = (
-            f"The first {most} of {count(table.n_rows, 'row')}; export the predictions for all. {caption}"
-        )
     return grid("predictions", "Predictions", headings, map(cells, range(shown.n_rows)), caption.strip())
 
 

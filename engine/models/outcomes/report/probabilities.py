@@ -5,15 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Floats
-from engine.inference.prediction import Predictions, extrapolated, level_predictions
-from engine.models.fitted import categories_in, mean_of
+from engine.inference.prediction import Predictions, level_predictions
+from engine.models.fitted import categories_in
 from engine.report.content import (
     Axis,
     Band,
-    Cell,
     Facts,
     Figure,
-    Grid,
     Layer,
     Line,
     Page,
@@ -28,12 +26,12 @@ from engine.report.points import DODGE, group_codes, used_rows
 from engine.report.predicted import new_rows, without_unseen_levels
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import Sweep, sweep_of
-from engine.report.tables import grid, input_cell, key_facts, shown_parameters
+from engine.report.tables import key_facts, shown_parameters
 from engine.report.views import predict
 from engine.report.views.fit import KEY, reading_blocks
 from engine.table.categories import codes_among
 from engine.table.table import Table
-from engine.wording import fixed, percent
+from engine.wording import percent
 
 MOST_BINS, ROWS_PER_BIN = 10, 20
 MOST_BANDS = 5  # that are drawn unless the user says otherwise
@@ -136,45 +134,18 @@ def _share_layers(scene: Scene, sweep: Sweep, group: int) -> list[Layer]:
 
 
 def predict_page(scene: Scene) -> Page:
-    """The general page reads the new rows and says what is wrong with them."""
+    """The general page, with a figure of all levels."""
     page = predict.predict_page(scene)
-    general = next((block for block in page.blocks if isinstance(block, Grid)), None)
-    if general is None:
+    if not any(isinstance(block, Figure) for block in page.blocks):
         return page
     table = new_rows(scene)
     table = without_unseen_levels(scene, table if table.columns else Table((), 1))[0]
     table = table.take(slice(predict.MOST_SHOWN))
     found = level_predictions(scene.fit, scene.result.uncertainty, table)
     layers = _probability_layers(scene, found, np.arange(1.0, table.n_rows + 1), False, True)
-    y = _probability_axis(scene)
-    figure = Figure("predictions", "", predict.new_row_axis(table.n_rows), y, tuple(layers))
-    return replace(page, blocks=(_prediction_grid(scene, table, found), figure))
-
-
-def _prediction_grid(scene: Scene, table: Table, found: list[Predictions]) -> Grid:
-    levels, beyond = categories_in(scene.fit).levels, extrapolated(scene.fit, table)
-    inputs = table.select(mean_of(scene.fit).surface.columns).columns
-
-    def cells(row: int) -> list[Cell]:
-        given, p = [input_cell(column, row) for column in inputs], [each.fit[row] for each in found]
-        if np.isnan(p).any():
-            return [*given, *[Cell("")] * (len(levels) + 1), Cell("incomplete or undefined")]
-        texts = (
-            "{} ({} to {})".format(*(fixed(v[row], 3) for v in (e.fit, e.lower, e.upper))) for e in found
-        )
-        likeliest = Cell(levels[int(np.argmax(p))])
-        return [*given, likeliest, *map(Cell, texts, p), Cell("extrapolated" * bool(beyond[row]))]
-
-    headings = [
-        *(column.name for column in inputs),
-        "Most likely",
-        *(f"P({each})" for each in levels),
-        "Note",
-    ]
-    caption = f"Each probability has its {percent(scene.model.level)} confidence interval."
-    if new_rows(scene).n_rows > table.n_rows:
-        caption += f" These are the first {table.n_rows} rows; export the predictions for all."
-    return grid("predictions", "Predictions", headings, map(cells, range(table.n_rows)), caption)
+    x = predict.new_row_axis(table.n_rows)
+    figure = Figure("predictions", "", x, _probability_axis(scene), tuple(layers))
+    return replace(page, blocks=(page.blocks[0], figure))
 
 
 VIEWS = (View("fit", "Fit", fit_page, in_report=always), replace(predict.VIEWS[0], build=predict_page))
