@@ -87,6 +87,7 @@ def _level_grid(scene: Scene, shown: Table) -> Grid:
 def _mean_grid(scene: Scene, shown: Table) -> Grid:
     found, beyond = scene.result.predictions(shown), extrapolated(scene.fit, shown)
     results = prediction_columns(scene, found, "Predicted")
+    further = scene.kind.further_predictions(scene.fit, scene, shown).values()
     subjects = [name for name in subject_columns(scene) if name in shown]
     inputs = shown.select([*mean_of(scene.fit).surface.columns, *subjects]).columns
     whom = _subject_notes(scene.fit, shown)
@@ -106,12 +107,14 @@ def _mean_grid(scene: Scene, shown: Table) -> Grid:
             Cell.of(se),
             *(limit_cell(limit, digits) for limit in limits),
             *(Cell.of(each, 3) for each in leverage),
+            *(Cell.of(column.values[row], 3) for column in further),
             Cell(", ".join(filter(None, [whom[row], note]))),
         ]
 
     headings = [
         *(column.name for column in inputs),
         *((c.name, MEANINGS.get(c.name.split()[-1], "The fit, or its standard error.")) for c in results),
+        *(column.name for column in further),
         ("Note", "Extrapolated: outside the range of a predictor, or of their combinations."),
     ]
     caption = scene.result.no_bands_reason or no_limits_reason(scene.fit)

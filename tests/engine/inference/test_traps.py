@@ -103,9 +103,8 @@ def test_excess_zeros_are_noticed_and_every_remedy_fits():
     frame.loc[::3, "count"] = 0
     found = notice(fit(frame, "count ~ x + g", family="poisson"), "excess-zeros")
     fits = [engine.fit(table(frame), remedy.model).fit for remedy in found.remedies]
-    assert [each.model.family for each in fits][1:] == ["negative-binomial", "binomial"]
-    assert fits[0].model.family.startswith("zero-inflated")
-    assert fits[2].sample.y.sum() == np.count_nonzero(frame["count"])
+    assert [each.model.family for each in fits] == ["zero-inflated-negative-binomial", "binomial"]
+    assert fits[1].sample.y.sum() == np.count_nonzero(frame["count"])
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,8 @@ ZEROS_Z = 3.09  # the normal quantile for a one-sided p of 0.001
 
 
 def checks(fit: GeneralizedFit, result: Result) -> list[Notice]:
-    return [*_overdispersion(fit, result), *_excess_zeros(fit)]
+    """Extra zeros come first, since they cause overdispersion that more scatter does not mend."""
+    return [*_excess_zeros(fit), *_overdispersion(fit, result)]
 
 
 def _excess_zeros(fit: GeneralizedFit) -> list[Notice]:
@@ -57,11 +58,11 @@ def _excess_zeros(fit: GeneralizedFit) -> list[Notice]:
     formula = write_formula(apply(">", sample.response.node, Number(0)), fit.design.layout.terms)
     # The complementary log-log link keeps the meaning of an exposure.
     any_at_all = replace(model, formula=formula, family="binomial", link="cloglog" if model.offset else None)
-    remedies = [Remedy("Model zero against the rest", any_at_all)]
-    if model.family == "poisson":
-        remedies.insert(0, Remedy("Use negative binomial", replace(model, family="negative-binomial")))
-    if mean.link.name == "log" and not fit.random and not model.robust:  # it would lose any of the others
-        remedies[:0] = inflation_remedies(sample, model)
+    can_inflate = mean.link.name == "log" and not fit.random and not model.robust
+    remedies = inflation_remedies(sample, model) if can_inflate else []
+    if model.family == "poisson" and not remedies:
+        remedies.append(Remedy("Use negative binomial", replace(model, family="negative-binomial")))
+    remedies.append(Remedy("Model zero against the rest", any_at_all))
     return [Notice("excess-zeros", message, tuple(remedies))]
 
 

@@ -6,6 +6,8 @@ from engine.models.fitted import Fit
 from engine.models.outcomes.kind import nesting, outcome_kind
 from engine.models.outcomes.zero_inflated.fitting import InflatedFit, fit_inflated
 from engine.models.outcomes.zero_inflated.report import checks, comparisons, summary
+from engine.report.scene import Scene
+from engine.table.table import Column, Table
 
 
 def _nesting(full: InflatedFit, reduced: Fit) -> Nesting:
@@ -21,6 +23,14 @@ def _counts(fit: InflatedFit) -> Counts:
     )
 
 
+def _chances(fit: InflatedFit, scene: Scene, table: Table) -> dict[str, Column]:
+    distribution = fit.distribution
+    return {
+        "p_zero": Column("P(zero)", "number", distribution.chance_of_zero(table)),
+        "p_extra_zero": Column("P(extra zero)", "number", distribution.chance_of_extra_zero(table)),
+    }
+
+
 KIND = outcome_kind(
     fit=fit_inflated,
     nesting=_nesting,
@@ -28,6 +38,7 @@ KIND = outcome_kind(
     simulate=lambda fit, random: fit.distribution.draw(fit.sample.table, random),
     counts=_counts,
     checks=checks.checks,
+    further_predictions=_chances,
     describe=summary.describe,
     equation=summary.equation,
     reading=summary.reading,

@@ -2,7 +2,9 @@
 
 from dataclasses import replace
 
+from engine.inference.comparison import compare_alike
 from engine.inference.result import Result
+from engine.models.fitting import fit_model
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.outcomes.zero_inflated.fitting import ZINB, ZIP, InflatedFit, fit_inflated
 from engine.models.sample import Sample
@@ -11,11 +13,14 @@ from engine.problems import Notice, Refusal, Remedy
 from engine.wording import quoted
 
 MOST_ROWS = 10_000
-CRITICAL = 5.41  # of the likelihood ratio, for a p of 0.01 with theta on its boundary
 
 
-def _trial_fit(sample: Sample, model: GeneralizedModel, family: str) -> InflatedFit:
-    return fit_inflated(sample.table.take(stratified_rows(sample.n, MOST_ROWS)), model.with_family(family))
+def _trial(sample: Sample, model: GeneralizedModel, simpler: str) -> tuple[InflatedFit, float]:
+    """The zero-inflated negative binomial fit of some rows, and its p-value against a simpler family."""
+    table = sample.table.take(stratified_rows(sample.n, MOST_ROWS))
+    full = fit_inflated(table, model.with_family(ZINB))
+    test = compare_alike(full, fit_model(table, model.with_family(simpler))).test
+    return full, test.p if test else 1.0
 
 
 def inflation_remedies(sample: Sample, model: GeneralizedModel) -> list[Remedy]:
@@ -24,24 +29,18 @@ def inflation_remedies(sample: Sample, model: GeneralizedModel) -> list[Remedy]:
     Counts that vary even a little more than Poisson counts would get intervals that are too narrow.
     """
     try:
-        fit = _trial_fit(sample, model, ZINB)
+        fit, p = _trial(sample, model, "negative-binomial")
     except Refusal:
         return []
-    if not fit.extra_share:
-        return []
     family, title = (ZIP, "Poisson") if fit.theta == float("inf") else (ZINB, "negative binomial")
-    return [Remedy(f"Use zero-inflated {title}", model.with_family(family))]
+    return [Remedy(f"Use zero-inflated {title}", model.with_family(family))] if p < 0.05 else []
 
 
 def checks(fit: InflatedFit, result: Result) -> list[Notice]:
-    if fit.model.family != ZIP:
-        return []
     try:
-        poisson = fit if fit.sample.n <= MOST_ROWS else _trial_fit(fit.sample, fit.model, ZIP)
-        wider = _trial_fit(fit.sample, fit.model, ZINB)
+        if fit.model.family != ZIP or _trial(fit.sample, fit.model, ZIP)[1] > 0.01:
+            return []
     except Refusal:
-        return []
-    if 2 * (wider.solution.log_likelihood - poisson.solution.log_likelihood) < CRITICAL:
         return []
     message = (
         f"Extra zeros aside, {quoted(fit.sample.response.name)} varies more than Poisson counts do "
