@@ -8,3 +8,4 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]  # always float64; NumPy's stubs lose that in mixed arithmetic
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Sides = NDArray[np.int8]  # -1 where a value lies below its limit, 1 above, and 0 where it is known

@@ -41,7 +41,7 @@ def _same_responses(first: Fit, second: Fit) -> bool:
     ours, theirs = first.categories, second.categories
     if ours and theirs:
         return bool(np.array_equal(np.array(ours.levels)[ours.codes], np.array(theirs.levels)[theirs.codes]))
-    return not (ours or theirs) and np.array_equal(first.sample.y, second.sample.y)
+    return not (ours or theirs) and all(map(np.array_equal, first.sample.bounds, second.sample.bounds))
 
 
 def same_weights(first: Fit, second: Fit) -> bool:

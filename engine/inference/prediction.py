@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.inference.influence import information_weights
 from engine.inference.predictive import mean_at, predictive_quantile
+from engine.inference.statistics import has_normal_errors
 from engine.inference.tails import critical_value, critical_values
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, categories_in, mean_of
@@ -42,7 +43,8 @@ def no_limits_reason(fit: Fit) -> str:
     """Why a new observation has no limits whatever its row; empty if it has them."""
     family = mean_of(fit).family
     if fit.outcome:
-        return "" if fit.outcome.limit else "This model gives no interval for a new observation."
+        known = fit.outcome.limit or has_normal_errors(fit)
+        return "" if known else "This model gives no interval for a new observation."
     if family.cdf is None and not family.normal:
         return "A quasi family has no distribution for a new observation."
     y = fit.sample.y
@@ -98,8 +100,9 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
             limits = [np.full(len(mu), np.nan)] * 2
         elif fit.outcome and fit.outcome.limit:
             limits = [fit.outcome.limit(table, sign * critical) for sign in (-1, 1)]
-        elif mean.family.normal:
-            margin = critical * np.sqrt(se**2 + fit.estimates.scale * mean.family.variance(mu) / weights)
+        elif has_normal_errors(fit):
+            variance = mean.dispersion if fit.outcome else fit.estimates.scale
+            margin = critical * np.sqrt(se**2 + variance * mean.family.variance(mu) / weights)
             margin *= _widening(uncertainty, new_df)
             limits = [mu - margin, mu + margin]
         elif calibration.error_margin:

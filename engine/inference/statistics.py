@@ -34,6 +34,11 @@ def is_gaussian(fit: Fit) -> bool:
     return fit.mean is not None and fit.mean.family.normal
 
 
+def has_normal_errors(fit: Fit) -> bool:
+    """With censored responses too, which rule out the statistics of least squares."""
+    return is_gaussian(fit) or bool(fit.outcome and np.isfinite(fit.outcome.sigma))
+
+
 def is_least_squares(fit: Fit) -> bool:
     """A linear model with normal errors, whose t and F tests are exact."""
     return kind_of(fit.model).f_test(fit) == "exact"
@@ -46,7 +51,7 @@ def row_weights(fit: Fit) -> Floats:
 def sigmas(fit: Fit) -> tuple[float, float]:
     """The unbiased and the maximum-likelihood sigma of a Gaussian model."""
     if not is_gaussian(fit) or fit.mean is None:
-        return np.nan, np.nan
+        return np.nan, fit.outcome.sigma if fit.outcome else np.nan
     if fit.random:  # it has only the sigma of its own method
         return float(scaled(np.sqrt(fit.mean.dispersion), fit.units.squares // 2)), np.nan
     df = fit.df_residual

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.arrays import Floats, Integers, Mask
+from engine.arrays import Floats, Integers, Mask, Sides
 from engine.formula.spelling import display
 from engine.formula.tree import Name, Node
+from engine.models.censoring import values_and_sides, with_limits_as_values
 from engine.models.frequencies import check_role, frequency_offers, observations, repeated_rows
 from engine.models.response import Response
 from engine.models.spec import X_POWERS, Model
@@ -23,7 +24,7 @@ from engine.wording import count, listing, quoted, row_listing
 class Sample:
     table: Table  # the model's columns, with a row for each observation
     rows: Integers  # their positions in the whole table, each repeated as often as its frequency says
-    y: Floats  # the response's values
+    y: Floats  # the response's values; the limit, where it is censored
     response: Response
     weights: Floats | None  # precision weights; for proportions they include the trials
     n_dropped: int  # for missing or undefined values
@@ -31,10 +32,32 @@ class Sample:
     # Of columns that the fit does not use: for each row, the one value that its group has.
     constants: Mapping[str, Floats] = field(default_factory=dict)
     weighted_by: str | None = None  # the predictor, under weights of 1/x or 1/x²
+    sides: Sides | None = None  # None if no response is censored
 
     @property
     def n(self) -> int:
         return len(self.rows)
+
+    @property
+    def n_censored(self) -> int:
+        return 0 if self.sides is None else int(np.count_nonzero(self.sides))
+
+    @property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """Of each response: equal where it is known, and infinite on a side that is open."""
+        if self.sides is None:
+            return self.y, self.y
+        return np.where(self.sides < 0, -np.inf, self.y), np.where(self.sides > 0, np.inf, self.y)
+
+    def censored_at(self, sides: Sides | None) -> "Sample":
+        return replace(self, sides=sides if sides is not None and sides.any() else None)
+
+    def check_observed(self) -> None:
+        if self.n_censored == self.n:
+            raise Refusal(
+                f"Every value of {quoted(self.response.name)} is censored. Limits alone cannot tell where "
+                "the values lie or how they scatter, so a fit needs some that were measured."
+            )
 
     @cached_property
     def firsts(self) -> Integers | slice:
@@ -52,7 +75,8 @@ class Sample:
         weights = None if self.weights is None else self.weights[places]
         table, rows, y = self.table.take(places), self.rows[places], self.y[places]
         constants = {name: values[places] for name, values in self.constants.items()}
-        return replace(self, table=table, rows=rows, y=y, weights=weights, constants=constants)
+        taken = replace(self, table=table, rows=rows, y=y, weights=weights, constants=constants)
+        return taken if self.sides is None else taken.censored_at(self.sides[places])
 
 
 def draw_sample(
@@ -76,6 +100,9 @@ def draw_sample(
     check_role(model, names)
     counted = [model.frequencies] if model.frequencies else []
     whole, table = table, table.select([*names, *counted, *filter(None, [model.cluster])])
+    as_typed = table
+    if model.fits_censored:
+        table = with_limits_as_values(table, response, [*columns, *groupings, *weights, *counted])
     used = np.ones(table.n_rows, bool) if keep is None else keep.copy()
     n_kept = np.count_nonzero(used)
     notices = _drop_gaps(table, used)
@@ -91,11 +118,10 @@ def draw_sample(
     notices += frequency_offers(whole, model, names)
     if model.frequencies:
         rows = repeated_rows(model, rows, table[model.frequencies].values[rows])
-    table = observations(table, model, rows)
+    table = observations(as_typed, model, rows)
     weight = np.prod([table[name].values for name in weights], axis=0) if weights else None
-    sample = Sample(
-        table, rows, evaluate(response, table), Response(response), weight, n_dropped, tuple(notices)
-    )
+    y, sides = values_and_sides(response, table)
+    sample = Sample(table, rows, y, Response(response), weight, n_dropped, tuple(notices), sides=sides)
     return _weighted_by_x(sample, model, columns) if model.x_weighting else sample
 
 

@@ -79,6 +79,11 @@ class Model:
         return False
 
     @property
+    def fits_censored(self) -> bool:
+        """Whether rows with a censored response are among those fitted."""
+        return False
+
+    @property
     def robust(self) -> bool:
         """Whether the covariance is a sandwich estimate, and not the model's own."""
         return self.covariance != "model" or bool(self.cluster)

@@ -78,6 +78,7 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         "model": fit.model.formula,
         "n": fit.sample.n,
         "n_dropped": fit.sample.n_dropped,
+        "n_censored": fit.sample.n_censored,
         "n_excluded": scene.n_excluded,
         "df_residual": fit.df_residual,
         "level": fit.model.level,

@@ -13,6 +13,7 @@ from engine.report.scene import Scene
 from engine.report.tables import (
     DEVIANCE,
     WITHIN,
+    censored_facts,
     criterion_fact,
     event_facts,
     fact,
@@ -55,7 +56,13 @@ def size_facts(scene: Scene) -> list[Fact]:
             fact("F", shares.f, test),
             Fact("p of F", Cell.of_p(shares.f_p), test),
         ]
-    return [*facts, *event_facts(fit), *pseudo_r2_facts(scene), *scene.kind.key_facts(fit)]
+    return [
+        *facts,
+        *event_facts(fit),
+        *censored_facts(fit),
+        *pseudo_r2_facts(scene),
+        *scene.kind.key_facts(fit),
+    ]
 
 
 def pseudo_r2_facts(scene: Scene) -> list[Fact]:

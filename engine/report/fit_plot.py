@@ -11,6 +11,7 @@ from engine.inference.prediction import Predictions, constant_predictions, no_li
 from engine.inference.result import Result
 from engine.lazy import lazy
 from engine.models.fitted import Fit, mean_of
+from engine.report.arrows import CAPTION
 from engine.report.content import (
     Band,
     Boxes,
@@ -203,7 +204,8 @@ class FitPlot:
     def _rows(self) -> Part:
         rows = self._used
         y = self.scale(partial_responses(self.scene.fit, self.sweep, rows))
-        return styled_rows(self.scene, self.sweep, rows, y, self._style)
+        layers, sentence = styled_rows(self.scene, self.sweep, rows, y, self._style)
+        return rows.marked(layers, self.scale), sentence if rows.sides is None else CAPTION
 
     def _subjects(self) -> Part:
         group = self._lines_choice and self._lines_choice.value
@@ -219,7 +221,7 @@ class FitPlot:
         for code in np.unique(codes):  # each goes with its group, into its panel or out of sight
             mine, series = codes == code, self.sweep.series(code) if code >= 0 else ""
             layers.append(replace(every, x=x[mine], y=y[mine], rows=rows.positions[mine], series=series))
-        return layers
+        return rows.marked(layers, self.scale)
 
     def _fit(self) -> Part:
         if not self._shows_fit:

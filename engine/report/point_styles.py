@@ -42,8 +42,8 @@ class Cells:
 
 
 def style_choice(scene: Scene, sweep: Sweep, rows: PlottedRows) -> Choice | None:
-    """None where too few rows share an x to be summarized."""
-    if not (sweep.levels or _has_replicates(sweep, rows)):
+    """None where too few rows share an x to be summarized, or some have only a limit."""
+    if rows.sides is not None or not (sweep.levels or _has_replicates(sweep, rows)):
         return None
     options = [("rows", "Each row"), ("sd", "Mean ± SD")]
     if not _shares_subjects(scene.fit, sweep, rows):

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats, Integers, Sides
 from engine.inference.means.grid import categories_of
+from engine.models.censoring import values_and_sides
 from engine.models.fitted import Fit, mean_of
 from engine.models.groups import MAX_GROUPS
-from engine.report.content import Axis, Points
+from engine.report.arrows import with_arrows
+from engine.report.content import Axis, Layer, Points
 from engine.report.grouping import is_binary
 from engine.report.scale import Scale
 from engine.report.scene import Scene
@@ -26,19 +28,31 @@ class PlottedRows:
     positions: Integers
     response: Floats
     predictor: Floats
+    sides: Sides | None = None  # where some responses are only limits
 
     def fitted(self, fit: Fit) -> Floats:
         with np.errstate(all="ignore"):
             return mean_of(fit).link.mean(self.predictor)
 
     def take(self, places: Integers) -> "PlottedRows":
+        table, sides = self.table.take(places), None if self.sides is None else self.sides[places]
         return PlottedRows(
-            self.table.take(places), self.positions[places], self.response[places], self.predictor[places]
+            table, self.positions[places], self.response[places], self.predictor[places], sides
         )
+
+    def marked(self, layers: list[Layer], scale: Scale | None = None) -> list[Layer]:
+        """Layers of these rows, with the censored ones as arrows. A falling scale turns them round."""
+        sides = self.sides
+        if sides is not None and scale and scale.undo:
+            falls = scale(self.response + 1e-6 * (np.abs(self.response) + 1e-3)) < scale(self.response)
+            sides = np.where(falls, -sides, sides)
+        return with_arrows(layers, self.positions, sides)
 
 
 def used_rows(fit: Fit) -> PlottedRows:
-    return PlottedRows(fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor)
+    return PlottedRows(
+        fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor, fit.sample.sides
+    )
 
 
 def excluded_rows(scene: Scene) -> PlottedRows | None:
@@ -60,9 +74,11 @@ def placeable_rows(scene: Scene, positions: Integers) -> PlottedRows | None:
     if not placeable.any():
         return None
     table = table.take(np.flatnonzero(placeable))
-    response = fit.sample.response.values(table)
+    response, sides = fit.sample.response.values(table), None
+    if fit.model.fits_censored:
+        response, sides = values_and_sides(fit.sample.response.node, table)
     response = np.where(np.isfinite(response), response, np.nan)
-    return PlottedRows(table, positions[placeable], response, mean_of(fit).surface.predictor(table))
+    return PlottedRows(table, positions[placeable], response, mean_of(fit).surface.predictor(table), sides)
 
 
 def rows_are_moved(fit: Fit, sweep: Sweep) -> bool:

@@ -223,7 +223,7 @@ def likelihood_cell(value: float | None) -> Cell:
 def key_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     facts = [fact("n", fit.sample.n, f"{scene.rows_summary()}.")]
-    facts += event_facts(fit)
+    facts += [*event_facts(fit), *censored_facts(fit)]
     if is_least_squares(fit):
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
     facts += scene.kind.key_facts(fit)
@@ -238,6 +238,14 @@ def key_facts(scene: Scene) -> list[Fact]:
     elif fit.mean and not fit.random and not fit.outcome:
         facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE))
     return facts
+
+
+def censored_facts(fit: Fit) -> list[Fact]:
+    if not fit.sample.n_censored:
+        return []
+    facts = [fact("Censored", fit.sample.n_censored, "Values that are known only to lie beyond a limit.")]
+    meaning = "The standard deviation of the errors, by maximum likelihood."
+    return [*facts, fact("σ by ML", fit.outcome.sigma, meaning, 3)] if fit.outcome else facts
 
 
 def event_facts(fit: Fit) -> list[Fact]:

@@ -5,7 +5,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.arrays import Floats
@@ -17,7 +17,7 @@ from gui.plotting.heat_map import HeatMapPainter
 from gui.plotting.intervals import BoxesPainter, ViolinsPainter, WhiskersPainter
 from gui.plotting.layer_painter import Extent, LayerPainter, paint_level_line, rectangles, sampled, subdivided
 from gui.plotting.style import Style
-from gui.plotting.symbols import RADIUS, Marker
+from gui.plotting.symbols import ARROW_SIZE, RADIUS, Marker
 
 LINE_WIDTH = 1.9
 FAINT_WIDTH, FAINT_OPACITY = 0.9, 0.35
@@ -44,6 +44,10 @@ class PointsPainter(LayerPainter[Points]):
     def paint_swatch(self, painter: QPainter, style: Style, box: QRectF) -> None:
         """Opaque, since a line or an interval may share the swatch."""
         radius = min(style.radius(self.layer.size, RADIUS), 0.6 * box.height())
+        if self.layer.arrow:
+            start = box.center() + QPointF(0, 0.7 * ARROW_SIZE * radius * self.layer.arrow)
+            Marker.of(self.layer, radius).paint_at(painter, style, start)
+            return
         if not self.in_front:
             blank = Marker.of(replace(self.layer, hollow=True), radius, opaque=True)
             blank.paint_at(painter, style, box.center())

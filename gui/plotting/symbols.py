@@ -45,6 +45,10 @@ _CORNERS: dict[Symbol, list[QPointF]] = {
     "triangle-right": _ring(90, *[1.35] * 3),
     "bowtie": [QPointF(*at) for at in ((-1, -1), (0, -0.2), (1, -1), (1, 1), (0, 0.2), (-1, 1))],
 }
+# A bar at the limit and an arrow down from it, which needs a larger radius to look as heavy.
+_HALF_ARROW = ((0.42, -0.05), (0.42, 0.05), (0.05, 0.05), (0.05, 0.8), (0.36, 0.8), (0.0, 1.45))
+_ARROW = [*_HALF_ARROW, *((-x, y) for x, y in reversed(_HALF_ARROW))]
+ARROW_SIZE = 2.4
 
 
 @dataclass(frozen=True)
@@ -56,15 +60,20 @@ class Marker:
     opaque: bool = False  # so that nothing shows through, even if it is hollow
     faint: bool = False
     selected: bool = False
+    arrow: int = 0
 
     @staticmethod
     def of(layer: Points, radius: float, opaque: bool = False, selected: bool = False) -> "Marker":
         symbol = layer.symbol or default_symbol(layer.colour)
-        return Marker(layer.colour, symbol, radius, layer.hollow, opaque, layer.faint, selected)
+        radius *= ARROW_SIZE if layer.arrow else 1
+        return Marker(layer.colour, symbol, radius, layer.hollow, opaque, layer.faint, selected, layer.arrow)
 
     def outline(self) -> QPainterPath:
         path = QPainterPath()
-        if self.symbol in _CORNERS:
+        if self.arrow:
+            path.addPolygon(QPolygonF([QPointF(x, -self.arrow * y) * self.radius for x, y in _ARROW]))
+            path.closeSubpath()
+        elif self.symbol in _CORNERS:
             path.addPolygon(QPolygonF([corner * self.radius for corner in _CORNERS[self.symbol]]))
             path.closeSubpath()
         else:
@@ -87,7 +96,7 @@ class Marker:
             return QColor(SELECTED)
         if self.faint:
             return style.colour(self.colour, 0.25)
-        if self.opaque or self.colour == "ink":
+        if self.opaque or self.arrow or self.colour == "ink":
             return style.colour(self.colour)
         return style.colour(self.colour, 0.6 if self.radius < 6 else 0.35)
 

@@ -91,7 +91,7 @@ class DerivedQuantity:
         if not known.confounded[self.inputs].any():
             return root
         active = fit.problem.free & ~known.insensitive
-        missed = gradient - (point.factor @ known.root @ root) @ point.factor
+        missed = gradient - (point.factor @ known.root @ root) @ point.factor / fit.deviance_unit
         sizes = [np.linalg.norm(each[active] / point.norms[active]) for each in (missed, gradient)]
         return root if sizes[0] <= 1e-6 * sizes[1] else None
 
@@ -154,10 +154,16 @@ class DerivedQuantity:
         free[pivot] = False
         problem = replace(fit.problem, free=free)
         parts = {field.name: getattr(problem, field.name) for field in fields(problem)}
-        solution = levenberg_marquardt(
-            _Constrained(**parts, quantity=self, target=target, pivot=pivot), start[:-1], ROUGH, 100
-        )
-        return Refit(solution.deviance, np.append(solution.values, target))
+        constrained = _Constrained(**parts, quantity=self, target=target, pivot=pivot)
+        if fit.censored:
+            point = np.append(start[:-1], np.log(fit.deviance_unit) / 2)
+            refit = fit.censored.maximize_constrained(point, pivot, constrained.onto_target)
+            return Refit(refit.deviance, np.append(refit.values, target))
+        solution = levenberg_marquardt(constrained, start[:-1], ROUGH, 100)
+        deviance = solution.deviance
+        if fit.outcome:  # separate groups, some with censored values
+            deviance = fit.likelihood.deviance + (deviance - fit.solution.deviance) / fit.deviance_unit
+        return Refit(deviance, np.append(solution.values, target))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -173,7 +179,7 @@ class _Constrained(CurveProblem):
         return np.zeros(len(self.free), bool)
 
     def linearize(self, values: Floats) -> Linearized:
-        values, gradient = self._onto_target(values.copy())
+        values, gradient = self.onto_target(values.copy())
         if not self.lower[self.pivot] <= values[self.pivot] <= self.upper[self.pivot]:
             return Linearized(values, np.inf, np.zeros((1, len(values) + 1)))
         point = super().linearize(values)
@@ -182,7 +188,7 @@ class _Constrained(CurveProblem):
         finite = np.isfinite(following).all()
         return Linearized(values, point.deviance if finite else np.inf, point.triangle - following)
 
-    def _onto_target(self, values: Floats) -> tuple[Floats, Floats]:
+    def onto_target(self, values: Floats) -> tuple[Floats, Floats]:
         """The values with the pivot solved for, or NaN if that fails, and the quantity's gradient there."""
         least, gradient = np.inf, values
 

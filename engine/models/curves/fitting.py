@@ -11,6 +11,7 @@ from engine.arrays import Floats, Mask
 from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
+from engine.models.curves.censored_likelihood import CensoredCurve
 from engine.models.curves.identifiability import Identifiability, identify
 from engine.models.curves.origin import (
     Exponentials,
@@ -86,11 +87,24 @@ class CurveFit(Fit):
     start: Start
     solution: OptimizeResult[Linearized]
     identifiability: Identifiability
+    censored: CensoredCurve | None = (
+        None  # the likelihood, where `problem` is only its quadratic in the means
+    )
 
     @property
     def model_as_fitted(self) -> CurveModel:
         origin = self.layout.origin
         return with_origin_written(self.model, self.layout.equation, origin) if origin else self.model
+
+    @property
+    def deviance_unit(self) -> float:
+        """How far the deviance of `problem` rises, for a rise of 1 in that of the likelihood."""
+        return self.outcome.sigma**2 if self.outcome else 1.0
+
+    @property
+    def squares(self) -> float:
+        """The residual sum of squares or, with censored values, the one that would give the same sigma."""
+        return self.deviance_unit * self.df_residual if self.outcome else self.solution.local.rss
 
     def mean_and_jacobian(self, values: Floats, table: Table) -> tuple[Floats, Floats]:
         """The curve at these values of all the estimates, and its derivatives in them: rows by estimates."""
@@ -304,7 +318,7 @@ def total_log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -
 
 
 def null_deviance(setup: Setup) -> float:
-    if setup.problem.family is not None:
+    if setup.problem.family is not None or setup.sample.n_censored:
         return np.nan
     y, weights = setup.sample.y, setup.sample.weights
     return float(np.sum((y - np.average(y, weights=weights)) ** 2 * (1.0 if weights is None else weights)))

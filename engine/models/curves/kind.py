@@ -6,7 +6,9 @@ from typing import Any
 
 from engine.arrays import Mask
 from engine.inference.result import Result
+from engine.models.censored.normal import check_options
 from engine.models.curves import conversion
+from engine.models.curves.censored import with_censored
 from engine.models.curves.errors import curve_with_errors
 from engine.models.curves.fitting import CurveFit, fit_setup
 from engine.models.curves.nesting import constant, curve_nesting, tests_zero
@@ -32,21 +34,27 @@ from engine.models.errors.report.checks import simpler_errors, student_remedy
 from engine.models.errors.report.prose import describe
 from engine.models.errors.report.summary import error_data
 from engine.models.kind import FTestKind, ModelKind, profile_if_small
-from engine.problems import Notice, Remedy
+from engine.problems import Notice, Refusal, Remedy
 from engine.report.scene import Scene
 from engine.table.table import Table
 
 
 def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     setup = set_up(table, model, keep, joint=not model.separate_scatter or model.shares_parameters)
+    if setup.sample.n_censored:
+        check_options(model, setup.sample)
     if model.separate_scatter and len(setup.layout.levels) > 1:
         if not model.shares_parameters:
             return fit_separately(table, model, setup)
+        if model.weighting != "sd" and setup.sample.n_censored:
+            message = "With censored values, groups that share a parameter must share their scatter too."
+            raise Refusal(message, Remedy("Pool the scatter", replace(model, scatter=None)), model.omission)
         if model.weighting != "sd":
             return fit_with_shared_parameters(model, setup)
     fit = fit_setup(model, setup)
     fit = fit if model.errors == "normal" else curve_with_errors(fit)
-    return replace(fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit)))
+    fit = replace(fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit)))
+    return with_censored(fit)
 
 
 def _f_test(fit: CurveFit) -> FTestKind:

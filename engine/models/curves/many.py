@@ -39,8 +39,10 @@ class GroupSolution:
     def of(fit: CurveFit) -> "GroupSolution":
         found, solution = fit.estimates, fit.solution
         errors = found.errors if found.rank else np.full(len(found.values), np.nan)
+        if fit.outcome:  # only t is left to allow for sigma by maximum likelihood being too small
+            errors = errors / np.sqrt(fit.calibration.wald)
         return GroupSolution(
-            found.values, errors, solution.local.rss, solution.deviance, fit.df_residual, dict(found.remarks)
+            found.values, errors, fit.squares, solution.deviance, fit.df_residual, dict(found.remarks)
         )
 
 
@@ -124,4 +126,5 @@ def side_by_side(
     if not estimated:
         return weighted(setup, np.ones(len(groups)))
     fit = with_group_scatter(setup, squares, df, weighted)
-    return replace(fit, likelihood=replace(fit.likelihood, calibration=None))
+    maximum = None if setup.sample.n_censored else fit.likelihood.maximum
+    return replace(fit, likelihood=replace(fit.likelihood, maximum=maximum, calibration=None))

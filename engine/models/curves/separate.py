@@ -3,13 +3,14 @@
 The groups' fits are the parts of one joint fit, whose rows are weighted by their group's scatter.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.models.curves.censored import joined_with_censored, with_censored
 from engine.models.curves.fitting import CurveFit, assemble, fit_setup, solve
 from engine.models.curves.group_verdicts import FLAT_P, own_notices, verdict_notices, verdict_of
 from engine.models.curves.identifiability import Identifiability
@@ -73,7 +74,8 @@ def fit_separately(table: Table, model: CurveModel, setup: Setup) -> CurveFit:
         *verdict_notices(parts, pool),
         *own_notices(model, judged, common),
     )
-    likelihood = replace(whole.likelihood, stacks=partial(stacked_refits, whole.problem, groups.match))
+    plain = ~np.array(groups.censored)[[part.slots is not None for part in parts]]
+    likelihood = replace(whole.likelihood, stacks=partial(stacked_refits, whole.problem, groups.match, plain))
     return replace(whole, likelihood=likelihood, parts=parts, notices=notices)
 
 
@@ -85,6 +87,8 @@ class _Groups:
         self._model, self._whole, self._pooled = model, whole, pooled
         self.match = pooled.match if pooled else recognise(whole.layout.equation)
         self.places = members(whole)
+        sides = whole.sample.sides
+        self.censored = [sides is not None and bool(sides[rows].any()) for rows in self.places]
         self.left: list[int] = []  # the groups that no stack has solved
 
     def fit_all(self) -> list[_Outcome]:
@@ -112,6 +116,9 @@ class _Groups:
         numbers = (each[places].tolist() for each in (stack.groups, stack.rss, stack.r2, stack.p))
         for index, group, rss, r2, p in zip(places.tolist(), *numbers, strict=True):
             level, n, values = self._whole.layout.levels[group], len(self.places[group]), stack.values[index]
+            if self.censored[group]:  # the stack took its limits for values, which is only a start
+                yield group, self._outcome(group, partial(self._at, group, values, p))
+                continue
             verdict: Verdict = "flat" if p >= FLAT_P else "partial" if stack.partial[index] else "fitted"
             assemble = partial(self._at, group, values, p)
             slots = self._whole.layout.slots[group]
@@ -128,16 +135,23 @@ class _Groups:
         return self._assembled(group, setup, Start("search", values, solution), solution, constant_p)
 
     def _by_itself(self, group: int, constant_p: float) -> _Outcome:
-        setup = setup_of_group(self._whole, group, self.places[group])
-        level, n = self._whole.layout.levels[group], setup.sample.n
+        def fit() -> CurveFit:
+            setup = setup_of_group(self._whole, group, self.places[group])
+            check_rows(self._model, setup.sample.n, int(setup.problem.free.sum()))
+            setup.sample.check_observed()
+            return self._assembled(group, setup, *self._solve(setup, group), constant_p)
+
+        return self._outcome(group, fit)
+
+    def _outcome(self, group: int, fit_group: Callable[[], CurveFit]) -> _Outcome:
+        level, n = self._whole.layout.levels[group], len(self.places[group])
         try:
-            check_rows(self._model, n, int(setup.problem.free.sum()))
-            fit = self._assembled(group, setup, *self._solve(setup, group), constant_p)
+            fit = fit_group()
         except Refusal as refusal:
             return Part(level, n, "failed", reason=refusal.message), None
-        total, df = fit.likelihood.null_deviance(), fit.estimates.df
+        total, df = fit.likelihood.null_deviance(), fit.calibration.df
         r2 = 1 - fit.likelihood.deviance / total if total > 0 else np.nan
-        sigma = (fit.solution.local.rss / fit.df_residual) ** 0.5 if fit.df_residual else np.nan
+        sigma = (fit.squares / fit.df_residual) ** 0.5 if fit.df_residual else np.nan
         slots = self._whole.layout.slots[group]
         return Part(
             level, n, verdict_of(fit), lambda: fit, slots, sigma=sigma, r2=r2, df=df
@@ -162,9 +176,8 @@ class _Groups:
         constant_p: float,
     ) -> CurveFit:
         fit = assemble(self._alone(group), setup, self.match, start, solution)
-        return replace(
-            fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit, constant_p))
-        )
+        likelihood = replace(fit.likelihood, calibration=partial(calibrate, fit, constant_p))
+        return with_censored(replace(fit, likelihood=likelihood))
 
 
 def _without_failures(table: Table, model: CurveModel, setup: Setup, places: Integers) -> Setup:
@@ -196,17 +209,21 @@ def _joined(model: CurveModel, setup: Setup, fits: list[CurveFit]) -> CurveFit:
         known = _block_diagonal(setup, fits, precisions)
         return assemble(model, setup, fits[0].match, start, solution, known, judge=False)
 
+    setup = replace(setup, problem=replace(setup.problem, groups=tuple(f.problem.groups[0] for f in fits)))
     if model.weighting == "sd":
-        return weighted(setup, np.ones(len(fits)))
-    squares, df = np.array([(fit.solution.local.rss, fit.df_residual) for fit in fits]).T
-    return with_group_scatter(setup, squares, df, weighted)
+        whole, variance = weighted(setup, np.ones(len(fits))), 1.0
+    else:
+        squares, df = np.array([(fit.squares, fit.df_residual) for fit in fits]).T
+        whole, variance = with_group_scatter(setup, squares, df, weighted), squares.sum() / df.sum()
+    return joined_with_censored(whole, fits, variance**0.5) if setup.sample.n_censored else whole
 
 
 def _block_diagonal(setup: Setup, fits: list[CurveFit], precisions: Floats) -> Identifiability:
     size, each = len(setup.layout.names), [fit.identifiability for fit in fits]
     ends = np.cumsum([known.root.shape[1] for known in each])
     root, (insensitive, confounded) = np.zeros((size, ends[-1])), np.zeros((2, size), bool)
-    for known, slots, end, precision in zip(each, setup.layout.slots, ends, precisions, strict=True):
-        root[slots, end - known.root.shape[1] : end] = known.root / np.sqrt(precision)
+    units = np.sqrt(precisions * [fit.deviance_unit for fit in fits])
+    for known, slots, end, unit in zip(each, setup.layout.slots, ends, units, strict=True):
+        root[slots, end - known.root.shape[1] : end] = known.root / unit
         insensitive[slots], confounded[slots] = known.insensitive, known.confounded
     return Identifiability(root, insensitive, confounded, min(known.weakest for known in each))

@@ -65,6 +65,10 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
         return "engine.models.mixed.curves" if self.subject else super().kind_folder
 
     @property
+    def fits_censored(self) -> bool:
+        return super().fits_censored and not self.subject
+
+    @property
     def can_be_robust(self) -> bool:
         return super().can_be_robust and not self.subject
 

@@ -53,8 +53,11 @@ def stack_of(groups: list[CurveData]) -> CurveData:
     return CurveData({name: x[order]}, np.array([rows.y for rows in groups])[order], weights)
 
 
-def stacked_refits(whole: CurveProblem, match: Match | None) -> Iterator[PartStack]:
+def stacked_refits(whole: CurveProblem, match: Match | None, plain: Mask) -> Iterator[PartStack]:
+    """Of the `plain` groups, which are those fitted by least squares."""
     for alike, problem in alike_groups(whole, match):
+        if not len(alike := alike[plain[alike]]):
+            continue
         size = max(_REFITTED_CELLS // problem.n, 1)
         for groups in np.split(alike, range(size, len(alike), size)):
             rows = stack_of([whole.groups[group] for group in groups])

@@ -12,6 +12,7 @@ from engine.formula.parser import parse_equation
 from engine.formula.program import Program
 from engine.formula.spelling import spell, unused_name
 from engine.formula.tree import Name, Node, substitute
+from engine.models.curves.censored import with_censored
 from engine.models.curves.doses import NEGATIVE_DOSE, look_like_log_doses
 from engine.models.curves.editing import with_curve
 from engine.models.curves.fitting import CurveFit, fit_curve
@@ -87,7 +88,7 @@ def _rank(
     for place, curve in enumerate(curves):
         checkpoint(place / len(curves))
         try:
-            fit = fit_curve(used, with_curve(model, curve, x, table.names))
+            fit = with_censored(fit_curve(used, with_curve(model, curve, x, table.names)))
         except Refusal:
             continue
         if not _deserves_its_name(curve, fit) or _outruns_the_rows(fit):

@@ -10,6 +10,7 @@ from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_expression
 from engine.models.calibration import Calibration, for_estimated_scale
 from engine.models.criteria import criteria
+from engine.models.distributions.censored import censored_maximum, unsuited_reason
 from engine.models.distributions.library import (
     FITTED,
     GENERALIZED_NORMAL,
@@ -100,9 +101,12 @@ def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribut
     has_unit = np.array([parameter.has_unit for parameter in distribution.parameters])
     unit = 2.0 ** (ordinary_exponent(sample.y, distribution.domain is POSITIVE) * bool(has_unit.any()))
     x = sample.y if unit == 1 else sample.y / unit
+    observed = x if sample.sides is None else x[sample.sides == 0]
     with np.errstate(all="ignore"):
         working = distribution.estimate(x)
-        maximum = working.rescaled(np.where(has_unit, unit, 1.0), -sample.n * np.log(unit))
+        if sample.sides is not None:
+            working = censored_maximum(distribution, x, sample.sides, working.values)
+        maximum = working.rescaled(np.where(has_unit, unit, 1.0), -len(observed) * np.log(unit))
     if not np.isfinite([maximum.log_likelihood, *maximum.values]).all():
         raise Refusal(f"The {distribution.words} likelihood cannot be computed for these values.")
     return DistributionFit(
@@ -111,7 +115,7 @@ def fit_sample(sample: Sample, model: DistributionModel, distribution: Distribut
         estimates=maximum.estimates(distribution.names),
         likelihood=replace(
             maximum.likelihood(len(distribution.parameters)),
-            calibration=partial(_calibration, distribution, x, working),
+            calibration=partial(_calibration, distribution, observed, working),
         ),
         mean=None,
         notices=(*sample.notices, *maximum.notices),
@@ -142,6 +146,13 @@ def _constant(x: Floats) -> bool:
 def _check_values(sample: Sample, model: DistributionModel, distribution: Distribution) -> None:
     x, name, k = sample.y, quoted(sample.response.name), len(distribution.parameters)
     best = Remedy("Use the best that suits", replace(model, distribution=None))
+    if sample.sides is not None:
+        sample.check_observed()
+        if reason := unsuited_reason(distribution):
+            raise Refusal(reason, best, model.omission)
+        if (distinct := len(np.unique(x[sample.sides == 0]))) < k + (k > 2):
+            values = count(distinct, "distinct uncensored value")
+            raise Refusal(f"{values} cannot determine the {distribution.words} distribution.")
     needs = f"For the {distribution.words} distribution, {name} must"
     if distribution.domain.outside(x.min()):
         faulty = sample.rows[distribution.domain.outside(x)]

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from engine.formula.parser import parse_expression
+from engine.models.censored.spec import CensorableModel
 from engine.models.options import Option, marked
 from engine.models.spec import UnweightedModel
 
 
 @dataclass(frozen=True, kw_only=True)
-class DistributionModel(UnweightedModel):
+class DistributionModel(CensorableModel, UnweightedModel):
     """`formula` is a column, or an expression of columns."""
 
     kind = "distribution"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+from engine.models.censored.spec import CensorableModel
 from engine.models.options import Option, marked
 from engine.models.spec import X_POWERS, Model
 
@@ -10,7 +11,7 @@ ERRORS = ("normal", "laplace", "student-t", "generalized-normal")
 
 
 @dataclass(frozen=True, kw_only=True)
-class AdditiveErrorsModel(Model):
+class AdditiveErrorsModel(CensorableModel):
     """A model of a mean, to which errors of a chosen distribution are added."""
 
     errors: str = marked(

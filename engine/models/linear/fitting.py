@@ -18,6 +18,7 @@ from engine.models.glm.response import level_remedies
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.links import IDENTITY
+from engine.models.sample import Sample
 from engine.models.spec import TermModel
 from engine.models.units import in_working_units
 from engine.numerics.blocks import fill_blocks
@@ -31,18 +32,25 @@ REFINEMENTS = 2
 
 
 def fit_linear(table: Table, model: TermModel, keep: Mask | None = None) -> TermFit:
-    response, right_side = parse_formula(model.formula)
+    return least_squares(model, numeric_sample(table, model, keep))
+
+
+def numeric_sample(table: Table, model: TermModel, keep: Mask | None) -> Sample:
+    response = parse_formula(model.formula)[0]
     if (
         isinstance(response, Name)
         and table[response.name].kind == "category"
         and not is_logical(table[response.name])
     ):
         raise _text_response(model, table[response.name])
-    sample = term_sample(table, model, keep, response, [model.weights])
+    return term_sample(table, model, keep, response, [model.weights])
+
+
+def least_squares(model: TermModel, sample: Sample) -> TermFit:
     sample, units = in_working_units(sample, GAUSSIAN, IDENTITY)
     y, offset, weights = units.of_response(sample.y), offset_values(model, sample, units), sample.weights
     target = y if offset is None else y - offset
-    intercept = expand_terms(right_side).intercept
+    intercept = expand_terms(parse_formula(model.formula)[1]).intercept
     level = float(round_centres(systematic_sample(target))[0]) if intercept else 0.0
     centred_target = target - level
     design = pose(model, sample, offset, units, centred_target)

@@ -12,7 +12,8 @@ from engine.models.errors.report.prose import describe, error_methods
 from engine.models.errors.report.summary import error_data
 from engine.models.glm.report.checks import log_link_remedy
 from engine.models.kind import ModelKind, profile_if_small
-from engine.models.linear.fitting import fit_linear
+from engine.models.linear.censored import fit_censored
+from engine.models.linear.fitting import least_squares, numeric_sample
 from engine.models.linear.report.checks import by_likelihood, checks
 from engine.models.linear.report.summary import summary
 from engine.models.linear.spec import LinearModel
@@ -23,7 +24,10 @@ from engine.table.table import Table
 
 
 def _fit(table: Table, model: LinearModel, keep: Mask | None) -> TermFit:
-    fit = fit_linear(table, model, keep)
+    sample = numeric_sample(table, model, keep)
+    if sample.n_censored:
+        return fit_censored(model, sample)
+    fit = least_squares(model, sample)
     return fit if model.errors == "normal" else linear_with_errors(fit)
 
 

@@ -26,6 +26,10 @@ class LinearModel(AdditiveErrorsModel, TermModel):
         return "engine.models.mixed.linear" if self.random_terms else super().kind_folder
 
     @property
+    def fits_censored(self) -> bool:
+        return super().fits_censored and not self.random_terms
+
+    @property
     def can_be_robust(self) -> bool:
         return super().can_be_robust and not self.random_terms
 

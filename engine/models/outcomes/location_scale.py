@@ -101,9 +101,13 @@ def solve_location_scale(
 
     `jacobian` is added to each row's log-likelihood, where y is a transform of what was observed.
     """
+    weights = design.sample.weights
 
     def terms(rows: Rows, arguments: Sequence[Floats]) -> RowTerms:
-        found = censored_terms(errors, lower[rows], upper[rows], *arguments)
+        location, log_scale = arguments
+        if weights is not None:
+            log_scale = log_scale - 0.5 * np.log(weights[rows])
+        found = censored_terms(errors, lower[rows], upper[rows], location, log_scale)
         if jacobian is not None:
             found.log_likelihood[:] += jacobian[rows]
         return found
@@ -113,8 +117,10 @@ def solve_location_scale(
 
     start = np.append(design.conditioned.solution, 0.0)
     residuals = starting_values(lower, upper) - likelihood_in(1.0).arguments(start)[0]
+    unit = np.sqrt(np.average(residuals**2, weights=weights)) or 1.0
+    residuals *= 1.0 if weights is None else np.sqrt(weights)
     scale = max(np.sqrt(np.mean(residuals**2)), np.abs(residuals).max() / MOST_STARTING_Z) or 1.0
-    start[-1], likelihood = np.log(scale), likelihood_in(scale)
+    start[-1], likelihood = np.log(scale), likelihood_in(scale if weights is None else unit)
     return likelihood, solve(likelihood.coordinates, likelihood, start)
 
 

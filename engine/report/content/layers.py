@@ -71,6 +71,7 @@ class Points(BaseLayer):
     size: float | None = None  # the symbol's diameter
     faint: bool = False  # pale and behind the intervals, as are rows under their means
     subjects: Subjects | None = None  # `rows` then has one row of each
+    arrow: int = 0  # in place of the symbol, an arrow that points down (-1) or up (1) from each point
 
     def rows_of(self, places: Integers) -> Integers:
         """The table positions that these points select."""

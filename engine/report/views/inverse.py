@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.means.grid import categories_of
+from engine.inference.statistics import has_normal_errors
 from engine.models.fitted import Fit
 from engine.problems import Refusal
 from engine.report.content import Cell, Figure, Grid, NewRows, Page, Paragraph, Points
@@ -87,7 +88,7 @@ def _figure(scene: Scene, solved: Table) -> Figure:
 
 
 def _has_numeric_predictor(fit: Fit) -> bool:
-    if fit.random or fit.outcome:  # its limits know only the scatter of rows
+    if fit.random or (fit.outcome and not has_normal_errors(fit)):  # its limits know only the scatter of rows
         return False
     return fit.mean is not None and bool(set(fit.mean.surface.columns) - categories_of(fit))
 

@@ -8,7 +8,7 @@ from engine.inference.classification.trials import Trials, has_both_outcomes
 from engine.models.fitted import Fit
 from engine.report.content import Axis, Facts, Figure, Layer, Line, Page, Points, Whiskers
 from engine.report.point_styles import MEAN_SIZE
-from engine.report.points import excluded_points, excluded_rows
+from engine.report.points import excluded_points, excluded_rows, used_rows
 from engine.report.scale import modelled_scale
 from engine.report.scene import Scene, View, has_mean
 from engine.report.tables import key_facts
@@ -24,7 +24,7 @@ def observed_page(scene: Scene) -> Page:
     ends = np.array([fitted.min(), fitted.max()])
     layers: list[Layer] = [
         Line("reference", ends, ends, "Perfect fit", "muted", "dashed"),
-        Points("rows", fitted, y, fit.sample.rows, faint=outcomes),
+        *used_rows(fit).marked([Points("rows", fitted, y, fit.sample.rows, faint=outcomes)]),
     ]
     x_title, caption = f"Predicted {title}", "On the dashed line, observed equals predicted."
     if outcomes:
@@ -35,7 +35,7 @@ def observed_page(scene: Scene) -> Page:
             f"{percent(fit.model.level)} Wilson interval. New rows may lie further from the line than these."
         )
     if excluded := excluded_rows(scene):
-        layers.append(excluded_points(excluded, excluded.fitted(fit), excluded.response))
+        layers += excluded.marked([excluded_points(excluded, excluded.fitted(fit), excluded.response)])
     figure = Figure("observed", "", Axis(x_title), Axis(f"Observed {title}"), tuple(layers), caption)
     return Page((figure, Facts("statistics", "", tuple(key_facts(scene)))))
 

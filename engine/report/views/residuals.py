@@ -7,11 +7,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from engine.arrays import Floats, Integers
+from engine.inference.score_influence import SMALLEST_TAIL
 from engine.inference.statistics import is_gaussian
 from engine.models.families import REAL
 from engine.models.fitted import mean_of
 from engine.models.links import IDENTITY
 from engine.numerics.scaling import standard_deviation
+from engine.report.arrows import CAPTION
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import excluded_points, excluded_rows, row_places, used_rows
 from engine.report.scale import modelled_scale
@@ -56,17 +58,18 @@ def _chosen(scene: Scene) -> tuple[Choice, Floats]:
 def residuals_page(scene: Scene) -> Page:
     fit, (choice, values) = scene.fit, _chosen(scene)
     title, rows = _title(choice), fit.sample.rows
-    layers: list[Layer] = [Rule("zero", "y", 0), Points("rows", scene.result.influence.fitted, values, rows)]
+    layers: list[Layer] = [Rule("zero", "y", 0), *_against_fitted(scene, values)]
     if choice.value == "residual" and (excluded := excluded_rows(scene)):
         fitted = excluded.fitted(fit)
-        layers.append(excluded_points(excluded, fitted, excluded.response - fitted))
+        layers += excluded.marked([excluded_points(excluded, fitted, excluded.response - fitted)])
     against = Figure(
         "residuals",
         "Residuals vs fitted",
         Axis(f"Fitted {modelled_scale(fit).title}"),
         Axis(title),
         tuple(layers),
-        "Fitted values include each subject's own effects." * bool(fit.random),
+        "Fitted values include each subject's own effects." * bool(fit.random)
+        + CAPTION * bool(fit.sample.n_censored),
     )
     known = np.flatnonzero(np.isfinite(values))
     if len(known) < 2:
@@ -79,6 +82,16 @@ def residuals_page(scene: Scene) -> Page:
         values[known], title, lambda x, y, order: Points("rows", x, y, rows[known[order]])
     )
     return Page((against, replace(quantiles, caption=caption), _histogram(values[known], title)), (choice,))
+
+
+def _against_fitted(scene: Scene, values: Floats) -> list[Layer]:
+    """A censored row stands at the residual of its limit."""
+    fit, sides = scene.fit, scene.fit.sample.sides
+    if sides is not None and fit.outcome:
+        below, through = fit.outcome.cdf()
+        limits = ndtri(np.where(sides < 0, through, below).clip(SMALLEST_TAIL, 1 - SMALLEST_TAIL))
+        values = np.where(sides == 0, values, limits)
+    return used_rows(fit).marked([Points("rows", scene.result.influence.fitted, values, fit.sample.rows)])
 
 
 def quantile_plot(values: Floats, title: str, points: Callable[[Floats, Floats, Integers], Points]) -> Figure:

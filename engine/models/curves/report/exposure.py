@@ -32,9 +32,10 @@ def exposure_blocks(fit: CurveFit) -> list[Block]:
     closed_forms = Program([match.translate(formulas[name]) for name in (AUC, HALF_LIFE)])
     function, bolus = Program([layout.equation.right]), bool(match.curve.example(np.zeros(1))[0] > 0)
     rows, unsound = [], {part.level for part in fit.parts if part.verdict in ("flat", "failed")}
-    for level, slots, data in zip(
-        layout.levels[:MOST_GROUPS], layout.slots, fit.problem.groups, strict=False
-    ):
+    codes, known = layout.codes(fit.sample.table), np.equal(*fit.sample.bounds)
+    for group, (level, slots) in enumerate(zip(layout.levels[:MOST_GROUPS], layout.slots, strict=False)):
+        if not (data := fit.problem.groups[group].take(known[codes == group])).n:
+            continue
         values = dict(zip(layout.equation.parameters, fit.estimates.values[slots], strict=True))
 
         def curve(time: Floats, values: dict[str, float] = values) -> Floats:
@@ -56,6 +57,7 @@ def exposure_blocks(fit: CurveFit) -> list[Block]:
     caption = (
         f"Linear trapezoids join the means at each time. Unless measured, the value at time 0 is {start}."
     )
+    caption += " They pass over the censored values." * bool(fit.sample.n_censored)
     if len(layout.levels) > MOST_GROUPS:
         caption += f" The first {MOST_GROUPS} groups are shown."
     return [grid("exposure", "Exposure", ("From", *HEADINGS), rows, caption)]

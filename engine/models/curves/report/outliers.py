@@ -91,4 +91,11 @@ def _listing(scene: Scene, fit: CurveFit, found: Outliers, rate: str) -> Grid:
 
 
 # A row that stands for several observations cannot be tested as one.
-VIEWS = (View("residuals.outliers", "Outliers", outliers_page, lambda fit: not fit.model.frequencies),)
+VIEWS = (
+    View(
+        "residuals.outliers",
+        "Outliers",
+        outliers_page,
+        lambda fit: not (fit.model.frequencies or fit.outcome),
+    ),
+)

@@ -1,13 +1,17 @@
 """Values beside the distributions fitted to them: histogram, cumulative distribution and Q-Q."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats, Integers, Mask
+from engine.models.distributions.censored import turnbull_masses
 from engine.models.distributions.library import Distribution
+from engine.models.sample import Sample
+from engine.report.arrows import CAPTION, with_arrows
 from engine.report.content import Axis, Bars, Figure, Layer, Line, Points
+from engine.wording import count
 
 MOST_BINS = 80
 MOST_POINTS = 2000
@@ -20,14 +24,38 @@ class Candidate:
     values: tuple[float, ...]
 
 
-def figures(x: Floats, rows: Integers, title: str, candidates: Sequence[Candidate]) -> list[Figure]:
+@dataclass(frozen=True, eq=False)
+class _Empirical:
+    """Sorted values, with the probability at each and the cumulative probability through it."""
+
+    ordered: Floats
+    rows: Integers
+    masses: Floats
+    through: Floats
+
+    def take(self, chosen: Mask) -> "_Empirical":
+        return _Empirical(*(each[chosen] for each in vars(self).values()))
+
+
+def figures(sample: Sample, title: str, candidates: Sequence[Candidate]) -> list[Figure]:
     """The first candidate is the chosen one. All are discrete, or all continuous."""
-    order = np.argsort(x)
-    ordered = x[order]
+    sides = sample.sides
+    order = np.argsort(sample.y) if sides is None else np.lexsort((sides, sample.y))
+    masses = np.full(sample.n, 1 / sample.n) if sides is None else turnbull_masses(sides[order])
+    every = _Empirical(sample.y[order], sample.rows[order], masses, np.cumsum(masses))
+    known = every if sides is None else every.take(sides[order] == 0)
+    histogram, cumulative = _histogram(known, title, candidates), _cumulative(known, title, candidates)
+    quantiles = _quantiles(every, title, candidates[0])
+    if sides is None:
+        return [histogram, quantiles, cumulative]
+    left_out = (
+        f"No bar holds the {count(sample.n_censored, 'censored value')}, but the heights allow for them."
+    )
+    marked = tuple(with_arrows(list(quantiles.layers), sample.rows, sides))
     return [
-        _histogram(ordered, title, candidates),
-        _quantiles(ordered, rows[order], title, candidates[0]),
-        _cumulative(ordered, title, candidates),
+        replace(histogram, caption=f"{left_out} {histogram.caption}".strip()),
+        replace(quantiles, layers=marked, caption=CAPTION),
+        replace(cumulative, caption="The steps allow for the censored values (Turnbull's estimate)."),
     ]
 
 
@@ -54,11 +82,12 @@ def _edges(ordered: Floats) -> Floats:
     return low - step / 2 + width * np.arange(int((high - low + step / 2) / width) + 2)
 
 
-def bars(ordered: Floats) -> Bars:
+def bars(ordered: Floats, masses: Floats | None = None) -> Bars:
     """The density of sorted values. With far ones left out, its area is less than 1."""
     edges = _edges(ordered)
     below = np.append(np.searchsorted(ordered, edges[:-1]), np.searchsorted(ordered, edges[-1], "right"))
-    return Bars("histogram", edges, np.diff(below) / len(ordered) / np.diff(edges), "", "muted")
+    through = below / len(ordered) if masses is None else np.append(0.0, np.cumsum(masses))[below]
+    return Bars("histogram", edges, np.diff(through) / np.diff(edges), "", "muted")
 
 
 def density_grid(low: float, high: float, discrete: bool) -> Floats:
@@ -71,8 +100,9 @@ def _fitted_line(candidate: Candidate, colour: int, x: Floats, y: Floats) -> Lin
     return Line("fit", x, y, title, colour, "dashed" if colour else "solid", series=name)
 
 
-def _histogram(ordered: Floats, title: str, candidates: Sequence[Candidate]) -> Figure:
-    histogram, discrete = bars(ordered), candidates[0].distribution.discrete
+def _histogram(values: _Empirical, title: str, candidates: Sequence[Candidate]) -> Figure:
+    ordered = values.ordered
+    histogram, discrete = bars(ordered, values.masses), candidates[0].distribution.discrete
     edges, heights = histogram.edges, histogram.heights
     margin = 0.06 * (edges[-1] - edges[0])
     layers: list[Layer] = [histogram]
@@ -105,14 +135,15 @@ def steps(x: Floats, heights: Floats, first: float) -> tuple[Floats, Floats]:
     return np.repeat(x, 2), np.append(first, np.repeat(heights, 2)[:-1])
 
 
-def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) -> Figure:
+def _cumulative(values: _Empirical, title: str, candidates: Sequence[Candidate]) -> Figure:
+    ordered, through = values.ordered, values.through
     low, high = _shown_range(ordered)
     places = _places(len(ordered))
     places = places[(ordered[places] >= low) & (ordered[places] <= high)]
     layers: list[Layer] = [
         Line(
             "data",
-            *steps(ordered[places], (places + 1) / len(ordered), places[0] / len(ordered)),
+            *steps(ordered[places], through[places], through[places[0]] - values.masses[places[0]]),
             "Data",
             "ink",
         )
@@ -131,10 +162,10 @@ def _cumulative(ordered: Floats, title: str, candidates: Sequence[Candidate]) ->
     )
 
 
-def _quantiles(ordered: Floats, rows: Integers, title: str, chosen: Candidate) -> Figure:
-    places = _places(len(ordered))
+def _quantiles(values: _Empirical, title: str, chosen: Candidate) -> Figure:
+    ordered, rows, places = values.ordered, values.rows, _places(len(values.rows))
     with np.errstate(all="ignore"):
-        expected = chosen.distribution.quantile((places + 0.5) / len(ordered), *chosen.values)
+        expected = chosen.distribution.quantile((values.through - values.masses / 2)[places], *chosen.values)
     ends = np.array([max(expected[0], ordered[0]), min(expected[-1], ordered[-1])])
     layers = (
         Line("reference", ends, ends, "", "muted", "dashed"),

@@ -102,7 +102,9 @@ def own_notices(fit: Fit) -> tuple[Notice, ...]:
 def unbiased_sd(fit: DistributionFit) -> float | None:
     """Of the normal alone."""
     n = fit.sample.n
-    return float(fit.estimates.values[1] * np.sqrt(n / (n - 1))) if fit.distribution is NORMAL else None
+    if fit.distribution is not NORMAL or fit.sample.n_censored:
+        return None
+    return float(fit.estimates.values[1] * np.sqrt(n / (n - 1)))
 
 
 def spread_facts(fit: DistributionFit) -> list[Fact]:

@@ -42,7 +42,7 @@ def distribution_page(scene: Scene) -> Page:
         pending = pending or FITTING_ALL
     rivals = scene.toggle("rivals", "Runners-up", True, "Draw the next best distributions too, dashed.")
     candidates = candidates_of(fit, ranked_fits if rivals.value else None)
-    *pictures, cumulative = figures(sample.y, sample.rows, sample.response.name, candidates)
+    *pictures, cumulative = figures(sample, sample.response.name, candidates)
     blocks: list[Block] = [
         Paragraph(
             "equation",

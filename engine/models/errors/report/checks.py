@@ -13,7 +13,7 @@ FEWEST_DF_FOR_TAILS = 15  # with fewer, the data say too little about the weight
 
 def with_errors(fit: Fit, errors: str) -> AdditiveErrorsModel | None:
     """None where the model cannot have such errors."""
-    if not isinstance(fit.model, AdditiveErrorsModel):
+    if not isinstance(fit.model, AdditiveErrorsModel) or fit.sample.n_censored:
         return None
     model = replace(fit.model, errors=errors, covariance="model")
     try:

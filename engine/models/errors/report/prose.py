@@ -7,6 +7,8 @@ def describe(noun: str, fit: Fit, method: str = "least squares") -> str:
     """`method` is that of normal errors."""
     if fit.errors:
         return f"{noun} with {mean_of(fit).family.title} errors, by maximum likelihood"
+    if fit.sample.n_censored:
+        return f"{noun} with censored values and normal errors, by maximum likelihood"
     return f"{noun}, by {method}"
 
 

@@ -46,7 +46,7 @@ def residual_page(scene: Scene) -> Page:
     choice = scene.choice("residual_distribution", "Distribution", options, best, "In order of AIC.")
     chosen = fits[choice.value]
     caption = "The residuals are taken as data here. Choose the errors of the model to refit it with them."
-    *pictures, cumulative = figures(sample.y, sample.rows, title, candidates_of(chosen, field))
+    *pictures, cumulative = figures(sample, title, candidates_of(chosen, field))
     blocks: list[Block] = [
         *pictures,
         *ranking_blocks(field),
@@ -69,7 +69,7 @@ def _refit_notice(fit: Fit, chosen: DistributionFit) -> list[Notice]:
 
 
 def _has_additive_errors(fit: Fit) -> bool:
-    return fit.mean is not None and mean_of(fit).family.domain is REAL
+    return fit.mean is not None and not fit.sample.n_censored and mean_of(fit).family.domain is REAL
 
 
 VIEWS = (View("residuals.distribution", "Distribution", residual_page, _has_additive_errors),)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.inference.result import Result
+from engine.inference.statistics import is_gaussian
 from engine.inference.tails import critical_value
 from engine.models.design.design import TermFit
 from engine.models.fitted import Fit
@@ -24,12 +25,12 @@ def checks(fit: TermFit, result: Result) -> list[Notice]:
 
 def by_likelihood(fit: Fit) -> bool:
     """Whether it is the textbook's maximum-likelihood fit with normal errors."""
-    return isinstance(fit.model, LinearModel) and fit.model.method == "ml" and fit.model.errors == "normal"
+    return isinstance(fit.model, LinearModel) and fit.model.method == "ml" and is_gaussian(fit)
 
 
 def _yes_or_no(fit: Fit) -> list[Notice]:
     y, name = fit.sample.y, fit.sample.response.name
-    if not is_two_valued(Column(name, "number", y)):
+    if fit.sample.n_censored or not is_two_valued(Column(name, "number", y)):
         return []
     message = (
         f"{quoted(name)} is only ever {exact(y.min())} or {exact(y.max())}, which suits logistic regression."

@@ -1,0 +1,1 @@
+"""Lines and curves whose response has censored values."""
