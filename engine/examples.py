@@ -190,6 +190,19 @@ EXAMPLES = (
     ),
     DISTRIBUTION_EXAMPLE,
     Example(
+        Question.DURATION,
+        "Life test",
+        "Weibull regression, with units that never failed",
+        "insulation.csv",
+        tuple(
+            Analysis(
+                family.capitalize(),
+                GeneralizedModel(formula="hours ~ insulation + voltage", family=family, status="status"),
+            )
+            for family in ("weibull", "lognormal")
+        ),
+    ),
+    Example(
         Question.SCATTER,
         "Heavy tails",
         "Student t errors, beside least squares",

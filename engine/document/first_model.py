@@ -15,12 +15,13 @@ from engine.models.fitting import fit_model
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model, TermModel
-from engine.models.variables import Variables, default_variables, family_for, has_levels
+from engine.models.variables import Variables, default_variables, family_for, has_levels, survival_variables
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.plates.wells import COLUMN, PLATE, READING, ROW, WELL
 from engine.table.repeats import examined_rows, is_named_as_subject, subject_columns, varies_within
 from engine.table.roles import identifiers, is_code, sampled_values
+from engine.table.status import timed_statuses
 from engine.table.table import Column, Table
 
 PLATE_VIEW = "fit.plate"
@@ -37,7 +38,8 @@ def first_document(data: Dataset) -> Document:
 def first_model(table: Table) -> Model:
     if _is_bare_plate(table):
         return LinearModel(formula=f"{READING} ~ 1")
-    variables = default_variables(table)
+    pairs = [pair for pair in timed_statuses(table) if pair.event]
+    variables = survival_variables(table, pairs) if pairs else default_variables(table)
     if not variables.family and (curve := dose_response_model(table, variables)):
         return curve
     ids = identifiers(table)
@@ -50,6 +52,8 @@ def first_model(table: Table) -> Model:
         for name in variables.predictors
     )
     formula = write_formula(variables.response, Terms(True, terms))
+    if pairs:
+        return GeneralizedModel(formula=formula, family="cox", status=pairs[0].status, event=pairs[0].event)
     if variables.family:
         model: TermModel = GeneralizedModel(formula=formula, family=variables.family)
     else:

@@ -14,6 +14,7 @@ from engine.models.censoring import values_and_sides, with_limits_as_values
 from engine.models.frequencies import check_role, frequency_offers, observations, repeated_rows
 from engine.models.response import Response
 from engine.models.spec import X_POWERS, Model
+from engine.models.status import status_offers
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.expressions import columns_in, evaluate, numbers_of
 from engine.table.table import Table
@@ -115,7 +116,7 @@ def draw_sample(
         reasons = " ".join(notice.message for notice in notices) or "All rows are excluded or filtered out."
         raise Refusal(f"No rows are left to fit. {reasons}")
     n_dropped = int(n_kept) - len(rows) - n_weightless
-    notices += frequency_offers(whole, model, names)
+    notices += frequency_offers(whole, model, names) + status_offers(whole, model, response, rows)
     if model.frequencies:
         rows = repeated_rows(model, rows, table[model.frequencies].values[rows])
     table = observations(as_typed, model, rows)

@@ -1,6 +1,6 @@
 """The columns that a model reads, and those that a statistician would start from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from string import digits
 
@@ -21,12 +21,14 @@ from engine.table.roles import (
     identifiers,
     is_code,
     is_named,
+    is_named_as_id,
     is_two_valued,
     name_words,
     sampled_values,
     word_set,
 )
 from engine.table.scales import RATING_WORDS, is_rating
+from engine.table.status import TimedStatus
 from engine.table.table import Column, Table
 
 RESPONSE_WORDS = word_set(
@@ -68,6 +70,16 @@ def default_variables(table: Table) -> Variables:
 def has_levels(column: Column) -> bool:
     """Whether, as a response, it is yes or no, a rating or another category, and not an amount."""
     return is_two_valued(column) or is_rating(column) or 2 < len(column.levels) <= MOST_LEVELS
+
+
+def survival_variables(table: Table, pairs: Sequence[TimedStatus]) -> Variables:
+    """The first of these times, against a column that makes a few groups if there is one."""
+    time, outcomes = table[pairs[0].time], {name for pair in pairs for name in (pair.time, pair.status)}
+    columns = [each for each in informative(table) if each.name not in outcomes and not is_named_as_id(each)]
+    groups = [each for each in columns if each.kind == "category" or is_code(each) or is_two_valued(each)]
+    arms = [each for each in groups if is_named(each, GROUP_WORDS - {"sex", "gender"} | {"rx"})]
+    found = (_likeliest_predictor(time, each) for each in (arms, groups, columns))
+    return Variables(Name(time.name), tuple(each.name for each in found if each)[:1], "cox")
 
 
 def family_for(column: Column) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.report.content import (
+    AtRisk,
     Boxes,
     Brackets,
     Figure,
@@ -22,7 +23,8 @@ def panels_of(figure: Figure) -> tuple[Figure, ...]:
     """Each has its series' name as its title, and the layers of no series too. Empty if there is no split."""
     by_series: dict[str, list[Layer]] = {}
     for layer in figure.layers if figure.panels else ():
-        by_series.setdefault(layer.series, []).append(layer)
+        if not isinstance(layer, AtRisk):  # a small panel has no room for them
+            by_series.setdefault(layer.series, []).append(layer)
     # Brackets join places that the panels part.
     common = [layer for layer in by_series.pop("", []) if not isinstance(layer, Brackets)]
     if len(by_series) < 2:

@@ -7,6 +7,7 @@ from PySide6.QtGui import QPainter, QPainterStateGuard
 
 from engine.report.content import Axis, Figure, Legend
 from gui.plotting import legend
+from gui.plotting.at_risk import AtRiskTable
 from gui.plotting.axes import XAxis, YAxis, paint_axes, paint_grid
 from gui.plotting.canvas import Canvas, Scales
 from gui.plotting.layers import painters_of
@@ -42,6 +43,8 @@ class PlotFrame:
     ) -> None:
         self.figure, self.style = figure, style.with_look(figure.look)
         self.outer, self.inner = outer, outer.adjusted(PAD, PAD - 2, -PAD, -PAD + 3)
+        self.at_risk = AtRiskTable(figure, self.style, self.inner.width(), self.inner.height())
+        self.inner.setBottom(self.inner.bottom() - self.at_risk.depth)
         self._spans, self._corner, self._margins = spans, corner, margins or QMarginsF()
         self.line = self.style.lettering.height
         self.title = self.style.lettering_of(None, bold=True).wrapped(
@@ -91,10 +94,12 @@ class PlotFrame:
         self.y_title = self._axis_title(self.figure.y, inner.bottom() - top)
         self._choose_y(inner.bottom() - top - 2.5 * line)
         left = inner.left() + (line * len(self.y_title) + 4 if self.y_title else 0) + self.y_axis.depth
+        self._indent = max(inner.left() + self.at_risk.indent - left, 0)  # of the y axis, with its title
+        left += self._indent
         self.x_title = self._axis_title(self.figure.x, outer.right() - right - left)
         self._choose_x(outer.right() - right - left)
         bottom = inner.bottom() - (line * len(self.x_title) + 2 if self.x_title else 0) - self.x_axis.depth
-        right = max(right, self.x_axis.overhang() + 3)
+        right = max(right, self.x_axis.overhang() + 3, self.at_risk.widest_count / 2)
         self.own_margins = QMarginsF(left - outer.left(), top - outer.top(), right, outer.bottom() - bottom)
         rect = QRectF(outer.marginsRemoved(self.own_margins | self._margins).toRect())
         rect.setSize(rect.size().expandedTo(LEAST))
@@ -129,6 +134,7 @@ class PlotFrame:
             self.x_axis.paint_labels(painter, self.scales, self.outer)
             self.y_axis.paint_labels(painter, self.scales)
             self.paint_titles(painter)
+            self.at_risk.paint(painter, self.scales, self.x_axis, self.inner.left(), self.inner.bottom())
             if self.placement.place == "inside":
                 legend.paint_backing(painter, self.style, legend.bounds(self.legend))
             for entry in self.legend:
@@ -145,7 +151,12 @@ class PlotFrame:
         # A long title may run down into the empty corner beside the other axis's labels.
         for index, text in enumerate(self.y_title):
             middle = max(rect.center().y(), rect.top() + text.width / 2)
-            text.paint(painter, QPointF(inner.left() + ascent - 2 + index * self.line, middle), 0.5, -90)
+            text.paint(
+                painter,
+                QPointF(inner.left() + self._indent + ascent - 2 + index * self.line, middle),
+                0.5,
+                -90,
+            )
         for index, text in enumerate(self.title):
             text.paint(painter, self.title_box.topLeft() + QPointF(0, ascent + 1 + index * self.line))
 
@@ -164,6 +175,6 @@ class PlotFrame:
             on_title = self.x_title and spot.y() > inner.bottom() - self.line * len(self.x_title)
             return "x_title" if on_title else "x_axis"
         if spot.x() < rect.left() and spot.y() > rect.top() - self.line / 2:
-            on_title = self.y_title and spot.x() < inner.left() + self.line * len(self.y_title)
+            on_title = self.y_title and spot.x() < inner.left() + self._indent + self.line * len(self.y_title)
             return "y_title" if on_title else "y_axis"
         return "background"

@@ -150,6 +150,16 @@ class BarsPainter(LayerPainter[Bars]):
         painter.fillRect(box, style.fill(self.layer.colour, self.OPACITY))
 
 
+class AtRiskPainter(LayerPainter[content.AtRisk]):
+    """It takes no room within the axes. The frame paints all such layers as one `AtRiskTable`."""
+
+    def extent(self) -> Extent:
+        return [], []
+
+    def footprint(self, scales: Scales) -> Floats:
+        return np.empty((0, 4))
+
+
 PAINTERS: dict[type, type[LayerPainter[Any]]] = {
     Points: PointsPainter,
     Line: LinePainter,
@@ -163,6 +173,7 @@ PAINTERS: dict[type, type[LayerPainter[Any]]] = {
     content.Text: TextPainter,
     content.Mark: MarkPainter,
     content.Brackets: BracketsPainter,
+    content.AtRisk: AtRiskPainter,
 }
 
 

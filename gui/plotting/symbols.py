@@ -44,6 +44,7 @@ _CORNERS: dict[Symbol, list[QPointF]] = {
     "pentagon": _ring(0, *[1.15] * 5),
     "triangle-right": _ring(90, *[1.35] * 3),
     "bowtie": [QPointF(*at) for at in ((-1, -1), (0, -0.2), (1, -1), (1, 1), (0, 0.2), (-1, 1))],
+    "tick": [QPointF(*at) for at in ((-0.06, -1.3), (0.06, -1.3), (0.06, 1.3), (-0.06, 1.3))],
 }
 # A bar at the limit and an arrow down from it, which needs a larger radius to look as heavy.
 _HALF_ARROW = ((0.42, -0.05), (0.42, 0.05), (0.05, 0.05), (0.05, 0.8), (0.36, 0.8), (0.0, 1.45))

@@ -11,7 +11,7 @@ from typing import Any
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
-from engine.report.content import Block, Card, Facts, Figure, Gallery, Grid, Paragraph
+from engine.report.content import AtRisk, Block, Card, Facts, Figure, Gallery, Grid, Paragraph
 from gui.controller import Controller
 from gui.views.figures import FigureView
 from gui.views.gallery import CardView
@@ -131,6 +131,10 @@ class BlockGroup(QWidget):
             height = max(height, PANELS_SHARE * room.height())
         if any(view.figure.cells for view in self.views):
             height = max(height, MATRIX_SHARE * room.height())
+        if at_risk := max(
+            sum(isinstance(each, AtRisk) for each in view.figure.layers) for view in self.views
+        ):
+            height += (at_risk + 1) * self.fontMetrics().height()
         tallest = -GAP
         for start in range(0, len(self.views), columns):
             line = self.views[start : start + columns]

@@ -1,6 +1,6 @@
 """A time to an event as the response, and the status column that says whether the event was seen."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -8,23 +8,20 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Mask
+from engine.formula.parser import parse_formula
 from engine.formula.tree import Name, Node, Number, StringLiteral, apply
+from engine.models.design.design import predictor_columns, term_sample
+from engine.models.glm.spec import GeneralizedModel
 from engine.models.response import Response
 from engine.models.sample import Sample, refuse_rows
 from engine.models.spec import Model
 from engine.problems import Refusal, Remedy
 from engine.table.categories import as_category
 from engine.table.expressions import bounds, columns_in, evaluate
-from engine.table.roles import is_named, word_set
+from engine.table.status import usual_event
 from engine.table.table import Column, Table
 from engine.wording import listing, quoted
 
-EVENT_LABELS = word_set(
-    "1 yes y true event dead died death deceased failed failure relapse relapsed recurred"
-)
-CENSORED_LABELS = word_set("0 no n false censored censor alive living survived")
-# In a column of such a name, 1 or yes may as well mark the rows without the event.
-REVERSED_WORDS = word_set("censored alive survived")
 MOST_OFFERED = 4
 
 
@@ -50,7 +47,7 @@ class TimeToEvent(Response):
 def read_status(model: Model, column: Column, event: str | None) -> Node:
     """The condition for an event. Give the whole table's column, since a few rows may not show its coding."""
     levels = as_category(column).levels
-    chosen = _usual_event(column, levels) if event is None else event if event in levels else None
+    chosen = usual_event(column) if event is None else event if event in levels else None
     if chosen is None:
         offers = (
             Remedy(f"The event is {level}", replace(model, **dict[str, Any](event=level)))
@@ -67,20 +64,29 @@ def read_status(model: Model, column: Column, event: str | None) -> Node:
     return apply("==", Name(column.name), value)
 
 
-def _usual_event(column: Column, levels: Sequence[str]) -> str | None:
-    """As in R, 1 of 0 and 1, or 2 of 1 and 2; or what the labels say. None where that is in doubt."""
-    if tuple(levels) == ("1", "2"):
-        return None if is_named(column, REVERSED_WORDS) else "2"
-    words = {level.casefold() for level in levels}
-    if is_named(column, REVERSED_WORDS) and words & word_set("0 1 yes no y n true false"):
-        return None
-    if words == {"0"}:
-        return "1"
-    events = [level for level in levels if level.casefold() in EVENT_LABELS]
-    uncensored = [level for level in levels if level.casefold() not in CENSORED_LABELS]
-    if len(levels) > 2 or (column.kind != "category" and not words <= {"0", "1"}):
-        return None
-    return next((found[0] for found in (events, uncensored) if len(found) == 1), None)
+def time_response(sample: Sample) -> TimeToEvent:
+    assert isinstance(sample.response, TimeToEvent)
+    return sample.response
+
+
+def events_of(sample: Sample) -> Mask:
+    return time_response(sample).events(sample.table)
+
+
+def survival_sample(table: Table, model: GeneralizedModel, keep: Mask | None) -> Sample:
+    """Of a regression, with its status and strata."""
+    response = parse_formula(model.formula)[0]
+    times = columns_in(response, table)
+    if model.status in (*times, *predictor_columns(model, table)):
+        raise Refusal(f"{quoted(model.status or '')} is the status, and cannot also be in the formula.")
+    if model.strata and model.strata in (*times, model.status):
+        message = f"{quoted(model.strata)} is part of the response, and cannot also give the strata."
+        raise Refusal(message, Remedy("Do not stratify", replace(model, strata=None)))
+    status = read_status(model, table[model.status], model.event) if model.status else None
+    also = [Name(name) for name in (model.status, model.strata) if name]
+    return timed_sample(
+        table, response, status, lambda rows: term_sample(rows, model, keep, response, [], also)
+    )
 
 
 def timed_sample(

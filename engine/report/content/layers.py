@@ -23,9 +23,11 @@ Symbol = Literal[
     "pentagon",
     "triangle-right",
     "bowtie",
+    "tick",
 ]
 DASHES: tuple[Dash, ...] = get_args(Dash)
 SYMBOLS: tuple[Symbol, ...] = get_args(Symbol)
+N_COLOURS = 12  # of the palette
 Fractions = tuple[float, float]  # of the plot's width and height, from its lower left corner
 
 
@@ -33,7 +35,7 @@ def default_symbol(colour: Colour) -> Symbol:
     """Twelve series differ in both colour and symbol, and later ones pair them anew."""
     if isinstance(colour, str):
         return "circle"
-    return SYMBOLS[(colour + colour // len(SYMBOLS)) % len(SYMBOLS)]
+    return SYMBOLS[(colour + colour // N_COLOURS) % N_COLOURS]
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,4 +220,30 @@ class Brackets(BaseLayer):
     width: float | None = None
 
 
-Layer = Points | Line | Band | Bars | HeatMap | Whiskers | Boxes | Violins | Rule | Text | Mark | Brackets
+@dataclass(frozen=True, eq=False)
+class AtRisk(BaseLayer):
+    """A row of the numbers at risk, which stand under the ticks of a time axis."""
+
+    exits: Floats  # each subject's time, ascending
+    label: str = ""
+    colour: Colour = 0
+
+    def counts(self, times: Floats) -> Integers:
+        return len(self.exits) - np.searchsorted(self.exits, times)
+
+
+Layer = (
+    AtRisk
+    | Points
+    | Line
+    | Band
+    | Bars
+    | HeatMap
+    | Whiskers
+    | Boxes
+    | Violins
+    | Rule
+    | Text
+    | Mark
+    | Brackets
+)

@@ -6,12 +6,10 @@ from functools import cache, partial
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.formula.parser import parse_formula
-from engine.formula.tree import Name
 from engine.lazy import lazy
 from engine.models.calibration import Calibration
 from engine.models.design.basis import condition
-from engine.models.design.design import Design, predictor_columns, term_sample
+from engine.models.design.design import Design
 from engine.models.families import POSITIVE
 from engine.models.fitted import Outcome
 from engine.models.glm.spec import GeneralizedModel
@@ -28,11 +26,9 @@ from engine.models.outcomes.fitting import (
 )
 from engine.models.outcomes.risk_sets import RiskSets
 from engine.models.outcomes.solution import solve
-from engine.models.outcomes.times import TimeToEvent, read_status, timed_sample
-from engine.models.sample import Sample
+from engine.models.outcomes.times import TimeToEvent, survival_sample
 from engine.numerics.blocks import map_blocks
 from engine.problems import Refusal, Remedy
-from engine.table.expressions import columns_in
 from engine.table.table import Table
 from engine.wording import quoted
 
@@ -63,7 +59,7 @@ class CoxFit(OutcomeFit):
 
 
 def fit_cox(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> CoxFit:
-    sample = _sample(table, model, keep)
+    sample = survival_sample(table, model, keep)
     assert isinstance(sample.response, TimeToEvent)
     strata = np.unique(sample.table[model.strata].values, return_inverse=True)[1] if model.strata else None
     sets = RiskSets.of(sample.y, sample.response.events(sample.table), strata)
@@ -89,21 +85,6 @@ def fit_cox(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> 
     )
     codes = np.zeros(sample.n, np.intp) if strata is None else strata
     return CoxFit(**vars(fit), response=sample.response, point=point, strata=codes)
-
-
-def _sample(table: Table, model: GeneralizedModel, keep: Mask | None) -> Sample:
-    response = parse_formula(model.formula)[0]
-    times = columns_in(response, table)
-    if model.status in (*times, *predictor_columns(model, table)):
-        raise Refusal(f"{quoted(model.status or '')} is the status, and cannot also be in the formula.")
-    if model.strata and model.strata in (*times, model.status):
-        message = f"{quoted(model.strata)} is part of the response, and cannot also give the strata."
-        raise Refusal(message, Remedy("Do not stratify", replace(model, strata=None)))
-    status = read_status(model, table[model.status], model.event) if model.status else None
-    also = [Name(name) for name in (model.status, model.strata) if name]
-    return timed_sample(
-        table, response, status, lambda rows: term_sample(rows, model, keep, response, [], also)
-    )
 
 
 def _informed(design: Design, sets: RiskSets) -> tuple[Design, Search, Floats]:

@@ -10,14 +10,16 @@ from engine.models.glm.events import scarcity_notices
 from engine.models.kind import SummaryParts
 from engine.models.outcomes.cox.fitting import CoxFit, fit_cox
 from engine.models.outcomes.cox.proportionality import Proportionality
-from engine.models.outcomes.cox.report import predictions, proportionality, prose
+from engine.models.outcomes.cox.report import proportionality, prose
 from engine.models.outcomes.cox.report.curves import curves_page
+from engine.models.outcomes.cox.report.predictions import PREDICTIONS
 from engine.models.outcomes.cox.report.residuals import residuals_page
 from engine.models.outcomes.kind import outcome_kind, summary
+from engine.models.outcomes.report.kaplan_meier import kaplan_meier_data, kaplan_meier_view
+from engine.models.outcomes.report.survival_predictions import further_inputs
 from engine.problems import Notice
 from engine.report.content import Page
-from engine.report.scene import Scene, View, always
-from engine.report.views import predict
+from engine.report.scene import Scene, View
 
 
 def _checks(fit: CoxFit, result: Result) -> list[Notice]:
@@ -33,12 +35,7 @@ def _summary(fit: CoxFit, scene: Scene) -> SummaryParts:
 
 
 def _data(fit: CoxFit, scene: Scene) -> dict[str, Any]:
-    data: dict[str, Any] = {
-        "events": fit.n_events,
-        "n_censored": fit.sample.n - fit.n_events,
-        "event": fit.response.outcome,
-        "concordance": fit.concordance,
-    }
+    data = kaplan_meier_data(scene) | {"concordance": fit.concordance}
     if proportionality.can_be_checked(fit):
         check = Proportionality(fit)
         terms = [{"term": term_name(term), **asdict(test)} for term, test in check.terms.items()]
@@ -63,10 +60,11 @@ KIND = outcome_kind(
     key_facts=prose.key_facts,
     summary=_summary,
     data=_data,
-    further_inputs=predictions.further_inputs,
-    further_predictions=predictions.further_columns,
+    further_inputs=further_inputs,
+    further_predictions=PREDICTIONS.further_columns,
     views=(
-        View("fit", "Survival curves", _page(curves_page), in_report=always),
+        kaplan_meier_view(),
+        View("fit.adjusted", "Model's curves", _page(curves_page)),
         View("residuals", "Residuals", _page(residuals_page)),
         View(
             proportionality.VIEW,
@@ -74,6 +72,6 @@ KIND = outcome_kind(
             _page(proportionality.hazards_page),
             lambda fit: isinstance(fit, CoxFit) and proportionality.can_be_checked(fit),
         ),
-        replace(predict.VIEWS[0], build=_page(predictions.survival_page)),
+        PREDICTIONS.view,
     ),
 )

@@ -15,6 +15,7 @@ from engine.problems import Refusal
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox, Segments
+from gui.panels.model.forms.status import StatusRows, with_noticed_status
 from gui.panels.model.terms.edits import LOG, column_shapes, recognize, remove_columns
 from gui.panels.model.terms.form import TermForm
 from gui.panels.model.terms.level_rows import LevelRows
@@ -45,6 +46,7 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.method = Segments(METHODS)
         self.exposure = ColumnBox(("number",), none="None")
         self.rows.add("Family", self.family, FAMILY_TIP)
+        self.status_rows = StatusRows(self)
         self.rows.add("Link", self.link, "The scale on which the predictors add up.")
         self.rows.add("Method", self.method, "How the coefficients are estimated.")
         self.rows.add("Event", self.modelled_event, "The outcome whose probability is modelled.")
@@ -91,6 +93,7 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.rows.setRowVisible(self.zeros, inflated := "zeros" in model.family_choice.fields)
         if inflated:
             self.zeros.show_model(model, self.formula, table)
+        self.status_rows.show(table, model.status, model.event, "status" in model.family_choice.fields)
         self.exposure.show_columns(table, _exposure_of(model))
         self.rows.setRowVisible(self.modelled_event, family.proportions and len(levels) == 2)
         self.rows.setRowVisible(self.trials, bool(model.trials) or (family.proportions and not levels))
@@ -103,12 +106,12 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         return super().hides_offset and not _exposure_of(self.model)
 
     def with_response(self, model: GeneralizedModel, name: str) -> Model:
-        column, model = self.table[name], replace(model, event=None, order=())
+        column, model = self.table[name], replace(model, event=model.status and model.event, order=())
         counts_successes = model.trials not in (None, name) and family_for(column) in ("poisson", "binomial")
         if counts_successes and column.kind == "number":
             return model
         if suits(model.family, column) and (model.family == family_for(column) or not has_levels(column)):
-            return replace(model, trials=None)
+            return with_noticed_status(replace(model, trials=None), self.table, name)
         if family_for(column) in ("gaussian", "gamma") and not suits(model.family, column):
             return convert(
                 LinearModel, replace(model, trials=None), self.table
@@ -127,7 +130,10 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         )
 
     def _choose_family(self, name: str) -> None:
-        self.controller.set_model("Choose the family", _with_family(self.model, name))
+        model = _with_family(self.model, name)
+        if self.shaped_response and not self.model.status:
+            model = with_noticed_status(model, self.table, self.shaped_response[0])
+        self.controller.set_model("Choose the family", model)
 
     def _choose_link(self, link: str) -> None:
         if link != _link_of(self.model):

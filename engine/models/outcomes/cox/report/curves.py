@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.inference.means.grid import categories_of
 from engine.models.outcomes.cox.fitting import CoxFit
-from engine.models.outcomes.cox.report.prose import event_words
 from engine.models.outcomes.cox.report.survival import curves_of
+from engine.models.outcomes.report.survival_figure import model_figure
 from engine.problems import Notice
-from engine.report.content import Axis, Band, Control, Facts, Figure, Layer, Line, Page, Paragraph
+from engine.report.content import Band, Control, Facts, Figure, Layer, Line, Page, Paragraph
 from engine.report.fit_plot import MOST_BANDS
 from engine.report.grouping import MOST_COLOURS, by_levels, by_number, has_at_most
 from engine.report.paper_table import brief_table
@@ -20,7 +20,6 @@ from engine.report.sweep import MOST_HELD_CONTROLS, Sweep, held_control, indicat
 from engine.report.tables import key_facts, shown_parameters
 from engine.report.views.fit import reading_blocks
 from engine.table.table import MAX_LEVELS, Table
-from engine.wording import percent
 
 
 def curves_page(fit: CoxFit, scene: Scene) -> Page:
@@ -66,16 +65,9 @@ def _figure(fit: CoxFit, scene: Scene, sweep: Sweep, banded: bool) -> Figure:
     for index, group in enumerate(sweep.groups):
         names = sweep.group_label(index), sweep.colour_of(index), sweep.series(index)
         layers += curve_layers(fit, scene, sweep.table(np.zeros(1), group), banded, *names)
-    figure = survival_figure(fit, "adjusted-survival", layers, banded)
+    figure = model_figure(fit, "adjusted-survival", layers, banded)
     y = replace(figure.y, title="Adjusted survival") if sweep.adjusted else figure.y
     return replace(figure, y=y, caption=f"{figure.caption} {sweep.held_sentence()}".strip())
-
-
-def survival_figure(fit: CoxFit, key: str, layers: list[Layer], banded: bool) -> Figure:
-    caption = f"Curves show the share that the model expects to be without the event{event_words(fit)}."
-    caption += f" Bands are pointwise {percent(fit.model.level)} confidence intervals." * banded
-    x, y = Axis(fit.response.name, minimum=0.0), Axis("Survival", limits=(0.0, 1.0))
-    return Figure(key, "", x, y, tuple(sorted(layers, key=lambda layer: isinstance(layer, Line))), caption)
 
 
 def curve_layers(

@@ -2,6 +2,7 @@
 
 from engine.inference.comparison import ratio_test
 from engine.models.outcomes.cox.fitting import CoxFit
+from engine.models.outcomes.report.kaplan_meier import event_facts
 from engine.report.content import Cell, Fact
 from engine.report.prose.equation import term_sum
 from engine.report.prose.methods import design_sentences
@@ -44,8 +45,7 @@ def methods(fit: CoxFit) -> list[str]:
 
 def key_facts(fit: CoxFit) -> list[Fact]:
     return [
-        fact("Events", fit.n_events, f"The times that ended in the event{event_words(fit)}."),
-        fact("Censored", fit.sample.n - fit.n_events, "The times at which the event had not yet happened."),
+        *event_facts(fit.sample),
         *[fact("Concordance", fit.concordance, CONCORDANCE, 3)] * bool(fit.estimates.rank),
     ]
 

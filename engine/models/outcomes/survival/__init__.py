@@ -1,0 +1,1 @@
+"""Weibull and lognormal regression of a time to an event."""

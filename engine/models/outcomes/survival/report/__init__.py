@@ -1,0 +1,1 @@
+"""What only Weibull and lognormal regression show."""
