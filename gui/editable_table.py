@@ -60,7 +60,10 @@ def cell_text(column: Column, row: int, digits: int = 8) -> str:
     """A cell as it is shown: a long fraction is rounded, and a long label cut short."""
     text = column.text(row)
     is_long_fraction = column.kind == "number" and len(text) > digits + 4 and "." in text
-    return trimmed(column.values[row], digits) if is_long_fraction else text[:200]
+    if not is_long_fraction:
+        return text[:200]
+    sign, value = (column.censored and column.censored.at(row)) or ("", column.values[row])
+    return sign + trimmed(value, digits)
 
 
 class EditableModel(QAbstractTableModel):

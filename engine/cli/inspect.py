@@ -48,5 +48,6 @@ def _described(column: Column) -> dict[str, Any]:
         "name": column.name,
         "kind": column.kind,
         "n_missing": column.n_missing,
+        "n_censored": column.n_censored,
         "sum": total if np.isfinite(total) else None,
     }

@@ -107,6 +107,7 @@ def draw_sample(
     used = np.ones(table.n_rows, bool) if keep is None else keep.copy()
     n_kept = np.count_nonzero(used)
     notices = _drop_gaps(table, used)
+    notices += _drop_censored(table, used, response, [*columns, *weights, *counted, model.cluster])
     n_weightless = _drop_weightless(table, used, [*weights, *counted], notices)
     for node in (response, *transforms):
         if not isinstance(node, Name):
@@ -172,12 +173,34 @@ def _leave_out(code: str, reason: str, faulty: Mask, used: Mask) -> Notice:
 
 
 def _drop_gaps(table: Table, used: Mask) -> list[Notice]:
-    gappy = [column for column in table.columns if column.n_missing and (column.missing & used).any()]
+    gappy = [column for column in table.columns if column.n_empty and (column.empty & used).any()]
     if not gappy:
         return []
-    gaps = np.logical_or.reduce([column.missing for column in gappy]) & used
+    gaps = np.logical_or.reduce([column.empty for column in gappy]) & used
     names = listing([quoted(column.name) for column in gappy])
     return [_leave_out("rows-dropped", f"with missing values in {names}", gaps, used)]
+
+
+def _drop_censored(table: Table, used: Mask, response: Node, others: Sequence[str | None]) -> list[Notice]:
+    """A condition such as `y > 1` may be known for a censored cell, and then its row stays."""
+    notices = []
+    for column in (column for column in table.columns if column.censored):
+        if column.name in others:
+            faulty = column.missing & used
+            effect = (
+                "Only a response can be censored. Leaving these rows out costs precision, "
+                "and the fit says nothing about values beyond the limit."
+            )
+        else:
+            faulty = column.missing & used & np.isnan(evaluate(response, table))
+            effect = (
+                "This model cannot use them. They are the lowest or highest values, so leaving them out "
+                "biases the fit: effects look weaker, and the scatter smaller, than they are."
+            )
+        if faulty.any():
+            notice = _leave_out("censored-dropped", f"where {quoted(column.name)} is censored", faulty, used)
+            notices.append(replace(notice, message=f"{notice.message} {effect}", serious=True))
+    return notices
 
 
 def _drop_weightless(table: Table, used: Mask, weights: Sequence[str], notices: list[Notice]) -> int:

@@ -111,7 +111,7 @@ def suits(family: str, column: Column) -> bool:
 
 def informative(table: Table) -> list[Column]:
     """The columns that vary and are no IDs; failing that, those that come nearest to it."""
-    filled = [column for column in table.columns if column.n_missing < table.n_rows]
+    filled = [column for column in table.columns if column.n_empty < table.n_rows]
     varying = [column for column in filled if len(np.unique(sampled_values(column))) > 1]
     ids = set(identifiers(table))
     unnamed = [column for column in varying if column.name not in ids]

@@ -40,8 +40,7 @@ def new_rows(scene: Scene) -> Table:
     given = scene.analysis.new_rows or Table((), 0)
     needed = (*needed_columns(scene), *subject_columns(scene), *scene.kind.further_inputs(scene.fit))
     for like in (scene.table[name] for name in needed if name not in given):
-        gaps = np.full(given.n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype)
-        given = given.with_column(replace(like, values=gaps))
+        given = given.with_column(like.blank(given.n_rows))
     return given.select([*needed, *given.names])
 
 

@@ -42,12 +42,12 @@ class Censored:
         """Some of the cells, in the rows that they have."""
         return Censored(self.rows[chosen], self.limits[chosen], self.signs[chosen]) or None
 
-    def take(self, rows: Integers, n_rows: int) -> Censored | None:
+    def take(self, rows: Integers | slice, n_rows: int) -> Censored | None:
         """Those among these rows of a column of `n_rows`, numbered anew."""
-        places = np.full(n_rows, -1, np.int32)
-        places[self.rows] = np.arange(len(self))
-        places = places[rows]
-        found = np.flatnonzero(places >= 0)
+        rows = np.arange(*rows.indices(n_rows)) if isinstance(rows, slice) else np.asarray(rows)
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows % n_rows
+        places = np.minimum(self.rows.searchsorted(rows), len(self) - 1)
+        found = np.flatnonzero(self.rows[places] == rows)
         return Censored(found, self.limits[places[found]], self.signs[places[found]]) or None
 
     def at(self, row: int) -> tuple[str, float] | None:

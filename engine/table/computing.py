@@ -1,5 +1,6 @@
 """Compute a column from an expression, which here alone may hold summaries or make bins."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,8 +12,8 @@ from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, walk
 from engine.problems import Refusal
 from engine.progress import checkpoint
-from engine.table.expressions import evaluate
-from engine.table.summaries import group_codes, summarize
+from engine.table.expressions import column_of
+from engine.table.summaries import group_codes, summary_column
 from engine.table.table import Column, Table
 from engine.wording import exact, quoted
 
@@ -31,12 +32,14 @@ def computed_column(name: str, expression: str, table: Table, excluded: Integers
     node, counted = parse_computed(expression), np.ones(table.n_rows, bool)
     counted[excluded] = False
     if isinstance(node, Apply) and node.operation in BINNINGS:
-        values, *numbers = (_evaluate(part, table, counted) for part in node.arguments)
-        return _binned(name, values, _limits(node.operation, values[counted], numbers))
-    return Column.of_numbers(name, _evaluate(node, table, counted))
+        column, *numbers = (_evaluate(part, table, counted) for part in node.arguments)
+        limits = _limits(node.operation, column.at_limits()[counted], [each.values for each in numbers])
+        return _binned(name, column, limits)
+    column = _evaluate(node, table, counted)
+    return replace(Column.of_numbers(name, column.values), censored=column.censored)
 
 
-def _evaluate(node: Node, table: Table, counted: Mask) -> Floats:
+def _evaluate(node: Node, table: Table, counted: Mask) -> Column:
     """Each summary becomes a column of its own, and the rest is worked out row by row."""
     extended = table
 
@@ -53,26 +56,33 @@ def _evaluate(node: Node, table: Table, counted: Mask) -> Floats:
         return Name(name)
 
     resolved = resolve(node)
-    return evaluate(resolved, extended)
+    return column_of(resolved, extended)
 
 
 def _summary(node: Apply, table: Table, counted: Mask) -> Floats:
     function, value, condition, *by = node.arguments
     assert isinstance(function, StringLiteral)
     if function.text == "count" and isinstance(value, Name) and value.name in table:
-        values = np.where(table[value.name].missing, np.nan, 1.0)  # of any kind
+        column = Column("", "number", np.where(table[value.name].empty, np.nan, 1.0))  # of any kind
     else:
-        values = _evaluate(value, table, counted)
-    chosen = counted & (np.abs(_evaluate(condition, table, counted)) > 0)
+        column = _evaluate(value, table, counted)
+    chosen = counted & (np.abs(_evaluate(condition, table, counted).values) > 0)
     if function.text != "count" and not isinstance(condition, Number) and not chosen.any():
         plain = not any(isinstance(part, Apply) and part.operation == SUMMARY for part in walk(condition))
         where = f"where {display(condition)}" if plain else "that meets the condition"
         raise Refusal(f"There would be no row {where} to take the {function.text} of.")
     keys = [table[part.name] for part in by if isinstance(part, Name)]
     groups, n_groups = group_codes(keys, table.n_rows)
-    result = summarize(function.text, values[chosen], groups[chosen], n_groups)[groups]
+    column, among = column.take(np.flatnonzero(chosen)), groups[chosen]
+    result = summary_column(function.text, column, among, n_groups).values
+    if column.censored and np.isnan(result[among[column.censored.rows]]).any():
+        raise Refusal(
+            f"The {function.text} of {display(value)} is not known, since some of its values are censored "
+            "and leaving them out would bias it. A median is known while fewer than half are."
+        )
+    result = result[groups]
     for key in keys:
-        result[key.missing] = np.nan
+        result[key.empty] = np.nan
     return result
 
 
@@ -99,10 +109,14 @@ def _shortened(limit: float, ordered: Floats) -> float:
     return next(each for each in rounded if ordered.searchsorted(each) == ordered.searchsorted(limit))
 
 
-def _binned(name: str, values: Floats, limits: list[float]) -> Column:
+def _binned(name: str, column: Column, limits: list[float]) -> Column:
     if len(limits) >= MOST_BINS:
         raise Refusal(f"{quoted(name)} can have up to {MOST_BINS} bins.")
     texts = [exact(limit) for limit in limits]
     levels = (f"<{texts[0]}", *(f"{low} to <{high}" for low, high in pairwise(texts)), f"≥{texts[-1]}")
-    codes = np.where(np.isfinite(values), np.searchsorted(limits, values, "right"), -1)
+    codes = np.where(np.isfinite(column.values), np.searchsorted(limits, column.values, "right"), -1)
+    if cells := column.censored:  # such a cell has a bin only if that holds its whole range
+        first = np.where(cells.signs == 0, cells.limits <= limits[0], cells.limits < limits[0]) & ~cells.above
+        last = (cells.limits >= limits[-1]) & cells.above
+        codes[cells.rows] = np.select([first, last], [0, len(limits)], -1)
     return Column(name, "category", codes.astype(np.int32), levels)

@@ -31,7 +31,7 @@ def _lines(columns: list[list[str]]) -> bytes:
 
 
 def _texts(column: Column, rows: Integers) -> list[str]:
-    texts = map(column.spell, column.values[rows].tolist())
+    texts = column.take(rows).texts()
     return list(map(_as_text, texts) if column.kind == "category" else texts)
 
 

@@ -17,6 +17,7 @@ from engine.table.expressions import columns_in
 from engine.table.importing.columns import read_columns
 from engine.table.importing.grid import Cells, batches, check_size
 from engine.table.importing.labels import category
+from engine.table.importing.words import implied_sign
 from engine.table.logical import as_numbers, is_logical
 from engine.table.ordering import in_order, keeping_order
 from engine.table.plates.mapping import map_columns
@@ -102,7 +103,7 @@ def renamed_table(table: Table, step: RenameColumn) -> Table:
 
 def stacked_slots(table: Table, step: Stack) -> Integers:
     """For each row after stacking, (which column) * n_rows + (which row) it was. Padding is left out."""
-    missing = np.concatenate([table[name].missing for name in step.columns])
+    missing = np.concatenate([table[name].empty for name in step.columns])
     return np.flatnonzero(~missing) if len(step.columns) == len(table.columns) else np.arange(len(missing))
 
 
@@ -146,7 +147,7 @@ def _check_new_name(name: str, taken: tuple[str, ...]) -> None:
 
 
 def _longer(column: Column, n_rows: int) -> Column:
-    values = np.full(n_rows, -1 if column.kind == "category" else np.nan, column.values.dtype)
+    values = column.blank(n_rows).values
     values[: len(column.values)] = column.values
     return replace(column, values=values)
 
@@ -158,7 +159,11 @@ def _set_cells(data: Dataset, step: SetCells) -> Dataset:
     table, n_rows = data.table, max(data.table.n_rows, max(step.rows) + 1)
     check_size(n_rows, len(table.columns))
     old = table[step.column]
-    unused = old.n_missing == table.n_rows and old.kind == "number"  # its first cells decide its kind
+    unused = old.n_missing == table.n_rows and old.kind == "number"  # its first values decide its kind
+    if unused and old.censored:  # <18 turns out to be a label once 18-65 follows
+        typed = {row: old.text(row) for row in old.censored.rows.tolist()}
+        typed |= zip(step.rows, step.texts, strict=True)
+        step = SetCells(step.column, tuple(typed), tuple(typed.values()))
     cells = _read(step.column, Cells.of(step.texts), len(step.rows), None if unused else old.kind)
     if n_rows > table.n_rows:
         table = Table(tuple(_longer(column, n_rows) for column in table.columns), n_rows)
@@ -168,7 +173,9 @@ def _set_cells(data: Dataset, step: SetCells) -> Dataset:
         column = category(column.name, _labels(column.values, column.levels + cells.levels), n_rows, ())
         column = keeping_order(column, old)
     else:
-        column.values[list(step.rows)] = cells.values
+        sources = np.arange(n_rows)
+        sources[list(step.rows)] = n_rows + np.arange(len(step.rows))
+        column = replace(Column.joined(column.name, [column, cells]).take(sources), label=column.label)
     return replace(data, table=table.with_column(column))
 
 
@@ -184,6 +191,9 @@ def _read(name: str, cells: Cells, n_rows: int, kind: Kind | None) -> Column:
     if reading.stray_texts:
         strays = listing([quoted(text) for text in reading.stray_texts], 3, len(reading.stray_rows))
         raise Refusal(f"{quoted(name)} cannot take {strays} among its {reading.column.kind}s.")
+    if reading.unlimited:
+        word = reading.unlimited[0][0]
+        raise Refusal(f"{quoted(word)} gives no limit. Write the limit, as in {implied_sign(word)}0.5.")
     if reading.doubt:
         form = (
             "the form 2024-12-31"
@@ -192,6 +202,15 @@ def _read(name: str, cells: Cells, n_rows: int, kind: Kind | None) -> Column:
         )
         raise Refusal(f"{quoted(reading.doubt)} can be read in two ways. Write it with {form}.")
     return reading.column
+
+
+def typed_limit(text: str) -> float:
+    """With or without its sign."""
+    (reading,) = read_columns([""], [Cells.of([text])], 1, ImportOptions(kinds=(("", "number"),)), ",")
+    limit = float(reading.column.at_limits()[0])
+    if np.isnan(limit) or reading.doubt:
+        raise Refusal(f"{quoted(text)} is no limit. Write a number, such as 0.5.")
+    return limit
 
 
 def _numbered(column: Column) -> bool:
@@ -214,11 +233,15 @@ def _converted(column: Column, kind: Kind, unit: str) -> Column:
     if column.kind == "category":
         cells = _labels(column.values, column.levels)
     elif kind == "category":
-        distinct, codes = np.unique(column.values, return_inverse=True)
-        texts = [column.spell(value) for batch in batches(distinct) for value in batch.tolist()]
+        distinct, codes = column.distinct()
+        texts = [
+            text for rows in batches(np.arange(len(distinct.values))) for text in distinct.take(rows).texts()
+        ]
         cells = Cells.of_codes(codes, texts)
     elif kind == "number":
         return replace(column, kind="number")
+    elif column.censored:
+        raise Refusal(f"{quoted(column.name)} has censored cells, which cannot be dates.")
     else:
         cells = Cells(column.values)
     return _read(column.name, cells, len(column.values), kind)
@@ -305,7 +328,7 @@ def _stack(data: Dataset, step: Stack) -> Dataset:
     check_size(table.n_rows * len(parts), len(taken))
     slots = stacked_slots(table, step)
     which, rows = np.divmod(slots, max(table.n_rows, 1))
-    values = Column(step.value_name, parts[0].kind, np.concatenate([part.values for part in parts])[slots])
+    values = Column.joined(step.value_name, parts).take(slots)
     categories = [Column.of_codes(name, which, labels) for name, labels in origins]
     stacked = Table.of([*others.take(rows).columns, *categories, values])
     # A column that was computed from stacked ones keeps its values, but has nothing left to follow.

@@ -1,7 +1,5 @@
 """What became of the imported columns, and so what an export may still say about them."""
 
-from dataclasses import replace
-
 from engine.table.dataset import Dataset
 from engine.table.source import Note
 from engine.table.steps import Average, LeaveOut, Relabel, RemoveColumn, RenameColumn, SetCells, Stack
@@ -30,11 +28,7 @@ def redacted_notes(data: Dataset) -> tuple[Note, ...]:
         else:
             text = note.redacted.replace("{}", listing([*map(quoted, columns)], 4)) if columns else ""
         if text:
-            notes.append(
-                replace(
-                    note, text=text, columns=columns, other_label="", other_options=None, opens_options=False
-                )
-            )
+            notes.append(Note(text, note.serious, columns=columns, redacted=note.redacted, code=note.code))
     return tuple(dict.fromkeys(notes))
 
 

@@ -93,7 +93,7 @@ def _hashes(column: Column) -> Integers:
     checkpoint()
     if column.kind == "category":
         return np.array([*(hash(level) for level in column.levels), 0])[column.values]
-    return pd.util.hash_array(np.where(column.missing, np.inf, column.values + 0.0)).view(np.int64)
+    return pd.util.hash_array(np.where(column.empty, np.inf, column.at_limits() + 0.0)).view(np.int64)
 
 
 def _keys(table: Table, names: Iterable[str], start: Integers | None) -> Integers:

@@ -14,9 +14,10 @@ BINS = 12
 
 @dataclass(frozen=True)
 class Overview:
-    n_missing: int
+    n_missing: int  # without the censored cells
     counts: tuple[int, ...]  # of a small histogram; for a category, of its first levels
     description: str
+    n_censored: int = 0
 
 
 def overview(column: Column) -> Overview:
@@ -29,21 +30,25 @@ def overview(column: Column) -> Overview:
             tuple(counts[1 : BINS + 1].tolist()),
             f"{count(len(column.levels), 'level')}: {levels}",
         )
-    values = column.values[~np.isnan(column.values)] if column.n_missing else column.values
+    values = column.at_limits()[~column.empty] if column.n_missing else column.values
     if not len(values):
         return Overview(column.n_missing, (), "No values")
     low, high = float(values.min()), float(values.max())
     places = (values / 2 - low / 2) / (high / 2 - low / 2 or 1)  # halves, so that no range overflows
     counts = np.bincount(np.minimum(places * BINS, BINS - 1).astype(np.intp), minlength=BINS)
     spell = column.spell if column.kind == "date" else number
+    lower, upper = column.bounds()
+    first = "<" * bool(column.censored and np.any((upper == low) & (lower < low))) + spell(low)
+    last = ">" * bool(column.censored and np.any((lower == high) & (upper > high))) + spell(high)
     return Overview(
-        column.n_missing,
+        column.n_empty,
         tuple(counts.tolist()),
-        f"{column.kind.capitalize()}s from {spell(low)} to {spell(high)}",
+        f"{column.kind.capitalize()}s from {first} to {last}",
+        column.n_censored,
     )
 
 
 def sorted_rows(column: Column, descending: bool) -> Integers:
     """Row positions in the order of this column, with missing cells last either way."""
-    values = np.where(column.missing, np.nan, column.values)
+    values = np.where(column.empty, np.nan, column.distinct()[1] if column.censored else column.values)
     return np.argsort(-values if descending else values, kind="stable")

@@ -90,6 +90,8 @@ class ImportOptions:
     stack_blocks: bool = False  # add the blocks that have the same columns, with their titles as a category
     pool_blocks: bool = False  # blocks with the same names are one table, as in projects of format 1
     plate: bool | None = None  # whether a grid of lettered rows and numbered columns is read well by well
+    limits: tuple[tuple[str, str, float], ...] = ()  # (column, word, limit), for words such as ND and BLQ
+    drop_censored: bool = False  # <0.5 is text that is no number, as in projects before format 3
 
     def missing_for(self, name: str) -> tuple[str, ...]:
         return (*self.missing, *(code for column, code in self.missing_in if column == name))
@@ -112,6 +114,9 @@ class Note:
     redacted: str = ""  # the text without any name or cell
     code: str = "import"  # of the warning that a serious note becomes
     opens_options: bool = False  # it has a button that leads to Import options
+    asks_limits: tuple[
+        tuple[str, str], ...
+    ] = ()  # (column, word); its button asks for `ImportOptions.limits`
 
 
 @dataclass(frozen=True, eq=False)

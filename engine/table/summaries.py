@@ -5,15 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.table.censoring import Censored
 from engine.table.table import Column
+
+FAR = 1e150  # stands for the open end of a censored value, and can still be summed
 
 
 def group_codes(columns: Sequence[Column], n_rows: int) -> tuple[Integers, int]:
     """Each row's combination of values, numbered from 0, and how many there are. Missing is one value."""
     codes, n_groups = np.zeros(n_rows, np.intp), 1
     for column in columns:
-        distinct, own = np.unique(column.values, return_inverse=True)
-        combinations, codes = np.unique(codes * len(distinct) + own, return_inverse=True)
+        distinct, own = column.distinct()
+        combinations, codes = np.unique(codes * len(distinct.values) + own, return_inverse=True)
         n_groups = len(combinations)
     return codes, n_groups
 
@@ -38,6 +41,18 @@ def summarize(name: str, values: Floats, groups: Integers, n_groups: int) -> Flo
             return means
         variances = np.bincount(groups, (values - means[groups]) ** 2, n_groups) / (counts - 1)
         return np.sqrt(variances / counts if name == "sem" else variances)
+
+
+def summary_column(name: str, column: Column, groups: Integers, n_groups: int) -> Column:
+    """As `summarize`. Where censored cells leave a summary in doubt, it is censored too, or else missing."""
+    values = summarize(name, column.at_limits(), groups, n_groups)
+    if not column.censored or name == "count":
+        return Column.of_numbers(column.name, values)
+    lower, upper = (summarize(name, np.clip(ends, -FAR, FAR), groups, n_groups) for ends in column.bounds())
+    below, above = (np.abs(end - values) > 0 for end in (lower, upper))
+    limits = Censored(np.arange(n_groups), values, above.astype(np.int8))
+    censored = None if name in ("sd", "sem") else limits.where(below != above)
+    return Column(column.name, "number", np.where(below | above, np.nan, values), censored=censored)
 
 
 def _order_statistic(name: str, values: Floats, groups: Integers, counts: Integers) -> Floats:

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from engine.arrays import Floats, Integers, Mask
 from engine.problems import Refusal
-from engine.table.censoring import Censored
+from engine.table.censoring import SIGNS, Censored
 from engine.table.quantities import in_numeric_order
 from engine.wording import did_you_mean, listing, quoted
 
@@ -85,6 +85,13 @@ class Column:
         recode = np.array([*(place[label] for label in labels), -1], dtype=np.int32)
         return Column(name, "category", recode[codes], tuple(levels))
 
+    @staticmethod
+    def joined(name: str, parts: Sequence[Column]) -> Column:
+        """Columns of numbers, or of dates, under one another."""
+        starts = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
+        censored = Censored.joined(zip((part.censored for part in parts), starts, strict=False))
+        return Column(name, parts[0].kind, np.concatenate([part.values for part in parts]), censored=censored)
+
     @cached_property
     def missing(self) -> Mask:
         return self.values < 0 if self.kind == "category" else np.isnan(self.values)
@@ -99,6 +106,28 @@ class Column:
     def n_censored(self) -> int:
         return len(self.censored or ())
 
+    @property
+    def empty(self) -> Mask:
+        """The cells that are missing and not censored."""
+        return np.isnan(self.at_limits()) if self.censored else self.missing
+
+    @property
+    def n_empty(self) -> int:
+        return self.n_missing - self.n_censored
+
+    def at_limits(self) -> NDArray[Any]:
+        """The values, with each censored one at its limit."""
+        if not self.censored:
+            return self.values
+        values = self.values.copy()
+        values[self.censored.rows] = self.censored.limits
+        return values
+
+    def blank(self, n_rows: int) -> Column:
+        """A column like this one, of empty cells."""
+        values = np.full(n_rows, -1 if self.kind == "category" else np.nan, self.values.dtype)
+        return replace(self, values=values, censored=None)
+
     def bounds(self) -> tuple[Floats, Floats]:
         """Of each number: equal where it is known, one infinite where censored, and NaN where missing."""
         if not (cells := self.censored):
@@ -109,16 +138,32 @@ class Column:
         return lower, upper
 
     def take(self, rows: Integers | slice) -> Column:
-        if not self.censored:
-            return replace(self, values=self.values[rows])
-        places = np.arange(*rows.indices(len(self.values))) if isinstance(rows, slice) else rows
-        return replace(self, values=self.values[rows], censored=self.censored.take(places, len(self.values)))
+        censored = self.censored and self.censored.take(rows, len(self.values))
+        return replace(self, values=self.values[rows], censored=censored)
 
     def text(self, row: int) -> str:
         """One cell in full, as it would be typed; empty where missing."""
         if self.censored and (cell := self.censored.at(row)):
             return cell[0] + self.spell(cell[1])
         return self.spell(self.values[row])
+
+    def texts(self) -> list[str]:
+        """Every cell, as `text` gives it."""
+        texts = list(map(self.spell, self.at_limits().tolist()))
+        if self.censored:
+            for row, sign in zip(self.censored.rows.tolist(), self.censored.signs.tolist(), strict=True):
+                texts[row] = SIGNS[sign] + texts[row]
+        return texts
+
+    def distinct(self) -> tuple[Column, Integers]:
+        """Each different cell once, ascending with the empty one last; and each row's place there."""
+        values, codes = np.unique(self.at_limits(), return_inverse=True)
+        if not (cells := self.censored):
+            return replace(self, values=values), codes
+        keys = codes * (2 * len(SIGNS) + 1)  # <5 goes before 5, and >5 after it
+        keys[cells.rows] += np.where(cells.above, len(SIGNS) - cells.signs, cells.signs - len(SIGNS))
+        _, firsts, codes = np.unique(keys, return_index=True, return_inverse=True)
+        return self.take(firsts), codes
 
     def spell(self, value: float) -> str:
         """One of this column's values as text."""

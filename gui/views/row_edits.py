@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from engine.document import Document
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.steps import SetCells
-from engine.table.table import Column, Table
+from engine.table.table import Table
 from engine.wording import count, listing, quoted
 
 LABELS_FIRST = re.compile(r"[^\W\d][^\t\n]*\t[-−+.,\d]")  # as in "Sample 1", a tab, and its value
@@ -23,7 +22,7 @@ def apply(edit: Callable[[Table], Table], field: str, shown: Table, document: Do
     rows = getattr(document.analysis, field) or shown
     for column in shown.columns:
         if column.name not in rows or (rows[column.name].kind != column.kind and not rows.n_rows):
-            rows = rows.with_column(_blank(column, rows.n_rows))
+            rows = rows.with_column(column.blank(rows.n_rows))
     return document.with_analysis(**{field: edit(rows)})
 
 
@@ -93,7 +92,3 @@ def blanked(which: slice, names: Sequence[str], rows: Table) -> Table:
     for name in names:
         rows = with_cells(name, start, [""] * (stop - start), rows)
     return rows
-
-
-def _blank(like: Column, n_rows: int) -> Column:
-    return replace(like, values=np.full(n_rows, -1 if like.kind == "category" else np.nan, like.values.dtype))

@@ -71,3 +71,14 @@ def test_select_all_and_copy_gives_the_table_with_its_headings(user, tmp_path, n
     user.keys("Ctrl+A")
     user.keys("Ctrl+C")
     assert QGuiApplication.clipboard().text() == text.replace(",", "\t")
+
+
+def test_words_below_the_limit_are_given_one(user, tmp_path):
+    start(user, tmp_path, "dose,lead\n1,ND\n2,<0.5\n3,1.2\n4,2.1\n5,2.8\n6,4.4\n7,>5\n")
+    user.press("Give the limit")
+    user.type(user.named("“ND” in “lead”"), "low")
+    assert "is no limit" in user.text()
+    user.type(user.named("“ND” in “lead”"), "0,2")
+    assert user.controller.document.table["lead"].texts()[:3] == ["<0.2", "<0.5", "1.2"]
+    user.menu("Edit", "Undo")
+    assert user.controller.document.table["lead"].texts()[:3] == ["", "<0.5", "1.2"]

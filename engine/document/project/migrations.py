@@ -252,6 +252,12 @@ def _keep_plates_as_grids(document: Json) -> None:
         options["plate"] = False
 
 
+def _keep_dropping_censored(document: Json) -> None:
+    """Cells such as <0.5 were missing or labels, and a reload must not change a fit unasked."""
+    for options in _import_options(document):
+        options["drop_censored"] = True
+
+
 def _keep_scatter_pooled(analysis: Json) -> None:
     """The groups of a curve had one scatter."""
     if analysis["model"]["kind"] == "curve" and analysis["model"].get("group"):
@@ -274,5 +280,6 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _each_analysis(_settings_to_styles),
         _each_analysis(_keep_scatter_pooled),
     ),
+    2: (_keep_dropping_censored,),
 }
 VERSION = max(MIGRATIONS) + 1

@@ -6,7 +6,7 @@ Only the types that a hint names are ever built: a file cannot choose a class.
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass, replace
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
@@ -17,6 +17,7 @@ from engine.arrays import Integers
 from engine.document.project.archive import Damaged, Reader, Writer
 from engine.models.registry import SPECS
 from engine.models.spec import Model
+from engine.table.censoring import SIGNS, Censored
 from engine.table.source import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from engine.table.steps import STEPS, Step
 from engine.table.table import MILLISECONDS_PER_DAY, Column, Kind, Table
@@ -27,12 +28,20 @@ _hints = cache(get_type_hints)
 
 
 @dataclass(frozen=True)
+class _StoredCensored:
+    rows: str
+    limits: str
+    signs: str
+
+
+@dataclass(frozen=True)
 class _StoredColumn:
     name: str
     kind: Kind
     values: str
     levels: str | None = None
     label: str = ""
+    censored: _StoredCensored | None = None
 
 
 @dataclass(frozen=True)
@@ -133,7 +142,11 @@ def _record(kind: type, entries: dict[str, Any], reader: Reader) -> Any:
 
 def _store_column(column: Column, writer: Writer) -> _StoredColumn:
     if column.kind != "category":
-        return _StoredColumn(column.name, column.kind, writer.array(column.values, "<f8"), None, column.label)
+        values, censored = writer.array(column.values, "<f8"), None
+        if cells := column.censored:
+            parts = (cells.rows, "<i8"), (cells.limits, "<f8"), (cells.signs, "<i4")
+            censored = _StoredCensored(*(writer.array(*part) for part in parts))
+        return _StoredColumn(column.name, column.kind, values, None, column.label, censored)
     return _StoredColumn(
         column.name,
         "category",
@@ -164,4 +177,19 @@ def _load_column(stored: _StoredColumn, n_rows: int, reader: Reader) -> Column:
         sound = largest < (LATEST_DAY if stored.kind == "date" else np.inf)
     if len(values) != n_rows or not sound:
         raise Damaged(f"the values of the column {quoted(stored.name)} do not fit its description")
-    return Column(stored.name, stored.kind, values, levels, stored.label)
+    column = Column(stored.name, stored.kind, values, levels, stored.label)
+    return _with_censored(column, stored.censored, reader) if stored.censored else column
+
+
+def _with_censored(column: Column, stored: _StoredCensored, reader: Reader) -> Column:
+    rows = reader.array(stored.rows, "<i8").astype(np.intp, copy=False)
+    limits, signs = reader.array(stored.limits, "<f8"), reader.array(stored.signs, "<i4")
+    if not (
+        column.kind == "number"
+        and 0 < len(rows) == len(limits) == len(signs)
+        and np.all((rows >= 0) & (rows < len(column.values)))
+        and np.all(np.diff(rows) > 0)
+        and np.all(column.missing[rows] & np.isfinite(limits) & (signs >= 0) & (signs < len(SIGNS)))
+    ):
+        raise Damaged(f"the censored cells of the column {quoted(column.name)} do not fit its values")
+    return replace(column, censored=Censored(rows, limits, signs.astype(np.int8)))

@@ -99,10 +99,11 @@ def _with_earlier_kinds(
     kinds = {names.get(name, name): kind for name, kind in options.kinds}
     for column in (old.imported[name] for name in needed):
         name = names.get(column.name, column.name)
-        if data.table[name].kind != column.kind and column.n_missing < old.imported.n_rows:
+        if data.table[name].kind != column.kind and column.n_empty < old.imported.n_rows:
             kinds[name] = column.kind
     missing_in = tuple((names.get(name, name), code) for name, code in options.missing_in)
-    wanted = replace(options, kinds=tuple(kinds.items()), missing_in=missing_in)
+    limits = tuple((names.get(name, name), word, limit) for name, word, limit in options.limits)
+    wanted = replace(options, kinds=tuple(kinds.items()), missing_in=missing_in, limits=limits)
     if wanted == options:
         return data
     again = open_dataset(data.source.path, replace(wanted, sheet=data.source.sheet))

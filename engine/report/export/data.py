@@ -42,8 +42,8 @@ def _speller(column: Column) -> Callable[[slice], list[str]]:
     if column.kind == "category":
         fields = [*(delimited(level, ",") for level in column.levels), ""]
         return lambda rows: [fields[code] for code in column.values[rows].tolist()]
-    if column.kind == "date":
-        return lambda rows: list(map(column.spell, column.values[rows].tolist()))
+    if column.kind == "date" or column.censored:
+        return lambda rows: column.take(rows).texts()
     # `Column.spell` gives the same text, at a third of the speed.
     return lambda rows: [repr(v).removesuffix(".0") if v == v else "" for v in column.values[rows].tolist()]
 
@@ -90,8 +90,9 @@ def _fill(book: Any, sheet: Any, table: Table) -> None:
         )
         _write_text(sheet, 0, index, column.name, bold)
     writers = [_cell_writer(book, sheet, index, column) for index, column in enumerate(table.columns)]
+    filled = [column.at_limits() for column in table.columns]
     for rows in _blocks(table):
-        block = zip(*(column.values[rows].tolist() for column in table.columns), strict=True)
+        block = zip(*(values[rows].tolist() for values in filled), strict=True)
         for row, values in enumerate(block, rows.start + 1):
             for write, value in zip(writers, values, strict=True):
                 if value == value:
@@ -104,8 +105,8 @@ def _cell_writer(book: Any, sheet: Any, index: int, column: Column) -> Callable[
     if column.kind == "number":
         return lambda row, value: (
             sheet.write_number(row, index, _Exact(value))
-            if abs(value) < np.inf
-            else _write_text(sheet, row, index, repr(value))
+            if abs(value) < np.inf and not (column.censored and column.missing[row - 1])
+            else _write_text(sheet, row, index, column.text(row - 1))
         )
     timed = np.any(column.values % 1 > 0)
     style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss" if timed else "yyyy-mm-dd"})

@@ -38,7 +38,7 @@ def correlations_page(scene: TableScene) -> Page:
     names, title = [each.name for each in chosen.columns], f"{dict(METHODS)[method.value]} correlations"
     listed = _listed(scene, names, pairs, title, NOTES[method.value])
     blocks = (_matrix(scene, names, pairs, title), listed) if len(names) > 2 else (listed,)
-    return Page(blocks, (chosen.control, method), chosen.notices)
+    return Page(blocks, (chosen.control, method), chosen.without_censored)
 
 
 def _matrix(scene: TableScene, names: Sequence[str], pairs: Pairs, title: str) -> Grid:

@@ -9,8 +9,9 @@ from engine.inference.descriptives import Summary, summarize
 from engine.progress import checkpoint
 from engine.report.content import Cell, Grid, Heading, Page
 from engine.report.overview.scene import Group, TableScene, share
+from engine.table.summaries import FAR
 from engine.table.table import Column
-from engine.wording import count, percent
+from engine.wording import count, number, percent
 
 USUAL_COLUMNS, MOST_COLUMNS = 30, 100
 MOST_LEVELS = 20
@@ -33,7 +34,15 @@ def descriptives_page(scene: TableScene) -> Page:
 
 
 def _numbers(scene: TableScene, columns: Sequence[Column], groups: Sequence[Group]) -> Grid:
-    def cells(_: Column, summary: Summary) -> Row:
+    censoring = any(column.censored for column in columns)
+
+    def cells(column: Column, summary: Summary) -> Row:
+        return (Cell.of(column.n_censored),) * censoring + statistics(column, summary)
+
+    def statistics(column: Column, summary: Summary) -> Row:
+        if column.censored:
+            unknown = Cell.absent("Some values are censored. Fit a distribution to estimate this.")
+            return *(unknown,) * 4, *_censored_quartiles(column)
         if not summary.n:
             return (Cell.absent("There are no values."),) * 9
         spread = [
@@ -44,7 +53,9 @@ def _numbers(scene: TableScene, columns: Sequence[Column], groups: Sequence[Grou
 
     interval = f"{percent(scene.level)} CI"
     headings = (
-        *map(Heading, ("Column", "n", "Missing", "Mean")),
+        *map(Heading, ("Column", "n", "Missing")),
+        *[Heading("Censored", "Of the n values, those known only to lie beyond a limit")] * censoring,
+        Heading("Mean"),
         *(Heading(end, "Of the mean", interval) for end in ("Lower", "Upper")),
         Heading("SD", "Standard deviation, with n − 1 as the divisor"),
         Heading("Min"),
@@ -55,6 +66,18 @@ def _numbers(scene: TableScene, columns: Sequence[Column], groups: Sequence[Grou
     )
     caption = scene.caption("The interval is Student's t interval for the mean of independent rows.")
     return Grid("data.numbers", "Numbers", headings, tuple(_rows(scene, columns, groups, cells)), caption)
+
+
+def _censored_quartiles(column: Column) -> Iterator[Cell]:
+    """Each is exact if it is the same wherever beyond their limits the censored values lie."""
+    ends = np.clip([column.at_limits(), *column.bounds()], -FAR, FAR)[:, ~column.empty]
+    for value, lower, upper in np.quantile(ends, np.linspace(0, 1, 5), axis=1).tolist():
+        if lower < value < upper:
+            yield Cell.absent("It depends on the censored values.")
+        elif sign := "<" if lower < value else ">" if upper > value else "":
+            yield Cell(sign + number(value))
+        else:
+            yield Cell.of(value)
 
 
 def _dates(scene: TableScene, columns: Sequence[Column], groups: Sequence[Group]) -> Grid:
@@ -80,10 +103,11 @@ def _rows(
     for column in map(scene.kept, columns):
         for group in (None, *groups):
             checkpoint()
-            values = column.values[group.members] if group else column.values
+            part = column.take(group.members) if group else column
+            values = part.at_limits()
             summary = summarize(values, scene.level)
             name = Cell(group.label, role="member") if group else Cell(column.name)
-            yield name, Cell.of(summary.n), Cell.of(len(values) - summary.n), *cells(column, summary)
+            yield name, Cell.of(summary.n), Cell.of(len(values) - summary.n), *cells(part, summary)
 
 
 def _categories(scene: TableScene, columns: Sequence[Column], groups: Sequence[Group]) -> Grid:

@@ -15,7 +15,7 @@ MOST_PATTERNS = 15
 
 
 def missing_page(scene: TableScene) -> Page:
-    gaps = {each: scene.kept(each).n_missing for each in scene.table.columns if each.n_missing}
+    gaps = {each: scene.kept(each).n_empty for each in scene.table.columns if each.n_empty}
     offered = [each for each, n in gaps.items() if n]
     if not offered:
         return Page((Paragraph("data.complete", scene.caption("No value is missing."), headline=True),))
@@ -26,7 +26,7 @@ def missing_page(scene: TableScene) -> Page:
     columns = [scene.kept(each) for each in chosen.columns]
     complete = np.ones(len(scene.rows), bool)
     for each in offered:
-        complete &= ~scene.kept(each).missing
+        complete &= ~scene.kept(each).empty
     headline = (
         f"Values are missing in {len(offered):,} of {count(len(scene.table.columns), 'column')}. "
         f"Complete rows: {np.count_nonzero(complete):,} of {len(complete):,}."
@@ -38,7 +38,7 @@ def missing_page(scene: TableScene) -> Page:
 
 
 def _map(scene: TableScene, columns: Sequence[Column]) -> Figure:
-    places = [scene.rows[each.missing] for each in columns]
+    places = [scene.rows[each.empty] for each in columns]
     rows = np.concatenate(places)
     lines = np.repeat(-np.arange(len(columns), dtype=float), [len(each) for each in places])
     drawn = stratified_rows(len(rows), MOST_POINTS) if len(rows) > MOST_POINTS else slice(None)
@@ -56,7 +56,7 @@ def _map(scene: TableScene, columns: Sequence[Column]) -> Figure:
 
 def _by_column(scene: TableScene, columns: Sequence[Column]) -> Grid:
     rows = tuple(
-        (Cell(each.name), Cell.of(each.n_missing), share(each.n_missing, len(scene.rows))) for each in columns
+        (Cell(each.name), Cell.of(each.n_empty), share(each.n_empty, len(scene.rows))) for each in columns
     )
     headings = tuple(map(Heading, ("Column", "Missing", "Share")))
     return Grid("data.gaps", "Missing values by column", headings, rows, scene.caption())
@@ -66,7 +66,7 @@ def _patterns(scene: TableScene, columns: Sequence[Column]) -> Grid:
     """A pattern is a whole number, with a bit for each column."""
     bits = np.zeros(len(scene.rows), np.int64)
     for at, column in enumerate(columns):
-        bits[column.missing] += 1 << at
+        bits[column.empty] += 1 << at
     patterns, counts = np.unique(bits, return_counts=True)
     order = np.argsort(-counts, kind="stable")
 

@@ -28,7 +28,7 @@ def scatter_matrix_page(scene: TableScene) -> Page:
     groups = scene.groups(by) if by else [Group("", np.arange(len(scene.rows)))]
     figure = _figure(scene, [scene.kept(each) for each in chosen.columns], groups)
     prompt = Paragraph("prompt", "Click a cell to fit its model, or drag to select rows.")
-    return Page((figure, prompt), (chosen.control, *controls), chosen.notices)
+    return Page((figure, prompt), (chosen.control, *controls), chosen.without_censored)
 
 
 def _figure(scene: TableScene, columns: Sequence[Column], groups: Sequence[Group]) -> Figure:

@@ -15,7 +15,7 @@ from engine.report.content import Cell, CellSource, Choice, ColumnChoice, Page, 
 from engine.report.scene import Settings
 from engine.table.roles import sampled_values
 from engine.table.table import Column
-from engine.wording import count, number
+from engine.wording import count, listing, number, quoted
 
 MOST_GROUPS = 20
 MOST_POINTS = 1_000_000  # in a figure
@@ -34,6 +34,17 @@ class Chosen:
     columns: list[Column]
     control: ColumnChoice
     notices: tuple[Notice, ...]
+
+    @property
+    def without_censored(self) -> tuple[Notice, ...]:
+        """The notices of a page that leaves censored cells out."""
+        names = listing([quoted(each.name) for each in self.columns if each.censored])
+        text = (
+            f"The censored cells of {names} are left out here, which narrows the range and weakens relations."
+        )
+        return self.notices + (Notice("censored-dropped", text),) * any(
+            each.censored for each in self.columns
+        )
 
     def too_few(self, text: str) -> Page:
         return Page((Paragraph("problem", text),), (self.control,) * bool(self.control.names))
@@ -76,13 +87,11 @@ class TableScene(Settings):
     def groups(self, column: Column) -> list[Group]:
         """Those that have rows. Rows without a value are the last."""
         column = self.kept(column)
-        masks = [
-            (column.spell(value), column.values == value)
-            for value in np.unique(column.values[~column.missing])
-        ]
+        distinct, codes = column.distinct()
+        masks = [(label, codes == code) for code, label in enumerate(distinct.texts()) if label]
         return [
             Group(label, np.flatnonzero(mask))
-            for label, mask in (*masks, ("(missing)", column.missing))
+            for label, mask in (*masks, ("(missing)", column.empty))
             if mask.any()
         ]
 

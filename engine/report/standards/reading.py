@@ -47,7 +47,7 @@ def unknown_rows(scene: Scene) -> Integers:
     """The rows with a response and no x, but for those that the user has left out."""
     if not scene.fit.sample.n_dropped or (x := standards_x(scene.fit)) is None:
         return np.empty(0, np.intp)
-    keep, missing = scene.document.kept_rows(), scene.table[x].missing
+    keep, missing = scene.document.kept_rows(), scene.table[x].empty
     rows = np.flatnonzero(missing if keep is None else missing & keep)
     return rows[np.isfinite(responses(scene, rows))]
 

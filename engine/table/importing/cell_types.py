@@ -19,7 +19,7 @@ class CellType(IntEnum):
 
 VALUE_TYPES = (CellType.NUMBER, CellType.DATE)
 # Among numbers these mean "missing", but far more often they name a column.
-_NAMES = ("x", "X", "Na", "Nb", "Nd")
+_NAMES = ("x", "X", "Na", "Nb", "Nd", "DL", "MDL", "LLOQ", "ULOQ", "BLD", "AQL")
 
 
 def type_of(cell: Cell) -> CellType:

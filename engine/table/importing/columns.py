@@ -11,12 +11,13 @@ import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
 from engine.progress import checkpoint
+from engine.table.importing.censored_cells import are_bands, give_limits, with_censored
 from engine.table.importing.dates import DateParser, Order, YearPlace, date_form, from_numbers
 from engine.table.importing.grid import Cells, as_text
 from engine.table.importing.labels import category, has_lookalikes, missing_labels
 from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
-from engine.table.importing.words import DATE_NAME, is_missing_value, is_no_value
+from engine.table.importing.words import DATE_NAME, implied_sign, is_missing_value, is_no_value
 from engine.table.missing_codes import find_missing_codes
 from engine.table.quantities import differ_in_scale, usual_unit
 from engine.table.roles import is_named_as_id
@@ -47,6 +48,7 @@ class ColumnReading:
     stray_texts: tuple[str, ...] = ()  # the first few
     flagged_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # as in 7.7* or 3.5 p
     flagged_texts: tuple[str, ...] = ()  # the first few
+    unlimited: tuple[tuple[str, int], ...] = ()  # words such as ND, each with its number of cells
     plain: bool = False  # a CSV reader that knows the mark gives the same numbers
     needs_text: bool = False  # some cells were taken for numbers too early
 
@@ -87,6 +89,7 @@ class _ColumnSniffer:
         checkpoint()
         self.name, self.cells, self.n_rows, self.kind = name, cells, n_rows, kind
         self.missing = options.missing_for(name)
+        self.limits = {word: limit for column, word, limit in options.limits if column == name}
         self.counts = np.bincount(cells.codes, minlength=len(cells.texts))
         self.n_stored = (
             0 if cells.numbers is None else n_rows - int(np.count_nonzero(np.isnan(cells.numbers)))
@@ -95,7 +98,10 @@ class _ColumnSniffer:
             kind is None and not self.n_stored and _plainly_labels(cells.texts)
         )
         shapes = {} if only_labels else by_shape(cells.texts)
-        self.number_parser = NumberParser(cells.texts, shapes, self.counts, self.n_stored)
+        self._shapes = shapes
+        self.number_parser = NumberParser(
+            cells.texts, shapes, self.counts, self.n_stored, censored=not options.drop_censored
+        )
         self.dates = DateParser(cells.texts, shapes, self.counts)
         n_numbers = self.number_parser.count + self.n_stored
         codes = any(form.like_a_code for form in self.dates.forms) and not DATE_NAME.search(name)
@@ -167,7 +173,12 @@ class _ColumnSniffer:
         units = {unit, *(form.unit for form in forms if f"({form.unit})" in self.name and form.unit != "%")}
         if unit and unit not in "%‰" and len({form.unit for form in forms} - {""}) == 1:
             units.add("")
-        parsed = self.number_parser.read(mark, units)
+        units |= self._unit_of_limits()
+        parsed, signs = self.number_parser.read(mark, units), self.number_parser.signs()
+        if self.kind is None and are_bands(self.cells, parsed, signs):
+            self.number_parser = NumberParser(self.cells.texts, self._shapes, self.counts, self.n_stored)
+            return self._as_numbers(context)
+        give_limits(self.cells.texts, self.limits, parsed, signs)
         marked = any(sign in form.pattern for form in forms for sign in MARKS)
         plain = not unit and all(
             not form.flag and not form.pattern.replace(mark, "", 1).strip("9") for form in forms
@@ -176,11 +187,19 @@ class _ColumnSniffer:
         reading = self._finish(cells, parsed, "number", mark)
         if reading.column.kind == "category":
             return reading
+        reading = replace(reading, column=with_censored(reading.column, cells, signs))
         reading = self._with_flags(_with_missing_codes(reading, context.options))
         values = reading.column.values
         if self.kind is None and DATE_NAME.search(self.name) and _could_be_dates(values[:1000]):
             reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
+
+    def _unit_of_limits(self) -> set[str]:
+        """Among bare numbers, <0.5 mg/L gives the unit of all, unless the name gives another."""
+        forms = [form for form in self.number_parser.forms if form.unit]
+        units = {form.unit for form in forms}
+        named = ("(" in self.name or "[" in self.name) and not any(unit in self.name for unit in units)
+        return units - {"%", "‰"} if len(units) == 1 and all(f.sign for f in forms) and not named else set()
 
     def _with_flags(self, reading: ColumnReading) -> ColumnReading:
         if not (flagged := self.number_parser.flagged_texts()):
@@ -289,10 +308,17 @@ class _ColumnSniffer:
             return self._as_labels()  # such as a column that ticks rows with an x
         for code in _coded_numbers(self.missing, mark) if kind == "number" else ():
             values[values == code] = np.nan
+        unlimited = Counter[str]()
+        for index in np.flatnonzero(excused).tolist() if kind == "number" else ():
+            if implied_sign(texts[index]):
+                unlimited[texts[index]] += int(self.counts[index])
+        if unlimited:
+            lost[cells.rows[np.array([text in unlimited for text in texts])[cells.codes]]] = False
         rows = np.flatnonzero(lost)
         return ColumnReading(
             Column(self.name, kind, values),
             missing_texts=tuple(spellings),
+            unlimited=tuple(unlimited.items()),
             stray_rows=rows,
             stray_texts=self._examples(rows),
         )

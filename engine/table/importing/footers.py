@@ -16,6 +16,7 @@ from engine.table.importing.words import (
     FOOTNOTE,
     LEGEND,
     MEAN,
+    NONSPECIFIC,
     PAGE,
     STATISTIC,
     TOTAL,
@@ -162,10 +163,14 @@ def summaries(top: LeadingRows, body: CellGrid) -> tuple[Integers, Integers]:
     for column in top.used[:LABEL_COLUMNS]:
         cells = body.columns[column]
         rows = _rows_where(cells, TOTAL_WORDS, TOTAL_OF.fullmatch)
+        if len(rows) > 1 and _rows_where(cells, ("specific", "nsb"), NONSPECIFIC.fullmatch):
+            continue
         for row, code in zip(rows, cells.codes[cells.rows.searchsorted(rows)].tolist(), strict=True):
             labelled[row] = labelled.get(row, False) or bool(TOTAL.fullmatch(cells.texts[code]))
     totals = sums.totals_among(sorted(labelled))
     unproven = [row for row in sorted(labelled) if labelled[row] and row not in totals]
+    if len(unproven) > 2 and 5 * len(unproven) > 2 * body.n_rows:  # too many to have two parts each
+        unproven = []
     end = _statistics_start(top, body, sums, totals.union(unproven))
     # Several unproven ones among the data are a level, as in Men, Women, Total.
     if len(unproven) == 1 or (unproven and unproven[0] >= end):

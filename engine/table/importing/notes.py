@@ -122,7 +122,7 @@ def column_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> l
         spellings = dict.fromkeys(text for reading in spelled for text in reading.missing_texts)
         note = _about(spelled, "Read some texts in {} as missing.")
         notes.append(replace(note, text=f"Read {listing([*map(shortened, spellings)], 8)} as missing."))
-    notes += _code_notes(readings, options)
+    notes += _code_notes(readings, options) + _censoring_notes(readings, options)
     flagged = [reading for reading in readings if len(reading.flagged_rows)]
     notes += [_flag_note(reading, options) for reading in flagged[:MOST_COLUMN_NOTES]]
     if others := flagged[MOST_COLUMN_NOTES:]:
@@ -165,6 +165,24 @@ def _code_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> li
         text = f"Kept {code} as a number in {_names(coded)}. It may be a code for a missing value."
         other = replace(options, missing_in=(*options.missing_in, *((name, code) for name in note.columns)))
         notes.append(offering(replace(note, text=text), "Read as missing", other))
+    return notes
+
+
+def _censoring_notes(readings: Sequence[ColumnReading], options: ImportOptions) -> list[Note]:
+    notes = []
+    if censored := [reading for reading in readings if reading.column.censored]:
+        cells = count(sum(reading.column.n_censored for reading in censored), "cell")
+        text = f"Read {cells} with < or > in {{}} as censored: the value lies beyond that limit."
+        note = replace(_about(censored, text), redacted="Read cells with < or > in {} as censored.")
+        notes.append(_offering_kind(note, "category", options))
+    if worded := [reading for reading in readings if reading.unlimited]:
+        asked = tuple((reading.column.name, word) for reading in worded for word, _ in reading.unlimited)
+        words = listing([*map(quoted, dict.fromkeys(word for _, word in asked))], 4)
+        cells = count(sum(n for reading in worded for _, n in reading.unlimited), "cell")
+        effect = "Leaving out the lowest or highest values biases a fit; with their limit, it can use them."
+        note = _about(worded, f"In {{}}, values beyond a limit that is not given are missing. {effect}", True)
+        text = f"In {_names(worded)}, took {words} ({cells}) as missing, for want of a limit. {effect}"
+        notes.append(replace(note, text=text, code="limit-unknown", asks_limits=asked))
     return notes
 
 
@@ -237,4 +255,6 @@ def _stray_note(reading: ColumnReading, options: ImportOptions) -> Note:
     limits = " A value with < or > is only a limit; leaving such values out can bias a fit."
     warning = limits if any(map(is_bound, reading.stray_texts)) else ""
     note = replace(_about([reading], redacted + warning, True), text=text + warning)
+    if warning and options.drop_censored:
+        return offering(note, "Read as censored", replace(options, drop_censored=False))
     return _offering_kind(note, "category", options)

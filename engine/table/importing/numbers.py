@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.arrays import Floats, Integers
+from engine.table.censoring import SIGNS
 from engine.table.importing.grid import batches
 from engine.table.importing.shapes import Shapes
 from engine.table.importing.words import UNIT
@@ -43,6 +45,7 @@ _FLAGGED = re.compile(
     |(?P<letters>\ (?:[bepruEPR]|be|bep|bu|ep|eu|pu)|(?:(?<=[.,]9)|(?<=[.,]99))[Er]))""",
     re.VERBOSE,
 )
+_CENSORED = re.compile(r"([<>]=?|[≤≥]) *")
 FEWEST_FLAGGED = 3  # cells of a column; fewer may be slips of the hand, and count as stray text
 _VALID = {
     mark: re.compile(
@@ -72,6 +75,7 @@ class NumberForm:
     marks: tuple[str, ...]  # the decimal marks under which it is a number
     pattern: str  # the shape of its digits; empty for the dash that accountants write for zero
     flag: str = ""  # a footnote mark or a statistical flag after the number
+    sign: str = ""  # before a censored number, one of SIGNS
 
     @property
     def whole(self) -> bool:
@@ -101,6 +105,19 @@ def number_form(shape: str) -> NumberForm | None:
     flagged = _FLAGGED.fullmatch(shape)
     form = _unflagged_form(flagged["number"] if flagged else shape)
     return replace(form, flag=(flagged["mark"] or flagged["letters"]).strip()) if flagged and form else form
+
+
+def censored_form(shape: str) -> NumberForm | None:
+    """Of a cell such as <0.5 or ≥ 250 mg/L."""
+    signed = _CENSORED.match(shape)
+    form = _unflagged_form(shape[signed.end() :]) if signed else None
+    if not signed or not form or not form.pattern:
+        return None
+    digits, exponent = (
+        part and slice(part.start + signed.end(), part.stop + signed.end())
+        for part in (form.digits, form.exponent)
+    )
+    return replace(form, digits=digits or form.digits, exponent=exponent, sign=signed[1])
 
 
 def _unflagged_form(shape: str) -> NumberForm | None:
@@ -151,13 +168,18 @@ def _is_lettered(form: NumberForm) -> bool:
 class NumberParser:
     """The texts of a column that are numbers under some decimal mark, and what they say about it."""
 
-    def __init__(self, texts: Sequence[str], shapes: Shapes, counts: Integers, n_bare: int = 0) -> None:
-        """`n_bare` more cells of the column are numbers already."""
+    def __init__(
+        self, texts: Sequence[str], shapes: Shapes, counts: Integers, n_bare: int = 0, censored: bool = False
+    ) -> None:
+        """`n_bare` more cells of the column are numbers already. If `censored`, <0.5 is read as its limit."""
         self._texts = texts
         self._counts = counts
         self._groups: list[tuple[NumberForm, list[int]]] = []
         self.zero_padded = False
         forms = [(form, members) for shape, members in shapes.items() if (form := number_form(shape))]
+        forms += [
+            (form, each) for shape, each in shapes.items() if censored and (form := censored_form(shape))
+        ]
         # Where every number has a letter after it, the letter is rather a unit or part of a label.
         lettered = not n_bare and all(_is_lettered(form) for form, _ in forms)
         n_flagged = sum(counts[members].sum() for form, members in forms if form.flag)
@@ -198,6 +220,14 @@ class NumberParser:
 
     def flagged_texts(self) -> list[int]:
         return [index for form, members in self._groups if form.flag for index in members]
+
+    def signs(self) -> NDArray[np.int8]:
+        """For each text, its index into SIGNS; -1 unless it is censored."""
+        signs = np.full(len(self._texts), -1, np.int8)
+        for form, members in self._groups:
+            if form.sign:
+                signs[members] = SIGNS.index(form.sign)
+        return signs
 
     def usual_unit(self, n_bare: int) -> str:
         """The unit of most cells, given `n_bare` more without one. Few write the currency in every cell."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Integers
 from engine.table.categories import as_category
 from engine.table.dataset import Dataset
 from engine.table.importing.columns import read_columns
@@ -89,7 +89,7 @@ def _find_grid(table: Table) -> _Grid | None:
 
 
 def _mostly_numbers(cells: tuple[Column, ...]) -> bool:
-    kinds = [column.kind for column in cells if column.n_missing < len(column.values)]
+    kinds = [column.kind for column in cells if column.n_empty < len(column.values)]
     return "date" not in kinds and 2 * kinds.count("number") >= len(kinds) > 0
 
 
@@ -116,7 +116,7 @@ def _describes_plates(column: Column, plates: Integers) -> bool:
     return len(np.unique(pairs, axis=0)) == len(np.unique(pairs[:, 0]))
 
 
-def _readings(grid: _Grid, options: ImportOptions) -> tuple[Floats, list[Note]]:
+def _readings(grid: _Grid, options: ImportOptions) -> tuple[Column, list[Note]]:
     """In a column of a few wells, some marks such as OVRFLW were enough to make it a category."""
     columns, n_lost = [], 0
     for column in grid.cells:
@@ -124,14 +124,15 @@ def _readings(grid: _Grid, options: ImportOptions) -> tuple[Floats, list[Note]]:
             cells = Cells.of([column.text(row) for row in range(len(grid.rows))])
             as_number = replace(options, kinds=((column.name, "number"),))
             numbers = read_columns([column.name], [cells], len(grid.rows), as_number, None)[0].column
-            column, n_lost = numbers, n_lost + numbers.n_missing - column.n_missing
-        columns.append(column.values)
+            column, n_lost = numbers, n_lost + numbers.n_empty - column.n_empty
+        columns.append(column)
     text = f"Took {count(n_lost, 'well')} with text in place of a number as missing."
-    return np.column_stack(columns).ravel(), [Note(text, True)] if n_lost else []
+    by_row = np.arange(len(columns) * len(grid.rows)).reshape(len(columns), -1).T.ravel()
+    return Column.joined(READING, columns).take(by_row), [Note(text, True)] if n_lost else []
 
 
-def _wells_table(grid: _Grid, readings: Floats) -> Table:
-    origins, places = np.divmod(np.arange(len(readings)), len(grid.cells))
+def _wells_table(grid: _Grid, readings: Column) -> Table:
+    origins, places = np.divmod(np.arange(len(readings.values)), len(grid.cells))
     rows, columns = grid.rows[origins], grid.columns[places]
     width = SHAPES[-1][1]
     used, codes = np.unique(rows * width + columns, return_inverse=True)
@@ -140,7 +141,7 @@ def _wells_table(grid: _Grid, readings: Floats) -> Table:
             Column.of_codes(WELL, codes, [well_name(divmod(each, width)) for each in used.tolist()]),
             as_category(Column.of_codes(ROW, rows, LETTERS)),
             Column.of_numbers(COLUMN, columns + 1),
-            Column.of_numbers(READING, readings),
+            readings,
         ]
     )
     titles = next((column for column in grid.others if _names_plates(column, grid.plates)), None)

@@ -53,7 +53,7 @@ def _file_labels(paths: Sequence[str]) -> list[str]:
 def _filled(name: str, tables: Sequence[Table]) -> dict[int, Column]:
     """By file. An empty column says nothing about the kind."""
     columns = {place: table[name] for place, table in enumerate(tables) if name in table}
-    return {place: column for place, column in columns.items() if column.n_missing < len(column.values)}
+    return {place: column for place, column in columns.items() if column.n_empty < len(column.values)}
 
 
 def _joined(name: str, tables: Sequence[Table]) -> Column:
@@ -62,10 +62,9 @@ def _joined(name: str, tables: Sequence[Table]) -> Column:
     kinds = {column.kind for column in columns.values()} or {"number"}
     label = next((column.label for column in columns.values() if column.label), "")
     if len(kinds) == 1 and "category" not in kinds:
-        pieces = [
-            columns[at].values if at in columns else np.full(t.n_rows, np.nan) for at, t in enumerate(tables)
-        ]
-        return Column(name, kinds.pop(), np.concatenate(pieces), label=label)
+        like = Column(name, kinds.pop(), np.empty(0))
+        parts = [columns.get(at) or like.blank(table.n_rows) for at, table in enumerate(tables)]
+        return replace(Column.joined(name, parts), label=label)
     columns = {at: _as_labels(column) for at, column in columns.items()}
     levels = _merged_levels([column.levels for column in columns.values()])
     places = {level: place for place, level in enumerate(levels)}
@@ -78,9 +77,8 @@ def _joined(name: str, tables: Sequence[Table]) -> Column:
 def _as_labels(column: Column) -> Column:
     if column.kind == "category":
         return column
-    distinct = np.unique(column.values[~column.missing])
-    codes = np.where(column.missing, -1, distinct.searchsorted(column.values))
-    return Column.of_codes(column.name, codes, [*map(column.spell, distinct)])
+    distinct, codes = column.distinct()
+    return Column.of_codes(column.name, np.where(column.empty, -1, codes), [*filter(None, distinct.texts())])
 
 
 def _merged_levels(orders: list[tuple[str, ...]]) -> tuple[str, ...]:

@@ -19,13 +19,25 @@ _MISSING_VALUES = {label.casefold() for label in MISSING_LABELS} | _words(
 )
 # Reported with their rows, but no sign that their column is one of labels.
 _NO_VALUE = _words(
-    "none|unknown|onbekend|nieznany|nieznane|nd|n.d.|n/d|bdl|lod|loq|trace",
+    "none|unknown|onbekend|nieznany|nieznane|trace",
     "inf|+inf|-inf|infinity|-infinity|∞|-∞",
 )
 _ERROR = re.compile(r"#(?:[^\W\d_][\w/. ]*[!?]|N/[ABDV]|NV|N/A N/A|ERROR|GETTING_DATA|#{2,})|Err:\d{3}", re.I)
 _FLAGGED_GAP = re.compile(r": ?[a-z]{1,3}")  # Eurostat's colon, with the reason for it
 _OVERFLOW = re.compile(r"\*{3,}")  # Fortran fills a field with these when the number does not fit
 _BOUND = re.compile(r"[<>≤≥]=?\s*(?:[-−]?[.,]?\d|lo[dq]|dl)", re.I)
+# Censored values that do not give their limit.
+_BELOW_LIMIT = re.compile(
+    r"n\.?d\.?|n/d|b\.?d\.?l\.?|bld|blo[dq]|blq|bql|(?:not? ?|non-?|un)detect(?:ed|able)?|"
+    r"(?:(?:<=?|≤|below) ?)?(?:l?lo[dq]|m?dl)|"
+    r"(?:<=?|≤|below) ?(?:[rq]l|lor|min|range|(?:detection )?limit|detection)",
+    re.I,
+)
+_ABOVE_LIMIT = re.compile(
+    r"alq|aql|aloq|tntc|(?:(?:>=?|≥|above) ?)?uloq|(?:>=?|≥|above) ?(?:loq|max|range|limit)", re.I
+)
+BAND = re.compile(r"\d ?(?:[-–—~]|to) ?<?\d|\d ?\+$|^[<>≤≥].*[<>≤≥]")  # as 18-65 and 65+ are
+NONSPECIFIC = re.compile(r"non[- ]?specific\b.*|nsb", re.I)  # beside which Total is a kind of binding
 
 TOTAL_WORDS = ("tota", "razem", "sum", "som", "ogółem", "łącznie", "gesamt", "итого", "всего")
 _TOTAL = (
@@ -107,8 +119,13 @@ def is_bound(text: str) -> bool:
     return _BOUND.match(text) is not None
 
 
+def implied_sign(text: str) -> str:
+    """The < of a word such as ND or BLQ, the > of one such as >ULOQ, and otherwise nothing."""
+    return "<" if _BELOW_LIMIT.fullmatch(text) else ">" if _ABOVE_LIMIT.fullmatch(text) else ""
+
+
 def is_no_value(text: str) -> bool:
-    return text.casefold() in _NO_VALUE or is_bound(text)
+    return text.casefold() in _NO_VALUE or is_bound(text) or bool(implied_sign(text))
 
 
 def is_unit(text: str) -> bool:

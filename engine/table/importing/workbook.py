@@ -146,9 +146,9 @@ def _has_measurements(result: ImportedTable) -> bool:
     numeric = [
         reading
         for reading in result.readings.values()
-        if reading.column.kind == "number" and reading.column.n_missing < n_rows
+        if reading.column.kind == "number" and reading.column.n_empty < n_rows
     ]
-    if len(numeric) == 1 and np.isin(numeric[0].column.values[~numeric[0].column.missing], YEARS).all():
+    if len(numeric) == 1 and np.isin(numeric[0].column.at_limits()[~numeric[0].column.empty], YEARS).all():
         return False
     if len(numeric) == 1 < len(result.readings) and n_rows <= COVER_ROWS:
         counting = np.array_equal(numeric[0].column.values, np.arange(n_rows) + 1)

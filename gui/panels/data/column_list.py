@@ -48,6 +48,7 @@ class ColumnsModel(QAbstractListModel):
             lines += [column.label] if column.label else []
             if known := self.overviews.get(column):
                 lines += [known.description, f"{known.n_missing:,} missing"]
+                lines += [f"{known.n_censored:,} censored"] if known.n_censored else []
             return tooltip("\n".join(lines)) if role == Qt.ItemDataRole.ToolTipRole else ". ".join(lines)
         return None
 
@@ -98,6 +99,11 @@ class ColumnList(QListView):
             show_column_menu(self._controller, self, index.data(), self.viewport().mapToGlobal(at))
 
 
+def _gaps(known: Overview, censored: str, missing: str) -> str:
+    counts = (known.n_censored, censored), (known.n_missing, missing)
+    return ", ".join(f"{n:,} {word}" for n, word in counts if n)
+
+
 class _Delegate(QStyledItemDelegate):
     def __init__(self, view: ColumnList) -> None:
         super().__init__(view)
@@ -124,10 +130,9 @@ class _Delegate(QStyledItemDelegate):
                 size = max((area.height() - 10) * height / tallest, min(height, 1))
                 left = area.right() - (BINS - place) * BAR_WIDTH + 1
                 painter.fillRect(QRectF(left, area.bottom() - 4 - size, BAR_WIDTH - 1, size), tint)
-            if known.n_missing:
-                missing = f"{known.n_missing:,} missing"
+            if missing := _gaps(known, "censored", "missing"):
                 if metrics.horizontalAdvance(f"{column.name}  {missing}") > text.width():
-                    missing = f"{known.n_missing:,} NA"
+                    missing = _gaps(known, "cens.", "NA")
                 painter.setPen(theme.live_colour("muted"))
                 painter.drawText(text, middle | Qt.AlignmentFlag.AlignRight, missing)
                 text.setRight(text.right() - metrics.horizontalAdvance(missing) - 6)

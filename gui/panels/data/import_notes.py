@@ -15,6 +15,7 @@ from engine.table.source import Note
 from gui import theme
 from gui.controller import Controller
 from gui.panels.data.intents import reread
+from gui.panels.data.limits_dialog import LimitsDialog
 from gui.panels.data.link_button import link_button
 from gui.panels.data.options_dialog import open_options
 from gui.widgets import Label
@@ -68,6 +69,12 @@ class ImportNotes(QScrollArea):
         if note.opens_options:
             button = link_button("Choose the cells…")
             button.clicked.connect(lambda: open_options(self._controller, self.parentWidget() or self))
+            layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
+        if note.asks_limits:
+            button = link_button("Give the limit…")
+            button.clicked.connect(
+                lambda: LimitsDialog(self._controller, self.window(), note.asks_limits).open()
+            )
             layout.addWidget(button, alignment=Qt.AlignmentFlag.AlignLeft)
         return card
 

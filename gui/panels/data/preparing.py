@@ -141,7 +141,7 @@ def _added(step: AddColumn, replaced: str | None, document: Document) -> Documen
     if step.column in document.table:
         raise Refusal(f"There is already a column called {quoted(step.column)}.")
     document = revised(document, step)
-    if document.table[step.column].n_missing == document.table.n_rows:
+    if document.table[step.column].n_empty == document.table.n_rows:
         raise Refusal("No row would get a value. Does each group have rows to be compared with?")
     if replaced is None:
         return document

@@ -50,6 +50,9 @@ class TableModel(EditableModel):
             return {_FONT: self._struck, _INK: theme.live_colour("muted"), TIP: "Excluded or filtered out"}[
                 role
             ]
+        censored = self.table.columns[index.column()].censored
+        if role == TIP and censored and censored.at(row):
+            return "Censored: the value lies beyond this limit"
         return None
 
     def describe(self, column: Column) -> str:

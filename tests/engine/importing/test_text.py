@@ -82,7 +82,7 @@ CASES = {
     ),
     "unit in cells": ("m,n\n12 kg,1\n13.5 kg,2", {"m": "12 13.5", "n": "1 2"}),
     "mixed units": ("m,n\n12 kg,1\n13 g,2\n1 kg,3\n2 g,4", {"m": "12 kg 13 g 1 kg 2 g", "n": "1 2 3 4"}),
-    "limits": ("c,n\n<0.05,1\n0.2,2\n<0.05,3", {"c": "_ 0.2 _", "n": "1 2 3"}),
+    "limits": ("c,n\n<0.05,1\n0.2,2\n<0.05,3", {"c": "<0.05 0.2 <0.05", "n": "1 2 3"}),
     "labels": ("g,y\nNone,1\nunknown,2\nNA,3", {"g": "None unknown _", "y": "1 2 3"}),
     "Namibia": ("g,y\nNL,1\nNA,2\nPL,3", {"g": "NL NA PL", "y": "1 2 3"}),
     "codes": ("zip,y\n01234,1\n90210,2", {"zip": "01234 90210", "y": "1 2"}),

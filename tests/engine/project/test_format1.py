@@ -83,7 +83,7 @@ def test_settings_and_views_keep_their_meaning():
 def test_each_sheet_gets_the_models_that_it_could_fit(tmp_path):
     save_project(load_project(SHEETS)[0], tmp_path / "p")
     document, notices = load_project(tmp_path / "p")
-    assert (stored(tmp_path / "p")["version"], notices) == (2, ())
+    assert (stored(tmp_path / "p")["version"], notices) == (3, ())
     assert [sheet.analysis.name for sheet in document.sheets] == ["Power", "Standard", "Line"]
     names = {each.name for sheet in document.sheets for each in sheet.analyses}
     assert names == {each["name"] for each in stored(SHEETS)["document"]["analyses"]}

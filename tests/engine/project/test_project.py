@@ -30,7 +30,13 @@ CELLS += "03/02/2024;4;8;0;8,3;9\n04/02/2024;8;8;0;15;19"
 
 def pasted_in_format_1(text, missing=()):
     options = ImportOptions(
-        missing=missing, keep_codes=True, one_unit=True, year_first=False, plate=False, pool_blocks=True
+        missing=missing,
+        keep_codes=True,
+        one_unit=True,
+        year_first=False,
+        plate=False,
+        pool_blocks=True,
+        drop_censored=True,
     )
     data = paste_dataset(text, options)
     return replace(data, source=replace(data.source, blocks=()))
@@ -151,7 +157,7 @@ def test_one_bad_model_does_not_cost_the_rest(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda m: m.update(version=3), "newer"),
+        (lambda m: m.update(version=99), "newer"),
         (lambda m: m["document"].update(view=3), "wrong type"),
         (lambda m: m["document"]["data"]["table"].update(rows=7), "do not fit"),
         (lambda m: m["document"].update(excluded="arrays/0"), "excluded rows"),

@@ -95,7 +95,7 @@ def _group_traits(table: Table, fit: CurveFit) -> list[Column]:
             if 2 * np.count_nonzero(np.isnan(values)) <= len(values):
                 if column.kind == "category":
                     values = np.nan_to_num(values, nan=-1).astype(np.int32)
-                traits.append(replace(column, values=values))
+                traits.append(replace(column, values=values, censored=None))
     return traits
 
 
