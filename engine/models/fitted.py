@@ -215,7 +215,8 @@ class Mean:
 
     @cached_property
     def fitted(self) -> Floats:
-        return self.link.mean(self.predictor)
+        with np.errstate(over="ignore"):  # where estimates run off
+            return self.link.mean(self.predictor)
 
     def variance(self, predictor: Floats, mean: Floats) -> Floats:
         """The family's variance function, never zero, and accurate for proportions that round to 1."""

@@ -16,7 +16,7 @@ from engine.numerics.scaling import row_norms
 from engine.problems import Refusal
 
 MOST_PARAMETERS = 1_000
-MAX_STEP = 4.0  # in units of a predictor
+MAX_STEP, SHORT_STEPS = 4.0, 60  # in units of a predictor; and for how many steps that holds
 # The information per unit of a predictor below which a direction may be flat, and the least that is used.
 FLAT, LEAST_INFORMATION = 1e-7, 1e-14
 FAR_BELOW = 10.0  # in log-likelihood; a profile's limits lie about 2 below the maximum
@@ -95,7 +95,8 @@ class Solution:
             return quadratic
         given = moved(self.point, axes, np.flatnonzero(np.isfinite(wanted)).tolist())
         others = (given, moved(self.point, self.flight[:, None]), self.point, self.start)
-        return max([quadratic, *(moved(point, axes) for point in others)], key=height)
+        further = [self.point + times * self.flight for times in (1e2, 1e5) if self.divergent]
+        return max([quadratic, *(moved(point, axes) for point in (*others, *further))], key=height)
 
 
 @np.errstate(all="ignore")
@@ -138,7 +139,9 @@ def _search(
         return value, projected
 
     ends = np.full(axes.shape[1], np.inf)
-    found = maximize(along, np.zeros(len(ends)), Bounds(-ends, ends, max_step), tolerance)
+    found = maximize(along, np.zeros(len(ends)), Bounds(-ends, ends, max_step), tolerance, SHORT_STEPS)
+    if not found.converged:  # as where nearly equal rows are separated, which takes a huge coefficient
+        found = maximize(along, found.values, Bounds(-ends, ends), tolerance)
     return start + axes @ found.values, found
 
 

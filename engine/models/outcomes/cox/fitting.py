@@ -144,7 +144,7 @@ def _cdf(point: Point) -> tuple[Floats, Floats]:
     steps, own = np.zeros((2, len(sets.order)))
     steps[sets.ends] = likelihood.by_set(1 / point.totals)
     own[likelihood.event_rows] = likelihood.by_event(steps[sets.ends])
-    hazard = sets.accumulate(steps, backwards=True)
+    hazard = point.accumulate(steps, backwards=True)
     below, through = (-np.expm1(-point.risks * each) for each in (hazard - own, hazard))
     return sets.unordered(below), sets.unordered(np.where(sets.events, through, 1.0))
 

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from engine.arrays import Floats, Integers
 from engine.lazy import lazy
+from engine.models.families import TINY
 from engine.models.outcomes.risk_sets import RiskSets
 from engine.numerics.blocks import sum_blocks
 from engine.numerics.maximize import Derivatives
 
-LEAST_RISK = 1e-290  # of a risk set, beside the largest of a row; its reciprocal must still be summed
+WIDEST = 200.0  # the range of the predictor within which all risks, and their squares, share one unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,44 +50,57 @@ class PartialLikelihood:
         counts = self.sets.n_events
         return np.add.reduceat(of_events, np.cumsum(counts) - counts, axis=-1) if self.tied else of_events
 
-    def over_risk_sets(self, values: Floats) -> Floats:
-        """For each event, the sum of the values of the rows that it met."""
-        sets = self.sets
-        sums = self.by_event(sets.accumulate(values).take(sets.ends, axis=-1))
-        if self.tied:
-            sums -= self.shares * self.by_event(self.by_set(values.take(self.event_rows, axis=-1)))
-        return sums
-
-    def over_events(self, values: Floats) -> Floats:
-        """For each row, the sum of the values of the events that met it: the transpose of the above."""
-        steps = np.zeros(len(self.sets.order))
-        steps[self.sets.ends] = self.by_set(values)
-        sums = self.sets.accumulate(steps, backwards=True)
-        if self.tied:
-            sums[self.event_rows] -= self.by_event(self.by_set(self.shares * values))
-        return sums
-
 
 class Point:
     """The partial likelihood at some coefficients. Arrays by row are in the order of the risk sets."""
 
     def __init__(self, likelihood: PartialLikelihood, coefficients: Floats) -> None:
-        self.likelihood = likelihood
+        self.likelihood, sets, events = likelihood, likelihood.sets, likelihood.event_rows
         predictor = coefficients @ likelihood.x
         if likelihood.offset is not None:
             predictor += likelihood.offset
-        self.shift = float(predictor.max())
-        predictor -= self.shift
-        self.risks = np.exp(predictor)  # as shares of the largest
-        self.totals = likelihood.over_risk_sets(self.risks)
-        self.log_likelihood = -np.inf
-        if self.totals.min() > LEAST_RISK:
-            self.log_likelihood = float(np.sum(predictor[likelihood.event_rows] - np.log(self.totals)))
+        # Risks are in units of exp(shift): the largest of all or, if others would vanish, of the risk set.
+        self.shifts = np.broadcast_to(largest := predictor.max(), len(predictor))
+        self._decays: Floats | None = None
+        if largest - predictor.min() > WIDEST:
+            self.shifts = sets.accumulate(predictor, np.maximum)
+            self.shifts[events] = likelihood.by_event(self.shifts[sets.ends])
+            self._decays = np.exp(-np.abs(np.diff(self.shifts)))
+            self._decays[sets.accumulate(np.ones(len(predictor)))[1:] == 1] = 0.0  # where a stratum starts
+        predictor -= self.shifts
+        self.risks = np.exp(predictor)
+        self.totals = self.over_risk_sets(self.risks)
+        self.log_likelihood = float(np.sum(predictor[events] - np.log(self.totals)))
+
+    def accumulate(self, values: Floats, backwards: bool = False) -> Floats:
+        """Running sums within the strata, each in the unit of its own row."""
+        if self._decays is None:
+            return self.likelihood.sets.accumulate(values, backwards=backwards)
+        step = -1 if backwards else 1
+        return _decaying_sums(values[::step], self._decays[::step])[::step]
+
+    def over_risk_sets(self, values: Floats) -> Floats:
+        """For each event, the sum of the values of the rows that it met."""
+        likelihood = self.likelihood
+        sums = likelihood.by_event(self.accumulate(values).take(likelihood.sets.ends))
+        if likelihood.tied:
+            own = likelihood.by_set(values.take(likelihood.event_rows))
+            sums -= likelihood.shares * likelihood.by_event(own)
+        return sums
+
+    def spread(self, values: Floats) -> Floats:
+        """For each row, the sum over the events that met it of their values, times its share of the risk."""
+        likelihood, values, steps = self.likelihood, values / self.totals, np.zeros(len(self.risks))
+        steps[likelihood.sets.ends] = likelihood.by_set(values)
+        sums = self.accumulate(steps, backwards=True)
+        if likelihood.tied:
+            sums[likelihood.event_rows] -= likelihood.by_event(likelihood.by_set(likelihood.shares * values))
+        return self.risks * sums
 
     @lazy
     def expected(self) -> Floats:
         """Each row's cumulative hazard at its own time."""
-        return self.risks * self.likelihood.over_events(1 / self.totals)
+        return self.spread(np.ones(len(self.totals)))
 
     @lazy
     def means(self) -> Floats:
@@ -94,7 +108,7 @@ class Point:
         likelihood = self.likelihood
         means = np.empty((len(likelihood.x), len(self.totals)))
         for column, out in zip(likelihood.x, means, strict=True):
-            np.divide(likelihood.over_risk_sets(column * self.risks), self.totals, out=out)
+            np.divide(self.over_risk_sets(column * self.risks), self.totals, out=out)
         return means
 
     @lazy
@@ -104,7 +118,7 @@ class Point:
     @property
     def deviance(self) -> Floats:
         """The residuals."""
-        logs = np.log(np.where(self.likelihood.sets.events, self.expected, 1.0))
+        logs = np.log(np.where(self.likelihood.sets.events, np.maximum(self.expected, TINY), 1.0))
         return np.copysign(np.sqrt(2 * np.abs(self.martingale + logs)), self.martingale)
 
     @property
@@ -117,8 +131,7 @@ class Point:
 
     def weighted_information(self, weights: Floats) -> Floats:
         """The sum over the events of a weight times the covariance of x in the risk set."""
-        by_row = self.risks * self.likelihood.over_events(weights / self.totals)
-        return _gram(self.likelihood.x, by_row) - _gram(self.means, weights)
+        return _gram(self.likelihood.x, self.spread(weights)) - _gram(self.means, weights)
 
     @lazy
     def schoenfeld(self) -> Floats:
@@ -127,30 +140,22 @@ class Point:
         means = likelihood.by_event(likelihood.by_set(self.means) / likelihood.sets.n_events)
         return likelihood.x[:, likelihood.event_rows] - means
 
-    @lazy
-    def hazard_steps(self) -> Floats:
-        """By risk set, as rows: the baseline's cumulative hazard's step, its variance, and the step times
-        the mean of each x."""
-        return self.likelihood.by_set(
-            np.vstack([np.ones(len(self.totals)), 1 / self.totals, self.means]) / self.totals
-        )
-
     def score_residuals(self) -> Floats:
         """Each row's part of the score."""
         likelihood = self.likelihood
         residuals = likelihood.x * -self.expected
         for out, means in zip(residuals, self.means, strict=True):
-            out += self.risks * likelihood.over_events(means / self.totals)
+            out += self.spread(means)
         residuals[:, likelihood.event_rows] += self.schoenfeld
         return residuals
 
     def leverage(self, root: Floats) -> Floats:
         """Each row's share of the information, given the root of the covariance."""
-        over_events, x, means = self.likelihood.over_events, root.T @ self.likelihood.x, root.T @ self.means
-        squares = over_events(np.sum(means**2, axis=0) / self.totals)
+        x, means = root.T @ self.likelihood.x, root.T @ self.means
+        squares = self.spread(np.sum(means**2, axis=0))
         for column, mean in zip(x, means, strict=True):
-            squares -= 2 * column * over_events(mean / self.totals)
-        return np.maximum(self.expected * np.sum(x**2, axis=0) + self.risks * squares, 0.0)
+            squares -= 2 * column * self.spread(mean)
+        return np.maximum(self.expected * np.sum(x**2, axis=0) + squares, 0.0)
 
 
 class Search:
@@ -172,3 +177,12 @@ def _gram(x: Floats, weights: Floats) -> Floats:
         return np.dot(x[:, rows] * weights[rows], x[:, rows].T)
 
     return sum_blocks(products, len(weights), 8 * len(x))
+
+
+def _decaying_sums(values: Floats, decays: Floats) -> Floats:
+    """Each sum is its value plus the sum before it times its decay, by Hillis and Steele's scan."""
+    sums, gap = values.copy(), 1
+    while decays.any():
+        sums[gap:] += decays * sums[:-gap]
+        decays, gap = decays[gap:] * decays[:-gap], 2 * gap
+    return sums

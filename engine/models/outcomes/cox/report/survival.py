@@ -22,8 +22,12 @@ class Curves:
         point, places, surface = fit.point, fit.sets.of_stratum(stratum), fit.mean.surface
         self.times = fit.sets.times[places]  # of the stratum's events
         self.end = float(fit.sample.y[fit.strata == stratum].max())  # of its follow-up
-        sums = fit.point.hazard_steps[:, places].cumsum(axis=1)
-        self._log_hazard = np.log(sums[0]) - point.shift
+        events = np.flatnonzero(point.likelihood.by_event(fit.sets.strata == stratum))[::-1]
+        shifts = point.shifts[point.likelihood.event_rows[events]]
+        steps = np.exp((least := shifts.min(initial=np.inf)) - shifts) / point.totals[events]
+        sums = np.vstack([steps, steps**2, steps * point.means[:, events]]).cumsum(axis=1)
+        sums = sums[:, fit.sets.n_events[places].cumsum() - 1]
+        self._log_hazard = np.log(sums[0]) - least
         self._variance = sums[1] / sums[0] ** 2  # of its logarithm, if the coefficients were known
         self._means = (sums[2:] / sums[0]).T @ fit.solution.root
         self._predictors = np.where(surface.estimable(table), surface.predictor(table), np.nan)
