@@ -16,7 +16,8 @@ from engine.inference.comparison import compare_alike
 from engine.models.outcomes.cox import likelihood
 from engine.models.outcomes.cox.proportionality import Proportionality
 from engine.problems import Refusal
-from engine.table.importing import open_dataset
+from engine.table.censoring import Censored
+from engine.table.table import Column
 from tests.engine.helpers import codes, document, fit, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -79,7 +80,7 @@ def test_matched_sets_with_an_offset_agree_with_statsmodels():
     assert_allclose([found.values, found.errors], [peer.params, peer.bse], rtol=1e-6)
 
 
-def test_censored_cells_and_every_coding_of_the_status_give_one_fit(tmp_path):
+def test_censored_cells_and_every_coding_of_the_status_give_one_fit():
     frame, expected = trial(), cox(trial()).fit.estimates.values
     for died, event in (
         (frame.died + 1, None),
@@ -87,9 +88,10 @@ def test_censored_cells_and_every_coding_of_the_status_give_one_fit(tmp_path):
         (1 - frame.died, "0"),
     ):
         assert_allclose(cox(frame.assign(died=died), event=event).fit.estimates.values, expected)
-    cells = [f"{'' if died else '> '}{time}" for time, died in zip(frame.time, frame.died, strict=True)]
-    frame.assign(time=cells).to_csv(path := tmp_path / "cells.csv", index=False)
-    result = engine.fit(open_dataset(path).table, engine.parse_model("time ~ x + g", family="cox"))
+    rows = np.flatnonzero(frame.died == 0)
+    cells = Censored(rows, frame.time.to_numpy()[rows], np.ones(len(rows), np.int8))  # such as "> 12"
+    time = Column("time", "number", frame.time.where(frame.died == 1).to_numpy(), censored=cells)
+    result = engine.fit(table(frame).with_column(time), engine.parse_model("time ~ x + g", family="cox"))
     assert_allclose(result.fit.estimates.values, expected)
     assert result.fit.likelihood.null_deviance() == pytest.approx(cox(frame).fit.likelihood.null_deviance())
 
