@@ -114,6 +114,7 @@ class Likelihood:
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
     criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
     risk_sets: tuple[str | None, ...] = ()  # what makes those of a partial one, besides the response
+    n_events: int | None = None  # of a partial one, which the information criteria count in place of the rows
     calibration: Callable[[], Calibration] | None = None  # None where the textbook's t or z holds
     null_deviance: Callable[[], float] = lambda: np.nan  # of the constant and the offset alone
     # For a rise of the deviance. None where the predictor is linear, or the region cannot be searched.

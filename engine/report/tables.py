@@ -197,6 +197,7 @@ def criterion_fact(fit: Fit, name: str) -> Fact:
     }
     k = fit.likelihood.n_parameters
     tooltip = f"{meanings[name]}, with k = {k} estimated parameters. Lower is better."
+    tooltip += " Here n is the number of events." * bool(fit.likelihood.n_events and name != "AIC")
     if fit.likelihood.maximum is None:
         tooltip = f"{meanings[name]}. This model has no likelihood."
     elif (

@@ -13,6 +13,7 @@ import engine
 from engine import requests
 from engine.cli import run
 from engine.inference.comparison import compare_alike
+from engine.models.criteria import criteria
 from engine.models.outcomes.cox import likelihood
 from engine.models.outcomes.cox.proportionality import Proportionality
 from engine.problems import Refusal
@@ -55,6 +56,7 @@ def test_a_stratified_fit_with_ties_is_that_of_r(widest, monkeypatch):
     assert_allclose(
         result.influence.changes(np.array([1]))[0], [0.0037954737, -0.0099118336, 0.0069645807], rtol=1e-6
     )
+    assert criteria(found).bic == pytest.approx(2 * 156.17623 + 3 * np.log(trial().died.sum()))
     assert result.influence.leverage.sum() == pytest.approx(3)
     assert check.scaled_residuals(0).mean() == pytest.approx(found.estimates.values[0])
 

@@ -82,6 +82,7 @@ def fit_cox(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> 
         partial(_calibration, sets, len(centre)),
         criterion="partial",
         risk_sets=(sample.response.outcome, model.strata),
+        n_events=len(point.totals),
     )
     codes = np.zeros(sample.n, np.intp) if strata is None else strata
     return CoxFit(**vars(fit), response=sample.response, point=point, strata=codes)

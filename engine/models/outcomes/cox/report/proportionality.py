@@ -103,7 +103,8 @@ def _figure(fit: CoxFit, check: Proportionality, index: int) -> Figure:
     }
     ticks = tuple((float(np.interp(time, times, places)), trimmed(time)) for time in sorted(marks))
     y_axis = Axis(f"Log hazard ratio of {fit.estimates.names[index]}")
-    return Figure("schoenfeld", "", Axis(fit.response.name, ticks=ticks), y_axis, tuple(layers), caption)
+    x_axis = Axis(fit.response.name, ticks=ticks, tick_values=tuple(place for place, _ in ticks))
+    return Figure("schoenfeld", "", x_axis, y_axis, tuple(layers), caption)
 
 
 def _smooth(fit: CoxFit, x: Floats, y: Floats, index: int) -> list[Layer]:
