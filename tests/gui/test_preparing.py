@@ -80,5 +80,5 @@ def test_words_below_the_limit_are_given_one(user, tmp_path):
     assert "is no limit" in user.text()
     user.type(user.named("“ND” in “lead”"), "0,2")
     assert user.controller.document.table["lead"].texts()[:3] == ["<0.2", "<0.5", "1.2"]
-    user.menu("Edit", "Undo")
+    user.press("Undo")
     assert user.controller.document.table["lead"].texts()[:3] == ["", "<0.5", "1.2"]
