@@ -29,7 +29,10 @@ def firth(n, width):
     job = posed(frame, method="firth", intervals="wald")
     ours = best_time(lambda: engine.fit(*job).estimates, 3)[0]
     return Result(
-        f"Firth's fit, {n:,} rows, {width} predictors", ours, "brglm2", r_time("brglm2", FIRTH, frame)
+        f"Firth's fit, {n:,} rows, {width} predictors",
+        ours,
+        "brglm2",
+        r_time(frame, "library(brglm2)", FIRTH),
     )
 
 
@@ -40,5 +43,10 @@ def run():
     frame = outcomes(1_000_000, 1)
     result = engine.fit(*posed(frame))
     ours = best_time(lambda: Roc(result.fit).corrected_area, 3)[0]
-    yield Result("AUC with its interval, 1,000,000 rows", ours, "pROC", r_time("pROC", AREA, frame))
+    yield Result(
+        "AUC with its interval, 1,000,000 rows",
+        ours,
+        "pROC",
+        r_time(frame, "suppressMessages(library(pROC))", AREA),
+    )
     yield Result("A new threshold, 1,000,000 rows", best_time(lambda: result.roc.classify(0.1), 3)[0])

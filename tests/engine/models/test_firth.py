@@ -89,6 +89,12 @@ def test_it_is_the_first_remedy_where_the_model_can_take_it(code):
     assert remedy(link="probit").model is None
 
 
+def test_an_extreme_row_makes_two_maxima_of_which_the_higher_is_taken():
+    result = firth("y ~ x", pd.DataFrame({"x": [1, 2, 3, 4, 5, 6, 7, 30], "y": [0, 0, 0, 1, 0, 1, 1, 1]}))
+    assert result.fit.estimates.values[1] == pytest.approx(0.078, abs=0.002)  # by a search on a grid
+    assert result.notices[0].code == "several-maxima"
+
+
 def test_what_it_cannot_fit_is_refused():
     with pytest.raises(Refusal, match="takes the logit link"):
         firth(link="probit")

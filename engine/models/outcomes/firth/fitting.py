@@ -10,7 +10,7 @@ from engine.arrays import Floats, Mask
 from engine.models.design.design import Design, offset_values, pose
 from engine.models.design.nesting import spans
 from engine.models.fitted import Fit, Likelihood, Mean, mean_of
-from engine.models.glm.deviance import Deviance
+from engine.models.glm.deviance import Deviance, Evaluation
 from engine.models.glm.fitting import GeneralizedFit, log_likelihood, null_deviance
 from engine.models.glm.irls import irls
 from engine.models.glm.refit import ConstrainedRefit
@@ -21,12 +21,13 @@ from engine.models.outcomes.firth.penalty import PenalizedDeviance, log_determin
 from engine.models.units import Units
 from engine.numerics.blocks import sum_blocks
 from engine.numerics.cholesky import floored_root
+from engine.numerics.result import OptimizeResult
 from engine.numerics.roots import newton_root
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.table import Table
 from engine.wording import quoted
 
-NOT_CONVERGED = Notice("not-converged", "The fit did not converge. Simplify the model.")
+UNPENALIZED_STEPS = 8  # under separation they would go on for ever
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,8 +56,7 @@ def fit_firth(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
     plain = Deviance(*parts)
     # X'WX is below that of least squares, so with this constant the penalty stays positive.
     penalized = PenalizedDeviance(*parts, log_determinant(design.conditioned.root))
-    start = penalized.at(starting_points(plain)[0].coefficients)
-    result = irls(penalized, start if np.isfinite(start.deviance) else penalized.at(np.zeros(basis.rank)))
+    result, *others = _minima(plain, penalized)
     coefficients = result.values + result.next_step * result.converged
     point = plain.at(coefficients)
     root = floored_root(point.information)
@@ -84,12 +84,43 @@ def fit_firth(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
         estimates=estimates,
         likelihood=likelihood,
         mean=Mean(surface, link, family, point.predictor + shift, 1.0, False),
-        notices=(*design.notices(point.deviance), *fractions, *[NOT_CONVERGED] * (not result.converged)),
+        notices=(*design.notices(point.deviance), *fractions, *_verdicts(model, result, others)),
         design=design,
         theta=None,
         shift=shift,
         corrected=design.estimates(design.to_raw @ corrected, root, 1.0, np.inf).values,
     )
+
+
+def _minima(plain: Deviance, penalized: PenalizedDeviance) -> list[OptimizeResult[Evaluation]]:
+    """The lowest first. A row with extreme predictors can make a second one, with slopes near zero.
+
+    So the search starts from no effects, and from near the unpenalized estimates.
+    """
+    first = starting_points(plain)[0]
+    starts = [first.coefficients]
+    if plain.basis.matrix.small:
+        starts.append(irls(plain, first, max_steps=UNPENALIZED_STEPS).values)
+    points = [point for point in map(penalized.at, starts) if np.isfinite(point.deviance)]
+    points = points or [penalized.at(np.zeros(plain.basis.rank))]
+    return sorted((irls(penalized, point) for point in points), key=lambda result: result.deviance)
+
+
+def _verdicts(
+    model: GeneralizedModel, best: OptimizeResult[Evaluation], others: list[OptimizeResult[Evaluation]]
+) -> list[Notice]:
+    if not best.converged:
+        return [Notice("not-converged", "The fit did not converge. Simplify the model.")]
+    gaps = [each.values - best.values for each in others if each.converged]
+    if not any(gap @ best.local.information @ gap > 1 for gap in gaps):
+        return []
+    message = (
+        "The penalized likelihood has two maxima, as happens when a few rows have extreme predictors. This is "
+        "the higher, and its intervals may leave out the other. Try the logarithm of a skewed predictor."
+    )
+    return [
+        Notice("several-maxima", message, (Remedy("Use maximum likelihood", replace(model, method=None)),))
+    ]
 
 
 def _intercept_shift(objective: Deviance, predictor: Floats) -> float:
