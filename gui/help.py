@@ -27,6 +27,7 @@ FIRST_PAGES = (
     "plates",
     "linear-and-glm",
     "mixed-models",
+    "responses",
     "means",
     "curves",
     "likelihood",

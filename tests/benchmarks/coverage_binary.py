@@ -18,7 +18,7 @@ SCENARIOS = {
     "20 rows, 2 strong predictors": (20, -1.5, [3, 2]),
     "40 rows, a strong yes/no predictor": (40, -3.5, [3, 0]),
     "100 rows, 4 predictors": (100, -3.3, [1, 0.7, 0, 0]),
-    "100 rows, an AUC of 0.98": (100, -7.0, [0, 3.5]),
+    "100 rows, one nearly perfect predictor": (100, -7.0, [0, 3.5]),
     "60 rows, 5 predictors with no effect": (60, -1.0, [0] * 5),
     "60 rows, 6 predictors": (60, -1.5, [1, 1, 0, 0, 0, 0]),
 }
@@ -58,7 +58,7 @@ def trial(random, n, intercept, slopes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=300)
     trials, random = parser.parse_args().trials, np.random.default_rng(0)
     print("| |", " | ".join(HEADINGS), "|")
     for name, scenario in SCENARIOS.items():

@@ -1,5 +1,7 @@
 """Observed against predicted values."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Floats
@@ -15,33 +17,48 @@ from engine.report.tables import key_facts
 from engine.wording import percent
 
 MOST_BINS = 10
+LEAST_SPAN_WITH_ROWS = 0.2  # rows at 0 and 1 would flatten the calibration of a rare outcome
+CAPTION = "On the dashed line, observed equals predicted."
 
 
 def observed_page(scene: Scene) -> Page:
     fit, title = scene.fit, modelled_scale(scene.fit).title
-    fitted, y = scene.result.influence.fitted, fit.sample.y
-    outcomes = has_both_outcomes(fit)
-    ends = np.array([fitted.min(), fitted.max()])
-    layers: list[Layer] = [
-        Line("reference", ends, ends, "Perfect fit", "muted", "dashed"),
-        *used_rows(fit).marked([Points("rows", fitted, y, fit.sample.rows, faint=outcomes)]),
-    ]
-    x_title, caption = f"Predicted {title}", "On the dashed line, observed equals predicted."
-    if outcomes:
-        layers += _calibration(fit, fitted)
-        x_title = "Predicted probability"
-        caption += (
-            " Calibration is the observed proportion in each quantile group of the predictions, with its "
-            f"{percent(fit.model.level)} Wilson interval. New rows may lie further from the line than these."
-        )
+    fitted, outcomes = scene.result.influence.fitted, has_both_outcomes(fit)
+    rows = used_rows(fit).marked([Points("rows", fitted, fit.sample.y, fit.sample.rows, faint=outcomes)])
     if excluded := excluded_rows(scene):
-        layers += excluded.marked([excluded_points(excluded, excluded.fitted(fit), excluded.response)])
-    figure = Figure("observed", "", Axis(x_title), Axis(f"Observed {title}"), tuple(layers), caption)
+        rows += excluded.marked([excluded_points(excluded, excluded.fitted(fit), excluded.response)])
+    if outcomes:
+        return _calibration_page(scene, rows)
+    axes = Axis(f"Predicted {title}"), Axis(f"Observed {title}")
+    figure = Figure("observed", "", *axes, (_diagonal(fitted), *rows), CAPTION)
     return Page((figure, Facts("statistics", "", tuple(key_facts(scene)))))
 
 
-def _calibration(fit: Fit, fitted: Floats) -> list[Layer]:
-    """The observed share within quantile bins of the predicted probability, to hold against the line."""
+def _diagonal(predicted: Floats) -> Line:
+    ends = np.array([predicted.min(), predicted.max()])
+    return Line("reference", ends, ends, "Perfect fit", "muted", "dashed")
+
+
+def _calibration_page(scene: Scene, rows: Sequence[Layer]) -> Page:
+    fit, fitted = scene.fit, scene.result.influence.fitted
+    x, y, lower, upper = _calibration(fit, fitted)
+    with_rows = scene.toggle("observed.rows", "Rows", bool(upper.max() - lower.min() > LEAST_SPAN_WITH_ROWS))
+    layers = (
+        *([_diagonal(fitted), *rows] if with_rows.value else [_diagonal(x)]),
+        Whiskers("calibration-intervals", x, lower, upper, colour=1),
+        Points("calibration", x, y, None, "Calibration", 1, size=MEAN_SIZE),
+    )
+    caption = (
+        f"{CAPTION} Calibration is the observed proportion in each quantile group of the predictions, with "
+        f"its {percent(fit.model.level)} Wilson interval. New rows may lie further from the line than these."
+    )
+    axes = Axis("Predicted probability"), Axis(f"Observed {modelled_scale(fit).title}")
+    figure = Figure("observed", "", *axes, layers, caption)
+    return Page((figure, Facts("statistics", "", tuple(key_facts(scene)))), (with_rows,))
+
+
+def _calibration(fit: Fit, fitted: Floats) -> Floats:
+    """For quantile bins of the predictions: their mean, and the observed share with its two limits."""
     trials = Trials.of(fit)
     totals = trials.events + trials.non_events
     n_bins = int(np.clip(totals.sum() // 15, 2, MOST_BINS))
@@ -50,11 +67,7 @@ def _calibration(fit: Fit, fitted: Floats) -> list[Layer]:
     sizes = np.bincount(bins, totals)
     used = np.flatnonzero(sizes)
     x = np.bincount(bins, totals * fitted)[used] / sizes[used]
-    y, lower, upper = np.transpose([trials.share_among(np.flatnonzero(bins == each)) for each in used])
-    return [
-        Whiskers("calibration-intervals", x, lower, upper, colour=1),
-        Points("calibration", x, y, None, "Calibration", 1, size=MEAN_SIZE),
-    ]
+    return np.vstack([x, np.transpose([trials.share_among(np.flatnonzero(bins == each)) for each in used])])
 
 
 VIEWS = (

@@ -12,7 +12,7 @@ from engine.report.content import Axis, Cell, Entry, Facts, Figure, Grid, Line, 
 from engine.report.facts import area_facts
 from engine.report.point_styles import MEAN_SIZE
 from engine.report.scene import Scene, View
-from engine.report.tables import event_facts, grid
+from engine.report.tables import digits_for, event_facts, grid
 from engine.wording import percent, quoted, rounded, trimmed
 
 THRESHOLD = "threshold"
@@ -100,7 +100,7 @@ def _measures_grid(scene: Scene, found: Classifications, threshold: float) -> Gr
     def cells(share: Floats) -> list[Cell]:
         if np.isnan(share[0]):
             return [Cell.absent("No row is predicted so.")] * 3
-        return [Cell.of(value, 3) for value in share]
+        return [Cell.of(value, digits_for(share[0], (share[2] - share[1]) / 2, least=3)) for value in share]
 
     level = percent(scene.model.level)
     rows = (

@@ -115,8 +115,8 @@ def _verdicts(
     if not any(gap @ best.local.information @ gap > 1 for gap in gaps):
         return []
     message = (
-        "The penalized likelihood has two maxima, as happens when a few rows have extreme predictors. This is "
-        "the higher, and its intervals may leave out the other. Try the logarithm of a skewed predictor."
+        "The penalized likelihood has two maxima, as happens when a few rows have extreme predictors. "
+        "This is the higher, and its intervals may leave out the other. Try a skewed predictor's logarithm."
     )
     return [
         Notice("several-maxima", message, (Remedy("Use maximum likelihood", replace(model, method=None)),))
