@@ -94,6 +94,17 @@ EXAMPLES = (
     ),
     Example(
         Question.OUTCOME,
+        "Side effects",
+        "Few events, and none in one group: Firth's fit",
+        "side-effects.csv",
+        (
+            Analysis(
+                "Firth", GeneralizedModel(formula="rash ~ dose + age", family="binomial", method="firth")
+            ),
+        ),
+    ),
+    Example(
+        Question.OUTCOME,
         "Fishing",
         "Counts with many zeros",
         "fishing.csv",
