@@ -43,7 +43,7 @@ _CHOICES = (
     FamilyChoice("zero-inflated-poisson", "Zero-inflated Poisson", _COUNT, "zero_inflated", ("zeros",)),
     FamilyChoice(
         "zero-inflated-negative-binomial",
-        "Zero-inflated negative binomial",
+        "Zero-inflated neg. binomial",
         _COUNT,
         "zero_inflated",
         ("zeros",),

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.inference.rootogram import Frequencies, count_frequencies
+from engine.models.fitted import Fit
 from engine.models.registry import kind_of
 from engine.problems import Refusal
 from engine.report.content import Axis, Band, Bars, Cell, Figure, Grid, Line, Page, Points, Rule
@@ -80,6 +81,8 @@ def _table(scene: Scene, found: Frequencies) -> Grid:
     return grid("frequencies", "Frequencies", headings, rows, caption)
 
 
-VIEWS = (
-    View("fit.rootogram", "Rootogram", rootogram_page, lambda fit: bool(kind_of(fit.model).counts(fit))),
-)
+def _has_counts(fit: Fit) -> bool:
+    return not fit.sample.n_censored and kind_of(fit.model).counts(fit) is not None
+
+
+VIEWS = (View("fit.rootogram", "Rootogram", rootogram_page, _has_counts),)

@@ -12,6 +12,7 @@ from engine.models.outcomes.surface import CombinedSurface
 from engine.numerics.roots import least_whole
 from engine.table.table import Table
 
+NO_CHANCE = 1e-9  # below it, π is only where the search for a boundary stopped
 LARGEST_LOG_VARIANCE = 10.0  # beyond it, log(μ) is unknown
 
 
@@ -29,7 +30,8 @@ class InflatedCount:
         )
 
     def chance_of_extra_zero(self, table: Table) -> Floats:
-        return np.asarray(expit(self.zeros.predictor(table)))
+        chances = expit(self.zeros.predictor(table))
+        return np.where(chances < NO_CHANCE, 0.0, chances)
 
     def chance_of_zero(self, table: Table) -> Floats:
         return self.cdf(table, np.zeros(table.n_rows))

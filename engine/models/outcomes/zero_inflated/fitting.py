@@ -29,12 +29,12 @@ from engine.table.table import Table
 from engine.wording import count, listing, quoted
 
 ZIP, ZINB = "zero-inflated-poisson", "zero-inflated-negative-binomial"
+TITLES = {ZIP: "Zero-inflated Poisson", ZINB: "Zero-inflated negative binomial"}
 SPECIAL_CASES: dict[str, SpecialCases] = {
     ZIP: (("poisson", "boundary"),),
     ZINB: ((ZIP, "boundary"), ("negative-binomial", "boundary"), ("poisson", "irregular")),
 }
 LARGEST_COUNT = 1e12
-NO_CHANCE = 1e-6
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -87,8 +87,7 @@ def fit_inflated(table: Table, model: GeneralizedModel, keep: Mask | None = None
     likelihood = RowLikelihood(coordinates, InflatedTerms(sample.y))
     solution = highest_maximum(likelihood)
     distribution = InflatedCount(solution.surface(0), solution.surface(1), _theta(solution))
-    extra = distribution.chance_of_extra_zero(sample.table)
-    share = float(extra.mean()) if extra.max() > NO_CHANCE or not solution.divergent else 0.0
+    share = float(distribution.chance_of_extra_zero(sample.table).mean())
     quantity = "rate" if model.offset else "mean"
     outcome = Outcome(
         cdf=lambda: (distribution.cdf(sample.table, sample.y - 1), distribution.cdf(sample.table, sample.y)),
@@ -147,7 +146,7 @@ def _checked(sample: Sample, model: GeneralizedModel) -> Sample:
 
 
 def _family(model: GeneralizedModel) -> Family:
-    family = outcome_family(model.family, model.family_choice.title, True, COUNTS)
+    family = outcome_family(model.family, TITLES[model.family], True, COUNTS)
     return replace(family, special_cases=SPECIAL_CASES[model.family])
 
 

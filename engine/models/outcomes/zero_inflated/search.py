@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from scipy.special import logit
@@ -28,14 +29,13 @@ class InflatedSolution(Solution):
 
 
 def highest_maximum(likelihood: RowLikelihood) -> InflatedSolution:
-    """With many rows, a finite maximum from the first start is taken to be the only one."""
+    """With many rows, a second start is tried only where the first finds no finite maximum."""
     coordinates = likelihood.coordinates
     many_rows = coordinates.predictors[0].design.sample.n > MOST_ROWS_FOR_ALL_STARTS
     starts = _starts(coordinates)
     best = solve(coordinates, likelihood, next(starts))
-    for start in starts:
-        if many_rows and best.converged and not best.divergent:
-            break
+    n_more = int(bool(best.divergent) or not best.converged) if many_rows else None
+    for start in islice(starts, n_more):
         found = solve(coordinates, likelihood, start)
         if found.log_likelihood > best.log_likelihood + 1e-6:
             best = found

@@ -29,7 +29,7 @@ def describe(fit: InflatedFit) -> str:
 def _zeros_part(fit: InflatedFit) -> InflatedFit:
     """With the terms of the zeros in place of the count's, for putting them into words."""
     outcome = replace(fit.outcome, effect="the odds of an extra zero are multiplied by")
-    estimates = fit.estimates.select(range(fit.blocks[1].start, len(fit.estimates.names)))
+    estimates = replace(fit.estimates, values=fit.estimates.values[fit.blocks[1].start :])
     return replace(fit, design=fit.zeros_design, estimates=estimates, outcome=outcome)
 
 
