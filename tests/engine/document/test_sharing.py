@@ -111,7 +111,7 @@ def test_the_report_and_the_command_line_quote_nothing_that_was_removed(document
     report = repr(next(each for each in requests.report(document).sections if each.heading == "Data"))
     assert "SECRET" not in report
     assert "Skipped 1 row above the table." in report
-    assert "In “z”, cells that were not numbers were imported as missing. A value with <" in report
+    assert "Read cells with < or > in “z” as censored." in report
     save_project(document, path := tmp_path / "p.fitwright")
     for command in (["inspect"], ["fit"], ["distribution", "y", "--distribution", "normal"]):
         for form in ([], ["--json"]):
