@@ -57,7 +57,7 @@ def parse_arguments(argv: Sequence[str]) -> Namespace:
     distribution.add_argument(
         "--distribution", metavar="NAME", action="append", help="default: all that suit"
     )
-    for name in ("frequencies", "level", "intervals"):
+    for name in ("frequencies", "status", "event", "level", "intervals"):
         _add_option(distribution, name, OPTIONS[name])
     distribution.set_defaults(level=0.95)
     return parser.parse_args(argv)

@@ -36,6 +36,8 @@ def distribution(arguments: Namespace) -> str:
     model = DistributionModel(
         formula=formula,
         frequencies=arguments.frequencies,
+        status=arguments.status,
+        event=arguments.event,
         level=arguments.level,
         intervals=arguments.intervals,
     )
@@ -53,6 +55,7 @@ def distribution(arguments: Namespace) -> str:
     data = {
         "n": sample.n,
         "n_dropped": sample.n_dropped,
+        "n_censored": sample.n_censored,
         "level": model.level,
         "fits": [_fit_data(fit) for fit in ranked_fits.fits],
         "not_fitted": [{"name": each.name, "reason": reason} for each, reason in ranked_fits.unsuited],

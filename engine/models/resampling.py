@@ -34,6 +34,7 @@ def refit_to_responses(fit: Fit, y: Floats) -> Fit:
     else:
         model = model.with_response(name := unused_name("y", table.names))
     if (sides := fit.sample.sides) is not None:
-        return fit_model(table.with_column(censored_column(name, y, *row_limits(fit.sample.y, sides))), model)
+        cells = censored_column(name, y, *row_limits(fit.sample.y, sides))
+        return fit_model(table.with_column(cells), model.with_status(None))
     trials = response.trials(table)
     return fit_model(table.with_column(Column(name, "number", y if trials is None else y * trials)), model)

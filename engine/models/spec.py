@@ -178,6 +178,15 @@ class Model:
         """The model with the levels of this column kept apart, if the kind can do that."""
         return self
 
+    @property
+    def status_column(self) -> str | None:
+        """The column that says which responses are censored."""
+        return None
+
+    def with_status(self, name: str | None, event: str | None = None) -> Self:
+        """The model with this status column, or with none, if the kind takes one."""
+        return self
+
     def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Model:
         """The model with effects that vary at random between this column's groups, if the kind has them."""
         return self

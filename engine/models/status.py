@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.formula.parser import is_formula, parse_formula
+from engine.formula.rewriting import name_tokens
 from engine.formula.terms import Terms, expand_terms, write_formula
 from engine.formula.tree import Name, Node, names_in
 from engine.models.parsing import parse_model
@@ -19,7 +20,7 @@ from engine.wording import count, quoted
 
 def status_offers(table: Table, model: Model, response: Node, rows: Integers) -> list[Notice]:
     names = [name for name in names_in(response) if name in table]
-    if len(names) != 1 or getattr(model, "status", None):
+    if len(names) != 1 or model.status_column:
         return []
     if not (pairs := timed_statuses(table, names[0])):
         return []
@@ -38,6 +39,9 @@ def status_offers(table: Table, model: Model, response: Node, rows: Integers) ->
 
 
 def _remedy(model: Model, pair: TimedStatus) -> Remedy:
+    own = model.with_status(pair.status, pair.event)
+    if own != model and all(token.text != pair.status for token in name_tokens(model.formula)):
+        return Remedy("Use as the status", own)
     terms = expand_terms(parse_formula(model.formula)[1]).terms if is_formula(model.formula) else ()
     kept = tuple(term for term in terms if all(pair.status not in names_in(node) for node in term))
     formula = write_formula(Name(pair.time), Terms(True, kept))

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.inference.outcomes import count_events
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
-from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
+from engine.inference.statistics import explained, has_normal_errors, is_gaussian, is_least_squares, sigmas
 from engine.models.calibration import Correction
 from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Remark, design_of
@@ -246,7 +246,11 @@ def censored_facts(fit: Fit) -> list[Fact]:
         return []
     facts = [fact("Censored", fit.sample.n_censored, "Values that are known only to lie beyond a limit.")]
     meaning = "The standard deviation of the errors, by maximum likelihood."
-    return [*facts, fact("σ by ML", fit.outcome.sigma, meaning, 3)] if fit.outcome else facts
+    return (
+        [*facts, fact("σ by ML", fit.outcome.sigma, meaning, 3)]
+        if has_normal_errors(fit) and fit.outcome
+        else facts
+    )
 
 
 def event_facts(fit: Fit) -> list[Fact]:

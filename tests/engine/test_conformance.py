@@ -74,6 +74,7 @@ CASES = {
     "multinomial": engine.parse_model("rating ~ x + g", family="multinomial", reference="rating=low"),
     "cox": engine.parse_model("size ~ x + g", family="cox", status="hit"),
     "weibull": engine.parse_model("size ~ x + g", family="weibull", status="hit"),
+    "distribution, status": engine.parse_model("size", distribution="weibull", status="hit"),
     "lognormal": engine.parse_model("size ~ x", family="lognormal", status="answer", offset="z/9"),
     "cox, strata": engine.parse_model("m ~ x", family="cox", status="answer", strata="g", offset="z/9"),
     "zip": engine.parse_model("gappy ~ x + g", family="zero-inflated-poisson"),

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import engine
 from engine.document.first_model import first_model
 from engine.table.status import timed_statuses
 from tests.engine.helpers import codes, fit, table
@@ -81,3 +82,10 @@ def test_a_status_of_three_codes_is_noticed_but_not_guessed():
 
 def test_another_response_gets_no_notice():
     assert "status" not in codes(fit({"time": TIMES, "status": FLAGS, "y": TIMES[::-1]}, "y ~ time"))
+
+
+def test_a_distribution_is_offered_the_status_as_its_own():
+    columns = {"time": TIMES + 1, "censored": 1 - FLAGS}
+    (notice,) = fit(columns, "time", distribution="weibull").notices
+    better = engine.fit(table(**columns), notice.remedies[0].model)
+    assert (better.fit.sample.n_censored, codes(better)) == (np.sum(~SEEN), set())

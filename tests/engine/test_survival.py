@@ -19,6 +19,7 @@ from engine.cli import run
 from engine.models.outcomes.kaplan_meier import KaplanMeier, beta_product_limits, log_limits, log_rank
 from engine.problems import Refusal
 from engine.report.content import AtRisk
+from engine.table.importing import open_dataset
 from tests.engine.helpers import codes, document, fit, table
 
 FILE = resources.FOLDER / "examples" / "insulation.csv"
@@ -164,3 +165,23 @@ def test_a_number_is_cut_in_thirds_and_frequencies_count():
         ("23 < x ≤ 47", 48),
         ("x > 47", 48),
     ]
+
+
+def test_a_distribution_takes_the_status_too(capsys):
+    run(["distribution", str(FILE), "hours", "--status", "status", "--distribution", "weibull", "--json"])
+    found = json.loads(capsys.readouterr().out)
+    regression = engine.fit(table(UNITS), model("hours ~ 1")).fit
+    assert found["n_censored"] == 18
+    assert found["fits"][0]["log_likelihood"] == pytest.approx(regression.likelihood.maximum)
+
+
+def test_censored_cells_and_a_status_column_say_the_same(tmp_path):
+    cells = UNITS.assign(hours=np.where(FAILED, UNITS.hours, ">2500")).drop(columns="status")
+    cells.to_csv(path := tmp_path / "cells.csv", index=False)
+    found = engine.fit(open_dataset(path).table, model().with_status(None)).fit
+    assert found.likelihood.maximum == pytest.approx(-426.347477163)
+
+
+def test_a_model_that_ignores_the_censoring_is_not_ranked_with_one_that_allows_for_it():
+    ranks = requests.model_ranks(document(UNITS, model(), model().with_status(None)))
+    assert not any("among" in each.tooltip for each in ranks)

@@ -19,4 +19,6 @@ def convert(model: Model, variables: Variables, table: Table) -> DistributionMod
     numbers = [column.name for column in informative(table) if column.kind == "number"]
     if numbers and any(name in table and table[name].kind == "category" for name in names_in(response)):
         response = Name(numbers[-1])
-    return DistributionModel(formula=spell(response), frequencies=model.frequencies, level=model.level)
+    converted = DistributionModel(formula=spell(response), frequencies=model.frequencies, level=model.level)
+    status = model.status_column
+    return converted.with_status(status, model.labels.get(status)) if status else converted

@@ -24,6 +24,7 @@ from engine.models.errors.estimation import OBSERVED_SHAPE
 from engine.models.families import POSITIVE
 from engine.models.fitted import Fit
 from engine.models.maximum import Maximum
+from engine.models.outcomes.times import read_status, with_status
 from engine.models.sample import Sample, draw_sample, refuse_rows
 from engine.numerics.scaling import ordinary_exponent
 from engine.problems import Refusal, Remedy
@@ -60,7 +61,12 @@ def column_sample(table: Table, model: DistributionModel, keep: Mask | None) -> 
     node = parse_expression(model.formula)
     if not columns_in(node, table):
         raise Refusal("Name the column whose distribution is to be fitted.")
-    return draw_sample(table, model, keep, node, ())
+    if not model.status:
+        return draw_sample(table, model, keep, node, ())
+    if model.status in columns_in(node, table):
+        raise Refusal(f"{quoted(model.status)} is the status, and cannot also be what is fitted.")
+    status = read_status(model, table[model.status], model.event)
+    return with_status(draw_sample(table, model, keep, node, [model.status]), status)
 
 
 def fit_distribution(table: Table, model: DistributionModel, keep: Mask | None = None) -> DistributionFit:

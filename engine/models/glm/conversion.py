@@ -19,4 +19,6 @@ def convert(model: Model, variables: Variables, table: Table) -> GeneralizedMode
     plain = isinstance(response, Name) and response.name in table
     family = family_for(table[response.name]) if isinstance(response, Name) and plain else "gaussian"
     converted = as_term_model(GeneralizedModel, model, variables)
+    if model.status_column:
+        return converted.with_family("cox")
     return replace(converted.with_family(family), link=None, trials=None, event=None, order=())

@@ -96,6 +96,17 @@ class GeneralizedModel(TermModel):
     def interval_kinds(self) -> tuple[str, ...]:
         return ("wald", "z", "profile") if self.outcome_folder else super().interval_kinds
 
+    @property
+    def fits_censored(self) -> bool:
+        return "status" in self.family_choice.fields
+
+    @property
+    def status_column(self) -> str | None:
+        return self.status
+
+    def with_status(self, name: str | None, event: str | None = None) -> Self:
+        return replace(self, status=name, event=event) if self.fits_censored else self
+
     def with_family(self, name: str) -> Self:
         """Without the options that this family does not take."""
         unfit = [field for field in FAMILY_FIELDS if field not in FAMILY_CHOICES[name].fields]

@@ -1,8 +1,6 @@
 """A time to an event as the response, and the status column that says whether the event was seen."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -39,10 +37,6 @@ class TimeToEvent(Response):
     def values(self, table: Table) -> Floats:
         return bounds(self.node, table)[0]
 
-    def events(self, table: Table) -> Mask:
-        seen = np.isfinite(bounds(self.node, table)[1])
-        return seen if self.status is None else seen & (evaluate(self.status, table) == 1)
-
 
 def read_status(model: Model, column: Column, event: str | None) -> Node:
     """The condition for an event. Give the whole table's column, since a few rows may not show its coding."""
@@ -70,7 +64,7 @@ def time_response(sample: Sample) -> TimeToEvent:
 
 
 def events_of(sample: Sample) -> Mask:
-    return time_response(sample).events(sample.table)
+    return np.ones(sample.n, bool) if sample.sides is None else sample.sides == 0
 
 
 def survival_sample(table: Table, model: GeneralizedModel, keep: Mask | None) -> Sample:
@@ -84,33 +78,32 @@ def survival_sample(table: Table, model: GeneralizedModel, keep: Mask | None) ->
         raise Refusal(message, Remedy("Do not stratify", replace(model, strata=None)))
     status = read_status(model, table[model.status], model.event) if model.status else None
     also = [Name(name) for name in (model.status, model.strata) if name]
-    return timed_sample(
-        table, response, status, lambda rows: term_sample(rows, model, keep, response, [], also)
+    timed = TimeToEvent(response, status)
+    if isinstance(response, Name) and table[response.name].kind == "date":
+        advice = "and a time to an event is a duration. Subtract the first date."
+        raise Refusal(f"{quoted(timed.name)} holds dates, {advice}")
+    sample = with_status(replace(term_sample(table, model, keep, response, [], also), response=timed), status)
+    _check_times(sample, timed)
+    return sample
+
+
+def with_status(sample: Sample, status: Node | None) -> Sample:
+    """With the rows that had no event right-censored, besides any whose cells are censored."""
+    if status is None:
+        return sample
+    unseen = (evaluate(status, sample.table) != 1).astype(np.int8)
+    return sample.censored_at(
+        unseen if sample.sides is None else np.where(sample.sides, sample.sides, unseen)
     )
 
 
-def timed_sample(
-    table: Table, response: Node, status: Node | None, draw: Callable[[Table], Sample]
-) -> Sample:
-    """`draw` finds the rows in a table, and must require the status. A cell such as "> 250" is censored."""
-    timed = TimeToEvent(response, status)
-    name, read = quoted(timed.name), table.select(columns_in(response, table)).columns
-    if isinstance(response, Name) and read[0].kind == "date":
-        raise Refusal(f"{name} holds dates, and a time to an event is a duration. Subtract the first date.")
-    censored = [column for column in read if column.censored]
-    sample = draw(reduce(Table.with_column, map(_at_limits, censored), table))
-    used = reduce(Table.with_column, (column.take(sample.rows) for column in censored), sample.table)
-    if censored and (early := ~np.isfinite(bounds(response, used)[0])).any():
+def _check_times(sample: Sample, timed: TimeToEvent) -> None:
+    name = quoted(timed.name)
+    if sample.sides is not None and (early := sample.sides < 0).any():
         problem = f"{name} has times that are only known to lie below a limit, which this model cannot use"
         raise refuse_rows(problem, sample.rows[early], excludable=False)
     if (negative := sample.y < 0).any():
         raise refuse_rows(f"{name} is a time to an event, so it cannot be negative", sample.rows[negative])
-    if not timed.events(used).any():
+    if sample.n_censored == sample.n:
         where = f" ({timed.outcome})" if timed.outcome else ""
         raise Refusal(f"No row used has an event{where}: all times are censored, so there is nothing to fit.")
-    return replace(sample, table=used, response=timed)
-
-
-def _at_limits(column: Column) -> Column:
-    lower, upper = column.bounds()
-    return Column(column.name, column.kind, np.where(np.isfinite(lower), lower, upper))

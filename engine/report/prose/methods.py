@@ -46,7 +46,7 @@ def methods_paragraph(scene: Scene) -> str:
         f"{model.formula} ({scene.rows_summary()}).",
     ]
     sentences += scene.kind.methods(fit)
-    if n_censored := fit.sample.n_censored:
+    if (n_censored := fit.sample.n_censored) and fit.likelihood.criterion == "ml":
         sentences.append(
             f"The response was censored in {count(n_censored, 'row')}; each entered the likelihood by the "
             "probability of lying beyond its limit. Standard errors are from the observed information."

@@ -26,7 +26,7 @@ from engine.models.outcomes.fitting import (
 )
 from engine.models.outcomes.risk_sets import RiskSets
 from engine.models.outcomes.solution import solve
-from engine.models.outcomes.times import TimeToEvent, survival_sample
+from engine.models.outcomes.times import TimeToEvent, events_of, survival_sample
 from engine.numerics.blocks import map_blocks
 from engine.problems import Refusal, Remedy
 from engine.table.table import Table
@@ -62,7 +62,7 @@ def fit_cox(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> 
     sample = survival_sample(table, model, keep)
     assert isinstance(sample.response, TimeToEvent)
     strata = np.unique(sample.table[model.strata].values, return_inverse=True)[1] if model.strata else None
-    sets = RiskSets.of(sample.y, sample.response.events(sample.table), strata)
+    sets = RiskSets.of(sample.y, events_of(sample), strata)
     if sets.n_at_risk.max() == 1:
         remedies = [Remedy("Do not stratify", replace(model, strata=None))] * bool(model.strata)
         where = f" in its level of {quoted(model.strata)}" if model.strata else ""

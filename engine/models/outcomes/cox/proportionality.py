@@ -14,6 +14,7 @@ from engine.formula.terms import Term
 from engine.lazy import lazy
 from engine.models.outcomes.cox.fitting import CoxFit
 from engine.models.outcomes.risk_sets import RiskSets
+from engine.models.outcomes.times import events_of
 
 SINGULAR = 1e-9  # an information below this, in units of the estimate's own, is none
 
@@ -70,7 +71,7 @@ class Proportionality:
 
 def _kaplan_meier_scale(fit: CoxFit, times: Floats) -> Floats:
     """Just before each of these event times."""
-    sets = RiskSets.of(fit.sample.y, fit.response.events(fit.sample.table)) if fit.model.strata else fit.sets
+    sets = RiskSets.of(fit.sample.y, events_of(fit.sample)) if fit.model.strata else fit.sets
     survival = np.append(1.0, np.cumprod((1 - sets.n_events / sets.n_at_risk)[::-1]))
     ordered = sets.times[::-1]
     return 1 - survival[np.searchsorted((ordered[1:] + ordered[:-1]) / 2, times)]

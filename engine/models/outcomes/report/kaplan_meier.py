@@ -15,7 +15,7 @@ from engine.models.outcomes.report.survival_figure import (
 )
 from engine.models.outcomes.report.survival_groups import SurvivalGroups, chosen_groups
 from engine.models.outcomes.report.survival_predictions import interval_cell, median_cell
-from engine.models.outcomes.times import events_of, time_response
+from engine.models.outcomes.times import time_response
 from engine.models.sample import Sample
 from engine.problems import Notice
 from engine.report.coefficients import ratio_name
@@ -36,17 +36,13 @@ EXPECTED = "The events that the group would have if all groups had the same surv
 
 
 def event_facts(sample: Sample) -> list[Fact]:
-    n_events = int(np.count_nonzero(events_of(sample)))
-    return [
-        fact("Events", n_events, "The times that ended in the event."),
-        fact("Censored", sample.n - n_events, "The times at which the event had not yet happened."),
-    ]
+    return [fact("Events", sample.n - sample.n_censored, "The times that ended in the event.")]
 
 
 def _headline(sample: Sample) -> str:
     """Says which value is the event, since the other would turn every result round."""
-    response, n_events = time_response(sample), int(np.count_nonzero(events_of(sample)))
-    counts = f"{count(n_events, 'event')} and {sample.n - n_events:,} censored"
+    response, n_events = time_response(sample), sample.n - sample.n_censored
+    counts = f"{count(n_events, 'event')} and {sample.n_censored:,} censored"
     return f"{response.name} until {response.outcome or 'the event'}: {counts}"
 
 
@@ -137,9 +133,9 @@ def kaplan_meier_data(scene: Scene) -> dict[str, Any]:
         sizes = {"level": name, "n": len(curve.exits), "events": int(curve.n_events.sum())}
         curves.append(sizes | dict(median) | {"steps": records(columns)})
     log_rank = test and {**vars(test), "strata": groups.strata}
-    n_events = int(np.count_nonzero(events_of(scene.fit.sample)))
-    counts = {"events": n_events, "n_censored": scene.fit.sample.n - n_events}
-    return counts | {
-        "event": time_response(scene.fit.sample).outcome,
+    sample = scene.fit.sample
+    return {
+        "events": sample.n - sample.n_censored,
+        "event": time_response(sample).outcome,
         "kaplan_meier": {"by": groups.grouping.name or None, "groups": curves, "log_rank": log_rank},
     }

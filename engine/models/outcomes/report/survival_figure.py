@@ -72,7 +72,7 @@ class KaplanMeierFigure:
     def __init__(self, scene: Scene, groups: SurvivalGroups, fitted: FittedSurvival | None) -> None:
         self.fit, self.groups, self.level = scene.fit, groups, scene.model.level
         self.censored = ~events_of(scene.fit.sample)
-        n_censored, few = int(np.count_nonzero(self.censored)), len(groups.curves) <= MOST_BANDED
+        n_censored, few = scene.fit.sample.n_censored, len(groups.curves) <= MOST_BANDED
         self.many = n_censored > MOST_MARKS
         self.limits = limits_choice(scene)
         self.bands = scene.toggle("bands", "Bands", few, "Pointwise confidence bands.")

@@ -7,6 +7,7 @@ from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox
 from gui.panels.model.form import ModelForm
+from gui.panels.model.forms.status import StatusRows, has_statuses
 
 TITLES = dict([(None, "Best by AIC"), *((each.name, each.title) for each in FITTED)])
 
@@ -22,11 +23,13 @@ class DistributionForm(ModelForm[DistributionModel]):
         self.distribution = self.add_choice(
             "distribution", "Distribution", "The Fit tab ranks all that suit the values.", TITLES
         )
+        self.status_rows = StatusRows(self)
 
     def show_model(self, model: DistributionModel, table: Table) -> None:
         super().show_model(model, table)
         columns = [(quote_name(each.name), each.name) for each in table.columns if each.kind == "number"]
         self.column.show_options(columns, model.formula)
+        self.status_rows.show(table, model.status, model.event, bool(model.status) or has_statuses(table))
 
 
 FORM = DistributionForm

@@ -9,7 +9,7 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.table.categories import as_category
-from engine.table.roles import sampled_values
+from engine.table.roles import MOST_EXAMINED, sampled_values
 from engine.table.status import likely_event, timed_statuses, usual_event
 from engine.table.table import Column, Table
 from gui.controls import ChoiceBox
@@ -51,6 +51,10 @@ class StatusRows:
 
 def _examined(column: Column) -> Column:
     return column.take(stratified_rows(len(column.values), MOST_ROWS))
+
+
+def has_statuses(table: Table) -> bool:
+    return any(map(_may_be_status, table.columns[:MOST_EXAMINED]))
 
 
 def _may_be_status(column: Column) -> bool:

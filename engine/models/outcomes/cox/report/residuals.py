@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from engine.arrays import Floats
 from engine.models.outcomes.cox.fitting import CoxFit
+from engine.models.outcomes.times import events_of
 from engine.report.content import Axis, Choice, Figure, Layer, Page, Points, Rule
 from engine.report.points import row_places, used_rows
 from engine.report.scene import Scene
@@ -16,7 +17,7 @@ TOOLTIP = "Martingale: the row's events, less those expected of it. Deviance: th
 def residuals_page(fit: CoxFit, scene: Scene) -> Page:
     choice = scene.choice("residuals", "Show", KINDS.items(), tooltip=TOOLTIP)
     values = fit.sets.unordered(fit.point.deviance if choice.value == "deviance" else fit.point.martingale)
-    events, y = fit.response.events(fit.sample.table), Axis(KINDS[choice.value])
+    events, y = events_of(fit.sample), Axis(KINDS[choice.value])
 
     def layers(x: Floats) -> tuple[Layer, ...]:
         groups = ("Event", events, 0), ("Censored", ~events, 1)
