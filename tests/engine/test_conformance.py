@@ -181,7 +181,9 @@ def test_the_units_of_a_column_change_only_the_units_of_the_results(model):
     free_scale = fit.mean.dispersion_estimated if fit.mean else fit.discrete is False
     if free_scale and name in FRAME and fit.likelihood.maximum is not None:
         shifted = fitted(model, FRAME.assign(**{name: FRAME[name] * 1e3})).likelihood.maximum
-        assert shifted == pytest.approx(fit.likelihood.maximum - fit.sample.n * np.log(1e3), rel=1e-6)
+        assert shifted == pytest.approx(
+            fit.likelihood.maximum - (fit.sample.n - fit.sample.n_censored) * np.log(1e3), rel=1e-6
+        )
 
 
 SOLVED_HERE = {name: model for name, model in CASES.items() if not name.startswith("curve")}
@@ -216,7 +218,9 @@ def test_values_whose_squares_no_double_holds_give_the_same_results(model, facto
         result = engine.fit(table(rows), model)
         assert_allclose(unit_free(result, rows), unit_free(ordinary, FRAME), rtol=2e-3, atol=1e-6)
         if fit.likelihood.maximum is not None:
-            change = -fit.sample.n * np.log(factor) * (name == fit.sample.response.name)
+            change = (
+                -(fit.sample.n - fit.sample.n_censored) * np.log(factor) * (name == fit.sample.response.name)
+            )
             assert result.fit.likelihood.maximum - change == pytest.approx(fit.likelihood.maximum, abs=1e-5)
 
 

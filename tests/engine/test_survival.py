@@ -141,7 +141,7 @@ def test_a_level_without_events_has_no_finite_time_ratio():
 
 @pytest.mark.parametrize(
     ("times", "events", "words"),
-    [([0, 2, 3], [1, 1, 0], "time zero"), ([1, 3, 3], [0, 1, 1], "last time"), ([1, 2], [0, 0], "censored")],
+    [([0, 2, 3], [1, 1, 0], "time zero"), ([1, 3, 3], [0, 1, 1], "exactly"), ([1, 2], [0, 0], "censored")],
 )
 def test_times_that_allow_no_fit_are_refused(times, events, words):
     with pytest.raises(Refusal, match=words):

@@ -57,7 +57,7 @@ class KaplanMeier:
         # Where the curve is exactly a half, the median is the middle of that stretch.
         steps = np.searchsorted(-self._products[1:], [-0.5 - ROUNDING, -0.5 + ROUNDING])
         middle = np.append(self.times, self.end)[steps].mean() if steps[0] < len(self.times) else np.inf
-        return np.array([middle, crossing(0), crossing(1)])
+        return np.array([middle, min(crossing(0), middle), crossing(1)])
 
     def n_steps(self, at: Floats) -> Integers:
         return np.searchsorted(self.times, at, side="right")

@@ -22,13 +22,14 @@ from engine.models.outcomes.location_scale import (
 )
 from engine.models.outcomes.solution import Solution
 from engine.models.outcomes.times import events_of, survival_sample
-from engine.models.sample import Sample, refuse_rows
+from engine.models.sample import refuse_rows
 from engine.models.units import Units
 from engine.numerics.scaling import row_norms
 from engine.problems import Refusal, Remedy
 from engine.table.table import Table
 
 ERRORS = {"weibull": EXTREME_VALUE, "lognormal": NORMAL}
+LEAST_SIGMA = 1e-9  # below which it has run off to zero
 
 
 @dataclass(eq=False)
@@ -87,13 +88,20 @@ def median_of(fit: Fit) -> LogMedian:
 def fit_survival(table: Table, model: GeneralizedModel, keep: Mask | None) -> OutcomeFit:
     sample = survival_sample(table, model, keep)
     events, errors = events_of(sample), ERRORS[model.family]
-    _check_times(model, sample, events)
+    cox = Remedy("Use Cox regression", model.with_family("cox"))
+    if (instant := events & (sample.y == 0)).any():
+        problem = f"A {model.family_choice.title} model cannot have an event at time zero"
+        raise refuse_rows(problem, sample.rows[instant], cox, excludable=False)
     with np.errstate(divide="ignore"):
         lower = np.log(sample.y)
     upper, offset = np.where(events, lower, np.inf), offset_values(model, sample, Units())
     design = design_for(model, sample, starting_values(lower, upper) - (0.0 if offset is None else offset))
     likelihood, solution = solve_location_scale(design, errors, lower, upper, np.where(events, -lower, 0.0))
     median, point, root = LogMedian.of(solution, errors), solution.point, solution.root
+    if not median.sigma > LEAST_SIGMA:
+        raise Refusal(
+            "The model can give every event's time exactly, so their scatter cannot be estimated.", cox
+        )
 
     def cdf() -> tuple[Floats, Floats]:
         below = -np.expm1(errors.log_sf((lower - likelihood.arguments(point)[0]) / median.sigma))
@@ -118,14 +126,3 @@ def fit_survival(table: Table, model: GeneralizedModel, keep: Mask | None) -> Ou
 def _calibration(n: int, n_events: int, rank: int) -> Calibration:
     """A censored row tells less about the scale than an event does, and counts for a half."""
     return for_estimated_scale((n + n_events) // 2, rank)
-
-
-def _check_times(model: GeneralizedModel, sample: Sample, events: Mask) -> None:
-    cox = Remedy("Use Cox regression", model.with_family("cox"))
-    if (instant := events & (sample.y == 0)).any():
-        problem = f"A {model.family_choice.title} model cannot have an event at time zero"
-        raise refuse_rows(problem, sample.rows[instant], cox, excludable=False)
-    if sample.y[events].min() == sample.y.max():
-        raise Refusal(
-            "All events are at the last time, so the scatter of the times cannot be estimated.", cox
-        )

@@ -71,6 +71,7 @@ def checks(fit: OutcomeFit, result: Result) -> list[Notice]:
     return [Notice("other-distribution", message, (Remedy(f"Use {title}", other),))] * (gain > CLEARLY_BETTER)
 
 
+@np.errstate(over="ignore")
 def sigma_limits(result: Result) -> Floats:
     """Wald's for log sigma, about the estimate that allows for the coefficients."""
     median, uncertainty = median_of(result.fit), result.uncertainty
