@@ -12,7 +12,7 @@ from engine.models.family_choices import FAMILY_CHOICES, FAMILY_FIELDS, FamilyCh
 from engine.models.linear.spec import LinearModel
 from engine.models.links import LINK_BY_NAME
 from engine.models.options import Option, column, marked, renamed_in_expression, texts
-from engine.models.spec import TermModel
+from engine.models.spec import ReferenceModel, TermModel
 from engine.problems import Refusal, Remedy
 from engine.table.table import Column
 from engine.wording import listing
@@ -178,7 +178,10 @@ class GeneralizedModel(TermModel):
             return super().with_levels_relabelled(before, after, new_label)
         event = self.event or (before.levels[1] if len(before.levels) == 2 and not self.status else None)
         order = tuple(dict.fromkeys(map(new_label, self.order)))
-        return replace(self, event=event and new_label(event), order=order)
+        model = replace(self, event=event and new_label(event), order=order)
+        if self.family == "multinomial":  # whose response has a reference level
+            return ReferenceModel.with_levels_relabelled(model, before, after, new_label)
+        return model
 
 
 SPEC = GeneralizedModel

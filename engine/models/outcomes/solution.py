@@ -66,10 +66,9 @@ class Solution:
         axes = coordinates.axes
         rows = coordinates.to_parameters[indexes] @ axes
         free = np.linalg.qr(rows.T / row_norms(rows), mode="complete")[0][:, len(indexes) :]
-        reach = (
-            MAX_STEP + float(np.linalg.norm(np.linalg.solve(axes, self.flight)))
-            if self.divergent
-            else MAX_STEP
+        # Where estimates have run off, a refit may have as far to go.
+        reach = MAX_STEP + (
+            float(np.linalg.norm(np.linalg.solve(axes, self.flight))) if self.divergent else 0
         )
         point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH, reach)
         values = coordinates.values(point)

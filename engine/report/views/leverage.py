@@ -6,7 +6,7 @@ from engine.arrays import Floats
 from engine.inference.influence import largest
 from engine.inference.prediction import Predictions, predict
 from engine.inference.statistics import is_gaussian
-from engine.models.fitted import mean_of
+from engine.models.fitted import Fit, mean_of
 from engine.report.content import Axis, Block, Cell, Colour, Facts, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import row_points, used_rows
 from engine.report.scene import Scene, View, has_mean
@@ -154,7 +154,13 @@ def _influence_grid(scene: Scene) -> Block:
     return grid("influence", "The most influential rows", headings, rows)
 
 
+def _has_leverage_curve(fit: Fit) -> bool:
+    """With an `Outcome`, a row's leverage can depend on its response, so it is no function of x."""
+    return has_mean(fit) and not fit.outcome
+
+
 VIEWS = (
-    View("leverage", "Leverage", leverage_page, lambda fit: has_mean(fit) and not fit.outcome),
-    View("leverage.influence", "Influence", influence_page),
+    View("leverage", "Leverage", leverage_page, _has_leverage_curve),
+    View("leverage.influence", "Influence", influence_page, _has_leverage_curve),
+    View("leverage", "Influence", influence_page, lambda fit: bool(fit.outcome)),
 )

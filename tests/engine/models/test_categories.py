@@ -1,5 +1,7 @@
 """Ordered and unordered categories. The values from R are of ordinal::clm and VGAM::vglm on the example."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,13 +12,16 @@ from statsmodels.tools.numdiff import approx_fprime
 
 import engine
 import resources
+from engine import requests
+from engine.document.edits import revise
 from engine.document.first_model import first_model
 from engine.inference.comparison import compare_alike
 from engine.inference.prediction import level_predictions
 from engine.models.outcomes.ordinal.proportional_odds import proportional_odds
 from engine.problems import Refusal
 from engine.table.scales import implied_order
-from tests.engine.helpers import table
+from engine.table.steps import Relabel
+from tests.engine.helpers import document, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -199,3 +204,15 @@ def test_what_a_family_does_not_take_is_refused_with_a_remedy_that_fits(formula,
     with pytest.raises(Refusal) as refused:
         fit(formula, frame=frame, **options)
     assert engine.fit(table(frame), refused.value.remedies[0].model).fit.categories
+
+
+@pytest.mark.parametrize("options", [{"family": "ordinal", "order": LEVELS}, {"family": "multinomial"}])
+def test_a_new_label_keeps_the_order_and_the_reference(options):
+    model = engine.parse_model(FORMULA, **options)
+    work = revise(document(FRAME, model), Relabel("satisfaction", (("dissatisfied", "zero"),)))
+    assert engine.fit(work.table, work.analysis.model).fit.categories.levels == ("zero", *LEVELS[1:])
+
+
+def test_the_leverage_tab_opens_on_the_influence_of_the_rows():
+    work = replace(document(FRAME, engine.parse_model(FORMULA, family="ordinal")), view="leverage")
+    assert [block.id for block in requests.show(work).page.blocks] == ["influence", "cooks", "influence"]
