@@ -160,8 +160,8 @@ def _theta(solution: Solution) -> float:
 def _calibration(coordinates: Coordinates, extra_share: float) -> Calibration:
     """Theta is estimated as a scale is, from the rows that are no extra zeros."""
     n, rank = coordinates.predictors[0].design.sample.n, len(coordinates.places[0])
-    if not coordinates.further:
-        return Calibration(np.inf)
+    if not coordinates.further:  # in simulations, z is too narrow only where the zeros have terms
+        return Calibration(n - coordinates.size if len(coordinates.places[1]) > 1 else np.inf)
     calibration = for_estimated_scale(max(round(n * (1 - extra_share)), rank + 1), rank)
     return replace(calibration, shape=calibration.comparison)
 
