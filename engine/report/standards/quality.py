@@ -45,11 +45,13 @@ def quality_of(scene: Scene, places: Integers) -> Quality:
     if not group_names(scene.fit):
         blanks = responses(scene, np.union1d(sample.rows[x == 0], _kept_rows(scene, BLANK)))
         blanks = blanks[np.isfinite(blanks)]
-    n_blanks = len(blanks) if len(blanks) >= FEWEST_BLANKS and np.ptp(blanks) else 0
+    # The other replicates of a censored one are a biased sample.
+    whole = ~np.isin(x, x[np.not_equal(*sample.bounds)[places]])
+    n_blanks = len(blanks) if len(blanks) >= FEWEST_BLANKS and np.ptp(blanks) and whole[x == 0].all() else 0
     sd = float(blanks.std(ddof=1)) if n_blanks else _fitted_sd(scene, places[np.argmin(x)])
     at_zero, at_top = curve.mean_at(np.array([0.0, x.max()]))
     levels = at_zero + np.sign(at_top - at_zero) * sd * np.array([DETECTION, QUANTIFICATION])
-    standards = summarize(x, y)
+    standards = summarize(x[whole], y[whole])
     detection, quantification = curve.solve(levels)[0]
     found = curve.solve(standards.mean)[0] if len(standards.x) <= MOST_STANDARDS else None
     return Quality(int(places[0]), standards, found, detection, quantification, sd, n_blanks)
@@ -58,7 +60,8 @@ def quality_of(scene: Scene, places: Integers) -> Quality:
 def _fitted_sd(scene: Scene, place: int) -> float:
     fit, mean = scene.fit, mean_of(scene.fit).working
     weight = 1.0 if fit.sample.weights is None else fit.sample.weights[place]
-    variance = fit.estimates.scale * mean.family.variance(mean.fitted[[place]]) / weight
+    scale = mean.dispersion if fit.outcome else fit.estimates.scale
+    variance = scale * mean.family.variance(mean.fitted[[place]]) / weight
     return float(fit.units.to_response(np.sqrt(variance))[0])
 
 
@@ -84,7 +87,7 @@ def z_prime(scene: Scene) -> list[Paragraph]:
 def weighting_notices(scene: Scene) -> list[Notice]:
     """Suggest the weighting under which the scatter within replicates is likeliest, if it is clearly so."""
     model, sample, marks = scene.model, scene.fit.sample, marks_of(scene.model).get("weighting")
-    if marks is None or model.weights or model.frequencies or scene.fit.scatter:
+    if marks is None or model.weights or model.frequencies or scene.fit.scatter or sample.n_censored:
         return []
     x = sample.table[standards_x(scene.fit) or ""].values
     codes = replicate_groups([x, *(sample.table[name].values for name in group_names(scene.fit))], sample.n)

@@ -10,6 +10,7 @@ from engine.inference.means.grid import categories_of
 from engine.inference.new_weights import weight_rule
 from engine.inference.replicates import replicate_groups
 from engine.inference.standard_curve import StandardCurve
+from engine.inference.statistics import has_normal_errors
 from engine.models.fitted import Fit, mean_of
 from engine.models.response import positive_numbers
 from engine.report.scene import Scene
@@ -27,7 +28,7 @@ class Readings:
 
 def standards_x(fit: Fit) -> str | None:
     """The only numeric predictor of a fit with independent normal errors."""
-    if fit.mean is None or not fit.mean.family.normal or fit.random:
+    if fit.mean is None or not has_normal_errors(fit) or fit.random:
         return None
     names = list(set(fit.mean.surface.columns) - categories_of(fit))
     return names[0] if len(names) == 1 and fit.sample.table[names[0]].kind == "number" else None
