@@ -194,8 +194,8 @@ def _drop_censored(table: Table, used: Mask, response: Node, others: Sequence[st
         else:
             faulty = column.missing & used & np.isnan(evaluate(response, table))
             effect = (
-                "This model cannot use them. They are the lowest or highest values, so leaving them out "
-                "biases the fit: effects look weaker, and the scatter smaller, than they are."
+                "They are the lowest or highest values, so leaving them out biases the fit: "
+                "effects look weaker, and the scatter smaller, than they are."
             )
         if faulty.any():
             notice = _leave_out("censored-dropped", f"where {quoted(column.name)} is censored", faulty, used)

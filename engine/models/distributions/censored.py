@@ -98,15 +98,15 @@ def turnbull_masses(sides: Sides) -> Floats:
     With censoring on one side this is the Kaplan-Meier estimate. A censored row keeps a mass only where no
     uncensored value lies beyond it.
     """
-    observed, below, above = sides == 0, sides < 0, sides > 0
-    before = np.cumsum(observed)
-    masses = 1.0 * (observed | (below & (before == 0)) | (above & (before == before[-1])))
-    masses /= masses.sum()
+    before = np.cumsum(sides == 0)
+    below, above = (sides < 0) & (before > 0), (sides > 0) & (before < before[-1])
+    placed = ~(below | above)
+    masses = placed / placed.sum()
     for _ in range(500):
         through = np.cumsum(masses)
         shares = np.cumsum(np.divide(above, 1 - through + masses, out=np.zeros(len(sides)), where=above))
         shares += np.cumsum(np.divide(below, through, out=np.zeros(len(sides)), where=below)[::-1])[::-1]
-        masses, earlier = (observed + masses * shares) / len(sides), masses
+        masses, earlier = (placed + masses * shares) / len(sides), masses
         if np.abs(np.cumsum(masses - earlier)).max() < 1e-6:
             break
     return masses

@@ -101,6 +101,9 @@ class ModelForm(QWidget, Generic[M]):
         box.chosen.connect(lambda value: self.controller.change_model(label, **{field: value}))
         self._updates.append(update)
 
+    def on_update(self, update: Callable[[], None]) -> None:
+        self._updates.append(update)
+
     def show_model(self, model: M, table: Table) -> None:
         """Called whenever the current model is of this form's kind, and it or the table has changed."""
         self.model, self.table = model, table

@@ -6,6 +6,7 @@ from engine.models.distributions.spec import DistributionModel
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox
+from gui.panels.model.censored_choice import add_censored_choice
 from gui.panels.model.form import ModelForm
 from gui.panels.model.forms.status import StatusRows, has_statuses
 
@@ -24,6 +25,7 @@ class DistributionForm(ModelForm[DistributionModel]):
             "distribution", "Distribution", "The Fit tab ranks all that suit the values.", TITLES
         )
         self.status_rows = StatusRows(self)
+        self.censored = add_censored_choice(self)
 
     def show_model(self, model: DistributionModel, table: Table) -> None:
         super().show_model(model, table)

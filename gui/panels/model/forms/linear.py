@@ -4,6 +4,7 @@ from engine.models.linear.spec import LinearModel
 from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, Segments
+from gui.panels.model.censored_choice import add_censored_choice
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.terms.form import TermForm
 
@@ -30,6 +31,7 @@ class LinearForm(TermForm[LinearModel]):
             lambda by: controller.change_model("Choose the weighting", weighting=by)
         )
         self.errors = add_errors_choice(self)
+        self.censored = add_censored_choice(self)
         self.rows.add("Method", self.method, "Ordinary least squares, or maximum likelihood.")
         self.rows.add(
             "Method", self.mixed_method, "How the variances between and within subjects are estimated."
@@ -42,7 +44,8 @@ class LinearForm(TermForm[LinearModel]):
         mixed, normal = bool(self.formula.random), model.errors == "normal"
         for segments in (self.method, self.mixed_method):
             segments.show_value("ml" if model.method == "ml" else "ols")
-        self.rows.setRowVisible(self.method, normal and not mixed)  # other errors are always by ML
+        always_by_likelihood = not normal or (model.fits_censored and model.offers_censored(table))
+        self.rows.setRowVisible(self.method, not (mixed or always_by_likelihood))
         self.rows.setRowVisible(self.mixed_method, mixed)
         self.rows.setRowVisible(self.errors, not (mixed and normal))
         self.weighting.show_options((("relative", "Equal, or by a column"), *X_WEIGHTINGS), model.weighting)

@@ -32,6 +32,7 @@ from engine.wording import listing, quoted
 from gui.controls import ChoiceBox, ColumnBox
 from gui.edits import Scope
 from gui.panels.model import repeated_in
+from gui.panels.model.censored_choice import add_censored_choice
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.forms.curves import jobs, own_curves
 from gui.panels.model.forms.curves.derived_list import DerivedList
@@ -89,6 +90,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.subject = repeated_in.RepeatedInBox()
         self._lay_out()
         self.errors = add_errors_choice(self)
+        self.censored = add_censored_choice(self)
         self._connect()
 
     def _lay_out(self) -> None:
