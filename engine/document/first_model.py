@@ -19,7 +19,13 @@ from engine.models.variables import Variables, default_variables, family_for, ha
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.plates.wells import COLUMN, PLATE, READING, ROW, WELL
-from engine.table.repeats import examined_rows, is_named_as_subject, subject_columns, varies_within
+from engine.table.repeats import (
+    examined_rows,
+    is_named_as_subject,
+    mostly_repeated,
+    subject_columns,
+    varies_within,
+)
 from engine.table.roles import identifiers, is_code, sampled_values
 from engine.table.status import timed_statuses
 from engine.table.table import Column, Table
@@ -63,7 +69,7 @@ def first_model(table: Table) -> Model:
 
 
 def _with_subjects(model: Model, table: Table, variables: Variables) -> Model:
-    """A column named as subjects needs no more evidence; a batch or site must show in the residuals."""
+    """Named subjects that mostly recur need no more evidence; anything else must show in the residuals."""
     (response,) = names_in(variables.response)
     used = [response, *variables.predictors]
     for subjects in subject_columns(table)[:MOST_SUBJECT_COLUMNS]:
@@ -73,7 +79,9 @@ def _with_subjects(model: Model, table: Table, variables: Variables) -> Model:
         with suppress(Refusal):  # the fit of the first model says why
             fit = fit_model(part, model)
             residuals, column = result_of(fit).influence.pearson, part[subjects.name]
-            if is_named_as_subject(column) or is_clustered(fit, residuals, column):
+            if (is_named_as_subject(column) and mostly_repeated(column)) or is_clustered(
+                fit, residuals, column
+            ):
                 return mixed_model(fit, residuals, column.take(fit.sample.rows))
     return model
 

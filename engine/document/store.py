@@ -180,6 +180,8 @@ def _digest(rows: Integers | Mask) -> bytes:
 
 def _serves(known: _Key, result: Result, wanted: _Key) -> bool:
     """Whether the fit differs only in what is made of it. A remedy would carry the old options along."""
+    if result.fit.random:  # its degrees of freedom and covariance follow those options
+        return known == wanted
     options = {name: getattr(known.model, name) for name in INFERENCE_OPTIONS}
     return known == wanted._replace(model=replace(wanted.model, **options)) and not any(
         remedy.model for notice in result.fit.notices for remedy in notice.remedies

@@ -15,6 +15,7 @@ from engine.inference.influence import CERTAIN, Influence
 from engine.lazy import lazy
 from engine.models.random_effects import RandomEffects
 from engine.numerics.blocks import fill_blocks
+from engine.numerics.cholesky import floored_root
 from engine.progress import checkpoint
 
 MOST_INVERTED = 1000  # random effects of several terms, whose joint information is inverted whole
@@ -76,7 +77,7 @@ class MixedInfluence(Influence):
         return SubjectInfluence((steps**2).sum(axis=1) / max(steps.shape[1], 1), self._in_parameters(steps))
 
     def _in_parameters(self, steps: Floats) -> Floats:
-        return steps @ self._fit.estimates.root.T * np.sqrt(self._fit.estimates.scale)
+        return steps @ (self._fit.estimates.root @ self._whitened[2]).T * np.sqrt(self._fit.estimates.scale)
 
     @lazy
     def _scores(self) -> Floats:
@@ -125,13 +126,20 @@ class MixedInfluence(Influence):
             inverses.append(np.linalg.inv(np.transpose(sums) + np.eye(len(sums))))
         return inverses
 
-    @lazy
+    @property
     def _adjusted(self) -> tuple[Floats, Floats]:
         """The fixed columns less their regression on the random ones, and its coefficients."""
+        return self._whitened[:2]
+
+    @lazy
+    def _whitened(self) -> tuple[Floats, Floats, Floats]:
+        """Those two, and the mixing that made them orthonormal: the fit's covariance may be widened."""
         fixed = self._mean.surface.gradient(self._sample.table) * self._root_weights
         fixed *= np.sqrt(self._fit.estimates.scale)
         coefficients = self._on_random(fixed)
-        return fixed - self._random_design @ coefficients, coefficients
+        fixed -= self._random_design @ coefficients
+        mixing = floored_root(fixed.T @ fixed + coefficients.T @ coefficients)
+        return fixed @ mixing, coefficients @ mixing, mixing
 
     def _on_random(self, columns: Floats) -> Floats:
         """The coefficients of these weighted columns on the random ones."""

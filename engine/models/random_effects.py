@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.numerics.scaling import row_norms
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class RandomEffects:
     levels: tuple[str, ...]
     codes: Integers  # of each row of the sample, into `levels`
     names: tuple[str, ...]  # of the effects that vary
-    covariance: Floats
+    root: Floats  # of their covariance, which itself may be too large for a double
     correlated: bool
     modes: Floats  # levels by effects: each group's conditional mode (BLUP)
     mode_sds: Floats  # the same shape: their conditional standard deviations
@@ -39,11 +40,12 @@ class RandomEffects:
 
     @property
     def sd(self) -> Floats:
-        return np.sqrt(self.covariance.diagonal())
+        return row_norms(self.root)
 
     @property
     def correlations(self) -> Floats:
         """The lower triangle by columns; NaN beside a variance of zero, and none if none was fitted."""
         columns, rows = np.triu_indices(len(self.names) if self.correlated else 0, 1)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return self.covariance[rows, columns] / (self.sd[rows] * self.sd[columns])
+            unit = self.root / self.sd[:, None]
+        return (unit @ unit.T)[rows, columns].clip(-1, 1)

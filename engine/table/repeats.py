@@ -64,6 +64,12 @@ def is_named_as_subject(column: Column) -> bool:
     return is_named_as_id(column) and (is_named(column, SUBJECT_WORDS) or name_words(column.name) == ["id"])
 
 
+def mostly_repeated(group: Column) -> bool:
+    """As in a design of repeated measures, and unlike IDs that start afresh in each year or place."""
+    sizes = np.unique(group.values[examined_rows(group)], return_counts=True)[1]
+    return bool(np.mean(sizes > 1) >= 2 / 3)
+
+
 def _has_enough_repeats(group: Column) -> bool:
     """A few rows that were entered twice make no repeated measures."""
     n_groups, _, n_rows = group_counts(group, group)

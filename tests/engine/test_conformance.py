@@ -2,7 +2,9 @@
 
 import io
 import json
+import sys
 from dataclasses import astuple, dataclass, replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -301,7 +303,9 @@ def test_a_kind_that_claims_nothing_is_described_in_its_own_words_and_gets_no_f_
         nesting=LINEAR.nesting,
         describe=lambda fit: "A novel model",
     )
-    monkeypatch.setattr(registry, "kind_for", lambda spec: minimal)
+    monkeypatch.setitem(
+        sys.modules, f"{Novel(formula='y ~ x').kind_folder}.kind", SimpleNamespace(KIND=minimal)
+    )
     full, reduced = Novel(formula="y ~ x + z"), Novel(formula="y ~ x")
     test = compare_alike(fitted(full), fitted(reduced)).test
     assert test.p < 1e-3 and np.isnan(test.f)

@@ -12,6 +12,7 @@ from engine.inference.means.adjusted import Estimated, wald_table
 from engine.inference.means.grid import Levels, categories_of, nudged
 from engine.inference.means.multiplicity import UNADJUSTED
 from engine.models.fitted import Fit, mean_of
+from engine.numerics.scaling import unit_rows
 from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.table.table import Table
@@ -29,7 +30,8 @@ def marginal_effects(result: Result) -> Estimated:
         raise Refusal("Marginal effects need predictors, and one joint fit of all the rows.")
     names, found = zip(*_effects(fit), strict=True)
     values, gradient = np.array(found)[:, 0], np.array(found)[:, 1:]
-    se = np.sqrt(np.abs((gradient @ uncertainty.middle * gradient).sum(axis=1)))
+    gradient, exponents = unit_rows(gradient)
+    se = np.ldexp(np.sqrt(np.abs((gradient @ uncertainty.middle * gradient).sum(axis=1))), exponents)
     if fit.separated:  # the delta method would take the rows that are predicted with certainty at their word
         se[:] = np.nan
     if uncertainty.clusters:

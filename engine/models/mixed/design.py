@@ -94,10 +94,8 @@ class RandomDesign(RandomColumns):
         squares = np.einsum("ia,gab,ib->gi", self.to_raw, variances, self.to_raw)
         sizes, axes = np.linalg.eigh(covariance)
         root = axes * np.sqrt(sizes.clip(0)) * unit
-        with np.errstate(over="ignore"):
-            covariance = to_raw @ covariance @ to_raw.T
         sds = np.sqrt(squares.clip(0)) * unit
-        varying = self.names, covariance, self.term.correlated, modes @ to_raw.T, sds
+        varying = self.names, self.to_raw @ root, self.term.correlated, modes @ to_raw.T, sds
         return RandomEffects(
             groups.columns, groups.levels, groups.codes, *varying, lambda: self.columns().T @ root
         )

@@ -107,6 +107,8 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
         ("σ", "sqrt(RSS / residual df)."),
         ("σ by ML", "sqrt(RSS / n), at which the likelihood is greatest."),
     ]
+    if comparison.full.random or comparison.reduced.random:
+        scatter = [("σ", "The standard deviation of the rows about their own fitted values.")]
     with_deviance = not gaussian and all(
         fit.mean and not fit.errors for fit in (comparison.full, comparison.reduced)
     )
@@ -125,7 +127,9 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
             likelihood_cell(fit.likelihood.maximum),
             *map(
                 Cell.of,
-                sigmas(fit) if gaussian else [fit.in_user_units(fit.likelihood.deviance)] * with_deviance,
+                sigmas(fit)[: len(scatter)]
+                if gaussian
+                else [fit.in_user_units(fit.likelihood.deviance)] * with_deviance,
             ),
             criterion_fact(fit, "AICc").cell,
         ]

@@ -49,7 +49,9 @@ class Dense:
     def __init__(self, found, frame=ROWS, covariances=None, variance=None):
         self.x, self.y = np.column_stack([np.ones(len(frame)), frame.x]), frame.y.to_numpy()
         self.between = np.zeros((len(frame), len(frame)))
-        for each, own in zip(found.random, covariances or [e.covariance for e in found.random], strict=True):
+        for each, own in zip(
+            found.random, covariances or [e.root @ e.root.T for e in found.random], strict=True
+        ):
             z = self.x[:, : len(own)]
             self.between += z @ own @ z.T * (each.codes == each.codes[:, None])
         self.v = self.between + np.diag((variance or found.mean.dispersion) / frame.w)
@@ -78,11 +80,11 @@ def test_the_fit_is_the_maximum_of_the_dense_likelihood(terms, method):
     assert found.likelihood.maximum == pytest.approx(Dense(likeliest).log_likelihood(False), abs=1e-7)
     random = np.random.default_rng(0)
     for _ in range(10):
-        moves = [np.eye(len(e.names)) + 1e-3 * random.normal(size=e.covariance.shape) for e in found.random]
+        moves = [np.eye(len(e.names)) + 1e-3 * random.normal(size=e.root.shape) for e in found.random]
         moves = [
             m if e.correlated else np.diag(m.diagonal()) for m, e in zip(moves, found.random, strict=True)
         ]
-        nearby = [m @ e.covariance @ m.T for m, e in zip(moves, found.random, strict=True)]
+        nearby = [m @ e.root @ e.root.T @ m.T for m, e in zip(moves, found.random, strict=True)]
         assert (
             Dense(found, ROWS, nearby).log_likelihood(restricted) < dense.log_likelihood(restricted) + 1e-10
         )
@@ -167,7 +169,7 @@ def test_a_variance_of_zero_is_a_result():
     result, plain = fit(frame, "y ~ t + (1 | g)"), fit(frame, "y ~ t")
     assert "at-bound" in codes(result) and "not-converged" not in codes(result)
     assert result.fit.random[0].sd[0] == 0
-    assert_allclose(result.estimates.upper, plain.estimates.upper)
+    assert_allclose(result.estimates.se, plain.estimates.se)
     ((lower, upper),) = result.fit.random[0].limits(0.95)
     assert lower == 0 < upper < 1
 
@@ -200,12 +202,63 @@ def test_weights_by_x_take_numbered_groups_for_categories():
     )
 
 
-def test_a_treatment_without_its_interaction_with_a_random_slope_is_noticed():
-    frame = ROWS.assign(t=ROWS.g % 2)
-    (notice,) = (n for n in fit(frame, "y ~ x + t + k + (x | g)").notices if n.code == "missing-interaction")
-    mended = engine.fit(table(frame), notice.remedies[0].model)
-    assert mended.fit.estimates.names == ("Intercept", "x", "t", "k", "x:t")
-    assert "missing-interaction" not in codes(mended)
+def test_a_variance_of_zero_leaves_a_treatment_the_df_of_its_subjects():
+    frame = balanced()
+    frame["y"] -= 0.99 * frame.groupby("g").y.transform("mean")
+    default, wald = (fit(frame, "y ~ t + (1 | g)", intervals=each) for each in (None, "wald"))
+    assert {"at-bound", "adjusted-intervals"} <= set(codes(default))
+    assert_allclose(default.uncertainty.parameter_df, 4, rtol=1e-3)
+    assert_allclose(wald.uncertainty.parameter_df, 28)
+    assert_allclose(default.estimates.se, wald.estimates.se)
+
+
+def own_slopes(n_subjects):
+    random, g, x = (
+        np.random.default_rng(1),
+        np.repeat(np.arange(n_subjects), 5),
+        np.tile(np.arange(-2.0, 3), n_subjects),
+    )
+    level, slope = random.normal(0, 30, (2, n_subjects))[:, g]
+    return pd.DataFrame({"y": random.normal(level + slope * x), "x": x, "t": g % 2, "g": g})
+
+
+def test_a_treatment_that_is_adjusted_for_few_slopes_is_judged_as_in_an_analysis_of_covariance():
+    frame = own_slopes(6)
+    slopes, levels = np.polyfit(frame.x[:5], frame.y.to_numpy().reshape(6, 5).T, 1)
+    exact = fit(pd.DataFrame({"y": levels, "x": slopes, "t": frame.t[::5].to_numpy()}), "y ~ x + t").estimates
+    default, wald = (fit(frame, "y ~ x + t + (x | g)", intervals=each) for each in (None, "wald"))
+    width, plain, right = (
+        each.upper[2] - each.lower[2] for each in (default.estimates, wald.estimates, exact)
+    )
+    assert plain < 0.8 * right < right < width < 1.2 * right
+    assert "adjusted-intervals" in codes(default) and "adjusted-intervals" not in codes(wald)
+    assert_allclose(default.influence.leverage, wald.influence.leverage)
+
+
+def test_a_slight_adjustment_is_not_made():
+    default, wald = (fit(own_slopes(30), "y ~ x + t + (x | g)", intervals=each) for each in (None, "wald"))
+    assert_allclose(default.estimates.lower, wald.estimates.lower, rtol=1e-12)
+
+
+@pytest.mark.parametrize("terms", ["(x | g)", "(1 | g) + (1 | h)"])
+def test_the_limits_of_a_large_fit_are_near_the_profile_ones(terms, monkeypatch):
+    frame = own_slopes(200).assign(h=np.arange(1000) % 13)
+    frame["y"] += np.random.default_rng(0).normal(0, 20, 13)[frame.h]
+
+    def limits():
+        found = fit(frame, f"y ~ x + {terms}").fit
+        return np.vstack([*(each.limits(0.95) for each in found.random), found.sigma_limits(0.95)])
+
+    profiled = limits()
+    monkeypatch.setattr(products.Products, "small", False)
+    assert (np.abs(limits() - profiled) < 0.1 * np.diff(profiled)).all()
+
+
+def test_a_huge_response_has_the_same_variances_in_its_own_unit():
+    plain, huge = (fit(ROWS.assign(y=ROWS.y * unit), "y ~ x + (x | g)").fit.random[0] for unit in (1, 1e200))
+    assert_allclose(huge.sd / 1e200, plain.sd, rtol=1e-6)
+    assert_allclose(huge.correlations, plain.correlations, rtol=1e-5)
+    assert_allclose(huge.limits(0.95) / [[1e200], [1e200], [1]], plain.limits(0.95), rtol=1e-4)
 
 
 def test_units_and_origin_change_nothing():

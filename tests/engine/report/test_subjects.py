@@ -50,7 +50,7 @@ def dense(frame, found):
     covariance = found.mean.dispersion * np.eye(len(frame))
     for each in found.random:
         z = design[:, : len(each.names)]
-        covariance += np.equal.outer(each.codes, each.codes) * (z @ each.covariance @ z.T)
+        covariance += np.equal.outer(each.codes, each.codes) * (z @ each.root @ each.root.T @ z.T)
     return design, covariance
 
 
@@ -97,7 +97,7 @@ def test_a_glmms_subjects_move_it_about_as_refits_show(response, family):
 
 def test_the_icc_of_outcomes_is_that_of_the_latent_logistic():
     found = fit(study(), "hit ~ x + (1 | id)", family="binomial").fit
-    variance = found.random[0].covariance[0, 0]
+    variance = found.random[0].sd[0] ** 2
     assert_allclose(shares_of(found).icc, variance / (variance + np.pi**2 / 3))
 
 

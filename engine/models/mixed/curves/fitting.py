@@ -31,11 +31,11 @@ from engine.models.mixed.curves.checks import check_pooled, subject_notices, sub
 from engine.models.mixed.curves.linear_step import LinearStep
 from engine.models.mixed.curves.starts import best_round
 from engine.models.mixed.curves.surface import PopulationSurface
-from engine.models.mixed.linear.limits import Profile
+from engine.models.mixed.linear.limits import variance_limits
 from engine.models.mixed.linear.satterthwaite import Satterthwaite
 from engine.models.mixed.linear.search import optimize
+from engine.models.mixed.linear.variance_errors import VarianceErrors
 from engine.models.random_effects import RandomEffects
-from engine.numerics.cholesky import floored_root
 from engine.table.table import Table
 
 MOST_DRAWS = 100  # of a subject for whom the curve is defined
@@ -75,24 +75,24 @@ def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
     known = identify(problem, last.solution.local)
     step = LinearStep.at(problem, values, last.u, known.root, subjects, correlated)
     restricted = optimize(step.products, True)
-    whitening = floored_root(restricted.solution.gram[:-1, :-1])
-    known = replace(known, root=known.root @ whitening)
+    errors = VarianceErrors.observed if model.intervals else VarianceErrors.from_inside
+    satterthwaite = Satterthwaite.plain(restricted.solution, errors(restricted))
+    known = replace(known, root=known.root @ satterthwaite.root)
     df = sample.n - known.root.shape[1]
     scale, variance = restricted.solution.rss / df, last.optimum.solution.rss / sample.n
     root, remarks = root_and_remarks(problem, values, known)
-    satterthwaite = Satterthwaite(restricted, whitening)
     linear = step.tangents.to_raw, restricted.solution, satterthwaite
     surface = PopulationSurface(
         setup.layout, values, known.root, subjects, problem.varying, last.u @ problem.factor.T, *linear
     )
     factor = last.step.factor(last.optimum.solution.covariance) * np.sqrt(variance)
-    profile = Profile(restricted)
+    profile = variance_limits(restricted)
     effects = RandomEffects(
         subjects.columns,
         subjects.levels,
         subjects.codes,
         step.tangents.names,
-        factor @ factor.T,
+        factor,
         correlated,
         surface.modes,
         _mode_sds(last) * np.sqrt(variance),

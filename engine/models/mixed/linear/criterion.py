@@ -15,11 +15,11 @@ from engine.arrays import Floats
 from engine.lazy import lazy
 from engine.models.mixed.design import RandomColumns
 from engine.models.mixed.linear.products import (
-    CHUNK_CELLS,
     Factor,
     Products,
     Rest,
     block_diagonal,
+    chunks,
     effects_of,
 )
 from engine.progress import checkpoint
@@ -36,7 +36,9 @@ def invert(stack: Floats) -> tuple[Floats, float]:
             factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
             log_determinant += np.nan if failed else 2 * np.log(factor.diagonal()).sum()
             half = lapack.dpotri(factor, overwrite_c=True)[0]
-            np.add(half, np.triu(half, 1).T, out=matrix.T)
+            for part in chunks(size, size):
+                half[part.start :, part] += np.triu(half[part, part.start :], 1).T
+            matrix.T[:] = half
         return stack, log_determinant
     for j in range(size):  # Gauss-Jordan on all at once, where LAPACK would spend its time on the calls
         pivots, column = stack[:, j, j].copy(), stack[:, :, j].copy()
@@ -57,9 +59,12 @@ def _times(stack: Floats, columns: Floats) -> Floats:
 
 
 def _congruent(matrix: sparse.sparray, stack: Floats) -> Floats:
-    """M S M' for a symmetric stack S, and an M that keeps within its blocks."""
-    half = np.ascontiguousarray((matrix @ _flat(stack)).reshape(stack.shape).mT)
-    return (matrix @ _flat(half)).reshape(stack.shape)
+    """M S M' in the place of a stack S, for an M that keeps within its blocks."""
+    for side in (stack, stack.mT):
+        for columns in chunks(stack.shape[1], matrix.shape[0]):
+            part = side[:, :, columns]
+            part[:] = (matrix @ _flat(part)).reshape(part.shape)
+    return stack
 
 
 def _blocks(stack: Floats, factor: Factor) -> Floats:
@@ -105,9 +110,10 @@ class Solution:
 
         The system is I + Λ'SΛ, for Σ = ΛΛ' and S = Z₂'V₁⁻¹Z₂.
         """
-        shape = rest.gram.shape
-        schur = (rest.between.T.tocsr() @ rest.folded(self.links)).toarray().reshape(shape)
-        schur += rest.gram
+        shape, schur = rest.gram.shape, rest.gram.copy()  # the one dense array, which each step overwrites
+        across, links = rest.between.T.tocsr(), rest.folded(self.links)
+        for rows in chunks(len(rest.data), shape[1]):
+            _flat(schur)[rows] += (across[rows] @ links).toarray()
         roots = [self._floored_root(factor) for factor in rest.factors]
         root = rest.repeated(roots)
         system = _congruent(root.T, schur)
@@ -117,8 +123,8 @@ class Solution:
         solved, left = np.zeros_like(moments), moments
         for _ in range(PASSES):
             step = _times(inverse, root.T @ left - solved)
-            solved, left = solved + step, left - _times(schur, root @ step)
-        del schur
+            solved, moved = solved + step, root @ step
+            left = left - _times(rest.gram, moved) - across @ (self.links @ moved)
         self._rest_traces = []  # Λ'Z₂'V⁻¹Z₂Λ is I less the inverse
         for factor, undo in zip(rest.factors, map(np.linalg.inv, roots), strict=True):
             shrunk = (np.eye(len(undo)) - _blocks(inverse, factor)).sum(axis=0)
@@ -136,12 +142,11 @@ class Solution:
         rest, weights = self.products.rest, self.weights.copy()
         if rest:
             size = weights.shape[1]
-            step = max(CHUNK_CELLS // (size * rest.gram.shape[1]), 1)
-            for start in range(0, len(weights), step):
-                links = self.links[start * size : (start + step) * size]
+            for levels in chunks(len(weights), size * rest.gram.shape[1]):
+                links = self.links[levels.start * size : levels.stop * size]
                 left, right = links @ _flat(self.rest_variance), rest.folded(links).toarray()
                 shape = -1, size, left.shape[1]
-                weights[start : start + step] -= left.reshape(shape) @ right.reshape(shape).mT
+                weights[levels] -= left.reshape(shape) @ right.reshape(shape).mT
         return self.products.roots.mT @ weights @ self.products.roots
 
     def _assembled(self, parts: list[Floats]) -> Floats:
@@ -191,10 +196,25 @@ class Solution:
         working = [
             np.tensordot(u, d, (1, 2)).mT for u, d in zip(self.scores, self._along(directions), strict=True)
         ]
+        gram, residual = self._projected(working)
+        return (gram - np.outer(residual, residual) / self.rss) * (self.df(restricted) / self.rss)
+
+    def added_variance(self, directions: Floats, root: Floats) -> Floats:
+        """What errors of Σ along the directions add to the covariance of β (Kackar and Harville).
+
+        It is in the coordinates of `root`, a root of the covariance for a known Σ.
+        """
+        fixed, added = [each[:, :, :-1] @ root for each in self.moments], np.zeros_like(root)
+        for changes in zip(*self._along(directions), strict=True):
+            added += self._projected([d @ x for d, x in zip(changes, fixed, strict=True)])[0]
+        return added
+
+    def _projected(self, working: list[Floats]) -> tuple[Floats, Floats]:
+        """W'PW and W'Py, for REML's projection P. W is Z times `working`, which is laid out as `moments`."""
         across = sum(_flat(w).T @ _flat(moments) for w, moments in zip(working, self.moments, strict=True))
         between, gram = _flat(self.products.roots @ working[0]), 0.0
         if rest := self.products.rest:
-            others = np.zeros((len(rest.data), len(directions)))
+            others = np.zeros((len(rest.data), between.shape[1]))
             for factor, part in zip(rest.factors, working[1:], strict=True):
                 others[factor.places] = part
             between += rest.between @ others
@@ -203,7 +223,7 @@ class Solution:
             gram = others.T @ within - moments.T @ _times(self.rest_variance, moments)
         fixed, residual = np.asarray(across)[:, :-1], across @ np.append(-self.coefficients, 1)
         gram = gram + between.T @ _times(self.weights, between) - fixed @ self.fixed_variance @ fixed.T
-        return (gram - np.outer(residual, residual) / self.rss) * (self.df(restricted) / self.rss)
+        return gram, residual
 
     def information_losses(self, directions: Floats) -> Floats:
         """Minus the derivative of X'V⁻¹X along each direction."""
@@ -231,15 +251,14 @@ class Solution:
         spread = roots @ own
         variance = (first @ block_diagonal(own - spread.mT @ self.weights @ spread) * first).sum(axis=1)
         if others:
-            left, inverse = (
-                sum(others[1:], others[0]) - first @ block_diagonal(spread.mT) @ self.links,
-                block_diagonal(self.rest_variance),
+            left = sum(others[1:], others[0]) - first @ block_diagonal(spread.mT) @ self.links
+            inverse = (
+                block_diagonal(self.rest_variance) if len(self.rest_variance) > 1 else self.rest_variance[0]
             )
-            step = max(CHUNK_CELLS // self.rest_variance.shape[1], 1)
-            for start in range(0, len(variance), step):
+            for rows in chunks(len(variance), self.rest_variance.shape[1]):
                 checkpoint()
-                rows = left[start : start + step]
-                variance[start : start + step] += (rows @ inverse * rows).sum(axis=1)
+                part = left[rows]
+                variance[rows] += (part @ inverse * part).sum(axis=1)
         return variance
 
 

@@ -15,14 +15,14 @@ from engine.models.linear.fitting import fit_linear
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.design import RandomDesign, pose_random, random_notices
 from engine.models.mixed.linear.criterion import Solution, by_term
-from engine.models.mixed.linear.limits import Profile
+from engine.models.mixed.linear.limits import VarianceLimits, variance_limits
 from engine.models.mixed.linear.products import Products, cross_products, effects_of
 from engine.models.mixed.linear.satterthwaite import Satterthwaite
 from engine.models.mixed.linear.search import NO_SCATTER, Optimum, descend, optimize, optimize_again
 from engine.models.mixed.linear.surface import LinearMixedSurface
+from engine.models.mixed.linear.variance_errors import VarianceErrors
 from engine.models.mixed.surface import MixedSurface, draw_effects, effects_by_row
 from engine.models.random_effects import RandomEffects
-from engine.numerics.cholesky import floored_root
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.table import Table
 
@@ -34,6 +34,7 @@ NOT_CONVERGED = Notice(
 @dataclass(frozen=True, eq=False, kw_only=True)
 class LinearMixedFit(TermFit):
     restricted: bool
+    adjustments: Sequence[str]  # in words: where the intervals depart from plain Satterthwaite ones
     random_designs: Sequence[RandomDesign]
     covariances: Sequence[Floats]  # of each term's working effects, in the working units
 
@@ -58,10 +59,9 @@ class _Problem:
         weights = None if sample.weights is None else sample.weights / self.weight
         return cross_products(self.random, data, mean.surface.rank + 1, weights)
 
-    def estimates_and_mean(self, optimum: Optimum) -> tuple[Estimates, Mean]:
+    def estimates_and_mean(self, optimum: Optimum, satterthwaite: Satterthwaite) -> tuple[Estimates, Mean]:
         ordinary, solution = self.ordinary, optimum.solution
         design, mean, basis = ordinary.design, ordinary.mean, ordinary.design.conditioned.basis
-        satterthwaite = Satterthwaite(optimum, floored_root(solution.gram[:-1, :-1]))
         root = design.conditioned.root @ satterthwaite.root
         step = design.conditioned.root @ solution.coefficients * self.weight**0.5
         scale = optimum.residual_variance * self.weight
@@ -78,29 +78,31 @@ class _Problem:
         estimates = replace(change, values=values, satterthwaite=satterthwaite)
         return estimates, replace(mean, surface=surface, predictor=fitted, dispersion=scale)
 
-    def likelihood(self, estimates: Estimates, solution: Solution, likeliest: Optimum) -> Likelihood:
+    def likelihood(
+        self, estimates: Estimates, root: Floats, solution: Solution, likeliest: Optimum
+    ) -> Likelihood:
         """The deviance is the penalized sum of squares. The maximum, and any refit, is by ML."""
         sample, deviance = self.ordinary.sample, solution.rss * self.weight
         log_weights = 0.0 if sample.weights is None else np.log(sample.weights / self.weight).sum()
         maximum = float(log_weights - likeliest.deviance) / 2 + self.ordinary.units.log_density(sample.n)
-        products, covariance = solution.products, likeliest.solution.covariance
+        products, covariance, least = solution.products, likeliest.solution.covariance, likeliest.deviance
+        root = root / self.weight**0.5
 
         def hold(held: Mapping[int, float], _: Floats) -> Refit:
             """With the free directions as X, and the held part taken from y."""
             point, free = constrain(estimates, held)
-            root = floored_root(solution.gram[:-1, :-1]) / self.weight**0.5
             mixing = np.pad(
                 np.column_stack([root @ free, -solution.coefficients - root @ point]), ((0, 1), (0, 0))
             )
             mixing[-1, -1] = 1
             found = descend(Solution(products.combined(mixing), covariance), False)
             values = estimates.values + estimates.root @ (point + free @ found.solution.coefficients)
-            return Refit(deviance + estimates.scale * (found.deviance - likeliest.deviance), values)
+            return Refit(deviance + estimates.scale * (found.deviance - least), values)
 
         n_variances = 1 + sum(term.n_parameters for term in self.random)
         return Likelihood(maximum, estimates.rank + n_variances, deviance, hold)
 
-    def effects(self, optimum: Optimum, profile: Callable[[], Profile]) -> Iterator[RandomEffects]:
+    def effects(self, optimum: Optimum, profile: Callable[[], VarianceLimits]) -> Iterator[RandomEffects]:
         solution, unit = optimum.solution, 2.0**self.ordinary.units.response
         modes, variances = (
             by_term(solution, self.random, each)
@@ -134,25 +136,41 @@ def fit_mixed(table: Table, model: LinearModel, keep: Mask | None = None) -> Lin
     optimum = optimize(problem.products(), restricted)
     # Only the deviance of this one is needed, and the last Newton step foretells that closely.
     likeliest = optimize_again(optimum, False, 1e-2)
-    estimates, mean = problem.estimates_and_mean(optimum)
+    satterthwaite, adjustments = _inference(optimum, model.intervals is None)
+    estimates, mean = problem.estimates_and_mean(optimum, satterthwaite)
     covariances = problem.covariances(optimum)
-    profile = cache(lambda: Profile(optimize_again(optimum, True)))
+    profile = cache(lambda: variance_limits(optimize_again(optimum, True)))
     sigma_unit = np.ldexp(np.sqrt(problem.weight), ordinary.units.squares // 2)
     failures = [NOT_CONVERGED] * (not (optimum.converged and likeliest.converged))
+    adjusted = [Notice("adjusted-intervals", " ".join(adjustments), serious=False)] * bool(adjustments)
     return LinearMixedFit(
         model=model,
         sample=ordinary.sample,
         estimates=estimates,
-        likelihood=problem.likelihood(estimates, optimum.solution, likeliest),
+        likelihood=problem.likelihood(estimates, satterthwaite.root, optimum.solution, likeliest),
         mean=mean,
         design=design,
-        notices=(*ordinary.notices, *random_notices(random, covariances), *failures),
+        notices=(*ordinary.notices, *random_notices(random, covariances), *failures, *adjusted),
         random=tuple(problem.effects(optimum, profile)),
         sigma_limits=cache(lambda level: profile().of_sigma(level) * sigma_unit),
         restricted=restricted,
+        adjustments=adjustments,
         random_designs=random,
         covariances=covariances,
     )
+
+
+def _inference(optimum: Optimum, calibrated: bool) -> tuple[Satterthwaite, list[str]]:
+    """With what it adds to the textbook's method, in words."""
+    if not calibrated:
+        return Satterthwaite.plain(optimum.solution, VarianceErrors.observed(optimum)), []
+    found = Satterthwaite.adjusted(optimum)
+    bound = "Degrees of freedom allow for a variance or correlation at its bound being uncertain."
+    widened = (
+        f"Standard errors were widened by up to {found.widening - 1:.0%}, and degrees of freedom lowered, "
+        "since the estimates depend on variances that few groups determine (Kackar and Harville)."
+    )
+    return found, [bound] * optimum.on_boundary + [widened] * (found.widening > 1.005)
 
 
 def _check_options(model: LinearModel) -> None:

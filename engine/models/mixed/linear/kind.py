@@ -8,7 +8,6 @@ from engine.models.design.nesting import intercept_only
 from engine.models.kind import ModelKind, SummaryParts
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.linear.fitting import LinearMixedFit, fit_mixed, simulate
-from engine.models.mixed.linear.report.checks import checks
 from engine.models.mixed.nesting import mixed_nesting
 from engine.models.mixed.report.additions import with_subjects
 from engine.models.spec import TermModel
@@ -26,6 +25,10 @@ def _fit(table: Table, model: TermModel, keep: Mask | None) -> LinearMixedFit:
     return replace(fit_mixed(table, LinearModel.like(model), keep), model=model)
 
 
+def _methods(fit: LinearMixedFit) -> list[str]:
+    return [*design_sentences(fit), *fit.adjustments]
+
+
 KIND: ModelKind[TermModel, LinearMixedFit] = with_subjects(
     ModelKind(
         fit=_fit,
@@ -35,11 +38,10 @@ KIND: ModelKind[TermModel, LinearMixedFit] = with_subjects(
         null_model=intercept_only,
         simulate=simulate,
         default_intervals=lambda fit: "wald",
-        checks=checks,
         describe=lambda fit: f"Linear mixed model, by {'REML' if fit.restricted else 'maximum likelihood'}",
         equation=term_equation,
         reading=term_sentences,
-        methods=design_sentences,
+        methods=_methods,
         summary=lambda fit, scene: SummaryParts(
             details=[*predictor_blocks(scene), *covariance_blocks(scene)]
         ),

@@ -1,9 +1,10 @@
-"""Profile likelihood limits of the SDs, correlations and sigma of a linear mixed model.
+"""Confidence limits of the SDs, correlations and sigma of a linear mixed model.
 
-A limit is the extreme of its quantity among the parameters whose deviance is within the cut-off, which takes
-one constrained search. The likelihood is always the restricted one, since that of ML fails with few groups.
+A profile limit is the extreme of its quantity among the parameters whose deviance is within the cut-off,
+which takes one constrained search. The likelihood is always the restricted one: ML fails with few groups.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +18,7 @@ from engine.models.calibration import Correction
 from engine.models.mixed.design import RandomColumns
 from engine.models.mixed.linear.criterion import Solution
 from engine.models.mixed.linear.search import Optimum, along
+from engine.models.mixed.linear.variance_errors import VarianceErrors
 from engine.numerics.scaling import row_norms
 
 
@@ -35,39 +37,88 @@ class _Point:
 Quantity = Callable[[_Point], tuple[float, Floats]]
 
 
-class Profile:
-    """A point has the chart's coordinates, then the logarithm of σ² over its best value for that Σ."""
+class VarianceLimits(ABC):
+    """From the optimum of the restricted likelihood."""
 
     def __init__(self, optimum: Optimum) -> None:
         self._optimum, self._df = optimum, optimum.solution.df(True)
+
+    def of_sigma(self, level: float) -> Floats:
+        return np.sqrt(self._of_variance(lambda at: (at.residual, at.residuals), level, self._df))
+
+    def of_term(self, term: RandomColumns, effects: Integers, level: float) -> Floats:
+        """Of its SDs, then its correlations. `effects` are its places among those of all terms."""
+        lengths, df = row_norms(term.to_raw)[:, None], len(term.groups) - 1
+        rows = term.to_raw / lengths @ np.eye(len(self._optimum.solution.covariance))[effects]
+        sds = np.sqrt([self._of_variance(_variance(row), level, df).clip(0) for row in rows])
+        sds[sds[:, 0] < 1e-3 * sds[:, 1], 0] = 0.0
+        pairs = list(combinations(range(len(rows)), 2)) * term.correlated
+        correlations = np.tile([-1.0, 1.0], (len(pairs), 1))
+        for limits, (i, j) in zip(correlations, pairs, strict=True):
+            if sds[i, 0] and sds[j, 0] and df > 1:  # beside a variance of zero, any correlation fits
+                # By its distance from the nearer of ±1, which is tiny where a slope's origin is far away.
+                sign = np.copysign(1, rows[i] @ self._optimum.solution.covariance @ rows[j])
+                found = self._of_shortfall(_shortfall(rows[i], sign * rows[j]), level, df)
+                shortfalls = np.where(np.isnan(found), [0, 2], found).clip(0, 2)
+                limits[:] = np.sort(sign * (1 - shortfalls)).round(7)
+        return np.vstack([sds * lengths, correlations])
+
+    @abstractmethod
+    def _of_variance(self, variance: Quantity, level: float, df: int) -> Floats: ...
+
+    @abstractmethod
+    def _of_shortfall(self, shortfall: Quantity, level: float, df: int) -> Floats: ...
+
+
+def variance_limits(optimum: Optimum) -> VarianceLimits:
+    """A profile takes some hundred solutions for each limit, which a large fit cannot afford."""
+    return Profile(optimum) if optimum.solution.products.small else Wald(optimum)
+
+
+class Wald(VarianceLimits):
+    """From the standard errors, on scales that suit few groups too."""
+
+    def __init__(self, optimum: Optimum) -> None:
+        super().__init__(optimum)
+        errors, residual = VarianceErrors.from_inside(optimum), optimum.residual_variance
+        covariance, relative = optimum.solution.covariance, np.append(errors.of_sigma, np.sqrt(2 / self._df))
+        changes = np.concatenate([errors.directions, [0 * covariance]]) + relative[:, None, None] * covariance
+        self._estimate = _Point(
+            0.0, 0 * relative, residual * covariance, residual * changes, residual, residual * relative
+        )
+
+    def _of_variance(self, variance: Quantity, level: float, df: int) -> Floats:
+        """As for the variance of the groups' own estimates, which follows χ², less their known noise."""
+        value, changes = variance(self._estimate)
+        with_noise = row_norms(changes) * np.sqrt(df / 2)
+        return value + with_noise * (df / special.chdtri(df, [(1 - level) / 2, (1 + level) / 2]) - 1)
+
+    def _of_shortfall(self, shortfall: Quantity, level: float, df: int) -> Floats:
+        """On Fisher's z, unless the error is so large that the correlation could be ±1."""
+        value, changes = shortfall(self._estimate)
+        margin = row_norms(changes) * special.stdtrit(df - 1, (1 + level) / 2)
+        if margin >= value:
+            return np.array([0, value + margin])
+        reach = 2 * margin / (value * (2 - value))
+        return 2 * special.expit(special.logit(value / 2) + np.array([-reach, reach]))
+
+
+class Profile(VarianceLimits):
+    """A point has the chart's coordinates, then the logarithm of σ² over its best value for that Σ."""
+
+    def __init__(self, optimum: Optimum) -> None:
+        super().__init__(optimum)
         curvatures, axes = np.linalg.eigh(optimum.hessian)
         # The searches go in units that make a 95% region about a unit ball.
         self._units = np.pad(axes * np.sqrt(8 / curvatures.clip(2)), (0, 1))
         self._units[-1, -1] = np.sqrt(8 / self._df)
         self._at = lru_cache(2)(self._evaluate)
 
-    def of_sigma(self, level: float) -> Floats:
-        return np.sqrt(self._extremes(lambda at: (at.residual, at.residuals), _sd_cutoff(level, self._df)))
+    def _of_variance(self, variance: Quantity, level: float, df: int) -> Floats:
+        return self._extremes(variance, _sd_cutoff(level, df))
 
-    def of_term(self, term: RandomColumns, effects: Integers, level: float) -> Floats:
-        """Of its SDs, then its correlations. `effects` are its places among those of all terms."""
-        lengths, df = row_norms(term.to_raw)[:, None], len(term.groups) - 1
-        rows = term.to_raw / lengths @ np.eye(len(self._optimum.solution.covariance))[effects]
-        sds = np.sqrt([self._extremes(_variance(row), _sd_cutoff(level, df)).clip(0) for row in rows])
-        sds[sds[:, 0] < 1e-3 * sds[:, 1], 0] = 0.0
-        pairs = list(combinations(range(len(rows)), 2)) * term.correlated
-        correlations = np.tile([-1.0, 1.0], (len(pairs), 1))
-        for limits, (i, j) in zip(correlations, pairs, strict=True):
-            if sds[i, 0] and sds[j, 0] and df > 1:  # beside a variance of zero, any correlation fits
-                limits[:] = self._of_correlation(rows[i], rows[j], _correlation_cutoff(level, df))
-        return np.vstack([sds * lengths, correlations])
-
-    def _of_correlation(self, first: Floats, second: Floats, cutoff: float) -> Floats:
-        """By its distance from the nearer of ±1, which is tiny where a slope's origin is far away."""
-        sign = np.copysign(1, first @ self._optimum.solution.covariance @ second)
-        found = self._extremes(_shortfall(first, sign * second), cutoff)
-        shortfalls = np.where(np.isnan(found), [0, 2], found).clip(0, 2)
-        return np.sort(sign * (1 - shortfalls)).round(7)
+    def _of_shortfall(self, shortfall: Quantity, level: float, df: int) -> Floats:
+        return self._extremes(shortfall, _correlation_cutoff(level, df))
 
     def _evaluate(self, scaled: tuple[float, ...]) -> _Point:
         coordinates, df, chart = self._units @ scaled, self._df, self._optimum.chart
@@ -111,7 +162,7 @@ class Profile:
             "fun": lambda point: 1 - self._at(tuple(point)).rise / cutoff,
             "jac": lambda point: -self._at(tuple(point)).rises / cutoff,
         }
-        options = {"ftol": 1e-9 if self._optimum.solution.products.small else 1e-3, "maxiter": 100}
+        options = {"ftol": 1e-9, "maxiter": 100}
         found = minimize(objective, start, jac=True, method="SLSQP", constraints=room, options=options)
         return quantity(self._at(tuple(found.x)))[0] if found.success else np.nan
 

@@ -3,7 +3,7 @@
 C is [X y]. Z₁ is the random design of the factor with the most effects, and Z₂ that of all other factors.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -90,6 +90,12 @@ def effects_of(random: Sequence[RandomColumns]) -> list[Integers]:
     return np.split(np.arange(ends[-1]), ends[:-1])
 
 
+def chunks(count: int, cells_each: int) -> Iterator[slice]:
+    """Slices that keep the temporary arrays small beside a dense matrix over a factor."""
+    step = max(CHUNK_CELLS // 4 // cells_each, 1)
+    return (slice(start, start + step) for start in range(0, count, step))
+
+
 def block_diagonal(stack: Floats) -> sparse.csr_array:
     return sparse.bsr_array((stack, np.arange(len(stack)), np.arange(len(stack) + 1))).tocsr()
 
@@ -151,7 +157,9 @@ def cross_products(
     if factors:
         links = block_diagonal(whitening) @ links
         rest = Rest(factors, links, np.zeros((*shape, shape[1])), rest_moments - links.T @ flat)
-        rest.folded((rest_gram - links.T @ links).tocsr()).toarray(out=rest.gram.reshape(size, -1))
+        across, rest_gram = links.T.tocsr(), rest_gram.tocsr()
+        for part in chunks(size, shape[1]):
+            rest.gram.reshape(size, -1)[part] = rest.folded(rest_gram[part] - across[part] @ links).toarray()
     blocks = [own[block] for term, own in zip(random, effects, strict=True) for block in term.blocks]
     return Products(n, blocks, n_levels, first, roots, between, total - flat.T @ flat, rest)
 

@@ -39,7 +39,7 @@ class Chart:
             variances, axes = np.linalg.eigh(covariance[block][:, block])
             variances, axes = variances[::-1].clip(0), axes[:, ::-1]
             root[block[:, None], block] = axes * np.sqrt(variances)
-            sized = axes * np.sqrt(variances + _noise(products)[block])
+            sized = axes * np.sqrt(variances + noise(products)[block])
             for row in range(len(block)):
                 for column in block[: row + 1]:
                     basis.append(np.zeros_like(root))
@@ -72,39 +72,46 @@ class Optimum:
     def residual_variance(self) -> float:
         return self.solution.rss / self.solution.df(self.restricted)
 
+    @property
+    def on_boundary(self) -> bool:
+        """Whether a variance is zero, or effects are perfectly correlated."""
+        return bool(
+            (np.square(self.chart.root).sum(axis=0) < NEGLIGIBLE * noise(self.solution.products)).any()
+        )
+
 
 def along(directions: Floats, gradient: Floats) -> Floats:
     return np.einsum("kab,ab->k", directions, gradient)
 
 
-def _noise(products: Products) -> Floats:
+def noise(products: Products) -> Floats:
     """For each effect, roughly the variance of a group's own estimate of it."""
     return products.n_levels / products.n
 
 
 def optimize(products: Products, restricted: bool) -> Optimum:
-    return _best_from(_start(products, restricted), restricted, TOLERANCE)
+    return _or_from_inside(descend(_start(products, restricted), restricted))
 
 
 def optimize_again(optimum: Optimum, restricted: bool, tolerance: float = TOLERANCE) -> Optimum:
     """By the other criterion, or else as it is."""
-    return (
-        optimum if optimum.restricted == restricted else _best_from(optimum.solution, restricted, tolerance)
-    )
+    if optimum.restricted == restricted:
+        return optimum
+    return _or_from_inside(descend(optimum.solution, restricted, tolerance))
 
 
-def _best_from(start: Solution, restricted: bool, tolerance: float) -> Optimum:
-    products, best = start.products, descend(start, restricted, tolerance)
-    if products.small and (np.square(best.chart.root).sum(axis=0) < NEGLIGIBLE * _noise(products)).any():
+def _or_from_inside(best: Optimum) -> Optimum:
+    products, restricted = best.solution.products, best.restricted
+    if products.small and best.on_boundary:
         # With few or unbalanced groups, a minimum on the boundary may be only a local one.
-        other = descend(Solution(products, np.diag(30 * _noise(products))), restricted)
+        other = descend(Solution(products, np.diag(30 * noise(products))), restricted)
         return other if other.deviance < best.deviance - 1e-7 else best
     return best
 
 
 def _start(products: Products, restricted: bool) -> Solution:
     """Fisher scoring as if the groups were alike, until the variances are of the right size."""
-    solution = Solution(products, np.diag(_noise(products) * 2))
+    solution = Solution(products, np.diag(noise(products) * 2))
     for _ in range(MAX_STEPS):
         traces, gradient = solution.traces(restricted), solution.gradient(restricted)
         old, new = solution.covariance, np.zeros_like(traces)
@@ -114,7 +121,7 @@ def _start(products: Products, restricted: bool) -> Solution:
             variances, axes = np.linalg.eigh(
                 old[cells] - products.n_levels[block] * inverse @ gradient[cells] @ inverse
             )
-            new[cells] = axes * variances.clip(_noise(products)[block] / 4, 1e3 * old[cells].max()) @ axes.T
+            new[cells] = axes * variances.clip(noise(products)[block] / 4, 1e3 * old[cells].max()) @ axes.T
         trial = _solve(products, new)
         if not trial.deviance(restricted) < solution.deviance(restricted):
             break
@@ -130,7 +137,7 @@ def _solve(products: Products, covariance: Floats) -> Solution:
         raise Refusal(NO_SCATTER)
     for block in products.blocks:
         variances, axes = np.linalg.eigh(covariance[block][:, block])
-        if (negligible := variances < NEGLIGIBLE * _noise(products)[block]).any():
+        if (negligible := variances < NEGLIGIBLE * noise(products)[block]).any():
             covariance[block[:, None], block] = axes * np.where(negligible, 0, variances) @ axes.T
     return Solution(products, covariance)
 
@@ -139,22 +146,22 @@ def descend(solution: Solution, restricted: bool, tolerance: float = TOLERANCE) 
     """Until a step would gain less than the tolerance, or far less where steps are cheap."""
     products = solution.products
     tolerance = 1e-11 if products.small else tolerance
-    for count in range(MAX_STEPS):
+    for count in range(MAX_STEPS + 1):
         chart, deviance = Chart.at(products, solution.covariance), solution.deviance(restricted)
         slopes = along(chart.directions(), solution.gradient(restricted))
         hessian = _hessian(solution, chart, slopes, restricted, products.small or count >= AVERAGED_STEPS)
         step, gain = _newton_step(slopes, hessian)
         if gain < tolerance:
             return Optimum(solution, restricted, chart, hessian, deviance - gain, True)
+        if count == MAX_STEPS:
+            break
         for length in 0.4 ** np.arange(12 if gain > 1e-6 else 1):
             trial = _solve(products, chart.covariance(length * step))
             if trial.deviance(restricted) < deviance:
                 break
         else:  # rounding hides what is left to gain
             break
-        previous, solution = solution, trial
-    else:
-        solution = previous
+        solution = trial
     return Optimum(solution, restricted, chart, hessian, deviance, gain < 1e-3)
 
 

@@ -77,7 +77,7 @@ def henderson_errors(
     )
     new = np.where(levels >= 0, 0.0, columns)
     changes = satterthwaite.changes(gradient)
-    between = np.einsum("kia,ia->ik", new @ satterthwaite.directions, new)
+    between = np.einsum("kia,ia->ik", new @ satterthwaite.errors.directions, new)
     return PredictionErrors(
         of_mean / weight,
         of_new / weight,

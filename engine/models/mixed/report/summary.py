@@ -49,7 +49,7 @@ def variance_blocks(scene: Scene) -> tuple[list[Block], str]:
             rows.append(_row(each.group, names[place], values[place], ends, place < len(each.names)))
     if is_gaussian(fit):
         rows.append(_row("Residual", "", sigmas(fit)[0], limits(fit.sigma_limits, 1)[0], True))
-    method = "Confidence limit of the standard deviation or correlation, by profile likelihood."
+    method = "Confidence limit, by profile likelihood, or in a large fit from its standard error."
     headings = [
         ("Groups", "The column whose levels differ at random."),
         ("Effect", "What varies from one to another."),

@@ -1,1 +1,0 @@
-"""What only a linear mixed model adds to the report."""
