@@ -8,7 +8,7 @@ from itertools import groupby
 from math import ceil, log
 from typing import Any
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, QSize
 from PySide6.QtWidgets import QGridLayout, QVBoxLayout, QWidget
 
 from engine.report.content import AtRisk, Block, Card, Facts, Figure, Gallery, Grid, Paragraph
@@ -20,6 +20,7 @@ from gui.views.selection import Selection
 from gui.views.texts import EquationView, FactLine, ParagraphView
 
 GAP = 10
+NESTING = 8  # layouts at most, from a block's label up to the page's scroll area
 BEST_SHAPE = 1.3  # of a figure: width over height
 TALLEST_SHAPE = 1.25  # height over width
 LEAST_HEIGHTS = 170, 230  # of a figure: in a very low view, and otherwise
@@ -64,6 +65,15 @@ def _presented(block: Block) -> tuple[Presenter, Sequence[Part]]:
     if type(block) not in PRESENTERS:
         raise TypeError(f"The block {type(block).__name__} has no widget.")
     return PRESENTERS[type(block)](block)
+
+
+def _lay_out_now() -> None:
+    """Qt passes a new height up by one parent for each turn of its loop, and may paint in between.
+
+    The page is then too short, and a figure's caption is drawn over its plot.
+    """
+    for _ in range(NESTING):
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
 
 
 class BlockGroup(QWidget):
@@ -201,6 +211,12 @@ class BlocksView(QWidget):
         for view in (view for group in self._pool.values() for view in group.pool):
             if isinstance(view, FigureView) and view not in in_use:
                 view.plot.put_away()
+        self.window().installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.UpdateRequest:  # the window is about to paint
+            _lay_out_now()
+        return False
 
     def _restack(self, before: list[BlockGroup]) -> None:
         for group in before:
