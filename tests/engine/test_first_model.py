@@ -128,6 +128,7 @@ OWN = NOISE[0] + 4 * NOISE[1][WHO]
         ),
         ({"treatment": [f"T{each}" for each in WHO], "y": OWN + 9 * WHEN}, []),
         ({"subject": np.minimum(COUNTING, 28), "y": NOISE[0]}, []),
+        ({"subject": np.where(COUNTING < 8, COUNTING + 10, WHO), "y": NOISE[0]}, []),
         ({"subject": WHO, "y": NOISE[0][WHO]}, []),
     ],
 )

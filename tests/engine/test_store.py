@@ -140,6 +140,16 @@ def test_a_cancelled_fit_goes_on_only_while_its_model_is_current(fits, ask, then
     assert len(fits.begun) == n_fits
 
 
+def test_a_mixed_fit_does_not_serve_for_other_intervals():
+    g = np.repeat(np.arange(6.0), 4)
+    y = np.tile([1.0, -1, 2, -2], 6) + g / 100  # the variance between the groups is estimated as zero
+    table = Table.of([Column.of_numbers("g", g), Column.of_numbers("y", y)])
+    model, store = LinearModel(formula="y ~ 1 + (1 | g)"), FitStore()
+    work = Document(Dataset.from_table("", table), (Analysis("", model),))
+    found = [store.result_for(work, replace(model, intervals=each)) for each in (None, "wald")]
+    assert [each.uncertainty.parameter_df[0] for each in found] == pytest.approx([5, 23], rel=1e-3)
+
+
 def test_a_waiting_job_can_be_cancelled(fits, ask):
     work, store = document("y ~ x"), FitStore()
     fits.gate.clear()
