@@ -23,7 +23,8 @@ from engine.report.scene import Scene, View
 
 
 def _checks(fit: CoxFit, result: Result) -> list[Notice]:
-    return [*scarcity_notices(fit.design, fit.n_events, "event"), *proportionality.hazard_notices(fit)]
+    """With few events, the test of proportional hazards rejects too often."""
+    return scarcity_notices(fit.design, fit.n_events, "event") or proportionality.hazard_notices(fit)
 
 
 def _summary(fit: CoxFit, scene: Scene) -> SummaryParts:
@@ -64,7 +65,7 @@ KIND = outcome_kind(
     further_predictions=PREDICTIONS.further_columns,
     views=(
         kaplan_meier_view(),
-        View("fit.adjusted", "Model's curves", _page(curves_page)),
+        View("fit.adjusted", "Adjusted curves", _page(curves_page)),
         View("residuals", "Residuals", _page(residuals_page)),
         View(
             proportionality.VIEW,
