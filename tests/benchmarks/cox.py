@@ -53,4 +53,4 @@ def run():
             continue
         theirs = peer(columns)
         np.testing.assert_allclose([*found.estimate, *found.se], theirs[1:], rtol=1e-4, atol=1e-6)
-        yield Result(job, seconds, "R's coxph", theirs[0], 4)
+        yield Result(job, seconds, "R's coxph", float(theirs[0]), 4)

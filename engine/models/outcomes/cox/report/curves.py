@@ -49,7 +49,9 @@ def _sweep(fit: CoxFit, scene: Scene) -> Sweep:
     by = scene.choice("curves.by", "Curves by", [*offered, ("", "Nothing")], tooltip=tooltip)
     group = by_levels if by.value in categories else by_number
     colour = group(table[by.value], scene.table[by.value]) if by.value else None
-    held = {name: typical(fit, name, name in categories) for name in names}
+    held = {name: typical(fit, name, name in categories) for name in names if name != strata}
+    if strata:  # the largest, of perhaps more than a category can have
+        held[strata] = table[strata].take(np.array([np.argmax(np.bincount(fit.strata)[fit.strata])]))
     adjusted = tuple(name for name in names if name != by.value)
     controls: list[Control] = [by] if offered else []
     notices: list[Notice] = []
