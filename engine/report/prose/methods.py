@@ -69,7 +69,7 @@ def methods_paragraph(scene: Scene) -> str:
             "Confidence bands are pointwise, by the delta method where the profile likelihood agrees, "
             "and by the profile likelihood elsewhere."
         )
-    elif fit.mean is not None:
+    elif fit.mean is not None and not fit.relative:
         scale = "" if fit.mean.link.name == "identity" else f", made on the {fit.mean.link.name} scale"
         sentences.append(f"Confidence bands are pointwise Wald intervals{scale}.")
     return " ".join(sentences)
