@@ -44,6 +44,9 @@ LIMITS: dict[str, tuple[str, Limits]] = {
 LIMITS_TIP = "The beta product holds with few rows. R's survfit uses log, and SAS and Stata use log-log."
 MOST_BANDED = 3  # curves whose bands are shown at first
 MOST_MARKS = 1_000  # beyond which they would only thicken the curves
+# For the log-rank test's text, as fractions of the plot.
+TEXT_PLACES = (0.02, 0.07), (0.25, 0.93), (0.55, 0.6), (0.55, 0.45), (0.55, 0.3), (0.55, 0.07)
+TEXT_WIDTH, TEXT_MARGIN = 0.45, 0.1
 MOST_AVERAGED = 1_000  # rows of a group, for its fitted curve
 
 
@@ -102,10 +105,23 @@ class KaplanMeierFigure:
         ]
         rising, test = self.rising.value, self.groups.test
         if test and test.df:
-            text = f"{'Stratified log-rank' if self.groups.strata else 'Log-rank'} {p_phrase(test.p)}"
-            layers.append(Text("log-rank", text, 0.02, 0.96 if rising else 0.04, anchor=(0.0, float(rising))))
+            layers.append(self._test_text(test.p))
         legend = Legend("auto" if test else "none")
         return Figure("kaplan-meier", "", *_axes(self.fit, rising), tuple(layers), self._caption(), legend)
+
+    def _test_text(self, p: float) -> Text:
+        """At the first of a few places that no curve comes near."""
+        curves, name = self.groups.curves, "Stratified log-rank" if self.groups.strata else "Log-rank"
+        end = max(curve.end for curve in curves)
+
+        def crossings(place: tuple[float, float]) -> int:
+            ends = (curve.survival(end * (place[0] + np.array([0, TEXT_WIDTH]))) for curve in curves)
+            return sum(last - TEXT_MARGIN < place[1] < first + TEXT_MARGIN for first, last in ends)
+
+        x, y = min(TEXT_PLACES, key=crossings)
+        return Text(
+            "log-rank", f"{name} {p_phrase(p)}", x, 1 - y if self.rising.value else y, anchor=(0, 0.5)
+        )
 
     def _height(self, survival: Floats) -> Floats:
         return 1 - survival if self.rising.value else survival
