@@ -253,6 +253,7 @@ class Outcome:
     scores: Callable[[slice | Integers], Floats]
     leverage: Callable[[], Floats]  # each row's share of the information; they add up to the rank
     quantity: str = ""  # what the `Mean` gives, such as "median time"; empty for the response's mean
+    median: bool = False  # whether that is the median of the response
     ratio: str = ""  # what exp(coefficient) is, such as "Hazard ratio"; empty if it is not reported
     relative: bool = False  # the `Mean` only compares rows, so that the response cannot be drawn about it
     effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"

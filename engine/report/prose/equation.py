@@ -39,7 +39,8 @@ def term_sum(fit: Fit) -> str:
 
 def centre(fit: Fit) -> str:
     """What the model says of the response's distribution."""
-    return "median" if mean_of(fit).family.name == "laplace" else "mean"
+    median = fit.outcome.median if fit.outcome else mean_of(fit).family.name == "laplace"
+    return "median" if median else "mean"
 
 
 def modelled_quantity(fit: Fit, in_prose: bool = False) -> str:

@@ -112,6 +112,7 @@ def fit_survival(table: Table, model: GeneralizedModel, keep: Mask | None) -> Ou
         scores=partial(likelihood.scores, point, root),
         leverage=partial(likelihood.leverage, point, root),
         quantity=f"median {sample.response.name}",
+        median=True,
         ratio="Time ratio",
         effect="the time to the event is multiplied by",
         limit=median.limit,
