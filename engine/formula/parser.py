@@ -59,6 +59,12 @@ def parse_formula(text: str) -> tuple[Node, Node]:
     return response, right_side
 
 
+def parse_tokens(tokens: list[Lexeme]) -> Node:
+    """Part of a longer text. The last token is whatever ends that part."""
+    parser = _Parser([*tokens[:-1], Lexeme("end", "", tokens[-1].span)])
+    return parser.finish(parser.expression())
+
+
 def is_formula(text: str) -> bool:
     return any(token.kind == "sign" and token.text == "~" for token in tokenize(text))
 

@@ -16,18 +16,19 @@ _TOKEN = re.compile(
       | (?P<indexed>{NAME}\[(?:[^\[\]]|\[[^\[\]]*\])+\])
       | (?P<name>{NAME})
       | `(?P<column>(?:[^`]|``)+)`
+      | (?P<prime>(?<=[\w`])['’′](?=\s*=))
       | (?P<label>"[^"]*"|'[^']*'|“[^”]*”)
-      | (?P<sign>\*\*|[=!<>]=|[-+*/^():,~=<>&|−–×·÷≤≥≠²³])""",
+      | (?P<sign>\*\*|[=!<>]=|\.\.\.|[-+*/^():;…,~=<>&|−–×·÷≤≥≠²³])""",
     re.VERBOSE,
 )
 _SAME_SIGN = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!="}
-_SAME_SIGN |= {"&": "and", "|": "or"}
+_SAME_SIGN |= {"&": "and", "|": "or", "...": "…"}
 _SUPERSCRIPTS = {"²": "2", "³": "3"}
 
 
 @dataclass(frozen=True)
 class Lexeme:
-    kind: str  # number, name, column (a name in backticks), label, sign or end
+    kind: str  # number, name, column (a name in backticks), label, sign or end; or state, as in A(0)
     text: str
     span: tuple[int, int]
 
@@ -55,6 +56,8 @@ def _tokens_of(match: re.Match[str]) -> list[Lexeme]:
         return [Lexeme(kind, text.replace("``", "`"), span)]
     if kind == "indexed":  # ec50[drug A] is one name, as it would be in backticks
         return [Lexeme("column", text, span)]
+    if kind == "prime":
+        return [Lexeme("sign", "'", span)]
     if kind == "label":
         return [Lexeme(kind, text[1:-1], span)]
     if text in _SUPERSCRIPTS:

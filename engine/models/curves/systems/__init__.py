@@ -1,0 +1,1 @@
+"""Curves that are the solutions of systems of differential equations."""
