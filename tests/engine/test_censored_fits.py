@@ -139,6 +139,13 @@ def test_a_wholly_censored_group_has_no_finite_estimate():
     assert list(result.fit.estimates.remarks) == [2]
 
 
+def test_a_plateau_that_runs_off_beyond_the_limit_has_no_intervals():
+    table = censored_table(100 - 10 * X**0.7 + np.sin(9 * X), 65, np.inf, x=X)
+    result = engine.fit(table, engine.parse_model("y = bottom + (top - bottom)/(1 + (x/ic50)^0.6)"))
+    assert {"not-converged", "beyond-limit"} <= {notice.code for notice in result.notices}
+    assert np.isnan(result.estimates.lower).all()
+
+
 def screen(n_groups=12):
     dose, group = np.tile(np.geomspace(0.01, 100, 12), n_groups), np.repeat(np.arange(n_groups), 12)
     y = 10 + 90 / (1 + dose / (0.5 + 0.1 * group)) + np.random.default_rng(2).normal(0, 2, len(dose))

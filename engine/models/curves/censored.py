@@ -26,6 +26,11 @@ from engine.numerics.maximize import EXACT, ROUGH
 from engine.problems import Notice, Refusal
 from engine.wording import listing, quoted
 
+_RUNS_OFF = (
+    "The rows say nothing of the curve's shape beyond the limit, so there are no intervals. "
+    "If a plateau lies there, fix it at a known value, such as zero."
+)
+
 
 @np.errstate(all="ignore")
 def with_censored(fit: CurveFit) -> CurveFit:
@@ -61,16 +66,17 @@ def with_censored(fit: CurveFit) -> CurveFit:
         partial(_hold, curve, point),
         fit.likelihood.limits,
         multimodal=True,
-        calibration=partial(_calibration, fit, root.shape[1]),
+        calibration=partial(_calibration, fit, root.shape[1], found.converged),
         nonnegative=tuple(index for index in fit.likelihood.nonnegative if values[index] > 0),
     )
+    advice = [] if found.converged else [Notice("beyond-limit", _RUNS_OFF)]
     lookalikes = [each for each in fit.notices if each.code == "lookalike"]
     return _with_outcome(
         replace(
             fit,
             estimates=Estimates(fit.layout.names, values, root, 1.0, np.inf, remarks),
             likelihood=likelihood,
-            notices=(*sample.notices, *_wholly_censored(setup), *lookalikes, *judged),
+            notices=(*sample.notices, *_wholly_censored(setup), *lookalikes, *judged, *advice),
             problem=problem,
             solution=solution,
             identifiability=known,
@@ -103,14 +109,15 @@ def _hold(curve: CensoredCurve, best: Floats, held: Mapping[int, float], near: F
     return Refit(found.deviance, values)
 
 
-def _calibration(on_limits: CurveFit, rank: int) -> Calibration:
+def _calibration(on_limits: CurveFit, rank: int, converged: bool) -> Calibration:
     """The test against a constant stays that of the limits as values, which under a constant are alike."""
     own = (
         Calibration(np.inf)
         if on_limits.model.weighting == "sd"
         else normal.calibration(on_limits.sample, rank)
     )
-    return replace(own, constant_p=on_limits.calibration.constant_p, withheld=on_limits.calibration.withheld)
+    withheld = on_limits.calibration.withheld or ("" if converged else _RUNS_OFF)
+    return replace(own, constant_p=on_limits.calibration.constant_p, withheld=withheld)
 
 
 def _wholly_censored(setup: Setup) -> list[Notice]:

@@ -49,7 +49,9 @@ class CensoredCurve:
         fixed = {int(index): start[index] for index in np.flatnonzero(~problem.free)}
         steps = np.append(np.full(len(problem.free), np.inf), 1.0)
         bounds = Bounds(np.append(problem.lower, least), np.append(problem.upper, most), steps)
-        return maximize(objective or self, start, bounds.holding({**fixed, **held}), tolerance, 100)
+        return maximize(
+            objective or self, start, bounds.holding({**fixed, **held}), tolerance, 40 if held else 100
+        )
 
     def maximize_constrained(
         self, start: Floats, pivot: int, onto_target: Callable[[Floats], tuple[Floats, Floats]]
