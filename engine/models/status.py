@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from engine.arrays import Integers
 from engine.formula.parser import is_formula, parse_formula
 from engine.formula.rewriting import name_tokens
@@ -27,10 +25,11 @@ def status_offers(table: Table, model: Model, response: Node, rows: Integers) ->
     pair, status = pairs[0], as_category(table[pairs[0].status])
     marks = "may mark some times"
     if pair.event:
-        censored = 1 - status.levels.index(pair.event)
-        if not (n := int(np.count_nonzero(status.values[rows] == censored))):
+        used = status.values[rows]
+        censored = used[(used >= 0) & (used != status.levels.index(pair.event))]
+        if not len(censored):
             return []
-        marks = f"= {status.levels[censored]} marks {count(n, 'time')}"
+        marks = f"= {status.levels[censored[0]]} marks {count(len(censored), 'time')}"
     message = (
         f"{quoted(pair.time)} looks like a time to an event, and {quoted(pair.status)} {marks} as censored. "
         "This model takes them as events, which makes the times too short."

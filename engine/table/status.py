@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.numerics.subsample import stratified_rows
 from engine.table.categories import as_category
 from engine.table.roles import MOST_EXAMINED, is_named, is_two_valued, name_words, sampled_values, word_set
 from engine.table.table import Column, Table
@@ -26,6 +27,7 @@ _DURATIONS = word_set(
 )
 _UNITS = word_set("hour day week month year cycle")
 _FILLERS = word_set("to until in of up is vital overall free os pfs dfs rfs observed indicator flag")
+MOST_ROWS = 100_000
 FEWEST_TIMES, MOST_OUTCOMES = 5, 4
 
 
@@ -34,6 +36,11 @@ class TimedStatus:
     time: str
     status: str
     event: str | None  # the status's label for it; None where it has several outcomes to choose from
+
+
+def examined(column: Column) -> Column:
+    """Rows enough to show a status's coding, and few enough that the window need not wait."""
+    return column.take(stratified_rows(len(column.values), MOST_ROWS))
 
 
 def usual_event(column: Column) -> str | None:
@@ -73,9 +80,9 @@ def timed_statuses(table: Table, time: str | None = None) -> list[TimedStatus]:
     ]
     pairs.sort(key=lambda pair: (-len(_words(pair[0]) & _words(pair[1])), not is_named(pair[0], _DURATIONS)))
     return [
-        TimedStatus(each.name, status.name, likely_event(status))
+        TimedStatus(each.name, status.name, likely_event(examined(status)))
         for each, status in pairs
-        if _holds_durations(each) and _marks_censoring(status)
+        if _holds_durations(each) and _marks_censoring(examined(status))
     ]
 
 

@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 
 from engine.models.glm.spec import GeneralizedModel
-from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.table.categories import as_category
 from engine.table.roles import MOST_EXAMINED, sampled_values
-from engine.table.status import likely_event, timed_statuses, usual_event
+from engine.table.status import examined, likely_event, timed_statuses, usual_event
 from engine.table.table import Column, Table
 from gui.controls import ChoiceBox
 from gui.panels.model.form import ModelForm
 from gui.panels.model.terms.edits import Formula, column_shapes, remove_columns
 
 MOST_VALUES = 12  # of a column that is offered as a status
-MOST_ROWS = 100_000  # that are examined, so that the window does not wait
 
 
 class StatusRows:
@@ -37,20 +35,16 @@ class StatusRows:
             offered = [(each.name, each.name) for each in table.columns if _may_be_status(each)]
             self.status.show_options([(None, "None"), *offered], status)
         if chosen and status:
-            few = _examined(table[status])
+            few = examined(table[status])
             labels = as_category(few).levels if _may_be_status(few) else ()
             value = event or (usual_event(few) if labels else None)
             unknown = [(None, "Choose")] * (value is None)
             self.event.show_options([*unknown, *((each, each) for each in labels)], value)
 
     def _choose_status(self, name: str | None) -> None:
-        event = likely_event(_examined(self._form.table[name])) if name else None
+        event = likely_event(examined(self._form.table[name])) if name else None
         formula = _without(self._form.model.formula, name)
         self._form.controller.change_model("Choose the status", formula=formula, status=name, event=event)
-
-
-def _examined(column: Column) -> Column:
-    return column.take(stratified_rows(len(column.values), MOST_ROWS))
 
 
 def has_statuses(table: Table) -> bool:
