@@ -35,6 +35,7 @@ SPECIAL_CASES: dict[str, SpecialCases] = {
     ZINB: ((ZIP, "boundary"), ("negative-binomial", "boundary"), ("poisson", "irregular")),
 }
 LARGEST_COUNT = 1e12
+ZEROS_BARTLETT = 12.0  # fitted to simulations: the terms of the zeros compete with theta for the same rows
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -163,7 +164,9 @@ def _calibration(coordinates: Coordinates, extra_share: float) -> Calibration:
     if not coordinates.further:  # in simulations, z is too narrow only where the zeros have terms
         return Calibration(n - coordinates.size if len(coordinates.places[1]) > 1 else np.inf)
     calibration = for_estimated_scale(max(round(n * (1 - extra_share)), rank + 1), rank)
-    return replace(calibration, shape=calibration.comparison)
+    of_zeros = replace(calibration.profile, slope=calibration.profile.slope / (1 + ZEROS_BARTLETT / n))
+    slopes = range(coordinates.starts[1] + 1, coordinates.starts[2])
+    return replace(calibration, shape=calibration.comparison, parameters=dict.fromkeys(slopes, of_zeros))
 
 
 def _boundary_notices(fit: InflatedFit) -> list[Notice]:

@@ -35,7 +35,7 @@ def simpler_models_grid(fit: InflatedFit) -> Grid:
     fits = {name: fit_model(table, case.model) for name, case in special_cases(fit).items()}
     pairs = {
         "Are there extra zeros?": (fits.get("constant", fit), fits["plain"]),
-        "Does their share vary with the terms?": (fit, fits.get("constant")),
+        "Does their share vary with the terms?": (_for_zeros(fit), fits.get("constant")),
         "Do the counts vary more than Poisson?": (fit, fits.get("poisson")),
     }
     tests = {question: compare_alike(full, less).test for question, (full, less) in pairs.items() if less}
@@ -53,8 +53,16 @@ def zeros_tests(fit: InflatedFit) -> dict[Term, RatioTest]:
         if not containing(terms, term):
             reduced = fit_model(fit.sample.table, with_zeros(fit.model, terms.without(term))).likelihood
             if (df := fit.likelihood.n_parameters - reduced.n_parameters) > 0:
-                tests[term] = ratio_test(fit, reduced.maximum, reduced.deviance, df)
+                tests[term] = ratio_test(_for_zeros(fit), reduced.maximum, reduced.deviance, df)
     return tests
+
+
+def _for_zeros(fit: InflatedFit) -> InflatedFit:
+    """With its comparisons calibrated as the intervals of the zeros' terms are."""
+    correction = fit.calibration.of_profile(len(fit.estimates.names) - 1)
+    assert correction is not None
+    calibration = replace(fit.calibration, comparison=correction)
+    return replace(fit, likelihood=replace(fit.likelihood, calibration=lambda: calibration))
 
 
 def _grid(id: str, title: str, heading: str, tests: dict[str, RatioTest | None], caption: str) -> Grid:
