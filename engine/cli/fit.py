@@ -20,6 +20,7 @@ from engine.report.content import Block, Cell, Paragraph
 from engine.report.data import fit_data, term_data, warning_records
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
+from engine.report.views import views_of
 from engine.report.views.compare import comparison_blocks
 from engine.report.views.predict import prediction_grid
 from engine.report.views.summary import summary_page
@@ -102,7 +103,8 @@ def _fit_text(
     page = summary_page(scene)
     blocks = [*page.blocks[:2], Paragraph("rows-used", f"{scene.rows_summary()}."), *page.blocks[2:]]
     if arguments.terms:
-        blocks += terms_page(scene).blocks
+        view = views_of(scene).get("summary.terms")  # a kind may have its own
+        blocks += (view.build if view else terms_page)(scene).blocks
     blocks += means
     if comparison is not None:
         blocks += comparison_blocks(comparison, "Model", "Reduced model")
