@@ -20,6 +20,15 @@ def scales_response(fit: Fit) -> bool:
     return fit.mean is not None and fit.mean.link is IDENTITY
 
 
+def _response_sd(fit: Fit, weights: Floats) -> float:
+    """With censored rows it is the one that the fit implies, since limits vary less than values do."""
+    if not (fit.sample.n_censored and fit.outcome and fit.mean):
+        return _mean_and_sd(fit.sample.y, weights)[1]
+    return float(
+        np.hypot(_mean_and_sd(fit.mean.fitted, weights)[1], fit.outcome.sigma / np.sqrt(weights.mean()))
+    )
+
+
 @np.errstate(all="ignore")
 def standardized(fit: Fit) -> Floats:
     """NaN for the intercept, a spline and any parameter that is no coefficient. Levels are not scaled."""
@@ -27,7 +36,7 @@ def standardized(fit: Fit) -> Floats:
     regressors, values = layout.regressors, np.full(len(fit.estimates.names), np.nan)
     nodes = {node for each in regressors for node, _ in each.monomial}
     moments = {node: _mean_and_sd(base_values(node, fit.sample.table), weights) for node in nodes}
-    unit = _mean_and_sd(fit.sample.y, weights)[1] if scales_response(fit) else 1.0
+    unit = _response_sd(fit, weights) if scales_response(fit) else 1.0
     estimates = fit.estimates.values.copy()
     estimates[[i for i, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
     references = {(factor.source, factor.reference) for factor in layout.factors}

@@ -151,11 +151,11 @@ class FitPlot:
 
     @lazy
     def _flat(self) -> dict[str | None, Fit]:
-        """The fits of the groups that are drawn as their means."""
+        """The fits of the groups that are drawn as their means. Censored values have no plain mean."""
         fit, colour = self.scene.fit, self.sweep.colour
         levels = colour.levels if colour and colour.name in fit.model.group_columns else ()
         flat = (part for part in fit.parts if part.verdict == "flat" and part.level in levels)
-        return {part.level: part.fit for part in flat if part.fit}
+        return {part.level: part.fit for part in flat if part.fit and not part.fit.sample.n_censored}
 
     @lazy
     def _grid(self) -> Floats:

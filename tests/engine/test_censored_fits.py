@@ -9,6 +9,8 @@ from scipy import optimize, stats
 from statsmodels.tools.numdiff import approx_hess
 
 import engine
+from engine import requests
+from engine.document import Analysis, Document
 from engine.formula.parser import parse_expression
 from engine.inference.comparison import compare_alike
 from engine.models.censoring import censored_column
@@ -17,6 +19,8 @@ from engine.models.curves.report.summary import profile_limits
 from engine.models.distributions.censored import turnbull_masses
 from engine.models.resampling import refit_to_responses, simulate
 from engine.problems import Refusal
+from engine.report.content import Grid
+from engine.table.dataset import Dataset
 from engine.table.table import Column, Table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -171,3 +175,10 @@ def test_each_group_of_a_screen_has_the_fit_that_it_would_have_alone():
 
 def test_turnbull_masses_are_kaplan_meiers_with_one_side():
     assert_allclose(turnbull_masses(np.array([0, 1, 0, 0, 1])), [0.2, 0, 4 / 15, 4 / 15, 4 / 15], atol=1e-5)
+
+
+def test_a_screen_too_large_for_a_joint_fit_has_its_page():
+    data = Dataset.from_table("screen", screen(160)[0])
+    model = engine.parse_model("y = bottom + (top - bottom)/(1 + (x/ic50)^hill)", group="g")
+    shown = requests.show(Document(data, (Analysis("Screen", model),)), False)
+    assert any(isinstance(block, Grid) and len(block.rows) == 160 for block in shown.page.blocks)

@@ -41,7 +41,8 @@ def share(fraction: float) -> str:
 
 def _what_to_check(result: Result) -> str:
     fit = result.fit
-    if not is_gaussian(fit) or fit.sample.n > 100_000:  # with so many rows, every test rejects
+    # With very many rows, every test rejects.
+    if not is_gaussian(fit) or not fit.joint or fit.sample.n > 100_000:
         return ""
     if bend_p(fit, result.influence) < SUSPICIOUS:  # which would set off the other tests too
         return "Check the residuals: there are signs that they bend, so another curve may fit better."
