@@ -9,7 +9,7 @@ parameter. No step assumes a unit, and none needs least squares: any fitter can 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -42,6 +42,9 @@ def draw_candidates(
     `known` gives the names that are not to be drawn, each as one number or as `count` of them. With no
     expression to go by, a parameter is drawn as a pure number or in some unit of the data.
     """
+    if node is not None:  # any other name is the response of an implicit equation
+        response = _names(node).difference(parameters, scales.columns, known or (), CONSTANTS)
+        scales = replace(scales, columns={**scales.columns, **dict.fromkeys(response, scales.y)})
     batches = []
     for first in range(0, count, BATCH_SIZE):
         checkpoint()

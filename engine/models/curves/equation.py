@@ -35,6 +35,11 @@ class Equation:
     def has_labels(self) -> bool:
         return any(isinstance(part, StringLiteral) for part in walk(self.right))
 
+    @cached_property
+    def solved_for(self) -> str | None:
+        """The response, if it stands on the right side too."""
+        return self.left.name if isinstance(self.left, Name) and self.left in walk(self.right) else None
+
 
 def read_equation(text: str, table: Table) -> Equation:
     """Parse an equation and sort its names. It reads no rows, so the window may call it as one types."""
@@ -48,10 +53,10 @@ def _read(text: str, available: tuple[str, ...]) -> Equation:
         raise Refusal(f"The equation has over {MAX_PARTS:,} names, numbers and signs, which is the limit.")
     _check_columns(text, left, available)
     names = names_in(right)
-    columns = tuple(name for name in names if name in available)
+    columns = tuple(name for name in names if name in available and Name(name) != left)
     parameters = tuple(name for name in names if name not in available and name not in CONSTANTS)
-    if isinstance(left, Name) and left.name in columns:
-        message = f"The response {quoted(left.name)} cannot also stand on the right side."
+    if not columns and isinstance(left, Name) and left.name in names:
+        message = f"With {quoted(left.name)} on both sides, the right side needs another column too."
         raise Refusal(message, span=_spans(text, left.name)[-1])
     if not parameters:
         raise Refusal("The equation has no parameter to fit: every name on its right side is a column.")

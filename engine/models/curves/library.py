@@ -8,6 +8,7 @@ from engine.models.curves.records import Linearization, Role
 
 POWERS, SATURATION, EXPONENTIAL = "Powers and logarithms", "Saturation", "Exponential"
 SIGMOID, DOSE, PEAKS, WAVES = "Sigmoid growth", "Dose-response", "Peaks", "Waves"
+IMPLICIT = "Implicit, with y on both sides"
 
 _DOSES = (0.01, 100.0)
 _HALF_LIFE = (("Half-life", "ln(2)/k"), ("Time constant", "1/k"))
@@ -278,5 +279,16 @@ LIBRARY = (
           positive="k"),
 
     *KINETICS,
+
+    Curve("Diode with series resistance", IMPLICIT, "Is*(exp((x - y*Rs)/nVt) - 1)",
+          (Role("Is", "saturation current", 1e-5, "y_high/exp(12)"),
+           Role("Rs", "series resistance", 2, "high/(4*y_high)"),
+           Role("nVt", "ideality factor times the thermal voltage kT/q", 0.05, "high/16")), (0, 0.9),
+          keywords="Shockley current voltage I-V Lambert", positive="Is Rs nVt", specialist=True,
+          implicit=True),
+    Curve("Binding with ligand depletion", IMPLICIT, "Bmax*(x - y)/(Kd + x - y)",
+          (Role("Bmax", "concentration of sites; x is the total ligand, in the unit of y", 4, "y_high"),
+           Role("Kd", "dissociation constant", 0.3, "half/4")),
+          keywords="tight quadratic saturation receptor", positive="Bmax Kd", specialist=True, implicit=True),
 )
 # fmt: on

@@ -41,7 +41,7 @@ def far_exponentials(setup: Setup) -> Exponentials | None:
     """None unless a move of the origin is called for, and leaves the set of possible curves as it is."""
     equation, problem, table = setup.layout.equation, setup.problem, setup.sample.table
     free = tuple(name for name, slots in _slots(setup).items() if problem.free[slots].all())
-    for column in () if equation.has_labels else equation.columns:
+    for column in () if equation.has_labels or equation.solved_for else equation.columns:
         found = _exponentials(equation, column, free)
         x = table[column].values
         if found and max(x.min(), -x.max()) > _FAR * np.ptp(x) > 0 and _settings_allow(setup, found):
@@ -57,7 +57,7 @@ def scaled_powers(setup: Setup) -> Exponentials | None:
     )
     estimated = {name for name, slots in _slots(setup).items() if problem.free[slots].any()}
     powers = [part for part in walk(equation.right) if isinstance(part, Apply) and part.operation == "^"]
-    for column in () if equation.has_labels else equation.columns:
+    for column in () if equation.has_labels or equation.solved_for else equation.columns:
         own = (part for part in powers if part.arguments[0] == Name(column))
         rates: dict[Node, Node] = {
             part: part.arguments[1] for part in own if estimated.intersection(names_in(part))

@@ -21,6 +21,7 @@ from engine.models.curves.records import LibraryCurve, Role
 
 _X = np.array([-1.3, 0.31, 0.83, 1.47, 2.9, 7.3])
 _SECOND = np.array([0.53, 1.9, 0.27, 3.1, 1.21, 0.77])
+_Y = np.array([0.11, 0.17, 0.29, 0.37, 0.41, 0.61])  # for the right side of an implicit equation
 _VALUES = np.array([1.137, 0.719, 1.613, 0.467, 1.327, 0.911, 0.583, 1.871, 1.049, 0.797, 1.459])
 _MOST_PERMUTED = 6  # more parameters are paired only in the order in which they are written
 
@@ -47,7 +48,7 @@ class Match:
 
 @cache
 def _fingerprint(curve: LibraryCurve) -> Floats:
-    columns = {"x": _X, **({curve.second.name: _SECOND} if curve.second else {})}
+    columns = {"x": _X, "y": _Y, **({curve.second.name: _SECOND} if curve.second else {})}
     return Program([curve.node])({**columns, **dict(zip(curve.names, _VALUES, strict=False))})[0]
 
 
@@ -64,6 +65,7 @@ def _matches(equation: Equation, x: str, second: str | None = None) -> list[Matc
     places = range(len(names))
     orders = np.array(list(permutations(places)) if len(names) <= _MOST_PERMUTED else [places])
     inputs = {name: _VALUES[orders[:, index], None] for index, name in enumerate(names)}
+    inputs |= {equation.solved_for: _Y} if equation.solved_for else {}
     actual = Program([equation.right])({**columns, **inputs})[0]
     matches = []
     for curve in TWO_COLUMN_CURVES if second else LIBRARY:

@@ -10,9 +10,9 @@ import numpy as np
 from engine.arrays import Floats
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_expression
-from engine.formula.program import Program
 from engine.formula.spelling import quote_name, spell, unused_name
 from engine.formula.tree import Name, Node, names_in, substitute
+from engine.models.curves.implicit import curve_function
 
 SKETCH_POINTS = 96
 OWN_TOPIC = "Your equations"
@@ -71,6 +71,7 @@ class LibraryCurve:
     potency: str = ""  # `sample` and `standard` are two groups' values of the one parameter not shared
     outline: tuple[float, ...] = ()  # the sketch of a user's own equation
     second: SecondColumn | None = None
+    implicit: bool = False  # the expression holds the response too, as y
 
     @cached_property
     def node(self) -> Node:
@@ -91,7 +92,9 @@ class LibraryCurve:
         if self.second and second:
             names[self.second.name] = second
         replacements: dict[str, Node] = {old: Name(new) for old, new in names.items()}
-        absent = set(names_in(self.node)).difference(names, taken, CONSTANTS)
+        if self.implicit:
+            response = replacements["y"] = Name(names_in(response)[0])
+        absent = set(names_in(self.node)).difference(replacements, taken, CONSTANTS)
 
         def write(name: str) -> str:
             # In backticks, a column that this table lacks cannot be taken for a parameter.
@@ -107,7 +110,7 @@ class LibraryCurve:
         inputs: dict[str, Any] = {"x": x, **{role.name: np.float64(role.example) for role in self.roles}}
         if self.second:
             inputs[self.second.name] = np.float64(self.second.examples[0]) if second is None else second
-        return Program([self.node])(inputs)[0]
+        return curve_function(self.node, self.names, "y" if self.implicit else None).value(inputs)
 
     def grid(self, count: int) -> Floats:
         return (np.geomspace if self.log_x else np.linspace)(*self.x_range, count)

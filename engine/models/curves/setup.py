@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.models.curves.equation import Equation, compiled, read_equation
+from engine.models.curves.equation import Equation, read_equation
 from engine.models.curves.function import CurveFunction
+from engine.models.curves.implicit import curve_function
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.quantities import with_constants
 from engine.models.curves.spec import CurveModel
@@ -53,10 +54,10 @@ class ParameterLayout:
     def bound(self, table: Table) -> tuple[CurveFunction, dict[str, Floats]]:
         equation = self.equation
         if equation.has_labels:
-            node, columns = bind(equation.right, table, equation.parameters)
+            node, columns = bind(equation.right, table, (*equation.parameters, equation.solved_for or ""))
         else:
             node, columns = equation.right, {name: numbers_of(table[name]) for name in equation.columns}
-        return compiled(node, equation.parameters), columns
+        return curve_function(node, equation.parameters, equation.solved_for), columns
 
     def codes(self, table: Table) -> Integers:
         """Each row's group; -1 where it is missing."""

@@ -146,12 +146,16 @@ def own_curve(title: str, fit: CurveFit) -> LibraryCurve:
     if not equation.columns:
         raise Refusal("The equation uses no column, so there is no curve to keep.")
     x, others = equation.columns[0], (*equation.parameters, *equation.columns[1:])
-    renamed = {name: unused_name(name, others) if name == "x" else name for name in others}
-    names: dict[str, Node] = {x: Name("x"), **{old: Name(new) for old, new in renamed.items()}}
+    reserved = {x: "x", **({equation.solved_for: "y"} if equation.solved_for else {})}
+    renamed = {name: unused_name(name, others) if name in reserved.values() else name for name in others}
+    names: dict[str, Node] = {old: Name(new) for old, new in (reserved | renamed).items()}
     grid = table.take(np.zeros(SKETCH_POINTS, np.intp))
     if table[x].kind != "category":
         steps = np.linspace(table[x].values.min(), table[x].values.max(), SKETCH_POINTS)
         grid = grid.with_column(Column.of_numbers(x, steps))
     roles = tuple(Role(renamed[name], "", 0.0) for name in equation.parameters)
     outline = tuple(map(float, fit.mean.surface.predictor(grid)))
-    return LibraryCurve(title, OWN_TOPIC, spell(substitute(equation.right, names)), roles, outline=outline)
+    expression = spell(substitute(equation.right, names))
+    return LibraryCurve(
+        title, OWN_TOPIC, expression, roles, outline=outline, implicit=bool(equation.solved_for)
+    )

@@ -230,9 +230,16 @@ def _undefined_rows(model: CurveModel, setup: Setup) -> Refusal:
             if 0 < len(faulty) < rows.n
             else Refusal(f"{reason}.", unweighted)
         )
+    response = setup.layout.equation.solved_for
+    fault = f"has no solution for {quoted(response)}" if response else "is undefined or infinite"
     if 0 < len(faulty) < rows.n:
-        reason = f"The equation is undefined or infinite for {count(len(faulty), 'row')}"
-        return refuse_rows(reason, faulty, SUGGEST)
+        return refuse_rows(
+            f"The equation {fault} {'in' if response else 'for'} {count(len(faulty), 'row')}", faulty, SUGGEST
+        )
+    if response:
+        return Refusal(
+            f"The equation {fault}, which stands on both sides, at any parameter value tried.", SUGGEST
+        )
     return Refusal(
         "The equation is undefined or infinite for these rows, at every parameter value tried. Look for the "
         "logarithm, root or power of a negative number, a division by zero, or bounds that force one.",

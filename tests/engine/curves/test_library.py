@@ -29,6 +29,7 @@ def test_parameters_are_recovered_in_any_units(curve):
     assert plain.estimates.names == curve.names
     assert np.all(np.abs(plain.estimates.values - truth) < 4 * errors(plain))
     for x_unit, y_unit in (1e-9, 1e-9), (1e-9, 1e9), (1e9, 1e-9), (1e9, 1e9):
+        y_unit = x_unit if "x - y)" in curve.expression else y_unit  # a difference needs one unit
         scaled = fitted(table_of(x=x * x_unit, y=y * y_unit), f"y = {curve.expression}")
         np.testing.assert_allclose(scaled.mean.fitted / y_unit, plain.mean.fitted, atol=1e-7 * np.ptp(y))
         assert not codes(scaled) & {"not-converged", "not-identifiable"}

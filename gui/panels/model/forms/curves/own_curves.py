@@ -20,11 +20,18 @@ def own_curves() -> list[LibraryCurve]:
         raise Refusal(f"Your own equations in {path} cannot be read: {error}") from error
 
 
-def _curve(title: str, expression: str, parameters: list[str], outline: list[float]) -> LibraryCurve:
+def _curve(
+    title: str, expression: str, parameters: list[str], outline: list[float], implicit: bool = False
+) -> LibraryCurve:
     parse_expression(expression)
     roles = tuple(Role(str(name), "", 0.0) for name in parameters)
     return LibraryCurve(
-        str(title), OWN_TOPIC, expression, roles, outline=tuple(map(float, outline)) or (0.0,)
+        str(title),
+        OWN_TOPIC,
+        expression,
+        roles,
+        outline=tuple(map(float, outline)) or (0.0,),
+        implicit=bool(implicit),
     )
 
 
@@ -46,6 +53,7 @@ def _write(curves: list[LibraryCurve]) -> None:
             "expression": each.expression,
             "parameters": each.names,
             "outline": each.outline,
+            **({"implicit": True} if each.implicit else {}),
         }
         for each in curves
     ]
