@@ -11,7 +11,6 @@ import numpy as np
 
 from engine.arrays import Integers
 from engine.document import Analysis, Document, Worksheet
-from engine.document.first_model import first_document
 from engine.document.project.archive import Damaged, Reader, Writer
 from engine.document.project.migrations import VERSION, migrate
 from engine.document.project.records import decode, encode
@@ -144,8 +143,11 @@ def _load_sheet(record: type[S], content: Any, reader: Reader, notices: list[Not
         else:
             current = len(analyses) if place == sheet.current else current
             analyses[analysis.name] = analysis
-    restored = tuple(analyses.values()) or first_document(sheet.data).analyses
-    return replace(sheet, analyses=restored, current=current)
+    if not analyses:
+        from engine.document.first_model import first_document  # the window starts without the fitting code
+
+        return replace(sheet, analyses=first_document(sheet.data).analyses, current=0)
+    return replace(sheet, analyses=tuple(analyses.values()), current=current)
 
 
 def _check_data(data: Dataset, excluded: Integers) -> None:
