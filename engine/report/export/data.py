@@ -1,6 +1,8 @@
 """A table as a CSV file or a workbook, with every digit of every number."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import groupby
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
@@ -13,6 +15,7 @@ from engine.table.table import Column, Table
 from engine.wording import quoted
 
 BLOCK_CELLS = 4096  # formatting holds the GIL, so the window must get a turn between small blocks
+CSV_BLOCK_CELLS = 32_768
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_TEXT = 1_048_575, 16_384, 32_767
 EXCEL_EPOCH = 25_569  # Excel's number for the first day of 1970
 EXCEL_DAYS = (61, 2_958_466)  # from March 1900, before which its calendar is wrong, to the year 9999
@@ -22,8 +25,8 @@ def write_data(table: Table, suffix: str, file: BinaryIO) -> None:
     (write_workbook if suffix.lower() == ".xlsx" else write_csv)(table, file)
 
 
-def _blocks(table: Table) -> Iterator[slice]:
-    size = max(BLOCK_CELLS // max(len(table.columns), 1), 1)
+def _blocks(table: Table, cells: int = BLOCK_CELLS) -> Iterator[slice]:
+    size = max(cells // max(len(table.columns), 1), 1)
     for start in range(0, table.n_rows, size):
         checkpoint(start / table.n_rows)
         yield slice(start, start + size)
@@ -32,20 +35,39 @@ def _blocks(table: Table) -> Iterator[slice]:
 def write_csv(table: Table, file: BinaryIO) -> None:
     # The byte order mark is how Excel knows that the file is UTF-8.
     file.write((",".join(delimited(name, ",") for name in table.names) + "\r\n").encode("utf-8-sig"))
-    spellers = [_speller(column) for column in table.columns]
-    for rows in _blocks(table):
-        lines = map(",".join, zip(*(spell(rows) for spell in spellers), strict=True))
-        file.write("".join([(line or '""') + "\r\n" for line in lines]).encode())
+    spellers: list[Callable[[slice], list[bytes]]] = []
+    for plain, neighbours in groupby(table.columns, _is_plain_numbers):
+        columns = list(neighbours)
+        spellers += [partial(_spell_numbers, columns)] if plain else map(_speller, columns)
+    for rows in _blocks(table, CSV_BLOCK_CELLS):
+        lines = map(b",".join, zip(*(spell(rows) for spell in spellers), strict=True))
+        file.write(b"\r\n".join([line or b'""' for line in lines]) + b"\r\n")
 
 
-def _speller(column: Column) -> Callable[[slice], list[str]]:
+def _is_plain_numbers(column: Column) -> bool:
+    return column.kind == "number" and not column.censored and not np.isinf(column.values).any()
+
+
+def _spell_numbers(columns: list[Column], rows: slice) -> list[bytes]:
+    """Each row's fields, joined. orjson finds the shortest exact digits ten times as fast as `repr`."""
+    import orjson  # only exports need it
+
+    cells = np.stack([column.values[rows] for column in columns], axis=1).ravel()
+    text = bytearray(orjson.dumps(cells, option=orjson.OPT_SERIALIZE_NUMPY))  # as in [1.5,null,2.0]
+    characters = np.frombuffer(text, np.uint8)
+    characters[-1] = ord(",")
+    ends = np.flatnonzero(characters == ord(","))
+    whole = ends[(characters[ends - 2] == ord(".")) & (characters[ends - 1] == ord("0"))]
+    characters[whole - 2] = characters[whole - 1] = ord(" ")
+    characters[ends[len(columns) - 1 :: len(columns)]] = ord("\n")
+    return bytes(text).translate(None, b"[null ").splitlines()
+
+
+def _speller(column: Column) -> Callable[[slice], list[bytes]]:
     if column.kind == "category":
-        fields = [*(delimited(level, ",") for level in column.levels), ""]
+        fields = [*(delimited(level, ",").encode() for level in column.levels), b""]
         return lambda rows: [fields[code] for code in column.values[rows].tolist()]
-    if column.kind == "date" or column.censored:
-        return lambda rows: column.take(rows).texts()
-    # `Column.spell` gives the same text, at a third of the speed.
-    return lambda rows: [repr(v).removesuffix(".0") if v == v else "" for v in column.values[rows].tolist()]
+    return lambda rows: list(map(str.encode, column.take(rows).texts()))
 
 
 class _Exact(float):

@@ -50,6 +50,17 @@ def test_numbers_keep_every_digit():
     assert [value for (value,) in sheet_of(table).values][1:] == values.tolist()
 
 
+def test_numbers_are_spelled_plainly_in_every_place_of_a_row():
+    values = [np.nan, 10, -0.0, 0.5, 100.01, 1e20, 2.5e-10]
+    texts = ["", "10", "-0", "0.5", "100.01", "1e+20", "2.5e-10"]
+    rows = np.random.default_rng(0).integers(len(values), size=(20_000, 4))  # several blocks
+    columns = [Column.of_numbers(f"x{place}", np.take(values, each)) for place, each in enumerate(rows.T)]
+    columns.insert(3, Column("limit", "number", np.full(len(rows), -np.inf)))
+    expected = np.insert(np.take(texts, rows), 3, "-inf", axis=1)
+    assert csv_rows(Table.of(columns))[1:] == expected.tolist()
+    assert csv_rows(Table.of(columns[:1]))[1:] == expected[:, :1].tolist()
+
+
 def test_dates_levels_and_gaps():
     table = Table.of(
         [
