@@ -7,9 +7,9 @@ from engine.document.document import Analysis, Document
 from engine.document.edits import revise
 from engine.document.first_model import PLATE_VIEW, first_model
 from engine.document.step_edits import with_step_replaced
-from engine.document.suitability import reads_any
 from engine.models.curves.dose_series import four_parameter_logistic
 from engine.models.curves.spec import CurveModel
+from engine.models.spec import reads_any
 from engine.problems import Refusal
 from engine.table.dataset import Dataset
 from engine.table.plates.readings import PlateReadings, plate_readings

@@ -9,9 +9,8 @@ from engine.document.document import Analysis, Document
 from engine.document.figure_style import with_parameters_renamed, with_series_renamed
 from engine.document.first_model import first_document
 from engine.document.settings import Setting, held_key, named_column
-from engine.document.suitability import reads_any
 from engine.models.options import marks_of
-from engine.models.spec import Model
+from engine.models.spec import Model, reads_any
 from engine.table.dataset import Dataset
 from engine.table.lineage import former_names, redacted_notes
 from engine.table.table import Table

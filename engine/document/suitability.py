@@ -1,6 +1,5 @@
 """Which models a table has the columns for, and which to show when its columns have changed."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from engine.document.document import Analysis, Document, Worksheet
@@ -9,21 +8,11 @@ from engine.formula.parser import is_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
 from engine.models.linear.spec import LinearModel
-from engine.models.spec import Model
+from engine.models.spec import Model, reads_any
 from engine.table.lineage import former_names
 from engine.table.replicates import has_groups
 from engine.table.steps import Stack
 from engine.table.table import Table
-
-
-def reads_any(model: Model, table: Table, names: Collection[str]) -> bool:
-    """Whether a model of this table reads any of these columns, which the table may have lost.
-
-    A column is read if renaming it changes the spec, which holds for every option of every kind.
-    """
-    model = model.with_columns_changed(table.names, {*table.names, *names})  # a parameter is no column
-    model = model.with_references(lambda *_: False)  # they outlive their terms
-    return any(model.with_column_renamed(name, f"{name}_") != model for name in names)
 
 
 def suited_copies(sheet: Worksheet, table: Table) -> tuple[Analysis, ...]:

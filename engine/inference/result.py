@@ -20,7 +20,6 @@ from engine.inference.influence import Influence
 from engine.inference.means.adjusted import AdjustedMeans, predictors_named
 from engine.inference.means.contrasts import PAIRWISE, contrasts_of
 from engine.inference.means.marginal import marginal_effects
-from engine.inference.mixed_influence import MixedInfluence
 from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
 from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
@@ -133,7 +132,11 @@ class Result:
     def influence(self) -> Influence:
         if self.fit.outcome:
             return ScoreInfluence(self.fit, self.fit.outcome)
-        return (MixedInfluence if self.fit.random else Influence)(self.fit)
+        if self.fit.random:
+            from engine.inference.mixed_influence import MixedInfluence  # scipy.sparse is slow to import
+
+            return MixedInfluence(self.fit)
+        return Influence(self.fit)
 
     @lazy
     def uncertainty(self) -> Uncertainty:

@@ -22,7 +22,7 @@ from engine.models.options import (
     renamed_in_expression,
 )
 from engine.problems import Refusal, Remedy
-from engine.table.table import Column
+from engine.table.table import Column, Table
 from engine.wording import listing, quoted, trimmed
 
 INTERVALS = ("wald", "z", "profile", "bootstrap")
@@ -314,3 +314,13 @@ class UnweightedModel(Model):
         if self.weights:
             message = "This kind of model takes no precision weights."
             raise Refusal(message, Remedy("Do not weight", replace(self, weights=None)))
+
+
+def reads_any(model: Model, table: Table, names: Collection[str]) -> bool:
+    """Whether a model of this table reads any of these columns, which the table may have lost.
+
+    A column is read if renaming it changes the spec, which holds for every option of every kind.
+    """
+    model = model.with_columns_changed(table.names, {*table.names, *names})  # a parameter is no column
+    model = model.with_references(lambda *_: False)  # they outlive their terms
+    return any(model.with_column_renamed(name, f"{name}_") != model for name in names)

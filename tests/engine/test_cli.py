@@ -75,9 +75,11 @@ def test_a_refusal_is_one_message_and_status_two(capsys, arguments, words):
     assert words in output.err and output.err.count("\n") == 1 and not output.out
 
 
-def test_subcommands_never_import_qt():
+def test_a_plain_fit_imports_neither_qt_nor_libraries_that_it_does_not_use():
+    unused = {"PySide6", "chardet", "orjson", "scipy.optimize", "scipy.sparse", "scipy.stats", "xlsxwriter"}
     script = (
-        f"import sys, main; main.main(['fit', {TIPS!r}, 'tip ~ order']); sys.exit('PySide6' in sys.modules)"
+        f"import sys, main; main.main(['fit', {TIPS!r}, 'tip ~ order'])\n"
+        f"assert not {unused} & set(sys.modules)"
     )
     subprocess.run(
         [sys.executable, "-c", script], cwd=Path(resources.FOLDER).parent, check=True, capture_output=True

@@ -6,8 +6,8 @@ from dataclasses import astuple, dataclass, field, replace
 from difflib import SequenceMatcher
 
 from engine.document.document import Worksheet
-from engine.document.suitability import reads_any
 from engine.formula.rewriting import name_tokens
+from engine.models.spec import reads_any
 from engine.problems import Refusal
 from engine.table.replicates import groups_and_replicates, has_groups, replicated_groups
 from engine.table.steps import OrderLevels, Relabel, RemoveColumn, RenameColumn, SetKind, Stack, Step

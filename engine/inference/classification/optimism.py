@@ -5,7 +5,6 @@ one Newton step from the fit with them. Leaving out single rows would rank each 
 """
 
 import numpy as np
-from scipy import sparse
 
 from engine.arrays import Floats, Integers
 from engine.inference.classification.trials import Trials
@@ -61,6 +60,8 @@ def _without(fit: Fit, trials: Trials, rows: Integers, outcome: float) -> tuple[
         score, information = scores(rows, outcome)
         leverage = np.minimum(information * (gradient**2).sum(axis=1), MOST_LEVERAGE)
         return gradient, gradient * (score / (1 - leverage))[:, None]
+    from scipy import sparse  # slow to import, and most fits have no clusters
+
     pulls = scores(slice(None), fit.sample.y)[0] * (trials.events + trials.non_events)
     members = sparse.csr_array((pulls, (clusters, np.arange(len(clusters)))))
     wanted, places = np.unique(clusters[rows], return_inverse=True)

@@ -4,8 +4,6 @@ import re
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import chardet
-
 from engine.table.importing.notes import shortened
 from engine.table.source import ENCODINGS, ImportOptions, Note
 from engine.wording import listing
@@ -62,6 +60,8 @@ def _rivals(best: str, close: list[str], unsure: bool) -> list[str]:
 
 def detect_encoding(block: bytes) -> Detection:
     """chardet gets the words that are not ASCII, since a table's digits drown their statistics."""
+    import chardet  # most files are ASCII, and never need it
+
     lines = islice((line for line in block.splitlines() if not line.isascii()), MOST_LINES)
     words = dict.fromkeys(word for line in lines for word in _WORD.findall(line))
     sample = block if b"\0" in block else b" ".join(words)  # UTF-16 shows in the places of its zeros

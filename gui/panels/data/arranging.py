@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from engine.document import Document
-from engine.document.suitability import reads_any
+from engine.models.spec import reads_any
 from engine.table.ordering import order_by_meaning
 from engine.table.steps import Average, OrderLevels
 from engine.table.table import Column, sorted_levels

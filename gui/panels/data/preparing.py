@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QSpinBox, QWidget
 
 from engine.document import Document
-from engine.document.suitability import reads_any
 from engine.formula.spelling import quote_name
+from engine.models.spec import reads_any
 from engine.problems import Refusal
 from engine.table import preparations
 from engine.table.preparations import Rows

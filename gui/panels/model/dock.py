@@ -16,7 +16,6 @@ from PySide6.QtWidgets import (
 )
 
 from engine.document import Document
-from engine.document.first_model import first_model
 from engine.models.conversion import convert
 from engine.models.spec import Model
 from engine.table.table import Table
@@ -68,7 +67,7 @@ class ModelPanel(QScrollArea):
         def edit(label: str, change: Change) -> Callable[[], object]:
             return lambda: self._controller.edit(label, change)
 
-        new = edit("Add a model", lambda document: document.add_model(first_model(document.table)))
+        new = edit("Add a model", _with_new_model)
         return [
             action(self, "&New model", new, "plus", "Ctrl+M", "Start another model of this table"),
             action(
@@ -188,3 +187,9 @@ class ModelPanel(QScrollArea):
             self._conversions.append(convert(kind.spec, self._conversions[0], table))
         converted = next(known for known in self._conversions if entry_for(known) is kind)
         self._controller.set_model(f"Change to {kind.title}", converted)
+
+
+def _with_new_model(document: Document) -> Document:
+    from engine.document.first_model import first_model  # the window starts without the fitting code
+
+    return document.add_model(first_model(document.table))
