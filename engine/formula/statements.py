@@ -3,15 +3,17 @@
 import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import accumulate
 
 from engine.formula.operations import FUNCTIONS
 from engine.formula.parser import parse_tokens
-from engine.formula.tokens import NAME, Lexeme, tokenize
+from engine.formula.reactions import Reaction, free_constants, is_reaction, mass_action, read_reactions
+from engine.formula.tokens import NAME, Lexeme, is_sign, split_at, tokenize
 from engine.formula.tree import Node, Number
 from engine.problems import Refusal
+from engine.wording import quoted
 
 MAX_DOSES = 1000
+_TIME = "time:"  # names the column of times, for reactions and primes
 
 Span = tuple[int, int]
 
@@ -59,8 +61,9 @@ Statement = Rate | Initial | Dose | Assignment
 
 
 def is_system(text: str) -> bool:
-    """One statement is no system: `dy/dx = a*x` may be a ratio of two columns."""
-    return len(split_statements(text)) > 1
+    """One equation is no system: `dy/dx = a*x` may be a ratio of two columns."""
+    first, *others = split_statements(text)
+    return bool(others) or is_reaction(first)
 
 
 @lru_cache(maxsize=512)
@@ -69,7 +72,7 @@ def split_statements(text: str) -> tuple[list[Lexeme], ...]:
     tokens = tokenize(text)
     parts: list[list[Lexeme]] = [[]]
     for place, token in enumerate(tokens):
-        if token.kind == "end" or _is(token, ";"):
+        if token.kind == "end" or is_sign(token, ";"):
             parts[-1].append(replace(token, kind="end", text=""))
             parts.append([])
         elif parts[-1] and _starts_statement(text, tokens, place):
@@ -79,10 +82,6 @@ def split_statements(text: str) -> tuple[list[Lexeme], ...]:
             parts[-1].append(token)
     parts = [part for part in parts if len(part) > 1]
     return tuple(map(_with_left_side_marked, parts)) if len(parts) > 1 else (tokens,)
-
-
-def _is(token: Lexeme, *signs: str) -> bool:
-    return token.kind == "sign" and token.text in signs
 
 
 def _starts_statement(text: str, tokens: list[Lexeme], place: int) -> bool:
@@ -95,13 +94,15 @@ def _starts_statement(text: str, tokens: list[Lexeme], place: int) -> bool:
 
 def _with_left_side_marked(tokens: list[Lexeme]) -> list[Lexeme]:
     first = tokens[0]
-    if first.kind in ("name", "column") and _is(tokens[1], "("):
+    if first.kind in ("name", "column") and is_sign(tokens[1], "("):
         is_function = first.kind == "name" and first.text.lower() in FUNCTIONS
         return tokens if is_function else [replace(first, kind="state"), *tokens[1:]]
+    if first.text.lower() == "time" and is_sign(tokens[1], ":"):
+        return [Lexeme("sign", _TIME, (first.span[0], tokens[1].span[1])), *tokens[2:]]
     top, rest = _differential(tokens)
-    if top and _is(rest[0], "/"):
+    if top and is_sign(rest[0], "/"):
         bottom, right = _differential(rest[1:])
-        if bottom and _is(right[0], "="):
+        if bottom and is_sign(right[0], "="):
             return [*top, rest[0], *bottom, *right]
     return tokens
 
@@ -122,24 +123,51 @@ def _differential(tokens: list[Lexeme]) -> tuple[list[Lexeme], list[Lexeme]]:
 
 @lru_cache(maxsize=512)
 def parse_statements(text: str) -> tuple[Statement, ...]:
-    return tuple(map(_statement, split_statements(text)))
+    """Reactions come back as the rates of their species, in the place of each one's first reaction."""
+    parts = split_statements(text)
+    typed = [_statement(part) for part in parts if not is_reaction(part) and not is_sign(part[0], _TIME)]
+    species = mass_action(parse_reactions(text))
+    for each in typed:
+        if isinstance(each, Rate) and each.state in species:
+            message = f"The reactions already give the rate of {quoted(each.state)}. Write any other gain"
+            ways = f"0 -> {each.state} or {each.state} -> 0"
+            raise Refusal(f"{message} or loss as a reaction too, such as {ways}.", span=each.span)
+    found = [*typed, *(Rate(name, None, right, span) for name, (right, span) in species.items())]
+    time = _stated_time([part for part in parts if is_sign(part[0], _TIME)])
+    found = [replace(each, time=each.time or time) if isinstance(each, Rate) else each for each in found]
+    return tuple(sorted(found, key=lambda each: each.span))
+
+
+def parse_reactions(text: str) -> list[Reaction]:
+    parts = split_statements(text)
+    names = free_constants({token.text for part in parts for token in part})
+    return [each for part in parts if is_reaction(part) for each in read_reactions(part, names)]
+
+
+def _stated_time(parts: list[list[Lexeme]]) -> str | None:
+    match parts:
+        case []:
+            return None
+        case [[_, Lexeme("name" | "column", name), _]]:
+            return name
+    raise Refusal("Name one column of times, once, as in time: day.", span=parts[-1][0].span)
 
 
 def _statement(tokens: list[Lexeme]) -> Statement:
     span = tokens[0].span[0], tokens[-2].span[1]
-    equals = next((place for place, token in enumerate(tokens) if _is(token, "=")), None)
+    equals = next((place for place, token in enumerate(tokens) if is_sign(token, "=")), None)
     if equals is None:
         raise Refusal("Each statement needs “=”, as in dA/dt = -k*A; A(0) = 100; conc = A.", span=span)
     left, right = tokens[:equals], parse_tokens(tokens[equals + 1 :])
-    if left and _is(left[0], "d"):
+    if left and is_sign(left[0], "d"):
         return Rate(left[1].text, left[4].text, right, span)
-    if len(left) == 2 and _is(left[1], "'"):
+    if len(left) == 2 and is_sign(left[1], "'"):
         return Rate(left[0].text, None, right, span)
     if not left or left[0].kind != "state":
         return Assignment(parse_tokens(tokens[: equals + 1]), right, span)
-    is_dose = _is(left[-1], "+")
+    is_dose = is_sign(left[-1], "+")
     inside = left[2 : len(left) - is_dose]
-    times = _times(inside, span) if inside and _is(inside[-1], ")") else ()
+    times = _times(inside, span) if inside and is_sign(inside[-1], ")") else ()
     if not times or (len(times) > 1 and not is_dose):
         message = "Write an initial value as A(0) = 100, and doses as A(12, 24) += 100."
         raise Refusal(message, span=span)
@@ -148,12 +176,8 @@ def _statement(tokens: list[Lexeme]) -> Statement:
 
 def _times(tokens: list[Lexeme], span: Span) -> tuple[Node, ...]:
     """What commas part, up to the closing bracket."""
-    depths = accumulate(_is(token, "(") - _is(token, ")") for token in tokens)
-    ends = [place for place, depth in enumerate(depths) if depth == 0 and _is(tokens[place], ",")]
-    parts = [
-        tokens[start + 1 : end + 1] for start, end in zip([-1, *ends], [*ends, len(tokens)], strict=True)
-    ]
-    times = [None if len(part) == 2 and _is(part[0], "…") else parse_tokens(part) for part in parts]
+    parts = split_at(tokens, ",")
+    times = [None if len(part) == 2 and is_sign(part[0], "…") else parse_tokens(part) for part in parts]
     match times:
         case [*earlier, Number(first), Number(second), None, Number(last)] if first < second <= last:
             steps = (last - first) / (second - first) + 1e-9

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 from engine.problems import Refusal
 from engine.wording import quoted
@@ -18,11 +19,11 @@ _TOKEN = re.compile(
       | `(?P<column>(?:[^`]|``)+)`
       | (?P<prime>(?<=[\w`])['’′](?=\s*=))
       | (?P<label>"[^"]*"|'[^']*'|“[^”]*”)
-      | (?P<sign>\*\*|[=!<>]=|\.\.\.|[-+*/^():;…,~=<>&|−–×·÷≤≥≠²³])""",
+      | (?P<sign><?->|<=>|[→⇌⇄↔]|\*\*|[=!<>]=|\.\.\.|[-+*/^():;…,~=<>&|−–×·÷≤≥≠²³])""",
     re.VERBOSE,
 )
 _SAME_SIGN = {"**": "^", "−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "≤": "<=", "≥": ">=", "≠": "!="}
-_SAME_SIGN |= {"&": "and", "|": "or", "...": "…"}
+_SAME_SIGN |= {"&": "and", "|": "or", "...": "…", "→": "->", **dict.fromkeys(("<=>", *"⇌⇄↔"), "<->")}
 _SUPERSCRIPTS = {"²": "2", "³": "3"}
 
 
@@ -45,6 +46,17 @@ def tokenize(text: str) -> list[Lexeme]:
         tokens += _tokens_of(match)
         position = match.end()
     return [*tokens, Lexeme("end", "", (len(text), len(text)))]
+
+
+def is_sign(token: Lexeme, *signs: str) -> bool:
+    return token.kind == "sign" and token.text in signs
+
+
+def split_at(tokens: list[Lexeme], *signs: str) -> list[list[Lexeme]]:
+    """What these signs part, outside any brackets. Each part keeps the token that ends it."""
+    depths = accumulate(is_sign(token, "(") - is_sign(token, ")") for token in tokens[:-1])
+    ends = [place + 1 for place, depth in enumerate(depths) if depth == 0 and is_sign(tokens[place], *signs)]
+    return [tokens[start:end] for start, end in pairwise([0, *ends, len(tokens)])]
 
 
 def _tokens_of(match: re.Match[str]) -> list[Lexeme]:

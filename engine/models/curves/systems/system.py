@@ -87,7 +87,7 @@ def _time(rates: list[Rate], columns: tuple[str, ...]) -> str:
         message = f"All rates must be in one time, not in {listing([quoted(name) for name in times])}."
         raise Refusal(message, span=named[times[1]].span)
     if len(times) != 1:
-        message = f"Name the column of times, as in d{rates[0].state}/dday for a column “day”."
+        message = f"Name the column of times, as in “time: day” or d{rates[0].state}/dday."
         raise Refusal(message, span=rates[0].span)
     if times[0] not in columns:
         raise _no_column(times[0], columns, named[times[0]].span, " for the times, which follows /d")
@@ -204,7 +204,9 @@ def _with_names_sorted(system: System, text: str, used: set[str], columns: tuple
     for token in tokens:
         if token.kind == "column" and token.text not in columns:
             raise _no_column(token.text, columns, token.span)
-    names = dict.fromkeys([*(token.text for token in tokens), *sorted(used)])
+    unnamed = used.difference(token.text for token in tokens)  # rate constants of reactions
+    automatic = sorted(unnamed, key=lambda name: (len(name.rstrip("r")), name))
+    names = dict.fromkeys([*automatic, *(token.text for token in tokens)])
     parameters = tuple(name for name in names if name not in columns and name not in CONSTANTS)
     if not parameters:
         raise Refusal("The system has no parameters to fit: every name in it is a state or a column.")
