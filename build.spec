@@ -20,7 +20,7 @@ UNUSED_MODULES = """
     tkinter setuptools pkg_resources pytest _pytest hypothesis mypy pygments rich yaml pydoc_data
     ssl _ssl _hashlib readline curses sqlite3 PIL matplotlib statsmodels mpmath openpyxl pyarrow numexpr
     lxml.html lxml.isoschematron lxml.objectify
-    scipy.stats scipy.signal scipy.ndimage scipy.io scipy.cluster scipy.odr scipy.integrate scipy.interpolate
+    scipy.stats scipy.signal scipy.ndimage scipy.io scipy.cluster scipy.odr scipy.interpolate
     pyqtgraph.opengl pyqtgraph.examples PySide6.QtNetwork PySide6.QtQml PySide6.QtUiTools PySide6.QtTest
 """.split()  # noqa: SIM905 - a list would take a line for each
 # Qt plug-ins, fonts and data that are never loaded. The licences are all in the notices file.

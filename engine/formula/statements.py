@@ -1,6 +1,7 @@
 """The statements of a system of differential equations, which semicolons or line ends part."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -66,6 +67,14 @@ def is_system(text: str) -> bool:
     return bool(others) or is_reaction(first)
 
 
+def starts_system(text: str, columns: Collection[str]) -> bool:
+    """Whether a lone statement is a rate, and so the start of a system that lacks the rest."""
+    tokens = tokenize(text)
+    if len(tokens) < 3 or tokens[0].text in columns:
+        return False
+    return is_sign(tokens[1], "'") or is_sign(_with_left_side_marked(tokens)[0], "d")
+
+
 @lru_cache(maxsize=512)
 def split_statements(text: str) -> tuple[list[Lexeme], ...]:
     """The tokens of each, with one that ends it. In a system, `dA/dt` is the tokens d, A, /, d and t."""
@@ -125,6 +134,7 @@ def _differential(tokens: list[Lexeme]) -> tuple[list[Lexeme], list[Lexeme]]:
 def parse_statements(text: str) -> tuple[Statement, ...]:
     """Reactions come back as the rates of their species, in the place of each one's first reaction."""
     parts = split_statements(text)
+    parts = parts if is_system(text) else (_with_left_side_marked(parts[0]),)
     typed = [_statement(part) for part in parts if not is_reaction(part) and not is_sign(part[0], _TIME)]
     species = mass_action(parse_reactions(text))
     for each in typed:

@@ -68,7 +68,7 @@ class Comparison:
 def common_rows(table: Table, fits: list[Fit]) -> Mask:
     """The rows that all these fits use."""
     return np.bincount(
-        np.concatenate([fit.sample.table_rows for fit in fits]), minlength=table.n_rows
+        np.concatenate([fit.sample.distinct_rows for fit in fits]), minlength=table.n_rows
     ) == len(fits)
 
 
@@ -76,7 +76,9 @@ def on_same_rows(table: Table, fits: list[Fit]) -> list[Fit]:
     """The fits again, where needed, on the rows that all of them can use."""
     common = common_rows(table, fits)
     n = np.count_nonzero(common)
-    return [fit if len(fit.sample.table_rows) == n else fit_model(table, fit.model, common) for fit in fits]
+    return [
+        fit if len(fit.sample.distinct_rows) == n else fit_model(table, fit.model, common) for fit in fits
+    ]
 
 
 def fit_beside(table: Table, fit: Fit, model: Model) -> Fit:

@@ -280,6 +280,7 @@ class GroupScatter:
     precisions: Floats  # the fit's dispersion over each group's
     of_rows: Callable[[Table], Floats]  # the precision of each row's group
     stated_weights: Floats | None  # the sample's, without the precisions
+    labels: tuple[str, ...]  # of the precisions
 
 
 # Partial is an effect whose midpoint or plateau lies beyond the data; flat is no better than a constant.

@@ -120,6 +120,17 @@ class ParameterModel(Model):
         stated = (each for each in settings.values() if each != ParameterSetting(each.name, level=each.level))
         return replace(self, parameters=tuple(stated))
 
+    def with_positive(self, names: Collection[str]) -> Self:
+        """With a lower bound of zero for these parameters, unless a setting says or implies another."""
+        model = self
+        for name in names:
+            stated = [
+                value for each in self.parameters if each.name == name for value in (each.start, each.upper)
+            ]
+            if self.setting_of(name).lower is None and not any(value and value < 0 for value in stated):
+                model = model if self.setting_of(name).upper == 0 else model.with_setting(name, lower=0.0)
+        return model
+
     @property
     def levels_with_settings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(each.level for each in self.parameters if each.level is not None))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Integers
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Node, Number, StringLiteral
 from engine.table.expressions import evaluate, numbers_of
@@ -38,6 +38,14 @@ class Response:
 
     def values(self, table: Table) -> Floats:
         return evaluate(self.node, table)
+
+    def stacked(self, table: Table) -> tuple[Table, Integers]:
+        """A row for each observation that these rows stand for, and the place of the row that it is from."""
+        return table, np.arange(table.n_rows)
+
+    def measured(self, table: Table) -> Integers | None:
+        """Where a row can hold several measured columns: which of them each stacked row is of."""
+        return None
 
     def trials(self, table: Table) -> Floats | None:
         """What each row's count is out of; NaN where the table does not say."""

@@ -64,12 +64,18 @@ class Sample:
     def firsts(self) -> Integers | slice:
         """The place of each table row's first observation. It indexes anything given by observation."""
         repeats = self.rows[1:] == self.rows[:-1]
+        if (measured := self.response.measured(self.table)) is not None:
+            repeats &= measured[1:] == measured[:-1]
         return np.flatnonzero(np.append(True, ~repeats)) if repeats.any() else slice(None)
 
     @property
     def table_rows(self) -> Integers:
-        """The positions of the rows used, each once."""
+        """The positions of the rows used: each once, or once for each column that is measured in it."""
         return self.rows[self.firsts]
+
+    @cached_property
+    def distinct_rows(self) -> Integers:
+        return self.table_rows if self.response.measured(self.table) is None else np.unique(self.rows)
 
     def take(self, places: Integers) -> "Sample":
         """Some of the rows, by their places in this sample."""

@@ -22,6 +22,7 @@ SINGULAR = 1e-12  # a scaled singular value below this is rounding
 # How short the next step must be for the solver to stop, in standard errors.
 EXACT, CLOSE, ROUGH, COARSE = 1e-10, 1e-5, 1e-3, 0.1
 LEVENBERG_MARQUARDT = "Levenberg-Marquardt"
+_RESOLVED = 100  # times the error of the residuals; a shorter step is the last, and needs no check
 _DAMPINGS = np.geomspace(1e-24, 1e12, 109)[:, None]
 
 
@@ -60,8 +61,8 @@ def levenberg_marquardt(
 
 
 def rounding_error(point: Linearized) -> float:
-    """How long a residual vector the rounding of the parameters alone can cause."""
-    return 4 * EPSILON * float(point.norms @ np.abs(point.values))
+    """How long a residual vector the rounding of the parameters, or of the calculation, can cause."""
+    return 4 * EPSILON * float(point.norms @ np.abs(point.values)) + point.error
 
 
 def _iterate(
@@ -75,13 +76,12 @@ def _iterate(
         gain = float(change @ change)
         if not np.isfinite(step).all():
             return result_at(point, False, steps)
-        if gain <= tolerance**2 * point.rss / problem.n:
+        if gain <= max(tolerance**2 * point.rss / problem.n, (_RESOLVED * point.error) ** 2):
             # A step that is short in standard errors can be long for a parameter that hardly matters.
             safe = (np.abs(step) <= 0.1 * np.abs(point.values)).all()
             values = _advance(problem, point.values, step) if safe else point.values
-            return result_at(
-                Linearized(values, point.deviance - min(gain, point.rss), point.triangle), True, steps
-            )
+            deviance = point.deviance - min(gain, point.rss)
+            return result_at(Linearized(values, deviance, point.triangle, error=point.error), True, steps)
         # Below this the deviance cannot judge a step, but the gain still shrinks while digits are won.
         floor = rounding_error(point)
         noise = 16 * EPSILON * point.rss + floor * (np.sqrt(point.rss) + floor)

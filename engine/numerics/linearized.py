@@ -17,10 +17,16 @@ class Linearized:
     """
 
     def __init__(
-        self, values: Floats, deviance: float, triangle: Floats, well_conditioned: bool = False
+        self,
+        values: Floats,
+        deviance: float,
+        triangle: Floats,
+        well_conditioned: bool = False,
+        error: float = 0.0,
     ) -> None:
         self.values, self.triangle, self.well_conditioned = values, triangle, well_conditioned
         self.deviance = deviance  # infinite where some residual is undefined
+        self.error = error  # the length of the residuals' own error, where that is more than rounding
         self.factor, self.target = triangle[:, :-1], triangle[:, -1]
         self.norms: Floats = np.hypot.reduce(self.factor, axis=0)  # of the Jacobian's columns
         self.rss = float(self.target @ self.target)

@@ -64,7 +64,9 @@ def placeable_rows(scene: Scene, positions: Integers) -> PlottedRows | None:
     if not len(positions):
         return None
     fit, known = scene.fit, scene.fit.sample.table
-    table = scene.table.select(known.names).take(positions)
+    given = scene.table.select(name for name in known.names if name in scene.table).take(positions)
+    table, places = fit.sample.response.stacked(given)
+    positions = positions[places]
     placeable = np.ones(len(positions), bool)
     categories = categories_of(fit)
     for column in table.select(mean_of(fit).surface.columns).columns:

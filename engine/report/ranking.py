@@ -57,7 +57,7 @@ def _on_common_rows(document: Document, fits: dict[Analysis, Fit], store: FitSto
     try:
         return {
             analysis: fit
-            if len(fit.sample.table_rows) == n
+            if len(fit.sample.distinct_rows) == n
             else store.result_for(document, analysis.model, common).fit
             for analysis, fit in fits.items()
         }

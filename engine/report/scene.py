@@ -94,9 +94,9 @@ class Scene(Settings):
 
     def rows_summary(self) -> str:
         sample, n_excluded = self.fit.sample, len(self.document.excluded)
-        n_used = len(sample.table_rows)
+        n_used = len(sample.distinct_rows)
         used = f"{count(n_used, 'row')} used"
-        if self.model.frequencies:
+        if sample.n > n_used:
             used += f" for {count(sample.n, 'observation')}"
         failed = " or a group that could not be fitted" * any(part.slots is None for part in self.fit.parts)
         left_out = {

@@ -6,16 +6,26 @@ from itertools import count
 
 from engine.formula.parser import parse_equation
 from engine.formula.spelling import quote_name, spell
-from engine.formula.tree import Name, names_in
+from engine.formula.statements import is_system
+from engine.formula.tree import Name, Node, apply, names_in
 from engine.models.curves.dose_series import dose_response_model
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.systems.system import read_system
 from engine.models.spec import Model
 from engine.models.variables import MOST_LEVELS, Variables, informative, suits
 from engine.table.table import Table
 
 
 def variables(model: CurveModel, table: Table) -> Variables:
-    response, right_side = parse_equation(model.formula)
+    right_side: Node
+    if is_system(model.formula):
+        system = read_system(model.formula, table.names)
+        response, right_side = (
+            system.observations[0].left,
+            apply("+", *map(Name, (system.time, *system.covariates))),
+        )
+    else:
+        response, right_side = parse_equation(model.formula)
     found = Variables.of(response, [right_side, *map(Name, model.group_columns)], table)
     return replace(found, subject=model.subject)
 

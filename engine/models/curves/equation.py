@@ -12,10 +12,13 @@ from engine.formula.derivative import CONDITIONS, at_zero, derivative
 from engine.formula.operations import CONSTANTS
 from engine.formula.parser import parse_equation
 from engine.formula.program import Program
+from engine.formula.statements import is_system, starts_system
 from engine.formula.tokens import tokenize
 from engine.formula.tree import Apply, Name, Node, StringLiteral, names_in, walk
 from engine.models.curves.function import CurveFunction, Evaluator, Inputs
 from engine.models.curves.scales import WAVES
+from engine.models.curves.systems.measurements import Measurements
+from engine.models.curves.systems.system import System, read_system
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import did_you_mean, listing, quoted
@@ -41,6 +44,18 @@ class Equation:
         return self.left.name if isinstance(self.left, Name) and self.left in walk(self.right) else None
 
 
+@dataclass(frozen=True)
+class SystemEquation(Equation):
+    """`left` is the response, and `right` the model of the first measured column, in terms of the states."""
+
+    system: System
+    measurements: Measurements | None  # where several columns are measured
+
+    @property
+    def solved_for(self) -> None:
+        return None
+
+
 def read_equation(text: str, table: Table) -> Equation:
     """Parse an equation and sort its names. It reads no rows, so the window may call it as one types."""
     return _read(text, table.names)
@@ -48,6 +63,8 @@ def read_equation(text: str, table: Table) -> Equation:
 
 @lru_cache(maxsize=256)
 def _read(text: str, available: tuple[str, ...]) -> Equation:
+    if is_system(text) or starts_system(text, available):
+        return _system_equation(read_system(text, available), available)
     left, right = parse_equation(text)
     if sum(1 for _ in walk(right)) > MAX_PARTS:
         raise Refusal(f"The equation has over {MAX_PARTS:,} names, numbers and signs, which is the limit.")
@@ -65,6 +82,13 @@ def _read(text: str, available: tuple[str, ...]) -> Equation:
     if not columns and len(parameters) > 1:
         raise _no_column(text, parameters, [name for name in available if name not in names_in(left)])
     return Equation(left, right, parameters, columns)
+
+
+def _system_equation(system: System, available: tuple[str, ...]) -> SystemEquation:
+    first, *others = system.observations
+    stack = Measurements.of([each.left for each in system.observations], available) if others else None
+    left, columns = stack.node if stack else first.left, (system.time, *system.covariates)
+    return SystemEquation(left, first.right, system.parameters, columns, system, stack)
 
 
 def _spans(text: str, name: str) -> list[tuple[int, int]]:

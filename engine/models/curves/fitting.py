@@ -268,7 +268,9 @@ def assemble(
             limits,
             multimodal=True,
             null_deviance=partial(null_deviance, setup),
-            region=partial(
+            region=None
+            if problem.function.accuracy
+            else partial(
                 CurveRegion, layout, problem, values, known.root, hold, solution.deviance, nonnegative
             ),
             nonnegative=nonnegative,
@@ -321,7 +323,14 @@ def null_deviance(setup: Setup) -> float:
     if setup.problem.family is not None or setup.sample.n_censored:
         return np.nan
     y, weights = setup.sample.y, setup.sample.weights
-    return float(np.sum((y - np.average(y, weights=weights)) ** 2 * (1.0 if weights is None else weights)))
+    measured, weights = (
+        setup.sample.response.measured(setup.sample.table),
+        np.ones(len(y)) if weights is None else weights,
+    )
+    if measured is None:
+        return float(np.sum((y - np.average(y, weights=weights)) ** 2 * weights))
+    means = np.bincount(measured, weights * y) / np.bincount(measured, weights)
+    return float(np.sum((y - means[measured]) ** 2 * weights))
 
 
 def _hold(problem: CurveProblem, best: Floats, held: Mapping[int, float], start: Floats) -> Refit:

@@ -19,6 +19,9 @@ class CurveFunction(ABC):
 
     parameters: tuple[str, ...]
     node: Node | None = None  # its expression, from which the sizes of the parameters can be guessed
+    # The relative error of values that are integrated numerically. These cost too much to be tried by the
+    # thousand, as simulations and searches of a region would.
+    accuracy = 0.0
 
     @abstractmethod
     def value(self, inputs: Inputs) -> Any:

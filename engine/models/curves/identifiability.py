@@ -26,16 +26,16 @@ class Identifiability:
 def identify(problem: CurveProblem, point: Linearized) -> Identifiability:
     insensitive = _insensitive(problem, point)
     active = problem.free & ~insensitive
-    norms = point.norms[active]
+    norms, accuracy = point.norms[active], problem.function.accuracy
     _, singular, axes = np.linalg.svd(point.factor[:, active] / norms)
-    rank = int(np.count_nonzero(singular > RANK_TOLERANCE))
+    rank = int(np.count_nonzero(singular > max(RANK_TOLERANCE, 100 * accuracy)))
     root = np.zeros((len(active), rank))
     with np.errstate(over="ignore"):
         root[active] = axes[:rank].T / singular[:rank] / norms[:, None]
     boundless = np.isinf(root).any(axis=1)
     insensitive, root[boundless] = insensitive | boundless, 0.0
     confounded = np.zeros(len(active), bool)
-    confounded[active] = np.linalg.norm(axes[rank:], axis=0) > 1e-6
+    confounded[active] = np.linalg.norm(axes[rank:], axis=0) > max(1e-6, 1e5 * accuracy)
     if confounded.any():
         confounded |= exact_trade_offs(problem, values=point.values, near=confounded) & ~insensitive
     return Identifiability(root, insensitive, confounded, float(singular[rank - 1]) if rank else 1.0)
@@ -49,6 +49,8 @@ def exact_trade_offs(problem: CurveProblem, values: Floats, near: Mask) -> Mask:
     a parameter that has run off towards infinity only seems to be one.
     """
     random, none = np.random.default_rng(0), np.zeros(len(values), bool)
+    if problem.function.accuracy:  # arbitrary values would mean nothing to a system
+        return near
     size = 8 * problem.slots.shape[1]
     groups = tuple(
         CurveData({name: random.uniform(0.2, 3, size) for name in rows.columns}, np.zeros(size))

@@ -24,9 +24,9 @@ from engine.models.curves.report import (
     suggestions,
 )
 from engine.models.curves.report.summary import r2_facts, summary
-from engine.models.curves.scatter import fit_with_shared_parameters
+from engine.models.curves.scatter import Strata, fit_with_own_scatters
 from engine.models.curves.separate import fit_separately
-from engine.models.curves.setup import set_up
+from engine.models.curves.setup import Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.unequal_scatter import unequal_scatter
 from engine.models.errors.report import residuals
@@ -41,16 +41,21 @@ from engine.table.table import Table
 
 def _fit(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     setup = set_up(table, model, keep, joint=not model.separate_scatter or model.shares_parameters)
+    return fit_by_scatter(table, model, setup)
+
+
+def fit_by_scatter(table: Table, model: CurveModel, setup: Setup, apart: bool = True) -> CurveFit:
+    """Groups that have their own scatter and share nothing are fitted `apart`, if that is allowed."""
     if setup.sample.n_censored:
         check_options(model, setup.sample)
     if model.separate_scatter and len(setup.layout.levels) > 1:
-        if not model.shares_parameters:
+        if apart and not model.shares_parameters:
             return fit_separately(table, model, setup)
         if model.weighting != "sd" and setup.sample.n_censored:
             message = "With censored values, groups that share a parameter must share their scatter too."
             raise Refusal(message, Remedy("Pool the scatter", replace(model, scatter=None)), model.omission)
         if model.weighting != "sd":
-            return fit_with_shared_parameters(model, setup)
+            return fit_with_own_scatters(model, setup, Strata.of_groups(setup.layout))
     fit = fit_setup(model, setup)
     fit = fit if model.errors == "normal" else curve_with_errors(fit)
     fit = replace(fit, likelihood=replace(fit.likelihood, calibration=partial(calibrate, fit)))

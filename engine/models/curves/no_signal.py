@@ -67,7 +67,7 @@ def _test(fit: CurveFit) -> tuple[float, bool]:
     bound = float(np.exp(np.minimum(np.log(nominal) + searches * np.log(problem.n / len(groups)), 0)))
     if not bound >= BEYOND_DOUBT:
         return bound, False
-    if _is_regular(fit):
+    if problem.function.accuracy or _is_regular(fit):
         return nominal, True
     averaged = len(groups[0].columns) == 1 and not problem.function.angles
     if len(groups) > _MOST_GROUPS or (problem.n > _MOST_ROWS and not averaged):

@@ -14,7 +14,7 @@ from engine.formula.derivative import derivative
 from engine.formula.program import Program
 from engine.formula.spelling import spell
 from engine.formula.tree import Apply, Name, Node, Number, apply, names_in, substitute, walk
-from engine.models.curves.equation import Equation, compiled
+from engine.models.curves.equation import Equation, SystemEquation, compiled
 from engine.models.curves.problem import CurveProblem
 from engine.models.curves.setup import Origin, Setup
 from engine.models.curves.spec import CurveModel
@@ -40,6 +40,8 @@ class Exponentials:
 def far_exponentials(setup: Setup) -> Exponentials | None:
     """None unless a move of the origin is called for, and leaves the set of possible curves as it is."""
     equation, problem, table = setup.layout.equation, setup.problem, setup.sample.table
+    if isinstance(equation, SystemEquation):
+        return None
     free = tuple(name for name, slots in _slots(setup).items() if problem.free[slots].all())
     for column in () if equation.has_labels or equation.solved_for else equation.columns:
         found = _exponentials(equation, column, free)

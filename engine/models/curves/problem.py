@@ -150,14 +150,23 @@ class CurveProblem:
 
     def linearize(self, values: Floats) -> Linearized:
         if len(self.groups) == 1:
-            return Linearized(values, *self._reduce(self.groups[0], values))
+            return Linearized(values, *self._reduce(self.groups[0], values), self._error)
         width, deviance, bands = len(values) + 1, 0.0, []
         for rows, slots in zip(self.groups, self.slots, strict=True):
             part, triangle, _ = self._reduce(rows, values[slots])
             bands.append(np.zeros((len(triangle), width)))
             bands[-1][:, [*slots, -1]] = triangle
             deviance += part
-        return Linearized(values, deviance, qr_triangle(np.vstack(bands)))
+        return Linearized(values, deviance, qr_triangle(np.vstack(bands)), error=self._error)
+
+    @cached_property
+    def _error(self) -> float:
+        """About the length of the weighted error that integration leaves in the curve."""
+        if not self.function.accuracy:
+            return 0.0
+        rows = joined(self.groups)
+        variances = 1.0 if self.family is None else self.family.variance(np.abs(rows.y) + 1e-100)
+        return self.function.accuracy * math.sqrt(replace(rows, y=rows.y / np.sqrt(variances)).size)
 
     def _reduce(self, rows: CurveData, values: Floats) -> tuple[float, Floats, bool]:
         """A group's deviance and triangle: from the cross-product where that is safe, else by QR."""

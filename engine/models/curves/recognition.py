@@ -14,7 +14,7 @@ from engine.arrays import Floats
 from engine.formula.parser import parse_expression
 from engine.formula.program import Program
 from engine.formula.tree import Name, Node, substitute
-from engine.models.curves.equation import Equation
+from engine.models.curves.equation import Equation, SystemEquation
 from engine.models.curves.library import LIBRARY
 from engine.models.curves.library_enzymes import TWO_COLUMN_CURVES
 from engine.models.curves.records import LibraryCurve, Role
@@ -54,6 +54,8 @@ def _fingerprint(curve: LibraryCurve) -> Floats:
 
 @lru_cache(maxsize=256)
 def recognise(equation: Equation) -> Match | None:
+    if isinstance(equation, SystemEquation):
+        return None
     if len(equation.columns) not in (1, 2) or len(equation.parameters) > len(_VALUES) or equation.has_labels:
         return None
     matches = (match for columns in permutations(equation.columns) for match in _matches(equation, *columns))

@@ -1,17 +1,21 @@
 """From a table and a curve model to the problem that the solver sees."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
-from engine.models.curves.equation import Equation, read_equation
+from engine.formula.tree import Node
+from engine.models.curves.equation import Equation, SystemEquation, read_equation
 from engine.models.curves.function import CurveFunction
 from engine.models.curves.implicit import curve_function
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.quantities import with_constants
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.systems.function import solved
+from engine.models.curves.systems.measurements import Measurements
 from engine.models.curves.weighting import variance_family, with_known_deviations
 from engine.models.groups import MAX_GROUPS, group_places, labelled
 from engine.models.parameters import ParameterModel, ParameterSetting
@@ -49,10 +53,23 @@ class ParameterLayout:
 
     @property
     def columns(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys([*self.equation.columns, *filter(None, [self.group])]))
+        stack = self.measurements
+        return tuple(
+            dict.fromkeys(
+                [*self.equation.columns, *filter(None, [self.group, stack.column if stack else None])]
+            )
+        )
+
+    @property
+    def measurements(self) -> Measurements | None:
+        return self.equation.measurements if isinstance(self.equation, SystemEquation) else None
 
     def bound(self, table: Table) -> tuple[CurveFunction, dict[str, Floats]]:
-        equation = self.equation
+        equation, stack = self.equation, self.measurements
+        if isinstance(equation, SystemEquation):
+            columns = {name: numbers_of(table[name]) for name in equation.columns}
+            columns |= {stack.column: stack.measured(table).astype(float)} if stack else {}
+            return solved(equation.system, stack.column if stack else None), columns
         if equation.has_labels:
             node, columns = bind(equation.right, table, (*equation.parameters, equation.solved_for or ""))
         else:
@@ -102,6 +119,8 @@ class Setup:
 def set_up(table: Table, model: CurveModel, keep: Mask | None, joint: bool = True) -> Setup:
     """Unless it is for a `joint` fit, there may be any number of estimates."""
     equation = read_equation(model.formula, table)
+    if isinstance(equation, SystemEquation):
+        model = model.with_positive(equation.system.positive)
     settings = checked_settings(equation, model)
     family = variance_family(model)
     sample = with_constants(_sample(table, model, keep, equation), table, model)
@@ -179,13 +198,20 @@ def _check_sizes(columns: dict[str, Floats]) -> None:
 
 def _sample(table: Table, model: CurveModel, keep: Mask | None, equation: Equation) -> Sample:
     columns = [*equation.columns, *filter(None, [model.group, model.subject])]
+    draw = partial(_draw, table, model, columns)
+    if isinstance(equation, SystemEquation) and equation.measurements:
+        return equation.measurements.sample(table, model, keep, draw)
+    return draw(keep, equation.left)
+
+
+def _draw(table: Table, model: CurveModel, columns: list[str], keep: Mask | None, response: Node) -> Sample:
     if model.weighting != "sd":
         return draw_sample(
-            table, model, keep, equation.left, columns, weights=[model.weights] if model.weights else []
+            table, model, keep, response, columns, weights=[model.weights] if model.weights else []
         )
     if model.weights is None:
         raise Refusal("Choose the column that holds the known standard deviations.")
-    sample = draw_sample(table, model, keep, equation.left, [*columns, model.weights])
+    sample = draw_sample(table, model, keep, response, [*columns, model.weights])
     return with_known_deviations(sample, model.weights)
 
 

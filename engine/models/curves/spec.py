@@ -6,10 +6,11 @@ from typing import Any, Self
 
 from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_equation
-from engine.formula.rewriting import respelled
+from engine.formula.rewriting import name_tokens, respelled
 from engine.formula.spelling import quote_name, spell
+from engine.formula.statements import is_system, parse_statements, starts_system
 from engine.formula.terms import Term
-from engine.formula.tree import names_in
+from engine.models.curves.systems.editing import with_measured
 from engine.models.errors.spec import AdditiveErrorsModel
 from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression, texts
 from engine.models.parameters import ParameterModel
@@ -38,7 +39,8 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
     )
     group: str | None = column("fit a curve to each level of this column")
     scatter: str | None = marked(  # None is separate, unless the groups share a parameter
-        None, Option("with --group: a sigma for each group, or one for all", choices=("separate", "pooled"))
+        None,
+        Option("a sigma for each group or measured column, or one for all", choices=("separate", "pooled")),
     )
     derived: tuple[tuple[str, str], ...] = marked(  # (name, expression of the parameters)
         (),
@@ -58,10 +60,14 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
 
     @classmethod
     def claims(cls, text: str, options: Mapping[str, Any]) -> bool:
-        return not is_formula(text) and bool(parse_equation(text))
+        return not is_formula(text) and bool(
+            parse_statements(text) if is_system(text) or starts_system(text, ()) else parse_equation(text)
+        )
 
     @property
     def kind_folder(self) -> str:
+        if is_system(self.formula):
+            return "engine.models.curves.systems"
         return "engine.models.mixed.curves" if self.subject else super().kind_folder
 
     @property
@@ -114,6 +120,9 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
                 raise Refusal("Parameters can vary by subject only if --repeated-in names the subjects.")
             return
         plain = Remedy("Take the rows as independent", self.with_subject(None))
+        if is_system(self.formula):
+            grouped = Remedy("Fit each subject as a group", self.with_subject(None).with_group(self.subject))
+            raise Refusal("The parameters of a system cannot vary at random by subject.", grouped, plain)
         if self.subject == self.group:
             message = "The subjects cannot also be the groups, which each get a curve of their own."
             raise Refusal(message, Remedy("Use no groups", self.with_group(None)), plain)
@@ -163,9 +172,11 @@ class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
     def reduced_to(self, text: str) -> Self | None:
         if is_formula(text):
             return None
-        return replace(self.with_formula(text, names_in(parse_equation(text)[1])), derived=())
+        return replace(self.with_formula(text, {token.text for token in name_tokens(text)}), derived=())
 
     def with_response(self, name: str) -> Self:
+        if is_system(self.formula):
+            return replace(self, formula=with_measured(self.formula, name))
         return replace(self, formula=f"{quote_name(name)} = {spell(parse_equation(self.formula)[1])}")
 
     def grouped_by(self, name: str) -> Self:

@@ -23,7 +23,7 @@ def alike_groups(
     """Groups with the same number of rows and the same settings, and the problem of the first of them."""
     function = whole.function
     rugged = function.angles or function.nonsmooth or (match and match.curve.multimodal)
-    if rugged or whole.family or len(whole.groups[0].columns) != 1:
+    if rugged or function.accuracy or whole.family or len(whole.groups[0].columns) != 1:
         return
     settings = [each[whole.slots] for each in (whole.lower, whole.upper, whole.free, *more)]
     for groups in equal_rows(np.column_stack([[rows.n for rows in whole.groups], *settings])):

@@ -15,6 +15,8 @@ from engine.models.curves.ridges import choose_on_ridge
 from engine.models.curves.rules import apply_rule, straighten
 from engine.models.curves.search import search, with_fixed_weights
 from engine.models.curves.symmetry import simplest
+from engine.models.curves.systems.function import SystemFunction
+from engine.models.curves.systems.search import search_system
 from engine.numerics.least_squares import (
     CLOSE,
     COARSE,
@@ -44,9 +46,20 @@ class Start:
 def find_start(problem: CurveProblem, given: Floats, match: Match | None) -> Start | None:
     """None if the equation is undefined wherever tried. `given` has NaN for each value not given."""
     with np.errstate(all="ignore"):
+        if isinstance(problem.function, SystemFunction):
+            return _for_system(problem.thinned(START_ROWS), given)
         if len(problem.groups) == 1:
             return _for_one_curve(problem, given, match)
         return _for_groups(problem, given, match)
+
+
+def _for_system(problem: CurveProblem, given: Floats) -> Start | None:
+    if not np.isnan(given).any():
+        solution = levenberg_marquardt(problem, given, COARSE, 50)
+        if solution.converged:
+            return Start("given", given, solution)
+    found = search_system(problem, given)
+    return None if found is None else Start("search", found.values, found)
 
 
 def _for_one_curve(

@@ -9,6 +9,7 @@ from engine.arrays import Floats, Mask
 from engine.formula.operations import special
 from engine.models.curves.candidates import BATCH_SIZE, draw_candidates
 from engine.models.curves.doses import negative_dose_notice, takes_doses
+from engine.models.curves.equation import SystemEquation
 from engine.models.curves.identifiability import Identifiability, exact_trade_offs, identify
 from engine.models.curves.origin import origin_notice
 from engine.models.curves.poles import find_pole
@@ -18,6 +19,7 @@ from engine.models.curves.scales import Scales
 from engine.models.curves.setup import ParameterLayout, Setup
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start
+from engine.models.curves.systems.checks import unsolvable
 from engine.models.sample import refuse_rows
 from engine.numerics.least_squares import (
     CLOSE,
@@ -96,7 +98,8 @@ def verdicts(
             "The data would take it further, so it has no standard error, and other intervals are rough."
         )
         name, level = _owner(layout, int(index))
-        freed = model.with_setting(name, level, **{side: None})
+        implied = getattr(model.setting_of(name, level), side) is None  # as a system's rates have
+        freed = model.with_setting(name, level, **{side: -np.inf if implied else None})
         yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
     if known.confounded.any():
         message = (
@@ -196,6 +199,8 @@ def _lookalikes(layout: ParameterLayout, setup: Setup) -> Iterator[Notice]:
 
 def undefined(model: CurveModel, setup: Setup) -> Refusal:
     """Why no start was found."""
+    if isinstance(setup.layout.equation, SystemEquation):
+        return unsolvable(setup)
     refusal = _undefined_rows(model, setup)
     if notice := next(_negative_doses(model, setup), None):
         return Refusal(f"{notice.message} {refusal.message}", *notice.remedies, *refusal.remedies)

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TypeVar
 
 from engine.formula.operations import CONSTANTS
+from engine.formula.program import Program
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import display
 from engine.formula.statements import MAX_DOSES, Assignment, Dose, Initial, Rate, Statement, parse_statements
@@ -34,6 +35,12 @@ class System:
     parameters: tuple[str, ...]  # in order of first appearance
     covariates: tuple[str, ...]  # the columns that it reads besides the time
 
+    @property
+    def positive(self) -> set[str]:
+        """The parameters of its rates and doses, which stay positive unless the user says otherwise."""
+        nodes = [*self.rates, *(node for dose in self.doses for node in _expressions(dose))]
+        return {name for node in nodes for name in names_in(node)}.intersection(self.parameters)
+
 
 @lru_cache(maxsize=256)
 def read_system(text: str, columns: tuple[str, ...]) -> System:
@@ -47,9 +54,10 @@ def read_system(text: str, columns: tuple[str, ...]) -> System:
     time = _time(list(rates.values()), columns)
     assignments = [each for each in statements if isinstance(each, Assignment)]
     definitions = _definitions(assignments, rates, time)
-    observations = _observations(statements, rates, columns)
     written = [_written_out(each, definitions) for each in statements]
     initial = _initial_values(written, rates, time)
+    observations = _observations(statements, rates, columns)
+    Program([node for each in written for node in _expressions(each)])  # refuses what cannot be calculated
     system = System(
         time,
         tuple(rates),

@@ -1,0 +1,21 @@
+"""Changes to the text of a system."""
+
+from engine.formula.spelling import quote_name, spell
+from engine.formula.statements import Assignment, parse_statements
+from engine.formula.tree import Name, Node, names_in
+from engine.problems import Refusal
+
+
+def measuring_statements(text: str) -> list[Assignment]:
+    """Those that define nothing that another statement reads. It needs no table."""
+    statements = parse_statements(text)
+    read = {Name(name) for each in statements for name in names_in(each.right)}
+    return [each for each in statements if isinstance(each, Assignment) and each.left not in read]
+
+
+def with_measured(text: str, name: str, old: Node | None = None) -> str:
+    """With this column in place of what was measured: `old`, or else the first."""
+    found = next((each for each in measuring_statements(text) if old in (None, each.left)), None)
+    if found is None:
+        raise Refusal("The system has no statement that says what was measured.")
+    return f"{text[: found.span[0]]}{quote_name(name)} = {spell(found.right)}{text[found.span[1] :]}"
