@@ -294,6 +294,13 @@ EXAMPLES = (
         (Analysis("Two-way", LinearModel(formula="yield ~ fertilizer*soil")),),
         view="compare.means",
     ),
+    Example(
+        Question.DEPENDENCE,
+        "Two methods",
+        "Errors in x too: Deming and Bland-Altman",
+        "glucose.csv",
+        (Analysis("Deming", LinearModel(formula="meter ~ laboratory", sd_ratio=1.5, proportional=True)),),
+    ),
 )
 
 

@@ -28,6 +28,7 @@ FIRST_PAGES = (
     "linear-and-glm",
     "mixed-models",
     "responses",
+    "errors-in-x",
     "means",
     "curves",
     "likelihood",

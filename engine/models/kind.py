@@ -24,7 +24,8 @@ from engine.table.table import Column, Table
 if TYPE_CHECKING:
     from engine.inference.parameters import Parameters
     from engine.inference.result import Result
-    from engine.report.content import Block, Fact
+    from engine.report.content import Block, Fact, Layer
+    from engine.report.fit_plot import FitPlot
     from engine.report.scene import Scene, View
 
 M = TypeVar("M", bound=Model)
@@ -99,7 +100,10 @@ class ModelKind(Generic[M, F]):
     key_facts: Callable[[F], Sequence[Fact]] = lambda fit: ()  # on the Fit tab, and in the Summary
     summary: Callable[[F, Scene], SummaryParts] = lambda fit, scene: SummaryParts()
     log_x: Callable[[F], bool] = lambda fit: False  # whether it is usually drawn on a log axis
+    # Of the rows on the Fit tab, with what the caption says of them.
+    error_bars: Callable[[F, FitPlot], tuple[list[Layer], str]] = lambda fit, plot: ([], "")
     views: Sequence[View] = ()
+    omitted_views: Sequence[str] = ()  # the ids of general ones that would mislead
     data: Callable[[F, Scene], Mapping[str, Any]] = lambda fit, scene: {}
     # What it predicts for new rows besides the mean, by the keys of JSON; and the columns that this may read.
     further_predictions: Callable[[F, Scene, Table], Mapping[str, Column]] = lambda fit, scene, table: {}

@@ -67,10 +67,12 @@ class FitPlot:
     def figure(self, key: str) -> Figure:
         scene, sweep = self.scene, self.sweep
         rows, subjects, fit = self._rows(), self._subjects(), self._fit()
+        bars = scene.kind.error_bars(scene.fit, self)
         bands = {kind: self._intervals(kind) for kind, toggle in self._band_toggles.items() if toggle.value}
         layers = [
             *(layer for band, _ in reversed(bands.values()) for layer in band),
             *subjects[0],
+            *bars[0],
             *rows[0],
             *self._excluded(),
             *fit[0],
@@ -80,6 +82,7 @@ class FitPlot:
         y = replace(y, limits=y.limits or _view_limits(layers))
         sentences = [
             rows[1],
+            bars[1],
             subjects[1],
             fit[1],
             *(text for _, text in bands.values()),

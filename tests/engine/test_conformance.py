@@ -87,6 +87,8 @@ CASES = {
     "curve, groups apart": engine.parse_model("size = a*x^b", group="g", derive="twice=2*b"),
     "curve, groups sharing": engine.parse_model("size = a*x^b", group="g", share="b", scatter="separate"),
     "curve, population": engine.parse_model("spiky = a*x^b", repeated_in="g", varying="a", derive="c=2*b"),
+    "curve, errors in x": engine.parse_model("size = a*x^b", sd_ratio=3.0, proportional=True, derive="c=2*b"),
+    "deming": engine.parse_model("size ~ x", sd_ratio=3.0, proportional=True),
     "curve, 1/y^2": engine.parse_model("size = a*exp(b*x)", weighting="1/y^2"),
     "curve, sd": engine.parse_model("size = a*x^b", weighting="sd", weights="w", bound="b=0:"),
     **{
@@ -188,7 +190,7 @@ def test_the_units_of_a_column_change_only_the_units_of_the_results(model):
         )
 
 
-SOLVED_HERE = {name: model for name, model in CASES.items() if not name.startswith("curve")}
+SOLVED_HERE = {name: model for name, model in CASES.items() if not name.startswith(("curve", "deming"))}
 
 
 def unit_free(result, rows):

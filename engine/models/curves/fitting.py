@@ -111,16 +111,18 @@ class CurveFit(Fit):
         return self.layout.mean_and_jacobian(values, table)
 
     def equation(self, digits: int = 4) -> str:
-        """The equation with the estimates written in; a line for each group."""
-        layout, lines = self.layout, []
-        for level, slots in zip(layout.levels, layout.slots, strict=True):
-            values = zip(layout.equation.parameters, self.estimates.values[slots], strict=True)
-            right = substitute(
-                layout.equation.right, {name: _written(value, digits) for name, value in values}
-            )
-            label = f"{level}:  " if len(layout.levels) > 1 else ""
-            lines.append(f"{label}{display(layout.equation.left)} = {display(_tidy_signs(right))}")
-        return "\n".join(lines)
+        return with_estimates(self.layout, self.estimates.values, digits)
+
+
+def with_estimates(layout: ParameterLayout, estimates: Floats, digits: int) -> str:
+    """The equation with the estimates written in; a line for each group."""
+    lines = []
+    for level, slots in zip(layout.levels, layout.slots, strict=True):
+        values = zip(layout.equation.parameters, estimates[slots], strict=True)
+        right = substitute(layout.equation.right, {name: _written(value, digits) for name, value in values})
+        label = f"{level}:  " if len(layout.levels) > 1 else ""
+        lines.append(f"{label}{display(layout.equation.left)} = {display(_tidy_signs(right))}")
+    return "\n".join(lines)
 
 
 def _written(value: float, digits: int) -> Node:

@@ -130,7 +130,7 @@ def set_up(table: Table, model: CurveModel, keep: Mask | None, joint: bool = Tru
     if joint:
         check_estimates(layout)
     function, columns = layout.bound(sample.table)
-    _check_sizes({**columns, sample.response.name: sample.y})
+    check_sizes({**columns, sample.response.name: sample.y})
     groups = [CurveData(columns, sample.y, sample.weights)]
     if len(levels) > 1:
         groups = [groups[0].take(places) for places in _members(layout, sample)]
@@ -185,7 +185,7 @@ def setup_of_group(whole: Setup, group: int, places: Integers) -> Setup:
     return Setup(sample, layout, problem, whole.given[slots], whole.unused_columns)
 
 
-def _check_sizes(columns: dict[str, Floats]) -> None:
+def check_sizes(columns: dict[str, Floats]) -> None:
     for name, values in columns.items():
         size = max(values.max(), -values.min())
         if size > LARGEST or 0 < size < 1 / LARGEST:

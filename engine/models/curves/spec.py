@@ -11,7 +11,7 @@ from engine.formula.spelling import quote_name, spell
 from engine.formula.statements import is_system, parse_statements, starts_system
 from engine.formula.terms import Term
 from engine.models.curves.systems.editing import with_measured
-from engine.models.errors.spec import AdditiveErrorsModel
+from engine.models.errors_in_x.spec import ErrorsInXModel
 from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression, texts
 from engine.models.parameters import ParameterModel
 from engine.models.spec import X_POWERS, ReferenceModel
@@ -27,7 +27,7 @@ def _renamed_in_derived(derived: tuple[tuple[str, str], ...], old: str, new: str
 
 
 @dataclass(frozen=True, kw_only=True)
-class CurveModel(AdditiveErrorsModel, ParameterModel, ReferenceModel):
+class CurveModel(ErrorsInXModel, ParameterModel, ReferenceModel):
     """`formula` is an equation such as `y = a*x^b`. A potency's standard is the reference level."""
 
     kind = "curve"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.models.errors.spec import AdditiveErrorsModel
+from engine.models.errors_in_x.spec import ErrorsInXModel
 from engine.models.options import Option, marked
 from engine.models.spec import TermModel
 
@@ -10,7 +10,7 @@ METHODS = ("ols", "reml", "ml")  # without random terms REML is least squares, s
 
 
 @dataclass(frozen=True, kw_only=True)
-class LinearModel(AdditiveErrorsModel, TermModel):
+class LinearModel(ErrorsInXModel, TermModel):
     kind = "linear"
     noun = "a linear model"
 

@@ -58,6 +58,7 @@ def views_of(scene: Scene) -> dict[str, View]:
         view.id: view
         for view in (*VIEWS, *scene.kind.views)
         if view.applies(scene.fit)
+        and view.id not in scene.kind.omitted_views
         and view.suits(scene.table)
         and (scene.fit.joint or not view.needs_joint_fit)
     }

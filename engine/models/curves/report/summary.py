@@ -108,13 +108,13 @@ def _explanations(fit: CurveFit) -> list[Block]:
     return [*meaning_blocks(fit), Paragraph("origin", origin)]
 
 
-def derived_blocks(fit: CurveFit, scene: Scene) -> list[Block]:
+def derived_blocks(fit: CurveFit, scene: Scene, can_profile: bool = True) -> list[Block]:
     quantities, faults = derived_nodes(fit)
     problems: list[Block] = [Paragraph("underived", fault) for fault in faults]
     if len(fit.parts) > MOST_DETAILED:
         return problems
     hidden = _undetermined(scene, derived=True)
-    profiled = scene.result.uncertainty.profiled and not scene.result.exact and not fit.errors
+    profiled = can_profile and scene.result.uncertainty.profiled and not scene.result.exact and not fit.errors
     waiting = profiled and bool(shown_parameters(scene)[1])
     rows = []
     for name, node in quantities.items():

@@ -6,6 +6,7 @@ from gui.controller import Controller
 from gui.controls import ChoiceBox, Segments
 from gui.panels.model.censored_choice import add_censored_choice
 from gui.panels.model.errors_choice import add_errors_choice
+from gui.panels.model.errors_in_x import ErrorsInX
 from gui.panels.model.terms.form import TermForm
 
 METHODS = (
@@ -30,6 +31,7 @@ class LinearForm(TermForm[LinearModel]):
         self.weighting.chosen.connect(
             lambda by: controller.change_model("Choose the weighting", weighting=by)
         )
+        self.errors_in_x = ErrorsInX(self)
         self.errors = add_errors_choice(self)
         self.censored = add_censored_choice(self)
         self.rows.add("Method", self.method, "Ordinary least squares, or maximum likelihood.")
@@ -42,16 +44,19 @@ class LinearForm(TermForm[LinearModel]):
     def show_model(self, model: LinearModel, table: Table) -> None:
         super().show_model(model, table)
         mixed, normal = bool(self.formula.random), model.errors == "normal"
+        exact_x = not model.has_errors_in_x
         for segments in (self.method, self.mixed_method):
             segments.show_value("ml" if model.method == "ml" else "ols")
         always_by_likelihood = not normal or (model.fits_censored and model.offers_censored(table))
-        self.rows.setRowVisible(self.method, not (mixed or always_by_likelihood))
+        self.rows.setRowVisible(self.method, exact_x and not (mixed or always_by_likelihood))
         self.rows.setRowVisible(self.mixed_method, mixed)
-        self.rows.setRowVisible(self.errors, not (mixed and normal))
+        self.rows.setRowVisible(self.errors, not (mixed and normal) and exact_x)
+        self.errors_in_x.show_model(model, table, self.weights, self.weighting)
         self.weighting.show_options((("relative", "Equal, or by a column"), *X_WEIGHTINGS), model.weighting)
 
     def unusual_options(self) -> list[str]:
-        return super().unusual_options() + ["weighting"] * bool(self.model.x_weighting)
+        in_use = {"weighting": self.model.x_weighting, "errors in x": self.model.has_errors_in_x}
+        return super().unusual_options() + [name for name, used in in_use.items() if used]
 
 
 FORM = LinearForm

@@ -34,6 +34,7 @@ from gui.edits import Scope
 from gui.panels.model import repeated_in
 from gui.panels.model.censored_choice import add_censored_choice
 from gui.panels.model.errors_choice import add_errors_choice
+from gui.panels.model.errors_in_x import ErrorsInX
 from gui.panels.model.forms.curves import jobs, own_curves
 from gui.panels.model.forms.curves.derived_list import DerivedList
 from gui.panels.model.forms.curves.group_choice import GroupChoice
@@ -119,6 +120,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.weights = self.add_column(
             "weights", "Column", "The column of weights or of standard deviations.", more=True
         )
+        self.errors_in_x = ErrorsInX(self)
         self.more_rows.add("Derived", self.derived, DERIVED_TIP)
 
     def _connect(self) -> None:
@@ -160,6 +162,7 @@ class CurveForm(ParameterForm[CurveModel]):
             *X_WEIGHTINGS,
         )
         self.weighting.show_options(options, model.weighting)
+        self.errors_in_x.show_model(model, table, self.weights, self.weighting)
         self.derived.show_quantities(model.derived)
         self._show_standard(model)
         self._show_start(model)
@@ -182,7 +185,9 @@ class CurveForm(ParameterForm[CurveModel]):
         taken = [*names_in(self._equation.left), *self._equation.columns] if self._equation else []
         self.subject.show_columns(table, model.subject, taken)
         self.rows.setRowVisible(self.subject, self.subject.applies)
-        self.rows.setRowVisible(self.errors, not model.subject or model.errors != "normal")
+        self.rows.setRowVisible(
+            self.errors, not (model.subject or model.has_errors_in_x) or model.errors != "normal"
+        )
         self.settings_for.show_groups(model, table)
         options = (("separate", "Each group's own"), ("pooled", "Pooled"))
         self.scatter.show_options(options, "separate" if model.separate_scatter else "pooled")
@@ -207,7 +212,12 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def unusual_options(self) -> list[str]:
         weighted = self.model.weights is not None or self.model.weighting != "relative"
-        return ["weights"] * weighted + ["derived"] * bool(self.model.derived)
+        in_use = {
+            "weights": weighted,
+            "errors in x": self.model.has_errors_in_x,
+            "derived": self.model.derived,
+        }
+        return [name for name, used in in_use.items() if used]
 
     def _read(self, text: str) -> Equation:
         return read_equation(text, self.table)

@@ -1,0 +1,1 @@
+"""Lines and curves with errors in both variables: Deming, York and orthogonal distance regression."""

@@ -1,0 +1,1 @@
+"""What only a fit with errors in both variables shows."""
