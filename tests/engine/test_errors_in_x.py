@@ -148,6 +148,8 @@ def test_passing_bablok_follows_its_definition_with_ties():
     intercept = [np.median(y - slope[index] * x) for index in (0, 2, 1)]
     assert_allclose(passing_bablok(x / 10, y / 10, 0.95), [np.divide(intercept, 10), slope], atol=1e-12)
     assert np.isinf(passing_bablok(np.arange(4.0), np.array([0, 1, 3, 4.0]), 0.95)[:, 1:]).all()
+    lower, upper = passing_bablok(x - 7, y, 0.95)[0, 1:]
+    assert upper - lower > 4 * np.std(y - 1.2 * x) / 5
     with pytest.raises(Refusal, match="rise together"):
         passing_bablok(x, -2 * y, 0.95)
     with pytest.raises(Refusal, match="at most"):

@@ -33,8 +33,19 @@ def passing_bablok(x: Floats, y: Floats, level: float) -> Floats:
     if outside < 0:
         lower, upper = -np.inf, np.inf
     intercept = np.median(y - slope * x)
-    ends = [np.median(y - each * x) for each in (lower, upper)] if np.isfinite(upper) else [-np.inf, np.inf]
-    return np.array([[intercept, min(intercept, *ends), max(intercept, *ends)], [slope, lower, upper]])
+    return np.array(
+        [[intercept, *_intercept_limits(x, y, (lower, slope, upper), level)], [slope, lower, upper]]
+    )
+
+
+def _intercept_limits(x: Floats, y: Floats, slopes: tuple[float, ...], level: float) -> tuple[float, float]:
+    """The intercepts at the slope's limits. Those hardly differ if x lies on both sides of zero, so the
+    median's own interval is then added."""
+    if not np.isfinite(slopes).all():
+        return -np.inf, np.inf
+    spread = ndtri((1 + level) / 2) / (2 * np.sqrt(len(x))) * (x.min() < 0 < x.max())
+    ends = np.quantile(y - np.outer(slopes, x), np.clip([0.5 - spread, 0.5 + spread], 0, 1), axis=1)
+    return ends.min(), ends.max()
 
 
 def _pair_slopes(x: Floats, y: Floats) -> Floats:

@@ -51,7 +51,7 @@ class LinearForm(TermForm[LinearModel]):
         self.rows.setRowVisible(self.method, exact_x and not (mixed or always_by_likelihood))
         self.rows.setRowVisible(self.mixed_method, mixed)
         self.rows.setRowVisible(self.errors, not (mixed and normal) and exact_x)
-        self.errors_in_x.show_model(model, table, self.weights, self.weighting)
+        self.errors_in_x.show_model(model, table, self.weights, self.weighting, self.offset)
         self.weighting.show_options((("relative", "Equal, or by a column"), *X_WEIGHTINGS), model.weighting)
 
     def unusual_options(self) -> list[str]:
