@@ -54,12 +54,13 @@ def find_start(problem: CurveProblem, given: Floats, match: Match | None) -> Sta
 
 
 def _for_system(problem: CurveProblem, given: Floats) -> Start | None:
-    if not np.isnan(given).any():
-        solution = levenberg_marquardt(problem, given, COARSE, 50)
-        if solution.converged:
-            return Start("given", given, solution)
-    found = search_system(problem, given)
-    return None if found is None else Start("search", found.values, found)
+    starts = [
+        Start("given" if np.array_equal(values, given) else "search", values, solution)
+        for values, solution in search_system(problem, given)
+    ]
+    if len(starts) > 1 and starts[0].origin == "given":
+        return replace(starts[-1], overruled=starts[0].solution)
+    return starts[-1] if starts else None
 
 
 def _for_one_curve(
