@@ -102,7 +102,7 @@ def test_the_notice_of_clusters_is_quiet_for_them_and_for_groups_within_them():
 
 
 def test_type_3_of_a_mixed_model_has_the_df_of_lmertest():
-    tests = fit(clustered(), "y ~ x*a + w + (1 | g)").term_tests.type_3.values()
+    tests = fit(clustered(), "y ~ x*a + w + (1 | g)", intervals="wald").term_tests.type_3.values()
     assert [each.test.f for each in tests] == pytest.approx(
         [118.76898, 0.658657, 0.0228033, 0.0176137], rel=1e-4
     )
