@@ -148,6 +148,12 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
     return tuple(sorted(found, key=lambda each: each.span))
 
 
+def on_one_line(text: str) -> str:
+    """With semicolons where line ends part statements."""
+    parts = [part for part in split_statements(text) if len(part) > 1] if "\n" in text else []
+    return "; ".join(text[part[0].span[0] : part[-2].span[1]].replace("\n", " ") for part in parts) or text
+
+
 def parse_reactions(text: str) -> list[Reaction]:
     parts = split_statements(text)
     names = free_constants({token.text for part in parts for token in part})

@@ -54,15 +54,17 @@ class Fence:
     kind: Literal["brackets", "bars", "root"] = "brackets"
 
 
-Piece = Text | Row | Fraction | Script | Fence
+@dataclass(frozen=True)
+class Arrow:
+    constants: tuple[Piece, ...]  # of the forward reaction, above it; and of any reverse one, below
+
+
+Piece = Text | Row | Fraction | Script | Fence | Arrow
 
 
 def typeset_equation(left: Node, right: Node, parameters: Collection[str]) -> list[Piece]:
-    """The equation in pieces, between which a line may break."""
-    setter = _Typesetter(parameters)
-    whole = setter.piece(right)
-    first, *others = whole.parts if _is(right, "+") and isinstance(whole, Row) else [whole]
-    return [setter.piece(left), Row((Text(" = "), first)), *others]
+    setter = Typesetter(parameters)
+    return setter.equation(setter.piece(left), right)
 
 
 def _is(node: Node, *operations: str) -> bool:
@@ -70,9 +72,15 @@ def _is(node: Node, *operations: str) -> bool:
 
 
 @dataclass(frozen=True)
-class _Typesetter:
+class Typesetter:
     parameters: Collection[str]
     inline: bool = False  # in an exponent, where a stacked fraction would be too small to read
+
+    def equation(self, left: Piece, right: Node) -> list[Piece]:
+        """In pieces, between which a line may break."""
+        whole = self.piece(right)
+        first, *others = whole.parts if _is(right, "+") and isinstance(whole, Row) else [whole]
+        return [left, Row((Text(" = "), first)), *others]
 
     def piece(self, node: Node, floor: int = 0) -> Piece:
         """In brackets, unless it binds more tightly than `floor`."""
@@ -86,7 +94,7 @@ class _Typesetter:
     def _name(self, name: str) -> Piece:
         if name not in self.parameters:
             return Text("π") if name == "pi" else Text(name, "column")
-        indexed = re.fullmatch(rf"([^\W\d_]|{'|'.join(_GREEK)})(?:_(\w+)|(\d+))", name)
+        indexed = re.fullmatch(rf"([^\W\d_]|{'|'.join(_GREEK)})(?:_(\w+)|(\d+r?))", name)
         if indexed is None:
             return Text(_GREEK.get(name, name), "parameter")
         base = Text(_GREEK.get(indexed[1], indexed[1]), "parameter")
@@ -101,7 +109,7 @@ class _Typesetter:
         if sign == "/" and not self.inline:
             return Fraction(self.piece(first), self.piece(last))
         if sign == "^":
-            exponent = _Typesetter(self.parameters, inline=True).piece(last)
+            exponent = Typesetter(self.parameters, inline=True).piece(last)
             return Script(self.piece(first, BINDING["^"]), exponent, raised=True)
         if sign in ("*", "/"):
             bracketed = _is(last, "neg", "*", "/") and (sign == "/" or self.inline or _is(last, "neg"))

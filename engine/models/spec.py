@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.formula.parser import is_formula, parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
+from engine.formula.statements import on_one_line
 from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, write_formula
 from engine.formula.tree import Name, names_in
 from engine.models.options import (
@@ -62,6 +63,10 @@ class Model:
         if not isinstance(other, cls):
             shared.pop("method", None)  # each kind has methods of its own
         return cls(**shared)
+
+    @property
+    def formula_on_one_line(self) -> str:
+        return on_one_line(self.formula)
 
     @property
     def kind_folder(self) -> str:

@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from engine.formula.parser import parse_equation
 from engine.formula.spelling import quote_name
-from engine.formula.tree import names_in
+from engine.formula.statements import is_system
+from engine.formula.tree import Node, names_in
 from engine.models.curves.equation import read_equation
 from engine.models.curves.library_kinetics import AUC, PHARMACOKINETICS
 from engine.models.curves.quantities import number_columns, read_derived
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.systems.system import read_system
 from engine.models.parameters import ParameterSetting
 from engine.problems import Refusal
 from engine.table.roles import name_words, word_set
@@ -36,11 +38,17 @@ def with_curve(
     model: CurveModel, curve: LibraryCurve, x: str, columns: Collection[str], second: str | None = None
 ) -> CurveModel:
     """The model with another curve, whose parameters mean other things even where their names agree."""
-    formula = curve.formula(parse_equation(model.formula)[0], x, columns, second)
+    formula = curve.formula(_response(model.formula, tuple(columns)), x, columns, second)
     names = curve.names_beside(columns)
     shared = tuple(ParameterSetting(names[name], shared=True) for name in curve.shared.split())
     bounds = tuple(ParameterSetting(names[name], lower=0.0) for name in curve.bounded.split())
     return replace(model, formula=formula, parameters=(*shared, *bounds), derived=(), varying=())
+
+
+def _response(formula: str, columns: tuple[str, ...]) -> Node:
+    if is_system(formula):
+        return read_system(formula, columns).observations[0].left
+    return parse_equation(formula)[0]
 
 
 def with_design(model: CurveModel, curve: LibraryCurve, table: Table) -> CurveModel:

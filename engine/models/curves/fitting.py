@@ -119,10 +119,15 @@ def with_estimates(layout: ParameterLayout, estimates: Floats, digits: int) -> s
     lines = []
     for level, slots in zip(layout.levels, layout.slots, strict=True):
         values = zip(layout.equation.parameters, estimates[slots], strict=True)
-        right = substitute(layout.equation.right, {name: _written(value, digits) for name, value in values})
+        right = with_values(layout.equation.right, dict(values), digits)
         label = f"{level}:  " if len(layout.levels) > 1 else ""
-        lines.append(f"{label}{display(layout.equation.left)} = {display(_tidy_signs(right))}")
+        lines.append(f"{label}{display(layout.equation.left)} = {display(right)}")
     return "\n".join(lines)
+
+
+def with_values(node: Node, values: Mapping[str, float], digits: int) -> Node:
+    """For display, with these numbers in place of their names."""
+    return _tidy_signs(substitute(node, {name: _written(value, digits) for name, value in values.items()}))
 
 
 def _written(value: float, digits: int) -> Node:

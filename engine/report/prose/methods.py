@@ -43,7 +43,7 @@ def methods_paragraph(scene: Scene) -> str:
     fit, model = scene.fit, scene.model
     sentences = [
         f"{scene.kind.describe(fit)}, fitted with Fitwright {__version__}:",
-        f"{model.formula} ({scene.rows_summary()}).",
+        f"{model.formula_on_one_line} ({scene.rows_summary()}).",
     ]
     sentences += scene.kind.methods(fit)
     if (n_censored := fit.sample.n_censored) and fit.likelihood.criterion == "ml":

@@ -27,7 +27,7 @@ def ranking_page(scene: Scene) -> Page:
     rows = [
         [
             Cell(e.analysis.name),
-            Cell(e.analysis.model.formula),
+            Cell(e.analysis.model.formula_on_one_line),
             likelihood_cell(e.aicc),
             likelihood_cell(e.aicc - ranked[0].aicc),
             Cell.of(e.weight, 3),

@@ -135,7 +135,7 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
         ]
         if not comparison.comparable:
             cells[0] = cells[-1] = Cell.absent(comparison.reason)
-        return [Cell(name), Cell(fit.model.formula), Cell.of(fit.likelihood.n_parameters), *cells]
+        return [Cell(name), Cell(fit.model.formula_on_one_line), Cell.of(fit.likelihood.n_parameters), *cells]
 
     return grid(
         "models", "", headings, [row(full_name, comparison.full), row(reduced_name, comparison.reduced)]

@@ -20,7 +20,7 @@ def summary_page(scene: Scene) -> Page:
     )
     errors = f" Standard errors: {covariance_source(scene.result)}." * scene.model.robust
     blocks: list[Block] = [
-        Paragraph("formula", scene.model.formula, headline=True),
+        Paragraph("formula", scene.model.formula_on_one_line, headline=True),
         Paragraph("method", f"{scene.kind.describe(fit)}.{errors} Intervals: {intervals}."),
         *(own.parameters or [parameter_grid(scene, "Estimates")]),
         *own.estimates,

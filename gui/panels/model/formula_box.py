@@ -11,18 +11,22 @@ from gui import theme
 from gui.controls import is_for_the_document
 from gui.widgets import Label
 
-MOST_LINES = 6
+MOST_LINES = 12
 
 
 class FormulaBox(QWidget):
-    """Text that `check` refuses stays in the box with its mistake marked, and the model is left alone."""
+    """Text that `check` refuses stays in the box with its mistake marked, and the model is left alone.
+
+    With `goes_on`, the text may have several lines. Shift+Enter starts another, and so does Enter after
+    text that is refused, if `goes_on` says that it may only be incomplete.
+    """
 
     entered = Signal(str)
 
-    def __init__(self, check: Callable[[str], object]) -> None:
+    def __init__(self, check: Callable[[str], object], goes_on: Callable[[str], bool] | None = None) -> None:
         super().__init__()
-        self._check = check
-        self.editor = _Editor()
+        self._check, self._goes_on = check, goes_on
+        self.editor = _Editor(multiline=goes_on is not None)
         self.editor.setAccessibleName("Formula")
         self.remark = Label(wrap=True)
         theme.style(self.remark, "QLabel { color: $muted } QLabel[mistake=true] { color: $error }")
@@ -46,15 +50,19 @@ class FormulaBox(QWidget):
         self._say("Press Enter to fit it." if self.editor.typing else "", mistake=False)
         self.editor.setExtraSelections([])
 
-    def _enter(self) -> None:
+    def _enter(self, by_key: bool) -> None:
         if not self.editor.typing:
             return
-        text = self.editor.toPlainText().replace("\n", " ")
+        text = self.editor.text
         try:
             self._check(text)
         except Refusal as refusal:
-            self._say(refusal.message, mistake=True)
-            if refusal.span:
+            last_line = by_key and self.editor.textCursor().atEnd() and not text.endswith("\n")
+            goes_on = last_line and self._goes_on is not None and self._goes_on(text)
+            if goes_on:
+                self.editor.insertPlainText("\n")
+            self._say(refusal.message, mistake=not goes_on)
+            if refusal.span and not goes_on:
                 self.editor.underline(*refusal.span)
         else:
             self.show_formula(text.strip())
@@ -68,16 +76,20 @@ class FormulaBox(QWidget):
 
 
 class _Editor(QPlainTextEdit):
-    """One line of text that wraps, in a box that grows with it."""
+    """Text that wraps, in a box that grows with it."""
 
-    finished = Signal()
+    finished = Signal(bool)  # by a key, rather than by leaving
 
-    def __init__(self) -> None:
+    def __init__(self, multiline: bool) -> None:
         super().__init__(tabChangesFocus=True)
-        self.shown = ""
+        self.shown, self._multiline = "", multiline
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)  # it would change the wrapping
         self.textChanged.connect(self._fit_height)
+
+    @property
+    def text(self) -> str:
+        return self.toPlainText() if self._multiline else self.toPlainText().replace("\n", " ")
 
     @property
     def typing(self) -> bool:
@@ -106,7 +118,8 @@ class _Editor(QPlainTextEdit):
         self._fit_height()
 
     def _fit_height(self) -> None:
-        self.blockBoundingRect(self.document().firstBlock())  # text is only laid out when somebody asks
+        for number in range(min(self.blockCount(), MOST_LINES)):  # text is only laid out when somebody asks
+            self.blockBoundingRect(self.document().findBlockByNumber(number))
         lines = min(max(self.document().lineCount(), 1), MOST_LINES)
         edges = round(2 * self.document().documentMargin()) + 2 * self.frameWidth() + 2
         self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + edges)
@@ -116,8 +129,11 @@ class _Editor(QPlainTextEdit):
         return not (asks and is_for_the_document(event, self.typing)) and super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.finished.emit()
+        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if enter and self._multiline and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.insertPlainText("\n")
+        elif enter:
+            self.finished.emit(True)
         elif event.key() == Qt.Key.Key_Escape:
             self.show_text(self.shown)
         else:
@@ -126,4 +142,4 @@ class _Editor(QPlainTextEdit):
     def focusOutEvent(self, event: QFocusEvent) -> None:
         super().focusOutEvent(event)
         if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason):
-            self.finished.emit()
+            self.finished.emit(False)

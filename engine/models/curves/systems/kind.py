@@ -7,6 +7,7 @@ from engine.models.curves.fitting import CurveFit
 from engine.models.curves.nesting import constant
 from engine.models.curves.systems.fitting import fit_system
 from engine.models.curves.systems.measurements import Measurements
+from engine.models.curves.systems.report import prose, states
 from engine.models.errors.report.prose import describe
 from engine.models.spec import Model
 
@@ -22,6 +23,8 @@ KIND = replace(
     fit=fit_system,
     null_model=_null_model,
     describe=lambda fit: describe("System of differential equations", fit),
-    equation=lambda fit: fit.model.formula,
-    views=tuple(view for view in curves.KIND.views if view.id not in _NEED_A_FORMULA),
+    equation=prose.equation,
+    reading=prose.reading,
+    methods=prose.methods,
+    views=(*states.VIEWS, *(view for view in curves.KIND.views if view.id not in _NEED_A_FORMULA)),
 )

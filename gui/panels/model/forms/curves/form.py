@@ -13,17 +13,22 @@ from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
 from engine.formula.parser import is_formula
 from engine.formula.spelling import display, quote_name
-from engine.formula.tree import names_in
+from engine.formula.statements import is_system, on_one_line, parse_statements, starts_system
+from engine.formula.tree import Node, names_in
 from engine.formula.typeset import typeset_equation
+from engine.formula.typeset_system import typeset_system
 from engine.models.conversion import convert
 from engine.models.curves import editing
 from engine.models.curves.doses import look_like_log_doses, takes_doses
-from engine.models.curves.equation import Equation, read_equation
+from engine.models.curves.equation import Equation, SystemEquation, read_equation
 from engine.models.curves.library import LOG_DOSE_CURVE
 from engine.models.curves.quantities import number_columns, read_derived
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.systems import choices
+from engine.models.curves.systems.library import LibrarySystem, recognise_system
+from engine.models.curves.systems.system import System
 from engine.models.groups import labelled
 from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
@@ -41,6 +46,7 @@ from gui.panels.model.forms.curves.group_choice import GroupChoice
 from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.forms.curves.mathematics import EquationView
 from gui.panels.model.forms.curves.sketches import StartPreview
+from gui.panels.model.forms.curves.system_rows import SystemRows
 from gui.panels.model.forms.linear import X_WEIGHTING_TIP, X_WEIGHTINGS
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.parameter_form import ParameterForm, with_number
@@ -50,9 +56,13 @@ from gui.widgets import tool_button
 if TYPE_CHECKING:
     from gui.controller import Controller
 
+CURVE_TIP = (
+    "Choose from the library, or type any equation below.\n"
+    "It may be a system: dA/dt = -k*A; A(0) = A0; conc = A. Shift+Enter starts a new line."
+)
 GROUPS_TIP = "Fit a curve to each level of this column. Parameters can be shared."
 SCATTER_TIP = (
-    "Each group's own: a noisy or flat group leaves the others' intervals as they are.\n"
+    "Each one's own: a noisy or flat group or measured column leaves the others' intervals as they are.\n"
     "Pooled: one σ for all. It gives narrower intervals from few rows, if the groups do scatter alike."
 )
 SETTINGS_TIP = "Choose a group to start, bound or fix a parameter in that group alone."
@@ -82,7 +92,8 @@ class CurveForm(ParameterForm[CurveModel]):
         self.keep = tool_button(
             "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name
         )
-        self.formula, self.typeset = FormulaBox(self._check), EquationView()
+        self.formula, self.typeset = FormulaBox(self._check, self._reads_as_system), EquationView()
+        self.system_rows = SystemRows()
         self.preview, self.weighting = StartPreview(), ChoiceBox()
         self.standard = ChoiceBox()
         self.derived = DerivedList(self._check_derived)
@@ -106,7 +117,8 @@ class CurveForm(ParameterForm[CurveModel]):
         self.rows.add("Response", self.response, "The column that the curve should explain.")
         self.rows.add("x", self.predictor, "The column that it depends on. A custom equation may use more.")
         self.rows.add("Second column", self.second)
-        self.rows.add("Curve", curve, "Choose from the library, or type any equation below.")
+        self.rows.addRow(self.system_rows)
+        self.rows.add("Curve", curve, CURVE_TIP)
         for part in (self.formula, self.typeset):
             self.rows.addRow(part)
         self.rows.add("Settings for", self.settings_for, SETTINGS_TIP)
@@ -126,6 +138,8 @@ class CurveForm(ParameterForm[CurveModel]):
     def _connect(self) -> None:
         change = self.controller.change_model
         self.second.chosen.connect(lambda name: self._swap("Choose the column", self._second_column, name))
+        self.system_rows.time_chosen.connect(self._choose_time)
+        self.system_rows.measured.connect(self._choose_measured)
         self.library.clicked.connect(self._open_library)
         self.formula.editor.textChanged.connect(self._follow_typing)
         self.formula.entered.connect(self._enter_formula)
@@ -136,9 +150,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.subject.chosen.connect(
             lambda name: self.edit("Choose the subjects", lambda old: old.with_subject(name))
         )
-        self.scatter.chosen.connect(
-            lambda scatter: self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
-        )
+        self.scatter.chosen.connect(self._choose_scatter)
         self.settings_for.chosen.connect(lambda _: self._show_equation(self._equation))
         self.weighting.chosen.connect(lambda weighting: change("Choose the weighting", weighting=weighting))
         self.standard.chosen.connect(self._choose_standard)
@@ -167,6 +179,30 @@ class CurveForm(ParameterForm[CurveModel]):
         self._show_standard(model)
         self._show_start(model)
 
+    @property
+    def _system(self) -> System | None:
+        return self._equation.system if isinstance(self._equation, SystemEquation) else None
+
+    @property
+    def _measures_several(self) -> bool:
+        return self._system is not None and len(self._system.observations) > 1
+
+    def _choose_scatter(self, scatter: str) -> None:
+        if self._measures_several and scatter == "separate":
+            self.controller.change_model("Choose the scatter", scatter=None)
+        else:
+            self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
+
+    def _choose_time(self, name: str) -> None:
+        if system := self._system:
+            self.edit("Choose the time", lambda old: choices.with_time(old, system, self.table, name))
+
+    def _choose_measured(self, quantity: Node, name: str | None) -> None:
+        if system := self._system:
+            self.edit(
+                "Choose what is measured", lambda old: choices.with_measured(old, system, quantity, name)
+            )
+
     def _show_standard(self, model: CurveModel) -> None:
         match, levels = self._equation and recognise(self._equation), list[str]()
         if match and match.curve.potency and model.group and model.group in self.table:
@@ -184,17 +220,19 @@ class CurveForm(ParameterForm[CurveModel]):
         self.group.show_columns(table, model.group)
         taken = [*names_in(self._equation.left), *self._equation.columns] if self._equation else []
         self.subject.show_columns(table, model.subject, taken)
-        self.rows.setRowVisible(self.subject, self.subject.applies)
+        self.rows.setRowVisible(self.subject, bool(model.subject) if self._system else self.subject.applies)
         self.rows.setRowVisible(
             self.errors, not (model.subject or model.has_errors_in_x) or model.errors != "normal"
         )
         self.settings_for.show_groups(model, table)
-        options = (("separate", "Each group's own"), ("pooled", "Pooled"))
-        self.scatter.show_options(options, "separate" if model.separate_scatter else "pooled")
+        several = self._measures_several
+        separate = model.scatter != "pooled" if several else model.separate_scatter
+        options = (("separate", f"Each {'column' if several else 'group'}'s own"), ("pooled", "Pooled"))
+        self.scatter.show_options(options, "separate" if separate else "pooled")
         self.rows.setRowVisible(self.settings_for, bool(model.group))
         # Other errors and population curves have one scatter, so there is then nothing to choose.
         choice = bool(model.group) and model.errors == "normal" and not model.subject
-        self.rows.setRowVisible(self.scatter, model.separate_scatter or choice)
+        self.rows.setRowVisible(self.scatter, several or separate or choice)
 
     def _switch(self, name: str, field: str, on: bool) -> None:
         if field == "varies" and self._equation:
@@ -240,18 +278,44 @@ class CurveForm(ParameterForm[CurveModel]):
         return next((name for name in names if name in self.table), None)
 
     def _show_equation(self, equation: Equation | None) -> None:
-        match = recognise(equation) if equation else None
+        match, system = recognise(equation) if equation else None, self._system
         left, right = (names_in(equation.left), equation.columns) if equation else ((), ())
+        left = names_in(system.observations[0].left) if system else left
         self.show_columns(self._first_column(left), match.x if match else self._first_column(right))
         self._show_second(match)
         self.response.setEnabled(equation is not None)
         self.predictor.setEnabled(self.x_column is not None)
-        self.library.show_title(match.curve.title if match else "Library…")
-        self.keep.setVisible(equation is not None and match is None)
+        self._show_system(system)
+        curve = self._library_curve()
+        self.library.show_title(curve.title if curve else "Library…")
+        self.keep.setVisible(equation is not None and match is None and system is None)
         names = equation.parameters if equation else ()
         meanings = {name: match.role(name).meaning if match else "" for name in names}
+        if isinstance(curve, LibrarySystem):
+            meanings = {name: curve.meaning(name) for name in names}
         varying = self.model.varying_among(names) if self.model.subject else ()
-        self.parameters.show_parameters(self.model, meanings, self.level, varying)
+        model = self.model.with_positive(system.positive) if system else self.model
+        self.parameters.show_parameters(model, meanings, self.level, varying)
+
+    def _library_curve(self) -> LibraryCurve | None:
+        if self._system:
+            return recognise_system(self._system)
+        match = self._equation and recognise(self._equation)
+        return match.curve if match else None
+
+    def _show_system(self, system: System | None) -> None:
+        self.rows.setRowVisible(self.system_rows, system is not None)
+        for box in (self.response, self.predictor):
+            self.rows.setRowVisible(box, system is None)
+        self.suggest.setVisible(system is None)
+        if system:
+            self.system_rows.show_system(system, self.table)
+
+    def _reads_as_system(self, text: str) -> bool:
+        """Whether each statement so far is sound."""
+        with suppress(Refusal):
+            return (is_system(text) or starts_system(text, self.table.names)) and bool(parse_statements(text))
+        return False
 
     def _show_second(self, match: Match | None) -> None:
         second = match.curve.second if match else None
@@ -262,11 +326,16 @@ class CurveForm(ParameterForm[CurveModel]):
             self.second.show_columns(self.table, self._second_column)
 
     def _follow_typing(self) -> None:
-        text, editor = self.formula.editor.toPlainText().replace("\n", " "), self.formula.editor
+        text, editor = self.formula.editor.text, self.formula.editor
+        if system := self._reads_as_system(text):
+            self.typeset.show_lines(typeset_system(text, self.table.names), on_one_line(text))
         try:
             equation = self._check(text)
         except Refusal as refusal:
-            self.typeset.fade()
+            if not system:
+                self.typeset.fade()
+            elif editor.typing:  # says what it still lacks
+                self.formula.remark.setText(refusal.message)
             if refusal.span and refusal.span[0] < len(text.rstrip()):  # an unfinished end is no mistake yet
                 editor.underline(*refusal.span)
             return
@@ -274,15 +343,16 @@ class CurveForm(ParameterForm[CurveModel]):
             self.typeset.fade()
             self.formula.remark.setText("Press Enter to fit it as a linear model.")
             return
-        terms = typeset_equation(equation.left, equation.right, equation.parameters)
-        self.typeset.show_terms(terms, f"{display(equation.left)} = {display(equation.right)}")
+        if not system:
+            terms = typeset_equation(equation.left, equation.right, equation.parameters)
+            self.typeset.show_terms(terms, f"{display(equation.left)} = {display(equation.right)}")
         if editor.typing:
             self.formula.remark.setText(f"Press Enter to fit {listing(equation.parameters, 12)}.")
 
     def _enter_formula(self, text: str) -> None:
         if is_formula(text):
             linear = convert(LinearModel, self.model, self.table)
-            self.controller.set_model("Edit the formula", replace(linear, formula=text))
+            self.controller.set_model("Edit the formula", replace(linear, formula=text.replace("\n", " ")))
         else:
             self.edit("Change the equation", lambda model: editing.with_formula(model, text, self.table))
 
@@ -300,8 +370,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.controller.run("start curve", work, self.preview.show_figure)
 
     def _open_library(self) -> None:
-        match = self._equation and recognise(self._equation)
-        dialog = LibraryDialog(self, match.curve if match else None)
+        dialog = LibraryDialog(self, self._library_curve())
         dialog.chosen.connect(self._adopt)
         dialog.open()
 
@@ -313,6 +382,10 @@ class CurveForm(ParameterForm[CurveModel]):
         if response is None:
             model = replace(model, formula=f"{quote_name(spare[-1])} = a")
         x = self.x_column or spare[0]
+        if isinstance(chosen, LibrarySystem):
+            system = choices.with_system(model, chosen, self.table, x, response or spare[-1])
+            self.edit(f"Choose {chosen.title}", lambda _: system)
+            return
         if chosen.second:
             adopt = partial(
                 jobs.with_two_column_curve, model, chosen, x, response or spare[-1], self._second_column

@@ -18,9 +18,11 @@ from PySide6.QtWidgets import (
 
 from engine.formula.tree import Name
 from engine.formula.typeset import typeset_equation
+from engine.formula.typeset_system import typeset_system
 from engine.models.curves.library import LIBRARY, POWERS, SATURATION
 from engine.models.curves.library_enzymes import ENZYMES, TWO_COLUMN_CURVES
 from engine.models.curves.records import OWN_TOPIC, LibraryCurve
+from engine.models.curves.systems.library import SYSTEMS, LibrarySystem
 from engine.problems import Refusal
 from engine.wording import listing
 from gui import theme
@@ -31,7 +33,8 @@ from gui.widgets import Label, NoticeBar, icon, literal, tooltip
 
 SMALL, LARGE = QSize(46, 28), QSize(260, 130)
 _CURVES = sorted(
-    (*LIBRARY, *TWO_COLUMN_CURVES), key=lambda curve: curve.topic not in (POWERS, SATURATION, ENZYMES)
+    (*LIBRARY, *TWO_COLUMN_CURVES, *SYSTEMS),
+    key=lambda curve: curve.topic not in (POWERS, SATURATION, ENZYMES),
 )
 _BROWSING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -186,10 +189,13 @@ class _Details(QWidget):
         ratio = self.devicePixelRatioF()
         self.title.setText(curve.title)
         self._sketch.setPixmap(sketch_icon(curve.sketch(), LARGE, ratio).pixmap(LARGE, ratio))
-        self.equation.show_terms(typeset_equation(Name("y"), curve.node, curve.names), curve.expression)
-        self.meanings.setText(
-            "\n".join(f"{role.name}: {role.meaning}" for role in curve.roles if role.meaning)
-        )
+        meanings = [f"{role.name}: {role.meaning}" for role in curve.roles if role.meaning]
+        if isinstance(curve, LibrarySystem):
+            self.equation.show_lines(typeset_system(curve.expression, ()), curve.expression)
+            meanings.insert(0, "; ".join(f"{state}: {meaning}" for state, meaning in sorted(curve.states)))
+        else:
+            self.equation.show_terms(typeset_equation(Name("y"), curve.node, curve.names), curve.expression)
+        self.meanings.setText("\n".join(meanings))
         self._remarks.setText("\n".join(_remarks(curve)))
 
 

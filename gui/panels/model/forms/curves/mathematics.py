@@ -7,11 +7,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QPainter, QPainterPath, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from engine.formula.typeset import Fence, Fraction, Piece, Row, Script, Text
+from engine.formula.typeset import Arrow, Fence, Fraction, Piece, Row, Script, Text
 from gui import theme
 
 MARGIN = 6
-MOST_HEIGHT = 220
+MOST_HEIGHT = 240
 
 
 @dataclass(frozen=True)
@@ -97,6 +97,20 @@ def _fence(inner: Box, kind: str, size: float) -> Box:
     return _row([side(0.85, -0.3), inner, side(0.15, 1.3)])
 
 
+def _arrow(constants: Sequence[Box], size: float) -> Box:
+    """With two constants, a pair of half arrows."""
+    left, barb, gap = size / 3, size / 4, size / 10 * (len(constants) - 1)
+    right = left + max(size / 2, *(box.width for box in constants)) + size
+    path = _lines((left, -gap), (right, -gap), (right - 1.4 * barb, -gap - barb))
+    if len(constants) == 1:
+        path.addPath(_lines((right, 0), (right - 1.4 * barb, barb)))
+    else:
+        path.addPath(_lines((right, gap), (left, gap), (left + 1.4 * barb, gap + barb)))
+    heights = -constants[0].below - gap - size / 8, constants[-1].above + gap + size / 8
+    labels = [(box, (left + right - box.width) / 2, y) for box, y in zip(constants, heights, strict=False)]
+    return _placed([(_stroke(path, right + left, size), 0, 0), *labels])
+
+
 def lay_out(piece: Piece, font: QFont, size: float) -> Box:
     match piece:
         case Text():
@@ -107,22 +121,27 @@ def lay_out(piece: Piece, font: QFont, size: float) -> Box:
             return _fraction(lay_out(piece.top, font, size), lay_out(piece.bottom, font, size), size)
         case Fence():
             return _fence(lay_out(piece.inner, font, size), piece.kind, size)
+        case Arrow():
+            return _arrow([lay_out(each, font, 0.85 * size) for each in piece.constants], size)
         case Script():
             base, script = lay_out(piece.base, font, size), lay_out(piece.script, font, 0.72 * size)
             lift = -base.above + 0.15 * size if piece.raised else 0.3 * size
             return _placed([(base, 0, 0), (script, base.width, lift)])
 
 
-def _wrapped(terms: Sequence[Box], width: float, size: float) -> Box:
-    """Break a long sum between its terms."""
-    lines = [[terms[0]]]
-    for term in terms[1:]:
-        if sum(box.width for box in lines[-1]) + term.width > width:
-            lines.append([])
-        lines[-1].append(term)
+def _wrapped(statements: Sequence[Sequence[Box]], width: float, size: float) -> Box:
+    """One below another. A long one breaks between its terms, and goes on indented."""
+    lines: list[tuple[float, list[Box]]] = []
+    for first, *others in statements:
+        lines.append((0, [first]))
+        for term in others:
+            if sum(box.width for box in lines[-1][1]) + term.width > width:
+                lines.append((size, []))
+            lines[-1][1].append(term)
     parts, y = [], 0.0
-    for index, line in enumerate(map(_row, lines)):
-        parts.append((line, size * bool(index), y + line.above))
+    for indent, terms in lines:
+        line = _row(terms)
+        parts.append((line, indent, y + line.above))
         y += line.above + line.below + size / 3
     return _placed(parts)
 
@@ -133,7 +152,7 @@ class EquationView(QWidget):
     def __init__(self, magnification: float = 1.15) -> None:
         super().__init__()
         self._size = self.fontInfo().pixelSize() * magnification
-        self._terms: list[Box] = []
+        self._lines: list[list[Box]] = []
         self._box: Box | None = None
         self._scale = 1.0
         self.faded = False
@@ -141,7 +160,11 @@ class EquationView(QWidget):
         self.setAccessibleName("The equation, typeset")
 
     def show_terms(self, terms: Sequence[Piece], spoken: str) -> None:
-        self._terms, self.faded = [lay_out(term, self.font(), self._size) for term in terms], False
+        self.show_lines([terms], spoken)
+
+    def show_lines(self, lines: Sequence[Sequence[Piece]], spoken: str) -> None:
+        self._lines = [[lay_out(term, self.font(), self._size) for term in line] for line in lines]
+        self.faded = False
         self.setAccessibleDescription(spoken)
         self._fit_in()
 
@@ -151,10 +174,10 @@ class EquationView(QWidget):
         self.update()
 
     def _fit_in(self) -> None:
-        if not self._terms:
+        if not self._lines:
             return
         room = max(self.width() - 2 * MARGIN, 50)
-        self._box = _wrapped(self._terms, room / 0.8, self._size)
+        self._box = _wrapped(self._lines, room / 0.8, self._size)
         height = self._box.above + self._box.below
         self._scale = min(1.0, room / self._box.width, MOST_HEIGHT / height)
         self.setFixedHeight(round(height * self._scale) + 2 * MARGIN)

@@ -1,0 +1,1 @@
+"""What only a system of differential equations shows."""
