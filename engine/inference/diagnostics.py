@@ -8,9 +8,11 @@ from engine.arrays import Floats
 from engine.formula.terms import Term
 from engine.inference.influence import Influence
 from engine.inference.shapiro_wilk import shapiro_wilk
+from engine.inference.statistics import is_least_squares
 from engine.inference.tails import chi_squared_p, f_p
 from engine.models.fitted import Fit, design_of, mean_of, population_predictor
-from engine.numerics.dense import LARGEST_FACTOR, inverse_cholesky, lanczos_condition
+from engine.numerics.cholesky import inverse_root
+from engine.numerics.dense import LARGE, lanczos_condition, pseudo_inverse_columns
 from engine.numerics.scaling import row_norms, row_units
 
 FEWEST_FOR_OMNIBUS = 8
@@ -86,16 +88,14 @@ def _breusch_pagan(fit: Fit, squares: Floats) -> tuple[float, float]:
     """Koenker's form: n R² of the squared residuals on the model's columns and a constant."""
     surface, table, n = mean_of(fit).surface, fit.sample.table, len(squares)
     squares = squares - squares.mean()
-    gram, moments = surface.cross_products(table, None, squares)
-    totals = surface.cross_products(table, None, np.ones(n))[1]
     if squares @ squares < 1e-20:
         return np.nan, np.nan
-    try:
-        root = inverse_cholesky(gram)
-    except np.linalg.LinAlgError:
-        return np.nan, np.nan
-    along, constant = moments @ root, totals @ root / np.sqrt(n)
-    explained, df = along @ along, len(gram) - 1
+    along, constant = surface.moments(table, squares), surface.moments(table, np.full(n, n**-0.5))
+    if not (fit.design and is_least_squares(fit) and fit.sample.weights is None):  # else they are orthonormal
+        if (root := inverse_root(surface.cross_products(table, None, squares)[0])) is None:
+            return np.nan, np.nan
+        along, constant = along @ root, constant @ root
+    explained, df = along @ along, len(along) - 1
     if (unspanned := 1 - constant @ constant) > 1e-8:  # the model has no constant of its own
         explained, df = explained + (along @ constant) ** 2 / unspanned, df + 1
     if df < 1:
@@ -125,7 +125,7 @@ def condition_number(fit: Fit) -> float:
     root = fit.estimates.root
     if not root.size or not np.isfinite(root).all():
         return np.inf
-    if len(root) > LARGEST_FACTOR:
+    if len(root) > LARGE:
         return lanczos_condition(root)
     units = row_units(root)
     inverse = np.linalg.inv(root / units[:, None]) * (units.min() / units)
@@ -139,9 +139,9 @@ def _largest_stretch(matrix: Floats) -> float:
     return float(size * np.sqrt(np.linalg.eigvalsh(scaled @ scaled.T)[-1]))
 
 
-def _triangle(rows: Floats) -> Floats:
-    """R, such that R'R is the rows' cross-product."""
-    return np.asarray(np.linalg.qr(rows.T, mode="r"))
+def _log_determinant(rows: Floats) -> float:
+    """Of the rows' cross-product."""
+    return 2 * float(np.log(np.abs(np.linalg.qr(rows.T, mode="r").diagonal())).sum())
 
 
 def inflation_factors(fit: Fit) -> dict[Term, float]:
@@ -151,16 +151,19 @@ def inflation_factors(fit: Fit) -> dict[Term, float]:
     root = fit.estimates.root[first : len(layout.regressors)]
     if not layout.terms.intercept or len(layout.terms.terms) < 2 or not np.isfinite(root).all():
         return {}
+    places = {term: np.array(layout.columns_of(term)) - first for term in layout.terms.terms}
+    # A term has the same factor as all the others together, which may have far fewer columns.
+    places = {
+        term: rows if 2 * len(rows) <= len(root) else np.delete(np.arange(len(root)), rows)
+        for term, rows in places.items()
+    }
+    needed = np.unique(np.concatenate(list(places.values())))
     # Rows of these two have the estimates' correlation matrix and its inverse as cross-products.
     factor: Floats = root / row_norms(root)[:, None]
-    factor = _triangle(factor).T
-    inverse = np.linalg.inv(factor).T
-
-    def log_determinant(rows: Floats) -> float:
-        return 2 * float(np.log(np.abs(_triangle(rows).diagonal())).sum())
-
-    places = {term: np.array(layout.columns_of(term)) - first for term in layout.terms.terms}
+    inverse = pseudo_inverse_columns(factor, needed).T
     return {
-        term: float(np.exp(log_determinant(factor[rows]) + log_determinant(inverse[rows])))
+        term: float(
+            np.exp(_log_determinant(factor[rows]) + _log_determinant(inverse[needed.searchsorted(rows)]))
+        )
         for term, rows in places.items()
     }

@@ -75,7 +75,7 @@ class Influence:
 
     def fitted_squares(self, column: Floats) -> float:
         """The part of a further column's weighted sum of squares that the model's own account for."""
-        along = self._mean.surface.cross_products(self._sample.table, self.information, column)[1]
+        along = self._mean.surface.moments(self._sample.table, self.information * column)
         return float(along @ along)
 
     @property

@@ -15,6 +15,8 @@ from engine.models.fitted import Fit, constrain, design_of, mean_of
 from engine.models.fitting import fit_smaller
 from engine.progress import checkpoint
 
+MOST_HELD = 300  # coefficients; to drop more, it is quicker to refit
+
 
 @dataclass(frozen=True)
 class FTest:
@@ -49,9 +51,8 @@ def without(fit: Fit, dropped: list[Term]) -> Reduction | None:
     sample, layout, likelihood = fit.sample, design_of(fit).layout, fit.likelihood
     if not dropped:
         return Reduction(0.0, 0, likelihood.maximum)
-    if is_quick(fit):
-        columns = layout.columns_of(*dropped)
-        point = constrain(fit.estimates, dict.fromkeys(columns, 0.0))[0]
+    if is_quick(fit) and len(columns := layout.columns_of(*dropped)) <= MOST_HELD:
+        point = constrain(fit.estimates, dict.fromkeys(columns, 0.0), free=False)[0]
         rise = float(point @ point)
         maximum = normal_log_likelihood(likelihood.deviance + rise, sample.n, sample.weights)
         return Reduction(rise, len(columns), maximum + fit.units.log_density(sample.n))

@@ -1,7 +1,7 @@
 """The covariance and reference distribution that a model's options ask for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,9 +26,15 @@ class Uncertainty:
     calibrated: bool  # False where the model asks for the textbook's intervals
     calibration: Calibration
     root: Floats
-    middle: Floats  # the covariance is root @ middle @ root.T
+    variance: float  # the model's own, of each of the root's coordinates
+    sandwich: Floats | None = None  # their robust covariance, which takes its place
     satterthwaite: Callable[[Floats], Floats] | None = None  # as `Estimates` has it
     clusters: ClusterCovariance | None = None
+
+    @lazy
+    def middle(self) -> Floats:
+        """The covariance is root @ middle @ root.T."""
+        return np.diag(np.full(self.root.shape[1], self.variance)) if self.sandwich is None else self.sandwich
 
     def df_along(self, gradients: Floats) -> Floats:
         """The df of each combination, given as a row of `weights @ root` or of `Surface.gradient`."""
@@ -81,6 +87,8 @@ class Uncertainty:
     def se(self) -> Floats:
         if not self.root.shape[1]:  # nothing was determined
             return np.full(len(self.root), np.nan)
+        if self.sandwich is None:
+            return row_norms(self.root) * np.sqrt(abs(self.variance))
         root, exponents = unit_rows(self.root)
         se = np.ldexp(np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root))), exponents)
         return np.where(self.clusters.is_seen(root), se, np.nan) if self.clusters else se
@@ -106,19 +114,15 @@ def uncertainty_of(fit: Fit, influence: Callable[[], Influence], default_interva
     if robust and intervals == "profile":
         intervals = "wald"
     calibration = fit.calibration if calibrated else Calibration(np.inf if intervals == "z" else estimates.df)
+    variance = estimates.scale * calibration.variance
+    plain = Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, variance)
     if model.cluster:
         clusters = cluster_covariance(fit, influence())
         cluster_df = None if intervals == "z" else clusters.satterthwaite
-        return Uncertainty(
-            intervals, model.level, False, calibration, estimates.root, clusters.middle, cluster_df, clusters
-        )
-    variance = estimates.scale * calibration.variance
-    middle = (
-        _sandwich(fit, influence()) if robust and fit.joint else np.eye(estimates.root.shape[1]) * variance
-    )
+        return replace(plain, sandwich=clusters.middle, satterthwaite=cluster_df, clusters=clusters)
+    sandwich = _sandwich(fit, influence()) if robust and fit.joint else None
     textbook_z = not calibrated and np.isinf(calibration.df)
-    own_df = None if textbook_z else estimates.satterthwaite
-    return Uncertainty(intervals, model.level, calibrated, calibration, estimates.root, middle, own_df)
+    return replace(plain, sandwich=sandwich, satterthwaite=None if textbook_z else estimates.satterthwaite)
 
 
 def _sandwich(fit: Fit, influence: Influence) -> Floats:

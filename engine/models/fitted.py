@@ -78,9 +78,8 @@ class Estimates:
 
     def select(self, indexes: Sequence[int]) -> Estimates:
         """Some of the parameters, as a contrast."""
-        weights = np.zeros((len(indexes), len(self.values)))
-        weights[np.arange(len(indexes)), indexes] = 1.0
-        return self.contrast(weights, tuple(self.names[index] for index in indexes))
+        names, rows = tuple(self.names[index] for index in indexes), list(indexes)
+        return replace(self, names=names, values=self.values[rows], root=self.root[rows], remarks={})
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,6 +180,10 @@ class Surface:
 
         sums = sum_blocks(products, table.n_rows, self.rank)
         return sums[:-1], sums[-1]
+
+    def moments(self, table: Table, vector: Floats) -> Floats:
+        """G'v alone, which can be far quicker."""
+        return self.cross_products(table, None, vector)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -378,12 +381,12 @@ class Fit:
         return self.sample.n - self.estimates.rank
 
 
-def constrain(estimates: Estimates, held: Mapping[int, float]) -> tuple[Floats, Floats]:
-    """In the root's coordinates: the nearest point with the held values, and the directions left free."""
+def constrain(estimates: Estimates, held: Mapping[int, float], free: bool = True) -> tuple[Floats, Floats]:
+    """In the root's coordinates: the nearest point with the held values, and if asked the free directions."""
     indexes = list(held)
     lengths = row_norms(estimates.root[indexes])
     gaps = (np.array(list(held.values())) - estimates.values[indexes]) / lengths
-    rotation, triangle = np.linalg.qr(estimates.root[indexes].T / lengths, mode="complete")
+    rotation, triangle = np.linalg.qr(estimates.root[indexes].T / lengths, "complete" if free else "reduced")
     k = len(indexes)
     return rotation[:, :k] @ np.linalg.solve(triangle[:k].T, gaps), rotation[:, k:]
 

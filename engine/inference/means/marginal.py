@@ -73,5 +73,5 @@ def _average(fit: Fit, table: Table, factors: Floats | float) -> Floats:
         mean.surface.estimable(table), fit.units.of_predictor(mean.surface.predictor(table)), np.nan
     )
     mu = mean.link.mean(eta)
-    gradient = mean.surface.cross_products(table, None, factors * mean.link.slope(eta, mu))[1]
+    gradient = mean.surface.moments(table, factors * mean.link.slope(eta, mu))
     return np.append(np.sum(factors * mu), gradient) / table.n_rows

@@ -15,7 +15,7 @@ from engine.arrays import Floats, Integers
 from engine.models.design.block import Block
 from engine.models.design.matrix import Matrix
 from engine.numerics.blocks import sum_blocks
-from engine.numerics.cholesky import inverse_root
+from engine.numerics.cholesky import diagonal_block, inverse_root
 from engine.problems import Refusal
 from engine.progress import checkpoint
 
@@ -41,16 +41,32 @@ class Basis:
     def row_size(self) -> int:
         return self.matrix.row_size + len(self.mixtures)
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the working columns are just the matrix's."""
+        return self.rank == self.matrix.width and not len(self.mixtures)
+
     @cached_property
     def to_matrix(self) -> Floats:
         """Maps coefficients of the working columns to those of the matrix."""
-        return np.vstack([np.eye(self.matrix.width), self.mixtures])[self.working].T
+        return self.in_matrix(np.eye(self.rank))
+
+    def in_matrix(self, coefficients: Floats) -> Floats:
+        """`to_matrix @ coefficients`, without that square array. It may be the same array."""
+        if self.is_plain:
+            return coefficients
+        own = self.working < self.matrix.width
+        result = self.mixtures.T @ coefficients[~own]
+        result[self.working[own]] += coefficients[own]
+        return result
 
     def block(self, rows: slice) -> Block:
         return self.matrix.block(rows).extended(self.mixtures)
 
     def padded(self, coefficients: Floats) -> Floats:
         """Working coefficients (along the last axis), with zeros for a block's other columns."""
+        if self.is_plain:
+            return coefficients
         padded = np.zeros((*coefficients.shape[:-1], self.matrix.width + len(self.mixtures)))
         padded[..., self.working] = coefficients
         return padded
@@ -60,7 +76,19 @@ class Basis:
 
     def trimmed(self, sums: Floats) -> tuple[Floats, Floats]:
         """The working part of a cross-product that has a vector stacked below it, and of that vector."""
-        return sums[self.working][:, self.working], sums[-1, self.working]
+        return self._working_part(sums[:-1]), sums[-1, self.working]
+
+    def gram(self, packed: Floats) -> Floats:
+        """The working columns' cross-product, from the sum of the blocks' packed ones."""
+        return self._working_part(self.empty_block.unpacked(packed))
+
+    def _working_part(self, gram: Floats) -> Floats:
+        return gram if self.is_plain else gram.take(self.working, 0).take(self.working, 1)
+
+    @cached_property
+    def empty_block(self) -> Block:
+        """It knows how the columns are held."""
+        return self.block(slice(0, 0))
 
     def cross_products(self, weights: Floats | None, response: Floats) -> tuple[Floats, Floats]:
         """X'WX and X'Wy."""
@@ -68,10 +96,19 @@ class Basis:
         def products(rows: slice) -> Floats:
             block, part = self.block(rows), None if weights is None else weights[rows]
             weighted = response[rows] if part is None else response[rows] * part
-            return np.vstack([block.gram(part), block.transposed_times(weighted)])
+            return np.vstack([block.packed_gram(part), block.transposed_times(weighted)])
 
         with np.errstate(over="ignore", invalid="ignore"):
-            return self.trimmed(sum_blocks(products, self.matrix.n_rows, self.row_size))
+            sums = sum_blocks(products, self.matrix.n_rows, self.row_size)
+            return self.gram(sums[:-1]), sums[-1, self.working]
+
+    def moments(self, vector: Floats) -> Floats:
+        """X'v."""
+
+        def products(rows: slice) -> Floats:
+            return self.block(rows).transposed_times(vector[rows])
+
+        return sum_blocks(products, self.matrix.n_rows, self.row_size)[self.working]
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +139,18 @@ def condition(
         norms = np.sqrt(gram.diagonal())
         if not mixed:
             lengths[columns] = norms
-        noise = INPUT_ROUNDING * (lengths * coarseness) @ np.abs(basis.to_matrix)
+        noise = INPUT_ROUNDING * lengths * coarseness
+        noise = np.append(noise, np.abs(basis.mixtures) @ noise)[basis.working]
         alive = norms > np.maximum(noise, ALIASED_SHARE * lengths[columns])
         if not alive.all():
-            aliased |= {columns[index]: basis.to_matrix[:, index] for index in np.flatnonzero(~alive)}
+            for column in np.compress(~alive, columns).tolist():
+                aliased[column] = mixed.get(column, np.eye(1, matrix.width, column)[0])
             columns = [column for column in columns if column not in aliased]
             basis, gram, moments = _basis(matrix, columns, mixed), gram[alive][:, alive], moments[alive]
         root, weak = _inverse_factor(gram, limit)
         if not weak:
             return Conditioned(basis, root, root @ (moments @ root), aliased)
-        mixed |= {columns[index]: basis.to_matrix @ root[:, index] for index in weak}
+        mixed |= {columns[index]: basis.in_matrix(recipe) for index, recipe in weak.items()}
         limit *= 4  # so that even a perverse design ends
 
 
@@ -122,24 +161,27 @@ def _basis(matrix: Matrix, columns: list[int], mixed: dict[int, Floats]) -> Basi
     return Basis(matrix, mixtures, np.array([number.get(column, column) for column in columns], np.intp))
 
 
-def _inverse_factor(gram: Floats, limit: float) -> tuple[Floats, list[int]]:
-    """The inverse root, and the weak columns. For those it holds the recipe of their residual."""
+def _inverse_factor(gram: Floats, limit: float) -> tuple[Floats, dict[int, Floats]]:
+    """The inverse root; or else, by weak column, the recipe of its residual on the sound ones before it."""
     diagonal = gram.diagonal()
     root = inverse_root(gram)
-    if root is not None and (diagonal @ root**2 <= limit).all():
-        return root, []
-    root = np.zeros_like(gram)
+    if root is not None and (np.einsum("i,ij,ij->j", diagonal, root, root) <= limit).all():
+        return root, {}
+    root, levels = np.zeros(gram.shape, order="F"), diagonal_block(gram)
     recipes: dict[int, Floats] = {}
     for index in range(len(gram)):
         checkpoint()
-        earlier = root[:index, :index]
-        along = gram[index, :index] @ earlier
-        recipe = np.append(-earlier @ along, 1.0)
+        # A level is orthogonal to the levels before it, so their part of its recipe follows from the rest.
+        first = levels.start if levels.start <= index < levels.stop else index
+        earlier, between = root[:first, :index], slice(first, index)
+        along = gram[index, :first] @ earlier
+        recipe = np.zeros(len(gram))
+        recipe[:first], recipe[index] = -earlier @ along, 1.0
+        sound = root.diagonal()[between] != 0
+        recipe[between] = -(recipe[:first] @ gram[:first, between]) * sound / diagonal[between]
         remaining = diagonal[index] - along @ along
-        if diagonal[: index + 1] @ recipe**2 > limit * remaining:
+        if diagonal @ recipe**2 > limit * remaining:
             recipes[index] = recipe
         else:
-            root[: index + 1, index] = recipe / np.sqrt(remaining)
-    for index, recipe in recipes.items():
-        root[: index + 1, index] = recipe
-    return root, list(recipes)
+            root[:, index] = recipe / np.sqrt(remaining)
+    return root, recipes

@@ -1,11 +1,11 @@
 """A few thousand rows of a design matrix, and the products that fitting needs of them."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.numerics.dense import product
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,22 +68,48 @@ class Block:
 
     def gram(self, weights: Floats | None) -> Floats:
         """X'WX."""
+        return self.unpacked(self.packed_gram(weights))
+
+    def packed_gram(self, weights: Floats | None) -> Floats:
+        """X'WX in a form that can be summed over blocks, and needs no square array for thousands of levels.
+
+        With coded columns it is H + H' + D, where D is diagonal and H is zero in the rows of the largest
+        category. The other rows of H come first, and the diagonal last.
+        """
         if not self.coded and (weights is None or weights.min(initial=0) >= 0):
             rooted = self.dense if weights is None else self.dense * np.sqrt(weights)
             return np.dot(rooted, rooted.T)  # BLAS computes only half of a matrix times itself
         weighted = self.dense if weights is None else self.dense * weights
-        gram = np.zeros((self.width, self.width))
-        gram[np.ix_(self.dense_columns, self.dense_columns)] = np.dot(weighted, self.dense.T)
+        square = np.dot(weighted, self.dense.T)
+        if not self.coded:
+            return square
         weights = np.ones(self.dense.shape[1]) if weights is None else weights
-        for part in self.coded:
-            gram[part.columns, part.columns] = part.totals(part.scaled(part.scaled(weights)))
-            for column, vector in zip(self.dense_columns, weighted, strict=True):
-                gram[column, part.columns] = gram[part.columns, column] = part.totals(part.scaled(vector))
-        for first, second in combinations(self.coded, 2):
-            table = first.cross(second, weights)
-            gram[np.ix_(first.columns, second.columns)] = table
-            gram[np.ix_(second.columns, first.columns)] = table.T
+        packed = np.zeros((len(self._packed_rows) + 1, self.width))
+        packed[: len(square), self.dense_columns], first = square / 2, len(square)
+        for index, part in enumerate(self._by_size):
+            packed[-1, part.columns] = part.totals(part.scaled(part.scaled(weights)))
+            for row, vector in enumerate(weighted):
+                packed[row, part.columns] = part.totals(part.scaled(vector))
+            for larger in self._by_size[index + 1 :]:
+                packed[first : first + len(part.columns), larger.columns] = part.cross(larger, weights)
+            first += len(part.columns)
+        return packed
+
+    def unpacked(self, packed: Floats) -> Floats:
+        if not self.coded:
+            return packed
+        gram = np.diag(packed[-1])
+        gram[self._packed_rows] += packed[:-1]
+        gram[:, self._packed_rows] += packed[:-1].T
         return gram
+
+    @property
+    def _by_size(self) -> list[Coded]:
+        return sorted(self.coded, key=lambda part: len(part.columns))
+
+    @property
+    def _packed_rows(self) -> Integers:
+        return np.concatenate([self.dense_columns, *(part.columns for part in self._by_size[:-1])])
 
     def cross(self, other: "Block", weights: Floats) -> Floats:
         """X'WZ, for the other block Z of the same rows."""
@@ -99,18 +125,23 @@ class Block:
                 result[np.ix_(part.columns, theirs.columns)] = part.cross(theirs, weights)
         return result
 
-    def quadratic(self, matrix: Floats) -> Floats:
-        """x'Mx for each row x, where M is symmetric."""
-        rows = matrix[self.dense_columns]
-        across = rows[:, self.dense_columns] @ self.dense
+    def packed_product(self, left: Floats, right: Floats) -> Floats:
+        """Of the symmetric M = left right', the rows that a packed X'WX has, and then the diagonal."""
+        return np.vstack([product(left[self._packed_rows], right.T), np.vecdot(left, right)])
+
+    def quadratic(self, packed: Floats) -> Floats:
+        """x'Mx for each row x, from `packed_product`."""
+        first = len(self.dense)
+        across = packed[:first, self.dense_columns] @ self.dense
         for part in self.coded:
-            across += 2 * part.pick(rows)
+            across += 2 * part.pick(packed[:first])
         result = np.einsum("ij,ij->j", across, self.dense)
-        for part in self.coded:
-            result += part.scaled(part.pick(matrix.diagonal()))
-        for first, second in combinations(self.coded, 2):
-            table = np.pad(matrix[np.ix_(first.columns, second.columns)], (0, 1))
-            result += 2 * first.scaled(second.scaled(table[first.slots, second.slots]))
+        for index, part in enumerate(self._by_size):
+            result += part.scaled(part.pick(packed[-1]))
+            for larger in self._by_size[index + 1 :]:
+                table = np.pad(packed[first : first + len(part.columns), larger.columns], (0, 1))
+                result += 2 * part.scaled(larger.scaled(table[part.slots, larger.slots]))
+            first += len(part.columns)
         return result
 
     def extended(self, mixtures: Floats) -> "Block":

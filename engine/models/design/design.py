@@ -50,11 +50,15 @@ class Design:
     @property
     def to_raw(self) -> Floats:
         """Maps working coefficients to the parameters as the user wrote them, but for their units."""
-        return product(self.centring.to_raw, self.conditioned.basis.to_matrix)
+        return self.raw(np.eye(self.conditioned.basis.rank))
+
+    def raw(self, working: Floats) -> Floats:
+        """`to_raw @ working`, without that square array."""
+        return product(self.centring.to_raw, self.conditioned.basis.in_matrix(working))
 
     def estimates(self, values: Floats, root: Floats, scale: float, df: float) -> Estimates:
         """From the raw values, and a root in the working basis."""
-        values, root = values.copy(), product(self.to_raw, root)
+        values, root = values.copy(), self.raw(root)
         values[list(self.aliased)] = root[list(self.aliased)] = np.nan
         exponents = self.units.predictor - self.conditioned.basis.matrix.column_exponents
         if exponents.any():

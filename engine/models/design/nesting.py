@@ -42,12 +42,13 @@ def _random_move(fit: Fit) -> Floats:
 
 def _predictor(design: Design, coefficients: Floats) -> Floats:
     basis = design.conditioned.basis
-    return basis.matrix.times(basis.to_matrix @ coefficients)
+    return basis.matrix.times(basis.in_matrix(coefficients))
 
 
 def spans(design: Design, vector: Floats) -> bool:
     root = design.conditioned.root
-    moments = design.conditioned.basis.cross_products(design.sample.weights, vector)[1]
+    weights = design.sample.weights
+    moments = design.conditioned.basis.moments(vector if weights is None else vector * weights)
     return bool(
         np.abs(vector - _predictor(design, root @ (moments @ root))).max() <= 1e-6 * np.abs(vector).max()
     )

@@ -61,8 +61,8 @@ class TermSurface(Surface):
 
     def predictor_variance(self, table: Table, middle: Floats | None = None) -> Floats:
         basis = self._basis_for(table)
-        root = basis.padded(self.root.T)
-        inverse = product(root.T, root if middle is None else product(middle, root))
+        root = basis.padded(self.root.T).T
+        inverse = basis.empty_block.packed_product(root if middle is None else product(root, middle), root)
         with np.errstate(all="ignore"):
             return fill_blocks(
                 lambda rows: basis.block(rows).quadratic(inverse), table.n_rows, basis.row_size
@@ -71,6 +71,9 @@ class TermSurface(Surface):
     def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
         gram, moments = self._basis_for(table).cross_products(weights, vector)
         return product(product(self.root.T, gram), self.root), moments @ self.root
+
+    def moments(self, table: Table, vector: Floats) -> Floats:
+        return self._basis_for(table).moments(vector) @ self.root
 
     def _basis_for(self, table: Table) -> Basis:
         if table is self.sample_table:

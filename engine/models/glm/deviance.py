@@ -52,22 +52,17 @@ class Deviance:
             block = basis.block(rows)
             eta = predictor[rows] = block.times(padded) + (0.0 if self.offset is None else self.offset[rows])
             deviance, score, information = self.row_terms(rows, eta, expected)
-            packed = np.zeros((block.width + 2, block.width))
-            if assumed is None:
-                packed[:-2] = block.gram(information)
-            packed[-2, 0], packed[-1] = deviance, block.transposed_times(score)
-            return packed
+            gram = [block.packed_gram(information)] if assumed is None else []
+            return np.vstack([*gram, np.full(block.width, deviance), block.transposed_times(score)])
 
         with np.errstate(all="ignore"):
             total = sum_blocks(sums, len(predictor), basis.row_size + 4)
-        information, score = basis.trimmed(total)
+        information = basis.gram(total[:-2]) if assumed is None else assumed
         deviance = max(total[-2, 0] + self.constant, 0.0) if np.isfinite(total).all() else np.inf
-        return Evaluation(
-            coefficients, float(deviance), score, information if assumed is None else assumed, predictor
-        )
+        return Evaluation(coefficients, float(deviance), total[-1, basis.working], information, predictor)
 
     def predictor(self, coefficients: Floats) -> Floats:
-        values = self.basis.matrix.times(self.basis.to_matrix @ coefficients)
+        values = self.basis.matrix.times(self.basis.in_matrix(coefficients))
         return values if self.offset is None else values + self.offset
 
     def row_terms(self, rows: slice, eta: Floats, expected: bool) -> tuple[float, Floats, Floats]:

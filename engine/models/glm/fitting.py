@@ -59,7 +59,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
     root, df = floored_root(point.information), sample.n - basis.rank
     estimated = not family.fixed_dispersion
     dispersion = (_pearson(objective, point.predictor) / df if df else np.nan) if estimated else 1.0
-    estimates = design.estimates(design.to_raw @ coefficients, root, dispersion, df if estimated else np.inf)
+    estimates = design.estimates(design.raw(coefficients), root, dispersion, df if estimated else np.inf)
     fractions = fraction_notices(model, sample, family)
     likelihood = Likelihood(
         None if fractions else log_likelihood(model, design, objective, point.deviance),
@@ -70,7 +70,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         unbounded=solution.separation.unbounded if solution.separation else (),
         null_deviance=cache(partial(null_deviance, design, objective)),
     )
-    surface = design.surface(basis.to_matrix @ coefficients, root)
+    surface = design.surface(basis.in_matrix(coefficients), root)
     return GeneralizedFit(
         model=model,
         sample=sample,
@@ -112,6 +112,8 @@ def _last_point(solution: GlmSolution) -> Evaluation:
 
 
 def without_divergent(estimates: Estimates, divergent: Collection[int]) -> Estimates:
+    if not divergent:
+        return estimates
     root = estimates.root.copy()
     root[list(divergent)] = np.nan
     return replace(

@@ -9,6 +9,8 @@ from engine.models.design.basis import condition
 from engine.models.design.design import Design
 from engine.models.glm.deviance import Deviance
 from engine.models.glm.events import firth_remedies
+from engine.numerics.dense import product
+from engine.numerics.scaling import row_norms
 from engine.problems import Notice, Remedy
 from engine.wording import count, listing, quoted
 
@@ -29,7 +31,7 @@ def find_separation(design: Design, objective: Deviance, step: Floats) -> Separa
     It must move rows only towards an outcome at the end of the range, and leave the others where they are.
     """
     basis, y, domain = objective.basis, objective.response, objective.family.domain
-    direction = basis.to_matrix @ step
+    direction = basis.in_matrix(step)
     matrix = basis.matrix
     moves = matrix.times(direction)
     largest = np.abs(moves).max()
@@ -42,9 +44,9 @@ def find_separation(design: Design, objective: Deviance, step: Floats) -> Separa
     if not flat:
         return None
     to_raw = design.centring.to_raw
-    sizes = np.linalg.norm(design.to_raw @ design.conditioned.root, axis=1)
+    sizes = row_norms(design.raw(design.conditioned.root))
     sizes[list(design.aliased)] = np.inf
-    shares = np.abs(to_raw @ np.array(list(flat.values())).T) / sizes[:, None]
+    shares = np.abs(product(to_raw, np.array(list(flat.values())).T)) / sizes[:, None]
     undetermined = (shares > 1e-7 * shares.max(axis=0)).any(axis=1)
     flight = to_raw @ direction / sizes
     signs = np.sign(flight) * (np.abs(flight) > 1e-4 * np.abs(flight).max())

@@ -39,7 +39,8 @@ def is_convex(objective: Deviance) -> bool:
 
 
 def starting_points(objective: Deviance) -> list[Evaluation]:
-    pilot = _pilot_start(objective) if len(objective.response) > 3 * PILOT_ROWS else None
+    sampled = len(objective.response) > 3 * PILOT_ROWS and objective.basis.rank < PILOT_ROWS / 30
+    pilot = _pilot_start(objective) if sampled else None
     return [pilot] if pilot else _own_starts(objective)
 
 

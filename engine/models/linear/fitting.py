@@ -102,7 +102,7 @@ def _sum_of_squares(values: Floats, weights: Floats | None) -> float:
 def _solve_in_blocks(design: Design, target: Floats, level: float) -> tuple[Floats, Floats, Floats]:
     """The raw and the centred coefficients, and the residuals."""
     basis = design.conditioned.basis
-    matrix, centred = basis.matrix, basis.to_matrix @ design.conditioned.solution
+    matrix, centred = basis.matrix, basis.in_matrix(design.conditioned.solution).copy()
     residuals = fill_blocks(
         lambda rows: (target[rows] - level) - matrix.block(rows).times(centred),
         matrix.n_rows,
@@ -136,7 +136,7 @@ def _solve_exactly(design: Design, target: Floats, level: float) -> tuple[Floats
 def _hold(
     estimates: Estimates, rss: float, by_likelihood: bool, held: Mapping[int, float], _: Floats
 ) -> Refit:
-    point = constrain(estimates, held)[0]
+    point = constrain(estimates, held, free=False)[0]
     rise = float(point @ point)
     if by_likelihood and rss > 0:  # sigma is profiled too, which makes the statistic n log(RSS ratio)
         rise = rss * np.log1p(rise / rss)

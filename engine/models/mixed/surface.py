@@ -38,6 +38,9 @@ class MixedSurface(Surface):
     def cross_products(self, table: Table, weights: Floats | None, vector: Floats) -> tuple[Floats, Floats]:
         return self.fixed.cross_products(table, weights, vector)
 
+    def moments(self, table: Table, vector: Floats) -> Floats:
+        return self.fixed.moments(table, vector)
+
 
 def effects_by_row(random: Sequence[RandomDesign], effects: Sequence[Floats]) -> Floats:
     """Zb in the sample's rows, for each term's working effects (levels by effects)."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag
+from scipy.linalg import block_diag, rq
 
 from engine.arrays import Floats, Integers
 from engine.models.design.design import Design
@@ -113,7 +113,9 @@ class Coordinates:
     @cached_property
     def axes(self) -> Floats:
         """As columns, uncorrelated steps that each move a predictor by one unit in root mean square."""
-        roots = [each.design.conditioned.root[each.first :, each.first :] for each in self.predictors]
+        roots = [
+            rq(each.design.conditioned.root[each.first :], mode="economic")[0] for each in self.predictors
+        ]
         sizes = [each.unit * np.sqrt(_total_weight(each.design)) for each in self.predictors]
         blocks = (root * size for root, size in zip(roots, sizes, strict=True))
         return np.asarray(block_diag(*blocks, np.eye(len(self.further))))

@@ -26,8 +26,8 @@ class PenalizedDeviance(Deviance):
         root = inverse_root(plain.information) if np.isfinite(plain.deviance) else None
         if root is None:
             return Evaluation(coefficients, np.inf, plain.score, plain.information, plain.predictor)
-        padded = basis.padded(root.T)
-        inverse, n = padded.T @ padded, len(self.response)
+        padded = basis.padded(root.T).T
+        inverse, n = basis.empty_block.packed_product(padded, padded), len(self.response)
 
         def sums(rows: slice) -> Floats:
             block, (tilt, variance, weights) = basis.block(rows), self._row_parts(plain.predictor, rows)
