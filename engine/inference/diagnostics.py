@@ -141,7 +141,7 @@ def _largest_stretch(matrix: Floats) -> float:
 
 def _log_determinant(rows: Floats) -> float:
     """Of the rows' cross-product."""
-    return 2 * float(np.log(np.abs(np.linalg.qr(rows.T, mode="r").diagonal())).sum())
+    return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(rows.T, mode="r")))).sum())
 
 
 def inflation_factors(fit: Fit) -> dict[Term, float]:
