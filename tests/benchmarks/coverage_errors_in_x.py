@@ -30,6 +30,7 @@ class Scenario:
 SCENARIOS = {
     "Deming, 6 rows": Scenario(6, 0.7),
     "Deming, noisy x, 20 rows": Scenario(20, 2.5),
+    "Deming, a cloud, 20 rows": Scenario(20, 10.0),
     "Weighted Deming, 10 rows": Scenario(10, 0.1, "proportional"),
     "York, 6 rows": Scenario(6, 1.0, "known"),
     "Saturation curve, 10 rows": Scenario(10, 0.2, curved=True),

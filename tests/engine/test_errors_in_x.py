@@ -36,7 +36,7 @@ def codes(result):
     return [notice.code for notice in result.notices]
 
 
-def test_deming_has_the_closed_form_with_fullers_variance_and_nearly_creasys_limits():
+def test_deming_has_the_closed_form_with_fullers_variance_and_creasys_limits():
     frame, n = rows(sd=1.0), 25
     found = fit(frame, sd_ratio=2.0).estimates
     (small, large), axes = np.linalg.eigh(np.cov(frame.x, frame.y / 2))
@@ -45,7 +45,7 @@ def test_deming_has_the_closed_form_with_fullers_variance_and_nearly_creasys_lim
     assert_allclose(found.estimate, [frame.y.mean() - slope * frame.x.mean(), slope], rtol=1e-7)
     assert found.se[1] == pytest.approx(2 * np.sqrt(variance) / np.cos(angle) ** 2, rel=1e-5)
     margin = np.arcsin(2 * stats.t.ppf(0.975, n - 2) * np.sqrt(variance)) / 2
-    assert_allclose([found.lower[1], found.upper[1]], 2 * np.tan([angle - margin, angle + margin]), rtol=5e-3)
+    assert_allclose([found.lower[1], found.upper[1]], 2 * np.tan([angle - margin, angle + margin]), rtol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -104,6 +104,19 @@ def test_a_zero_sd_gives_least_squares_in_the_other_variable_and_gaps_are_left_o
         assert fit(whole.assign(sy=0.0), text, **KNOWN).fit.estimates.values[1] == pytest.approx(1 / inverse)
 
 
+@pytest.mark.parametrize("n", [40, 20_000])
+def test_an_uncorrelated_cloud_sets_no_limit_to_the_slope(n):
+    x, y = np.random.default_rng(2).normal(size=(2, n))
+    result = fit(pd.DataFrame({"x": x, "y": y}), sd_ratio=1.0)
+    assert np.isinf([result.estimates.lower, result.estimates.upper]).all()
+    assert "weakly-determined" in codes(result)
+
+
+def test_an_intercept_of_exactly_zero_has_its_error():
+    frame = rows().assign(y=lambda own: 2 * own.x)
+    assert np.isfinite(fit(frame, **KNOWN).estimates.lower).all()
+
+
 def test_doubts_are_named():
     frame = rows()
     assert "overdispersion" in codes(fit(frame.assign(sx=frame.sx / 3, sy=frame.sy / 3), **KNOWN))
@@ -112,6 +125,7 @@ def test_doubts_are_named():
         fit(rows(lambda x: (x - 7) ** 2 / 4, 3000), "y = a + b*(x - c)^2", **KNOWN)
     )
     assert "exact-fit" in codes(fit(frame.assign(y=3 * frame.x + 1), sd_ratio=1.0))
+    assert "at-bound" in codes(fit(frame, "y = a + b*x", bound="b=:1", **KNOWN))
     assert not codes(fit(frame, **KNOWN))
 
 
@@ -168,11 +182,11 @@ def test_limits_of_agreement_have_nearly_the_exact_intervals():
     assert_allclose(bland_altman(x, 3 * x, 0.95, "percent").upper_limit, 100)
 
 
-def test_the_test_of_a_slope_of_one_agrees_with_pitmans(tmp_path, capsys):
+def test_the_test_of_a_slope_of_one_is_pitmans(tmp_path, capsys):
     (frame := rows()).to_csv(path := tmp_path / "rows.csv", index=False)
     assert run(["fit", str(path), "y ~ x", "--sd-ratio", "1", "--json"]) == 0
     pitman = stats.pearsonr(frame.y - frame.x, frame.y + frame.x).pvalue
-    assert json.loads(capsys.readouterr().out)["identity"]["slope_p"] == pytest.approx(pitman, rel=0.1)
+    assert json.loads(capsys.readouterr().out)["identity"]["slope_p"] == pytest.approx(pitman, rel=1e-3)
 
 
 def test_views_that_take_x_as_exact_are_not_offered():

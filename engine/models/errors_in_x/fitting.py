@@ -2,27 +2,27 @@
 
 The criterion is no true likelihood, since each row brings an unknown of its own. The estimated true x spread
 more widely than the true ones, so the usual covariance σ²(J'J)⁻¹ is too small. The right one is the sandwich
-σ² H⁻¹ J'J H⁻¹, with the criterion's own Hessian H. Profiles are rescaled to have that curvature, which for a
-line comes close to Creasy's exact interval.
+σ² H⁻¹ J'J H⁻¹, with the criterion's own Hessian H.
 """
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-from scipy.special import chdtrc, ndtr
+from scipy.special import chdtrc, ndtr, stdtrit
 
 from engine.arrays import Floats, Integers, Mask
 from engine.formula.tree import Node
 from engine.models.curves.fitting import CurveFit, CurveSurface, root_and_remarks
-from engine.models.curves.identifiability import identify
-from engine.models.curves.setup import ParameterLayout
+from engine.models.curves.identifiability import Identifiability, identify
+from engine.models.curves.setup import ParameterLayout, Setup
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.verdicts import verdicts
+from engine.models.errors_in_x.angles import LineSearch
 from engine.models.errors_in_x.problem import X_SD, Y_SD, OrthogonalProblem, Projection
+from engine.models.errors_in_x.profiles import AdjustedProfile
 from engine.models.errors_in_x.starts import Start, no_direction, start_of
 from engine.models.families import GAUSSIAN
-from engine.models.fitted import ROUNDING, Estimates, Fit, Likelihood, Mean, Outcome, Refit, constrain
+from engine.models.fitted import ROUNDING, Estimates, Fit, Likelihood, Mean, Outcome
 from engine.models.linear.spec import LinearModel
 from engine.models.links import IDENTITY
 from engine.numerics.least_squares import CLOSE, EXACT, ROUGH, levenberg_marquardt, rounding_error
@@ -48,6 +48,7 @@ class OrthogonalFit(Fit):
     problem: OrthogonalProblem
     projection: Projection
     bias: Floats  # of the estimates, to first order; more rows do not lessen it
+    vertical_statistic: float  # of a line, against a vertical one; infinite for a curve
     curve: CurveFit | None  # the same estimates, for what describes any curve
 
     @property
@@ -69,16 +70,6 @@ class OrthogonalFit(Fit):
         return self.sigma * columns[X_SD], self.sigma * columns[Y_SD]
 
     @property
-    def vertical_statistic(self) -> float:
-        """How much worse than a fitted line a vertical one is, as a likelihood ratio statistic."""
-        x, sd = self.measured_x, self.sds[0]
-        if not sd.all():
-            return np.inf
-        centre = np.average(x, weights=(sd.min() / sd) ** 2) if len(self.estimates.names) > 1 else 0.0
-        rise = np.sum(((x - centre) / sd) ** 2) - self.likelihood.deviance / self.mean.dispersion
-        return float(rise)
-
-    @property
     def mswd(self) -> tuple[float, float]:
         """The mean square of the weighted deviations, and the chance of one so large."""
         squares = self.likelihood.deviance
@@ -93,7 +84,7 @@ def fit_orthogonal(table: Table, model: LinearModel | CurveModel, keep: Mask | N
     rank, estimated = known.root.shape[1], model.sd_ratio is not None
     sigma = np.sqrt(max(solution.deviance, 0.0) / (sample.n - rank)) if estimated else 1.0
     curvatures, axes = _hessian(problem, solution.local, known.root, sigma)
-    if (curvatures < FLAT).any() and problem.straight:
+    if (curvatures < FLAT).any() and not start.ordinary:
         raise no_direction(model)
     curvatures[curvatures < FLAT] = 1.0  # no regular minimum, where J'J is all there is to go by
     basis = known.root @ axes
@@ -102,21 +93,21 @@ def fit_orthogonal(table: Table, model: LinearModel | CurveModel, keep: Mask | N
     estimates = Estimates(
         start.layout.names, values, root, 1.0, sample.n - rank if estimated else np.inf, remarks
     )
-    unadjusted = replace(estimates, root=root * np.sqrt(curvatures) / (sigma or 1.0))
-    curve = start.ordinary and replace(start.ordinary, estimates=estimates, identifiability=known)
-    likelihood = Likelihood(
-        None,
-        rank + estimated,
-        solution.deviance,
-        partial(_hold, problem, solution.deviance, estimates, unadjusted),
-        curve.likelihood.limits if curve else {},
-        multimodal=not problem.straight,
-        nonnegative=curve.likelihood.nonnegative if curve else (),
-    )
-    surface, projection = (
-        CurveSurface(start.layout, values, known.root),
-        problem.project(problem.rows, values),
-    )
+    by_hessian = replace(estimates, root=root * np.sqrt(curvatures) / (sigma or 1.0))
+    profile, vertical = AdjustedProfile(problem, solution.deviance, estimates, by_hessian), np.inf
+    likelihood = Likelihood(None, rank + estimated, solution.deviance, profile.hold)
+    if curve := start.ordinary and replace(start.ordinary, estimates=estimates, identifiability=known):
+        own = curve.likelihood
+        likelihood = replace(likelihood, limits=own.limits, multimodal=True, nonnegative=own.nonnegative)
+    else:
+        worst = LineSearch(problem.rows, problem.x, len(values) > 1).worst()
+        profile = replace(profile, largest_rise=worst - solution.deviance)
+        vertical = profile.vertical_statistic()
+        # The slopes that fit then run through infinity, and come back with the other sign.
+        unbounded = tuple(range(len(values))) * bool(vertical < stdtrit(estimates.df, 0.975) ** 2)
+        likelihood = replace(likelihood, hold=profile.hold, unbounded=unbounded)
+    surface = CurveSurface(start.layout, values, known.root)
+    projection = problem.project(problem.rows, values)
     # Rows fall outside a bend more often than inside: their mean distance is half the curvature.
     shifts = 0.0 if problem.straight else -sigma / 2 * problem.curvatures(projection.x, values)
     return OrthogonalFit(
@@ -127,7 +118,8 @@ def fit_orthogonal(table: Table, model: LinearModel | CurveModel, keep: Mask | N
         likelihood=likelihood,
         mean=Mean(surface, IDENTITY, FAMILY, surface.predictor(sample.table), sigma**2, estimated),
         outcome=_outcome(projection, basis, sigma),
-        notices=(*sample.notices, *_notices(start, solution.converged, known.complete)),
+        notices=(*sample.notices, *_notices(start, problem, solution, known)),
+        vertical_statistic=vertical,
         x=start.x,
         layout=start.layout,
         problem=problem,
@@ -178,26 +170,6 @@ def _hessian(problem: OrthogonalProblem, at: Linearized, root: Floats, sigma: fl
     return curvatures, axes
 
 
-@np.errstate(all="ignore")
-def _hold(
-    problem: OrthogonalProblem,
-    least: float,
-    estimates: Estimates,
-    unadjusted: Estimates,
-    held: Mapping[int, float],
-    start: Floats,
-) -> Refit:
-    """The rise of the criterion, times the ratio of Wald's statistics by the sandwich and by the Hessian."""
-    values, free = start.copy(), problem.free.copy()
-    values[list(held)], free[list(held)] = list(held.values()), False
-    if ((values < problem.lower) | (values > problem.upper))[list(held)].any():
-        return Refit(np.inf, values)
-    solution = levenberg_marquardt(replace(problem, free=free), values, ROUGH, 100)
-    wald, plain = (np.linalg.norm(constrain(each, held)[0]) for each in (estimates, unadjusted))
-    factor = (wald / plain) ** 2 if plain > 0 else 1.0
-    return Refit(least + float(factor) * (solution.deviance - least), solution.values)
-
-
 def _outcome(projection: Projection, basis: Floats, sigma: float) -> Outcome:
     residuals = projection.distances / (sigma or 1.0)
 
@@ -215,11 +187,11 @@ def _outcome(projection: Projection, basis: Floats, sigma: float) -> Outcome:
     )
 
 
-def _notices(start: Start, converged: bool, identified: bool) -> Iterator[Notice]:
-    if start.ordinary:
-        yield from (each for each in start.ordinary.notices if each.code in ("lookalike", "origin-moved"))
-    if not converged:
-        yield Notice("not-converged", "The fit did not converge, so do not rely on its estimates.")
-    if not identified:
-        message = "The rows cannot determine every parameter. Fix one, or choose a simpler curve."
-        yield Notice("not-identifiable", message)
+def _notices(
+    start: Start, problem: OrthogonalProblem, solution: OptimizeResult[Linearized], known: Identifiability
+) -> list[Notice]:
+    if (curve := start.ordinary) is None:
+        message = "The fit did not converge, so do not rely on its estimates."
+        return [] if solution.converged else [Notice("not-converged", message)]
+    setup = Setup(start.sample, start.layout, problem, curve.start.values, ())
+    return list(verdicts(curve.model, setup, curve.start, solution, known, 1.0))

@@ -7,10 +7,12 @@ from engine.models.curves.report.summary import derived_blocks, meaning_blocks
 from engine.models.errors_in_x.fitting import OrthogonalFit, fit_orthogonal
 from engine.models.errors_in_x.report import comparison, pictures, prose
 from engine.models.errors_in_x.report.checks import checks
-from engine.models.kind import ModelKind, SummaryParts
+from engine.models.kind import ModelKind, SummaryParts, profile_if_small
 from engine.models.registry import kind_for
 from engine.report.scene import Scene
 from engine.report.summary_blocks import covariance_blocks
+
+WEAK = 1000  # a line this close to the vertical has no symmetric interval, however many rows there are
 
 
 def _summary(fit: OrthogonalFit, scene: Scene) -> SummaryParts:
@@ -32,6 +34,7 @@ KIND: ModelKind[Any, OrthogonalFit] = ModelKind(
     variables=lambda model, table: kind_for(type(model)).variables(model, table),
     convert=lambda model, variables, table: kind_for(type(model)).convert(model, variables, table),
     simulate=lambda fit, random: None,  # a new sample would need new x too
+    default_intervals=lambda fit: "profile" if fit.vertical_statistic < WEAK else profile_if_small(fit),
     tests_zero=lambda fit: tests_zero(fit.curve) if fit.curve else True,
     checks=checks,
     describe=lambda fit: f"{prose.method_name(fit)} regression, with errors in both variables",

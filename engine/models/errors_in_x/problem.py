@@ -114,6 +114,10 @@ class OrthogonalProblem(CurveProblem):
             moving = moving[np.abs(trial - here) > SETTLED * reach]
         return true_x, np.flatnonzero(stuck)
 
+    def distance(self, values: Floats, others: Floats) -> float:
+        one, other = (self.project(self.rows, each).distances for each in (values, others))
+        return float(np.linalg.norm(one - other))
+
     def _stack(self, rows: CurveData, values: Floats) -> tuple[float, Floats, Floats]:
         found = self.project(rows, values)
         stack = np.vstack([found.jacobian, found.distances])

@@ -15,19 +15,16 @@ from engine.models.curves.problem import CurveData
 from engine.models.curves.setup import ParameterLayout, check_sizes
 from engine.models.curves.spec import CurveModel
 from engine.models.design.layout import INTERCEPT
+from engine.models.errors_in_x.angles import LineSearch
 from engine.models.errors_in_x.problem import X_SD, Y_SD, OrthogonalProblem
 from engine.models.errors_in_x.spec import ErrorsInXModel
 from engine.models.errors_in_x.variable import x_of
 from engine.models.linear.spec import LinearModel
 from engine.models.sample import Sample, draw_sample, refuse_rows
 from engine.problems import Refusal, Remedy
-from engine.progress import checkpoint
 from engine.table.expressions import columns_in, evaluate, numbers_of
 from engine.table.table import Table
 from engine.wording import count, quoted
-
-ANGLES, SEARCHED_ROWS = 180, 5000
-VERTICAL = 1e6  # a slope, in units of the two spreads
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,35 +118,9 @@ def _line(model: LinearModel, sample: Sample, x: Node, rows: CurveData) -> Start
         groups=(rows,), slots=slots, lower=-far, upper=far, free=far > 0, function=function, x=_key(x)
     )
     layout = ParameterLayout(equation, None, ("",), slots, names)
-    return Start(sample, x, layout, problem, _best_line(model, rows, _key(x), intercept)[-len(names) :])
-
-
-@np.errstate(all="ignore")
-def _best_line(model: LinearModel, rows: CurveData, name: str, intercept: bool) -> Floats:
-    """The criterion can have several minima, so all angles are tried, in units of the two spreads."""
-    from scipy.optimize import minimize_scalar  # slow to import
-
-    x_centre, y_centre = (each.mean() * intercept for each in (rows.columns[name], rows.y))
-    x, y = rows.columns[name] - x_centre, rows.y - y_centre
-    x_unit, y_unit = np.abs(x).max(), np.abs(y).max() or 1.0
-    x_variance, y_variance = (rows.columns[X_SD] / x_unit) ** 2, (rows.columns[Y_SD] / y_unit) ** 2
-    scaled = CurveData({name: x / x_unit, X_SD: x_variance, Y_SD: y_variance}, y / y_unit)
-
-    def fit_at(angle: float, some: CurveData) -> tuple[float, float]:
-        checkpoint()
-        slope = np.tan(angle)
-        weights = 1 / (some.columns[Y_SD] + slope**2 * some.columns[X_SD])
-        gaps = some.y - slope * some.columns[name]
-        level = intercept * (weights @ gaps) / weights.sum()
-        return float(np.fmin(weights @ (gaps - level) ** 2, np.inf)), float(level)
-
-    few, step = scaled.thinned(SEARCHED_ROWS), np.pi / ANGLES
-    angle = min((np.arange(ANGLES) + 0.5) * step - np.pi / 2, key=lambda each: fit_at(each, few)[0])
-    angle = minimize_scalar(lambda each: fit_at(each, scaled)[0], (angle, angle + step / 2)).x
-    if not abs(np.tan(angle)) < VERTICAL:
+    if (values := LineSearch(rows, _key(x), intercept).best()) is None:
         raise no_direction(model)
-    slope = np.tan(angle) * y_unit / x_unit
-    return np.array([y_centre + fit_at(angle, scaled)[1] * y_unit - slope * x_centre, slope])
+    return Start(sample, x, layout, problem, values[-len(names) :])
 
 
 def no_direction(model: ErrorsInXModel) -> Refusal:

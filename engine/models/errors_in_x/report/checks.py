@@ -34,8 +34,7 @@ def _against_known_sds(fit: OrthogonalFit) -> Iterator[Notice]:
 
 
 def _weak_slope(fit: OrthogonalFit, result: Result) -> Iterator[Notice]:
-    """Where a vertical line lies within the slope's interval, or about."""
-    if fit.curve is None and fit.vertical_statistic < result.uncertainty.critical**2:
+    if fit.likelihood.unbounded or fit.vertical_statistic < result.uncertainty.critical**2:
         message = (
             "The errors in x are so large beside its spread that a vertical line fits too. "
             "The rows set no limit to the slope, and the band is too narrow."
@@ -44,6 +43,8 @@ def _weak_slope(fit: OrthogonalFit, result: Result) -> Iterator[Notice]:
 
 
 def _curvature_bias(fit: OrthogonalFit) -> Iterator[Notice]:
+    if not fit.estimates.rank:
+        return
     sizes = np.nan_to_num(np.abs(fit.bias) / fit.estimates.errors)
     if sizes[index := int(sizes.argmax())] > BIASED:
         message = (
