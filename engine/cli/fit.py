@@ -18,6 +18,7 @@ from engine.models.spec import Model
 from engine.problems import Notice, Refusal
 from engine.report.content import Block, Cell, Paragraph
 from engine.report.data import fit_data, term_data, warning_records
+from engine.report.predicted import stacked_rows
 from engine.report.scene import Scene, import_notices
 from engine.report.tables import grid
 from engine.report.views import views_of
@@ -45,7 +46,7 @@ def fit(arguments: Namespace) -> str:
     new_rows = None
     if arguments.predict:
         given = open_dataset(Path(arguments.predict))
-        new_rows, notices = given.table, notices + import_notices(given)
+        new_rows, notices = stacked_rows(scene, given.table), notices + import_notices(given)
     if not arguments.json:
         return _fit_text(scene, notices, comparison, new_rows, means.blocks, arguments)
     data = fit_data(scene, comparison.test if comparison else None, new_rows, arguments.rows) | means.data

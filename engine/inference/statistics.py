@@ -48,6 +48,15 @@ def row_weights(fit: Fit) -> Floats:
     return np.ones(fit.sample.n) if fit.sample.weights is None else fit.sample.weights
 
 
+def measured_sigmas(fit: Fit) -> dict[str, float]:
+    """Where measured columns each have their own scatter, so that a pooled sigma would mix their units."""
+    if not fit.scatter or len(fit.sample.response.parts) == 1:
+        return {}
+    return dict(
+        zip(fit.scatter.labels, np.sqrt(fit.estimates.scale / fit.scatter.precisions).tolist(), strict=True)
+    )
+
+
 def sigmas(fit: Fit) -> tuple[float, float]:
     """The unbiased and the maximum-likelihood sigma of a Gaussian model."""
     if not is_gaussian(fit) or fit.mean is None:

@@ -361,6 +361,11 @@ class Fit:
         return self.model
 
     @property
+    def model_for_refits(self) -> Model:
+        """What is fitted to resampled rows."""
+        return self.model_as_fitted
+
+    @property
     def units(self) -> Units:
         return self.mean.units if self.mean else Units()
 

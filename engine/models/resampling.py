@@ -23,18 +23,22 @@ def simulate(fit: Fit, random: np.random.Generator) -> Floats | None:
 
 def refit_to_rows(fit: Fit, places: Integers) -> Fit:
     """To the rows at these places of the sample, which may repeat."""
-    return fit_model(fit.sample.table.take(places), fit.model_as_fitted)
+    return fit_model(fit.sample.table.take(places), fit.model_for_refits)
 
 
 def refit_to_responses(fit: Fit, y: Floats) -> Fit:
     """To these values in place of the sample's `y`."""
-    table, response, model = fit.sample.table, fit.sample.response, fit.model_as_fitted
-    if isinstance(response.node, Name):
-        name = response.node.name
-    else:
-        model = model.with_response(name := unused_name("y", table.names))
-    if (sides := fit.sample.sides) is not None:
-        cells = censored_column(name, y, *row_limits(fit.sample.y, sides))
-        return fit_model(table.with_column(cells), model.with_status(None))
-    trials = response.trials(table)
-    return fit_model(table.with_column(Column(name, "number", y if trials is None else y * trials)), model)
+    sample, table, model = fit.sample, fit.sample.table, fit.model_for_refits
+    trials, measured = sample.response.trials(table), sample.response.measured(table)
+    for part, node in enumerate(sample.response.parts):
+        if isinstance(node, Name):
+            name = node.name
+        else:
+            model = model.with_response(name := unused_name("y", table.names))
+        own = y if measured is None else np.where(measured == part, y, np.nan)
+        if sample.sides is None:
+            table = table.with_column(Column(name, "number", own if trials is None else own * trials))
+        else:
+            limits = row_limits(sample.y, np.where(np.isnan(own), 0, sample.sides))
+            table = table.with_column(censored_column(name, own, *limits))
+    return fit_model(table, model if sample.sides is None else model.with_status(None))

@@ -39,12 +39,22 @@ class Response:
     def values(self, table: Table) -> Floats:
         return evaluate(self.node, table)
 
+    @property
+    def parts(self) -> tuple[Node, ...]:
+        """What a row can hold an observation of."""
+        return (self.node,)
+
+    @property
+    def added_columns(self) -> tuple[str, ...]:
+        """Those that a model reads from `stacked` rows, and that the user does not give."""
+        return ()
+
     def stacked(self, table: Table) -> tuple[Table, Integers]:
-        """A row for each observation that these rows stand for, and the place of the row that it is from."""
+        """Each row once for each of the parts, and the places of the rows that these are from."""
         return table, np.arange(table.n_rows)
 
     def measured(self, table: Table) -> Integers | None:
-        """Where a row can hold several measured columns: which of them each stacked row is of."""
+        """Where there are several parts: which of them each stacked row is of."""
         return None
 
     def trials(self, table: Table) -> Floats | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from engine.arrays import Integers
 from engine.formula.terms import Term, term_name
 from engine.inference.anova import TermTest
 from engine.inference.comparison import RatioTest
@@ -15,7 +16,7 @@ from engine.inference.result import Result
 from engine.inference.standardized import standardized
 from engine.inference.statistics import explained, is_least_squares, sigmas
 from engine.models.criteria import criteria
-from engine.models.fitted import Part
+from engine.models.fitted import Fit, Part
 from engine.problems import Notice
 from engine.report.scene import Scene
 from engine.report.standards.reading import read_samples, unknown_rows
@@ -114,6 +115,7 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         data["comparison"] = asdict(test)
     if with_rows:
         data["rows"] = {**result.row_columns(), "row": fit.sample.table_rows + 1}
+        data["rows"] |= _measured(fit, fit.sample.table, fit.sample.firsts)
     data = plain(data) | {"parameters": records(result.parameter_columns())}
     if fit.parts:
         data["groups"] = _group_records(fit.parts, data["parameters"])
@@ -124,11 +126,16 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
     return data
 
 
+def _measured(fit: Fit, table: Table, places: Integers | slice = slice(None)) -> dict[str, list[str]]:
+    """Where several columns are measured, which of them each stacked row is of."""
+    added = fit.sample.response.added_columns
+    return {"measured": table[added[0]].take(places).texts()} if added else {}
+
+
 def _prediction_records(scene: Scene, table: Table) -> list[dict[str, Any]]:
     further = scene.kind.further_predictions(scene.fit, scene, table)
-    found = records(
-        vars(scene.result.predictions(table)) | {key: each.values for key, each in further.items()}
-    )
+    columns = vars(scene.result.predictions(table)) | {key: each.values for key, each in further.items()}
+    found = records(_measured(scene.fit, table) | columns)
     if not (categories := scene.fit.categories):
         return found
     by_level = records(dict(zip(categories.levels, categories.probabilities(table), strict=True)))

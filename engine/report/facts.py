@@ -20,6 +20,7 @@ from engine.report.tables import (
     likelihood_cell,
     r2_digits,
     r2_fact,
+    sigma_facts,
 )
 from engine.wording import percent
 
@@ -80,6 +81,8 @@ def scatter_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     if fit.random:  # its scatter is among the variance components
         return []
+    if own := sigma_facts(fit):
+        return own
     if is_gaussian(fit):
         sigma, sigma_ml = sigmas(fit)
         return [

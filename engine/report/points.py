@@ -8,14 +8,13 @@ from engine.arrays import Floats, Integers, Sides
 from engine.inference.means.grid import categories_of
 from engine.models.censoring import values_and_sides
 from engine.models.fitted import Fit, mean_of
-from engine.models.groups import MAX_GROUPS
 from engine.report.arrows import with_arrows
 from engine.report.content import Axis, Layer, Points
 from engine.report.grouping import is_binary
 from engine.report.scale import Scale
 from engine.report.scene import Scene
 from engine.report.sweep import Sweep
-from engine.table.categories import as_category, codes_among
+from engine.table.categories import codes_among
 from engine.table.table import Table
 
 DODGE = 0.7  # the width over which colours stand side by side at one level
@@ -144,13 +143,8 @@ def group_codes(sweep: Sweep, rows: PlottedRows) -> Integers:
 
 def with_curves(sweep: Sweep, rows: PlottedRows) -> PlottedRows:
     """Without the rows of the groups that are not drawn."""
-    if sweep.colour is None or sweep.colour.values is not None:
-        return rows
-    column = as_category(rows.table[sweep.colour.name], MAX_GROUPS)
-    drawn = np.isin(column.levels, sweep.colour.levels)
-    if drawn.all():
-        return rows
-    return rows.take(np.flatnonzero(drawn[column.values]))
+    drawn = sweep.drawn(rows.table)
+    return rows if drawn is None else rows.take(np.flatnonzero(drawn))
 
 
 def row_places(sweep: Sweep, rows: PlottedRows, jitter: bool = True) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import Integers
 from engine.formula.tree import names_in
 from engine.inference.means.grid import categories_of
 from engine.inference.prediction import Predictions, extrapolated, level_predictions, no_limits_reason
@@ -21,7 +22,9 @@ STATUSES = ("used", "excluded", "filtered out", "left out")
 
 
 def needed_columns(scene: Scene) -> tuple[str, ...]:
-    return (*mean_of(scene.fit).surface.columns, *scene.fit.model.weight_columns)
+    fit = scene.fit
+    read = (name for name in mean_of(fit).surface.columns if name not in fit.sample.response.added_columns)
+    return (*read, *fit.model.weight_columns)
 
 
 def subject_columns(scene: Scene) -> list[str]:
@@ -42,6 +45,14 @@ def new_rows(scene: Scene) -> Table:
     for like in (scene.table[name] for name in needed if name not in given):
         given = given.with_column(like.blank(given.n_rows))
     return given.select([*needed, *given.names])
+
+
+def stacked_rows(scene: Scene, table: Table) -> Table:
+    """Each row once for each measured column, with a column that says which."""
+    response = scene.fit.sample.response
+    if not response.added_columns:
+        return table
+    return response.stacked(table)[0].select([*table.names, *response.added_columns])
 
 
 def without_unseen_levels(scene: Scene, table: Table) -> tuple[Table, list[Notice]]:
@@ -96,6 +107,7 @@ def predictions_table(scene: Scene) -> Table:
     table = new_rows(scene)
     if not table.n_rows:
         raise Refusal("There is nothing to predict yet. Type, paste or load rows under Predict.")
+    table = stacked_rows(scene, table)
     known = without_unseen_levels(scene, table)[0]
     results = level_columns(scene, known) or prediction_columns(
         scene, scene.result.predictions(known), "Predicted"
@@ -111,7 +123,15 @@ def fitted_table(scene: Scene) -> Table:
     status = np.full(n, STATUSES.index("left out"), np.int32)
     if (keep := scene.document.kept_rows()) is not None:
         status[~keep] = STATUSES.index("filtered out")
-    status[scene.document.excluded], status[sample.rows] = STATUSES.index("excluded"), STATUSES.index("used")
+    status[scene.document.excluded] = STATUSES.index("excluded")
+    n_parts = len(sample.response.parts)
+
+    def places(rows: Integers, table: Table) -> Integers:
+        measured = sample.response.measured(table)
+        return rows if measured is None else n_parts * rows + measured
+
+    status, in_use = np.repeat(status, n_parts), places(sample.rows, sample.table)
+    status[in_use] = STATUSES.index("used")
 
     def fitted(rows: Table) -> list[Column]:
         return level_columns(scene, rows) or prediction_columns(
@@ -133,15 +153,20 @@ def fitted_table(scene: Scene) -> Table:
         diagnostics = {"Quantile residual": influence.residual} | {
             name: diagnostics[name] for name in ("Leverage", "Cook's distance", "DFFITS")
         }
-    columns = {name: np.full(n, np.nan) for name in (*(column.name for column in used), *diagnostics)}
+    columns = {
+        name: np.full(len(status), np.nan) for name in (*(column.name for column in used), *diagnostics)
+    }
     for name, values in ({column.name: column.values for column in used} | diagnostics).items():
-        columns[name][sample.rows] = values
-    if others := placeable_rows(scene, np.flatnonzero(status)):
+        columns[name][in_use] = values
+    if others := placeable_rows(scene, np.flatnonzero(status.reshape(n, n_parts).any(axis=1))):
+        at = places(others.positions, others.table)
         for column in fitted(others.table):
             if column.name != "Leverage":
-                columns[column.name][others.positions] = column.values
+                columns[column.name][at] = column.values
     added = [Column.of_numbers(name, values) for name, values in columns.items()]
-    return beside(scene.table, [Column("In the fit", "category", status, STATUSES), *added])
+    return beside(
+        stacked_rows(scene, scene.table), [Column("In the fit", "category", status, STATUSES), *added]
+    )
 
 
 def beside(table: Table, added: list[Column]) -> Table:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.document import held_key
 from engine.formula.tree import names_in
 from engine.inference.means.grid import categories_of
@@ -114,6 +114,14 @@ class Sweep:
                 else Column(name, "number", np.full(n, values[self.colour.levels.index(group)]))
             )
         return Table(tuple(columns.values()), n)
+
+    def drawn(self, table: Table) -> Mask | None:
+        """Which rows belong to a curve that is drawn; None if all do."""
+        if self.colour is None or self.colour.values is not None:
+            return None
+        column = as_category(table[self.colour.name], MAX_GROUPS)
+        drawn = np.isin(column.levels, self.colour.levels)
+        return None if drawn.all() else np.asarray(drawn[column.values])
 
     def rows_as_held(self, table: Table) -> Table:
         """Real rows, with the held values in place of their own."""

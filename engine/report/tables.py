@@ -9,7 +9,14 @@ from engine.arrays import Floats
 from engine.inference.outcomes import count_events
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
-from engine.inference.statistics import explained, has_normal_errors, is_gaussian, is_least_squares, sigmas
+from engine.inference.statistics import (
+    explained,
+    has_normal_errors,
+    is_gaussian,
+    is_least_squares,
+    measured_sigmas,
+    sigmas,
+)
 from engine.models.calibration import Correction
 from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Remark, design_of
@@ -22,6 +29,7 @@ from engine.report.truth import true_values
 from engine.table.table import Column
 from engine.wording import ABSENT, fixed, number, percent
 
+MOST_KEY_SIGMAS = 4
 OWN_DF = (
     "Degrees of freedom, by Satterthwaite's approximation. They are few where few groups inform the estimate."
 )
@@ -228,7 +236,9 @@ def key_facts(scene: Scene) -> list[Fact]:
     if is_least_squares(fit):
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
     facts += scene.kind.key_facts(fit)
-    if is_gaussian(fit):
+    if own := sigma_facts(fit):
+        facts += own[:MOST_KEY_SIGMAS]
+    elif is_gaussian(fit):
         meaning = WITHIN if fit.random else "The residual standard deviation, sqrt(RSS / residual df)."
         facts.append(fact("σ", sigmas(fit)[0], meaning, 3))
     elif fit.errors:
@@ -239,6 +249,11 @@ def key_facts(scene: Scene) -> list[Fact]:
     elif fit.mean and not fit.random and not fit.outcome:
         facts.append(fact("Deviance", fit.in_user_units(fit.likelihood.deviance), DEVIANCE))
     return facts
+
+
+def sigma_facts(fit: Fit) -> list[Fact]:
+    meaning = "The residual standard deviation of this measured column."
+    return [fact(f"σ of {label}", sigma, meaning, 3) for label, sigma in measured_sigmas(fit).items()]
 
 
 def censored_facts(fit: Fit) -> list[Fact]:

@@ -97,6 +97,19 @@ class CurveFit(Fit):
         return with_origin_written(self.model, self.layout.equation, origin) if origin else self.model
 
     @property
+    def model_for_refits(self) -> CurveModel:
+        """Where a search is slow, they start from the estimates."""
+        model, layout = self.model_as_fitted, self.layout
+        if not self.problem.function.accuracy:
+            return model
+        for name, slots in zip(layout.equation.parameters, layout.slots.T.tolist(), strict=True):
+            for level, slot in (
+                zip(layout.levels, slots, strict=True) if len(set(slots)) > 1 else [(None, slots[0])]
+            ):
+                model = model.with_setting(name, level, start=float(self.estimates.values[slot]))
+        return model
+
+    @property
     def deviance_unit(self) -> float:
         """How far the deviance of `problem` rises, for a rise of 1 in that of the likelihood."""
         return self.outcome.sigma**2 if self.outcome else 1.0

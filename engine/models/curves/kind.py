@@ -6,6 +6,7 @@ from typing import Any
 
 from engine.arrays import Mask
 from engine.inference.result import Result
+from engine.inference.statistics import measured_sigmas
 from engine.models.censored.normal import check_options
 from engine.models.curves import conversion
 from engine.models.curves.censored import with_censored
@@ -81,6 +82,8 @@ def _student_remedy(fit: CurveFit) -> tuple[Remedy, ...]:
 
 def curve_data(fit: CurveFit, scene: Scene) -> dict[str, Any]:
     data = dict(error_data(fit, scene))
+    if own := measured_sigmas(fit):
+        data["measured"] = [{"name": name, "sigma": sigma} for name, sigma in own.items()]
     if origin := fit.layout.origin:
         data["origin"] = {"column": origin.column, "value": origin.value, "parameters": origin.names}
     return data

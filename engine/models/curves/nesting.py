@@ -84,18 +84,18 @@ def _judge(
     moves: Floats,
 ) -> Nesting:
     y, point = np.concatenate([rows.y for rows in problem.groups]), imitation.local
-    size, variation = y @ y, len(y) * y.var()
-    if not imitation.deviance <= 1e-9 * variation + 1e-18 * size:
+    size, variation, error = y @ y, len(y) * y.var(), (100 * point.error) ** 2
+    if not imitation.deviance <= 1e-9 * variation + 1e-18 * size + error:
         return "none"
     known = identify(problem, point)
-    exact = imitation.deviance <= 1e-18 * variation + 1e-24 * size
+    exact = imitation.deviance <= 1e-18 * variation + 1e-24 * size + error
     if not exact or known.insensitive.any() or known.weakest < min(1e-5, 1e-2 * full.identifiability.weakest):
         return "irregular"
     if known.root.shape[1] < full.estimates.rank or full.estimates.rank <= moves.shape[1]:
         return "irregular"
     jacobian = full.mean_and_jacobian(point.values, full.sample.table.take(places))[1]
     room = np.minimum(point.values - problem.lower, problem.upper - point.values) * point.norms
-    bounded = problem.free & (room <= 1e-9 * np.sqrt(size))
+    bounded = problem.free & (room <= 1e-9 * np.sqrt(size) + np.sqrt(error))
     return nesting_at(jacobian @ known.root, moves, jacobian[:, bounded])
 
 
@@ -117,7 +117,7 @@ def _at_infinity(
     values[slot], free[slot] = _FAR * (abs(values[slot]) or 1.0), False
     held = levenberg_marquardt(replace(problem, free=free), values, max_steps=100)
     y = np.concatenate([rows.y for rows in problem.groups])
-    if not held.deviance <= 1e-18 * len(y) * y.var() + 1e-24 * (y @ y):
+    if not held.deviance <= 1e-18 * len(y) * y.var() + 1e-24 * (y @ y) + (100 * held.local.error) ** 2:
         return "none"
     rows, farther = full.sample.table.take(places), held.values.copy()
     farther[slot] *= 10

@@ -28,7 +28,7 @@ class Readings:
 
 def standards_x(fit: Fit) -> str | None:
     """The only numeric predictor of a fit with independent normal errors."""
-    if fit.mean is None or not has_normal_errors(fit) or fit.random:
+    if fit.mean is None or not has_normal_errors(fit) or fit.random or len(fit.sample.response.parts) > 1:
         return None
     names = list(set(fit.mean.surface.columns) - categories_of(fit))
     return names[0] if len(names) == 1 and fit.sample.table[names[0]].kind == "number" else None

@@ -10,7 +10,7 @@ from engine.report.fit_plot import FitPlot
 from engine.report.overlays import chosen_overlays
 from engine.report.paper_table import estimates_table
 from engine.report.prose.reading import reading
-from engine.report.scale import modelled_scale, original_scale
+from engine.report.scale import Scale, modelled_scale, original_scale
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import AVERAGED, sweep_of
 from engine.report.tables import PROFILING, fact, key_facts, shown_parameters
@@ -37,11 +37,7 @@ def fit_page(scene: Scene) -> Page:
 def controlled_plot(scene: Scene, only: Sequence[str] = ()) -> tuple[FitPlot, list[Control], list[Notice]]:
     """With the page's controls and notices. `only` names the groups to draw."""
     fit, controls = scene.fit, list[Control]()
-    scale = original_scale(fit)
-    if scale.undo:
-        original = scene.toggle("original", f"Scale of {scale.title}", True, "Undo the response's transform.")
-        controls.append(original)
-        scale = scale if original.value else modelled_scale(fit)
+    scale = chosen_scale(scene, controls)
     overlays, notices = chosen_overlays(scene, scale, controls)
     sweep = sweep_of(scene, KEY, also=[result.fit for result in overlays.values()], only=only)
     plot = FitPlot(scene, sweep, scale, overlays)
@@ -51,6 +47,15 @@ def controlled_plot(scene: Scene, only: Sequence[str] = ()) -> tuple[FitPlot, li
     first = [] if fit.model.group_columns else axes
     rest = [each for each in sweep.controls if each not in first]
     return plot, [*first, *plot.controls, *rest, *controls], notices
+
+
+def chosen_scale(scene: Scene, controls: list[Control]) -> Scale:
+    scale = original_scale(scene.fit)
+    if not scale.undo:
+        return scale
+    original = scene.toggle("original", f"Scale of {scale.title}", True, "Undo the response's transform.")
+    controls.append(original)
+    return scale if original.value else modelled_scale(scene.fit)
 
 
 def reading_blocks(scene: Scene) -> list[Block]:

@@ -90,6 +90,8 @@ def _figure(scene: Scene, solved: Table) -> Figure:
 def _has_numeric_predictor(fit: Fit) -> bool:
     if fit.random or (fit.outcome and not has_normal_errors(fit)):  # its limits know only the scatter of rows
         return False
+    if len(fit.sample.response.parts) > 1:
+        return False
     return fit.mean is not None and bool(set(fit.mean.surface.columns) - categories_of(fit))
 
 

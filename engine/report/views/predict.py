@@ -12,6 +12,7 @@ from engine.report.predicted import (
     needed_columns,
     new_rows,
     prediction_columns,
+    stacked_rows,
     subject_columns,
     without_unseen_levels,
 )
@@ -40,12 +41,12 @@ def predict_page(scene: Scene) -> Page:
             (Paragraph("prompt", "Type, paste or load rows above to see what the model predicts for them."),),
             controls,
         )
-    table, notices = without_unseen_levels(scene, table)
+    table, notices = without_unseen_levels(scene, stacked_rows(scene, table))
     try:
         results, figures = prediction_grid(scene, table), _figure(scene, table.take(slice(MOST_SHOWN)))
     except Refusal as refusal:
         return Page((), controls, (refusal.notice(),))
-    beyond = np.flatnonzero(extrapolated(scene.fit, table))
+    beyond = np.unique(np.flatnonzero(extrapolated(scene.fit, table)) // len(scene.fit.sample.response.parts))
     message = f"Extrapolated: new {row_listing(beyond)}. Beyond the data, the model itself may not hold."
     notices += [Notice("extrapolated", message)] if len(beyond) else []
     return Page((results, *figures), controls, tuple(notices))

@@ -2,7 +2,7 @@
 
 from engine.formula.spelling import quote_name, spell
 from engine.formula.statements import Assignment, parse_statements
-from engine.formula.tree import Name, Node, names_in
+from engine.formula.tree import Name, names_in
 from engine.problems import Refusal
 
 
@@ -13,9 +13,9 @@ def measuring_statements(text: str) -> list[Assignment]:
     return [each for each in statements if isinstance(each, Assignment) and each.left not in read]
 
 
-def with_measured(text: str, name: str, old: Node | None = None) -> str:
-    """With this column in place of what was measured: `old`, or else the first."""
-    found = next((each for each in measuring_statements(text) if old in (None, each.left)), None)
+def with_measured(text: str, name: str) -> str:
+    """With this column in place of what was measured: the first expression, or else the first column."""
+    found = min(measuring_statements(text), key=lambda each: isinstance(each.left, Name), default=None)
     if found is None:
         raise Refusal("The system has no statement that says what was measured.")
     return f"{text[: found.span[0]]}{quote_name(name)} = {spell(found.right)}{text[found.span[1] :]}"

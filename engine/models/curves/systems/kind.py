@@ -7,11 +7,12 @@ from engine.models.curves.fitting import CurveFit
 from engine.models.curves.nesting import constant
 from engine.models.curves.systems.fitting import fit_system
 from engine.models.curves.systems.measurements import Measurements
+from engine.models.curves.systems.report import fit as fit_view
 from engine.models.curves.systems.report import prose, states
 from engine.models.errors.report.prose import describe
 from engine.models.spec import Model
 
-_NEED_A_FORMULA = ("fit.suggestions", "fit.starts", "residuals.outliers")
+_NEED_A_FORMULA = ("fit.suggestions", "fit.starts", "fit.gallery", "residuals.outliers")
 
 
 def _null_model(fit: CurveFit) -> Model | None:
@@ -26,5 +27,9 @@ KIND = replace(
     equation=prose.equation,
     reading=prose.reading,
     methods=prose.methods,
-    views=(*states.VIEWS, *(view for view in curves.KIND.views if view.id not in _NEED_A_FORMULA)),
+    views=(
+        *states.VIEWS,
+        *(view for view in curves.KIND.views if view.id not in _NEED_A_FORMULA),
+        *fit_view.VIEWS,
+    ),
 )

@@ -34,6 +34,18 @@ class Measurements(Response):
         return Measurements(Name(title), tuple(nodes), column)
 
     @property
+    def parts(self) -> tuple[Node, ...]:
+        return self.nodes
+
+    @property
+    def added_columns(self) -> tuple[str, ...]:
+        return (self.column,)
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.labels)
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return tuple(map(display, self.nodes))
 
@@ -42,7 +54,8 @@ class Measurements(Response):
 
     def stacked(self, table: Table) -> tuple[Table, Integers]:
         places = np.tile(np.arange(table.n_rows), len(self.nodes))
-        return self._labelled(table.take(places), [table] * len(self.nodes)), places
+        order = np.argsort(places, kind="stable")
+        return self._labelled(table.take(places), [table] * len(self.nodes)).take(order), places[order]
 
     def _labelled(self, stack: Table, parts: Sequence[Table]) -> Table:
         codes = np.repeat(np.arange(len(parts), dtype=np.int32), [part.n_rows for part in parts])
@@ -51,7 +64,9 @@ class Measurements(Response):
             name in part for node, part in zip(self.nodes, parts, strict=True) for name in names_in(node)
         ):
             return stack
-        return stack.with_column(Column.joined(self.name, list(map(column_of, self.nodes, parts))))
+        return stack.with_column(
+            Column.joined(names_in(self.node)[0], list(map(column_of, self.nodes, parts)))
+        )
 
     def sample(
         self, table: Table, model: Model, keep: Mask | None, draw: Callable[[Mask, Node], Sample]
