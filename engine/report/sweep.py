@@ -247,7 +247,8 @@ def _grouping(
         fit.sample.table[by.value], min(MOST_COLOURS, fit.sample.n // 4)
     )
     group = by_levels if by.value in categories or chosen else by_number
-    return by, group(fit.sample.table[by.value], scene.table[by.value])
+    whole = scene.table if by.value in scene.table else fit.sample.table
+    return by, group(fit.sample.table[by.value], whole[by.value])
 
 
 def typed_value(column: Column, text: str) -> float:

@@ -89,6 +89,7 @@ CASES = {
     "curve, population": engine.parse_model("spiky = a*x^b", repeated_in="g", varying="a", derive="c=2*b"),
     "curve, errors in x": engine.parse_model("size = a*x^b", sd_ratio=3.0, proportional=True, derive="c=2*b"),
     "deming": engine.parse_model("size ~ x", sd_ratio=3.0, proportional=True),
+    "curve, system": engine.parse_model("dA/dx = b*A; A(0) = a; size = A", derive="twice=2*b"),
     "curve, 1/y^2": engine.parse_model("size = a*exp(b*x)", weighting="1/y^2"),
     "curve, sd": engine.parse_model("size = a*x^b", weighting="sd", weights="w", bound="b=0:"),
     **{

@@ -243,7 +243,7 @@ def test_every_view_and_export_shows_every_measured_column(text, options, n_figu
     points = [
         layer for each in figures for layer in each.layers if isinstance(layer, Points) and layer.id == "rows"
     ]
-    assert (len(figures), sum(len(each.x) for each in points)) == (n_figures, n_points + 2 * (n_figures - 1))
+    assert (len(figures), sum(len(each.x) for each in points)) == (n_figures, n_points)
     assert requests.predictions(work, store).n_rows == 3 * n_figures
     assert requests.data_with_fit(work, store).n_rows == len(RUNS) * n_figures
     assert requests.report(work, store)
