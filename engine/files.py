@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +15,7 @@ from engine.progress import checkpoint
 from engine.wording import quoted
 
 ABANDONED_SECONDS = 3600
+RETRY_SECONDS = (0.05, 0.15, 0.4)
 Stamp = tuple[int, ...]
 
 _open_drafts: dict[Path, BinaryIO] = {}
@@ -59,12 +60,12 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         checkpoint()
         check_unchanged(target, stamp)
-        draft.replace(target)
+        _replace(draft, target)
     except OSError as error:
         raise Refusal(f"{quoted(target.name)} could not be written: {error.strerror or error}.") from error
     finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+        with suppress(OSError):  # it has been renamed, or a later save will sweep it away
+            _with_retries(draft.unlink)
         _open_drafts.pop(draft, None)
 
 
@@ -75,6 +76,29 @@ def remove_drafts() -> None:
             file.close()
         with suppress(OSError):
             draft.unlink()
+
+
+def _replace(draft: Path, target: Path) -> None:
+    try:
+        _with_retries(lambda: draft.replace(target))
+    except PermissionError as error:
+        # The folder took the draft and the file is not read-only, so on Windows the file is in use.
+        if getattr(error, "winerror", None) and target.is_file():
+            raise Refusal(
+                f"{quoted(target.name)} is open in another program, such as Excel. "
+                "Close it there, or save under another name."
+            ) from error
+        raise
+
+
+def _with_retries(change: Callable[[], object]) -> None:
+    """On Windows, a virus scanner or indexer holds a new file for a moment."""
+    for pause in RETRY_SECONDS:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    change()
 
 
 def _is_read_only(path: Path) -> bool:

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from gui.tab_order import focus_first_field
 # How long the worker may keep the interpreter while the window waits; a repaint waits many times over.
 SWITCH_INTERVAL = 0.0002
 COLLECT_EVERY_MS = 1000
+EXIT_SECONDS = 0.5
 
 
 class Application(QApplication):
@@ -65,10 +67,19 @@ def run(file: Path | None) -> int:
         window.files.open_path(file)
     status = application.exec()
     if threading.active_count() > 1:  # an abandoned job must not keep the process alive
-        remove_drafts()
-        logging.shutdown()
-        os._exit(status)
+        _exit_promptly(application, status)
     return status
+
+
+def _exit_promptly(application: QApplication, status: int) -> None:
+    deadline = time.monotonic() + EXIT_SECONDS
+    for thread in threading.enumerate():
+        if thread.daemon:  # a job, which may be drawing with Qt until its next checkpoint
+            thread.join(max(deadline - time.monotonic(), 0))
+    remove_drafts()
+    logging.shutdown()
+    application.shutdown()  # only now does Qt hand what was copied to the system's clipboard
+    os._exit(status)
 
 
 def _collect() -> None:

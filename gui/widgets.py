@@ -30,10 +30,10 @@ SIGN_SIZE = 18
 
 @cache
 def _icon_font() -> qtawesome.IconicFont:
-    """Left to itself, QtAwesome loads a dozen fonts."""
-    folder = Path(qtawesome.get_fonts_info()[0])
+    """Left to itself, QtAwesome loads a dozen fonts, and on Windows installs them in the user's profile."""
+    folder = Path(qtawesome.__file__).with_name("fonts")
     font, names = (next(folder.glob(f"materialdesignicons6*.{suffix}")).name for suffix in ("ttf", "json"))
-    return qtawesome.IconicFont(("mdi6", font, names))
+    return qtawesome.IconicFont(("mdi6", font, names, str(folder)))
 
 
 def bring_up(window: QWidget) -> None:
@@ -115,7 +115,8 @@ def action(
     if icon_name:
         made.setIcon(icon(icon_name))
     if isinstance(shortcut, QKeySequence.StandardKey):
-        made.setShortcuts(shortcut)
+        on_a_mac = [QKeySequence("Backspace")] if shortcut == QKeySequence.StandardKey.Delete else []
+        made.setShortcuts([*QKeySequence.keyBindings(shortcut), *on_a_mac])
     else:
         made.setShortcut(QKeySequence(shortcut))
     made.setToolTip(tooltip(tip))

@@ -18,6 +18,7 @@ def run(argv: Sequence[str]) -> int:
     """Run a subcommand. The status is 0 with a result and 2 for a refusal."""
     from engine.cli.arguments import parse_arguments  # the window starts without these
 
+    _set_encodings()
     arguments = parse_arguments(argv)
     command = getattr(import_module(f"engine.cli.{arguments.command}"), arguments.command)
 
@@ -30,10 +31,16 @@ def run(argv: Sequence[str]) -> int:
     except MemoryError:
         print("There is not enough memory for this model and these data.", file=sys.stderr)
         return 2
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console or pipe may lack some of the data's letters
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         print(text, flush=True)
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again at exit
     return 0
+
+
+def _set_encodings() -> None:
+    """Files and pipes get UTF-8, since Windows' code pages lack σ. A terminal keeps its own."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if chosen else "utf-8", errors="backslashreplace")

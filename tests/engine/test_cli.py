@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -73,6 +74,13 @@ def test_a_refusal_is_one_message_and_status_two(capsys, arguments, words):
     assert cli.run(["fit", TIPS, *arguments]) == 2
     output = capsys.readouterr()
     assert words in output.err and output.err.count("\n") == 1 and not output.out
+
+
+def test_redirected_output_is_utf8_whatever_the_code_page(monkeypatch):
+    monkeypatch.delenv("PYTHONIOENCODING", raising=False)
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252"))
+    assert cli.run(["fit", TIPS, "tip ~ order"]) == 0
+    assert "σ" in written.getvalue().decode("utf-8")
 
 
 def test_a_plain_fit_imports_neither_qt_nor_libraries_that_it_does_not_use():

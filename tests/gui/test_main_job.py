@@ -18,6 +18,7 @@ import resources
 from engine.examples import EXAMPLES
 from engine.report.content import TABS, Line, tab_of
 from gui.panels.model.kinds import KINDS
+from gui.panels.model.model_list import ModelList
 
 CONTROLS = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit, QTabBar)
 DATA = resources.FOLDER / "examples"
@@ -165,6 +166,15 @@ def test_models_and_exclusions_are_undone_and_redone(user):
     for expected in states[1:]:
         user.press("Redo")
         assert state() == expected
+
+
+@pytest.mark.parametrize("key", ["Del", "Backspace"])  # a Mac's Delete key sends the latter
+def test_the_delete_key_deletes_a_model(user, key):
+    user.press("Tips")
+    user.press("Duplicate model")
+    user.window.findChild(ModelList).setFocus()
+    user.keys(key)
+    assert len(user.controller.document.analyses) == 1
 
 
 def test_a_dropped_file_opens(user):

@@ -77,3 +77,13 @@ def test_bad_details_hold_the_dialog_and_a_paste_can_be_taken_back(plate):
     ]
     user.press("Undo")
     assert not dialog.grid.wells
+
+
+def test_the_delete_key_of_a_mac_clears_wells(plate):
+    plate.press("Plate map")
+    drag(plate, (0, 0), (7, 0))
+    plate.press("Blank")
+    assert plate.front.grid.wells
+    plate.front.grid.setFocus()
+    plate.keys("Backspace")
+    assert not plate.front.grid.wells

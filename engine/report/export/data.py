@@ -81,16 +81,14 @@ def write_workbook(table: Table, file: BinaryIO) -> None:
     import xlsxwriter  # only exports need it
 
     _check_fits_excel(table)
-    with TemporaryDirectory() as scratch:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
-        sheet = book.add_worksheet("Data")
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
         try:
-            _fill(book, sheet, table)
-            book.close()
+            # Closed after a cancel too, since Windows cannot delete a scratch file that is open.
+            with xlsxwriter.Workbook(file, options) as book:
+                _fill(book, book.add_worksheet("Data"), table)
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from error  # the OSError, which the caller words
-        finally:
-            sheet._opt_close()  # after a cancel its scratch file is open, which Windows could not delete
 
 
 def _check_fits_excel(table: Table) -> None:

@@ -50,7 +50,7 @@ class ModelList(QTreeWidget):
             self._updating = False
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Delete:
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):  # the latter is a Mac's Delete key
             self._commands[-1].trigger()
         else:
             super().keyPressEvent(event)

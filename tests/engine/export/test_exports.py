@@ -99,6 +99,15 @@ def test_an_export_can_be_cancelled(suffix):
         written(Table.of([Column.of_numbers("x", [1.0])]), suffix)
 
 
+def test_a_cancelled_workbook_closes_its_scratch_file(monkeypatch):
+    """Windows could not delete it, and the user's data would stay in the temporary folder."""
+    opened, usual = [], open
+    monkeypatch.setattr("builtins.open", lambda *a, **k: opened.append(usual(*a, **k)) or opened[-1])
+    with Token(cancelled=True).active(), pytest.raises(Cancelled):
+        written(Table.of([Column.of_numbers("x", [1.0])]), ".xlsx")
+    assert opened and all(file.closed for file in opened)
+
+
 def test_plain_text():
     assert to_plain(GRID).splitlines()[:3] == [
         "Term\tχ²\tp",
