@@ -199,6 +199,14 @@ EXAMPLES = (
             ),
         ),
     ),
+    Example(
+        Question.REPEATS,
+        "Before and after",
+        "A paired t test: the mean change of each patient",
+        "pressure.csv",
+        (Analysis("Paired t test", LinearModel(formula="after - before ~ 1")),),
+        view="summary",
+    ),
     DISTRIBUTION_EXAMPLE,
     Example(
         Question.DURATION,
@@ -229,6 +237,13 @@ EXAMPLES = (
         (Truth("reading = a + b*load", (("a", 3.0), ("b", 1.2))),),
     ),
     LIKELIHOOD_EXAMPLE,
+    Example(
+        Question.SCATTER,
+        "Detection limit",
+        "Readings such as <0.5, fitted as censored",
+        "residue.csv",
+        (Analysis("Censored", LinearModel(formula="log(residue) ~ day")),),
+    ),
     Example(
         Question.OUTCOME,
         "Too many zeros",
@@ -302,6 +317,10 @@ EXAMPLES = (
         (Analysis("Deming", LinearModel(formula="meter ~ laboratory", sd_ratio=1.5, proportional=True)),),
     ),
 )
+
+
+def example_titled(title: str) -> Example:
+    return next(example for example in EXAMPLES if example.title == title)
 
 
 def examples_by_question() -> dict[Question, list[Example]]:

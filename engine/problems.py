@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from engine.arrays import Integers
+    from engine.document import Document
     from engine.models.spec import Model
 
 
@@ -24,6 +25,7 @@ class Remedy:
     with_row_numbers: Callable[[str], Model] | None = None
     setting: tuple[str, str] | None = None  # give the setting of this key this value
     view: str | None = None  # go to the view of this name
+    example: Callable[[], Document] | None = None  # open what this loads, in place of the present work
 
 
 @dataclass(frozen=True)

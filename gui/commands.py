@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox, QToolButton
+from PySide6.QtWidgets import QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
 
 import engine
 from engine.examples import examples_by_question
@@ -19,11 +19,13 @@ from gui.controller import NO_ROWS
 from gui.help import HelpWindow
 from gui.panels.data.actions import DataActions
 from gui.replay.actions import ReplayActions
+from gui.search.box import SearchBox
 from gui.tools import tool_actions
 from gui.widgets import action, bring_up, icon, literal, tooltip
 
 if TYPE_CHECKING:
     from gui.main_window import MainWindow
+    from gui.search import entries
     from gui.workbench import Workbench
 
 Keys = QKeySequence.StandardKey
@@ -64,6 +66,9 @@ class Commands(QObject):
         self.table.setCheckable(True)
         self.help = action(self, "Fitwright &help", self.show_help, "help-circle-outline", Keys.HelpContents)
         self.help.setIconText("Help")
+        self.search = action(self, "&Search analyses and commands", self._begin_search, "magnify", Keys.Find)
+        self.search_box = self.new_search_box()
+        self.file_lists = QMenu("Open recen&t", window), QMenu("Open exa&mple", window)
         self.export_menu = QMenu("&Export", window)
         self.export_menu.setIcon(icon("export-variant"))
         self._needing_data = [self.save, self.save_as, self.share, self.table, self.export_menu.menuAction()]
@@ -98,8 +103,25 @@ class Commands(QObject):
         self._needing_data += filter(None, layout)
         self._refresh()
 
-    def show_help(self) -> None:
+    def show_help(self, page: str = "", heading: str = "") -> None:
         bring_up(self.help_window)
+        self.help_window.show_topic(page, heading)
+
+    def search_help(self, words: str) -> None:
+        self.show_help()
+        self.help_window.search.setText(words)
+
+    def new_search_box(self) -> SearchBox:
+        keys = self.search.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        return SearchBox(self._search, f"Search: t test, IC50, export… ({keys})")
+
+    def _search(self, query: str) -> list[entries.Entry]:
+        from gui.search import entries
+
+        return entries.search(self._window, query)
+
+    def _begin_search(self) -> None:
+        (self.search_box if self._controller.document else self._window.welcome.search_box).begin()
 
     @cached_property
     def help_window(self) -> HelpWindow:
@@ -111,7 +133,7 @@ class Commands(QObject):
         return menu
 
     def _file_entries(self) -> list[Entry]:
-        recent, examples = QMenu("Open recen&t", self._window), QMenu("Open exa&mple", self._window)
+        recent, examples = self.file_lists
         recent.aboutToShow.connect(partial(self._list_recent, recent))
         for group in examples_by_question().values():
             examples.addSeparator()
@@ -163,7 +185,7 @@ class Commands(QObject):
 
     def _help_entries(self) -> list[Entry]:
         about = action(self, "&About Fitwright", self._show_about)
-        return [self.help, action(self, "Show the &log", self._window.show_log), None, about]
+        return [self.help, self.search, action(self, "Show the &log", self._window.show_log), None, about]
 
     def _add_toolbar(self) -> None:
         bar = self._window.addToolBar("Toolbar")
@@ -178,6 +200,10 @@ class Commands(QObject):
             bar.addActions(group)
             bar.addSeparator()
         bar.addAction(self.help)
+        gap = QWidget()
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(gap)
+        self._search_slot = bar.addWidget(self.search_box)
         self.undo.setIconText("Undo")
         self.redo.setIconText("Redo")
         button = bar.widgetForAction(export)
@@ -189,6 +215,7 @@ class Commands(QObject):
     def _refresh(self) -> None:
         for each in self._needing_data:
             each.setEnabled(self._controller.document is not None)
+        self._search_slot.setVisible(self._controller.document is not None)  # the welcome page has its own
         edits = self._controller.edits
         for each, verb, label in (
             (self.undo, "Undo", edits.undo_label),

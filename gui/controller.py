@@ -110,6 +110,9 @@ class Controller(QObject):
 
         self.run("open", build, partial(self.open, unsaved=unsaved), label=label)
 
+    def open_example(self, load: Callable[[], Document]) -> None:
+        self.run("open", load, self.open, label="Opening the example")
+
     def open(
         self,
         document: Document,
@@ -203,6 +206,9 @@ class Controller(QObject):
 
     def apply(self, remedy: Remedy) -> None:
         before = self.document
+        if remedy.example is not None:
+            self.open_example(remedy.example)
+            return
         if remedy.model is not None:
             self.set_model(remedy.label, remedy.model)
         if remedy.exclude_rows is not None:

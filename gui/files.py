@@ -93,7 +93,7 @@ class Files(QObject):
         self._controller.run("open", work, begin, label=f"Reading {path.name}")
 
     def open_example(self, example: Example) -> None:
-        self._controller.run("open", example.document, self._controller.open, label="Opening the example")
+        self._controller.open_example(example.document)
 
     def forget_recent(self) -> None:
         preferences.set_recent_files([])

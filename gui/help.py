@@ -30,10 +30,13 @@ FIRST_PAGES = (
     "responses",
     "errors-in-x",
     "means",
+    "tables",
     "curves",
+    "assays",
     "likelihood",
     "figures",
     "exporting",
+    "limits",
     "methods",
 )
 MARGIN = 3 * theme.SPACING
@@ -76,12 +79,14 @@ class HelpWindow(QWidget):
         self.page.anchorClicked.connect(self._follow)
         self.topics.setCurrentRow(0)
 
-    def show_topic(self, name: str) -> None:
-        """Turn to the page whose file has this name."""
+    def show_topic(self, name: str, heading: str = "") -> None:
+        """Turn to the page whose file has this name, if there is one."""
         for row, page in enumerate(self._texts):
             if page.stem == name:
                 self.search.clear()
                 self.topics.setCurrentRow(row)
+        if heading:
+            self.page.scroll_to_heading(heading)
 
     def _turn_to(self, row: int) -> None:
         if row >= 0:
@@ -101,9 +106,7 @@ class HelpWindow(QWidget):
         if not link.isRelative():
             QDesktopServices.openUrl(link)
             return
-        self.show_topic(Path(link.path()).stem)
-        if link.hasFragment():
-            self.page.scroll_to_heading(link.fragment())
+        self.show_topic(Path(link.path()).stem, link.fragment())
 
 
 class _HelpBrowser(QTextBrowser):

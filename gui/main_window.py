@@ -48,7 +48,9 @@ class MainWindow(QMainWindow):
         controller.document_replaced.connect(self._show_workbench)
         self.commands = commands = Commands(self)
         self.status = StatusBar(controller)
-        self.welcome = Welcome(self.files, commands.open, commands.data.paste, commands.data.new_table)
+        self.welcome = Welcome(
+            self.files, commands.open, commands.data.paste, commands.data.new_table, commands.new_search_box()
+        )
         self.messages = FoldingNotices(MESSAGES_HEIGHT, dismissible=True)
         self.recovery = NoticeBar(dismissible=True)
         self.autosave_failure = NoticeBar()

@@ -23,6 +23,7 @@ from gui import preferences, theme
 from gui.controls import Segments
 from gui.files import Files
 from gui.panels.model.kinds import entry_for
+from gui.search.box import SearchBox
 from gui.widgets import Label, icon, literal, tooltip
 
 WIDTH = 1060
@@ -77,13 +78,15 @@ class Tile(QAbstractButton):
 
 
 class Welcome(QScrollArea):
-    def __init__(self, files: Files, open_file: QAction, paste: QAction, type_in: QAction) -> None:
+    def __init__(
+        self, files: Files, open_file: QAction, paste: QAction, type_in: QAction, search_box: SearchBox
+    ) -> None:
         super().__init__()
-        self._files = files
+        self._files, self.search_box = files, search_box
         self._recent = QWidget()
         self._column = QVBoxLayout()
         self._column.setSpacing(SPACING)
-        self._column.addLayout(_masthead())
+        self._column.addLayout(_masthead(search_box))
         self._column.addWidget(_section("Start", _grid(_starts(open_file, paste, type_in), 3)))
         self._column.addWidget(_section("Examples", self._examples()))
         self._column.addWidget(self._recent)
@@ -148,7 +151,7 @@ def _starts(open_file: QAction, paste: QAction, type_in: QAction) -> list[Tile]:
     ]
 
 
-def _masthead() -> QHBoxLayout:
+def _masthead(search_box: SearchBox) -> QHBoxLayout:
     mark = QLabel()
     mark.setPixmap(QApplication.windowIcon().pixmap(72, 72))
     words = QVBoxLayout()
@@ -160,6 +163,7 @@ def _masthead() -> QHBoxLayout:
     row = QHBoxLayout()
     row.addWidget(mark)
     row.addLayout(words, 1)
+    row.addWidget(search_box)
     return row
 
 

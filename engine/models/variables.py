@@ -60,9 +60,9 @@ def default_variables(table: Table) -> Variables:
     if not table.columns:
         raise Refusal("There are no columns to fit.")
     columns = informative(table)
-    response = _likeliest_response(columns)
+    response = likeliest_response(columns)
     ids = [table[name] for name in identifiers(table) if _makes_few_groups(table[name])]
-    predictor = _likeliest_predictor(response, columns) or _likeliest_predictor(response, ids)
+    predictor = likeliest_predictor(response, columns) or likeliest_predictor(response, ids)
     family = family_for(response) if has_levels(response) else None
     return Variables(Name(response.name), (predictor.name,) if predictor else (), family)
 
@@ -78,7 +78,7 @@ def survival_variables(table: Table, pairs: Sequence[TimedStatus]) -> Variables:
     columns = [each for each in informative(table) if each.name not in outcomes and not is_named_as_id(each)]
     groups = [each for each in columns if each.kind == "category" or is_code(each) or is_two_valued(each)]
     arms = [each for each in groups if is_named(each, GROUP_WORDS - {"sex", "gender"} | {"rx"})]
-    found = (_likeliest_predictor(time, each) for each in (arms, groups, columns))
+    found = (likeliest_predictor(time, each) for each in (arms, groups, columns))
     return Variables(Name(time.name), tuple(each.name for each in found if each)[:1], "cox")
 
 
@@ -133,7 +133,7 @@ def _makes_few_groups(column: Column) -> bool:
     return 1 < len(np.unique(values)) <= min(MOST_LEVELS, len(values) / 2)
 
 
-def _likeliest_response(columns: list[Column]) -> Column:
+def likeliest_response(columns: list[Column]) -> Column:
     """Among equals the last column, as is the custom; if that is none of them, the first."""
     candidates = [column for column in columns if column.kind == "number" or _is_outcome(column)]
     candidates = candidates or [column for column in columns if len(column.levels) == 2] or columns
@@ -180,7 +180,7 @@ def _is_balanced(column: Column) -> bool:
     return len(counts) > 2 and counts.min() > 1 and counts.max() <= 1.5 * counts.min()
 
 
-def _likeliest_predictor(response: Column, columns: list[Column]) -> Column | None:
+def likeliest_predictor(response: Column, columns: list[Column]) -> Column | None:
     others = [column for column in columns if column is not response and len(column.levels) <= MOST_LEVELS]
     merits = {column: _merit_as_predictor(response, column) for column in others}
     return max(

@@ -1,0 +1,213 @@
+"""The model of each analysis, made from the columns that suit it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from engine.finder.columns import Columns, Suits, Unsuitable, first, is_category, is_grouping, is_number
+from engine.formula.spelling import quote_name
+from engine.formula.tree import Name
+from engine.models.curves.dose_series import dose_response_model, four_parameter_logistic, is_log_spaced
+from engine.models.curves.doses import look_like_log_doses, takes_doses
+from engine.models.curves.editing import with_curve, with_design
+from engine.models.curves.library import LOG_DOSE_CURVE
+from engine.models.curves.records import LibraryCurve
+from engine.models.curves.spec import CurveModel
+from engine.models.distributions.spec import DistributionModel
+from engine.models.glm.spec import GeneralizedModel
+from engine.models.linear.spec import LinearModel
+from engine.models.spec import Model, TermModel
+from engine.models.variables import MOST_LEVELS, Variables
+from engine.table.repeats import subject_columns, varies_within
+from engine.table.roles import is_code, is_named, is_two_valued, name_words, sampled_values, word_set
+from engine.table.status import TimedStatus, timed_statuses
+from engine.table.table import Column
+
+_CONTROLS = word_set("control ctrl placebo vehicle untreated sham baseline wt")
+_FREQUENCIES = word_set("n count freq frequency")
+
+
+def _term(column: Column, as_category: bool = False) -> str:
+    coded = column.kind != "category" and (as_category or is_code(column))
+    return f"C({quote_name(column.name)})" if coded else quote_name(column.name)
+
+
+def _formula(response: Column, terms: Sequence[str], joint: str = " + ") -> str:
+    return f"{quote_name(response.name)} ~ {joint.join(terms) or 1}"
+
+
+def _keeping_subjects(model: TermModel, columns: Columns) -> Model:
+    """Rows that the model in view takes as repeated stay so."""
+    subject = columns.variables.subject
+    return model.repeated_in(subject) if subject and model.takes_random_terms else model
+
+
+def _control(group: Column) -> tuple[tuple[str, str], ...]:
+    """As the reference, the level that is named as a control."""
+    return tuple((group.name, level) for level in group.levels if _CONTROLS & set(name_words(level)))[:1]
+
+
+def _has_several_groups(column: Column) -> bool:
+    return is_category(column) and not is_two_valued(column)
+
+
+def _means(columns: Columns, *factors: tuple[Suits, ...]) -> LinearModel:
+    response = columns.response(is_number)
+    groups = [columns.predictor(*preferences) for preferences in factors]
+    formula = _formula(response, [_term(group, True) for group in groups], "*")
+    return LinearModel(formula=formula, references=_control(groups[0]))
+
+
+_FACTOR = (_has_several_groups, is_category, is_grouping)
+
+
+def two_groups(columns: Columns) -> Model:
+    return _keeping_subjects(_means(columns, (is_two_valued,)), columns)
+
+
+def one_way(columns: Columns) -> Model:
+    return _keeping_subjects(_means(columns, _FACTOR), columns)
+
+
+def two_way(columns: Columns) -> Model:
+    return _keeping_subjects(_means(columns, _FACTOR, _FACTOR), columns)
+
+
+def ancova(columns: Columns) -> Model:
+    model = _means(columns, (is_category,))
+    covariate = quote_name(columns.predictor(is_number).name)
+    return _keeping_subjects(replace(model, formula=f"{model.formula} + {covariate}"), columns)
+
+
+def one_sample(columns: Columns) -> Model:
+    return _keeping_subjects(LinearModel(formula=_formula(columns.response(is_number), [])), columns)
+
+
+def _subjects(columns: Columns) -> Column:
+    chosen = columns.variables.subject
+    return columns.table[chosen] if chosen else first(subject_columns(columns.table))
+
+
+def _within_subjects(columns: Columns, suits: Suits) -> Model:
+    response, subjects = columns.response(is_number), columns.take(_subjects(columns))
+    within = columns.predictor(lambda column: suits(column) and varies_within(subjects, column))
+    between = columns.in_view(is_category)[:1]
+    formula = _formula(response, [_term(each, True) for each in (within, *between)], "*")
+    return LinearModel(formula=formula).repeated_in(subjects.name)
+
+
+def repeated_measures(columns: Columns) -> Model:
+    return _within_subjects(columns, is_grouping)
+
+
+def _two_readings(columns: Columns) -> tuple[Column, Column]:
+    """Two columns that may measure the same thing, since their ranges overlap and are about as wide."""
+
+    def overlap(one: Column, other: Column) -> float:
+        lows, highs = np.transpose([np.quantile(sampled_values(each), [0, 1]) for each in (one, other)])
+        return float((highs.min() - lows.max()) / (highs.max() - lows.min()))
+
+    y = columns.response(lambda column: is_number(column) and len(sampled_values(column)) > 2)
+    others = columns.free(lambda each: is_number(each) and not is_grouping(each) and overlap(y, each) > 0.1)
+    return y, first(sorted(others, key=lambda each: -overlap(y, each)))
+
+
+def paired(columns: Columns) -> Model:
+    """From two rows for each subject, or else from two columns side by side."""
+    with suppress(Unsuitable):
+        return _within_subjects(Columns(columns.table, columns.model), is_two_valued)
+    before, after = sorted(_two_readings(columns), key=columns.table.columns.index)
+    return LinearModel(formula=f"{quote_name(after.name)} - {quote_name(before.name)} ~ 1")
+
+
+def mixed(columns: Columns) -> Model:
+    response, subjects = columns.response(is_number), columns.take(_subjects(columns))
+    formula = _formula(response, [*map(_term, columns.predictors())])
+    return LinearModel(formula=formula).repeated_in(subjects.name)
+
+
+def smooth(columns: Columns, term: str = "{}", **options: Any) -> Model:
+    """Of one number on another, which takes the place of {} in the term."""
+    response, x = columns.response(is_number), columns.predictor(is_number)
+    model = LinearModel(formula=_formula(response, [term.format(quote_name(x.name))]), **options)
+    return model if options else _keeping_subjects(model, columns)
+
+
+def multiple(columns: Columns) -> Model:
+    response = columns.response(is_number)
+    others = columns.free(lambda column: column.kind == "number" or 1 < len(column.levels) <= MOST_LEVELS)
+    if len(others) < 2:
+        raise Unsuitable
+    most = min(max(columns.table.n_rows // 5, 2), 20)
+    return _keeping_subjects(LinearModel(formula=_formula(response, [*map(_term, others[:most])])), columns)
+
+
+def generalized(columns: Columns, suits: Suits, **options: Any) -> Model:
+    formula = _formula(columns.response(suits), [*map(_term, columns.predictors())])
+    return _keeping_subjects(GeneralizedModel(formula=formula, **options), columns)
+
+
+def contingency(columns: Columns) -> Model:
+    """The likelihood ratio test of this model's one term is the G test of independence."""
+
+    def has_few_values(column: Column) -> bool:
+        return is_category(column) and len(column.levels) <= MOST_LEVELS
+
+    counts = [
+        each for each in columns.table.columns if each.kind == "number" and is_named(each, _FREQUENCIES)
+    ]
+    frequencies = columns.take(counts[0]).name if counts else None
+    found = columns.free(has_few_values)
+    response, group = first(found), first(found[1:])
+    family = "binomial" if is_two_valued(response) else "multinomial"
+    formula = _formula(response, [_term(group, True)])
+    return GeneralizedModel(formula=formula, family=family, frequencies=frequencies)
+
+
+def _timed_status(columns: Columns) -> TimedStatus:
+    model, time = columns.model, columns.variables.response
+    if model.status_column and isinstance(time, Name):
+        return TimedStatus(time.name, model.status_column, model.labels.get(model.status_column))
+    return first(timed_statuses(columns.table))
+
+
+def survival(columns: Columns, family: str = "cox", by_group: bool = False) -> Model:
+    pair, terms = _timed_status(columns), []
+    time, _ = (columns.take(columns.table[name]) for name in (pair.time, pair.status))
+    with suppress(Unsuitable):  # one curve for all rows
+        terms = [_term(columns.predictor(is_category))] if by_group else [*map(_term, columns.predictors())]
+    family = family if terms or family != "cox" else "weibull"  # Cox's model needs a predictor
+    return GeneralizedModel(
+        formula=_formula(time, terms), family=family, status=pair.status, event=pair.event
+    )
+
+
+def distribution(columns: Columns) -> Model:
+    return DistributionModel(formula=quote_name(columns.response(is_number).name))
+
+
+def library_curve(columns: Columns, curve: LibraryCurve | None = None) -> Model:
+    """By default a four-parameter logistic. Each series of rows gets a curve of its own."""
+    table, y = columns.table, columns.response(is_number)
+    dosed = curve is None or takes_doses(curve)
+    x = columns.predictor(
+        *[lambda each: is_number(each) and is_log_spaced(sampled_values(each))] * dosed, is_number
+    )
+    second = columns.predictor(lambda each: each.kind == "number").name if curve and curve.second else None
+    series = dose_response_model(table, Variables(Name(y.name), (x.name,)))
+    group = next((each.name for each in columns.in_view(is_grouping)), series.group if series else None)
+    model = CurveModel(formula=four_parameter_logistic(table, x.name, y.name), group=group)
+    if dosed and look_like_log_doses(x.values):
+        curve = LOG_DOSE_CURVE
+    if curve:
+        model = with_design(with_curve(model, curve, x.name, table.names, second), curve, table)
+    return model.repeated_in(columns.variables.subject) if columns.variables.subject else model
+
+
+def numbers_only(columns: Columns) -> Model:
+    """For a view of the table that needs two columns of numbers. The model stays."""
+    first(columns.free(lambda column: column.kind == "number")[1:])
+    return columns.model

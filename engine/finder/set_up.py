@@ -1,0 +1,61 @@
+"""An analysis as users name it, and how it becomes a model and a view."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+
+from engine.document import Document, Setting
+from engine.examples import example_titled
+from engine.finder.columns import Columns, Unsuitable
+from engine.models.spec import Model
+from engine.problems import Refusal, Remedy
+from engine.report.content import OVERVIEWS
+
+
+@dataclass(frozen=True, eq=False)
+class SetUp:
+    title: str
+    synonyms: str  # parted by commas
+    purpose: str
+    needs: str  # completes "It needs"
+    model: Callable[[Columns], Model]
+    example: str = ""  # its title
+    view: str = "fit"
+    settings: Mapping[str, Setting] = field(default_factory=dict)
+
+    def applied_to(self, document: Document) -> Document:
+        """With its model in view, which is added unless it is there already."""
+        try:
+            model = self.model(Columns(document.table, document.analysis.model))
+        except Unsuitable:
+            raise self.refusal("This table does not suit") from None
+        if self.view not in OVERVIEWS:
+            document = self._showing(document, model)
+        return replace(document.with_settings(self.settings), view=self.view)
+
+    def on_example(self) -> Document:
+        if not self.example:
+            raise self.refusal("Open a table for")
+        return self.applied_to(example_titled(self.example).document())
+
+    def refusal(self, opening: str) -> Refusal:
+        remedies = [Remedy("Open the example", example=self.on_example)] if self.example else []
+        return Refusal(f"{opening} “{self.title}”. It needs {self.needs}.", *remedies)
+
+    def _showing(self, document: Document, model: Model) -> Document:
+        for index, each in enumerate(document.analyses):
+            agrees = all(each.settings.get(key, value) == value for key, value in self.settings.items())
+            if each.model == model and agrees:
+                return replace(document, current=index)
+        taken = any(each.name == self.title for each in document.analyses)
+        return document.add_model(model).with_analysis(
+            name=document.unused_name(self.title) if taken else self.title
+        )
+
+
+@dataclass(frozen=True)
+class Absent:
+    """An analysis that Fitwright lacks."""
+
+    title: str
+    synonyms: str
+    nearest: str  # the title of a set-up

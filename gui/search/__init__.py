@@ -1,0 +1,1 @@
+"""The search box for analyses, commands, views, curves, examples and the manual."""

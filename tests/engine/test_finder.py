@@ -1,0 +1,121 @@
+"""The analyses of the search box: their names, and the models that they set up."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from engine.document.first_model import first_document
+from engine.examples import example_titled
+from engine.finder.catalogue import ABSENT, ANALYSES, CURVES, analysis_titled
+from engine.finder.matching import relevance
+from engine.problems import Refusal
+from engine.report.scene import Scene
+from engine.requests import show
+from engine.table.importing import open_dataset
+
+
+@pytest.fixture
+def opened(tmp_path):
+    def document(**columns):
+        rows = [columns, *zip(*columns.values(), strict=True)]
+        (path := tmp_path / "data.csv").write_text("\n".join(",".join(map(str, row)) for row in rows))
+        return first_document(open_dataset(path))
+
+    return document
+
+
+@pytest.mark.parametrize("set_up", ANALYSES, ids=lambda each: each.title)
+def test_each_analysis_gives_its_view_on_its_example_and_loses_no_model(set_up):
+    document = set_up.on_example()
+    shown = show(document, thorough=True)
+    assert shown.view == set_up.view and shown.page.blocks
+    controls = {each.key: each.value for each in shown.page.controls if each.key in set_up.settings}
+    assert controls == set_up.settings
+    before = [each.model for each in example_titled(set_up.example).analyses]
+    assert [each.model for each in document.analyses[: len(before)]] == before
+    assert len(set_up.applied_to(document).analyses) == len(document.analyses)
+
+
+def test_each_library_curve_is_set_up_on_the_columns_in_view():
+    document = example_titled("Enzyme inhibition").document()
+    for set_up in CURVES:
+        formula = set_up.applied_to(document).analysis.model.formula
+        assert formula.startswith("rate = ") and "substrate" in formula
+
+
+def test_what_is_absent_has_a_nearest_analysis():
+    assert {each.nearest for each in ABSENT} <= {each.title for each in ANALYSES}
+
+
+@pytest.mark.parametrize(
+    ("query", "title"),
+    [
+        ("T-Test", "t test"),
+        ("ttest", "t test"),
+        ("t test paired", "Paired t test"),
+        ("welch t", "Welch's t test"),
+        ("anvoa", "One-way ANOVA"),
+        ("two way anova", "Two-way ANOVA"),
+        ("dunnet", "Dunnett's test"),
+        ("IC 50", "IC50 or EC50"),
+        ("elisa", "Standard curve"),
+        ("michealis menton", "Michaelis-Menten"),
+        ("kaplan meyer plot", "Kaplan-Meier"),
+        ("logrank", "Log-rank test"),
+        ("cox", "Cox regression"),
+        ("chi square", "Chi-squared test"),
+        ("mann whitney", "Mann-Whitney test"),
+    ],
+)
+def test_names_are_found_despite_their_spelling(query, title):
+    best = max(
+        (*ANALYSES, *ABSENT), key=lambda each: relevance(query, [each.title, *each.synonyms.split(",")])
+    )
+    assert best.title == title
+
+
+def test_other_words_match_nothing():
+    assert relevance("zebra", ["t test"]) == relevance("--", ["t test"]) == relevance("test", ["Spline"]) == 0
+
+
+def test_the_paired_test_is_scipys_from_two_columns_or_two_rows(opened):
+    random = np.random.default_rng(1)
+    before = random.normal(50, 8, 12).round(1)
+    after = (before + random.normal(2, 3, 12)).round(1)
+    subjects = [f"s{number}" for number in range(12)]
+    wide = opened(subject=subjects, **{"day 0": before, "day 7": after})
+    long = opened(subject=subjects * 2, when=["pre"] * 12 + ["post"] * 12, score=[*before, *after])
+    for document in (wide, long):
+        result = Scene(analysis_titled("Paired t test").applied_to(document)).result
+        assert result.parameters().p.iloc[-1] == pytest.approx(
+            stats.ttest_rel(before, after).pvalue, rel=1e-4
+        )
+
+
+def test_a_table_of_counts_gives_the_g_test(opened):
+    document = opened(smoker=["yes", "yes", "no", "no"], ill=["yes", "no"] * 2, count=[30, 20, 15, 35])
+    result = Scene(analysis_titled("Chi-squared test").applied_to(document)).result
+    (found,) = result.term_tests.type_2.values()
+    expected = stats.chi2_contingency([[30, 20], [15, 35]], correction=False, lambda_=0).statistic
+    assert found.test.statistic == pytest.approx(expected)
+
+
+def test_groups_are_compared_with_the_one_named_as_the_control(opened):
+    document = opened(arm=["a", "b", "Vehicle"] * 3, size=np.arange(9) ** 1.5)
+    assert analysis_titled("Dunnett's test").applied_to(document).analysis.model.labels == {"arm": "Vehicle"}
+
+
+def test_an_unsuitable_table_is_told_what_it_needs_and_offered_the_example():
+    with pytest.raises(Refusal, match="needs a column of times") as refused:
+        analysis_titled("Kaplan-Meier").applied_to(example_titled("Tips").document())
+    assert refused.value.remedies[0].example().analysis.model.status == "relapsed"
+
+
+@pytest.mark.parametrize("columns", [{"a": ["x", "y"]}, {"a": [1, 2, 4], "b": [""] * 3}])
+def test_a_bare_table_gets_a_model_or_a_refusal(opened, columns):
+    document = opened(**columns)
+    for set_up in ANALYSES:
+        try:
+            assert set_up.applied_to(document).view == set_up.view
+        except Refusal as refusal:
+            assert set_up.needs in refusal.message
