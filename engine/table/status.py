@@ -1,5 +1,7 @@
 """Status columns, which say whether a time ended in the event: their coding, and how to recognize one."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,12 +23,19 @@ REVERSED_WORDS = word_set("censored cnsr alive survived")
 _CENSORING = word_set("censored censor censoring cen cnsr fustat")
 _ENDINGS = word_set("event died dead death deceased relapse relapsed recurrence progression churn churned")
 _FAILURES = word_set("failed failure fail")
-_STATUS = _CENSORING | _ENDINGS | _FAILURES | word_set("statu alive")
+_STATUS = _CENSORING | _ENDINGS | _FAILURES | word_set("statu stat alive")
 _DURATIONS = word_set(
-    "time survival surv duration lifetime life futime stime survtime followup follow tte tenure"
+    "time survival surv duration lifetime life futime stime survtime followup follow tte tenure stop tstop"
 )
 _UNITS = word_set("hour day week month year cycle")
-_FILLERS = word_set("to until in of up is vital overall free os pfs dfs rfs observed indicator flag")
+_FILLERS = word_set(
+    "to until in of up is vital overall free os pfs dfs rfs efs dss fu observed indicator flag"
+)
+_ENTRIES = word_set("start tstart entry")
+# Two words run together, as in "rfstime" or "osstatus".
+_COMPOUND = re.compile(
+    r"(os|pfs|dfs|rfs|efs|dss|fu|surv|event|death|cens)(time|statu|stat|event|day|month|year)"
+)
 MOST_ROWS = 100_000
 FEWEST_TIMES, MOST_OUTCOMES = 5, 4
 
@@ -74,20 +83,27 @@ def timed_statuses(table: Table, time: str | None = None) -> list[TimedStatus]:
     pairs = [
         (each, status)
         for status in columns
-        if is_named(status, _STATUS)
+        if _words(status) & _STATUS
         for each in columns
         if time in (None, each.name) and each is not status and _are_named_as_pair(each, status)
     ]
-    pairs.sort(key=lambda pair: (-len(_words(pair[0]) & _words(pair[1])), not is_named(pair[0], _DURATIONS)))
+    pairs.sort(key=lambda pair: (-len(_words(pair[0]) & _words(pair[1])), not _words(pair[0]) & _DURATIONS))
     return [
         TimedStatus(each.name, status.name, likely_event(examined(status)))
         for each, status in pairs
-        if _holds_durations(each) and _marks_censoring(examined(status))
+        if _holds_durations(each) and _marks_censoring(examined(status)) and not _starts_late(each, columns)
     ]
 
 
 def _words(column: Column) -> set[str]:
-    return set(name_words(column.name))
+    compounds = {word: _COMPOUND.fullmatch(word) for word in name_words(column.name)}
+    return {part for word, parts in compounds.items() for part in (parts.groups() if parts else [word])}
+
+
+def _starts_late(time: Column, columns: Sequence[Column]) -> bool:
+    """Whether it ends intervals that begin after zero, and so is no time at risk."""
+    starts = (each for each in columns if each.kind == "number" and is_named(each, _ENTRIES))
+    return bool(_words(time) & {"stop", "tstop"}) and any(sampled_values(each).any() for each in starts)
 
 
 def _are_named_as_pair(time: Column, status: Column) -> bool:

@@ -22,6 +22,9 @@ FLAGS = SEEN.astype(int)
         ("weeks", "censored", 1 - FLAGS, "0"),
         ("time to healing", "Censored", np.where(SEEN, "no", "yes"), "no"),
         ("PFS", "PFS_event", FLAGS, "1"),
+        ("rfstime", "status", FLAGS, "1"),
+        ("osmonths", "osstatus", FLAGS, "1"),
+        ("stop", "event", FLAGS, "1"),
     ],
 )
 def test_the_first_model_is_of_survival(time, status, values, event):
@@ -43,6 +46,8 @@ def test_the_first_model_is_of_survival(time, status, values, event):
         {"time": np.repeat([1, 2, 4, 8, 24, 48], 10), "dead": FLAGS},
         {"time": 1.7e9 + TIMES, "event": FLAGS},
         {"day": TIMES.round(), "event": FLAGS},
+        {"start": TIMES / 2, "stop": TIMES, "event": FLAGS},
+        {"bedtime": TIMES, "status": FLAGS},
     ],
     ids=", ".join,
 )
