@@ -16,6 +16,7 @@ def simulate(fit: Fit, random: np.random.Generator) -> Floats | None:
     """A response for each row, as if the estimates were true; None if the model has no distribution.
 
     Where the sample has censored values, a response beyond a limit is given as that limit.
+    A response in categories is given as its place among the levels.
     """
     y, sample = kind_of(fit.model).simulate(fit, random), fit.sample
     return y if y is None or sample.sides is None else y.clip(*row_limits(sample.y, sample.sides))
@@ -27,7 +28,7 @@ def refit_to_rows(fit: Fit, places: Integers) -> Fit:
 
 
 def refit_to_responses(fit: Fit, y: Floats) -> Fit:
-    """To these values in place of the sample's `y`."""
+    """To these values in place of the sample's `y`, or of its levels' codes."""
     sample, table, model = fit.sample, fit.sample.table, fit.model_for_refits
     trials, measured = sample.response.trials(table), sample.response.measured(table)
     for part, node in enumerate(sample.response.parts):
@@ -36,7 +37,9 @@ def refit_to_responses(fit: Fit, y: Floats) -> Fit:
         else:
             model = model.with_response(name := unused_name("y", table.names))
         own = y if measured is None else np.where(measured == part, y, np.nan)
-        if sample.sides is None:
+        if fit.outcome and (categories := fit.outcome.categories):
+            table = table.with_column(Column(name, "category", y.astype(np.int32), categories.levels))
+        elif sample.sides is None:
             table = table.with_column(Column(name, "number", own if trials is None else own * trials))
         else:
             limits = row_limits(sample.y, np.where(np.isnan(own), 0, sample.sides))

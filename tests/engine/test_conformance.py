@@ -237,7 +237,8 @@ def test_a_fit_to_its_own_simulated_responses_is_near_the_first(model):
         assert fit.likelihood.maximum is None or fit.discrete is None
         return
     again = refit_to_responses(fit, y)
-    assert_allclose(again.sample.y, y)
+    categories = again.outcome and again.outcome.categories
+    assert_allclose(categories.codes if categories else again.sample.y, y)
     if again.estimates.names == fit.estimates.names:
         assert not (np.abs(again.estimates.values - fit.estimates.values) > 5 * errors(fit)).any()
 

@@ -106,5 +106,11 @@ def level_fit(
     return outcome_fit(model, solution, outcome, family, LINK_BY_NAME["logit"], event, calibration)
 
 
+def draw_levels(fit: OutcomeFit, random: np.random.Generator) -> Floats:
+    """Each row's place among the levels."""
+    below = np.cumsum(categories_in(fit).probabilities(fit.sample.table)[:-1], axis=0)
+    return np.sum(random.random(fit.sample.n) > below, axis=0, dtype=float)
+
+
 def level_data(fit: OutcomeFit) -> dict[str, Any]:
     return {"levels": categories_in(fit).levels, "event": fit.sample.response.event}

@@ -7,7 +7,7 @@ from engine.inference.result import Result
 from engine.models.fitted import categories_in
 from engine.models.outcomes.fitting import OutcomeFit
 from engine.models.outcomes.kind import outcome_kind
-from engine.models.outcomes.levels import level_data
+from engine.models.outcomes.levels import draw_levels, level_data
 from engine.models.outcomes.multinomial.fitting import fit_multinomial
 from engine.models.outcomes.report import probabilities
 from engine.report.coefficients import as_reported
@@ -41,6 +41,7 @@ def _methods(fit: OutcomeFit) -> list[str]:
 
 KIND = outcome_kind(
     fit=fit_multinomial,
+    simulate=draw_levels,
     describe=lambda fit: "Multinomial logistic regression, by maximum likelihood",
     equation=lambda fit: fit.model.formula,
     reading=_reading,

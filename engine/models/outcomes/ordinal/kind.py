@@ -9,7 +9,7 @@ from engine.models.families import Nesting
 from engine.models.fitted import Fit, categories_in
 from engine.models.outcomes.fitting import OutcomeFit
 from engine.models.outcomes.kind import nesting, outcome_kind
-from engine.models.outcomes.levels import level_data
+from engine.models.outcomes.levels import draw_levels, level_data
 from engine.models.outcomes.ordinal.fitting import fit_ordinal
 from engine.models.outcomes.ordinal.proportional_odds import proportional_odds
 from engine.models.outcomes.ordinal.report import assumption
@@ -42,6 +42,7 @@ def _data(fit: OutcomeFit, scene: Scene) -> dict[str, Any]:
 
 KIND = outcome_kind(
     fit=fit_ordinal,
+    simulate=draw_levels,
     nesting=_nesting,
     tests_zero=lambda fit: np.arange(len(fit.estimates.names)) < len(fit.design.layout.regressors),
     checks=assumption.checks,
