@@ -11,6 +11,7 @@ from engine.inference.statistics import is_least_squares
 from engine.inference.tails import chi_squared_quantile, f_p
 from engine.inference.uncertainty import uncertainty_of
 from engine.inference.wald import WaldTest, wald_test
+from engine.models.calibration import Correction
 from engine.models.fitted import Estimates, Fit, Likelihood, is_exact, mean_of
 from engine.models.fitting import fit_model, fit_smaller
 from engine.models.registry import kind_of
@@ -114,7 +115,15 @@ def compare_alike(first: Fit, second: Fit) -> Comparison:
     shape = _distribution_name(full) != _distribution_name(reduced)
     smaller = nested_likelihood(full, reduced)
     deviance = scaled(smaller.deviance, reduced.units.squares - full.units.squares)
-    test = ratio_test(full, smaller.maximum, deviance, df, how == "boundary", shape)
+    test = ratio_test(
+        full,
+        smaller.maximum,
+        deviance,
+        df,
+        how == "boundary",
+        shape,
+        kind_of(full.model).correction(full, reduced),
+    )
     own_df = full.estimates.satterthwaite or _are_clustered(full, reduced)
     if (full.design or full.random) and own_df and df == full.estimates.rank - reduced.estimates.rank:
         test = test.with_wald(own_wald_test(full, _constraints(full, reduced)))
@@ -185,6 +194,7 @@ def ratio_test(
     df: int,
     boundary: bool = False,
     shape: bool = False,
+    correction: Correction | None = None,
 ) -> RatioTest:
     """`boundary` is for a parameter held at the end of its range, and `shape` for another distribution."""
     mean, calibration, statistic = full.mean, full.calibration, _statistic(full, reduced_maximum)
@@ -195,7 +205,7 @@ def ratio_test(
         critical = find_root(lambda at: _tail(at, df, np.inf, boundary) - alpha, 0.0, critical)
     test = RatioTest(statistic, df, _tail(statistic, df, np.inf, boundary), critical)
     if mean is None or kind_of(full.model).f_test(full) == "none" or not full.df_residual:
-        corrected = (calibration.shape if shape else calibration.comparison).apply(statistic)
+        corrected = (correction or (calibration.shape if shape else calibration.comparison)).apply(statistic)
         return replace(test, p_calibrated=_tail(corrected, df, calibration.df, boundary))
     rise = max(reduced_deviance - full.likelihood.deviance, 0.0)
     f = rise / df / mean.dispersion if mean.dispersion else np.inf

@@ -22,8 +22,11 @@ from engine.problems import Notice, Remedy
 from engine.table.table import Column, Table
 
 if TYPE_CHECKING:
+    from engine.formula.terms import Term
+    from engine.inference.comparison import RatioTest
     from engine.inference.parameters import Parameters
     from engine.inference.result import Result
+    from engine.models.calibration import Correction
     from engine.report.content import Block, Fact, Layer
     from engine.report.fit_plot import FitPlot
     from engine.report.scene import Scene, View
@@ -83,6 +86,10 @@ class ModelKind(Generic[M, F]):
     special_cases: Callable[[F], Mapping[str, SpecialCase]] = lambda fit: {}  # by id
     simulate: Callable[[F, np.random.Generator], Floats | None] = draw_about_mean
     counts: Callable[[F], Counts | None] = counts_of_family
+    # Of the test against this smaller fit, where it is not the calibration's usual one.
+    correction: Callable[[F, Fit], Correction | None] = lambda full, reduced: None
+    # The tests of the terms of its further formulas, by their keys in JSON.
+    further_terms: Callable[[F], Mapping[str, Mapping[Term, RatioTest]]] = lambda fit: {}
     f_test: Callable[[F], FTestKind] = lambda fit: "none"
     default_intervals: Callable[[F], str] = profile_if_small
     tests_zero: Callable[[F], Mask | bool] = lambda fit: True  # the parameters for which it is a hypothesis

@@ -17,6 +17,7 @@ from engine.inference.standardized import standardized
 from engine.inference.statistics import explained, is_least_squares, sigmas
 from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Part
+from engine.models.registry import kind_of
 from engine.problems import Notice
 from engine.report.scene import Scene
 from engine.report.standards.reading import read_samples, unknown_rows
@@ -57,7 +58,14 @@ def term_data(result: Result) -> dict[str, Any]:
         return [plain({key: value for key, value in each.items() if key != "test"}) for each in flat]
 
     found = result.term_tests
-    return {"type_2": listed(found.type_2), "type_3": None if found.problem else listed(found.type_3)}
+    further = {
+        key: [plain({"term": term_name(term), **asdict(test)}) for term, test in tests.items()]
+        for key, tests in kind_of(result.fit.model).further_terms(result.fit).items()
+    }
+    return {
+        "type_2": listed(found.type_2),
+        "type_3": None if found.problem else listed(found.type_3),
+    } | further
 
 
 def _group_records(parts: Sequence[Part], parameters: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -15,6 +15,7 @@ from engine.models.outcomes.zero_inflated.fitting import ZINB, ZIP
 from engine.models.outcomes.zero_inflated.report.comparisons import zeros_tests
 from engine.models.registry import kind_of
 from engine.problems import Refusal
+from engine.report.data import term_data
 from tests.engine.helpers import codes, fit, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning:engine")
@@ -140,3 +141,14 @@ def test_the_rootogram_of_a_mixed_model_allows_for_its_groups():
     y = random.poisson(np.exp(0.5 + random.normal(size=300)[group]))
     found = frequencies(fit({"y": y, "g": group}, "y ~ 1 + (1 | g)", family="poisson", intervals="z"))
     assert ((found.lower <= found.observed) & (found.observed <= found.upper))[:10].all()
+
+
+def test_compare_summary_and_json_give_a_term_of_the_zeros_one_p_value():
+    frame = catches(50)
+    full, reduced = (fit(frame, "y ~ x", family=ZINB, zeros=zeros) for zeros in ("z + t", "t"))
+    p = compare_alike(full.fit, reduced.fit).test.p_calibrated
+    assert p == pytest.approx(next(iter(zeros_tests(full.fit).values())).p_calibrated)
+    listed = term_data(full)["zeros"][0]
+    assert (listed["term"], listed["p_calibrated"]) == ("z", pytest.approx(p))
+    corrected = full.fit.calibration.of_profile(3).apply(listed["statistic"])
+    assert p == pytest.approx(stats.f.sf(corrected, 1, full.fit.calibration.df))

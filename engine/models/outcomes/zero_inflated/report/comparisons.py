@@ -6,6 +6,8 @@ from dataclasses import replace
 from engine.formula.terms import Term, term_name
 from engine.inference.comparison import RatioTest, compare_alike, ratio_test
 from engine.inference.term_tests import containing
+from engine.models.calibration import Correction
+from engine.models.fitted import Fit
 from engine.models.fitting import fit_model
 from engine.models.kind import SpecialCase
 from engine.models.outcomes.zero_inflated.fitting import ZINB, ZIP, InflatedFit, with_zeros, without_inflation
@@ -35,7 +37,7 @@ def simpler_models_grid(fit: InflatedFit) -> Grid:
     fits = {name: fit_model(table, case.model) for name, case in special_cases(fit).items()}
     pairs = {
         "Are there extra zeros?": (fits.get("constant", fit), fits["plain"]),
-        "Does their share vary with the terms?": (_for_zeros(fit), fits.get("constant")),
+        "Does their share vary with the terms?": (fit, fits.get("constant")),
         "Do the counts vary more than Poisson?": (fit, fits.get("poisson")),
     }
     tests = {question: compare_alike(full, less).test for question, (full, less) in pairs.items() if less}
@@ -51,18 +53,23 @@ def zeros_tests(fit: InflatedFit) -> dict[Term, RatioTest]:
     terms, tests = fit.zeros_design.layout.terms, {}
     for term in terms.terms:
         if not containing(terms, term):
-            reduced = fit_model(fit.sample.table, with_zeros(fit.model, terms.without(term))).likelihood
-            if (df := fit.likelihood.n_parameters - reduced.n_parameters) > 0:
-                tests[term] = ratio_test(_for_zeros(fit), reduced.maximum, reduced.deviance, df)
+            reduced = fit_model(fit.sample.table, with_zeros(fit.model, terms.without(term)))
+            smaller = reduced.likelihood
+            if (df := fit.likelihood.n_parameters - smaller.n_parameters) > 0:
+                tests[term] = ratio_test(
+                    fit, smaller.maximum, smaller.deviance, df, correction=correction(fit, reduced)
+                )
     return tests
 
 
-def _for_zeros(fit: InflatedFit) -> InflatedFit:
-    """With its comparisons calibrated as the intervals of the zeros' terms are."""
-    correction = fit.calibration.of_profile(len(fit.estimates.names) - 1)
-    assert correction is not None
-    calibration = replace(fit.calibration, comparison=correction)
-    return replace(fit, likelihood=replace(fit.likelihood, calibration=lambda: calibration))
+def correction(full: InflatedFit, reduced: Fit) -> Correction | None:
+    """The zeros' terms have a further Bartlett factor, which counts by their share of the test's df."""
+    usual, of_zeros = full.calibration.comparison, next(iter(full.calibration.parameters.values()), None)
+    if of_zeros is None or not isinstance(reduced, InflatedFit):
+        return None
+    dropped = full.zeros_design.conditioned.basis.rank - reduced.zeros_design.conditioned.basis.rank
+    share = dropped / (full.likelihood.n_parameters - reduced.likelihood.n_parameters)
+    return replace(usual, slope=usual.slope / (1 + share * (usual.slope / of_zeros.slope - 1)))
 
 
 def _grid(id: str, title: str, heading: str, tests: dict[str, RatioTest | None], caption: str) -> Grid:
