@@ -16,6 +16,7 @@ _TWO_GROUPS = f"a column of numbers and a column that names two groups{_STACK}"
 _GROUPS = f"a column of numbers and a column that names the groups{_STACK}"
 _SUBJECTS = "a column of numbers, and a column such as “subject” that tells whose each row is"
 _NUMBERS = "two columns of numbers"
+_METHODS = "two columns that measure the same thing, on the same scale"
 _DOSES = "a column of doses or concentrations, and a column of responses"
 _YES_NO = "a column with two values, such as yes and no, and a column that may explain it"
 _COUNTS = "a column of counts, and a column that may explain them"
@@ -129,6 +130,13 @@ ANALYSES = (
           "a column of three or more categories, and a predictor",
           partial(models.generalized, suits=lambda each: is_category(each) and not is_two_valued(each),
                   family="multinomial"), "Commute"),
+    SetUp("Deming regression", "errors in x, errors in variables, orthogonal regression, York, ODR, "
+          "total least squares", "Allow for errors in x, at first as large as those in y", _NUMBERS,
+          partial(models.smooth, sd_ratio=1.0), "Two methods"),
+    SetUp("Bland-Altman", "limits of agreement, difference plot, method comparison",
+          "See how well two methods agree", _METHODS, models.two_methods, "Two methods", "compare.agreement"),
+    SetUp("Passing-Bablok", "method comparison", "Test two methods for constant and proportional bias",
+          _METHODS, models.two_methods, "Two methods", "compare.methods"),
     SetUp("Fit a distribution", "histogram, distribution fitting, Weibull, lognormal, gamma",
           "Rank distributions for one column", "a column of numbers", models.distribution, "Lifetimes"),
     SetUp("Normality test", "Shapiro-Wilk, Jarque-Bera, normal distribution",

@@ -123,6 +123,11 @@ def paired(columns: Columns) -> Model:
     return LinearModel(formula=f"{quote_name(after.name)} - {quote_name(before.name)} ~ 1")
 
 
+def two_methods(columns: Columns) -> Model:
+    y, x = _two_readings(columns)
+    return LinearModel(formula=_formula(y, [quote_name(x.name)]), sd_ratio=1.0)
+
+
 def mixed(columns: Columns) -> Model:
     response, subjects = columns.response(is_number), columns.take(_subjects(columns))
     formula = _formula(response, [*map(_term, columns.predictors())])
