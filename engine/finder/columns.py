@@ -96,4 +96,8 @@ class Columns:
         return [*map(self.take, self.in_view())] or [self.predictor(lambda column: True)]
 
     def _free(self, columns: Iterable[Column], suits: Suits) -> list[Column]:
-        return [column for column in columns if column not in self._taken and suits(column)]
+        return [
+            column
+            for column in columns
+            if column not in self._taken and column.name != self.model.frequencies and suits(column)
+        ]

@@ -1,13 +1,25 @@
 """The model of each analysis, made from the columns that suit it."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from engine.finder.columns import Columns, Suits, Unsuitable, first, is_category, is_grouping, is_number
+from engine.finder.columns import (
+    Columns,
+    Suits,
+    Unsuitable,
+    first,
+    is_category,
+    is_count,
+    is_grouping,
+    is_number,
+    n_values,
+)
 from engine.formula.spelling import quote_name
 from engine.formula.tree import Name
 from engine.models.curves.dose_series import dose_response_model, four_parameter_logistic, is_log_spaced
@@ -22,7 +34,17 @@ from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model, TermModel
 from engine.models.variables import MOST_LEVELS, Variables
 from engine.table.repeats import subject_columns, varies_within
-from engine.table.roles import is_code, is_named, is_two_valued, name_words, sampled_values, word_set
+from engine.table.roles import (
+    FEWEST_SUBJECTS,
+    MOST_CODES,
+    identifiers,
+    is_code,
+    is_named,
+    is_two_valued,
+    name_words,
+    sampled_values,
+    word_set,
+)
 from engine.table.status import TimedStatus, timed_statuses
 from engine.table.table import Column
 
@@ -51,7 +73,8 @@ def _control(group: Column) -> tuple[tuple[str, str], ...]:
 
 
 def _has_several_groups(column: Column) -> bool:
-    return is_category(column) and not is_two_valued(column)
+    few = column.kind == "category" or n_values(column) <= MOST_CODES
+    return few and is_grouping(column) and not is_two_valued(column)
 
 
 def _means(columns: Columns, *factors: tuple[Suits, ...]) -> LinearModel:
@@ -72,6 +95,11 @@ def one_way(columns: Columns) -> Model:
     return _keeping_subjects(_means(columns, _FACTOR), columns)
 
 
+def welch(columns: Columns, two: bool) -> Model:
+    """Welch's form is for independent rows, so it keeps no subjects."""
+    return _means(columns, (is_two_valued,) if two else _FACTOR)
+
+
 def two_way(columns: Columns) -> Model:
     return _keeping_subjects(_means(columns, _FACTOR, _FACTOR), columns)
 
@@ -87,8 +115,10 @@ def one_sample(columns: Columns) -> Model:
 
 
 def _subjects(columns: Columns) -> Column:
-    chosen = columns.variables.subject
-    return columns.table[chosen] if chosen else first(subject_columns(columns.table))
+    table, chosen = columns.table, columns.variables.subject
+    ids = (table[name] for name in identifiers(table))
+    recurring = (each for each in ids if FEWEST_SUBJECTS <= n_values(each) <= table.n_rows / 2)
+    return table[chosen] if chosen else first(chain(subject_columns(table), recurring))
 
 
 def _within_subjects(columns: Columns, suits: Suits) -> Model:
@@ -129,6 +159,8 @@ def two_methods(columns: Columns) -> Model:
 
 
 def mixed(columns: Columns) -> Model:
+    if columns.variables.subject:
+        return columns.model
     response, subjects = columns.response(is_number), columns.take(_subjects(columns))
     formula = _formula(response, [*map(_term, columns.predictors())])
     return LinearModel(formula=formula).repeated_in(subjects.name)
@@ -150,8 +182,23 @@ def multiple(columns: Columns) -> Model:
     return _keeping_subjects(LinearModel(formula=_formula(response, [*map(_term, others[:most])])), columns)
 
 
+def _frequencies(columns: Columns) -> str | None:
+    """In a table of counts, the column that says how many cases have each row's categories."""
+    table = columns.table
+    numbers = [each for each in table.columns if is_number(each) and not is_category(each)]
+    counted = len(numbers) == 1 and is_named(numbers[0], _FREQUENCIES) and is_count(numbers[0])
+    if not counted or table.n_rows > math.prod(
+        n_values(each) for each in table.columns if each is not numbers[0]
+    ):
+        return None
+    return None if identifiers(table) else numbers[0].name
+
+
 def generalized(columns: Columns, suits: Suits, **options: Any) -> Model:
-    formula = _formula(columns.response(suits), [*map(_term, columns.predictors())])
+    response, frequencies = columns.response(suits), _frequencies(columns)
+    if frequencies and frequencies != response.name:
+        options["frequencies"] = columns.take(columns.table[frequencies]).name
+    formula = _formula(response, [*map(_term, columns.predictors())])
     return _keeping_subjects(GeneralizedModel(formula=formula, **options), columns)
 
 
@@ -161,10 +208,7 @@ def contingency(columns: Columns) -> Model:
     def has_few_values(column: Column) -> bool:
         return is_category(column) and len(column.levels) <= MOST_LEVELS
 
-    counts = [
-        each for each in columns.table.columns if each.kind == "number" and is_named(each, _FREQUENCIES)
-    ]
-    frequencies = columns.take(counts[0]).name if counts else None
+    frequencies = _frequencies(columns)
     found = columns.free(has_few_values)
     response, group = first(found), first(found[1:])
     family = "binomial" if is_two_valued(response) else "multinomial"

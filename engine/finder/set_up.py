@@ -29,7 +29,8 @@ class SetUp:
         except Unsuitable:
             raise self.refusal("This table does not suit") from None
         if self.view not in OVERVIEWS:
-            document = self._showing(document, model)
+            frequencies = model.frequencies or document.analysis.model.frequencies  # a fact about the rows
+            document = self._showing(document, replace(model, frequencies=frequencies))
         return replace(document.with_settings(self.settings), view=self.view)
 
     def on_example(self) -> Document:

@@ -98,6 +98,8 @@ def test_a_table_of_counts_gives_the_g_test(opened):
     (found,) = result.term_tests.type_2.values()
     expected = stats.chi2_contingency([[30, 20], [15, 35]], correction=False, lambda_=0).statistic
     assert found.test.statistic == pytest.approx(expected)
+    slope = Scene(analysis_titled("Odds ratio").applied_to(document)).fit.estimates.values[1]
+    assert np.exp(slope) == pytest.approx(30 * 35 / (20 * 15))
 
 
 def test_groups_are_compared_with_the_one_named_as_the_control(opened):
