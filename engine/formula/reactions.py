@@ -84,7 +84,12 @@ def mass_action(reactions: Sequence[Reaction]) -> dict[str, tuple[Node, tuple[in
             factors = [Name(name) if n == 1 else apply("^", Name(name), Number(n)) for name, n in used]
             for name in dict(used + made):
                 change = dict(made).get(name, 0) - dict(used).get(name, 0)
-                flow = reduce(times, factors, times(Number(abs(change)), constant))
                 own, _ = terms.setdefault(name, ([], reaction.span))
-                own.append(negate(flow) if change < 0 else flow)
+                first, *others = [Number(abs(change))] * (abs(change) != 1) + [constant, *factors]
+                if change > 0:
+                    own.append(reduce(times, others, first))
+                elif change:  # with the sign where it would be typed: -k*A, and B - k*A
+                    own.append(
+                        negate(reduce(times, others, first)) if own else reduce(times, others, negate(first))
+                    )
     return {name: (add(*own), span) for name, (own, span) in terms.items()}

@@ -27,7 +27,8 @@ def variables(model: CurveModel, table: Table) -> Variables:
     else:
         response, right_side = parse_equation(model.formula)
     found = Variables.of(response, [right_side, *map(Name, model.group_columns)], table)
-    return replace(found, subject=model.subject)
+    predictors = tuple(name for name in found.predictors if Name(name) != response)  # of an implicit equation
+    return replace(found, predictors=predictors, subject=model.subject)
 
 
 def convert(model: Model, variables: Variables, table: Table) -> CurveModel:

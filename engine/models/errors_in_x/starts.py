@@ -44,8 +44,13 @@ def start_of(table: Table, model: LinearModel | CurveModel, keep: Mask | None) -
             "Type a polynomial as an equation.",
             model.exact_x,
         )
-    is_curve = isinstance(model, CurveModel)
-    response = read_equation(model.formula, table).left if is_curve else parse_formula(model.formula)[0]
+    equation = read_equation(model.formula, table) if isinstance(model, CurveModel) else None
+    if equation and equation.solved_for:
+        message = (
+            f"Errors in x need an equation that does not have {quoted(equation.solved_for)} on both sides."
+        )
+        raise Refusal(message, model.exact_x)
+    response = equation.left if equation else parse_formula(model.formula)[0]
     if response == x:
         raise Refusal(f"{quoted(display(x))} is the response, and cannot also be a predictor.")
     columns = [*columns_in(x, table), *filter(None, [model.x_sd, model.y_sd])]

@@ -6,7 +6,11 @@ from scipy.optimize import least_squares
 from scipy.special import lambertw, wrightomega
 
 from engine.formula.parser import parse_expression
+from engine.models.conversion import convert
 from engine.models.curves.implicit import curve_function
+from engine.models.curves.spec import CurveModel
+from engine.models.fitting import fit_model
+from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from tests.engine.curves.data import errors, fitted, noisy, table_of
 
@@ -71,6 +75,14 @@ def test_a_fit_is_that_of_the_explicit_solution(x_unit, y_unit):
     np.testing.assert_allclose(errors(fit) / units, se, rtol=1e-4)
     predicted = fit.mean.surface.predictor(table_of(V=[1.2 * x_unit]))
     assert predicted[0] / y_unit == pytest.approx(diode(1.2, *best.x * truth), rel=1e-6)
+
+
+def test_what_needs_an_explicit_equation():
+    x = np.arange(1.0, 9)
+    table, formula = table_of(x=x, y=noisy(bound(x, 3, 1), 0.01)), "y = b*(x - y)/(k + x - y)"
+    assert convert(LinearModel, CurveModel(formula=formula), table).formula == "y ~ x"
+    with pytest.raises(Refusal, match="on both sides"):
+        fit_model(table, CurveModel(formula=formula, sd_ratio=1.0))
 
 
 def test_an_equation_with_no_solution_says_so():

@@ -1,7 +1,5 @@
 """Reactions expand to their mass-action equations."""
 
-import re
-
 import pytest
 
 from engine.formula.rewriting import respelled
@@ -28,7 +26,7 @@ def system_of(text, states="ABCD", columns=("t", "y")):
         ("0 -> A → 0", ["k1 - k2*A"], "k1 k2"),
         ("A + B -> 2B, b\nB -> 0", ["-b*A*B", "b*A*B - k1*B"], "k1 b"),
         ("A + B -> B + C", ["-k1*A*B", "0", "k1*A*B"], "k1"),
-        ("A -> B, V/max(K, A)", ["-V/max(K, A)*A", "V/max(K, A)*A"], "V K"),
+        ("A -> B, V/max(K, A)", ["-(V/max(K, A))*A", "V/max(K, A)*A"], "V K"),
         ("A -> B; dC/dt = -k1*B", ["-k2*A", "k2*A", "-k1*B"], "k2 k1"),
         ("A <-> B, f, r; r = f/K", ["-f*A + f/K*B", "f*A - f/K*B"], "f K"),
     ],
@@ -36,7 +34,7 @@ def system_of(text, states="ABCD", columns=("t", "y")):
 def test_rates(text, rates, parameters):
     system = system_of(text, "ABCD"[: len(rates)])
     assert system.states == tuple("ABCD"[: len(rates)])
-    assert [re.sub(r"^-\((.*?)\)(?= [-+]|$)", r"-\1", spell(rate)) for rate in system.rates] == rates
+    assert [spell(rate) for rate in system.rates] == rates
     assert system.parameters == tuple(parameters.split())
 
 

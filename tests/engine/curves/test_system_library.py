@@ -74,9 +74,11 @@ def test_the_initial_values_follow_the_column_of_times():
     assert moved.formula == model.formula.replace("year", "month").replace("1900", "-3")
 
 
-def scene_of(table, formula):
+def scene_of(table, formula, **options):
     return Scene(
-        Document(Dataset.from_table("run", table), (Analysis("System", CurveModel(formula=formula)),))
+        Document(
+            Dataset.from_table("run", table), (Analysis("System", CurveModel(formula=formula, **options)),)
+        )
     )
 
 
@@ -94,7 +96,7 @@ def test_an_unmeasured_state_has_the_band_of_its_formula():
     margin = scene.result.uncertainty.critical * np.sqrt(scene.fit.estimates.scale) * np.hypot(*root.T)
     np.testing.assert_allclose([band.lower, band.upper], a * (1 - left) + [-margin, margin], atol=1e-7)
     assert "A -> B, k; A(0) = a; B(0) = 0; y = A" in (methods := methods_paragraph(scene))
-    assert "dA/dt = -" in methods and "k could not be negative" in methods
+    assert "dA/dt = -k*A; dB/dt = k*A" in methods and "k could not be negative" in methods
 
 
 def test_a_state_that_the_data_do_not_determine_has_no_band():
@@ -102,6 +104,14 @@ def test_a_state_that_the_data_do_not_determine_has_no_band():
     table = table_of(t=t, y=noisy(5 * np.exp(-0.5 * t), 0.1))
     page = states_page(scene_of(table, "A -> B; A -> C; A(0) = a; B(0) = 0; C(0) = 0; y = A"))
     assert [np.isnan(each.lower).all() for each in layers_of(page, "confidence")] == [False, True, True]
+
+
+def test_a_group_that_is_fitted_by_itself_has_its_own_bands():
+    t, formula = np.tile(np.linspace(0, 8, 6), 2), "A -> B; A(0) = a; B(0) = 0; y = A"
+    table = table_of(t=t, g=["a"] * 6 + ["b"] * 6, y=noisy(5 * np.exp(-0.5 * t), np.repeat([0.02, 0.2], 6)))
+    among = layers_of(states_page(scene_of(table, formula, group="g")), "confidence")[-1]
+    alone = layers_of(states_page(scene_of(table.take(np.arange(6, 12)), formula)), "confidence")[-1]
+    np.testing.assert_allclose(among.upper, alone.upper, rtol=1e-5)
 
 
 def test_each_run_has_its_own_curves():

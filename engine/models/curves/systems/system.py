@@ -51,7 +51,7 @@ def read_system(text: str, columns: tuple[str, ...]) -> System:
         raise Refusal("Several statements make a system, which needs a rate such as dA/dt = -k*A.")
     if len(rates) > MAX_STATES:
         raise Refusal(f"The system has {len(rates)} states; the limit is {MAX_STATES}.")
-    time = _time(list(rates.values()), columns)
+    time = _time(list(rates.values()), text, columns)
     assignments = [each for each in statements if isinstance(each, Assignment)]
     definitions = _definitions(assignments, rates, time)
     written = [_written_out(each, definitions) for each in statements]
@@ -88,7 +88,7 @@ def _no_column(name: str, columns: Sequence[str], span: tuple[int, int], role: s
     )
 
 
-def _time(rates: list[Rate], columns: tuple[str, ...]) -> str:
+def _time(rates: list[Rate], text: str, columns: tuple[str, ...]) -> str:
     named = {each.time: each for each in rates if each.time is not None}
     times = list(named) or [name for name in columns if name.lower() in ("t", "time")]
     if len(named) > 1:
@@ -98,7 +98,8 @@ def _time(rates: list[Rate], columns: tuple[str, ...]) -> str:
         message = f"Name the column of times, as in “time: day” or d{rates[0].state}/dday."
         raise Refusal(message, span=rates[0].span)
     if times[0] not in columns:
-        raise _no_column(times[0], columns, named[times[0]].span, " for the times, which follows /d")
+        span = next(token.span for token in name_tokens(text) if token.text == times[0])
+        raise _no_column(times[0], columns, span, " for the times")
     if any(each.state == times[0] for each in rates):
         raise Refusal(f"{quoted(times[0])} is the time, so it cannot also be a state.", span=rates[0].span)
     return times[0]

@@ -9,6 +9,7 @@ from engine.inference.result import Result
 from engine.models.curves.equation import SystemEquation
 from engine.models.curves.fitting import CurveFit, with_values
 from engine.models.curves.report import prose as curves
+from engine.models.curves.systems.function import SystemFunction
 from engine.models.curves.systems.library import recognise_system
 from engine.models.curves.systems.system import System
 from engine.report.tables import with_interval
@@ -60,10 +61,10 @@ def methods(fit: CurveFit) -> list[str]:
     system, model, sentences = system_of(fit), fit.model, []
     if parse_reactions(model.formula):
         sentences.append(f"By the law of mass action, {_rates(system, {})}.")
-    sentences.append(
-        "The system was solved together with its sensitivity equations: exactly if it is linear, and "
-        "otherwise by LSODA."
-    )
+    function = fit.problem.function
+    assert isinstance(function, SystemFunction)
+    method = "is linear, and was solved exactly" if function.dynamics.linear else "was integrated by LSODA"
+    sentences.append(f"The system {method}.")
     if len(system.observations) > 1 and model.weighting != "sd":
         measured = listing([display(each.left) for each in system.observations], 30)
         scatter = "each with its own scatter" if fit.scatter else "with one scatter"

@@ -8,6 +8,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.formula.program import Program
 from engine.formula.statements import Assignment
 from engine.formula.tree import Name
+from engine.inference.tails import critical_values
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.curves.systems.function import runs, solved
@@ -62,7 +63,11 @@ def states_page(scene: Scene) -> Page:
         figures = [_figure(fit, "states", "States", layers)]
     else:
         figures = [_state_figure(fit, shown, paths, state) for state in range(len(states))]
-    return Page((*figures, Paragraph("states", _explanation(fit, paths))), tuple(controls))
+    return Page(
+        (*figures, Paragraph("states", _explanation(fit, paths))),
+        tuple(controls),
+        tuple(scene.result.notices),
+    )
 
 
 def _runs(fit: CurveFit) -> list[_Run]:
@@ -91,9 +96,12 @@ def _path(scene: Scene, fit: CurveFit, run: _Run) -> _Path:
     values = solved(replace(system, observations=every), _STATE).value_and_jacobian(inputs, jacobian)
     root = np.tensordot(jacobian, fit.identifiability.root[slots], (0, 0))
     errors = np.sqrt(np.einsum("sti,sti->st", root @ uncertainty.middle, root))
-    return _Path(
-        times, values, np.where(_determined(fit, slots, jacobian), uncertainty.critical * errors, np.nan)
-    )
+    critical: Floats | float = uncertainty.critical
+    if uncertainty.satterthwaite:
+        df = uncertainty.df_along(root.reshape(values.size, root.shape[-1]))
+        critical = critical_values(uncertainty.level, df).reshape(values.shape)
+    known = _determined(fit, slots, jacobian) & (not uncertainty.calibration.withheld)
+    return _Path(times, values, np.where(known, critical * errors, np.nan))
 
 
 def _determined(fit: CurveFit, slots: Integers, jacobian: Floats) -> Mask:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -233,6 +234,14 @@ class CurveForm(ParameterForm[CurveModel]):
         # Other errors and population curves have one scatter, so there is then nothing to choose.
         choice = bool(model.group) and model.errors == "normal" and not model.subject
         self.rows.setRowVisible(self.scatter, several or separate or choice)
+
+    def _enter_number(self, name: str, field: str, text: str) -> None:
+        if field == "lower" and not text.strip() and self._system and name in self._system.positive:
+            self.edit(
+                f"Let {name} be negative", lambda old: old.with_setting(name, self.level, lower=-math.inf)
+            )
+        else:
+            super()._enter_number(name, field, text)
 
     def _switch(self, name: str, field: str, on: bool) -> None:
         if field == "varies" and self._equation:
