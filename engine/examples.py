@@ -316,6 +316,39 @@ EXAMPLES = (
         "glucose.csv",
         (Analysis("Deming", LinearModel(formula="meter ~ laboratory", sd_ratio=1.5, proportional=True)),),
     ),
+    Example(
+        Question.CURVE,
+        "Metabolite",
+        "A chain of reactions, with two measured columns",
+        "metabolite.csv",
+        (
+            Analysis(
+                "Consecutive reactions",
+                CurveModel(
+                    formula="time: day\nA -> B -> C, k1, k2\nA(0) = A0; B(0) = 0; C(0) = 0\n"
+                    "parent = A; metabolite = B",
+                    derived=(("Half-life of the parent", "ln(2)/k1"),),
+                ),
+            ),
+        ),
+    ),
+    Example(
+        Question.CURVE,
+        "Outbreak",
+        "Differential equations, with states that nobody saw",
+        "outbreak.csv",
+        (
+            Analysis(
+                "SIR",
+                CurveModel(
+                    formula="dS/dday = -beta*S*I/N\ndI/dday = beta*S*I/N - gamma*I\ndR/dday = gamma*I\n"
+                    "S(0) = N - I0; I(0) = I0; R(0) = 0\nill = I",
+                    derived=(("Basic reproduction number", "beta/gamma"),),
+                ),
+            ),
+        ),
+        view="fit.states",
+    ),
 )
 
 

@@ -33,6 +33,7 @@ FIRST_PAGES = (
     "tables",
     "curves",
     "assays",
+    "systems",
     "likelihood",
     "figures",
     "exporting",
