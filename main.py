@@ -19,6 +19,7 @@ def main(argv: list[str] | None = None) -> int:
         return serve(*arguments[1:])
     file = _parser().parse_args(arguments).file
 
+    gc.disable()  # it would only slow the imports, and the window collects by itself
     from gui.requirements import what_is_missing  # subcommands never import the window
 
     if missing := what_is_missing():

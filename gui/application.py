@@ -1,6 +1,5 @@
-"""The process around the window: style, logging, garbage collection and a prompt exit."""
+"""The process around the window: style, logging and a prompt exit."""
 
-import gc
 import logging
 import os
 import signal
@@ -10,7 +9,7 @@ import time
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -19,12 +18,12 @@ import resources
 from engine.files import remove_drafts
 from gui import preferences, theme
 from gui.controller import log
+from gui.garbage import collect_on_a_timer
 from gui.main_window import MainWindow
 from gui.tab_order import focus_first_field
 
 # How long the worker may keep the interpreter while the window waits; a repaint waits many times over.
 SWITCH_INTERVAL = 0.0002
-COLLECT_EVERY_MS = 1000
 EXIT_SECONDS = 0.5
 
 
@@ -47,11 +46,7 @@ def prepare(application: QApplication) -> None:
     theme.choose(str(preferences.settings().value("theme", "system")))
     application.focusChanged.connect(lambda _, focused: focus_first_field(focused))
     sys.setswitchinterval(SWITCH_INTERVAL)
-    # The collector runs on whichever thread allocates, and would destroy Qt objects from the worker.
-    gc.disable()
-    collector = QTimer(application, interval=COLLECT_EVERY_MS)
-    collector.timeout.connect(_collect)
-    collector.start()
+    collect_on_a_timer(application)
 
 
 def run(file: Path | None) -> int:
@@ -80,10 +75,6 @@ def _exit_promptly(application: QApplication, status: int) -> None:
     logging.shutdown()
     application.shutdown()  # only now does Qt hand what was copied to the system's clipboard
     os._exit(status)
-
-
-def _collect() -> None:
-    gc.collect(2 if gc.get_count()[2] >= 10 else 1)
 
 
 def _start_log() -> None:

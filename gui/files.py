@@ -20,6 +20,7 @@ from engine.table.source import DATA_SUFFIXES
 from engine.wording import quoted
 from gui import preferences
 from gui.controller import Controller
+from gui.garbage import import_engine
 
 Button = QMessageBox.StandardButton
 Next = Callable[[], None]
@@ -77,6 +78,7 @@ class Files(QObject):
         path = path.absolute()
 
         def work() -> tuple[Stamp | None, Document, tuple[Notice, ...]]:
+            import_engine()
             return stamp_of(path), *_load(path)
 
         def begin(loaded: tuple[Stamp | None, Document, tuple[Notice, ...]]) -> None:

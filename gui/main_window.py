@@ -25,6 +25,7 @@ from gui.autosave import Autosave
 from gui.commands import Commands
 from gui.controller import Controller
 from gui.files import Files
+from gui.garbage import import_engine
 from gui.status_bar import StatusBar
 from gui.tab_order import move_focus
 from gui.views.warnings import FoldingNotices
@@ -154,7 +155,7 @@ class MainWindow(QMainWindow):
     def _get_ready(self) -> None:
         """Use the time in which the user looks for a file."""
         _ = self.workbench
-        self.controller.run("import", _import_engine, lambda _: None, slow=True)
+        self.controller.run("import", import_engine, lambda _: None, slow=True)
 
     def _show_workbench(self) -> None:
         if self.pages.currentWidget() is not self.workbench:
@@ -197,8 +198,3 @@ class MainWindow(QMainWindow):
 
 def _files_in(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
-
-
-def _import_engine() -> None:
-    import engine.table.importing  # noqa: I001 - in the order of need
-    import engine.requests  # noqa: F401

@@ -18,7 +18,16 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPalette,
 )
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QMenu, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from engine.bidi import in_reading_order, without_marks
 from engine.problems import Notice
@@ -46,6 +55,13 @@ def icon(name: str, colour: str = "ink") -> QIcon:
     """A Material Design icon, such as "content-save-outline", in a colour that follows the theme."""
     tint = theme.live_colour(colour)
     return _icon_font().icon(f"mdi6.{name}", color=tint, color_disabled=theme.live_colour("faint"))
+
+
+def search_field(placeholder: str) -> QLineEdit:
+    """Its clear button comes with the first text, because Qt takes 30 ms to find that icon."""
+    field = QLineEdit(placeholderText=placeholder)
+    field.textChanged.connect(lambda: field.setClearButtonEnabled(True))
+    return field
 
 
 def tooltip(text: str) -> str:

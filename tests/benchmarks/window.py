@@ -29,7 +29,8 @@ os._exit(0)
 """
 # Usable means that the plots and panels behind the welcome page are built too.
 OUR_WINDOW = """
-import os, main
+import gc, os, main
+gc.disable()  # as main does before this import
 from gui.main_window import MainWindow
 MainWindow._get_ready = lambda self: (self.workbench, self.repaint(), os._exit(0))
 main.main([])

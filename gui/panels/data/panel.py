@@ -5,7 +5,6 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
-    QLineEdit,
     QMenu,
     QPushButton,
     QSizePolicy,
@@ -29,7 +28,7 @@ from gui.panels.data.offer import StepOffer
 from gui.panels.data.options_dialog import open_options
 from gui.panels.data.plate_offer import PlateOffer
 from gui.panels.data.step_list import StepsDialog
-from gui.widgets import Label, tool_button, tooltip
+from gui.widgets import Label, search_field, tool_button, tooltip
 
 
 class DataPanel(QWidget):
@@ -48,7 +47,7 @@ class DataPanel(QWidget):
         self.options = QPushButton("Import options…")
         self.options.clicked.connect(lambda: open_options(controller, self))
         self.columns = ColumnList(controller)
-        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.search = search_field("Find a column")
         self.search.setAccessibleName("Find a column")
         self.search.textChanged.connect(self.columns.search)
         self.add_column = tool_button(

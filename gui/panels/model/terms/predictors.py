@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QMenu, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from engine.formula.spelling import display
 from engine.formula.terms import Term
@@ -18,7 +18,7 @@ from gui.controller import Controller
 from gui.panels.model.terms import edits, groupings
 from gui.panels.model.terms.edits import CATEGORY, PLAIN, Formula, Shape
 from gui.panels.model.terms.predictor_list import PredictorItem, PredictorList
-from gui.widgets import Label, literal, tooltip
+from gui.widgets import Label, literal, search_field, tooltip
 
 SEARCHABLE_FROM = 10  # columns
 MOST_CROSSED_AT_ONCE = 30  # predictors
@@ -39,7 +39,7 @@ class Predictors(QWidget):
         self._references: dict[str, str] = {}
         self.heading = Label()
         self.list = PredictorList()
-        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.search = search_field("Find a column")
         self.search.setAccessibleName("Find a predictor")
         self.interactions = _menu_button("Interactions", "Let the effect of one predictor depend on another")
         self.ticks = _menu_button("Tick", "Tick or untick many predictors at once")

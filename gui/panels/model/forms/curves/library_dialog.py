@@ -7,7 +7,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QHBoxLayout,
-    QLineEdit,
     QPushButton,
     QSizePolicy,
     QTreeWidget,
@@ -29,7 +28,7 @@ from gui import theme
 from gui.panels.model.forms.curves import own_curves
 from gui.panels.model.forms.curves.mathematics import EquationView
 from gui.panels.model.forms.curves.sketches import sketch_icon
-from gui.widgets import Label, NoticeBar, icon, literal, tooltip
+from gui.widgets import Label, NoticeBar, icon, literal, search_field, tooltip
 
 SMALL, LARGE = QSize(46, 28), QSize(260, 130)
 _CURVES = sorted(
@@ -65,7 +64,7 @@ class LibraryDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Library of curves")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.search = QLineEdit(placeholderText="Search: decay, EC50, enzyme…", clearButtonEnabled=True)
+        self.search = search_field("Search: decay, EC50, enzyme…")
         self.search.setAccessibleName("Search the library")
         self.list = QTreeWidget()
         self.list.setAccessibleName("Curves")
