@@ -84,16 +84,19 @@ def pdf_report(report: Report) -> bytes:
     def illustrate(each: Illustration) -> Image:
         url = f"figure:{len(pictures)}"
         pictures[url] = each
-        text.addResource(QTextDocument.ResourceType.ImageResource, QUrl(url), blank)
         return _image(url, each)
 
+    # Jinja keeps `illustrate` in a cycle. If that held the text, it would be destroyed on the wrong thread.
+    html = report_html(report, illustrate, for_paper=True)
+    for url in pictures:
+        text.addResource(QTextDocument.ResourceType.ImageResource, QUrl(url), blank)
     paper = _paper()
     text.setUndoRedoEnabled(False)
     text.setDefaultFont(Style.of_print().font)
     text.setDefaultTextOption(QTextOption())  # unlike the default, this never breaks a word
     text.setUseDesignMetrics(True)
     text.setDocumentMargin(0)
-    text.setHtml(report_html(report, illustrate, for_paper=True))
+    text.setHtml(html)
     text.setPageSize(paper.sizePixels(CSS_DPI).shrunkBy(QMargins(MARGIN, MARGIN, MARGIN, MARGIN)))
     _keep_together(text)
     places = [(pictures[url], corner) for url, corner in _image_corners(text)]

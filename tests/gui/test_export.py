@@ -2,7 +2,9 @@ import base64
 import csv
 import re
 import shutil
+import gc
 import subprocess
+import weakref
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -20,6 +22,7 @@ from engine.table.dataset import Dataset
 from engine.table.importing import open_dataset
 from engine.table.table import Column, Table
 from gui import theme
+from gui.export import reports
 from gui.export.figures import FigureDialog
 from gui.export.report_dialog import ReportDialog
 from gui.export.saving import save
@@ -170,6 +173,14 @@ def test_the_html_report_is_self_contained_and_keeps_names_as_text(fitted, tmp_p
     assert len(sources) > 1
     drawings = [base64.b64decode(source.removeprefix("data:image/svg+xml;base64,")) for source in sources]
     assert {"=1+1", "<b>x"} <= {text.text for text in ElementTree.fromstring(drawings[0]).iter(f"{SVG}text")}
+
+
+def test_a_pdf_report_leaves_no_text_document_for_another_thread_to_destroy(fitted, tmp_path, monkeypatch):
+    made = weakref.WeakSet()
+    monkeypatch.setattr(reports, "_keep_together", made.add)
+    monkeypatch.setattr(gc, "collect", lambda _: 0)
+    exported(fitted, fitted.exports.report, tmp_path / "report.pdf")
+    assert not made
 
 
 def test_the_pdf_report_has_all_its_sections(fitted, tmp_path):
