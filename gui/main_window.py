@@ -154,8 +154,8 @@ class MainWindow(QMainWindow):
 
     def _get_ready(self) -> None:
         """Use the time in which the user looks for a file."""
-        _ = self.workbench
-        self.controller.run("import", import_engine, lambda _: None, slow=True)
+        panel = self.workbench.model_panel
+        self.controller.run("import", import_engine, lambda _: panel.build_form(), slow=True)
 
     def _show_workbench(self) -> None:
         if self.pages.currentWidget() is not self.workbench:

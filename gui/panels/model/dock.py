@@ -63,6 +63,15 @@ class ModelPanel(QScrollArea):
         assert self._showing is not None
         return self._forms[entry_for(self._showing[0])]
 
+    def build_form(self, kind: KindEntry = KINDS[0]) -> None:
+        """The first one takes 50 ms, which is best spent before there are data."""
+        if kind not in self._forms:
+            form = self._forms[kind] = kind.form(self._controller)
+            form.hide()
+            form.more.hide()
+            self._form_place.addWidget(form)
+            self._more_place.insertWidget(0, form.more)
+
     def _commands(self) -> list[QAction]:
         def edit(label: str, change: Change) -> Callable[[], object]:
             return lambda: self._controller.edit(label, change)
@@ -162,10 +171,7 @@ class ModelPanel(QScrollArea):
 
     def _bring_up(self, kind: KindEntry) -> None:
         self.kinds.show_value(kind.spec.kind)
-        if kind not in self._forms:
-            form = self._forms[kind] = kind.form(self._controller)
-            self._form_place.addWidget(form)
-            self._more_place.insertWidget(0, form.more)
+        self.build_form(kind)
         for other, form in sorted(self._forms.items(), key=lambda pair: pair[0] is kind):
             form.setVisible(other is kind)
             form.more.setVisible(other is kind)
