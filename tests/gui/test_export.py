@@ -1,8 +1,8 @@
 import base64
 import csv
+import gc
 import re
 import shutil
-import gc
 import subprocess
 import weakref
 from dataclasses import replace
