@@ -22,7 +22,7 @@ LIMITS = ("lower", "upper", "predict_lower", "predict_upper")
 AGREES, DIFFERS = 0.1, 0.2
 NO_BANDS = (
     "The curve has no limits: the data leave a parameter undetermined, so the delta method does not hold. "
-    "Profile intervals with normal errors can give them."
+    "For a single equation with normal errors, profile intervals can give them."
 )
 
 

@@ -31,7 +31,9 @@ def size_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     facts = [
         fact(
-            "Observations" if fit.model.frequencies else "Rows used", fit.sample.n, f"{scene.rows_summary()}."
+            "Observations" if fit.model.frequencies or len(fit.sample.response.parts) > 1 else "Rows used",
+            fit.sample.n,
+            f"{scene.rows_summary()}.",
         ),
     ]
     if not fit.random:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers, Sides
+from engine.formula.spelling import display
 from engine.inference.means.grid import categories_of
 from engine.models.censoring import values_and_sides
 from engine.models.fitted import Fit, mean_of
@@ -52,6 +53,19 @@ def used_rows(fit: Fit) -> PlottedRows:
     return PlottedRows(
         fit.sample.table, fit.sample.rows, fit.sample.y, mean_of(fit).predictor, fit.sample.sides
     )
+
+
+def used_points(fit: Fit, x: Floats, y: Floats, faint: bool = False) -> list[Layer]:
+    """The rows used, at these places. Each of several measured columns has its colour."""
+    rows, response = used_rows(fit), fit.sample.response
+    if (measured := response.measured(rows.table)) is None:
+        return rows.marked([Points("rows", x, y, rows.positions, faint=faint)])
+    layers = []
+    for part, label in enumerate(map(display, response.parts)):
+        own = np.flatnonzero(measured == part)
+        points = Points("rows", x[own], y[own], rows.positions[own], label, part, series=label)
+        layers += rows.take(own).marked([points])
+    return layers
 
 
 def excluded_rows(scene: Scene) -> PlottedRows | None:

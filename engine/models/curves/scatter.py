@@ -108,7 +108,8 @@ def with_group_scatter(
     def of_rows(table: Table) -> Floats:
         return np.append(precisions, np.nan)[strata.codes(table)]
 
-    fit = weighted(_reweighted(setup, precisions[codes]), precisions)
+    reweighted = _reweighted(setup, precisions[codes])
+    fit = weighted(reweighted, precisions)
     fit = replace(
         fit, scatter=GroupScatter(strata.column, precisions, of_rows, sample.weights, strata.labels)
     )
@@ -116,7 +117,8 @@ def with_group_scatter(
         fit.likelihood,
         maximum=_log_likelihood(setup, squares, codes),
         n_parameters=fit.estimates.rank + len(df),
-        null_deviance=partial(null_deviance, setup),
+        # Measured columns may differ in their units, so their squares add up only when weighted.
+        null_deviance=partial(null_deviance, reweighted if setup.layout.measurements else setup),
         calibration=partial(_calibrate, fit, codes, df),
     )
     return replace(fit, likelihood=likelihood)

@@ -10,7 +10,7 @@ from engine.formula.rewriting import name_tokens, respelled
 from engine.formula.spelling import quote_name, spell
 from engine.formula.statements import is_system, parse_statements, starts_system
 from engine.formula.terms import Term
-from engine.models.curves.systems.editing import with_measured
+from engine.models.curves.systems.editing import with_measured, with_time_named
 from engine.models.errors_in_x.spec import ErrorsInXModel
 from engine.models.options import Option, column, marked, pair_tuple, renamed_in_expression, texts
 from engine.models.parameters import ParameterModel
@@ -178,6 +178,10 @@ class CurveModel(ErrorsInXModel, ParameterModel, ReferenceModel):
         if is_system(self.formula):
             return replace(self, formula=with_measured(self.formula, name))
         return replace(self, formula=f"{quote_name(name)} = {spell(parse_equation(self.formula)[1])}")
+
+    def with_column_renamed(self, old: str, new: str) -> Self:
+        named = replace(self, formula=with_time_named(self.formula, old))
+        return super(CurveModel, named).with_column_renamed(old, new)
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, group=self.group or name)

@@ -19,7 +19,7 @@ from engine.models.curves.scales import Scales
 from engine.models.curves.setup import ParameterLayout, Setup
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start
-from engine.models.curves.systems.checks import unsolvable
+from engine.models.curves.systems.checks import distant_start, unsolvable
 from engine.models.sample import refuse_rows
 from engine.numerics.least_squares import (
     CLOSE,
@@ -128,6 +128,8 @@ def equation_notices(model: CurveModel, setup: Setup) -> Iterator[Notice]:
     yield from _negative_doses(model, setup)
     if layout.origin:
         yield origin_notice(model, layout.equation, layout.origin)
+    if isinstance(layout.equation, SystemEquation):
+        yield from distant_start(setup)
     yield from _lookalikes(layout, setup)
 
 

@@ -10,7 +10,7 @@ from engine.inference.classification.trials import Trials, has_both_outcomes
 from engine.models.fitted import Fit
 from engine.report.content import Axis, Facts, Figure, Layer, Line, Page, Points, Whiskers
 from engine.report.point_styles import MEAN_SIZE
-from engine.report.points import excluded_points, excluded_rows, used_rows
+from engine.report.points import excluded_points, excluded_rows, used_points
 from engine.report.scale import modelled_scale
 from engine.report.scene import Scene, View, has_mean
 from engine.report.tables import key_facts
@@ -24,7 +24,7 @@ CAPTION = "On the dashed line, observed equals predicted."
 def observed_page(scene: Scene) -> Page:
     fit, title = scene.fit, modelled_scale(scene.fit).title
     fitted, outcomes = scene.result.influence.fitted, has_both_outcomes(fit)
-    rows = used_rows(fit).marked([Points("rows", fitted, fit.sample.y, fit.sample.rows, faint=outcomes)])
+    rows = used_points(fit, fitted, fit.sample.y, outcomes)
     if excluded := excluded_rows(scene):
         rows += excluded.marked([excluded_points(excluded, excluded.fitted(fit), excluded.response)])
     if outcomes:

@@ -15,7 +15,7 @@ from engine.models.links import IDENTITY
 from engine.numerics.scaling import standard_deviation
 from engine.report.arrows import CAPTION
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
-from engine.report.points import excluded_points, excluded_rows, row_places, used_rows
+from engine.report.points import excluded_points, excluded_rows, row_places, used_points, used_rows
 from engine.report.scale import modelled_scale
 from engine.report.scene import Scene, View
 from engine.report.sweep import sweep_of
@@ -91,7 +91,7 @@ def _against_fitted(scene: Scene, values: Floats) -> list[Layer]:
         below, through = fit.outcome.cdf()
         limits = ndtri(np.where(sides < 0, through, below).clip(SMALLEST_TAIL, 1 - SMALLEST_TAIL))
         values = np.where(sides == 0, values, limits)
-    return used_rows(fit).marked([Points("rows", scene.result.influence.fitted, values, fit.sample.rows)])
+    return used_points(fit, scene.result.influence.fitted, values)
 
 
 def quantile_plot(values: Floats, title: str, points: Callable[[Floats, Floats, Integers], Points]) -> Figure:
@@ -164,11 +164,11 @@ def patterns_page(scene: Scene) -> Page:
         ),
     ]
     if sweep.x is not None:
-        points = Points("rows", row_places(sweep, used_rows(fit)), values, rows)
+        points = used_points(fit, row_places(sweep, used_rows(fit)), values)
         figures.insert(
             0,
             Figure(
-                "by-predictor", f"Against {sweep.x.name}", sweep.axis(), y, (Rule("zero", "y", 0), points)
+                "by-predictor", f"Against {sweep.x.name}", sweep.axis(), y, (Rule("zero", "y", 0), *points)
             ),
         )
     return Page(

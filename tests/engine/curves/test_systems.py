@@ -13,6 +13,7 @@ import engine
 from engine import requests
 from engine.document.store import FitStore
 from engine.formula.rewriting import respelled
+from engine.inference.statistics import share_explained
 from engine.models.curves.systems.function import SystemFunction
 from engine.models.curves.systems.system import read_system
 from engine.models.registry import kind_of
@@ -59,6 +60,11 @@ def test_renaming_reaches_the_time_and_the_states():
     renamed = respelled("dA/dt = -k*A; A(0) = 1", {"t": "`Time (h)`", "A": "conc"})
     assert renamed == "dconc/d`Time (h)` = -k*conc; conc(0) = 1"
     assert read_system(renamed, ("Time (h)", "conc")).time == "Time (h)"
+
+
+def test_a_time_that_no_statement_names_can_be_renamed():
+    model = engine.parse_model("A' = -k*A; A(0) = 1;").with_column_renamed("t", "Time (h)")
+    assert read_system(model.formula, ("Time (h)", "A")).time == "Time (h)"
 
 
 @pytest.mark.parametrize(
@@ -182,6 +188,7 @@ def test_each_measured_column_has_its_own_scatter_whatever_its_unit():
     assert_allclose(np.sqrt(one.estimates.scale / one.scatter.precisions), [2, 0.2], rtol=0.3)
     assert_allclose(one.estimates.values, other.estimates.values, rtol=1e-5)
     assert_allclose(one.estimates.errors, other.estimates.errors, rtol=1e-3)
+    assert share_explained(one) == pytest.approx(share_explained(other))
     for again in refit_to_rows(one, np.arange(46)), refit_to_responses(one, one.sample.y):
         assert_allclose(again.estimates.values, one.estimates.values, rtol=1e-5)
 
@@ -200,6 +207,11 @@ def test_a_rate_stays_positive_until_its_bound_is_removed():
     assert (result.fit.estimates.values[0], freed.fit.estimates.values[0]) == pytest.approx(
         (0, -0.1), abs=1e-3
     )
+
+
+def test_initial_values_long_before_the_rows_are_pointed_out():
+    result = fitted(chain().assign(t=T + 1990), "A' = -k*A; A(0) = 9; parent = A", start="k=0.001")
+    assert any("A(1990.5) =" in each.message for each in result.notices)
 
 
 def test_a_step_that_may_be_absent_is_tested_on_its_boundary():

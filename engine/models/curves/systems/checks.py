@@ -1,16 +1,19 @@
-"""What keeps a system from being fitted to these rows, in words."""
+"""What is amiss between a system and its rows, in words."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
 
-from engine.formula.tree import names_in
+from engine.formula.spelling import display
+from engine.formula.tree import Number, names_in
 from engine.models.curves.setup import Setup
 from engine.models.curves.systems.function import SystemFunction, runs
-from engine.problems import Refusal
-from engine.wording import number, quoted
+from engine.problems import Notice, Refusal
+from engine.wording import number, quoted, trimmed
 
 MAX_RUNS = 200
+_FAR = 10  # spans of the times
 
 
 def check_runs(setup: Setup) -> None:
@@ -41,6 +44,20 @@ def check_runs(setup: Setup) -> None:
             f"The rows make {count:,} runs, one for each group and each set of values in the columns that "
             f"the system reads; the limit is {MAX_RUNS}."
         )
+
+
+def distant_start(setup: Setup) -> Iterator[Notice]:
+    """Calendar years, say, with the initial values left at time zero."""
+    assert isinstance(setup.problem.function, SystemFunction)
+    system = setup.problem.function.system
+    times = setup.sample.table[system.time].values
+    if isinstance(system.start, Number) and times.min() - system.start.value > _FAR * np.ptp(times) > 0:
+        first = trimmed(times.min(), 10)
+        message = (
+            f"The initial values are at {system.time} = {display(system.start)}, long before the first row. "
+            f"If that is not meant, give them there, as in {system.states[0]}({first}) = …"
+        )
+        yield Notice("distant-start", message)
 
 
 def unsolvable(setup: Setup) -> Refusal:

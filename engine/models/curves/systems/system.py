@@ -8,15 +8,15 @@ from itertools import islice
 from typing import TypeVar
 
 from engine.formula.operations import CONSTANTS
-from engine.formula.program import Program
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import display
 from engine.formula.statements import MAX_DOSES, Assignment, Dose, Initial, Rate, Statement, parse_statements
-from engine.formula.tree import Name, Node, names_in, substitute, walk
+from engine.formula.tree import Name, Node, StringLiteral, names_in, substitute, walk
 from engine.problems import Refusal
 from engine.wording import did_you_mean, listing, quoted
 
 MAX_STATES, MAX_PARAMETERS, MAX_PARTS = 30, 30, 2000
+USUAL_TIMES = ("t", "time")
 
 S = TypeVar("S", Rate, Initial)
 
@@ -57,7 +57,10 @@ def read_system(text: str, columns: tuple[str, ...]) -> System:
     written = [_written_out(each, definitions) for each in statements]
     initial = _initial_values(written, rates, time)
     observations = _observations(statements, rates, columns)
-    Program([node for each in written for node in _expressions(each)])  # refuses what cannot be calculated
+    for each in written:
+        if any(isinstance(part, StringLiteral) for node in _expressions(each) for part in walk(node)):
+            message = "A system takes no text. Use groups, or a computed column of 1 and 0."
+            raise Refusal(f"{message} A column's name goes in `backticks`.", span=each.span)
     system = System(
         time,
         tuple(rates),
@@ -90,7 +93,7 @@ def _no_column(name: str, columns: Sequence[str], span: tuple[int, int], role: s
 
 def _time(rates: list[Rate], text: str, columns: tuple[str, ...]) -> str:
     named = {each.time: each for each in rates if each.time is not None}
-    times = list(named) or [name for name in columns if name.lower() in ("t", "time")]
+    times = list(named) or [name for name in columns if name.lower() in USUAL_TIMES]
     if len(named) > 1:
         message = f"All rates must be in one time, not in {listing([quoted(name) for name in times])}."
         raise Refusal(message, span=named[times[1]].span)

@@ -136,9 +136,10 @@ def _panels(
     sizes = [np.abs(fit.sample.y[measured == index]).max() for index in range(len(stack.nodes))]
     alike = max(sizes) <= _ALIKE * min(sizes) and keys.n_rows <= len(sizes)
     apart = scene.toggle("apart", "A plot for each column", not alike, "Each with its own vertical axis.")
-    controls.append(apart)
-    if not apart.value:
-        return [(KEY, keys, scale)]
+    if not fit.sample.n_censored:  # arrows are matched to rows within one column
+        controls.append(apart)
+        if not apart.value:
+            return [(KEY, keys, scale)]
     return [
         (
             f"{KEY}-{index + 1}" if index else KEY,
