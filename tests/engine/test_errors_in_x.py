@@ -112,6 +112,11 @@ def test_an_uncorrelated_cloud_sets_no_limit_to_the_slope(n):
     assert "weakly-determined" in codes(result)
 
 
+def test_a_line_typed_as_an_equation_has_the_same_intervals():
+    line, typed = (fit(rows(sd=2.0), text, sd_ratio=1.0).estimates for text in ("y ~ x", "y = a + b*x"))
+    assert_allclose([typed.lower, typed.upper], [line.lower, line.upper], rtol=1e-3)
+
+
 def test_an_intercept_of_exactly_zero_has_its_error():
     frame = rows().assign(y=lambda own: 2 * own.x)
     assert np.isfinite(fit(frame, **KNOWN).estimates.lower).all()

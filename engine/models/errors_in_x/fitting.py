@@ -94,18 +94,12 @@ def fit_orthogonal(table: Table, model: LinearModel | CurveModel, keep: Mask | N
         start.layout.names, values, root, 1.0, sample.n - rank if estimated else np.inf, remarks
     )
     by_hessian = replace(estimates, root=root * np.sqrt(curvatures) / (sigma or 1.0))
-    profile, vertical = AdjustedProfile(problem, solution.deviance, estimates, by_hessian), np.inf
-    likelihood = Likelihood(None, rank + estimated, solution.deviance, profile.hold)
-    if curve := start.ordinary and replace(start.ordinary, estimates=estimates, identifiability=known):
-        own = curve.likelihood
-        likelihood = replace(likelihood, limits=own.limits, multimodal=True, nonnegative=own.nonnegative)
-    else:
-        worst = LineSearch(problem.rows, problem.x, len(values) > 1).worst()
+    profile = AdjustedProfile(problem, solution.deviance, estimates, by_hessian)
+    if problem.straight and (rank == 2 or not start.ordinary):  # a line, however it is typed
+        worst = LineSearch(problem.rows, problem.x, intercept=rank == 2).worst()
         profile = replace(profile, largest_rise=worst - solution.deviance)
-        vertical = profile.vertical_statistic()
-        # The slopes that fit then run through infinity, and come back with the other sign.
-        unbounded = tuple(range(len(values))) * bool(vertical < stdtrit(estimates.df, 0.975) ** 2)
-        likelihood = replace(likelihood, hold=profile.hold, unbounded=unbounded)
+    curve = start.ordinary and replace(start.ordinary, estimates=estimates, identifiability=known)
+    vertical = np.inf if curve else profile.vertical_statistic()
     surface = CurveSurface(start.layout, values, known.root)
     projection = problem.project(problem.rows, values)
     # Rows fall outside a bend more often than inside: their mean distance is half the curvature.
@@ -115,7 +109,7 @@ def fit_orthogonal(table: Table, model: LinearModel | CurveModel, keep: Mask | N
         model=model,
         sample=sample,
         estimates=estimates,
-        likelihood=likelihood,
+        likelihood=_likelihood(profile, rank + estimated, curve, vertical),
         mean=Mean(surface, IDENTITY, FAMILY, surface.predictor(sample.table), sigma**2, estimated),
         outcome=_outcome(projection, basis, sigma),
         notices=(*sample.notices, *_notices(start, problem, solution, known)),
@@ -168,6 +162,20 @@ def _hessian(problem: OrthogonalProblem, at: Linearized, root: Floats, sigma: fl
     usable = hessian.size and np.isfinite(hessian).all()
     curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2 if usable else identity)
     return curvatures, axes
+
+
+def _likelihood(
+    profile: AdjustedProfile, n_parameters: int, curve: CurveFit | None, vertical: float
+) -> Likelihood:
+    likelihood, estimates = Likelihood(None, n_parameters, profile.least, profile.hold), profile.estimates
+    if curve:
+        own = curve.likelihood
+        return replace(likelihood, limits=own.limits, multimodal=True, nonnegative=own.nonnegative)
+    if (
+        vertical < stdtrit(estimates.df, 0.975) ** 2
+    ):  # the slopes that fit run through infinity, and change sign
+        return replace(likelihood, unbounded=tuple(range(len(estimates.names))))
+    return likelihood
 
 
 def _outcome(projection: Projection, basis: Floats, sigma: float) -> Outcome:
