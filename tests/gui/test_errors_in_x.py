@@ -41,7 +41,7 @@ def test_two_methods_are_compared(user):
 
 def test_a_curve_takes_each_rows_sds_and_two_predictors_take_none(user, tmp_path):
     random, x = np.random.default_rng(1), np.linspace(1, 10, 12)
-    rows = {"x": random.normal(x, 0.2), "y": random.normal(20 * x / (3 + x), 0.4), "sx": 0.2, "sy": 0.4}
+    rows = {"x": random.normal(x, 0.2), "y": random.normal(20 * x / (3 + x), 0.4), "sy": 0.4, "sx": 0.2}
     pd.DataFrame(rows).to_csv(path := tmp_path / "rows.csv", index=False)
     row = start(user, path, "y = a*x/(b + x)")
     user.choose(row.choice, "Each row's SDs")

@@ -63,12 +63,21 @@ class ErrorsInX:
             each.name for each in self._form.table.columns if each.kind == "number" and each.name not in used
         ]
 
+    def _likely_sds(self) -> tuple[str, str]:
+        """Of x and y: the spare columns whose names hold theirs, as dose_sd does, or else the first."""
+        table, spare = self._form.table, self._spare_columns()
+        used = [token.text for token in name_tokens(self._form.model.formula) if token.text in table]
+        x_sd = max(spare, key=lambda name: used[-1] in name, default="")
+        return x_sd, max(
+            [name for name in spare if name != x_sd], key=lambda name: used[0] in name, default=x_sd
+        )
+
     def _choose(self, choice: str) -> None:
         old = self._form.model
         model = old.with_exact_x()
         if choice == "rows":
-            spare = self._spare_columns()[-2:]
-            model = replace(model, x_sd=spare[0], y_sd=spare[-1]) if spare else old
+            x_sd, y_sd = self._likely_sds()
+            model = replace(model, x_sd=x_sd, y_sd=y_sd)
         elif choice != "exact":
             model = replace(model, sd_ratio=old.sd_ratio or 1.0, proportional=choice == "cv")
         self._form.controller.set_model(

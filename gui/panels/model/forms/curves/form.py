@@ -219,6 +219,7 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _show_groups(self, model: CurveModel, table: Table) -> None:
         self.group.show_columns(table, model.group)
+        self.rows.setRowVisible(self.group, bool(model.group) or not model.has_errors_in_x)
         taken = [*names_in(self._equation.left), *self._equation.columns] if self._equation else []
         self.subject.show_columns(table, model.subject, taken)
         self.rows.setRowVisible(self.subject, bool(model.subject) if self._system else self.subject.applies)
