@@ -8,6 +8,7 @@ from engine.finder.set_up import Absent, SetUp
 from engine.models.curves.library import LIBRARY
 from engine.models.curves.library_enzymes import TWO_COLUMN_CURVES
 from engine.models.curves.records import LibraryCurve
+from engine.models.curves.systems.library import SYSTEMS, LibrarySystem
 from engine.table.roles import is_code, is_two_valued
 from engine.table.scales import is_rating
 
@@ -17,6 +18,7 @@ _GROUPS = f"a column of numbers and a column that names the groups{_STACK}"
 _SUBJECTS = "a column of numbers, and a column such as “subject” that tells whose each row is"
 _NUMBERS = "two columns of numbers"
 _METHODS = "two columns that measure the same thing, on the same scale"
+_COURSE = "a column of times and a column of measurements"
 _DOSES = "a column of doses or concentrations, and a column of responses"
 _YES_NO = "a column with two values, such as yes and no, and a column that may explain it"
 _COUNTS = "a column of counts, and a column that may explain them"
@@ -88,6 +90,9 @@ ANALYSES = (
     SetUp("Michaelis-Menten", "enzyme kinetics, Km, Vmax, Kd, saturation binding, Lineweaver-Burk",
           "Estimate Vmax and Km", "a column of substrate concentrations and a column of rates",
           partial(models.library_curve, curve=_MICHAELIS_MENTEN), "Enzyme inhibition"),
+    SetUp("Differential equation", "ODE, system of differential equations, rate equations, compartment model",
+          "Start from a rate equation, and type your own", _COURSE, models.differential_equation,
+          "Metabolite"),
     SetUp("Kaplan-Meier", "survival curve, survival analysis, KM, median survival, time to event",
           "Draw survival curves", _TIMES, _survival_curves, "Relapse"),
     SetUp("Log-rank test", "Mantel-Cox, compare survival curves", "Compare the survival of groups", _TIMES,
@@ -171,6 +176,8 @@ def analysis_titled(title: str) -> SetUp:
 
 
 def _of_curve(curve: LibraryCurve) -> SetUp:
+    if isinstance(curve, LibrarySystem):
+        return SetUp(curve.title, curve.keywords, curve.topic, _COURSE, partial(models.system, chosen=curve))
     needs = "three columns of numbers" if curve.second else _NUMBERS
     model = partial(models.library_curve, curve=curve)
     return SetUp(curve.title, curve.keywords, f"y = {curve.expression}", needs, model)
@@ -178,6 +185,6 @@ def _of_curve(curve: LibraryCurve) -> SetUp:
 
 CURVES = tuple(
     _of_curve(curve)
-    for curve in (*LIBRARY, *TWO_COLUMN_CURVES)
+    for curve in (*LIBRARY, *TWO_COLUMN_CURVES, *SYSTEMS)
     if curve.listed and curve is not _MICHAELIS_MENTEN
 )

@@ -20,7 +20,8 @@ from engine.finder.columns import (
     is_number,
     n_values,
 )
-from engine.formula.spelling import quote_name
+from engine.formula.spelling import quote_name, unused_name
+from engine.formula.statements import is_system
 from engine.formula.tree import Name
 from engine.models.curves.dose_series import dose_response_model, four_parameter_logistic, is_log_spaced
 from engine.models.curves.doses import look_like_log_doses, takes_doses
@@ -28,6 +29,8 @@ from engine.models.curves.editing import with_curve, with_design
 from engine.models.curves.library import LOG_DOSE_CURVE
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
+from engine.models.curves.systems.choices import with_system
+from engine.models.curves.systems.library import LibrarySystem
 from engine.models.distributions.spec import DistributionModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
@@ -37,6 +40,7 @@ from engine.table.repeats import subject_columns, varies_within
 from engine.table.roles import (
     FEWEST_SUBJECTS,
     MOST_CODES,
+    TIME_WORDS,
     identifiers,
     is_code,
     is_named,
@@ -254,6 +258,28 @@ def library_curve(columns: Columns, curve: LibraryCurve | None = None) -> Model:
     if curve:
         model = with_design(with_curve(model, curve, x.name, table.names, second), curve, table)
     return model.repeated_in(columns.variables.subject) if columns.variables.subject else model
+
+
+def system(columns: Columns, chosen: LibrarySystem) -> Model:
+    y, time = columns.response(is_number), columns.predictor(is_number)
+    group = next((each.name for each in columns.in_view(is_category)), None)
+    return with_system(CurveModel(formula="", group=group), chosen, columns.table, time.name, y.name)
+
+
+def differential_equation(columns: Columns) -> Model:
+    """The system in view, or else one to start from: a state that relaxes to a plateau."""
+    if is_system(columns.model.formula):
+        return columns.model
+    y, time = (
+        columns.response(is_number),
+        columns.predictor(lambda each: is_number(each) and is_named(each, TIME_WORDS), is_number),
+    )
+    state, k, plateau, start = (
+        unused_name(name, columns.table.names) if name in columns.table else name
+        for name in ("Y", "k", "plateau", "Y0")
+    )
+    rate = f"{state}' = {k}*({plateau} - {state})\n{state}(0) = {start}"
+    return CurveModel(formula=f"time: {quote_name(time.name)}\n{rate}\n{quote_name(y.name)} = {state}")
 
 
 def numbers_only(columns: Columns) -> Model:

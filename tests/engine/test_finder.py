@@ -40,7 +40,16 @@ def test_each_library_curve_is_set_up_on_the_columns_in_view():
     document = example_titled("Enzyme inhibition").document()
     for set_up in CURVES:
         formula = set_up.applied_to(document).analysis.model.formula
-        assert formula.startswith("rate = ") and "substrate" in formula
+        assert "rate = " in formula and "substrate" in formula
+
+
+def test_a_differential_equation_starts_from_one_that_fits(opened):
+    t = np.arange(12.0)
+    document = opened(**{"Time (h)": t, "Y": 3 + 5 * np.exp(-0.4 * t) + 1e-4 * np.sin(9 * t)})
+    estimates = Scene(analysis_titled("Differential equation").applied_to(document)).fit.estimates
+    assert dict(zip(estimates.names, estimates.values, strict=True)) == pytest.approx(
+        {"k": 0.4, "plateau": 3, "Y0": 8}, rel=1e-3
+    )
 
 
 def test_what_is_absent_has_a_nearest_analysis():

@@ -35,6 +35,8 @@ CONSTANTS = """
     engine.report.unknowns:MOST_UNKNOWNS
     engine.models.curves.systems.system:MAX_STATES
     engine.models.curves.systems.system:MAX_PARAMETERS
+    engine.formula.statements:MAX_DOSES
+    engine.models.curves.systems.checks:MAX_RUNS
     engine.models.mixed.design:MAX_EFFECTS
     engine.models.mixed.linear.products:MOST_LINKED
     engine.models.family_choices:MOST_LEVELS

@@ -67,4 +67,5 @@ def test_commands_views_and_the_help_are_found(user):
     user.keys("Return")
     topics = user.window.commands.help_window.topics
     assert topics.currentItem().text() == "Means and contrasts"
+    assert user.window.commands.help_window.page.verticalScrollBar().value() > 0
     assert topics.count() == len(list((Path(__file__).parents[2] / "docs").glob("*.md")))
