@@ -1,73 +1,42 @@
 """Rough solutions of a system for many sets of parameters at once, on a fixed grid of times.
 
 A step is the second-order Rosenbrock formula of Shampine and Reichelt (1997), which stays stable where a
-candidate makes the system stiff. It is written out as one expression, linear solves included, so that NumPy
-works across the candidates and the zeros of the Jacobian cost nothing.
+candidate makes the system stiff. The candidates are the last axis of each array.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Floats
-from engine.formula.derivative import ONE, ZERO, add, derivative, negate, over, times
+from engine.formula.derivative import ZERO, derivative
 from engine.formula.program import Program
-from engine.formula.tree import Name, Node, Number, apply, names_in, substitute
+from engine.formula.tree import names_in, substitute
 from engine.models.curves.systems.grid import Run, grid_of
 from engine.models.curves.systems.magnitudes import without_logarithm
 from engine.models.curves.systems.system import System
 from engine.progress import checkpoint
 
 _GAMMA = 1 - np.sqrt(0.5)
-_STEP, _HALF, _IMPLICIT = Name("`h"), Name("`h/2"), Name("`-gamma*h")  # no typed name holds a backtick
-_TINY = Number(1e-150)  # in place of zero, where a power or a logarithm has no slope
+_TINY = 1e-150  # in place of zero, where a power or a logarithm has no slope
 
 
-def _factored(matrix: list[list[Node]]) -> list[list[Node]]:
-    """L and U in one, by Gaussian elimination without pivoting."""
-    for place, pivot in enumerate(matrix):
-        for row in matrix[place + 1 :]:
-            row[place] = over(row[place], pivot[place])
-            for column in range(place + 1, len(matrix)):
-                row[column] = add(row[column], times(negate(row[place]), pivot[column]))
-    return matrix
+def _invert(matrices: Floats) -> None:
+    """In place, by Gauss-Jordan elimination without pivoting. LAPACK would take them one at a time."""
+    for place in range(len(matrices)):
+        column = matrices[:, place].copy()
+        matrices[:, place], matrices[place, place] = 0.0, 1.0
+        row = matrices[place] / column[place]
+        matrices -= column[:, None] * row
+        matrices[place] = row
 
 
-def _solved(factors: list[list[Node]], right: Sequence[Node]) -> list[Node]:
-    found = list(right)
-    for place, row in enumerate(factors):
-        found[place] = add(found[place], *map(times, map(negate, row[:place]), found))
-    for place, row in reversed(list(enumerate(factors))):
-        later = map(times, map(negate, row[place + 1 :]), found[place + 1 :])
-        found[place] = over(add(found[place], *later), row[place])
-    return found
-
-
-@lru_cache(maxsize=16)
-def _step(system: System, positive: bool) -> Program:
-    """The states after a step. The time is that of its middle, so a switch at either end does no harm."""
-
-    def advanced(step: Node, slopes: Sequence[Node]) -> list[Node]:
-        moved = [
-            add(Name(state), times(step, slope)) for state, slope in zip(system.states, slopes, strict=True)
-        ]
-        return [apply("max", each, _TINY) for each in moved] if positive else moved
-
-    factors = _factored(
-        [
-            [
-                add(ONE if other == state else ZERO, times(_IMPLICIT, derivative(rate, other)))
-                for other in system.states
-            ]
-            for state, rate in zip(system.states, system.rates, strict=True)
-        ]
-    )
-    first = _solved(factors, system.rates)
-    middle = dict(zip(system.states, advanced(_HALF, first), strict=True))
-    change = [add(substitute(rate, middle), negate(k)) for rate, k in zip(system.rates, first, strict=True)]
-    return Program(advanced(_STEP, list(map(add, first, _solved(factors, change)))))
+def _stacked(parts: Sequence[Any], like: Floats) -> Floats:
+    stack = np.empty(like.shape)
+    for index, part in enumerate(parts):
+        stack[index] = part
+    return stack
 
 
 class Batch:
@@ -75,23 +44,28 @@ class Batch:
     (nudging). A wrong frequency then cannot build up a wrong phase, which removes most false minima."""
 
     def __init__(self, system: System, runs: Sequence[Run], positive: bool, steps: int, gain: float) -> None:
-        self._system, self._positive, self._step = system, positive, _step(system, positive)
+        self._system, self._positive = system, positive
         self._grid = grid = grid_of(runs, len(system.observations), steps)
         self.slots = np.array([run.slots for run in runs])
         self.cells = len(system.states) * grid.times.size  # the numbers that one candidate needs
         self._covariates = {
             name: np.array([[run.covariates[name]] for run in runs]) for name in system.covariates
         }
-        self._least = _TINY.value if positive else -np.inf
-        self._initial = Program(system.initial)
+        self._least = _TINY if positive else -np.inf
+        self._initial, self._rates = Program(system.initial), Program(system.rates)
+        slopes = {
+            (row, column): derivative(rate, state)
+            for row, rate in enumerate(system.rates)
+            for column, state in enumerate(system.states)
+            if state in names_in(rate)
+        }
+        self._entries, self._slopes = list(slopes), Program([*system.rates, *slopes.values()])
+        self._identity = np.eye(len(system.states))[:, :, None, None]
         self._doses = [(dose.state, Program([dose.right, *dose.times])) for dose in system.doses]
         self._observed = Program([each.right for each in system.observations])
         self._nudges = list(self._find_nudges(gain)) if gain else []
         nodes = grid.times.ravel() if len(runs) == 1 else grid.times  # scalars are quicker
-        self._times = [
-            {system.time: t + h / 2, _STEP.name: h, _HALF.name: h / 2, _IMPLICIT.name: -_GAMMA * h}
-            for t, h in zip(nodes[:-1], np.diff(nodes, axis=0), strict=True)
-        ]
+        self._lengths, self._middles = np.diff(nodes, axis=0), (nodes[1:] + nodes[:-1]) / 2
 
     def _find_nudges(self, gain: float) -> Iterator[tuple[str, Program, Floats, Floats]]:
         """For each observation that is linear in one state: its slope and offset, targets and gains."""
@@ -125,20 +99,31 @@ class Batch:
 
     def _paths(self, inputs: Mapping[str, Any], count: int) -> Floats:
         """States by steps by runs by candidates."""
-        states, values = self._system.states, dict(inputs)
-        paths = np.empty((len(states), *self._grid.times.shape[:2], count))
-        for state, initial in zip(states, self._initial(inputs), strict=True):
-            values[state] = np.maximum(initial, self._least)
+        names, values = self._system.states, dict(inputs)
+        paths = np.empty((len(names), *self._grid.times.shape[:2], count))
+        states = np.maximum(_stacked(self._initial(inputs), paths[:, 0]), self._least)
         for place, jumps in enumerate(self._jumps(inputs)):
             checkpoint()
-            if place:
-                values.update(self._times[place - 1])
-                values.update(zip(states, self._step(values), strict=True))
-            for path, state in zip(paths, states, strict=True):
-                path[place] = values[state]
-            for state, kept, added in jumps:
-                values[state] = values[state] * kept + added
+            if place:  # at the middle of a step, a switch at either end of it does no harm
+                values[self._system.time] = self._middles[place - 1]
+                states = self._step(states, self._lengths[place - 1], values)
+            paths[:, place] = states
+            for name, kept, added in jumps:
+                index = names.index(name)
+                states[index] = states[index] * kept + added
         return paths
+
+    def _step(self, states: Floats, length: Any, values: dict[str, Any]) -> Floats:
+        names, n = self._system.states, len(states)
+        values.update(zip(names, states, strict=True))
+        found, matrices = self._slopes(values), np.zeros((n, *states.shape))
+        for entry, slope in zip(self._entries, found[n:], strict=True):
+            matrices[entry] = slope
+        _invert(matrices := self._identity - _GAMMA * length * matrices)
+        first = (matrices * _stacked(found[:n], states)).sum(axis=1)
+        values.update(zip(names, np.maximum(states + length / 2 * first, self._least), strict=True))
+        second = (matrices * (_stacked(self._rates(values), states) - first)).sum(axis=1)
+        return np.maximum(states + length * (first + second), self._least)
 
     def _jumps(self, inputs: Mapping[str, Any]) -> list[list[tuple[str, Any, Any]]]:
         """At each time, the states that are nudged or dosed, with the share kept and the amount added."""

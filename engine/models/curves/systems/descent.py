@@ -12,18 +12,32 @@ _LONGEST_MOVE = 2.0  # in a coordinate
 _MOST_STEPS = 20
 
 
-def descend(batch: Batch, candidates: Candidates, points: Floats, most: int) -> Floats:
-    """The values at the distinct minima to which the best few of these points lead, the lowest first."""
-    residuals = batch.residuals(candidates.values(points))
+def descend(batch: Batch, candidates: Candidates, points: Floats, most: int) -> tuple[Floats, Floats]:
+    """The distinct minima to which the best few points lead, lowest first, and their sums of squares."""
     most = min(most, 2 + MOST_CELLS // (batch.cells * batch.slots.shape[1]))
-    chosen = np.argsort(np.einsum("ijk,ijk->j", residuals, residuals))[:most]
-    points, rss = _levenberg(batch, candidates, points[chosen])
+    points, rss = _levenberg(batch, candidates, _best(batch, candidates, points, most))
+    if len(points) and np.ptp(batch.slots, axis=0).any():  # each group may have found its minimum in another
+        points, rss = _levenberg(batch, candidates, _best(batch, candidates, points, most // 2))
     order = np.argsort(rss)[: np.isfinite(rss).sum()]
-    points = points[order[np.diff(np.log(rss[order]), prepend=-np.inf) > 0.05]]
+    points, rss = points[order], rss[order]
+    distinct = np.ones(len(rss), bool)
+    distinct[1:] = (rss[1:] > 1.05 * rss[:-1]) | (np.abs(np.diff(points[:, 0])) > 0.3)
+    points = points[distinct]
     # The groups that the batch left out start at the median of the others.
     for own, slots in zip(batch.slots.T, candidates.slots.T, strict=True):
         points[:, np.setdiff1d(slots, own)] = np.median(points[:, own], axis=1, keepdims=True)
-    return candidates.values(points)
+    return candidates.values(points), rss[distinct]
+
+
+def _best(batch: Batch, candidates: Candidates, points: Floats, most: int) -> Floats:
+    """Every other one takes a group's own parameters from the points that suit that group best."""
+    residuals = batch.residuals(candidates.values(points))
+    rss = np.einsum("ijk,ijk->ij", residuals, residuals)
+    best, own = points[np.argsort(rss.sum(axis=0))[:most]], np.ptp(batch.slots, axis=0) > 0
+    for slots in np.unique(batch.slots, axis=0) if own.any() else ():
+        ranked = np.argsort(rss[(batch.slots == slots).all(axis=1)].sum(axis=0))
+        best[1::2, slots[own]] = points[ranked[: len(best) // 2]][:, slots[own]]
+    return best
 
 
 def _levenberg(batch: Batch, candidates: Candidates, points: Floats) -> tuple[Floats, Floats]:
@@ -35,9 +49,8 @@ def _levenberg(batch: Batch, candidates: Candidates, points: Floats) -> tuple[Fl
         if not len(points):
             break
         ridge = damping * rss + 1e-12 * np.trace(normal, axis1=1, axis2=2) + 1e-300
-        moves = np.linalg.solve(normal + ridge[:, None, None] * np.eye(points.shape[1]), gradient[..., None])[
-            ..., 0
-        ]
+        damped = normal + ridge[:, None, None] * np.eye(points.shape[1])
+        moves = np.linalg.solve(damped, gradient[..., None])[..., 0]
         promised = rss - np.sum(moves * gradient, axis=1)
         if step >= 3 and promised[rss.argmin()] > 0.98 * rss.min() and promised.min() > 0.9 * rss.min():
             break

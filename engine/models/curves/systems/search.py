@@ -4,12 +4,14 @@ Each round scores some hundreds of candidates by rough solutions, improves the b
 fits the leaders properly. Later rounds draw more candidates, more widely, and take shorter steps in time.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats
+from engine.formula.tree import Name
 from engine.models.curves.problem import CurveProblem
 from engine.models.curves.systems.batch import Batch
 from engine.models.curves.systems.candidates import Candidates
@@ -21,7 +23,10 @@ from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
 
 _ACCURACY = 1e-5  # of the solutions in a proper fit of a leader
-_LEADERS = 2
+_LEADERS, _MOST_STEPS = 2, 30
+_TIE = 0.02  # of the scatter's variance, between the deviances of equally good fits
+
+Attempt = tuple[Floats, OptimizeResult[Linearized]]  # a start, and where it led
 
 
 @dataclass(frozen=True)
@@ -43,59 +48,85 @@ _ROUNDS = (
 )
 
 
-def search_system(problem: CurveProblem, given: Floats) -> list[tuple[Floats, OptimizeResult[Linearized]]]:
+def search_system(problem: CurveProblem, given: Floats) -> list[Attempt]:
     """Starts and their fits, each clearly better than the one before; none if there was no solution wherever
     tried. `given` has NaN for each value not given. If it is complete, it is tried first."""
     function = problem.function
     assert isinstance(function, SystemFunction)
     function = function.at_accuracy(_ACCURACY)
     rough, runs = replace(problem, function=function), runs_of(problem, function, given)
-    records, to_beat, explains, unimproved = [], np.inf, False, 0
-    for leaders in _rounds(problem, function, runs, given):
+    records: list[Attempt] = []
+    explains, unimproved = False, 0
+    for minima, rss in _rounds(problem, function, runs, given):
         unimproved += 1
-        for values in leaders:
-            found = levenberg_marquardt(rough, values, COARSE, 30)
-            if found.deviance < to_beat:
-                records.append((values, found))
-                to_beat, unimproved = found.deviance - 0.02 * found.local.rss / problem.n, 0
-                explains, only_noise = _judge(function, runs, found.values)
-                if explains and only_noise:
-                    return records
+        for values in minima[:_LEADERS]:
+            found = levenberg_marquardt(rough, values, COARSE, _MOST_STEPS)
+            if not found.deviance < (_tied(rough, records[-1][1], -1) if records else np.inf):
+                continue
+            if np.isnan(given[problem.free]).all():
+                values, found = _faster_form(rough, (values, found), minima[rss <= 3 * rss[0]])
+            records.append((values, found))
+            explains, only_noise = _judge(function, runs, found.values)
+            if explains and only_noise:
+                return records
+            unimproved = 0
         if explains and unimproved >= 2:  # the system describes these data only roughly
             break
     return records
 
 
+def _tied(problem: CurveProblem, fit: OptimizeResult[Linearized], side: int) -> float:
+    """The highest or lowest deviance that is as good as this fit's."""
+    return fit.deviance + side * _TIE * fit.local.rss / problem.n
+
+
+def _faster_form(problem: CurveProblem, attempt: Attempt, rivals: Floats) -> Attempt:
+    """Two rates in series can change places with no change in the fit (flip-flop kinetics). The usual
+    reading, as of absorption and elimination, is that the first is the faster."""
+    fit = attempt[1]
+    least = 1.2 * abs(fit.values[0])
+    for values in rivals[rivals[:, 0] > least][:1]:
+        other = levenberg_marquardt(problem, values, COARSE, _MOST_STEPS // 3)
+        if other.converged and other.values[0] > least and other.deviance <= _tied(problem, fit, 1):
+            return values, other
+    return attempt
+
+
 def _rounds(
     problem: CurveProblem, function: SystemFunction, runs: list[Run], given: Floats
-) -> Iterator[Floats]:
+) -> Iterator[tuple[Floats, Floats]]:
+    """Each round's starts, with their rough sums of squares."""
+    system = function.system
     if not np.isnan(given).any():
-        yield given[None]
-    if problem.free.any():
-        candidates = Candidates(problem, function.system, runs, given)
-        for each in _ROUNDS:
-            batch = Batch(function.system, runs, candidates.positive, each.steps, each.gain)
-            points = candidates.draw(
-                min(each.drawn, MOST_CELLS // batch.cells), each.spread, each.share_given
-            )
-            yield descend(batch, candidates, points, each.improved)[:_LEADERS]
+        yield given[None], np.zeros(1)
+    if not problem.free.any():
+        return
+    if isinstance(system.start, Name) and system.start.name in system.parameters:
+        # The grid begins at one time, so only the proper fits move the time of the initial values.
+        slots = problem.slots[:, system.parameters.index(system.start.name)]
+        free, given = problem.free.copy(), given.copy()
+        free[slots], given[slots] = False, np.nan_to_num(given[slots], nan=min(run.events[0] for run in runs))
+        problem = replace(problem, free=free)
+    candidates = Candidates(problem, system, runs, given)
+    for each in _ROUNDS:
+        batch = Batch(system, runs, candidates.positive, each.steps, each.gain)
+        count = min(each.drawn, MOST_CELLS // batch.cells)
+        yield descend(batch, candidates, candidates.draw(count, each.spread, each.share_given), each.improved)
 
 
 def _judge(function: SystemFunction, runs: list[Run], values: Floats) -> tuple[bool, bool]:
     """Whether the fit explains most of the data, and whether neighbouring residuals are unrelated."""
-    sums = np.zeros(4)
+    sums = np.zeros(5)
     for run in runs:
         inputs = dict(zip(function.parameters, values[run.slots], strict=True))
         inputs |= {**run.covariates, function.system.time: run.time, str(function.measured): run.measured}
         residuals = (run.y - function.value(inputs)) * np.sqrt(run.weights)
         for own in run.measured == np.unique(run.measured)[:, None]:
             left, y, weights = residuals[own], run.y[own], run.weights[own]
-            sums += (
-                len(y),
-                left @ left,
-                left[1:] @ left[:-1],
-                weights @ (y - np.average(y, weights=weights)) ** 2,
-            )
-    n, rss, lagged, total = sums.tolist()
-    exact = rss <= 100 * _ACCURACY**2 * total
-    return rss <= 0.2 * total, exact or lagged * np.sqrt(n + 10) <= 1.8 * rss
+            total = weights @ (y - np.average(y, weights=weights)) ** 2
+            sums += len(y), left @ left, left[1:] @ left[:-1], left[2:] @ left[:-2], total
+    n, rss, lag_one, lag_two, total = sums.tolist()
+    error = rss / math.sqrt(n + 10)
+    # The second lag shows a missed oscillation that has only a few rows in each cycle.
+    unrelated = lag_one <= 1.8 * error and abs(lag_two) <= 3 * error
+    return rss <= 0.2 * total, unrelated or rss <= 100 * _ACCURACY**2 * total
