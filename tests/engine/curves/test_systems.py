@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.integrate import solve_ivp
+from scipy.special import wrightomega
 
 import engine
 from engine import requests
@@ -100,6 +101,13 @@ def test_doses_and_infusions_add_up_and_a_row_at_a_dose_is_before_it():
     exact += (T > 1) * 500 / 0.3 * -np.expm1(-0.003) * np.exp(-0.3 * (T - 1.01))
     for rate in "k*A", "k*A^2/abs(A + 1e-300)":  # by eigenvalues, and by steps
         assert_allclose(solution(text.replace("k*A", rate), R=500.0, k=0.3)[0], exact, rtol=1e-6)
+
+
+@pytest.mark.parametrize("km", [30, 1e-2, 1e-4, 1e-9])
+def test_a_substrate_runs_out_however_small_its_km(km):
+    exact = km * wrightomega(np.log(100 / km) + (100 - 12 * T) / km)
+    function = SystemFunction(read_system("S' = -V*S/(K + S); S(0) = 100; y = S", ("t", "y")), None)
+    assert_allclose(function.value({"t": T, "V": 12.0, "K": km}), exact, atol=1e-5)
 
 
 def test_times_before_the_initial_values_are_reached_backwards():

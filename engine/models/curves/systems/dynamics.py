@@ -7,7 +7,7 @@ from engine.formula.derivative import ZERO, add, at_zero, derivative, negate, ov
 from engine.formula.operations import COMPARISONS
 from engine.formula.scalar import ScalarProgram
 from engine.formula.spelling import unused_name
-from engine.formula.tree import Apply, Name, Node, names_in, substitute, walk
+from engine.formula.tree import Apply, Name, Node, apply, names_in, substitute, walk
 from engine.models.curves.systems.system import System
 
 SWITCH, START = -1, -2  # events that add to no state
@@ -25,7 +25,8 @@ class Dynamics:
         self._taken = {system.time, *system.states, *system.parameters, *system.covariates}
         self._phase = unused_name("phase", self._taken)
         self._switches: list[Node] = []
-        self.rates = [self._phased(rate) for rate in system.rates]
+        phased = [self._phased(rate) for rate in system.rates]
+        self.rates = [self._short_of_poles(rate) for rate in phased]
         doses = [
             (system.states.index(each.state), at, each.right) for each in system.doses for at in each.times
         ]
@@ -39,6 +40,8 @@ class Dynamics:
         used = _names([*system.rates, *self._settings])
         # The places of the parameters that move the states. The others only scale what is measured.
         self.moving = [place for place, name in enumerate(system.parameters) if name in used]
+        # Whether a rate leaps where no event says so, which the sensitivity equations would miss.
+        self.jumps = any(map(self._is_unforeseen, _comparisons([*phased, *self._settings])))
         self.forced = system.time in _names(self.rates)
 
     def _phased(self, node: Node) -> Node:
@@ -52,16 +55,26 @@ class Dynamics:
                 return substitute(node, {time: Name(self._phase)})
         return Apply(node.operation, tuple(map(self._phased, node.arguments)))
 
-    @cached_property
-    def jumps(self) -> bool:
-        """Whether a rate leaps where no event says so, which the sensitivity equations would miss."""
-        system = self.system
-        tests = [_names([each]) for each in _comparisons([*self.rates, *self._settings])]
-        return any(
-            not names.isdisjoint(system.states)
-            or (self._phase not in names and not names.isdisjoint(system.parameters))
-            for names in tests
+    def _short_of_poles(self, node: Node) -> Node:
+        """S/(K + S) is near 1 on both sides of zero if K is small, so a long step could pass over the end of
+        the substrate unnoticed. Such a quotient is made zero beyond its pole, which no solution can cross."""
+        if not isinstance(node, Apply):
+            return node
+        system, divisor = self.system, node.arguments[-1]
+        node = Apply(node.operation, tuple(map(self._short_of_poles, node.arguments)))
+        operations = {part.operation for part in walk(divisor) if isinstance(part, Apply)}
+        saturable = node.operation == "/" and "+" in operations and operations <= {"+", "*", "/", "^"}
+        if not saturable or _names([divisor]).isdisjoint(system.states):
+            return node
+        at_first = substitute(
+            divisor, dict(zip((system.time, *system.states), (system.start, *system.initial), strict=True))
         )
+        return times(node, apply(">", times(divisor, at_first), ZERO))
+
+    def _is_unforeseen(self, comparison: Node) -> bool:
+        names, system = _names([comparison]), self.system
+        moved = self._phase not in names and not names.isdisjoint(system.parameters)
+        return moved or not names.isdisjoint(system.states)
 
     @cached_property
     def _slopes(self) -> list[list[Node]]:

@@ -24,6 +24,7 @@ _CALLS_BETWEEN_CHECKS = 256
 _FLOOR = 1e-3  # a state is followed to its relative accuracy down to this share of its size
 _LOOSER = 30  # sensitivities need fewer digits than values
 _BLOWN_UP = 1e40  # times a state's size
+_STALLED = 1e-11  # the relative advance of time between two checks, as at a pole
 _FORCED_STEPS = 100  # at least, so that no step strides over a short pulse in time
 
 
@@ -157,15 +158,17 @@ class _Run:
         # Steps shrink with about the sixth root of the tolerance, so a rough solve gives up sooner.
         budget = min(MOST_CALLS, _MOST_WORK / program.length) * min(1e-8 / self._accuracy, 1) ** 0.25
         calls, check, ceiling = self._calls, self._calls + _CALLS_BETWEEN_CHECKS, _BLOWN_UP * sizes
+        checked_at = math.inf
 
         def rates(y: Floats, elapsed: float) -> list[float]:
-            nonlocal calls, check
+            nonlocal calls, check, checked_at
             calls += 1
             if calls > check:
                 checkpoint()
-                if calls > budget or not (np.abs(y[:n]) < ceiling).all():
+                stalled = abs(elapsed - checked_at) < _STALLED * abs(elapsed)
+                if stalled or calls > budget or not (np.abs(y[:n]) < ceiling).all():
                     return failed  # LSODA then runs to the end in a few steps
-                check += _CALLS_BETWEEN_CHECKS
+                check, checked_at = check + _CALLS_BETWEEN_CHECKS, elapsed
             try:
                 return function(y.tolist(), now + elapsed)
             except UNDEFINED:
