@@ -1,5 +1,6 @@
 """What the window asks of the engine. Each request is a pure function that may run on any thread."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from engine.document import Document
@@ -93,12 +94,21 @@ def _shown(scene: Scene) -> RenderedView:
         reason = f"There are too many groups for {TABS[tab]}. Filter the rows to fewer groups."
     nothing = Page((Paragraph("problem", reason),))
     page = _with_warnings(scene, scene.unstyled(view.build(scene))) if view else nothing
-    page = formatted(page, scene.document.table_format)
     titles = TABS | {each.id: each.title for each in offered.values()}
+    page = formatted(_with_remedies_among(titles, page), scene.document.table_format)
     openings = {tab_of(each.id): each.id for each in offered.values() if each.opens_tab(scene)}
     return RenderedView(
         view.id if view else tab, titles, page, scene.rows_summary(), fit_text(scene.result), openings
     )
+
+
+def _with_remedies_among(views: Collection[str], page: Page) -> Page:
+    """No button leads to a view that this model lacks."""
+    notices = (
+        replace(notice, remedies=tuple(each for each in notice.remedies if each.view in (None, *views)))
+        for notice in page.notices
+    )
+    return replace(page, notices=tuple(notices))
 
 
 def _with_warnings(scene: Scene, page: Page) -> Page:

@@ -13,6 +13,7 @@ from engine.problems import Refusal
 from engine.wording import count as counted
 
 ARROWS = FORWARD, REVERSIBLE = "->", "<->"
+MAX_SPECIES = 10
 
 Side = tuple[tuple[str, float], ...]  # each species, with its stoichiometric coefficient
 
@@ -72,6 +73,8 @@ def _side(tokens: list[Lexeme]) -> Side:
                 span = term[0].span[0], term[max(len(term) - 2, 0)].span[1]
                 raise Refusal(f"{message} follow a comma, as in A -> B, k.", span=span)
         side[name] = side.get(name, 0) + amount
+    if len(side) > MAX_SPECIES:
+        raise Refusal(f"One side of an arrow has over {MAX_SPECIES} species, which is the limit.")
     return tuple(side.items())
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -13,7 +14,7 @@ from engine.formula.tree import Node, Number
 from engine.problems import Refusal
 from engine.wording import quoted
 
-MAX_DOSES = 1000
+MAX_DOSES, MAX_REACTION_PARTS = 1000, 600
 _TIME = "time:"  # names the column of times, for reactions and primes
 
 Span = tuple[int, int]
@@ -68,11 +69,13 @@ def is_system(text: str) -> bool:
 
 
 def starts_system(text: str, columns: Collection[str]) -> bool:
-    """Whether a lone statement is a rate, and so the start of a system that lacks the rest."""
+    """Whether a lone statement is a rate or names the time, and so is the start of a system."""
     tokens = tokenize(text)
-    if len(tokens) < 3 or tokens[0].text in columns:
+    if len(tokens) < 3:
         return False
-    return is_sign(tokens[1], "'") or is_sign(_with_left_side_marked(tokens)[0], "d")
+    first = _with_left_side_marked(tokens)[0]
+    is_rate = is_sign(tokens[1], "'") or is_sign(first, "d")
+    return is_sign(first, _TIME) or (is_rate and tokens[0].text not in columns)
 
 
 @lru_cache(maxsize=512)
@@ -90,7 +93,7 @@ def split_statements(text: str) -> tuple[list[Lexeme], ...]:
         else:
             parts[-1].append(token)
     parts = [part for part in parts if len(part) > 1]
-    return tuple(map(_with_left_side_marked, parts)) if len(parts) > 1 else (tokens,)
+    return tuple(map(_with_left_side_marked, parts)) if len(parts) > 1 else tuple(parts or [tokens])
 
 
 def _starts_statement(text: str, tokens: list[Lexeme], place: int) -> bool:
@@ -148,6 +151,15 @@ def parse_statements(text: str) -> tuple[Statement, ...]:
     return tuple(sorted(found, key=lambda each: each.span))
 
 
+def reads_as_system(text: str, columns: Collection[str]) -> bool:
+    """Whether it is a system or the start of one, and each statement so far is sound."""
+    with suppress(Refusal):
+        if is_system(text) or starts_system(text, columns):
+            parse_statements(text)
+            return True
+    return False
+
+
 def on_one_line(text: str) -> str:
     """With semicolons where line ends part statements."""
     parts = [part for part in split_statements(text) if len(part) > 1] if "\n" in text else []
@@ -156,6 +168,10 @@ def on_one_line(text: str) -> str:
 
 def parse_reactions(text: str) -> list[Reaction]:
     parts = split_statements(text)
+    if sum(len(part) for part in parts if is_reaction(part)) > MAX_REACTION_PARTS:
+        raise Refusal(
+            f"The reactions have over {MAX_REACTION_PARTS} names, numbers and signs, which is the limit."
+        )
     names = free_constants({token.text for part in parts for token in part})
     return [each for part in parts if is_reaction(part) for each in read_reactions(part, names)]
 

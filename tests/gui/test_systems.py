@@ -5,6 +5,7 @@ from unittest.mock import Mock
 import numpy as np
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -90,6 +91,27 @@ def test_a_system_is_typed_line_by_line(user, tmp_path):
     assert estimates(user, "k1", "k2") == pytest.approx([0.4, 0.1], rel=0.03)
     assert user.model.setting_of("a").fixed
     assert "A -> B -> 0; time: `Time (h)`; drug = A" in user.text()
+
+
+def test_a_system_is_saved_and_reported(user, tmp_path):
+    user.window.files.open_example(next(each for each in EXAMPLES if each.file == "metabolite.csv"))
+    user.settle()
+    user.type(user.form.parameters.boxes["k2", "lower"], "")
+    user.choose(user.named("Measured A", ColumnBox), "Not measured")
+    user.choose(user.named("Measured A", ColumnBox), "parent")
+    user.press("Save")
+    user.name_file(tmp_path / "study.fitwright")
+    saved = user.model
+    user.open(tmp_path / "study.fitwright")
+    assert user.model == saved and user.model is not saved
+    user.menu("File", "Export", "Report")
+    user.press("Save")
+    user.name_file(tmp_path / "report.pdf")
+    text = " ".join(
+        " ".join(each.extract_text() for each in PdfReader(tmp_path / "report.pdf").pages).split()
+    )
+    for part in ("time: day; A -> B -> C", "mass action", "k2 was not bounded", "not measured directly: C"):
+        assert part in text
 
 
 def test_the_last_measured_column_stays(user):

@@ -4,6 +4,7 @@ import pytest
 
 from engine.formula.rewriting import respelled
 from engine.formula.spelling import spell
+from engine.formula.statements import Rate, is_system, parse_statements, starts_system
 from engine.models.curves.systems.system import read_system
 from engine.problems import Refusal
 
@@ -36,6 +37,23 @@ def test_rates(text, rates, parameters):
     assert system.states == tuple("ABCD"[: len(rates)])
     assert [spell(rate) for rate in system.rates] == rates
     assert system.parameters == tuple(parameters.split())
+
+
+@pytest.mark.parametrize(("joint", "count"), [(" + ", 11), (" -> ", 3000)])
+def test_limits(joint, count):
+    with pytest.raises(Refusal, match="which is the limit"):
+        system_of(joint.join(f"S{place}" for place in range(count)) + " -> A")
+
+
+@pytest.mark.parametrize("text", ["A -> B;", "dA/dt = -k*A;", "time: t"])
+def test_a_first_statement_is_sound_by_itself(text):
+    assert is_system(text) or starts_system(text, ("t", "time"))
+    assert all(isinstance(each, Rate) for each in parse_statements(text))
+
+
+def test_a_column_is_never_taken_for_an_unnamed_constant():
+    with pytest.raises(Refusal, match="name the rate constants"):
+        system_of("A <-> B", "AB", ("t", "y", "k1"))
 
 
 def test_the_column_of_times_is_named_and_renamed():

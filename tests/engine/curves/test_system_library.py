@@ -1,5 +1,7 @@
 """The library's systems, the choice of their columns, and the picture of their states."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.integrate import odeint
@@ -15,6 +17,7 @@ from engine.models.curves.systems.system import read_system
 from engine.models.fitting import fit_model
 from engine.report.prose.methods import methods_paragraph
 from engine.report.scene import Scene
+from engine.requests import show
 from engine.table.dataset import Dataset
 from tests.engine.curves.data import codes, errors, noisy, table_of
 
@@ -102,7 +105,9 @@ def test_an_unmeasured_state_has_the_band_of_its_formula():
 def test_a_state_that_the_data_do_not_determine_has_no_band():
     t = np.linspace(0, 8, 15)
     table = table_of(t=t, y=noisy(5 * np.exp(-0.5 * t), 0.1))
-    page = states_page(scene_of(table, "A -> B; A -> C; A(0) = a; B(0) = 0; C(0) = 0; y = A"))
+    scene = scene_of(table, "A -> B -> C; A(0) = a; B(0) = 0; C(0) = 0; y = A")
+    page = show(replace(scene.document, view="fit.states")).page
+    assert [each.remedies for each in page.notices if each.code == "not-identifiable"] == [()]
     assert [np.isnan(each.lower).all() for each in layers_of(page, "confidence")] == [False, True, True]
 
 

@@ -49,7 +49,7 @@ def as_started(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
 def curve_lines(
     fit: CurveFit, values: Floats, log: bool = False, label: str = "", dash: Dash = "solid"
 ) -> list[Layer]:
-    """A line for each group along the first column; with more columns, the curve's value at each row."""
+    """A line for each group and measured column; with several predictors, the value at each row."""
     table, layout, name = fit.sample.table, fit.layout, numeric_columns(fit)[0]
     x = table[name].values
     if len(layout.equation.columns) > 1:
@@ -61,10 +61,11 @@ def curve_lines(
         else np.linspace(x.min(), x.max(), GRID_POINTS)
     )
     codes, lines = layout.codes(table), list[Layer]()
-    for group in range(min(len(layout.levels), MOST_DRAWN_GROUPS)):
-        rows = table.take(np.full(GRID_POINTS, np.argmax(codes == group))).with_column(
-            Column(name, "number", grid)
-        )
+    measured = fit.sample.response.measured(table)
+    curves = codes if measured is None else codes + measured * len(layout.levels)
+    for first in np.unique(curves, return_index=True)[1][:MOST_DRAWN_GROUPS]:
+        group = int(codes[first])
+        rows = table.take(np.full(GRID_POINTS, first)).with_column(Column(name, "number", grid))
         y = layout.mean(values, rows)
         lines.append(
             Line(
@@ -74,7 +75,7 @@ def curve_lines(
                 label,
                 group if layout.group else 1,
                 dash,
-                series=layout.levels[group],
+                series=layout.levels[group] if measured is None else str(curves[first]),
             )
         )
     return lines

@@ -217,6 +217,8 @@ def _with_names_sorted(system: System, text: str, used: set[str], columns: tuple
         if token.kind == "column" and token.text not in columns:
             raise _no_column(token.text, columns, token.span)
     unnamed = used.difference(token.text for token in tokens)  # rate constants of reactions
+    if clashes := sorted(unnamed.intersection(columns)):
+        raise Refusal(f"{quoted(clashes[0])} is a column, so name the rate constants, as in A -> B, ka.")
     automatic = sorted(unnamed, key=lambda name: (len(name.rstrip("r")), name))
     names = dict.fromkeys([*automatic, *(token.text for token in tokens)])
     parameters = tuple(name for name in names if name not in columns and name not in CONSTANTS)

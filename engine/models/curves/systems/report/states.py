@@ -63,11 +63,7 @@ def states_page(scene: Scene) -> Page:
         figures = [_figure(fit, "states", "States", layers)]
     else:
         figures = [_state_figure(fit, shown, paths, state) for state in range(len(states))]
-    return Page(
-        (*figures, Paragraph("states", _explanation(fit, paths))),
-        tuple(controls),
-        tuple(scene.result.notices),
-    )
+    return Page((*figures, Paragraph("states", _explanation(fit, paths))), tuple(controls))
 
 
 def _runs(fit: CurveFit) -> list[_Run]:

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
 
 from engine.formula.parser import is_formula
 from engine.formula.spelling import display, quote_name
-from engine.formula.statements import is_system, on_one_line, parse_statements, starts_system
-from engine.formula.tree import Node, names_in
+from engine.formula.statements import on_one_line, reads_as_system
+from engine.formula.tree import names_in
 from engine.formula.typeset import typeset_equation
 from engine.formula.typeset_system import typeset_system
 from engine.models.conversion import convert
@@ -93,7 +93,10 @@ class CurveForm(ParameterForm[CurveModel]):
         self.keep = tool_button(
             "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name
         )
-        self.formula, self.typeset = FormulaBox(self._check, self._reads_as_system), EquationView()
+        self.formula, self.typeset = (
+            FormulaBox(self._check, lambda text: reads_as_system(text, self.table.names)),
+            EquationView(),
+        )
         self.system_rows = SystemRows()
         self.preview, self.weighting = StartPreview(), ChoiceBox()
         self.standard = ChoiceBox()
@@ -139,8 +142,7 @@ class CurveForm(ParameterForm[CurveModel]):
     def _connect(self) -> None:
         change = self.controller.change_model
         self.second.chosen.connect(lambda name: self._swap("Choose the column", self._second_column, name))
-        self.system_rows.time_chosen.connect(self._choose_time)
-        self.system_rows.measured.connect(self._choose_measured)
+        self.system_rows.edited.connect(self.edit)
         self.library.clicked.connect(self._open_library)
         self.formula.editor.textChanged.connect(self._follow_typing)
         self.formula.entered.connect(self._enter_formula)
@@ -193,16 +195,6 @@ class CurveForm(ParameterForm[CurveModel]):
             self.controller.change_model("Choose the scatter", scatter=None)
         else:
             self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
-
-    def _choose_time(self, name: str) -> None:
-        if system := self._system:
-            self.edit("Choose the time", lambda old: choices.with_time(old, system, self.table, name))
-
-    def _choose_measured(self, quantity: Node, name: str | None) -> None:
-        if system := self._system:
-            self.edit(
-                "Choose what is measured", lambda old: choices.with_measured(old, system, quantity, name)
-            )
 
     def _show_standard(self, model: CurveModel) -> None:
         match, levels = self._equation and recognise(self._equation), list[str]()
@@ -321,12 +313,6 @@ class CurveForm(ParameterForm[CurveModel]):
         if system:
             self.system_rows.show_system(system, self.table)
 
-    def _reads_as_system(self, text: str) -> bool:
-        """Whether each statement so far is sound."""
-        with suppress(Refusal):
-            return (is_system(text) or starts_system(text, self.table.names)) and bool(parse_statements(text))
-        return False
-
     def _show_second(self, match: Match | None) -> None:
         second = match.curve.second if match else None
         self._second_column = match.second if match else None
@@ -337,7 +323,7 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _follow_typing(self) -> None:
         text, editor = self.formula.editor.text, self.formula.editor
-        if system := self._reads_as_system(text):
+        if system := reads_as_system(text, self.table.names):
             self.typeset.show_lines(typeset_system(text, self.table.names), on_one_line(text))
         try:
             equation = self._check(text)

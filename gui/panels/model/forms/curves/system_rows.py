@@ -6,8 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.formula.spelling import display
-from engine.formula.tree import Node
-from engine.models.curves.systems.choices import measurable
+from engine.models.curves.systems.choices import measurable, with_measured, with_time
 from engine.models.curves.systems.library import recognise_system
 from engine.models.curves.systems.system import System
 from engine.table.table import Table
@@ -18,20 +17,18 @@ _LONGEST_LABEL = 10
 
 
 class SystemRows(QWidget):
-    time_chosen = Signal(object)  # a column
-    measured = Signal(object, object)  # a state or an expression of states, and a column or None
+    edited = Signal(str, object)  # a label, and a function from the model to the new one
 
     def __init__(self) -> None:
         super().__init__()
         self._rows, self.time = FormRows(self), ColumnBox(("number",))
         self._boxes: list[ColumnBox] = []
-        self._quantities: list[Node] = []
         self._rows.add("Time", self.time, "The column of times.")
-        self.time.chosen.connect(self.time_chosen)
+        self.time.chosen.connect(self._choose_time)
 
     def show_system(self, system: System, table: Table) -> None:
         columns, known = measurable(system), recognise_system(system)
-        self._quantities = list(columns)
+        self._system, self._table = system, table
         self.time.show_columns(table, system.time)
         for place in range(len(self._boxes), len(columns)):
             self._boxes.append(box := ColumnBox(("number",), "Not measured"))
@@ -47,5 +44,11 @@ class SystemRows(QWidget):
             self._rows.name(box, f"Measured {label}", f"The column that measures {name}{meaning}.")
             box.show_columns(others, column)
 
+    def _choose_time(self, name: str) -> None:
+        self.edited.emit("Choose the time", lambda old: with_time(old, self._system, self._table, name))
+
     def _choose(self, place: int, column: str | None) -> None:
-        self.measured.emit(self._quantities[place], column)
+        quantity = list(measurable(self._system))[place]
+        self.edited.emit(
+            "Choose what is measured", lambda old: with_measured(old, self._system, quantity, column)
+        )
