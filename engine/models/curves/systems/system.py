@@ -8,10 +8,11 @@ from itertools import islice
 from typing import TypeVar
 
 from engine.formula.operations import CONSTANTS
+from engine.formula.parser import MAX_NESTING
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import display
 from engine.formula.statements import MAX_DOSES, Assignment, Dose, Initial, Rate, Statement, parse_statements
-from engine.formula.tree import Name, Node, StringLiteral, names_in, substitute, walk
+from engine.formula.tree import Apply, Name, Node, StringLiteral, names_in, substitute, walk
 from engine.problems import Refusal
 from engine.wording import did_you_mean, listing, quoted
 
@@ -132,7 +133,13 @@ def _definitions(assignments: list[Assignment], states: Mapping[str, Rate], time
 def _checked_size(node: Node) -> Node:
     if any(islice(walk(node), MAX_PARTS, None)):
         raise Refusal(f"A statement has over {MAX_PARTS:,} names, numbers and signs, which is the limit.")
+    if _depth(node) > 2 * MAX_NESTING:
+        raise Refusal(f"Definitions are nested more than {2 * MAX_NESTING} deep, which is the limit.")
     return node
+
+
+def _depth(node: Node) -> int:
+    return 1 + max(map(_depth, node.arguments)) if isinstance(node, Apply) else 0
 
 
 def _written_out(statement: Statement, definitions: Mapping[str, Node]) -> Statement:
