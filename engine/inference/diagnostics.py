@@ -141,6 +141,8 @@ def _largest_stretch(matrix: Floats) -> float:
 
 def _log_determinant(rows: Floats) -> float:
     """Of the rows' cross-product."""
+    if len(rows) == 1:
+        return float(np.log(rows[0] @ rows[0]))
     return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(rows.T, mode="r")))).sum())
 
 

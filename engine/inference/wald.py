@@ -8,6 +8,8 @@ from engine.arrays import Floats
 from engine.inference.tails import f_p
 from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Estimates
+from engine.numerics.cholesky import inverse_root
+from engine.numerics.dense import LARGE, product
 from engine.numerics.scaling import row_norms
 
 REDUNDANT = 1e-12  # a singular value this far below the largest marks a combination that others imply
@@ -29,6 +31,11 @@ def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> WaldTest:
     if not (np.isfinite(lengths).all() and lengths.any() and np.isfinite(uncertainty.middle).all()):
         return WaldTest(np.nan, len(lengths), np.nan, np.nan)
     lengths[lengths == 0] = 1.0
+    if len(lengths) > LARGE and not uncertainty.satterthwaite:
+        f = _squared_distance(contrast.values / lengths, contrast.root / lengths[:, None], uncertainty.middle)
+        return _plain_test(
+            f / len(lengths) * uncertainty.calibration.wald, len(lengths), contrast, uncertainty
+        )
     left, sizes, axes = np.linalg.svd(contrast.root / lengths[:, None], full_matrices=False)
     df = int(np.count_nonzero(sizes > REDUNDANT * sizes[0]))
     effects, axes = (contrast.values / lengths) @ left[:, :df] / sizes[:df], axes[:df]
@@ -46,8 +53,22 @@ def wald_test(contrast: Estimates, uncertainty: Uncertainty) -> WaldTest:
         principal = np.linalg.svd(contrast.root @ axes.T, full_matrices=False)[2] @ axes
         denominator = _pooled_df(uncertainty.df_along(principal))
     else:
-        denominator = np.inf if uncertainty.intervals == "z" else min(contrast.df, uncertainty.df)
+        return _plain_test(f, df, contrast, uncertainty)
     return WaldTest(f, df, denominator, f_p(f, df, denominator))
+
+
+def _plain_test(f: float, df: int, contrast: Estimates, uncertainty: Uncertainty) -> WaldTest:
+    denominator = np.inf if uncertainty.intervals == "z" else min(contrast.df, uncertainty.df)
+    return WaldTest(f, df, denominator, f_p(f, df, denominator))
+
+
+def _squared_distance(values: Floats, root: Floats, middle: Floats) -> float:
+    """Mahalanobis's, by Cholesky: for thousands of values, many times sooner than by singular values."""
+    covariance = product(product(root, middle), root.T)
+    whitening = inverse_root(covariance)
+    if whitening is None or (covariance.diagonal() @ whitening**2).max() * REDUNDANT > 1:
+        return np.nan
+    return float(np.sum((values @ whitening) ** 2))
 
 
 def _pooled_df(each: Floats) -> float:

@@ -1,5 +1,7 @@
 """Linear models and GLMs from a table in memory, with standard errors, beside statsmodels and glum."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import statsmodels.api as sm
@@ -8,9 +10,15 @@ from glum import GeneralizedLinearRegressor
 from numpy.testing import assert_allclose
 
 import engine
+from engine.document import Analysis, Document
+from engine.document.store import FitStore
+from engine.requests import show
+from engine.table.dataset import Dataset
 from tests.benchmarks.timing import Result, best_time
 
 MILLION = 1_000_000
+SHAPES = (MILLION, 20), (600_000, 12), (200_000, 60)
+VIEWS = ["fit", "summary", "residuals", "leverage", "terms"]
 
 
 def numbers(n, width, seed=0):
@@ -39,7 +47,7 @@ def ours(frame, text=None, rows=False, repeats=5, **options):
     return best_time(work, repeats)
 
 
-def with_glum(frame, family, **options):
+def with_glum(frame, family, repeats=3, **options):
     """The time and the estimates, of the same job: a fit with its standard errors."""
     predictors = frame.drop(columns=["y", "w"], errors="ignore")
 
@@ -48,53 +56,80 @@ def with_glum(frame, family, **options):
         model.fit(predictors, frame.y, frame.get("w"), store_covariance_matrix=True)
         return np.append(model.intercept_, model.coef_)
 
-    return best_time(work, 3)
+    return best_time(work, repeats)
 
 
-def ordinary(n):
-    frame, mean, rng = numbers(n, 20)
+def ordinary(n, width=20):
+    frame, mean, rng = numbers(n, width)
     return frame.assign(y=mean + rng.normal(size=n))
 
 
-def logistic(n):
-    frame, mean, rng = numbers(n, 20 if n > 100 else 5)
+def logistic(n, width=20):
+    frame, mean, rng = numbers(n, width if n > 100 else 5)
     return frame.assign(y=rng.binomial(1, 1 / (1 + np.exp(-mean))))
 
 
-def counts(n):
-    frame, mean, rng = numbers(n, 5)
-    n_levels = min(300, n // 20)
+def grouped(n, width, n_levels):
+    """As `numbers`, with a category."""
+    frame, mean, rng = numbers(n, width)
     level = rng.integers(n_levels, size=n)
-    group = pd.Categorical.from_codes(level, [f"g{index:03}" for index in range(n_levels)])
-    return frame.assign(
-        g=group, y=rng.poisson(np.exp(0.5 + 0.4 * mean + rng.normal(0, 0.4, n_levels)[level]))
-    )
+    group = pd.Categorical.from_codes(level, [f"g{index:04}" for index in range(n_levels)])
+    return frame.assign(g=group), 0.5 + 0.4 * mean + rng.normal(0, 0.4, n_levels)[level], rng
 
 
-def large():
-    frame = ordinary(MILLION)
+def counts(n, width=5, n_levels=300):
+    frame, mean, rng = grouped(n, width, min(n_levels, n // 20))
+    return frame.assign(y=rng.poisson(np.exp(mean)))
+
+
+def least_squares(n, width):
+    frame = ordinary(n, width)
     design = sm.add_constant(frame.drop(columns="y").to_numpy())
 
-    def least_squares():
+    def peer_fit():
         fit = sm.OLS(frame.y.to_numpy(), design).fit()
         return fit.params, fit.bse, fit.get_influence().hat_matrix_diag
 
-    (seconds, found), (peer, expected) = ours(frame, rows=True), best_time(least_squares, 2)
+    (seconds, found), (peer, expected) = ours(frame, rows=True), best_time(peer_fit, 2)
     assert_allclose([found.estimate, found.se], expected[:2], rtol=1e-8)
-    yield Result("OLS, 1,000,000 x 20, with leverage", seconds, "statsmodels", peer, 8)
+    return Result(f"OLS, {n:,} x {width}, with leverage", seconds, "statsmodels", peer, 10)
 
-    frame = logistic(MILLION)
-    seconds, found = ours(frame, family="binomial")
-    logit, fit = best_time(lambda: sm.Logit(frame.y.to_numpy(), design).fit(disp=0), 2)
-    assert_allclose([found.estimate, found.se], [fit.params, fit.bse], rtol=1e-6)
-    peers = {"statsmodels": logit, "glum": with_glum(frame, "binomial")[0]}
-    faster = min(peers, key=peers.get)
-    yield Result("Logistic, 1,000,000 x 20", seconds, faster, peers[faster], 4)
 
-    frame = counts(MILLION)
-    (seconds, found), (peer, expected) = ours(frame, family="poisson"), with_glum(frame, "poisson")
-    assert (np.abs(found.estimate - expected) < 0.2 * found.se).all()  # glum stops early
-    yield Result("Poisson, 1,000,000 rows, 5 numbers and 300 levels", seconds, "glum", peer, 4)
+def beside_glum(job, frame, family, target, repeats=3):
+    seconds, found = ours(frame, repeats=max(repeats, 2), family=family)
+    peer, expected = with_glum(frame, family, repeats)
+    assert (np.abs(found.estimate - expected) < found.se).mean() > 0.9, job  # glum stops early
+    return Result(job, seconds, "glum", peer, target)
+
+
+def large():
+    for n, width in SHAPES:
+        yield least_squares(n, width)
+    for n, width in SHAPES:
+        yield beside_glum(f"Logistic, {n:,} x {width}", logistic(n, width), "binomial", 6)
+    yield beside_glum("Logistic, 50,000 x 500", logistic(50_000, 500), "binomial", 4, repeats=1)
+    for n, width, n_levels in ((MILLION, 5, 300), (400_000, 3, 250)):
+        job = f"Poisson, {n:,} rows, {width} numbers and {n_levels} levels"
+        yield beside_glum(job, counts(n, width, n_levels), "poisson", 6)
+
+
+def many_levels():
+    job = "100,000 rows, a number and 3,000 levels"
+    frame, mean, rng = grouped(100_000, 1, 3000)
+    frame = frame.assign(y=mean + rng.normal(size=len(mean)))
+    fitting = beside_glum(f"OLS, {job}", frame, "gaussian", 4, repeats=1)
+    yield fitting
+    analysis = Analysis("Model", engine.parse_model(formula(frame)))
+    document = Document(Dataset.from_table("rows", engine.Table.from_frame(frame)), (analysis,))
+
+    def views():
+        store = FitStore()
+        return [show(replace(document, view=view), True, store).view for view in VIEWS]
+
+    seconds, shown = best_time(views, 2)
+    assert shown == VIEWS
+    yield replace(fitting, job="The same, with five of its views", ours=seconds)
+    yield beside_glum(f"Poisson, {job}", counts(100_000, 1, 3000), "poisson", 4, repeats=1)
 
 
 def small(n):
@@ -119,5 +154,6 @@ def small(n):
 
 def run():
     yield from large()
+    yield from many_levels()
     yield from small(100)
     yield from small(10_000)

@@ -39,8 +39,6 @@ def glum_jobs():
     yield "Gaussian, log link", amounts, {"family": "gaussian", "link": "log"}, "normal", {"link": "log"}
     options = {"family": "binomial", "link": "cloglog"}
     yield "Binomial, cloglog link", chances(frame, mean, rng), options, "binomial", {"link": "cloglog"}
-    wide, mean, rng = numbers(50_000, 500, seed=6)
-    yield "Logistic, 50,000 x 500", chances(wide, mean, rng), *binomial
 
 
 def statsmodels_jobs():

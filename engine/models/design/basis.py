@@ -41,7 +41,7 @@ class Basis:
     def row_size(self) -> int:
         return self.matrix.row_size + len(self.mixtures)
 
-    @property
+    @cached_property
     def is_plain(self) -> bool:
         """Whether the working columns are just the matrix's."""
         return self.rank == self.matrix.width and not len(self.mixtures)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Matrix:
     def small(self) -> bool:
         return self.n_rows * self.width <= SMALL_CELLS
 
-    @property
+    @cached_property
     def row_size(self) -> int:
         """How many numbers a block holds for each row."""
         return sum(1 if self._is_coded(group) else len(group.columns) for group in self.layout.groups)
@@ -86,24 +87,48 @@ class Matrix:
     def _is_coded(self, group: ColumnGroup) -> bool:
         return len(group.columns) > MOST_DUMMIES and not self.small
 
+    @cached_property
+    def _dense_columns(self) -> Integers:
+        groups = self.layout.groups
+        return np.array(
+            sorted(c for group in groups if not self._is_coded(group) for c in group.columns), np.intp
+        )
+
+    @cached_property
+    def _plan(self) -> tuple[list[tuple[int, Floats, float]], list[ColumnGroup]]:
+        """The columns that are one variable, each with its place, values and shift; and the other groups.
+
+        Hundreds of them would take longer to look up for each block than to copy.
+        """
+        plain, others = [], []
+        for group in self.layout.groups:
+            if group.factors or [power for _, power in group.monomial] != [1]:
+                others.append(group)
+                continue
+            ((base, _),) = group.monomial
+            place = int(self._dense_columns.searchsorted(group.columns[0]))
+            plain.append((place, self.bases[base], self.shifts.get(base, 0.0)))
+        return plain, others
+
     def _build(self, rows: slice) -> Block:
-        groups, size = self.layout.groups, rows.stop - rows.start
-        columns = sorted(column for group in groups if not self._is_coded(group) for column in group.columns)
-        dense = np.empty((len(columns), size))
-        row_of = dict(zip(columns, dense, strict=True))
-        coded = []
-        for group in groups:
+        (plain, others), size = self._plan, rows.stop - rows.start
+        dense, coded = np.empty((len(self._dense_columns), size)), []
+        for place, variable, shift in plain:
+            np.subtract(variable[rows], shift, dense[place])
+        for group in others:
             if not group.factors:
-                self._multiply(group.monomial, rows, row_of[group.columns[0]])
+                self._multiply(
+                    group.monomial, rows, dense[self._dense_columns.searchsorted(group.columns[0])]
+                )
                 continue
             slots = group.slots[tuple(self.codes[factor][rows] for factor in group.factors)]
             values = self._multiply(group.monomial, rows, np.empty(size)) if group.monomial else None
             if self._is_coded(group):
                 coded.append(Coded(group.columns, slots, values))
                 continue
-            for slot, column in enumerate(group.columns):
-                np.multiply(slots == slot, 1.0 if values is None else values, out=row_of[column])
-        return Block(dense, np.array(columns, np.intp), tuple(coded), self.width)
+            for slot, place in enumerate(self._dense_columns.searchsorted(group.columns)):
+                np.multiply(slots == slot, 1.0 if values is None else values, out=dense[place])
+        return Block(dense, self._dense_columns, tuple(coded), self.width)
 
     def _multiply(self, monomial: Monomial, rows: slice, out: Floats) -> Floats:
         if not monomial:

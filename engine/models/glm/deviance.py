@@ -50,7 +50,9 @@ class Deviance:
 
         def sums(rows: slice) -> Floats:
             block = basis.block(rows)
-            eta = predictor[rows] = block.times(padded) + (0.0 if self.offset is None else self.offset[rows])
+            eta = np.add(
+                block.times(padded), 0.0 if self.offset is None else self.offset[rows], predictor[rows]
+            )
             deviance, score, information = self.row_terms(rows, eta, expected)
             gram = [block.packed_gram(information)] if assumed is None else []
             return np.vstack([*gram, np.full(block.width, deviance), block.transposed_times(score)])

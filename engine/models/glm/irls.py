@@ -45,7 +45,7 @@ def irls(
     for steps in range(max_steps):
         step = _step(objective, point, free)
         gain = float(step @ point.score)
-        unit = 1.0 if objective.family.fixed_dispersion else _dispersion_floor(objective, point)
+        unit = dispersion_unit(objective, point)
         rounding = 1e-28 * abs(float(point.coefficients @ point.information @ point.coefficients))
         slow = gain > 0.05 * last_gain
         if slow and gain < 1e-8 * unit and diverges and diverges(point, step):
@@ -54,7 +54,7 @@ def irls(
         settled = costly and gain < 1e-3 * unit and _next_drift(drift, gain, last_gain) < SETTLED
         if gain <= max(tolerance * n * unit, rounding) or stalled or settled:
             return stopped_at(point, step, True, steps)
-        better = _line_search(objective, point, step, gain)
+        better = line_search(objective, point, step, gain)
         # Steps that gain next to nothing of what they promise are jammed against the end of the range.
         if better is None or (
             gain > 1e-6 * n * unit and point.deviance - better.deviance < 1e-8 * min(gain, point.deviance)
@@ -73,7 +73,9 @@ def _next_drift(drift: float, gain: float, last_gain: float) -> float:
     return drift * max(float(np.sqrt(abs(gain / last_gain))), drift)
 
 
-def _dispersion_floor(objective: Deviance, point: Evaluation) -> float:
+def dispersion_unit(objective: Deviance, point: Evaluation) -> float:
+    if objective.family.fixed_dispersion:
+        return 1.0
     unit = point.deviance / len(objective.response)
     # The deviance of separated proportions falls to zero, and would take the tolerance with it.
     return max(unit, 1e-3) if objective.family.discrete else unit
@@ -92,13 +94,15 @@ def _step(objective: Deviance, point: Evaluation, free: Floats | None) -> Floats
     return root @ (point.score @ root)
 
 
-def _line_search(objective: Deviance, point: Evaluation, step: Floats, gain: float) -> Evaluation | None:
+def line_search(
+    objective: Deviance, point: Evaluation, step: Floats, gain: float, assumed: Floats | None = None
+) -> Evaluation | None:
     noise = 1e-13 * (
         point.deviance + abs(objective.constant) + objective.family.discrete * len(point.predictor)
     )
     length = 1.0
     for _ in range(MAX_HALVINGS):
-        trial = objective.at(point.coefficients + length * step)
+        trial = objective.at(point.coefficients + length * step, assumed=assumed)
         if trial.deviance <= point.deviance - 1e-4 * length * gain + noise:
             return trial
         # Large counts round the deviance coarsely, but a slope that has levelled off shows progress too.

@@ -30,7 +30,8 @@ class GlmSolution:
 def solve_glm(design: Design, objective: Deviance) -> GlmSolution:
     if objective.family.name == "negative-binomial":
         return _with_theta(design, objective)
-    found = [_from_point(design, objective, point) for point in starting_points(objective)]
+    starts = starting_points(objective, design.conditioned.root)
+    found = [_from_point(design, objective, point) for point in starts]
     return min(found, key=lambda solution: solution.result.deviance)
 
 

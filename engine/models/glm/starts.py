@@ -7,9 +7,10 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.families import Family
-from engine.models.glm.boundary import interior_point
+from engine.models.glm.boundary import has_boundary, interior_point
 from engine.models.glm.deviance import Deviance, Evaluation
 from engine.models.glm.irls import irls
+from engine.models.glm.quasi_newton import quasi_newton
 from engine.models.links import Link
 from engine.numerics.cholesky import floored_root
 from engine.problems import Refusal
@@ -17,6 +18,8 @@ from engine.problems import Refusal
 # With many rows, Newton's first steps are taken on a sample of about this many.
 PILOT_ROWS = 30_000
 PILOT_STEPS = 12
+WIDE, WIDE_CELLS = 30, 500_000  # the columns and cells from which quasi-Newton steps save time
+QUASI_NEWTON_STEPS = 20
 
 
 def typical_mean(family: Family, link: Link, y: Floats, weights: Floats | None) -> float:
@@ -38,10 +41,31 @@ def is_convex(objective: Deviance) -> bool:
     return objective.canonical or (family.discrete and family.name != "negative-binomial")
 
 
-def starting_points(objective: Deviance) -> list[Evaluation]:
+def starting_points(objective: Deviance, root: Floats | None = None) -> list[Evaluation]:
+    """`root` is that of the design's own cross-product."""
     sampled = len(objective.response) > 3 * PILOT_ROWS and objective.basis.rank < PILOT_ROWS / 30
-    pilot = _pilot_start(objective) if sampled else None
-    return [pilot] if pilot else _own_starts(objective)
+    point = _constant_start(objective, root) if root is not None and _is_wide(objective) else None
+    point = point or (_pilot_start(objective) if sampled else None)
+    return [point] if point else _own_starts(objective)
+
+
+def _is_wide(objective: Deviance) -> bool:
+    """Whether the information is most of the cost of a pass over the rows. That of coded levels is cheap."""
+    basis = objective.basis
+    return basis.row_size >= basis.rank >= WIDE and len(objective.response) * basis.rank > WIDE_CELLS
+
+
+def _constant_start(objective: Deviance, root: Floats) -> Evaluation | None:
+    """With the same mean in every row, the information is a multiple of the design's cross-product."""
+    family, link, offset = objective.family, objective.link, objective.offset
+    unbounded = link.tails and not has_boundary(objective)
+    if not (unbounded and is_convex(objective) and objective.basis.matrix.layout.terms.intercept):
+        return None
+    mean = np.full(1, typical_mean(family, link, objective.response, objective.weights))
+    level, start = link.predictor(mean), np.zeros(len(root))
+    start[0] = level[0] - (0.0 if offset is None else offset.mean())
+    information = objective.unit_terms(mean, level, expected=True)[2][0]
+    return quasi_newton(objective, start, root / np.sqrt(information), QUASI_NEWTON_STEPS)
 
 
 def _own_starts(objective: Deviance) -> list[Evaluation]:
@@ -63,7 +87,11 @@ def _pilot_start(objective: Deviance) -> Evaluation | None:
     best = min(results, key=lambda result: result.deviance)
     if not best.converged:  # such as when a rare level has no events in the sample
         return None
-    point = _chord_steps(objective, best.values + best.next_step, best.local.information)
+    start, point = best.values + best.next_step, None
+    if objective.basis.row_size >= objective.basis.rank:  # the sample's information on coded levels is rough
+        steps = QUASI_NEWTON_STEPS if _is_wide(objective) else 1
+        point = quasi_newton(objective, start, floored_root(best.local.information), steps)
+    point = point or objective.at(start)
     # Extreme rows that the sample missed can leave the start far off.
     return point if point.deviance < 1.5 * best.deviance else None
 
@@ -82,21 +110,6 @@ def _pilot(objective: Deviance) -> Deviance:
     pilot = objective.of_rows(rows)
     weights = 1 / np.broadcast_to(chances, n)[rows].astype(float)
     return replace(pilot, weights=weights if pilot.weights is None else weights * pilot.weights)
-
-
-def _chord_steps(objective: Deviance, start: Floats, information: Floats) -> Evaluation:
-    """Take first steps on all the rows with the sample's information, where that spares most of a pass."""
-    basis = objective.basis
-    if basis.row_size < basis.rank:  # coded levels: their information is cheap, and the sample's is rough
-        return objective.at(start)
-    root, point = floored_root(information), objective.at(start, assumed=information)
-    for steps_left in reversed(range(min(1 + basis.rank // 30, 8))):
-        step = root @ (point.score @ root)
-        trial = objective.at(point.coefficients + step, assumed=information if steps_left else None)
-        if not trial.deviance <= point.deviance:
-            return objective.at(point.coefficients)
-        point = trial
-    return point
 
 
 def _regress(objective: Deviance, target: Floats, weights: Floats | None) -> Floats:

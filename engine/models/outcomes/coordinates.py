@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import block_diag, rq
 
 from engine.arrays import Floats, Integers
 from engine.models.design.design import Design
@@ -104,6 +103,8 @@ class Coordinates:
     @cached_property
     def to_parameters(self) -> Floats:
         """The linear map to the parameters, or to the logarithms of those that are positive."""
+        from scipy.linalg import block_diag  # slow to import, and any linear model loads this module
+
         blocks = (each.to_raw[each.first :] for each in self.predictors)
         matrix: Floats = block_diag(*blocks, np.eye(len(self.further)))
         thresholds = [self.starts[-1] + index for index, each in enumerate(self.further) if each.threshold]
@@ -113,6 +114,8 @@ class Coordinates:
     @cached_property
     def axes(self) -> Floats:
         """As columns, uncorrelated steps that each move a predictor by one unit in root mean square."""
+        from scipy.linalg import block_diag, rq
+
         roots = [
             rq(each.design.conditioned.root[each.first :], mode="economic")[0] for each in self.predictors
         ]

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 from engine.models.families import FAMILIES
+from engine.models.glm.deviance import Deviance
 from engine.problems import Refusal
 from tests.engine.helpers import codes, fit, survey
 
@@ -201,3 +202,38 @@ def test_under_separation_a_parameter_that_can_take_any_value_has_no_limits():
     free = found.loc[["g[b]", "g[c]", "g[b]:h[v]", "g[c]:h[v]"]]
     assert (free.lower == -np.inf).all() and (free.upper == np.inf).all()
     assert found.lower["h[v]"] == -np.inf and found.upper["h[v]"] < 0
+
+
+def wide_rows():
+    rng = np.random.default_rng(3)
+    frame = pd.DataFrame({f"x{index}": rng.normal(size=13_000) for index in range(40)})
+    return frame, frame.to_numpy() @ rng.normal(0, 0.15, 40), rng
+
+
+def wide_fit(frame, family):
+    text = "y ~ " + " + ".join(frame.columns.drop("y"))
+    return fit(frame, text, family=family, intervals="wald")
+
+
+def test_a_wide_fit_needs_the_information_only_at_its_end(monkeypatch):
+    frame, mean, rng = wide_rows()
+    y, exact, at = rng.poisson(np.exp(mean)), [], Deviance.at
+
+    def counting(self, coefficients, expected=False, assumed=None):
+        exact.append(assumed is None)
+        return at(self, coefficients, expected, assumed)
+
+    monkeypatch.setattr(Deviance, "at", counting)
+    found = wide_fit(frame.assign(y=y), "poisson").estimates
+    expected = sm.Poisson(y, sm.add_constant(frame)).fit(disp=0)
+    assert_allclose([found.estimate, found.se], [expected.params, expected.bse], rtol=1e-6)
+    assert sum(exact) == 1
+
+
+@pytest.mark.parametrize("outcome", [0, 1])
+def test_a_wide_fit_notices_separation(outcome):
+    frame, mean, rng = wide_rows()
+    y = rng.binomial(1, 1 / (1 + np.exp(4 - mean)))
+    flag = np.isin(np.arange(len(y)), np.flatnonzero(y == outcome)[:2])
+    found = wide_fit(frame.assign(flag=1.0 * flag, y=y), "binomial").fit
+    assert found.separated and list(found.estimates.remarks) == [41]

@@ -8,11 +8,12 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 from statsmodels.stats.diagnostic import het_breuschpagan
 
-import engine
 from engine.inference.diagnostics import inflation_factors
+from engine.inference.statistics import explained
 from engine.inference.term_tests import anova
 from engine.models.design import basis
 from engine.numerics import cholesky, dense
+from tests.engine.helpers import fit
 
 N, LEVELS = 1200, 130
 
@@ -22,6 +23,7 @@ def small_counts_as_large(monkeypatch):
     monkeypatch.setattr(dense, "LARGE", 100)
     monkeypatch.setattr(dense, "MOST_MULTIPLICATIONS", 1)
     monkeypatch.setattr("engine.inference.diagnostics.LARGE", 100)
+    monkeypatch.setattr("engine.inference.wald.LARGE", 100)
     monkeypatch.setattr("engine.inference.term_tests.MOST_HELD", 100)
     monkeypatch.setattr("engine.numerics.blocks.BLOCK_CELLS", 1)  # so that there are two blocks
 
@@ -39,12 +41,6 @@ def frame():
         "w": rng.uniform(0.5, 2, N),
     }
     return pd.DataFrame(columns).assign(y=mean + rng.normal(size=N), n=rng.poisson(np.exp(1.5 + mean)))
-
-
-def fit(frame, formula, **options):
-    return engine.fit(
-        engine.Table.from_frame(frame), engine.parse_model(formula, intervals="wald", **options)
-    )
 
 
 def assert_same(result, expected):
@@ -66,7 +62,9 @@ def test_least_squares(frame, terms):
 
 def test_weights_and_robust_errors(frame):
     expected = smf.wls("y ~ g + x", frame, weights=frame.w).fit(cov_type="HC3")
-    assert_same(fit(frame, "y ~ g + x", weights="w", covariance="hc3"), expected)
+    result = fit(frame, "y ~ g + x", weights="w", covariance="hc3")
+    assert_same(result, expected)
+    assert explained(result.fit, result.uncertainty).f == pytest.approx(expected.fvalue)
 
 
 def test_tests_and_inflation_of_the_terms(frame):
@@ -87,11 +85,13 @@ def test_tests_and_inflation_of_the_terms(frame):
 
 def test_poisson(frame):
     expected = smf.glm("n ~ g + h + x", frame, family=sm.families.Poisson()).fit(tol=1e-13)
-    assert_same(fit(frame, "n ~ g + h + x", family="poisson"), expected)
+    assert_same(fit(frame, "n ~ g + h + x", family="poisson", intervals="wald"), expected)
 
 
 def test_a_level_with_no_counts_is_separated(frame):
-    result = fit(frame.assign(n=frame.n * (frame.g != "g050")), "n ~ g + x", family="poisson")
+    result = fit(
+        frame.assign(n=frame.n * (frame.g != "g050")), "n ~ g + x", family="poisson", intervals="wald"
+    )
     assert result.fit.separated and list(result.fit.estimates.remarks) == [50]
     assert_same(result, smf.poisson("n ~ g + x", frame[frame.g != "g050"]).fit(disp=0))
 
