@@ -228,10 +228,10 @@ def on_bounds(problem: LeastSquaresProblem, values: Floats) -> Mask:
 
 
 def bounded_least_squares(
-    problem: LeastSquaresProblem, start: Floats, tolerance: float = EXACT
+    problem: LeastSquaresProblem, start: Floats, tolerance: float = EXACT, max_steps: int = 400
 ) -> OptimizeResult[Linearized]:
     """Levenberg-Marquardt; but a path that ends on a bound, or nowhere, is tried again from the interior."""
-    direct = levenberg_marquardt(problem, start, tolerance)
+    direct = levenberg_marquardt(problem, start, tolerance, max_steps)
     if not problem.bounded or np.isinf(direct.deviance):
         return direct
     if direct.converged and not on_bounds(problem, direct.values).any():

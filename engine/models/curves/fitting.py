@@ -200,7 +200,7 @@ def solve(
         if np.isfinite(solution.deviance):
             return start, solution
         guide = _with_undefined_rows(guide, problem, start.solution.values)
-    raise undefined(model, setup)
+    raise undefined(model, setup) if problem.effort.rounds else Refusal("The fit needs a search for starts.")
 
 
 def fit_from_first_row(model: CurveModel, setup: Setup, match: Match | None, found: Exponentials) -> CurveFit:
@@ -236,7 +236,8 @@ def _finish(problem: CurveProblem, rough: OptimizeResult[Linearized]) -> Optimiz
     if problem.n > 32 * START_ROWS:  # a closer start saves a pass over all the rows
         values = levenberg_marquardt(problem.thinned(problem.n // 32), values, COARSE, 20).values
     # With many rows the standard errors are small and each step wins several digits, so fewer are needed.
-    solution = bounded_least_squares(problem, values, EXACT if problem.n <= START_ROWS else CLOSE)
+    tolerance = EXACT if problem.n <= START_ROWS else CLOSE
+    solution = bounded_least_squares(problem, values, tolerance, problem.effort.steps)
     return replace(solution, method=rough.method) if solution.method == LEVENBERG_MARQUARDT else solution
 
 

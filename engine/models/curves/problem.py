@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Integers, Mask
+from engine.models.curves.effort import FULL, Effort
 from engine.models.curves.function import CurveFunction
 from engine.models.families import Family
 from engine.numerics.blocks import block_rows, map_blocks
@@ -91,6 +92,7 @@ class CurveProblem:
     upper: Floats
     free: Mask
     family: Family | None = None  # where the variance follows the fitted values
+    effort: Effort = FULL
 
     @cached_property
     def n(self) -> int:
@@ -128,9 +130,8 @@ class CurveProblem:
         """One curve through these rows, with that group's bounds and fixed parameters."""
         own = self.slots[group]
         slots = np.arange(len(own))[None]
-        return CurveProblem(
-            self.function, (rows,), slots, self.lower[own], self.upper[own], self.free[own], self.family
-        )
+        lower, upper, free = self.lower[own], self.upper[own], self.free[own]
+        return CurveProblem(self.function, (rows,), slots, lower, upper, free, self.family, self.effort)
 
     def undefined(self, mean: Floats) -> Mask:
         """Where the curve has no value, or none that can serve as a weight."""

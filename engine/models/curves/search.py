@@ -18,7 +18,6 @@ from engine.models.curves.projection import Projection, linear_among
 from engine.models.curves.scales import Scales
 
 SCORING_ROWS, SCREENING_ROWS, FINAL_ROWS = 64, 256, 2048
-MOST_ROUNDS = 8
 FINALISTS = 12
 
 
@@ -71,7 +70,7 @@ class _Search:
         if seeds is not None:
             best, rss = self._final.improve(seeds, 20)
         unimproved = 0
-        for _ in range(MOST_ROUNDS):
+        for _ in range(self._problem.effort.rounds):
             values, scores = self._narrow_down(self._draw(best))
             record = rss.min(initial=np.inf)
             best, rss = np.vstack([best, values]), np.concatenate([rss, scores])
@@ -86,7 +85,7 @@ class _Search:
 
     def _draw(self, best: Floats) -> Floats:
         fixed = ~self._problem.free
-        count = BATCH_SIZE * min(2 * len(self._nonlinear), 8)
+        count = self._problem.effort.candidates * min(len(self._nonlinear), 4)
         parts = [self._complete(self._given[None], fixed, count // 2 if len(best) else count)]
         if not len(best) and (started := ~np.isnan(self._given))[self._nonlinear].any():
             parts.append(self._complete(self._given[None], started, BATCH_SIZE))
@@ -117,17 +116,13 @@ class _Search:
         values, rss = self._scoring.score(candidates)
         ranked = _distinct(rss, len(rss), 1e-9)
         # The best scores crowd into the widest basin, so ever fewer are taken down the ranking.
-        width = 32 * min(len(self._nonlinear), 4)
+        width = self._problem.effort.improved * min(len(self._nonlinear), 4)
         places = np.arange(width) + (np.linspace(0, 1, width) ** 4 * len(ranked) / 2).astype(int)
         chosen = ranked[places[places < len(ranked)]]
-        stages = (
-            (self._screening, 7, width // 3),
-            (self._screening, 12, FINALISTS),
-            (self._final, 40, FINALISTS),
-        )
-        for projection, steps, survivors in stages:
-            if not len(chosen):
-                break
+        stages = (self._screening, width // 3), (self._screening, FINALISTS), (self._final, FINALISTS)
+        for (projection, survivors), steps in zip(stages, self._problem.effort.stages, strict=True):
+            if not (len(chosen) and steps):
+                continue
             values, rss = projection.improve(values[chosen], steps)
             rss = np.where(
                 self._aliased(values), np.inf, rss * pole_penalties(self._problem, projection.rows, values)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import Floats
+from engine.models.curves.effort import FULL
 from engine.models.curves.identifiability import responds
 from engine.models.curves.poles import pole_penalties
 from engine.models.curves.problem import CurveProblem, joined
@@ -32,7 +33,6 @@ from engine.progress import checkpoint
 Origin = Literal["given", "linearization", "rule", "search"]
 START_ROWS = 4096  # starts are compared on this many rows; the fit itself uses all
 _PILOT_ROWS = 512  # enough to see that a start needs no search behind it
-_POLISHED = 4  # of the search's finalists
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +69,9 @@ def _for_one_curve(
     """`like` is the fit of similar rows, which is tried first and settles ties."""
     started = not np.isnan(given[problem.free]).all()
     must_search = started or not problem.free.any() or (match is not None and match.curve.multimodal)
-    pilot, tried = problem.thinned(_PILOT_ROWS), []
+    pilot, tried, effort = problem.thinned(_PILOT_ROWS), [], problem.effort
     for origin, values in _direct_starts(problem, pilot, given, match, like):
-        tried.append(Start(origin, values, levenberg_marquardt(pilot, values, COARSE, 50)))
+        tried.append(Start(origin, values, levenberg_marquardt(pilot, values, COARSE, effort.pilot_steps)))
         if not must_search and _is_surely_global(pilot, tried[-1].solution):
             return _preferred_form(
                 pilot,
@@ -81,9 +81,12 @@ def _for_one_curve(
                 1e-3 * tried[-1].solution.local.rss,
             )
     few = problem.only(problem.condensed(problem.groups[0], START_ROWS))
-    starts = [replace(start, solution=bounded_least_squares(few, start.values, CLOSE)) for start in tried]
-    for rank, values in enumerate(search(problem, given)[:_POLISHED]):
-        starts.append(Start("search", values, levenberg_marquardt(few, values, CLOSE, 60 if rank else 400)))
+    if not effort.rounds and not problem.linear.all():
+        return None
+    starts = [replace(start, solution=_pursued(few, start)) for start in tried]
+    for rank, values in enumerate(search(problem, given)[: effort.polished]):
+        steps = 60 if rank else effort.steps
+        starts.append(Start("search", values, levenberg_marquardt(few, values, CLOSE, steps)))
     starts = [start for start in starts if np.isfinite(start.solution.deviance)]
     if not starts:
         return None
@@ -101,11 +104,19 @@ def _for_one_curve(
     best = _preferred_form(few, equals, given if like is None else like, match, slack)
     if (
         best.origin == "search"
+        and effort is FULL
         and (plain := choose_on_ridge(few, best.solution, given, slack)) is not best.solution
     ):
         best = Start("search", plain.values, plain)
     beaten = starts[0].origin == "given" and starts[0].solution.deviance > lowest.deviance + 1e3 * slack
     return replace(best, overruled=starts[0].solution) if beaten else best
+
+
+def _pursued(problem: CurveProblem, start: Start) -> OptimizeResult[Linearized]:
+    """Where a start leads on these rows. With less than full effort, it goes on from the pilot's end."""
+    if problem.effort is FULL:
+        return bounded_least_squares(problem, start.values, CLOSE)
+    return levenberg_marquardt(problem, start.solution.values, CLOSE, 1)
 
 
 def _direct_starts(

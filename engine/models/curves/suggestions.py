@@ -1,7 +1,8 @@
 """Try the whole library on a model's rows, and keep a typed equation for later."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -15,10 +16,12 @@ from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.censored import with_censored
 from engine.models.curves.doses import NEGATIVE_DOSE, look_like_log_doses
 from engine.models.curves.editing import with_curve
-from engine.models.curves.fitting import CurveFit, fit_curve
+from engine.models.curves.effort import BRIEF, FULL, NO_SEARCH, Effort
+from engine.models.curves.fitting import CurveFit, fit_setup
 from engine.models.curves.library import LIBRARY, LOG_DOSE_CURVE
 from engine.models.curves.no_signal import beats_constant
 from engine.models.curves.records import OWN_TOPIC, SKETCH_POINTS, LibraryCurve, Role
+from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
 from engine.models.frequencies import observations
@@ -32,6 +35,7 @@ MOST_SUGGESTIONS = 12
 SCREENING_ROWS = 1000  # of a long table, on which the whole library is tried
 _FEW_GROUPS = 3  # with more, the largest group picks the finalists
 _CHANCE = 0.01  # stricter than for one curve, as the whole library has a try at the noise
+_FAR_BEHIND = 10  # in AICc
 _UNSOUND = ("not-converged", "not-identifiable", "pole", NEGATIVE_DOSE)
 
 
@@ -43,25 +47,33 @@ class Suggestion:
     aliases: tuple[str, ...] = ()  # other library curves that give the very same fit
 
 
-def suggest(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
+def suggest(table: Table, fit: CurveFit, x: str, effort: Effort = BRIEF) -> list[Suggestion]:
     """The library curves that suit a fit's rows best by AICc, with its response, weights and groups.
 
     A curve is left out if it is not finite among the rows, does not converge, or is not determined, or if
     it fits no better than a constant.
     """
-    return [each for each in _best(table, fit, x) if beats_constant(each.fit, _CHANCE)]
+    return [each for each in _best(table, fit, x, effort) if beats_constant(each.fit, _CHANCE)]
 
 
-def _best(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
+def first_suggestions(table: Table, fit: CurveFit, x: str) -> list[Suggestion]:
+    """The good ones that can be had at once: on a short table, without a search for starting values."""
+    if fit.sample.n > 2 * SCREENING_ROWS or fit.model.group or fit.sample.n_censored:
+        return []
+    ranked = suggest(table, fit, x, NO_SEARCH)
+    return [each for each in ranked if each.aicc <= ranked[0].aicc + _FAR_BEHIND]
+
+
+def _best(table: Table, fit: CurveFit, x: str, effort: Effort) -> list[Suggestion]:
     model, rows, curves = fit.model, fit.sample.rows, _familiar_first(fit, x)
     if len(rows) <= 2 * SCREENING_ROWS and len(fit.layout.levels) <= _FEW_GROUPS:
-        return _rank(table, model, x, rows, curves, len(rows))[:MOST_SUGGESTIONS]
+        return _rank(table, model, x, rows, curves, len(rows), effort)[:MOST_SUGGESTIONS]
     codes = fit.layout.codes(fit.sample.table)
     largest = rows[codes == np.bincount(codes).argmax()]
     few = largest[stratified_rows(len(largest), SCREENING_ROWS)]
-    screened = _rank(table, replace(model, group=None), x, few, curves, len(largest))
+    screened = _rank(table, replace(model, group=None), x, few, curves, len(largest), effort)
     finalists = {each.curve: each.aliases for each in screened[: MOST_SUGGESTIONS + 4]}
-    ranked = _rank(table, model, x, rows, tuple(finalists), len(rows))[:MOST_SUGGESTIONS]
+    ranked = _rank(table, model, x, rows, tuple(finalists), len(rows), FULL)[:MOST_SUGGESTIONS]
     return [replace(each, aliases=finalists[each.curve]) for each in ranked]
 
 
@@ -74,7 +86,13 @@ def _familiar_first(fit: CurveFit, x: str) -> list[LibraryCurve]:
 
 
 def _rank(
-    table: Table, model: CurveModel, x: str, rows: Integers, curves: Sequence[LibraryCurve], n: int
+    table: Table,
+    model: CurveModel,
+    x: str,
+    rows: Integers,
+    curves: Sequence[LibraryCurve],
+    n: int,
+    effort: Effort,
 ) -> list[Suggestion]:
     used = table.select(
         [
@@ -84,16 +102,42 @@ def _rank(
         ]
     )
     used = observations(used, model, rows)
-    ranked: list[Suggestion] = []
+
+    def sound_fit(curve: LibraryCurve, effort: Effort) -> CurveFit | None:
+        with suppress(Refusal):
+            fit = _fit(used, with_curve(model, curve, x, table.names), effort)
+            return fit if n > fit.likelihood.n_parameters + 1 and _is_sound(curve, fit) else None
+        return None
+
+    fits = {}
     for place, curve in enumerate(curves):
         checkpoint(place / len(curves))
-        try:
-            fit = with_censored(fit_curve(used, with_curve(model, curve, x, table.names)))
-        except Refusal:
-            continue
-        if not _deserves_its_name(curve, fit) or _outruns_the_rows(fit):
-            continue
-        if any(notice.code in _UNSOUND for notice in fit.notices) or n <= fit.likelihood.n_parameters + 1:
+        fits[curve] = sound_fit(curve, effort)
+    while True:
+        ranked = _by_aicc(fits, n)
+        doubtful = [each.curve for each in ranked[:MOST_SUGGESTIONS] if _needs_full_search(each.fit)]
+        if not doubtful:
+            return ranked
+        fits.update({curve: sound_fit(curve, FULL) for curve in doubtful})
+
+
+def _fit(table: Table, model: CurveModel, effort: Effort) -> CurveFit:
+    setup = set_up(table, model, None)
+    return with_censored(fit_setup(model, replace(setup, problem=replace(setup.problem, effort=effort))))
+
+
+def _needs_full_search(fit: CurveFit) -> bool:
+    """A vague fit can have a deeper minimum than a brief search finds, and adopting it would lead there."""
+    if fit.problem.effort is not BRIEF or fit.start.origin != "search":
+        return False
+    return bool((2 * fit.estimates.errors > np.abs(fit.estimates.values))[~fit.problem.linear].any())
+
+
+def _by_aicc(fits: Mapping[LibraryCurve, CurveFit | None], n: int) -> list[Suggestion]:
+    """Of the curves that give the same fit, the first stands for the others."""
+    ranked: list[Suggestion] = []
+    for curve, fit in fits.items():
+        if fit is None:
             continue
         twin = next((place for place, other in enumerate(ranked) if _same_fit(fit, other.fit)), None)
         if twin is None:
@@ -101,6 +145,12 @@ def _rank(
         else:
             ranked[twin] = replace(ranked[twin], aliases=(*ranked[twin].aliases, curve.title))
     return sorted(ranked, key=lambda each: each.aicc)
+
+
+def _is_sound(curve: LibraryCurve, fit: CurveFit) -> bool:
+    if any(notice.code in _UNSOUND for notice in fit.notices):
+        return False
+    return _deserves_its_name(curve, fit) and not _outruns_the_rows(fit)
 
 
 def _deserves_its_name(curve: LibraryCurve, fit: CurveFit) -> bool:

@@ -9,7 +9,7 @@ from engine.models.curves.equation import compiled, read_equation
 from engine.models.curves.library import LIBRARY
 from engine.models.curves.recognition import recognise
 from engine.models.curves.rules import straighten
-from engine.models.curves.suggestions import own_curve, suggest
+from engine.models.curves.suggestions import first_suggestions, own_curve, suggest
 from tests.engine.curves.data import codes, errors, fitted, noisy, table_of, values
 
 every_curve = pytest.mark.parametrize("curve", LIBRARY, ids=lambda curve: curve.title)
@@ -154,3 +154,17 @@ def test_an_own_equation_moves_to_other_columns():
     t = np.linspace(1, 9, 20)
     fit = fitted(table_of(t=t, u=t % 2, v=noisy(3 * t + t % 2, 0.1)), "v = x*t + b*u")
     assert own_curve("Mine", fit).formula(Name("y"), "s", ["y", "s"]) == "y = x_1*s + b*`u`"
+
+
+def test_a_suggestion_is_the_fit_that_adopting_it_gives():
+    """A brief search finds a Boltzmann sigmoid for this decay, but the full one runs off without end."""
+    x = np.linspace(0, 12, 24)
+    y = 10 * np.exp(-0.4 * x) + 2
+    table = table_of(x=x, y=y + np.random.default_rng([2, 1]).normal(0, 0.03 * np.ptp(y), 24))
+    fit = fitted(table, "y = a + b*x")
+    ranked = suggest(table, fit, "x")
+    for each in ranked:
+        adopted = fitted(table, each.fit.model.formula)
+        assert each.fit.likelihood.deviance == pytest.approx(adopted.likelihood.deviance, rel=1e-6)
+    first = first_suggestions(table, fit, "x")
+    assert (first[0].curve, first[0].aicc) == (ranked[0].curve, pytest.approx(ranked[0].aicc))

@@ -8,7 +8,7 @@ from engine.inference.comparison import akaike_weights
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.report.pictures import curve_fit_of, numeric_columns, sketch
 from engine.models.curves.spec import CurveModel
-from engine.models.curves.suggestions import Suggestion, suggest
+from engine.models.curves.suggestions import Suggestion, first_suggestions, suggest
 from engine.problems import Remedy
 from engine.report.content import Card, Gallery, Page, Paragraph
 from engine.report.scene import Scene, View
@@ -20,10 +20,10 @@ def suggestion_page(scene: Scene) -> Page:
     x = numeric_columns(fit)[0]
     heading = Paragraph("heading", f"Curves for {fit.sample.response.name} against {x}", headline=True)
     if not scene.thorough:
-        return Page(
-            (heading, Paragraph("pending", "Fitting every curve of the library…")),
-            pending="Trying the library",
-        )
+        waiting = Paragraph("pending", "Fitting every curve of the library…")
+        first = [_card(fit.model, each, "Not ranked yet") for each in first_suggestions(scene.table, fit, x)]
+        gallery = [Gallery("suggestions", tuple(first))] if first else []
+        return Page((heading, waiting, *gallery), pending="Trying the library")
     ranked = suggest(scene.table, fit, x)
     if not ranked:
         message = (
@@ -32,7 +32,10 @@ def suggestion_page(scene: Scene) -> Page:
         )
         return Page((heading, Paragraph("problem", message)))
     weights = akaike_weights(np.array([each.aicc for each in ranked]))
-    cards = [_card(fit.model, each, ranked[0], weight) for each, weight in zip(ranked, weights, strict=True)]
+    cards = [
+        _card(fit.model, each, _standing(each, ranked[0], weight))
+        for each, weight in zip(ranked, weights, strict=True)
+    ]
     advice = Paragraph(
         "advice",
         "Ranked by AICc, best first; click one to adopt it. Within about 2 of the best, the data cannot tell "
@@ -43,15 +46,22 @@ def suggestion_page(scene: Scene) -> Page:
     return Page((heading, advice, Gallery("suggestions", tuple(cards))))
 
 
-def _card(current: CurveModel, suggestion: Suggestion, best: Suggestion, weight: float) -> Card:
-    fit, title = suggestion.fit, suggestion.curve.title
-    standing = (
-        "Best" if suggestion is best else f"ΔAICc {fixed(suggestion.aicc - best.aicc, 1, grouped=True)}"
-    )
-    if suggestion is best and fit.likelihood.maximum is not None:
+def _standing(suggestion: Suggestion, best: Suggestion, weight: float) -> str:
+    if np.isinf(suggestion.aicc):
+        return "Fits exactly"
+    if suggestion is not best:
+        standing = f"ΔAICc {fixed(suggestion.aicc - best.aicc, 1, grouped=True)}"
+    elif best.fit.likelihood.maximum is None:
+        standing = "Best"
+    else:
         standing = f"AICc {fixed(best.aicc, 1, grouped=True)}"
+    return f"{standing}, weight {percent(weight, 0)}"
+
+
+def _card(current: CurveModel, suggestion: Suggestion, standing: str) -> Card:
+    fit, title = suggestion.fit, suggestion.curve.title
     lines = [
-        "Fits exactly" if np.isinf(suggestion.aicc) else f"{standing}, weight {percent(weight, 0)}",
+        standing,
         count(fit.estimates.rank, "parameter") + "; in use" * (fit.model.formula == current.formula),
         f"Same as {listing(suggestion.aliases, 1)}" if suggestion.aliases else "",
     ]
