@@ -53,7 +53,7 @@ class Trial:
         self.states = list(rates)
         body = f"def rates(t, y):\n {', '.join(rates)}, = y.tolist()\n return [{', '.join(rates.values())}]"
         self._code = compile(body, "rates", "exec")
-        self._atol = 1e-30
+        self._atol = 1e-30  # until the sizes of the states are known
         self._atol = 1e-3 * TOLERANCE * np.abs(self._solve(self.truth, by_odeint)).max(axis=1)
         mean = self.mean(self.truth, by_odeint)
         self.sigma = mean.std(axis=1, keepdims=True) * random.choice([0.01, 0.03, 0.08], (len(mean), 1))
@@ -94,37 +94,35 @@ class Trial:
         names = {"log10": np.log10, **self.known, **values, **states}
         return np.array([eval(text, names) for text in self.measured.values()])
 
+    def residuals(self, values, integrate):
+        """In SDs, with zero at the gaps, and huge where there is no solution."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                found = (self.y - self.mean(values, integrate)) / self.sigma
+        except (ArithmeticError, ValueError, TypeError):
+            found = np.nan
+        return np.where(np.isnan(self.y), 0, np.nan_to_num(found, nan=1e6).clip(-1e6, 1e6))
+
     def scipy_fit(self, starts, integrate):
         """It is spared the units, by working in multiples of the starts, and is told each column's SD."""
 
         def values(multiples):
-            return {
-                name: float(m * start) for (name, start), m in zip(starts.items(), multiples, strict=True)
-            }
+            return dict(zip(starts, (multiples * list(starts.values())).tolist(), strict=True))
 
         def residuals(multiples):
-            try:
-                found = (self.y - self.mean(values(multiples), integrate)) / self.sigma
-            except (ArithmeticError, ValueError, TypeError):
-                found = np.full(self.y.shape, np.nan)
-            return np.nan_to_num(found[~np.isnan(self.y)], nan=1e6).clip(-1e6, 1e6)
+            return self.residuals(values(multiples), integrate).ravel()
 
         lower = [-np.inf if name in self.case.signed.split() else 0 for name in starts]
-        with warnings.catch_warnings(action="ignore"):
-            return values(
-                least_squares(residuals, np.ones(len(starts)), bounds=(lower, np.inf), max_nfev=100).x
-            )
+        return values(least_squares(residuals, np.ones(len(starts)), bounds=(lower, np.inf), max_nfev=100).x)
 
     def deviance(self, values):
         """Minus twice the log-likelihood, less a constant, where each column has a scatter of its own."""
-        with warnings.catch_warnings(action="ignore"):
-            squares = np.sum(
-                np.where(np.isnan(self.y), 0, self.y - self.mean(values, by_odeint)) ** 2, axis=1
-            )
+        squares = np.sum(self.residuals(values, by_odeint) ** 2, axis=1)
         return float(np.sum(~np.isnan(self.y), axis=1) @ np.log(squares))
 
     @cached_property
     def optimum(self):
+        assert np.abs(self.residuals(self.truth, by_odeint)).max() < 6, "SciPy cannot solve the system"
         return self.deviance(self.scipy_fit(self.truth, by_odeint))
 
     def is_optimum(self, values):

@@ -48,7 +48,6 @@ def measure(name, trials, n_timed):
         ours, values = timed(estimates, trial)
         missed += not trial.is_optimum(values)
         if seed < n_timed:
-            # Other units make other numbers in the text, but a text that has none is compiled only once.
             started, _ = timed(estimates, trial, trial.starts)
             peer, values = timed(trial.scipy_fit, trial.starts, by_solve_ivp)
             peer_missed += not trial.is_optimum(values)
