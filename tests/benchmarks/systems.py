@@ -16,7 +16,7 @@ from tests.benchmarks.system_cases import CASES, HELD_OUT
 from tests.benchmarks.system_trials import Trial, by_solve_ivp
 from tests.benchmarks.timing import Result
 
-TRIALS, TIMED = 10, 2
+TRIALS, TIMED = 10, 3
 PEER = "solve_ivp and least_squares with starts"
 
 

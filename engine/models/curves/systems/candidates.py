@@ -39,9 +39,8 @@ class Candidates:
         self._measured = {node: float(np.quantile(np.abs(each), 0.8)) for node, each in data.items()}
         self._exponents = [name for name in exponents_of(system) if name not in self._known]
         natural = {name: each[0] for name, each in self._sizes(np.log([self._span / 5]), np.zeros(1)).items()}
-        self.positive = all(
-            each.min() > -0.3 * each.max() for each in data.values()
-        ) and self._stays_positive(natural)
+        mostly_positive = all(each.min() > -0.3 * each.max() for each in data.values())
+        self.positive = mostly_positive and self._stays_positive(natural)
         self._unit = self._for_each_group(np.abs([natural[name] or 1.0 for name in system.parameters])) / 10
         self._signed = self._either_sign()
         self.lower, self.upper = self._coordinates(problem.lower), self._coordinates(problem.upper)
@@ -55,15 +54,12 @@ class Candidates:
         random, names, parts = self._random, self._system.parameters, []
         sets = _SETS_OF_EXPONENTS if self._exponents else 1
         for shares in random.random((sets, 2, count // sets + 1)):
-            sizes = self._sizes(
-                np.log(self._span) - shares[0] * self._log_resolution, spread * (0.3 + 1.2 * shares[1])
-            )
+            log_time = np.log(self._span) - shares[0] * self._log_resolution
+            sizes = self._sizes(log_time, spread * (0.3 + 1.2 * shares[1]))
             parts.append([sizes[name] for name in names])
         by_name = np.hstack(parts).T
-        negative = self._for_each_group(random.random(by_name.shape)) < 0.4
-        values = self._for_each_group(by_name) * np.where(
-            self._signed & (negative | (self._problem.upper <= 0)), -1, 1
-        )
+        negative = (self._for_each_group(random.random(by_name.shape)) < 0.4) | (self._problem.upper <= 0)
+        values = self._for_each_group(by_name) * np.where(self._signed & negative, -1, 1)
         kept = (random.random((len(values), 1)) < share_given) & ~np.isnan(self._given)
         points = self._coordinates(np.where(kept, self._given, values))
         depth = random.random(points.shape) * np.minimum(self.upper - self.lower, _WITHIN_BOUND)
@@ -106,9 +102,8 @@ class Candidates:
         system, problem = self._system, self._problem
         nodes = (*system.initial, *(dose.right for dose in system.doses)) if self.positive else ()
         amounts = np.isin(system.parameters, [name for node in nodes for name in names_in(node)])
-        return (problem.lower < 0) & (
-            ~self._for_each_group(amounts) | (problem.upper <= 0) | (self._given <= 0)
-        )
+        not_positive = (problem.upper <= 0) | (self._given <= 0)
+        return (problem.lower < 0) & (not_positive | ~self._for_each_group(amounts))
 
 
 def _time_scales(runs: Sequence[Run]) -> tuple[float, float]:
