@@ -22,10 +22,9 @@ TERM_FUNCTIONS = {
 BARS = ("|", "||")  # of a random term, with correlated effects and without
 R_HABITS = {
     "ns": " For a natural spline in a ~ formula, write spline(x, 3).",
-    "offset": " Give it as the Offset under More options, or with --offset.",
+    **dict.fromkeys(("offset", "strata", "cluster"), " It can only be a term of its own in a ~ formula."),
     "cbind": " Make the successes the response, and choose their totals as Trials (--trials).",
-    "surv": " Make the time the response, with the family cox, and choose the Status (--status).",
-    "strata": " Choose that column as the Strata of a Cox model (--strata).",
+    "surv": " It can only be the whole response of a ~ formula, as in Surv(time, status) ~ x.",
     "scale": " Write it out, as in I((x - 50)/10).",
 }
 

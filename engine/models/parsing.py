@@ -3,9 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
+from engine.formula.special_terms import split_options
+from engine.models.glm.spec import GeneralizedModel
 from engine.models.options import Option, marks_of
 from engine.models.registry import SPECS
-from engine.models.spec import Model
+from engine.models.spec import Model, TermModel
 from engine.problems import Refusal
 from engine.wording import listing, quoted
 
@@ -29,6 +31,7 @@ def _all_options() -> dict[str, Option]:
 
 
 OPTIONS = _all_options()
+SURVIVAL_OPTIONS = {"status", "strata"}
 
 
 def parse_model(text: str, **options: Any) -> Model:
@@ -40,7 +43,13 @@ def parse_model(text: str, **options: Any) -> Model:
     `start` and `fix` are dicts, or text such as "a=1,b=2". `bound` is a dict of (lower, upper), or one
     or more texts such as "b=0:1". `reference` and `derive` are dicts, or texts such as "group=control".
     """
+    text, typed = split_options(text)
     options = {name: value for name, value in options.items() if value is not None and value is not False}
+    for name, value in typed.items():
+        if value is not None and options.setdefault(name, value) != value:
+            raise Refusal(f"The {name} is given twice, as {quoted(value)} and {quoted(options[name])}.")
+    if typed.keys() & SURVIVAL_OPTIONS:
+        options.setdefault("family", "cox")
     spec = next(spec for spec in reversed(SPECS) if spec.claims(text, options))
     for name in options.keys() - options_of(spec).keys():
         if name not in OPTIONS or options[name] != OPTIONS[name].neutral:
@@ -55,7 +64,22 @@ def parse_model(text: str, **options: Any) -> Model:
 
 def parse_reduced(model: Model, text: str) -> Model:
     """A smaller model to test this one against, with its options as far as they apply."""
+    if isinstance(model, TermModel) and split_options(text)[1]:
+        return with_typed_formula(model, text)
     return model.reduced_to(text) or type(parse_model(text)).like(replace(model, formula=text))
+
+
+def with_typed_formula(model: TermModel, text: str) -> TermModel:
+    """Special terms such as strata(g) become options. Those of survival may make it a Cox model."""
+    formula, typed = split_options(text)
+    if typed.keys() & SURVIVAL_OPTIONS:
+        general = GeneralizedModel.like(model)
+        if not typed.keys() & SURVIVAL_OPTIONS <= set(general.family_choice.fields):
+            general = replace(general.with_family("cox"), event=general.status and general.event)
+        if typed.get("status", general.status) != general.status:
+            general = replace(general, event=None)
+        model = general
+    return replace(model.with_formula(formula), **dict[str, Any](typed))
 
 
 def _inapplicable(name: str, spec: type[Model]) -> Refusal:

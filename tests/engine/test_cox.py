@@ -160,8 +160,6 @@ def test_views_that_draw_the_times_about_the_fit_are_not_offered():
         ({"time": -1.0}, "time ~ x", {}, "cannot be negative"),
         ({}, "time ~ x + died", {}, "is the status"),
         ({}, "time ~ g", {"strata": "x"}, "nothing to compare"),
-        ({}, "Surv(time, died) ~ x", {}, "--status"),
-        ({}, "time ~ x + strata(g)", {}, "--strata"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused_with_the_reason(changes, text, options, words):

@@ -41,3 +41,12 @@ def test_a_linear_model_of_the_times_is_one_click_from_a_survival_model(user):
     user.press("Linear", user.dock)
     user.press("Fit a survival model")
     assert (user.model.family, user.model.status, user.model.event) == ("cox", "status", "failed")
+
+
+def test_a_formula_typed_as_in_r_sets_the_controls(user):
+    user.open(FILE)
+    user.press("Linear", user.dock)
+    user.type(user.form.formula_box.editor, "Surv(hours, status) ~ voltage + strata(insulation)")
+    shown = [user.named(name).currentText() for name in ("Family", "Status", "Event is", "Strata")]
+    assert shown == ["Cox", "status", "failed", "insulation"]
+    assert user.form.formula_box.editor.text == "hours ~ voltage" and "voltage" in user.cells()

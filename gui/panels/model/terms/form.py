@@ -6,11 +6,13 @@ from typing import TypeVar
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QWidget
 
 from engine.formula.parser import is_formula, parse_equation
+from engine.formula.special_terms import split_options
 from engine.formula.spelling import display, quote_name
 from engine.formula.tree import Name
 from engine.models.conversion import convert
 from engine.models.curves.spec import CurveModel
 from engine.models.glm.spec import GeneralizedModel
+from engine.models.parsing import with_typed_formula
 from engine.models.spec import Model, TermModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.scales import is_rating
@@ -32,7 +34,8 @@ FORMULA_TIP = (
     "The same model in Wilkinson notation; the controls follow what you type.\n"
     "y ~ x + g      two predictors\ny ~ x*g      with their interaction\n"
     "log(y) ~ poly(x, 2) + spline(t, 3) + C(dose)\n`body mass` ~ x - 1      no intercept\n"
-    "y ~ x + (1 + x | subject)      each subject has its own intercept and slope"
+    "y ~ x + (1 + x | subject)      each subject has its own intercept and slope\n"
+    "Surv(time, status) ~ x + strata(g)      a time to an event"
 )
 
 
@@ -179,11 +182,11 @@ class TermForm(ModelForm[M]):
         if "=" in text and not is_formula(text):
             parse_equation(text)
         else:
-            Formula.read(text).check_columns(self.table)
+            Formula.read(split_options(text)[0]).check_columns(self.table)
 
     def _enter(self, text: str) -> None:
         if is_formula(text):
-            self.controller.set_model("Edit the formula", self.model.with_formula(text))
+            self.controller.set_model("Edit the formula", with_typed_formula(self.model, text))
         else:
             curve = convert(CurveModel, self.model, self.table)
             self.controller.set_model("Edit the formula", replace(curve, formula=text))
