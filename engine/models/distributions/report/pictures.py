@@ -37,13 +37,18 @@ class _Empirical:
         return _Empirical(*(each[chosen] for each in vars(self).values()))
 
 
-def figures(sample: Sample, title: str, candidates: Sequence[Candidate]) -> list[Figure]:
-    """The first candidate is the chosen one. All are discrete, or all continuous."""
+def _empirical(sample: Sample) -> tuple[_Empirical, _Empirical]:
+    """Of all the values, and of those that are not censored."""
     sides = sample.sides
     order = np.argsort(sample.y) if sides is None else np.lexsort((sides, sample.y))
-    masses = np.full(sample.n, 1 / sample.n) if sides is None else turnbull_masses(sides[order])
+    masses = np.broadcast_to(1 / sample.n, sample.n) if sides is None else turnbull_masses(sides[order])
     every = _Empirical(sample.y[order], sample.rows[order], masses, np.cumsum(masses))
-    known = every if sides is None else every.take(sides[order] == 0)
+    return every, every if sides is None else every.take(sides[order] == 0)
+
+
+def figures(sample: Sample, title: str, candidates: Sequence[Candidate]) -> list[Figure]:
+    """The first candidate is the chosen one. All are discrete, or all continuous."""
+    sides, (every, known) = sample.sides, _empirical(sample)
     histogram, cumulative = _histogram(known, title, candidates), _cumulative(known, title, candidates)
     quantiles = _quantiles(every, title, candidates[0])
     if sides is None:
@@ -63,7 +68,7 @@ def _shown_range(ordered: Floats) -> tuple[float, float]:
     """A few far values must not squeeze the rest into one bar."""
     low, high = ordered[[round(0.05 * (len(ordered) - 1)), round(0.95 * (len(ordered) - 1))]]
     reach = 2 * (high - low) or np.inf
-    inside = ordered[(ordered >= low - reach) & (ordered <= high + reach)]
+    inside = ordered[np.searchsorted(ordered, low - reach) : np.searchsorted(ordered, high + reach, "right")]
     return float(inside[0]), float(inside[-1])
 
 
@@ -74,7 +79,7 @@ def _edges(ordered: Floats) -> Floats:
     spans = max((high - low) / quartiles / 1.8, 2.5) if quartiles else 2.5  # long tails need more bars
     bins = int(np.clip(np.ceil(spans * n ** (1 / 3)), 5, MOST_BINS))
     gaps = np.diff(ordered)
-    step = float(gaps[gaps > 0].min(initial=np.inf)) if high > low else 1.0
+    step = float(gaps.min(where=gaps > 0, initial=np.inf)) if high > low else 1.0
     if (high - low) / step > 10 * bins:
         return np.linspace(low, high, bins + 1)
     # Rounded values: each bar must span equally many of the possible ones, or the histogram has teeth.
