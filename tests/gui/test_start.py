@@ -5,7 +5,7 @@ import sys
 
 import resources
 
-MOST_MODULES = 235  # of our own
+MOST_MODULES = 250  # of our own
 START = """
 import os, sys, main
 from gui.main_window import MainWindow

@@ -5,6 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from engine.arrays import Integers
+from engine.document.store import FitStore
 from engine.inference.checks import WITHOUT_KEY, WITHOUT_VIEW, influential_places, outlying_places
 from engine.inference.result import Result
 from engine.models.fitted import mean_of
@@ -25,6 +26,7 @@ from engine.report.sweep import Sweep, sweep_of
 from engine.report.tables import digits_for, grid
 from engine.wording import row_listing
 
+MOST_KEPT_CELLS = 10_000_000  # the second fit holds a copy of the rows, so a larger one goes with the page
 ADVICE = (
     "The model still uses every row, since influence alone is no reason to exclude one. "
     "If the conclusion depends on it, report both fits."
@@ -49,8 +51,9 @@ def without_rows_page(scene: Scene) -> Page:
     label, subset = f"Without {row_listing(rows, 3)}", np.zeros(scene.table.n_rows, bool)
     subset[fit.sample.rows] = True
     subset[rows] = False
+    store = scene.store if fit.sample.n * len(fit.sample.table.columns) <= MOST_KEPT_CELLS else FitStore()
     try:
-        other = scene.store.result_for(scene.document, scene.model, subset)
+        other = store.result_for(scene.document, scene.model, subset)
     except Refusal as refusal:
         return Page(
             (Paragraph("problem", f"{label} the model cannot be fitted. {refusal.message}"),), (choice,)
