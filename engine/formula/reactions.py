@@ -12,7 +12,8 @@ from engine.formula.tree import Name, Node, Number, apply
 from engine.problems import Refusal
 from engine.wording import count as counted
 
-ARROWS = FORWARD, REVERSIBLE = "->", "<->"
+REVERSIBLE = "<->"
+ARROWS = "->", REVERSIBLE
 MAX_SPECIES = 10
 
 Side = tuple[tuple[str, float], ...]  # each species, with its stoichiometric coefficient

@@ -57,6 +57,7 @@ class Family:
     fixed_dispersion: bool = False
     discrete: bool = False  # the cdf takes whole counts
     normal: bool = False  # errors are Gaussian, so sigma and exact prediction limits apply
+    median: bool = False  # what is fitted is the median of the response, not its mean
     special_cases: SpecialCases = ()
 
     @property

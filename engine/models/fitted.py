@@ -111,7 +111,7 @@ class Likelihood:
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
     unbounded: tuple[int, ...] = ()  # parameters that can take any value at no cost
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
-    criterion: Literal["ml", "reml", "partial", "penalized"] = "ml"  # only like ones can be compared
+    criterion: Literal["ml", "partial", "penalized"] = "ml"  # only like ones can be compared
     risk_sets: tuple[str | None, ...] = ()  # what makes those of a partial one, besides the response
     n_events: int | None = None  # of a partial one, which the information criteria count in place of the rows
     calibration: Callable[[], Calibration] | None = None  # None where the textbook's t or z holds
@@ -256,7 +256,6 @@ class Outcome:
     scores: Callable[[slice | Integers], Floats]
     leverage: Callable[[], Floats]  # each row's share of the information; they add up to the rank
     quantity: str = ""  # what the `Mean` gives, such as "median time"; empty for the response's mean
-    median: bool = False  # whether that is the median of the response
     ratio: str = ""  # what exp(coefficient) is, such as "Hazard ratio"; empty if it is not reported
     relative: bool = False  # the `Mean` only compares rows, so that the response cannot be drawn about it
     effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from engine.report.styling import styled_page
 from engine.table.dataset import Dataset
 from engine.table.table import Table
 from engine.wording import count
+
+F = TypeVar("F", bound=Fit)
 
 
 class Settings:
@@ -65,6 +68,11 @@ class Scene(Settings):
         self.store = store or FitStore()
         self.result = self.store.result_for(document, self.model)
         self.fit = self.result.fit
+
+    def fit_as(self, own: type[F]) -> F:
+        """For a kind's own view, which is given only that kind's fits."""
+        assert isinstance(self.fit, own)
+        return self.fit
 
     @property
     def others(self) -> list[Analysis]:

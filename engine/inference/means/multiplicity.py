@@ -109,13 +109,13 @@ def _sampled_factor(correlations: Floats, cutoffs: Floats) -> Floats:
     forced = np.repeat(np.arange(size), max(DRAWS // size**2, 1))
     values, vectors = np.linalg.eigh(correlations)
     root = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
-    z, pull = random.standard_normal((len(forced), size)) @ root, correlations[forced]
-    rest = z - pull * z[np.arange(len(forced)), forced, None]
+    z, slopes = random.standard_normal((len(forced), size)) @ root, correlations[forced]
+    rest = z - slopes * z[np.arange(len(forced)), forced, None]
     shares = (random.permutation(len(forced)) + 0.5) / len(forced)
 
     def factor(cutoff: float) -> float:
         beyond = -special.ndtri(shares * special.ndtr(-cutoff))
-        passing = np.count_nonzero(np.abs(rest + pull * beyond[:, None]) > cutoff, axis=1)
+        passing = np.count_nonzero(np.abs(rest + slopes * beyond[:, None]) > cutoff, axis=1)
         return size * float(np.mean(1 / np.maximum(passing, 1)))
 
     return np.array([factor(cutoff) for cutoff in cutoffs])

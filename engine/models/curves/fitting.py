@@ -355,12 +355,11 @@ def null_deviance(setup: Setup) -> float:
 
 
 def _hold(problem: CurveProblem, best: Floats, held: Mapping[int, float], start: Floats) -> Refit:
-    values, free = start.copy(), problem.free.copy()
-    values[list(held)], free[list(held)] = list(held.values()), False
-    if ((values < problem.lower) | (values > problem.upper))[list(held)].any():
+    restricted, values = problem.holding(held, start)
+    if restricted is None:
         return Refit(np.inf, values)
     # The last step's gain is known without taking it, so the deviance is far more exact than the values.
-    solution = levenberg_marquardt(replace(problem, free=free), values, ROUGH, 100)
+    solution = levenberg_marquardt(restricted, values, ROUGH, 100)
     if np.isfinite(solution.deviance) and is_other_branch(problem, best, solution.values):
         return Refit(_PAST_A_POLE, values)
     return Refit(solution.deviance, solution.values)

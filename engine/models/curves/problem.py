@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -132,6 +132,13 @@ class CurveProblem:
         slots = np.arange(len(own))[None]
         lower, upper, free = self.lower[own], self.upper[own], self.free[own]
         return CurveProblem(self.function, (rows,), slots, lower, upper, free, self.family, self.effort)
+
+    def holding(self, held: Mapping[int, float], start: Floats) -> tuple[Self | None, Floats]:
+        """The problem and its start with these parameters held; None if that is beyond their bounds."""
+        values, free = start.copy(), self.free.copy()
+        values[list(held)], free[list(held)] = list(held.values()), False
+        inside = ((values >= self.lower) & (values <= self.upper))[list(held)].all()
+        return replace(self, free=free) if inside else None, values
 
     def undefined(self, mean: Floats) -> Mask:
         """Where the curve has no value, or none that can serve as a weight."""

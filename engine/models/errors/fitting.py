@@ -134,6 +134,7 @@ def mean_with_errors(fit: Fit, error_fit: ErrorFit, surface: Surface, fitted: Fl
             mu + distribution.draw(random, len(mu), *values) / np.sqrt(precision) / spread
         ),
         normal=False,
+        median=distribution.name == "laplace",
         special_cases=tuple(
             (GAUSSIAN.name if name == NORMAL.name else name, how) for name, how in distribution.special_cases
         ),

@@ -171,9 +171,7 @@ def _likelihood(
     if curve:
         own = curve.likelihood
         return replace(likelihood, limits=own.limits, multimodal=True, nonnegative=own.nonnegative)
-    if (
-        vertical < stdtrit(estimates.df, 0.975) ** 2
-    ):  # the slopes that fit run through infinity, and change sign
+    if vertical < stdtrit(estimates.df, 0.975) ** 2:  # the slopes that fit pass through infinity
         return replace(likelihood, unbounded=tuple(range(len(estimates.names))))
     return likelihood
 

@@ -1,7 +1,7 @@
 """Profiles of the criterion, adjusted so that their rise follows t² or χ²."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,12 +29,10 @@ class AdjustedProfile:
 
     @np.errstate(all="ignore")
     def hold(self, held: Mapping[int, float], start: Floats) -> Refit:
-        problem = self.problem
-        values, free = start.copy(), problem.free.copy()
-        values[list(held)], free[list(held)] = list(held.values()), False
-        if ((values < problem.lower) | (values > problem.upper))[list(held)].any():
+        problem, values = self.problem.holding(held, start)
+        if problem is None:
             return Refit(np.inf, values)
-        solution = levenberg_marquardt(replace(problem, free=free), values, ROUGH, 100)
+        solution = levenberg_marquardt(problem, values, ROUGH, 100)
         if np.isinf(solution.deviance):
             return Refit(np.inf, solution.values)
         rise = min(solution.deviance - self.least, self.largest_rise / 2)

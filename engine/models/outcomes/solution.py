@@ -31,7 +31,7 @@ class Solution:
     log_likelihood: float
     converged: bool
     root: Floats  # of the point's covariance, by the observed information
-    flight: Floats  # how far the search went in the directions that have no maximum
+    divergence: Floats  # how far the search went in the directions that have no maximum
     divergent: Mapping[int, float]  # by parameter, the sign of its infinite estimate; 0 if it can be anything
 
     @property
@@ -68,7 +68,7 @@ class Solution:
         free = np.linalg.qr(rows.T / row_norms(rows), mode="complete")[0][:, len(indexes) :]
         # Where estimates have run off, a refit may have as far to go.
         reach = MAX_STEP + (
-            float(np.linalg.norm(np.linalg.solve(axes, self.flight))) if self.divergent else 0
+            float(np.linalg.norm(np.linalg.solve(axes, self.divergence))) if self.divergent else 0
         )
         point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH, reach)
         values = coordinates.values(point)
@@ -93,8 +93,8 @@ class Solution:
         if height(quadratic := moved(self.point, self.root)) > self.log_likelihood - FAR_BELOW:
             return quadratic
         given = moved(self.point, axes, np.flatnonzero(np.isfinite(wanted)).tolist())
-        others = (given, moved(self.point, self.flight[:, None]), self.point, self.start)
-        further = [self.point + times * self.flight for times in (1e2, 1e5) if self.divergent]
+        others = (given, moved(self.point, self.divergence[:, None]), self.point, self.start)
+        further = [self.point + times * self.divergence for times in (1e2, 1e5) if self.divergent]
         return max([quadratic, *(moved(point, axes) for point in (*others, *further))], key=height)
 
 
@@ -111,15 +111,23 @@ def solve(coordinates: Coordinates, objective: Objective, start: Floats) -> Solu
         raise Refusal("The likelihood cannot be computed for these rows. Check the offset and the response.")
     information, directions = np.linalg.eigh(-found.local)
     flat = directions[:, information < FLAT]
-    flight = flat @ (found.values @ flat)
+    divergence = flat @ (found.values @ flat)
     # One far row can make the information small too, but then the likelihood falls further on.
-    if flat.size and not objective(point + axes @ flight / 2)[0] > found.log_likelihood - 1e-4:
+    if flat.size and not objective(point + axes @ divergence / 2)[0] > found.log_likelihood - 1e-4:
         flat = flat[:, :0]
     root = axes @ directions / np.sqrt(np.maximum(np.abs(information), LEAST_INFORMATION))
     converged = found.converged and not (information < -1e-4).any()
-    divergent = _divergent(coordinates, flat, flight)
+    divergent = _divergent(coordinates, flat, divergence)
     return Solution(
-        coordinates, objective, start, point, found.log_likelihood, converged, root, axes @ flight, divergent
+        coordinates,
+        objective,
+        start,
+        point,
+        found.log_likelihood,
+        converged,
+        root,
+        axes @ divergence,
+        divergent,
     )
 
 
@@ -144,12 +152,12 @@ def _search(
     return start + axes @ found.values, found
 
 
-def _divergent(coordinates: Coordinates, flat: Floats, flight: Floats) -> dict[int, float]:
+def _divergent(coordinates: Coordinates, flat: Floats, divergence: Floats) -> dict[int, float]:
     """The parameters that move along the flat directions, with the way that the search took them."""
     if not flat.size:
         return {}
     moves = coordinates.to_parameters @ coordinates.axes
     moves = np.nan_to_num(moves / row_norms(moves)[:, None])
     moves[coordinates.aliased] = 0.0
-    signs = np.sign(moves @ flight) * (np.abs(moves @ flight) > 1e-2)
+    signs = np.sign(moves @ divergence) * (np.abs(moves @ divergence) > 1e-2)
     return {int(index): float(signs[index]) for index in np.flatnonzero(row_norms(moves @ flat) > 1e-5)}

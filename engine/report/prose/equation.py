@@ -39,8 +39,7 @@ def term_sum(fit: Fit) -> str:
 
 def centre(fit: Fit) -> str:
     """What the model says of the response's distribution."""
-    median = fit.outcome.median if fit.outcome else mean_of(fit).family.name == "laplace"
-    return "median" if median else "mean"
+    return "median" if mean_of(fit).family.median else "mean"
 
 
 def modelled_quantity(fit: Fit, in_prose: bool = False) -> str:

@@ -24,8 +24,8 @@ _WILD = 100.0  # times the groups' median standard error
 
 
 def across_groups_page(scene: Scene) -> Page:
-    fit = scene.fit
-    assert isinstance(fit, CurveFit) and fit.model.group
+    fit = scene.fit_as(CurveFit)
+    assert fit.model.group
     verdicts = _verdicts(fit, scene)
     used = np.array(verdicts) == "fitted"
     quantities = _quantities(fit, scene, used)

@@ -86,8 +86,7 @@ def table_page(scene: Scene) -> Page:
 
 def _drawable(scene: Scene, table: GroupTable) -> list[int]:
     """In the table's order. A group that has no fit has no rows among those used."""
-    assert isinstance(scene.fit, CurveFit)
-    fitted = set(scene.fit.layout.levels)
+    fitted = set(scene.fit_as(CurveFit).layout.levels)
     return [group for group in table.order(scene).tolist() if table.results.levels[group] in fitted]
 
 

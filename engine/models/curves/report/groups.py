@@ -7,7 +7,6 @@ import numpy as np
 from engine.inference.comparison import RatioTest, fit_beside, ratio_test
 from engine.models.criteria import criteria
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.curves.spec import CurveModel
 from engine.models.fitted import Fit, is_exact
 from engine.problems import Refusal
@@ -32,7 +31,7 @@ HEADINGS = (
 
 
 def groups_page(scene: Scene) -> Page:
-    fit = curve_fit_of(scene)
+    fit = scene.fit_as(CurveFit)
     heading = Paragraph("heading", f"Do the curves differ by {fit.model.group}?", headline=True)
     if not scene.thorough:
         return Page(
@@ -89,7 +88,7 @@ def groups_page(scene: Scene) -> Page:
 
 def sharing_test(scene: Scene, names: list[str]) -> RatioTest:
     """Of these parameters shared, against each group having its own. Raises Refusal if there is none."""
-    models = (_sharing(curve_fit_of(scene).model, names, shared) for shared in (False, True))
+    models = (_sharing(scene.fit_as(CurveFit).model, names, shared) for shared in (False, True))
     return _test(*(fit_beside(scene.table, scene.fit, model) for model in models))
 
 

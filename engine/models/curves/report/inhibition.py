@@ -7,10 +7,10 @@ import numpy as np
 from engine.arrays import Floats
 from engine.inference.comparison import fit_beside, ratio_test
 from engine.inference.result import Result
+from engine.models.curves.fitting import CurveFit
 from engine.models.curves.inhibition import is_inhibition, rivals
 from engine.models.curves.library_enzymes import MIXED, NONCOMPETITIVE
 from engine.models.curves.records import LibraryCurve
-from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.fitted import Fit, is_exact
 from engine.problems import Notice, Refusal, Remedy
 from engine.progress import checkpoint
@@ -38,7 +38,7 @@ def inhibition_page(scene: Scene) -> Page:
     if not scene.thorough:
         waiting = Paragraph("pending", "Fitting each kind of inhibition…")
         return Page((waiting,), pending="Comparing the kinds of inhibition")
-    fit, alpha = curve_fit_of(scene), 1 - scene.model.level
+    fit, alpha = scene.fit_as(CurveFit), 1 - scene.model.level
     assert fit.match is not None and fit.match.second is not None
     models = rivals(fit, scene.table)
     general = fit_beside(scene.table, fit, models.general)

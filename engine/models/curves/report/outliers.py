@@ -18,8 +18,7 @@ _DISTANCE = "Distance in SDs"
 
 
 def outliers_page(scene: Scene) -> Page:
-    fit = scene.fit
-    assert isinstance(fit, CurveFit)
+    fit = scene.fit_as(CurveFit)
     tooltip = "The share of the flagged rows that may be no outliers. A higher rate flags more."
     options = [(each, percent(float(each))) for each in RATES]
     choice = scene.choice("outlier_rate", "False discovery rate", options, "0.01", tooltip)

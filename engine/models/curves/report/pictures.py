@@ -11,17 +11,11 @@ from engine.models.curves.spec import CurveModel
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
 from engine.report.content import Axis, Dash, Figure, Layer, Line, Points
-from engine.report.scene import Scene
 from engine.table.table import Column, Table
 
 SKETCH_ROWS, GRID_POINTS = 150, 240
 MOST_DRAWN_GROUPS = 16
 _PREVIEW_ROWS = 2000
-
-
-def curve_fit_of(scene: Scene) -> CurveFit:
-    assert isinstance(scene.fit, CurveFit)
-    return scene.fit
 
 
 def numeric_columns(fit: CurveFit) -> list[str]:

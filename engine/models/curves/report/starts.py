@@ -10,7 +10,7 @@ from engine.formula.spelling import display
 from engine.formula.tree import Name, Node, substitute
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.problem import CurveData
-from engine.models.curves.report.pictures import as_started, curve_fit_of, numeric_columns, response_limits
+from engine.models.curves.report.pictures import as_started, numeric_columns, response_limits
 from engine.models.curves.rules import StraightLine, straighten
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal, Remedy
@@ -40,7 +40,7 @@ def origin_sentence(fit: CurveFit) -> str:
 
 
 def _start_and_fit(scene: Scene, start: Floats, title: str) -> tuple[Figure, Sweep]:
-    fit, sweep = curve_fit_of(scene), sweep_of(scene, KEY)
+    fit, sweep = scene.fit_as(CurveFit), sweep_of(scene, KEY)
     rows, x = used_rows(fit), sweep.grid()
     y = partial_responses(fit, sweep, rows)
     layers: list[Layer] = [*row_points(sweep, rows, y)]
@@ -87,7 +87,7 @@ def _start_grid(fit: CurveFit, start: Floats, sources: dict[str, str], heading: 
 
 
 def start_page(scene: Scene) -> Page:
-    fit = curve_fit_of(scene)
+    fit = scene.fit_as(CurveFit)
     start, text = fit.start.values, origin_sentence(fit)
     said = {
         each.label: "fixed" if each.fixed else "you"
@@ -115,7 +115,7 @@ def _in_own_names(fit: CurveFit, text: str) -> str:
 
 
 def linearization_page(scene: Scene) -> Page:
-    fit = curve_fit_of(scene)
+    fit = scene.fit_as(CurveFit)
     assert fit.match is not None and fit.match.curve.linearization is not None
     match, plan, sample = fit.match, fit.match.curve.linearization, fit.sample
     x_title, y_title = _in_own_names(fit, plan.x), _in_own_names(fit, plan.y)

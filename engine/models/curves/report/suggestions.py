@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.inference.comparison import akaike_weights
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.report.pictures import curve_fit_of, numeric_columns, sketch
+from engine.models.curves.report.pictures import numeric_columns, sketch
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.suggestions import Suggestion, first_suggestions, suggest
 from engine.problems import Remedy
@@ -16,7 +16,7 @@ from engine.wording import count, fixed, listing, percent
 
 
 def suggestion_page(scene: Scene) -> Page:
-    fit = curve_fit_of(scene)
+    fit = scene.fit_as(CurveFit)
     x = numeric_columns(fit)[0]
     heading = Paragraph("heading", f"Curves for {fit.sample.response.name} against {x}", headline=True)
     if not scene.thorough:

@@ -12,8 +12,6 @@ from engine.models.curves.systems.report import prose, states
 from engine.models.errors.report.prose import describe
 from engine.models.spec import Model
 
-_NEED_A_FORMULA = ("fit.suggestions", "fit.starts", "fit.gallery", "residuals.outliers")
-
 
 def _null_model(fit: CurveFit) -> Model | None:
     return None if isinstance(fit.sample.response, Measurements) else constant(fit)
@@ -27,9 +25,7 @@ KIND = replace(
     equation=prose.equation,
     reading=prose.reading,
     methods=prose.methods,
-    views=(
-        *states.VIEWS,
-        *(view for view in curves.KIND.views if view.id not in _NEED_A_FORMULA),
-        *fit_view.VIEWS,
-    ),
+    views=(*states.VIEWS, *curves.KIND.views, *fit_view.VIEWS),
+    # These need a formula for y.
+    omitted_views=("fit.suggestions", "fit.starts", "fit.gallery", "residuals.outliers"),
 )

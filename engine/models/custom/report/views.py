@@ -27,8 +27,7 @@ _PLACES = 80
 
 
 def fit_page(scene: Scene) -> Page:
-    fit = scene.fit
-    assert isinstance(fit, CustomFit)
+    fit = scene.fit_as(CustomFit)
     table, y = fit.sample.table, fit.sample.response.name
     xs = [name for name in fit.density.columns if name != y and table[name].kind != "category"]
     controls: list[Choice] = []

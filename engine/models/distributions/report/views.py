@@ -32,8 +32,7 @@ def candidates_of(chosen: DistributionFit, ranked_fits: DistributionRanking | No
 
 
 def distribution_page(scene: Scene) -> Page:
-    fit, pending = scene.fit, shown_parameters(scene)[1]
-    assert isinstance(fit, DistributionFit)
+    fit, pending = scene.fit_as(DistributionFit), shown_parameters(scene)[1]
     sample, ranked_fits = fit.sample, fit.ranking
     if ranked_fits is None and (scene.thorough or sample.n <= QUICK_ROWS):
         with suppress(Refusal):  # a constant column has only its own

@@ -27,11 +27,6 @@ def compares_methods(fit: Fit) -> bool:
     return isinstance(fit, OrthogonalFit) and fit.curve is None and len(fit.estimates.names) == 2
 
 
-def _own(scene: Scene) -> OrthogonalFit:
-    assert isinstance(scene.fit, OrthogonalFit)
-    return scene.fit
-
-
 def identity_tests(scene: Scene) -> dict[str, float]:
     """The p-values of an intercept of 0, a slope of 1 and both, by the method of the intervals."""
     fit, result = scene.fit, scene.result
@@ -60,7 +55,7 @@ def _limit_headings(scene: Scene) -> list[str]:
 
 
 def methods_page(scene: Scene) -> Page:
-    fit, (own, pending) = _own(scene), shown_parameters(scene)
+    fit, (own, pending) = scene.fit_as(OrthogonalFit), shown_parameters(scene)
     x, y, name = fit.measured_x, fit.sample.y, method_name(fit)
     lines, notices = {name: np.array([own.estimate, own.lower, own.upper]).T}, list[Notice]()
     try:
@@ -99,7 +94,7 @@ def methods_page(scene: Scene) -> Page:
 
 
 def agreement_page(scene: Scene) -> Page:
-    fit, level = _own(scene), percent(scene.model.level)
+    fit, level = scene.fit_as(OrthogonalFit), percent(scene.model.level)
     x, y, x_name, y_name = fit.measured_x, fit.sample.y, display(fit.x), fit.sample.response.name
     offered = SCALES if min(x.min(), y.min()) > 0 else SCALES[:1]
     tip = "Percentages or ratios suit differences that grow with the size."
@@ -161,7 +156,7 @@ VIEWS = (
         "Two methods",
         methods_page,
         compares_methods,
-        opens_tab=lambda scene: not scene.others and _own(scene).model.sd_ratio is not None,
+        opens_tab=lambda scene: not scene.others and scene.fit_as(OrthogonalFit).model.sd_ratio is not None,
         methods=lambda scene: (
             "Passing-Bablok regression has the rank intervals of Passing and Bablok (1983)."
         ),

@@ -38,8 +38,7 @@ def error_bars(fit: OrthogonalFit, plot: FitPlot) -> tuple[list[Layer], str]:
 
 def true_x_residuals(scene: Scene) -> Page:
     """Against the measured x, or the fit there, they would show a trend that is only the errors of x."""
-    fit, page = scene.fit, residuals_page(scene)
-    assert isinstance(fit, OrthogonalFit)
+    fit, page = scene.fit_as(OrthogonalFit), residuals_page(scene)
     points = Points("rows", fit.projection.x, scene.result.influence.pearson, fit.sample.rows)
     against = Figure(
         "residuals",

@@ -137,11 +137,9 @@ def _mode_sds(last: Round) -> Floats:
 
 
 def _hold(best: Round, scale: float, held: Mapping[int, float], start: Floats) -> Refit:
-    problem, tangents = best.problem, best.step.tangents
-    values, free = start.copy(), problem.free.copy()
-    values[list(held)], free[list(held)] = list(held.values()), False
-    inside = ((values >= problem.lower) & (values <= problem.upper))[list(held)].all()
-    found = inside and alternate(replace(problem, free=free), values, tangents.groups, tangents.correlated)
+    problem, values = best.problem.holding(held, start)
+    tangents = best.step.tangents
+    found = problem and alternate(problem, values, tangents.groups, tangents.correlated)
     if not found:
         return Refit(np.inf, values)
     return Refit(best.solution.deviance + scale * (found.deviance - best.deviance), found.solution.values)

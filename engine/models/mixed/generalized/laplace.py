@@ -113,10 +113,10 @@ class Laplace:
         """The determinant depends on the mode through W. One more solution, the adjoint, allows for that."""
         conditional, solution, basis = self.conditional.at(point), mode.solution, self.conditional.glm.basis
         variances = self._row_variances(solution)
-        pull = -variances * conditional.information_slope(mode.predictor) / 2
-        adjoint = self._solve(solution.covariance, mode.weights, pull / mode.weights)
+        determinant_slope = -variances * conditional.information_slope(mode.predictor) / 2
+        adjoint = self._solve(solution.covariance, mode.weights, determinant_slope / mode.weights)
         shift = self._effects_by_row(adjoint)
-        of_rows = mode.score + pull - mode.weights * shift
+        of_rows = mode.score + determinant_slope - mode.weights * shift
         in_covariance = solution.squares - solution.traces(False)  # twice the gradient
         for factor, ours, theirs in zip(solution.factors, solution.scores, adjoint.scores, strict=True):
             in_covariance[np.ix_(factor.effects, factor.effects)] += ours.T @ theirs + theirs.T @ ours

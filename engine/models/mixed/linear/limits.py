@@ -104,7 +104,7 @@ class Wald(VarianceLimits):
 
 
 class Profile(VarianceLimits):
-    """A point has the chart's coordinates, then the logarithm of σ² over its best value for that Σ."""
+    """A point has the local coordinates, then the logarithm of σ² over its best value for that Σ."""
 
     def __init__(self, optimum: Optimum) -> None:
         super().__init__(optimum)
@@ -121,10 +121,10 @@ class Profile(VarianceLimits):
         return self._extremes(shortfall, _correlation_cutoff(level, df))
 
     def _evaluate(self, scaled: tuple[float, ...]) -> _Point:
-        coordinates, df, chart = self._units @ scaled, self._df, self._optimum.chart
+        coordinates, df, local = self._units @ scaled, self._df, self._optimum.local
         point, excess = coordinates[:-1], coordinates[-1]
-        solution = Solution(self._optimum.solution.products, chart.covariance(point))
-        directions = np.tensordot(self._units[:-1].T, chart.directions(point), 1)
+        solution = Solution(self._optimum.solution.products, local.covariance(point))
+        directions = np.tensordot(self._units[:-1].T, local.directions(point), 1)
         rise = solution.deviance(True) - self._optimum.deviance + df * (excess + np.expm1(-excess))
         rises = along(directions, solution.gradient(True)) - df * np.expm1(-excess) * self._units[-1]
         residual = solution.rss / df * np.exp(excess)

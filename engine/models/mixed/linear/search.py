@@ -26,14 +26,14 @@ NO_SCATTER = (
 
 
 @dataclass(frozen=True, eq=False)
-class Chart:
+class LocalCoordinates:
     """Coordinates about a covariance, in which a change of 1 is about as large as an SD or its noise."""
 
     root: Floats
     basis: Floats  # for each coordinate, the change in the root
 
     @staticmethod
-    def at(products: Products, covariance: Floats) -> "Chart":
+    def at(products: Products, covariance: Floats) -> "LocalCoordinates":
         root, basis = np.zeros_like(covariance), []
         for block in products.blocks:
             variances, axes = np.linalg.eigh(covariance[block][:, block])
@@ -44,7 +44,7 @@ class Chart:
                 for column in block[: row + 1]:
                     basis.append(np.zeros_like(root))
                     basis[-1][block, column] = sized[:, row]
-        return Chart(root, np.array(basis))
+        return LocalCoordinates(root, np.array(basis))
 
     def _root(self, point: Floats) -> Floats:
         return self.root + self.basis.transpose(1, 2, 0) @ point
@@ -63,8 +63,8 @@ class Chart:
 class Optimum:
     solution: Solution
     restricted: bool
-    chart: Chart
-    hessian: Floats  # of the deviance in the chart
+    local: LocalCoordinates
+    hessian: Floats  # of the deviance in those coordinates
     deviance: float  # at the end of the step that was too small to take
     converged: bool
 
@@ -76,7 +76,7 @@ class Optimum:
     def on_boundary(self) -> bool:
         """Whether a variance is zero, or effects are perfectly correlated."""
         return bool(
-            (np.square(self.chart.root).sum(axis=0) < NEGLIGIBLE * noise(self.solution.products)).any()
+            (np.square(self.local.root).sum(axis=0) < NEGLIGIBLE * noise(self.solution.products)).any()
         )
 
 
@@ -147,31 +147,33 @@ def descend(solution: Solution, restricted: bool, tolerance: float = TOLERANCE) 
     products = solution.products
     tolerance = 1e-11 if products.small else tolerance
     for count in range(MAX_STEPS + 1):
-        chart, deviance = Chart.at(products, solution.covariance), solution.deviance(restricted)
-        slopes = along(chart.directions(), solution.gradient(restricted))
-        hessian = _hessian(solution, chart, slopes, restricted, products.small or count >= AVERAGED_STEPS)
+        local, deviance = LocalCoordinates.at(products, solution.covariance), solution.deviance(restricted)
+        slopes = along(local.directions(), solution.gradient(restricted))
+        hessian = _hessian(solution, local, slopes, restricted, products.small or count >= AVERAGED_STEPS)
         step, gain = _newton_step(slopes, hessian)
         if gain < tolerance:
-            return Optimum(solution, restricted, chart, hessian, deviance - gain, True)
+            return Optimum(solution, restricted, local, hessian, deviance - gain, True)
         if count == MAX_STEPS:
             break
         for length in 0.4 ** np.arange(12 if gain > 1e-6 else 1):
-            trial = _solve(products, chart.covariance(length * step))
+            trial = _solve(products, local.covariance(length * step))
             if trial.deviance(restricted) < deviance:
                 break
         else:  # rounding hides what is left to gain
             break
         solution = trial
-    return Optimum(solution, restricted, chart, hessian, deviance, gain < 1e-3)
+    return Optimum(solution, restricted, local, hessian, deviance, gain < 1e-3)
 
 
-def _hessian(solution: Solution, chart: Chart, slopes: Floats, restricted: bool, observed: bool) -> Floats:
+def _hessian(
+    solution: Solution, local: LocalCoordinates, slopes: Floats, restricted: bool, observed: bool
+) -> Floats:
     if not observed:
-        bending = 2 * np.einsum("iac,jac->ij", chart.basis, solution.gradient(restricted) @ chart.basis)
-        return solution.average_information(chart.directions(), restricted) + bending
+        bending = 2 * np.einsum("iac,jac->ij", local.basis, solution.gradient(restricted) @ local.basis)
+        return solution.average_information(local.directions(), restricted) + bending
     moved = [
         along(
-            chart.directions(point), Solution(solution.products, chart.covariance(point)).gradient(restricted)
+            local.directions(point), Solution(solution.products, local.covariance(point)).gradient(restricted)
         )
         for point in DIFFERENCE * np.eye(len(slopes))
     ]

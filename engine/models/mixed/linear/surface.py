@@ -15,7 +15,7 @@ from engine.table.table import Table
 
 
 class LinearMixedSurface(MixedSurface):
-    """Henderson's prediction error variance, which allows for a group's effects leaning on the fixed ones."""
+    """Henderson's prediction error variance, in which a group's effects depend on the fixed ones."""
 
     def __init__(
         self,
@@ -54,9 +54,9 @@ def henderson_variances(
     gradient, designs = gradient.copy(), []
     for factor, moments in zip(solution.factors, solution.moments, strict=True):
         z, level = known[:, factor.effects], levels[:, factor.effects[0]]
-        leaning = solution.covariance_of(factor) @ moments[:, :, :-1] @ root
+        mode_slopes = solution.covariance_of(factor) @ moments[:, :, :-1] @ root
         for effect, column in enumerate(z.T):
-            gradient -= column[:, None] * leaning[level, effect]
+            gradient -= column[:, None] * mode_slopes[level, effect]
         designs.append(by_row(z, factor.places[level], solution.products.width_of(factor)))
     of_mean = np.einsum("ij,ij->i", gradient, gradient) + solution.conditional_variance(designs)
     return of_mean, of_mean + np.einsum("ia,ia->i", new @ solution.covariance, new), gradient

@@ -22,7 +22,7 @@ class VarianceErrors:
     def observed(optimum: Optimum) -> "VarianceErrors":
         """As lmerTest has them. They take a variance of zero, or a correlation of ±1, as known."""
         solution = optimum.solution
-        directions = _standardized(optimum.chart.directions(), optimum.hessian)
+        directions = _standardized(optimum.local.directions(), optimum.hessian)
         of_sigma = -along(directions, solution.squares) / solution.rss
         return VarianceErrors(directions, of_sigma, solution.df(optimum.restricted))
 

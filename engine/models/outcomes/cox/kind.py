@@ -1,7 +1,6 @@
 """Cox regression, as a kind of model."""
 
-from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from engine.formula.terms import term_name
@@ -18,7 +17,6 @@ from engine.models.outcomes.kind import outcome_kind, summary
 from engine.models.outcomes.report.kaplan_meier import kaplan_meier_data, kaplan_meier_view
 from engine.models.outcomes.report.survival_predictions import further_inputs
 from engine.problems import Notice
-from engine.report.content import Page
 from engine.report.scene import Scene, View
 
 
@@ -39,17 +37,9 @@ def _data(fit: CoxFit, scene: Scene) -> dict[str, Any]:
     data = kaplan_meier_data(scene) | {"concordance": fit.concordance}
     if proportionality.can_be_checked(fit):
         check = Proportionality(fit)
-        terms = [{"term": term_name(term), **asdict(test)} for term, test in check.terms.items()]
-        data["proportional_hazards"] = {**asdict(check.overall), "terms": terms}
+        terms = [{"term": term_name(term), **test.record()} for term, test in check.terms.items()]
+        data["proportional_hazards"] = {**check.overall.record(), "terms": terms}
     return data
-
-
-def _page(build: Callable[[CoxFit, Scene], Page]) -> Callable[[Scene], Page]:
-    def page(scene: Scene) -> Page:
-        assert isinstance(scene.fit, CoxFit)
-        return build(scene.fit, scene)
-
-    return page
 
 
 KIND = outcome_kind(
@@ -65,12 +55,12 @@ KIND = outcome_kind(
     further_predictions=PREDICTIONS.further_columns,
     views=(
         kaplan_meier_view(),
-        View("fit.adjusted", "Adjusted curves", _page(curves_page)),
-        View("residuals", "Residuals", _page(residuals_page)),
+        View("fit.adjusted", "Adjusted curves", curves_page),
+        View("residuals", "Residuals", residuals_page),
         View(
             proportionality.VIEW,
             "Proportional hazards",
-            _page(proportionality.hazards_page),
+            proportionality.hazards_page,
             lambda fit: isinstance(fit, CoxFit) and proportionality.can_be_checked(fit),
         ),
         PREDICTIONS.view,

@@ -4,28 +4,17 @@ It is the score test that each coefficient changes with g(t), the share of the r
 by time t according to the Kaplan-Meier curve of all rows.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
-from scipy.special import chdtrc
 
 from engine.arrays import Floats
 from engine.formula.terms import Term
 from engine.lazy import lazy
 from engine.models.outcomes.cox.fitting import CoxFit
 from engine.models.outcomes.risk_sets import RiskSets
+from engine.models.outcomes.score_test import ScoreTest
 from engine.models.outcomes.times import events_of
 
 SINGULAR = 1e-9  # an information below this, in units of the estimate's own, is none
-
-
-@dataclass(frozen=True)
-class TrendTest:
-    """The statistic and p are NaN where the events cannot show a trend."""
-
-    statistic: float
-    df: int
-    p: float
 
 
 class Proportionality:
@@ -35,11 +24,11 @@ class Proportionality:
         self.transformed = _kaplan_meier_scale(fit, self.times)
 
     @lazy
-    def overall(self) -> TrendTest:
+    def overall(self) -> ScoreTest:
         return self._test(np.eye(len(self._root)))
 
     @lazy
-    def terms(self) -> dict[Term, TrendTest]:
+    def terms(self) -> dict[Term, ScoreTest]:
         design = self._fit.design
         kept = [index for index in range(len(design.layout.names)) if index not in design.aliased]
         root = self._fit.estimates.root[kept]
@@ -60,13 +49,13 @@ class Proportionality:
         across, own = (root.T @ point.weighted_information(weights) @ root for weights in (g, g * g))
         return point.schoenfeld @ g @ root, own - across @ across
 
-    def _test(self, axes: Floats) -> TrendTest:
+    def _test(self, axes: Floats) -> ScoreTest:
         score, variance = self._score
         sizes, turned = np.linalg.eigh(axes.T @ variance @ axes)
         if not (df := int(np.count_nonzero(known := sizes > SINGULAR))):
-            return TrendTest(np.nan, len(sizes), np.nan)
+            return ScoreTest(np.nan, len(sizes))
         statistic = float(np.sum((score @ axes @ turned[:, known]) ** 2 / sizes[known]))
-        return TrendTest(statistic, df, float(chdtrc(df, statistic)))
+        return ScoreTest(statistic, df)
 
 
 def _kaplan_meier_scale(fit: CoxFit, times: Floats) -> Floats:

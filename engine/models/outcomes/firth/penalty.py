@@ -30,9 +30,11 @@ class PenalizedDeviance(Deviance):
         inverse, n = basis.empty_block.packed_product(padded, padded), len(self.response)
 
         def sums(rows: slice) -> Floats:
-            block, (tilt, variance, weights) = basis.block(rows), self._row_parts(plain.predictor, rows)
+            block, (log_slope, variance, weights) = basis.block(rows), self._row_parts(plain.predictor, rows)
             leverage = weights * block.quadratic(inverse)
-            return np.vstack([block.gram(leverage * variance), block.transposed_times(leverage * tilt / 2)])
+            return np.vstack(
+                [block.gram(leverage * variance), block.transposed_times(leverage * log_slope / 2)]
+            )
 
         curvature, score = basis.trimmed(sum_blocks(sums, n, basis.row_size + 4))
         information = plain.information + curvature
@@ -43,7 +45,7 @@ class PenalizedDeviance(Deviance):
         return Evaluation(coefficients, deviance, plain.score + score, information, plain.predictor)
 
     def _row_parts(self, predictor: Floats, rows: slice) -> tuple[Floats, Floats, Floats]:
-        """1 - 2p, p(1 - p), and the row's weight in X'WX."""
+        """The slope of the log variance, 1 - 2p; the variance, p(1 - p); and the row's weight in X'WX."""
         smaller = expit(-np.abs(predictor[rows]))
         variance = smaller * (1 - smaller)
         weights = variance if self.weights is None else variance * self.weights[rows]
@@ -52,11 +54,11 @@ class PenalizedDeviance(Deviance):
     def _excess(self, predictor: Floats, root: Floats) -> Floats:
         """Over the exact curvature: Z'(diag(H) - H∘H)Z/2, for the hat matrix H and Z = (1 - 2p)X."""
         basis, rows = self.basis, slice(0, len(predictor))
-        tilt, _, weights = self._row_parts(predictor, rows)
+        log_slope, _, weights = self._row_parts(predictor, rows)
         columns = basis.block(rows).times(basis.padded(np.eye(basis.rank)))
-        tilted, factor = columns * tilt, root.T @ columns * np.sqrt(weights)  # H is factor.T @ factor
-        products = np.array([((factor * column) @ factor.T).ravel() for column in tilted])
-        return np.asarray((tilted * (factor**2).sum(axis=0)) @ tilted.T - products @ products.T) / 2
+        z, factor = columns * log_slope, root.T @ columns * np.sqrt(weights)  # H is factor.T @ factor
+        products = np.array([((factor * column) @ factor.T).ravel() for column in z])
+        return np.asarray((z * (factor**2).sum(axis=0)) @ z.T - products @ products.T) / 2
 
 
 def log_determinant(root: Floats) -> float:

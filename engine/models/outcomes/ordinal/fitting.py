@@ -58,18 +58,18 @@ def _terms(codes: Integers, last: int, rows: Rows, arguments: Sequence[Floats]) 
     own = codes[rows]
     a, b = np.where(own == last, np.inf, upper - eta), np.where(own == 0, -np.inf, lower - eta)
     not_above, not_below, within = 1 / (1 + np.exp(-a)), 1 / (1 + np.exp(b)), -np.expm1(b - a)
-    above, below, push = 1 - not_above, 1 - not_below, 1 / within - 1
-    at_upper, at_lower, stiffness = above * not_above, below * not_below, push / within
+    above, below, gap_slope = 1 - not_above, 1 - not_below, 1 / within - 1
+    at_upper, at_lower, gap_curvature = above * not_above, below * not_below, gap_slope / within
     return RowTerms(
         np.log(not_above * not_below * within),
-        [below - above, above + push, -below - push],
+        [below - above, above + gap_slope, -below - gap_slope],
         {
             (0, 0): -at_upper - at_lower,
             (0, 1): at_upper,
             (0, 2): at_lower,
-            (1, 1): -at_upper - stiffness,
-            (1, 2): stiffness,
-            (2, 2): -at_lower - stiffness,
+            (1, 1): -at_upper - gap_curvature,
+            (1, 2): gap_curvature,
+            (2, 2): -at_lower - gap_curvature,
         },
     )
 

@@ -1,6 +1,5 @@
 """The proportional odds model, as a kind of model."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ def _nesting(full: OutcomeFit, reduced: Fit) -> Nesting:
 
 def _data(fit: OutcomeFit, scene: Scene) -> dict[str, Any]:
     check = proportional_odds(fit)
-    return level_data(fit) | {"proportional_odds": check and asdict(check.overall) | {"p": check.overall.p}}
+    return level_data(fit) | {"proportional_odds": check and check.overall.record()}
 
 
 KIND = outcome_kind(

@@ -3,27 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, expit
+from scipy.special import expit
 
 from engine.arrays import Floats
 from engine.formula.terms import Term
 from engine.models.fitted import categories_in
 from engine.models.outcomes.fitting import OutcomeFit
+from engine.models.outcomes.score_test import ScoreTest
 from engine.numerics.blocks import sum_blocks
 from engine.numerics.cholesky import floored_root
 from engine.numerics.scaling import row_norms
 
 MOST_COEFFICIENTS = 600  # of that model
-
-
-@dataclass(frozen=True)
-class ScoreTest:
-    statistic: float
-    df: int
-
-    @property
-    def p(self) -> float:
-        return float(chdtrc(self.df, self.statistic))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Accelerated failure time models: log(time) = predictor + sigma * error."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -112,12 +112,11 @@ def fit_survival(table: Table, model: GeneralizedModel, keep: Mask | None) -> Ou
         scores=partial(likelihood.scores, point, root),
         leverage=partial(likelihood.leverage, point, root),
         quantity=f"median {sample.response.name}",
-        median=True,
         ratio="Time ratio",
         effect="the time to the event is multiplied by",
         limit=median.limit,
     )
-    family = outcome_family(model.family, model.family_choice.title, discrete=False)
+    family = replace(outcome_family(model.family, model.family_choice.title, discrete=False), median=True)
     calibration = partial(_calibration, sample.n, int(events.sum()), design.conditioned.basis.rank)
     return outcome_fit(
         model, solution, outcome, family, LINK_BY_NAME["log"], median, calibration, listed=False

@@ -64,8 +64,7 @@ class _TimeCourse(Sweep):
 
 
 def fit_page(scene: Scene) -> Page:
-    fit, controls = scene.fit, list[Control]()
-    assert isinstance(fit, CurveFit)
+    fit, controls = scene.fit_as(CurveFit), list[Control]()
     scale = chosen_scale(scene, controls)
     overlays, notices = chosen_overlays(scene, original_scale(fit), controls)
     keys, shown = _shown_runs(scene, fit, controls)

@@ -10,7 +10,6 @@ from engine.formula.statements import Assignment
 from engine.formula.tree import Name
 from engine.inference.tails import critical_values
 from engine.models.curves.fitting import CurveFit
-from engine.models.curves.report.pictures import curve_fit_of
 from engine.models.curves.systems.function import runs, solved
 from engine.models.curves.systems.report.prose import meaning_of, system_of
 from engine.report.content import Axis, Band, Control, Figure, Layer, Line, Page, Paragraph, Points
@@ -43,7 +42,7 @@ class _Path:
 
 
 def states_page(scene: Scene) -> Page:
-    fit, controls = curve_fit_of(scene), list[Control]()
+    fit, controls = scene.fit_as(CurveFit), list[Control]()
     shown = _runs(fit)
     if len(shown) > 1:
         options = [(_ALL, "All runs")] * (len(shown) <= MOST_COLOURS) + [(each.label,) * 2 for each in shown]

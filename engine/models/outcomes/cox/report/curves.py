@@ -22,7 +22,8 @@ from engine.report.views.fit import reading_blocks
 from engine.table.table import MAX_LEVELS, Table
 
 
-def curves_page(fit: CoxFit, scene: Scene) -> Page:
+def curves_page(scene: Scene) -> Page:
+    fit = scene.fit_as(CoxFit)
     sweep = _sweep(fit, scene)
     tooltip = "Where the true share without the event lies, at each time."
     bands = scene.toggle("confidence_band", "Confidence band", len(sweep.groups) <= MOST_BANDS, tooltip)

@@ -11,9 +11,10 @@ from engine.inference.tails import critical_value
 from engine.models.design.design import with_terms
 from engine.models.design.variables import source_of
 from engine.models.outcomes.cox.fitting import CoxFit
-from engine.models.outcomes.cox.proportionality import Proportionality, TrendTest
+from engine.models.outcomes.cox.proportionality import Proportionality
+from engine.models.outcomes.report.score_tests import score_test_rows
 from engine.problems import Notice, Remedy
-from engine.report.content import Axis, Band, Cell, Figure, Grid, Layer, Line, Page, Points, Rule
+from engine.report.content import Axis, Band, Figure, Grid, Layer, Line, Page, Points, Rule
 from engine.report.grouping import MOST_VALUES, has_at_most
 from engine.report.scene import Scene
 from engine.report.tables import grid
@@ -65,7 +66,8 @@ def _stratified(fit: CoxFit, term: Term) -> list[Remedy]:
     return [Remedy(f"Stratify by {source.name}", with_terms(replace(fit.model, strata=source.name), rest))]
 
 
-def hazards_page(fit: CoxFit, scene: Scene) -> Page:
+def hazards_page(scene: Scene) -> Page:
+    fit = scene.fit_as(CoxFit)
     check, names = Proportionality(fit), fit.estimates.names
     offered = [name for index, name in enumerate(names) if index not in fit.estimates.remarks]
     choice = scene.choice(KEY, "Coefficient", offered)
@@ -74,11 +76,7 @@ def hazards_page(fit: CoxFit, scene: Scene) -> Page:
 
 
 def tests_grid(check: Proportionality) -> Grid:
-    def row(name: str, test: TrendTest) -> list[Cell]:
-        return [Cell(name), Cell.of(test.statistic, 3), Cell.of(test.df), Cell.of_p(test.p)]
-
-    rows = [row(term_name(term), test) for term, test in check.terms.items()]
-    rows += [row("All terms", check.overall)] * (len(rows) > 1)
+    rows = score_test_rows(check.terms, check.overall, 3)
     headings = ["Term", "χ²", "df", ("p", "A small p says that the term's effect changes over time.")]
     caption = "Grambsch and Therneau's score test, on the Kaplan-Meier scale of time."
     return grid("proportional-hazards", "Test of proportional hazards", headings, rows, caption)

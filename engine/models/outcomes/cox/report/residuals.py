@@ -14,7 +14,8 @@ KINDS = {"deviance": "Deviance residual", "martingale": "Martingale residual"}
 TOOLTIP = "Martingale: the row's events, less those expected of it. Deviance: the same, made more symmetric."
 
 
-def residuals_page(fit: CoxFit, scene: Scene) -> Page:
+def residuals_page(scene: Scene) -> Page:
+    fit = scene.fit_as(CoxFit)
     choice = scene.choice("residuals", "Show", KINDS.items(), tooltip=TOOLTIP)
     values = fit.sets.unordered(fit.point.deviance if choice.value == "deviance" else fit.point.martingale)
     events, y = events_of(fit.sample), Axis(KINDS[choice.value])

@@ -7,7 +7,8 @@ from engine.inference.result import Result
 from engine.models.fitted import Fit, categories_in
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.outcomes.fitting import OutcomeFit
-from engine.models.outcomes.ordinal.proportional_odds import ScoreTest, proportional_odds
+from engine.models.outcomes.ordinal.proportional_odds import proportional_odds
+from engine.models.outcomes.report.score_tests import score_test_rows
 from engine.problems import Notice, Remedy
 from engine.report.content import Cell, Page, Paragraph
 from engine.report.scene import Scene, View, has_terms
@@ -36,18 +37,13 @@ def checks(fit: OutcomeFit, result: Result) -> list[Notice]:
 
 
 def assumption_page(scene: Scene) -> Page:
-    fit = scene.fit
-    assert isinstance(fit, OutcomeFit)
+    fit = scene.fit_as(OutcomeFit)
     if (found := proportional_odds(fit)) is None:
         return Page(
             (Paragraph("problem", "There is no check: an estimate is infinite, or there are too many."),)
         )
 
-    def row(name: str, test: ScoreTest) -> list[Cell]:
-        return [Cell(name), Cell.of(test.statistic), Cell.of(test.df), Cell.of_p(test.p)]
-
-    rows = [row(term_name(term), test) for term, test in found.by_term.items()]
-    rows += [row("All terms", found.overall)] * (len(rows) > 1)
+    rows = score_test_rows(found.by_term, found.overall)
     verdict = "evidence" if found.overall.p < 1 - fit.model.level else "no clear evidence"
     reading = (
         "The model gives each predictor one odds ratio, wherever the levels are split into lower and higher. "

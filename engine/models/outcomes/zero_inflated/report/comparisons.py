@@ -83,8 +83,7 @@ def _grid(id: str, title: str, heading: str, tests: dict[str, RatioTest | None],
 
 def _in_both_parts(id: str, title: str, of_count: Callable[[Scene], Page]) -> View:
     def page(scene: Scene) -> Page:
-        fit = scene.fit
-        assert isinstance(fit, InflatedFit)
+        fit = scene.fit_as(InflatedFit)
         if not scene.thorough:
             return Page((), pending="Testing the terms")
         found = of_count(scene) if has_terms(fit) else Page(())
