@@ -1,6 +1,6 @@
 """The contract: all that the rest of the program may ask of a kind of model.
 
-What can be computed from a fit's capabilities (fitted.py) is not here. The defaults claim nothing: a kind
+What can be computed from a fit's capabilities (fitted/) is not here. The defaults claim nothing: a kind
 has no F test, no null model and no special cases until its record says so.
 """
 

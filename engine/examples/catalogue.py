@@ -1,45 +1,13 @@
-"""The examples on the welcome page. A new one is a file in resources/examples and a record in EXAMPLES."""
+"""The file and the models of each example."""
 
-from dataclasses import dataclass
-from enum import Enum
-
-import resources
-from engine.document import Analysis, Document, Truth, model_reference
+from engine.document import Analysis, Truth, model_reference
+from engine.examples.record import Example, Question
 from engine.models.curves.spec import CurveModel
 from engine.models.custom.spec import CustomModel
 from engine.models.custom.templates import GROWING_SPREAD, ZERO_INFLATED
 from engine.models.distributions.spec import DistributionModel
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
-
-
-class Question(Enum):
-    """What an example answers. The welcome page has room for six examples of each."""
-
-    DEPENDENCE = "What does a measurement depend on?"
-    CURVE = "Which curve fits, and how well?"
-    OUTCOME = "How likely is it, or how many?"
-    REPEATS = "How do subjects change over time?"
-    DURATION = "How long does it last?"
-    SCATTER = "What if the scatter is not normal?"
-
-
-@dataclass(frozen=True)
-class Example:
-    question: Question
-    title: str
-    description: str
-    file: str
-    analyses: tuple[Analysis, ...]
-    truths: tuple[Truth, ...] = ()
-    view: str = "fit"
-
-    def document(self) -> Document:
-        from engine.table.importing import open_dataset  # the welcome page is up before pandas is imported
-
-        data = open_dataset(resources.FOLDER / "examples" / self.file)
-        return Document(data, self.analyses, truths=self.truths, view=self.view)
-
 
 _COMPETITIVE = "rate = Vmax*substrate/(Km*(1 + inhibitor/Ki) + substrate)"
 DISTRIBUTION_EXAMPLE = Example(
@@ -350,12 +318,3 @@ EXAMPLES = (
         view="fit.states",
     ),
 )
-
-
-def example_titled(title: str) -> Example:
-    return next(example for example in EXAMPLES if example.title == title)
-
-
-def examples_by_question() -> dict[Question, list[Example]]:
-    groups = {question: [each for each in EXAMPLES if each.question is question] for question in Question}
-    return {question: examples for question, examples in groups.items() if examples}
