@@ -23,7 +23,7 @@ from engine.report.formatting import formatted
 from engine.report.overview import overview
 from engine.report.predicted import fitted_table, predictions_table
 from engine.report.ranking import Rank, rank
-from engine.report.scene import Scene, has_rows
+from engine.report.scene import Scene, View, has_rows
 from engine.report.sections import full_report
 from engine.report.styling import styled_view
 from engine.report.unknowns import solved_unknowns
@@ -93,7 +93,7 @@ def _shown(scene: Scene) -> RenderedView:
     if not scene.fit.joint:
         reason = f"There are too many groups for {TABS[tab]}. Filter the rows to fewer groups."
     nothing = Page((Paragraph("problem", reason),))
-    page = _with_warnings(scene, scene.unstyled(view.build(scene))) if view else nothing
+    page = _with_warnings(scene, view) if view else nothing
     titles = TABS | {each.id: each.title for each in offered.values()}
     page = formatted(_with_remedies_among(titles, page), scene.document.table_format)
     openings = {tab_of(each.id): each.id for each in offered.values() if each.opens_tab(scene)}
@@ -111,12 +111,13 @@ def _with_remedies_among(views: Collection[str], page: Page) -> Page:
     return replace(page, notices=tuple(notices))
 
 
-def _with_warnings(scene: Scene, page: Page) -> Page:
+def _with_warnings(scene: Scene, view: View) -> Page:
     """What casts doubt on a fit does so on every page that is made from it."""
+    page = scene.unstyled(view.build(scene))
     told, here = {notice.message for notice in page.notices}, scene.document.view
     carried = [
         replace(notice, remedies=tuple(each for each in notice.remedies if each.view != here))
         for notice in scene.result.notices
-        if notice.serious and notice.message not in told
+        if notice.serious and notice.message not in told and notice.code not in view.unaffected_by
     ]
     return replace(page, notices=(*page.notices, *carried))

@@ -207,8 +207,6 @@ def generalized(columns: Columns, suits: Suits, **options: Any) -> Model:
 
 
 def contingency(columns: Columns) -> Model:
-    """The likelihood ratio test of this model's one term is the G test of independence."""
-
     def has_few_values(column: Column) -> bool:
         return is_category(column) and len(column.levels) <= MOST_LEVELS
 

@@ -102,6 +102,7 @@ class ModelKind(Generic[M, F]):
     equation: Callable[[F], str] = lambda fit: fit.model.formula  # with the estimates written in
     reading: Callable[[F, Result, Parameters], Sequence[str]] = lambda fit, result, parameters: ()
     methods: Callable[[F], Sequence[str]] = lambda fit: ()
+    covariance_source: str = "from the information matrix"  # of its own standard errors
 
     # Pages and JSON
     key_facts: Callable[[F], Sequence[Fact]] = lambda fit: ()  # on the Fit tab, and in the Summary

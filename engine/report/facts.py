@@ -9,7 +9,7 @@ from engine.inference.shapiro_wilk import MOST_ROWS
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
 from engine.models.fitted import Fit, design_of
 from engine.report.content import Cell, Fact
-from engine.report.scene import Scene
+from engine.report.scene import Scene, is_mean_alone
 from engine.report.tables import (
     DEVIANCE,
     WITHIN,
@@ -40,7 +40,7 @@ def size_facts(scene: Scene) -> list[Fact]:
         facts.append(
             fact("Residual df", fit.df_residual, "The rows used, less the parameters that they determine.")
         )
-    if is_least_squares(fit):
+    if is_least_squares(fit) and not is_mean_alone(fit):
         shares = explained(fit, scene.result.uncertainty)
         centred = design_of(fit).layout.terms.intercept
         tested = "coefficients but the intercept" if centred else "coefficients"
@@ -196,14 +196,13 @@ def diagnostic_facts(scene: Scene) -> tuple[Fact, ...]:
     )
     if scene.fit.random:
         return normality
+    meaning = "Near 2 if neighbouring rows' residuals are unrelated; near 0 if alike."
+    durbin_watson = fact("Durbin-Watson", tests.durbin_watson, meaning, 3)
+    if is_mean_alone(scene.fit):
+        return (*normality, durbin_watson)
     return (
         *normality,
-        fact(
-            "Durbin-Watson",
-            tests.durbin_watson,
-            "Near 2 if neighbouring rows' residuals are unrelated; near 0 if alike.",
-            3,
-        ),
+        durbin_watson,
         test(
             "Breusch-Pagan",
             "breusch_pagan",

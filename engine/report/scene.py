@@ -9,6 +9,7 @@ import numpy as np
 from engine.document import Analysis, Document, Setting
 from engine.document.store import FitStore
 from engine.inference.result import Result
+from engine.inference.statistics import is_least_squares
 from engine.lazy import lazy
 from engine.models.fitted import Fit
 from engine.models.registry import kind_of
@@ -124,6 +125,11 @@ def has_terms(fit: Fit) -> bool:
     return fit.design is not None and bool(fit.design.layout.terms.terms)
 
 
+def is_mean_alone(fit: Fit) -> bool:
+    """As in a one-sample or paired t test."""
+    return is_least_squares(fit) and not has_terms(fit)
+
+
 def has_rows(table: Table | None) -> bool:
     return table is not None and table.n_rows > 0
 
@@ -145,8 +151,11 @@ class View:
     # Whether it is ticked at first. None is for an aid to fitting, which no report offers.
     in_report: Callable[[Scene], bool] | None = lambda scene: False
     of_all_models: bool = False  # a report of several models then has it once
-    suits: Callable[[Table], bool] = lambda table: True
+    suits: Callable[[Scene], bool] = (
+        always  # the table and the other models, where `applies` has only the fit
+    )
     needs_joint_fit: bool = True
+    unaffected_by: tuple[str, ...] = ()  # the codes of the fit's warnings that do not bear on it
     opens_tab: Callable[[Scene], bool] = lambda scene: False  # in place of the tab's main view
     methods: Callable[[Scene], str] | None = None  # what a report that has it adds to its methods
 

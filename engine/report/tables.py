@@ -20,11 +20,12 @@ from engine.inference.statistics import (
 from engine.models.calibration import Correction
 from engine.models.criteria import criteria
 from engine.models.fitted import Fit, Remark, design_of
+from engine.models.registry import kind_of
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.prose.dates import origin_sentence, parameter_labels
 from engine.report.prose.methods import interval_method, robust_name, spline_sentences
 from engine.report.runaway import UNDETERMINED, runaway_cell
-from engine.report.scene import Scene
+from engine.report.scene import Scene, is_mean_alone
 from engine.report.truth import true_values
 from engine.table.table import Column
 from engine.wording import ABSENT, fixed, number, percent
@@ -99,9 +100,10 @@ def provisional(cells: Iterable[Cell]) -> list[Cell]:
 def parameter_grid(scene: Scene, title: str = "") -> Grid:
     parameters, pending = shown_parameters(scene)
     result, level = scene.result, percent(scene.model.level)
-    letter = result.uncertainty.letter
     method = PROVISIONAL if pending else f"Confidence limit ({interval_method(result)})."
     profiled = not pending and result.uncertainty.profiled
+    bootstrapped = profiled and result.uncertainty.intervals == "bootstrap"
+    letter = "Signed root" if bootstrapped else result.uncertainty.letter
     headings = [
         ("Parameter", "A category's level is compared with its reference level."),
         ("Estimate", "The value that fits the rows best."),
@@ -111,7 +113,7 @@ def parameter_grid(scene: Scene, title: str = "") -> Grid:
         (letter, _statistic_meaning(result, profiled)),
         (
             "p",
-            f"The probability of a {letter} at least this far from zero, if the parameter were zero.",
+            f"The probability of a {letter.lower()} at least this far from zero, if the parameter were zero.",
         ),
     ]
     parameters = replace(parameters, name=parameter_labels(scene.fit))
@@ -145,7 +147,7 @@ def covariance_source(result: Result) -> str:
         return "from the information matrix, rescaled to hold for the errors that these rows have"
     if is_least_squares(result.fit):
         return f"from σ²(X'{'W' * (result.fit.sample.weights is not None)}X)⁻¹"
-    return "from the information matrix"
+    return kind_of(result.fit.model).covariance_source
 
 
 def _statistic_meaning(result: Result, profiled: bool) -> str:
@@ -233,7 +235,7 @@ def key_facts(scene: Scene) -> list[Fact]:
     fit = scene.fit
     facts = [fact("n", fit.sample.n, f"{scene.rows_summary()}.")]
     facts += [*event_facts(fit), *censored_facts(fit)]
-    if is_least_squares(fit):
+    if is_least_squares(fit) and not is_mean_alone(fit):
         facts.append(r2_fact(fit, explained(fit, scene.result.uncertainty).r2))
     facts += scene.kind.key_facts(fit)
     if own := sigma_facts(fit):

@@ -41,6 +41,7 @@ KIND: ModelKind[Any, OrthogonalFit] = ModelKind(
     equation=prose.equation,
     reading=prose.reading,
     methods=prose.methods,
+    covariance_source="from a sandwich estimate, which allows for the errors in x",
     key_facts=prose.scatter_facts,
     summary=_summary,
     log_x=lambda fit: bool(fit.curve and fit.curve.match and fit.curve.match.curve.log_x),

@@ -13,6 +13,7 @@ from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, design_of, mean_of
 from engine.report.prose.equation import left_side, modelled_quantity
 from engine.report.scale import modelled_scale
+from engine.report.scene import is_mean_alone
 from engine.report.tables import with_interval
 from engine.wording import listing, p_phrase
 
@@ -25,6 +26,8 @@ def term_sentences(fit: Fit, result: Result, parameters: Parameters) -> list[str
     """Of the terms that no interaction contains, those with the strongest evidence; the rest are named."""
     if design_of(fit).aliased:
         return []
+    if is_mean_alone(fit):
+        return _mean_sentences(fit, parameters)
     layout, evidence = design_of(fit).layout, term_evidence(result, parameters)
     tested = [term for term, found in evidence.items() if not np.isnan(found.p)]
     shown = sorted(tested, key=lambda term: (evidence[term].p, -evidence[term].statistic))[:MOST_TERMS]
@@ -41,6 +44,22 @@ def term_sentences(fit: Fit, result: Result, parameters: Parameters) -> list[str
         if terms and sentences:
             sentences.append(f"Not described here, {why}: {listing([*map(term_name, terms)])}.")
     return sentences
+
+
+def _mean_sentences(fit: Fit, parameters: Parameters) -> list[str]:
+    """The intercept is then the mean, and its test the one-sample or paired t test."""
+    if len(parameters.p) != 1 or np.isnan(parameters.p[0]) or offset_of(design_of(fit).model):
+        return []
+    limits = np.concatenate([parameters.estimate, parameters.lower, parameters.upper])
+    mean, p = with_interval(limits, fit.model.level), parameters.p[0]
+    return [
+        f"The mean of {fit.sample.response.name} is {mean}.",
+        f"{evidence_phrase(p, fit.model.level)} that it differs from zero ({p_phrase(p)}).",
+    ]
+
+
+def evidence_phrase(p: float, level: float) -> str:
+    return "There is evidence" if p < 1 - level else "There is no clear evidence"
 
 
 def _names(term: Term) -> list[str]:
@@ -118,5 +137,5 @@ def _verdict(fit: Fit, term: Term, evidence: Evidence) -> str:
     elif first and layout.terms.intercept and _stands_alone(fit, term):
         response = fit.categories.name if fit.categories else modelled_scale(fit).title
         claim = f"{response} varies with {listing([first, *others])}"
-    verdict = "There is evidence" if evidence.p < 1 - fit.model.level else "There is no clear evidence"
+    verdict = evidence_phrase(evidence.p, fit.model.level)
     return f"{verdict} that {claim} ({', '.join(filter(None, [evidence.test, p_phrase(evidence.p)]))})."

@@ -4,6 +4,7 @@ from engine.report.scene import Scene, View
 from engine.report.views import (
     all_models,
     compare,
+    contingency,
     drop_one,
     fit,
     forest,
@@ -42,6 +43,7 @@ VIEWS: tuple[View, ...] = tuple(
         without_rows,
         residuals,
         compare,
+        contingency,
         means,
         drop_one,
         all_models,
@@ -59,6 +61,6 @@ def views_of(scene: Scene) -> dict[str, View]:
         for view in (*VIEWS, *scene.kind.views)
         if view.applies(scene.fit)
         and view.id not in scene.kind.omitted_views
-        and view.suits(scene.table)
+        and view.suits(scene)
         and (scene.fit.joint or not view.needs_joint_fit)
     }

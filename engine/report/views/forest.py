@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.document import model_reference
+from engine.models.fitted import design_of
 from engine.problems import Notice
 from engine.report.coefficients import REFERENCE, Coefficient, coefficient_rows
 from engine.report.content import Axis, Figure, Layer, Page, Paragraph, Points, Rule, Toggle, Whiskers
@@ -97,4 +98,20 @@ def _layers(models: Sequence[ReportedModel], place: int, rows: Sequence[Coeffici
     return layers
 
 
-VIEWS = (View("summary.forest", "Forest plot", forest_page, has_terms, reports_several, of_all_models=True),)
+def _has_several_effects(scene: Scene) -> bool:
+    regressors = design_of(scene.fit).layout.regressors
+    n_effects = sum(bool(each.term) for each in regressors) * len(scene.fit.formula_starts)
+    return n_effects > 1 or bool(scene.others)
+
+
+VIEWS = (
+    View(
+        "summary.forest",
+        "Forest plot",
+        forest_page,
+        has_terms,
+        reports_several,
+        of_all_models=True,
+        suits=_has_several_effects,
+    ),
+)

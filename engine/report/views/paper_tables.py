@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.document.settings import beside_key
 from engine.problems import Notice, Refusal
 from engine.progress import checkpoint
-from engine.report.content import Page, Paragraph, Toggle
+from engine.report.content import Page, Toggle
 from engine.report.paper_table import ReportedModel, paper_table
 from engine.report.scene import Scene, View, always
 from engine.wording import quoted
@@ -55,8 +55,6 @@ def table_page(scene: Scene) -> Page:
 
 
 def side_by_side_page(scene: Scene) -> Page:
-    if not scene.others:
-        return Page((Paragraph("prompt", "Add or duplicate a model, and they stand side by side here."),))
     scenes, ticks, notices = models_beside(scene)
     page = _table_page("side-by-side", scene, scenes)
     return replace(page, controls=(*ticks, *page.controls), notices=tuple(notices))
@@ -71,5 +69,6 @@ VIEWS = (
         always,
         in_report=lambda scene: len(models_beside(scene)[0]) > 1,
         of_all_models=True,
+        suits=lambda scene: bool(scene.others),
     ),
 )

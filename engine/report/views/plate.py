@@ -38,6 +38,10 @@ def plate_page(scene: Scene) -> Page:
 
 VIEWS = (
     View(
-        "fit.plate", "Plate", plate_page, lambda fit: True, suits=lambda table: well_column(table) is not None
+        "fit.plate",
+        "Plate",
+        plate_page,
+        lambda fit: True,
+        suits=lambda scene: well_column(scene.table) is not None,
     ),
 )

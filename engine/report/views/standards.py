@@ -26,7 +26,6 @@ from engine.report.tables import digits_for, grid, input_cell, limit_cell
 from engine.report.unknowns import MOST_UNKNOWNS
 from engine.report.views.fit import KEY, band_notices
 from engine.table.roles import is_named, word_set
-from engine.table.table import Table
 from engine.wording import count, fixed, number, percent, quoted
 
 FLAGS = {
@@ -168,9 +167,9 @@ def _has_unknowns(fit: Fit) -> bool:
     return fit.sample.n_dropped > 0 and standards_x(fit) is not None
 
 
-def _is_assay(table: Table) -> bool:
+def _is_assay(scene: Scene) -> bool:
     """Elsewhere a missing x is more often a gap than a question, so the view is less prominent."""
-    return any(is_named(column, _AMOUNT_WORDS) and column.n_missing for column in table.columns)
+    return any(is_named(column, _AMOUNT_WORDS) and column.n_missing for column in scene.table.columns)
 
 
 VIEWS = (
@@ -183,6 +182,6 @@ VIEWS = (
         suits=_is_assay,
     ),
     View(
-        "predict.unknowns", "Unknowns", unknowns_page, _has_unknowns, suits=lambda table: not _is_assay(table)
+        "predict.unknowns", "Unknowns", unknowns_page, _has_unknowns, suits=lambda scene: not _is_assay(scene)
     ),
 )

@@ -55,7 +55,7 @@ def terms_page(scene: Scene) -> Page:
     if not scene.thorough and not (is_quick(fit) and fit.sample.n <= QUICK_ROWS):
         return Page((), pending="Testing the terms")
     found = scene.result.term_tests
-    tests, caption = {"": found.type_2}, ALIKE
+    tests, caption = {"": found.type_2}, ALIKE * (len(found.type_2) > 1)
     if has_interactions(fit):
         tests = {"Type II": found.type_2} | ({} if found.problem else {"Type III": found.type_3})
         caption = f"There is no Type III. {found.problem}" if found.problem else TYPES
@@ -63,7 +63,9 @@ def terms_page(scene: Scene) -> Page:
         if fit.model.cluster:
             untested = any(np.isnan(each.test.f) for each in found.type_2.values())
             caption += " The tests are cluster-robust (HTZ)." + f" {TOO_FEW_CLUSTERS}" * untested
-        return Page((replace(_grid("term-tests", "Tests of the terms", tests, _WALD), caption=caption),))
+        return Page(
+            (replace(_grid("term-tests", "Tests of the terms", tests, _WALD), caption=caption.strip()),)
+        )
     if is_least_squares(fit):
         blocks = _anova(fit, tests, caption), _grid("effect-sizes", "Effect sizes", tests, _SIZES)
         return Page(blocks, notices=(NOT_ROBUST,) * fit.model.robust)
@@ -71,7 +73,7 @@ def terms_page(scene: Scene) -> Page:
     if not with_f and any(is_corrected(each.test) for each in found.type_2.values()):
         caption += " The p-values are calibrated for few rows."
     table = _grid("term-tests", "Tests of the terms", tests, (_F if with_f else _LAMBDA, _P))
-    return Page((replace(table, caption=caption),), notices=(NOT_ROBUST,) * fit.model.robust)
+    return Page((replace(table, caption=caption.strip()),), notices=(NOT_ROBUST,) * fit.model.robust)
 
 
 def _anova(fit: Fit, tests: ByType, caption: str) -> Grid:

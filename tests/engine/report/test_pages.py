@@ -10,6 +10,9 @@ from engine import requests
 from engine.document import Truth, model_reference
 from engine.document.figure_style import AxisStyle, FigureStyle
 from engine.report.content import Facts, Figure, Grid, Line, Paragraph, Points
+from engine.report.scene import Scene
+from engine.report.tables import parameter_grid
+from engine.report.views import views_of
 from tests.engine.helpers import document, survey, table
 
 MODELS = [
@@ -139,3 +142,22 @@ def test_only_like_models_are_ranked_together():
 def test_exported_columns_never_replace_the_users_own():
     exported = requests.data_with_fit(document(rows().assign(Residual=7.0), "y ~ x"))
     assert exported["Residual"].values[0] == 7 and abs(exported["Residual (fit)"].values.sum()) < 1e-9
+
+
+def test_errors_and_statistics_are_named_for_what_they_are():
+    def headings(**options):
+        model = engine.parse_model("y ~ x", **options)
+        frame = {"x": [1, 2, 3, 4, 5, 6, 7, 8], "y": [1.2, 1.9, 3.4, 3.8, 5.3, 5.7, 7.4, 7.9]}
+        return parameter_grid(Scene(document(frame, model), thorough=True)).headings
+
+    assert "sandwich" in headings(sd_ratio=1.0)[2].tooltip
+    assert [headings(intervals=each)[-2].text for each in ("wald", "bootstrap")] == ["t", "Signed root"]
+
+
+def test_views_of_several_things_wait_until_there_are_several():
+    frame, several = survey(), {"summary.forest", "compare.side-by-side"}
+    offered = [
+        several & set(views_of(Scene(document(frame, *models))))
+        for models in (["y ~ x"], ["y ~ x + z"], ["y ~ x", "y ~ z"])
+    ]
+    assert offered == [set(), {"summary.forest"}, several]
