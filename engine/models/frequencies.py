@@ -81,6 +81,14 @@ def frequency_offers(table: Table, model: Model, in_use: Sequence[str]) -> list[
     return []
 
 
+def counts_of_cells(table: Table) -> Column | None:
+    """The one column of numbers, if it is named as counts and the others cross-classify them."""
+    numbers = [column for column in table.columns if column.kind != "category"]
+    if len(numbers) != 1 or len(table.columns) < 3 or not _COUNT_NAME.fullmatch(numbers[0].name):
+        return None
+    return numbers[0] if _holds_counts(numbers[0]) and _is_cross_classified(table, numbers[0].name) else None
+
+
 def _is_whole(column: Column) -> bool:
     values = column.values[~column.missing]
     return bool((values == np.rint(values)).all())

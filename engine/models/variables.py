@@ -12,6 +12,7 @@ from engine.models.families import FAMILY_BY_NAME
 from engine.models.family_choices import FAMILY_CHOICES, ResponseSort
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
+from engine.table.repeats import is_named_as_subject, subject_columns, varies_within
 from engine.table.roles import (
     DESIGN_WORDS,
     DILUTION_WORDS,
@@ -60,7 +61,18 @@ def default_variables(table: Table) -> Variables:
     if not table.columns:
         raise Refusal("There are no columns to fit.")
     columns = informative(table)
-    response = likeliest_response(columns)
+    # What is the same in all of a subject's rows, such as its weight, is not what was measured repeatedly.
+    subjects = [each for each in subject_columns(table)[:1] if is_named_as_subject(each)]
+    traits = [
+        column
+        for subject in subjects
+        for column in columns[:MOST_EXAMINED]
+        if not is_outcome(column) and not varies_within(subject, column)
+    ]
+    measured = [column for column in columns if column not in traits]
+    response = likeliest_response(
+        measured if sum(each.kind == "number" for each in measured) > 1 else columns
+    )
     ids = [table[name] for name in identifiers(table) if _makes_few_groups(table[name])]
     predictor = likeliest_predictor(response, columns) or likeliest_predictor(response, ids)
     family = family_for(response) if has_levels(response) else None
@@ -135,7 +147,7 @@ def _makes_few_groups(column: Column) -> bool:
 
 def likeliest_response(columns: list[Column]) -> Column:
     """Among equals the last column, as is the custom; if that is none of them, the first."""
-    candidates = [column for column in columns if column.kind == "number" or _is_outcome(column)]
+    candidates = [column for column in columns if column.kind == "number" or is_outcome(column)]
     candidates = candidates or [column for column in columns if len(column.levels) == 2] or columns
     if len(candidates) > 2 and any(
         _is_copy(candidates[-1], other) for other in candidates[:-1][:MOST_EXAMINED]
@@ -159,7 +171,7 @@ def _is_copy(column: Column, other: Column) -> bool:
     return other.name in column.name and _correlation(*_complete_pairs(column, other)) > 1 - 1e-9
 
 
-def _is_outcome(column: Column) -> bool:
+def is_outcome(column: Column) -> bool:
     labels = {level.casefold() for level in column.levels[:3]}
     return labels in OUTCOMES or (is_named(column, RESPONSE_WORDS | RATING_WORDS) and has_levels(column))
 

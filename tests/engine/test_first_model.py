@@ -141,3 +141,18 @@ def test_subjects_are_found_in_a_large_table_that_is_sorted_by_time():
     own, scatter = np.random.default_rng(4).normal(size=(2, 60_000))
     model = first_model(table(subject=subject, day=day, y=day + (1 + day) * own[subject] + scatter))
     assert model.formula == "y ~ day + (1 + day | subject)"
+
+
+@pytest.mark.parametrize(
+    ("name", "ill", "counted"), [("Freq", "ab", True), ("n", "NY", True), ("count", "ab", False)]
+)
+def test_a_table_of_counts_is_fitted_with_its_frequencies(name, ill, counted):
+    model = first_model(table(smoker=list("uuvv"), ill=list(ill * 2), **{name: [30, 20, 15, 35]}))
+    assert model.frequencies == (name if counted else None)
+    assert model.formula.startswith("ill ~ smoker" if counted else "count ~")
+
+
+def test_what_never_changes_within_a_subject_is_not_the_response():
+    subject = COUNTING // 5
+    columns = {"subject": subject, "mass": NOISE[0][subject], "time": COUNTING % 5, "conc": NOISE[1] + 5}
+    assert first_model(table(**columns)).formula.startswith("conc ~ time")
