@@ -96,7 +96,7 @@ class Marker:
         if self.selected:
             return QColor(SELECTED)
         if self.faint:
-            return style.colour(self.colour, 0.25)
+            return style.colour(self.colour, 0.4 if style.paper.lightness() < 128 else 0.25)
         if self.opaque or self.arrow or self.colour == "ink":
             return style.colour(self.colour)
         return style.colour(self.colour, 0.6 if self.radius < 6 else 0.35)

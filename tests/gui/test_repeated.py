@@ -6,6 +6,7 @@ import pytest
 from scipy import stats
 
 import resources
+from engine.examples import example_titled
 from gui.panels.model.terms.predictor_list import SLOPE
 
 EXAMPLES = resources.FOLDER / "examples"
@@ -77,6 +78,22 @@ def test_the_notice_leaves_no_option_that_a_mixed_model_refuses(user, clicks):
 def test_an_ordinary_table_has_no_such_row(user):
     user.press("Tips")
     assert "Repeated in" not in user.text(user.dock)
+
+
+def test_numbers_that_merely_recur_are_offered_under_more_options(user, open_frame):
+    pens, noise = np.tile(np.arange(11, 19), 5), np.random.default_rng(0).normal(size=(2, 40))
+    open_frame(pd.DataFrame({"pen": pens, "x": noise[0], "y": noise.sum(axis=0)}))
+    assert "Repeated in" not in user.text(user.dock)
+    user.press("More options")
+    user.choose(user.named("Repeated in"), "pen")
+    assert user.model.formula == "y ~ x + (1 | pen)" and user.text(user.dock).count("Repeated in") == 1
+
+
+def test_a_paired_test_is_read_out_and_asks_for_no_stacking(user):
+    user.window.files.open_example(example_titled("Before and after"))
+    user.settle()
+    assert "The mean of after - before is -9.19" in user.text() and "Stacked" not in user.text()
+    assert "R²" not in user.cells()
 
 
 def test_reused_labels_are_nested_or_crossed_as_the_user_says(user, open_frame, clicks):

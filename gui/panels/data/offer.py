@@ -9,6 +9,9 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from engine.document import Document
+from engine.formula.tree import names_in
+from engine.models.conversion import variables_of
 from engine.table.dataset import Dataset
 from engine.table.ordering import order_by_meaning
 from engine.table.quantities import is_unit, usual_unit
@@ -76,12 +79,20 @@ class StepOffer(QFrame):
         layout.addWidget(self._button, alignment=Qt.AlignmentFlag.AlignLeft)
         self.hide()
 
-    def show_for(self, data: Dataset) -> None:
+    def find_for(self, data: Dataset) -> None:
         self._offer = next(_offers(data), None)
         if self._offer:
             self._label.setText(self._offer.text)
             self._button.setText(self._offer.label)
-        self.setVisible(self._offer is not None)
+
+    def show_beside(self, document: Document) -> None:
+        """Columns that the response combines already, as `after - before` does, need no stacking."""
+        step = self._offer.step if self._offer else None
+        combined = False
+        if isinstance(step, Stack):
+            response = variables_of(document.analysis.model, document.table).response
+            combined = set(step.columns) <= set(names_in(response))
+        self.setVisible(step is not None and not combined)
 
     def _take(self) -> None:
         if self._offer:

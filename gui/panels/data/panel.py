@@ -118,6 +118,9 @@ class DataPanel(QWidget):
             return
         self._show_left_out(document)
         data, source = document.data, document.data.source
+        if data is not self._shown:
+            self.offer.find_for(data)
+        self.offer.show_beside(document)
         if data is self._shown:
             return
         self._shown = data
@@ -133,7 +136,6 @@ class DataPanel(QWidget):
         self.sheet.setVisible(self.sheet.count() > 1)
         self.options.setVisible(source is not None)
         self.notes.show_notes(data.notes, source.sheet if source else None)
-        self.offer.show_for(data)
         self.plate.show_for(data)
         self.columns.show_data(data)
         self._share_height()

@@ -48,7 +48,6 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.rows.add("Family", self.family, FAMILY_TIP)
         self.status_rows = StatusRows(self)
         self.rows.add("Link", self.link, "The scale on which the predictors add up.")
-        self.rows.add("Method", self.method, "How the coefficients are estimated.")
         self.rows.add("Event", self.modelled_event, "The outcome whose probability is modelled.")
         self.trials = self.add_column(
             "trials", "Trials", "The response counts successes out of this many.", none="One a row"
@@ -65,6 +64,7 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.rows.add("Extra zeros", self.zeros, ZEROS_TIP)
         self.levels = LevelRows(controller, self.rows, self.more_rows)
         self.add_terms()
+        self.rows.add("Method", self.method, "How the coefficients are estimated.")
         change = controller.change_model
         self.family.chosen.connect(self._choose_family)
         self.link.chosen.connect(self._choose_link)

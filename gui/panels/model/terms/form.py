@@ -65,7 +65,7 @@ class TermForm(ModelForm[M]):
         self.offset.chosen.connect(self._choose_offset)
 
     def add_terms(self) -> None:
-        self.groupings = GroupingRows(self.rows)
+        self.groupings = GroupingRows(self.rows, self.more_rows)
         self.groupings.edited.connect(self._edit)
         self.rows.addRow(self.predictors)
         self.rows.addRow(self.formula_box)
@@ -88,8 +88,8 @@ class TermForm(ModelForm[M]):
         self._show_response()
         self.predictors.show_formula(self.formula, table, dict(model.references))
         self.groupings.show_formula(self.formula, table, model.takes_random_terms)
-        self.groupings.first.setEnabled(self.formula is not UNREADABLE)
-        self.predictors.setEnabled(self.formula is not UNREADABLE)
+        for control in (self.groupings.first, self.groupings.folded, self.predictors):
+            control.setEnabled(self.formula is not UNREADABLE)
         self.intercept.setEnabled(bool(self.formula.terms) or not self.formula.intercept)
         self.intercept.setChecked(self.formula.intercept)
         self.formula_box.show_formula(model.formula)

@@ -6,13 +6,15 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
 from engine.formula.tree import Name, names_in
+from engine.table.repeats import grouping_columns, is_setting
+from engine.table.roles import FEWEST_SUBJECTS, identifiers
 from engine.table.table import Table
 from gui import theme
 from gui.controls import ChoiceBox
 from gui.panels.model.form import FormRows
 from gui.panels.model.repeated_in import NAME, TIP, RepeatedInBox
 from gui.panels.model.terms import groupings
-from gui.panels.model.terms.edits import Formula
+from gui.panels.model.terms.edits import Formula, column_shapes
 from gui.widgets import Label, icon, tooltip
 
 SECOND_TIP = "A second grouping, such as the litter of each animal, or the item that each subject saw."
@@ -26,7 +28,7 @@ NESTING_TIP = (
 class GroupingRows(QObject):
     edited = Signal(str, object)  # what to call the edit, and the new Formula
 
-    def __init__(self, rows: FormRows) -> None:
+    def __init__(self, rows: FormRows, more_rows: FormRows) -> None:
         super().__init__(rows)
         self._rows, self._formula, self._table = rows, Formula(Name(""), (), True), Table((), 0)
         self.first, self.second, self.nesting = RepeatedInBox(), RepeatedInBox(), ChoiceBox()
@@ -37,6 +39,9 @@ class GroupingRows(QObject):
         rows.add("and in", self.second, SECOND_TIP)
         rows.add("Nesting", self.nesting, NESTING_TIP)
         rows.addRow(self.typed)
+        self._more_rows, self.folded = more_rows, RepeatedInBox()  # where no column looks like subjects
+        more_rows.add(NAME, self.folded, TIP)
+        self.folded.chosen.connect(partial(self._choose, 0))
         self.first.chosen.connect(partial(self._choose, 0))
         self.second.chosen.connect(partial(self._choose, 1))
         self.nesting.chosen.connect(self._nest)
@@ -56,7 +61,11 @@ class GroupingRows(QObject):
         )
         typed = [term.text for term in formula.random if term not in shown]
         self.typed.setText(f"As typed: {' + '.join(typed)}")
-        self._rows.setRowVisible(self._first_row, self.first.applies and (offered or bool(first)))
+        self.folded.show_columns(table, None, names_in(formula.response))
+        offered = offered and self.first.applies
+        in_sight = bool(first) or (offered and _may_have_subjects(formula, table))
+        self._rows.setRowVisible(self._first_row, in_sight)
+        self._more_rows.setRowVisible(self.folded, offered and not in_sight)
         self._rows.setRowVisible(self.second, bool(second))
         self._rows.setRowVisible(self.nesting, bool(nestings))
         self._rows.setRowVisible(self.typed, bool(typed))
@@ -84,3 +93,13 @@ class GroupingRows(QObject):
 
     def _nest(self, outer: str | None) -> None:
         self.edited.emit("Choose the nesting", groupings.nest(self._formula, outer))
+
+
+def _may_have_subjects(formula: Formula, table: Table) -> bool:
+    """Whole numbers that merely recur, and the few groups that are being compared, suggest none."""
+    ids, in_use = identifiers(table), {*names_in(formula.response), *column_shapes(formula)}
+    return any(
+        column.name in ids
+        or (len(column.levels) >= FEWEST_SUBJECTS and column.name not in in_use and not is_setting(column))
+        for column in grouping_columns(table)
+    )
