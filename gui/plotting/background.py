@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QPainterStateGuard
 
 from engine.arrays import Mask
 from gui.plotting.drawing import Drawing
@@ -66,6 +66,15 @@ class BackgroundRenderer(QObject):
         self.busy = request is not None
         if request is not None:
             _thread.submit(_render, request).add_done_callback(partial(self._announce, request))
+
+    def paint(self, painter: QPainter, drawing: Drawing, view: Viewport) -> None:
+        """Until the next picture is ready, the last one is moved and stretched to fit the axes."""
+        if self.picture:
+            request, image = self.picture
+            if request.drawing.identity == drawing.identity:
+                with QPainterStateGuard(painter):
+                    painter.setClipRect(with_rim(view).rect)
+                    painter.drawImage(view.rect_of(with_rim(request.view)), image)
 
     def forget(self) -> None:
         self.picture = self._waiting = None

@@ -31,6 +31,11 @@ class Drawing:
         self.size = sum(len(values) for each in self.painters for values in each.extent()[X])
         self.selectable = any(layer.rows is not None for layer in self.points)
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """Equal for successive versions of one figure, on the same scales."""
+        return self.figure.id, self.figure.x.log, self.figure.y.log
+
     @cached_property
     def scatters(self) -> list[PlacedPoints]:
         x, y = self.figure.x, self.figure.y

@@ -1,4 +1,4 @@
-"""What the mouse does between a plot's axes."""
+"""What the mouse and the keys do between a plot's axes."""
 
 from typing import Any
 
@@ -10,6 +10,15 @@ from gui.plotting.viewport import Span
 Button = Qt.MouseButton
 Modifier = Qt.KeyboardModifier
 ADDING = Modifier.ShiftModifier | Modifier.ControlModifier
+
+Key = Qt.Key
+_PANS = {
+    Key.Key_Left: (-0.1, 0.0),
+    Key.Key_Right: (0.1, 0.0),
+    Key.Key_Up: (0.0, 0.1),
+    Key.Key_Down: (0.0, -0.1),
+}
+_ZOOMS = {Key.Key_Plus: 0.8, Key.Key_Equal: 0.8, Key.Key_Minus: 1.25}
 
 
 class Navigator(pg.ViewBox):
@@ -44,7 +53,15 @@ class Navigator(pg.ViewBox):
         )
         self.setRange(xRange=x, yRange=y)
 
-    def nudge(self, right: float, up: float) -> None:
+    def follow_key(self, key: Key) -> bool:
+        """Whether it is one that pans or zooms."""
+        if key in _PANS:
+            self._pan(*_PANS[key])
+        elif key in _ZOOMS:
+            self.scaleBy((_ZOOMS[key], _ZOOMS[key]))
+        return key in _PANS or key in _ZOOMS
+
+    def _pan(self, right: float, up: float) -> None:
         """Pan by these fractions of what is in view."""
         self.translateBy(x=right * self.viewRect().width(), y=up * self.viewRect().height())
 

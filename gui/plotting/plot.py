@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import PySide6  # noqa: F401  pyqtgraph uses whichever Qt binding is already imported
@@ -14,7 +13,6 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPainterStateGuard,
     QPen,
     QResizeEvent,
     QWheelEvent,
@@ -24,7 +22,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QToolTip
 from engine.arrays import Mask
 from engine.report.content import Figure, Legend, MatrixCell, Points
 from engine.report.markup import plain
-from gui.plotting.background import BackgroundRenderer, RenderRequest, with_rim
+from gui.plotting.background import BackgroundRenderer, RenderRequest
 from gui.plotting.drawing import Drawing
 from gui.plotting.frame import PlotFrame
 from gui.plotting.layout import Panel, PlotLayout, lay_out
@@ -32,25 +30,11 @@ from gui.plotting.navigation import Navigator
 from gui.plotting.pointing import Editor
 from gui.plotting.style import Style
 from gui.plotting.viewport import Span
+from gui.plotting.zoom_memory import ZoomMemory
 from gui.widgets import tooltip
 
-Key = Qt.Key
 REACH = 9  # how near the pointer must be to a point
 LARGE = 20_000  # values; a figure with more is painted off the window's thread
-_PANS = {
-    Key.Key_Left: (-0.1, 0.0),
-    Key.Key_Right: (0.1, 0.0),
-    Key.Key_Up: (0.0, 0.1),
-    Key.Key_Down: (0.0, -0.1),
-}
-_ZOOMS = {Key.Key_Plus: 0.8, Key.Key_Equal: 0.8, Key.Key_Minus: 1.25}
-
-
-class _Zoom(NamedTuple):
-    titles: tuple[str, str]
-    typed: tuple[float | None, ...]
-    home: tuple[Span, Span]
-    spans: tuple[Span, Span]
 
 
 class Plot(GraphicsView):
@@ -73,7 +57,7 @@ class Plot(GraphicsView):
         self._style: Style | None = None  # kept, with the text that it has measured
         self._active = 0  # the panel that the pointer works in
         self._selected: Mask | None = None
-        self._zooms: dict[tuple[object, ...], _Zoom] = {}
+        self._zooms = ZoomMemory()
         self._focus_shown = self._over_cell = False
         self._unzoomed_legend: Legend | None = None
         self._pointer = QPointF()
@@ -103,13 +87,8 @@ class Plot(GraphicsView):
         self.drawing = drawing = Drawing(figure)
         self._unzoomed_legend = None
         self.editor.drop_preview()
-        zoom = self._zooms.get(_identity(figure))
-        if (
-            zoom
-            and zoom.typed == _typed(figure)
-            and (zoom.titles == _titles(figure) or zoom.home == drawing.home)
-        ):
-            self.navigator.show_spans(zoom.spans, drawing.home)
+        if spans := self._zooms.recall(drawing):
+            self.navigator.show_spans(spans, drawing.home)
         else:
             self.navigator.reset()
         self.setAccessibleName(f"Plot: {plain(figure.title or figure.y.title)}")
@@ -145,12 +124,7 @@ class Plot(GraphicsView):
 
     def _remember_zoom(self) -> None:
         if self.drawing is not None:
-            figure = self.drawing.figure
-            self._zooms.pop(_identity(figure), None)
-            if self.navigator.zoomed:
-                self._zooms[_identity(figure)] = _Zoom(
-                    _titles(figure), _typed(figure), self.drawing.home, self.spans
-                )
+            self._zooms.remember(self.drawing, self.spans if self.navigator.zoomed else None)
 
     @property
     def spans(self) -> tuple[Span, Span]:
@@ -239,7 +213,7 @@ class Plot(GraphicsView):
         layout.paint_grid(painter)
         for index, (drawing, frame) in enumerate(layout.panels):
             if self.drawing.size > LARGE:
-                _paint_rendered(painter, self._renderer(index), drawing, frame)
+                self._renderer(index).paint(painter, drawing, frame.view)
             else:
                 shown = Drawing(frame.figure) if self.editor.preview else drawing
                 shown.paint(painter, frame.style, frame.view, self._selected)
@@ -308,7 +282,7 @@ class Plot(GraphicsView):
     # Events
 
     def event(self, event: QEvent) -> bool:
-        escape = isinstance(event, QKeyEvent) and event.key() == Key.Key_Escape
+        escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
         if escape and event.type() == QEvent.Type.ShortcutOverride and self.editor.active:
             event.accept()  # before the window's own use of the key
             return True
@@ -357,36 +331,8 @@ class Plot(GraphicsView):
             super().wheelEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Key(event.key())
-        if key == Key.Key_Escape and self.editor.active:
+        key = Qt.Key(event.key())
+        if key == Qt.Key.Key_Escape and self.editor.active:
             self.editor.cancel()
-        elif key in _PANS:
-            self.navigator.nudge(*_PANS[key])
-        elif key in _ZOOMS:
-            self.navigator.scaleBy((_ZOOMS[key], _ZOOMS[key]))
-        else:
+        elif not self.navigator.follow_key(key):
             event.ignore()
-
-
-def _paint_rendered(
-    painter: QPainter, renderer: BackgroundRenderer, drawing: Drawing, frame: PlotFrame
-) -> None:
-    """Until the next picture is ready, the last one is moved and stretched to fit the axes."""
-    if renderer.picture:
-        request, image = renderer.picture
-        if _identity(request.drawing.figure) == _identity(drawing.figure):
-            with QPainterStateGuard(painter):
-                painter.setClipRect(with_rim(frame.view).rect)
-                painter.drawImage(frame.view.rect_of(with_rim(request.view)), image)
-
-
-def _identity(figure: Figure) -> tuple[object, ...]:
-    return figure.id, figure.x.log, figure.y.log
-
-
-def _typed(figure: Figure) -> tuple[float | None, ...]:
-    return figure.x.minimum, figure.x.maximum, figure.y.minimum, figure.y.maximum
-
-
-def _titles(figure: Figure) -> tuple[str, str]:
-    return figure.x.title, figure.y.title

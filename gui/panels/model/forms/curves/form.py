@@ -9,49 +9,41 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from engine.formula.parser import is_formula
-from engine.formula.spelling import display, quote_name
-from engine.formula.statements import on_one_line, reads_as_system
+from engine.formula.statements import reads_as_system
 from engine.formula.tree import names_in
-from engine.formula.typeset import typeset_equation
-from engine.formula.typeset_system import typeset_system
 from engine.models.conversion import convert
 from engine.models.curves import editing
-from engine.models.curves.doses import look_like_log_doses, takes_doses
 from engine.models.curves.equation import Equation, SystemEquation, read_equation
-from engine.models.curves.library import LOG_DOSE_CURVE
 from engine.models.curves.quantities import number_columns, read_derived
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.records import LibraryCurve
 from engine.models.curves.spec import CurveModel
-from engine.models.curves.systems import choices
 from engine.models.curves.systems.library import LibrarySystem, recognise_system
 from engine.models.curves.systems.system import System
 from engine.models.groups import labelled
 from engine.models.linear.spec import LinearModel
 from engine.problems import Refusal
 from engine.table.table import Table
-from engine.wording import listing, quoted
 from gui.controls import ChoiceBox, ColumnBox
-from gui.edits import Scope
 from gui.panels.model import repeated_in
 from gui.panels.model.censored_choice import add_censored_choice
 from gui.panels.model.errors_choice import add_errors_choice
 from gui.panels.model.errors_in_x import ErrorsInX
-from gui.panels.model.forms.curves import jobs, own_curves
+from gui.panels.model.forms.curves import jobs
 from gui.panels.model.forms.curves.derived_list import DerivedList
 from gui.panels.model.forms.curves.group_choice import GroupChoice
+from gui.panels.model.forms.curves.library_actions import adopt_curve, ask_to_keep
 from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.forms.curves.mathematics import EquationView
 from gui.panels.model.forms.curves.sketches import StartPreview
 from gui.panels.model.forms.curves.system_rows import SystemRows
+from gui.panels.model.forms.curves.typed_equation import follow_typing, read_typed
 from gui.panels.model.forms.linear import X_WEIGHTING_TIP, X_WEIGHTINGS
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.parameter_form import ParameterForm, with_number
-from gui.panels.model.terms.edits import Formula
 from gui.widgets import tool_button
 
 if TYPE_CHECKING:
@@ -91,12 +83,12 @@ class CurveForm(ParameterForm[CurveModel]):
             "auto-fix", "Suggest a curve", partial(controller.set_view, "fit.suggestions")
         )
         self.keep = tool_button(
-            "bookmark-plus-outline", "Keep this equation in the library", self._ask_for_name
+            "bookmark-plus-outline", "Keep this equation in the library", partial(ask_to_keep, self)
         )
-        self.formula, self.typeset = (
-            FormulaBox(self._check, lambda text: reads_as_system(text, self.table.names)),
-            EquationView(),
+        self.formula = FormulaBox(
+            lambda text: read_typed(text, self.table), lambda text: reads_as_system(text, self.table.names)
         )
+        self.typeset = EquationView()
         self.system_rows = SystemRows()
         self.preview, self.weighting = StartPreview(), ChoiceBox()
         self.standard = ChoiceBox()
@@ -163,7 +155,7 @@ class CurveForm(ParameterForm[CurveModel]):
         super().show_model(model, table)
         self._equation = None
         with suppress(Refusal):
-            self._equation = self._read(model.formula)
+            self._equation = read_equation(model.formula, table)
         self.formula.show_formula(model.formula)
         self._follow_typing()
         self._show_groups(model, table)
@@ -238,10 +230,8 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _switch(self, name: str, field: str, on: bool) -> None:
         if field == "varies" and self._equation:
-            names, label = (
-                self._equation.parameters,
-                f"{'Let' if on else 'Do not let'} {name} vary by subject",
-            )
+            names = self._equation.parameters
+            label = f"{'Let' if on else 'Do not let'} {name} vary by subject"
             self.edit(label, lambda model: model.with_varying(name, on, names))
         else:
             super()._switch(name, field, on)
@@ -258,16 +248,6 @@ class CurveForm(ParameterForm[CurveModel]):
             "derived": self.model.derived,
         }
         return [name for name, used in in_use.items() if used]
-
-    def _read(self, text: str) -> Equation:
-        return read_equation(text, self.table)
-
-    def _check(self, text: str) -> Equation | None:
-        """None for a sound ~ formula, which asks for a linear model."""
-        if not is_formula(text):
-            return self._read(text)
-        Formula.read(text).check_columns(self.table)
-        return None
 
     def _check_derived(self, text: str) -> None:
         if self._equation is None:
@@ -322,28 +302,7 @@ class CurveForm(ParameterForm[CurveModel]):
             self.second.show_columns(self.table, self._second_column)
 
     def _follow_typing(self) -> None:
-        text, editor = self.formula.editor.text, self.formula.editor
-        if system := reads_as_system(text, self.table.names):
-            self.typeset.show_lines(typeset_system(text, self.table.names), on_one_line(text))
-        try:
-            equation = self._check(text)
-        except Refusal as refusal:
-            if not system:
-                self.typeset.fade()
-            elif editor.typing:  # says what it still lacks
-                self.formula.remark.setText(refusal.message)
-            if refusal.span and refusal.span[0] < len(text.rstrip()):  # an unfinished end is no mistake yet
-                editor.underline(*refusal.span)
-            return
-        if equation is None:
-            self.typeset.fade()
-            self.formula.remark.setText("Press Enter to fit it as a linear model.")
-            return
-        if not system:
-            terms = typeset_equation(equation.left, equation.right, equation.parameters)
-            self.typeset.show_terms(terms, f"{display(equation.left)} = {display(equation.right)}")
-        if editor.typing:
-            self.formula.remark.setText(f"Press Enter to fit {listing(equation.parameters, 12)}.")
+        follow_typing(self.formula, self.typeset, self.table)
 
     def _enter_formula(self, text: str) -> None:
         if is_formula(text):
@@ -367,59 +326,8 @@ class CurveForm(ParameterForm[CurveModel]):
 
     def _open_library(self) -> None:
         dialog = LibraryDialog(self, self._library_curve())
-        dialog.chosen.connect(self._adopt)
+        dialog.chosen.connect(lambda chosen: adopt_curve(self, chosen, self._second_column))
         dialog.open()
-
-    def _adopt(self, chosen: LibraryCurve) -> None:
-        model, response, spare = self.model, self.y_column, self.spare_columns()
-        if len(spare) < 1 + (response is None):
-            self.controller.report(Refusal("A curve needs two columns of numbers."))
-            return
-        if response is None:
-            model = replace(model, formula=f"{quote_name(spare[-1])} = a")
-        x = self.x_column or spare[0]
-        if isinstance(chosen, LibrarySystem):
-            system = choices.with_system(model, chosen, self.table, x, response or spare[-1])
-            self.edit(f"Choose {chosen.title}", lambda _: system)
-            return
-        if chosen.second:
-            adopt = partial(
-                jobs.with_two_column_curve, model, chosen, x, response or spare[-1], self._second_column
-            )
-            self.controller.edit_on_worker(f"Choose {chosen.title}", adopt, Scope.TABLE)
-            return
-        if self._second_column and not model.group:  # its curves stay apart
-            model = replace(model, group=self._second_column)
-        curve = (
-            LOG_DOSE_CURVE if takes_doses(chosen) and look_like_log_doses(self.table[x].values) else chosen
-        )
-        adopted = editing.with_design(
-            editing.with_curve(model, curve, x, self.table.names), curve, self.table
-        )
-        self.edit(f"Choose {curve.title}", lambda _: adopted)
-        if curve is not chosen:
-            self.controller.announced.emit(f"Chose {quoted(curve.title)}, as {quoted(x)} has negative values")
-
-    def _ask_for_name(self) -> None:
-        dialog = QInputDialog(self)
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle("Keep in the library")
-        dialog.setLabelText("A name for this equation:")
-        dialog.textValueSelected.connect(self._keep)
-        dialog.open()
-
-    def _keep(self, title: str) -> None:
-        def store(curve: LibraryCurve) -> None:
-            try:
-                own_curves.keep(curve)
-            except Refusal as refusal:
-                self.controller.report(refusal)
-            else:
-                self.controller.announced.emit(f"Kept {quoted(curve.title)} in the library")
-
-        if document := self.controller.document:
-            work = partial(jobs.as_own_curve, document, self.model, title.strip() or self.model.formula)
-            self.controller.run("keep equation", work, store, label="Keeping the equation")
 
 
 FORM = CurveForm
