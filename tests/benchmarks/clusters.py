@@ -10,7 +10,7 @@ import numpy as np
 
 import engine
 from engine.inference.comparison import compare_alike
-from tests.benchmarks.coverage import table_of
+from tests.benchmarks.trials import table_of
 
 SIZES = {"equal": [10] * 6, "4 to 30 rows": [4, 6, 8, 12, 20, 30]}
 RESPONSES = {

@@ -21,21 +21,12 @@ from engine.inference.inverse import invert
 from engine.inference.new_weights import weight_rule
 from engine.models.errors.report.summary import error_result
 from engine.numerics.blocks import single_threaded_blas
-from engine.table.table import Column, Table
 from tests.benchmarks.coverage_scenarios import SCENARIOS, X0
+from tests.benchmarks.trials import covers, table_of
 
 COVERAGES = ("parameters", "shape", "band", "prediction", "inverse")
 REJECTIONS = ("p", "test")
 LEAST, MOST, MOST_REJECTED = 0.93, 0.98, 0.07
-
-
-def table_of(columns):
-    return Table.of([Column.of_numbers(name, np.asarray(values, float)) for name, values in columns.items()])
-
-
-def covers(lower, upper, truth):
-    """None where the interval is withheld."""
-    return None if np.isnan(lower) or np.isnan(upper) else bool(lower <= truth <= upper)
 
 
 def trial(scenario, n, random):

@@ -1,15 +1,14 @@
 """Firth's fit and the area under the ROC curve, with few events:
 
-python -m tests.benchmarks.coverage_binary [--trials N]
+python -m tests.benchmarks.coverage_binary [--trials N] [WORD...]
 """
-
-import argparse
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import engine
+from tests.benchmarks.trials import print_rates, read_options, simulate
 from tests.engine.helpers import table
 
 NEW_ROWS = 4000  # on which a fit's true area is taken
@@ -22,7 +21,7 @@ SCENARIOS = {
     "60 rows, 5 predictors with no effect": (60, -1.0, [0] * 5),
     "60 rows, 6 predictors": (60, -1.5, [1, 1, 0, 0, 0, 0]),
 }
-HEADINGS = "Events", "Separated", "Firth's intervals", "Test", "Mean probability", "Corrected AUC", "AUC"
+COLUMNS = "Events", "Separated", "Firth's intervals", "Test", "Mean probability", "Corrected AUC", "AUC"
 
 
 def draw(random, n, intercept, slopes):
@@ -38,7 +37,7 @@ def area(scores, y):
 def trial(random, n, intercept, slopes):
     frame, chances = draw(random, n, intercept, slopes)
     if not frame.y.any():
-        return [np.nan] * len(HEADINGS)
+        return ()
     formula = f"y ~ {' + '.join(frame.columns[:-1])}"
     plain, firth = (
         engine.fit(table(frame), engine.parse_model(formula, family="binomial", **method))
@@ -46,7 +45,7 @@ def trial(random, n, intercept, slopes):
     )
     found, (new, _) = firth.estimates, draw(random, NEW_ROWS, intercept, slopes)
     true_area = area(firth.fit.mean.surface.predictor(table(new)), new.y.values)
-    return [
+    outcomes = [
         frame.y.mean(),
         plain.fit.separated,
         np.mean((found.lower[1:] <= slopes) & (slopes <= found.upper[1:])),
@@ -54,13 +53,8 @@ def trial(random, n, intercept, slopes):
         firth.fit.mean.fitted.mean() / chances.mean(),
         *(each.lower <= true_area <= each.upper for each in (firth.roc.corrected_area, firth.roc.area)),
     ]
+    return zip(COLUMNS, outcomes, strict=True)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=300)
-    trials, random = parser.parse_args().trials, np.random.default_rng(0)
-    print("| |", " | ".join(HEADINGS), "|")
-    for name, scenario in SCENARIOS.items():
-        means = pd.DataFrame([trial(random, *scenario) for _ in range(trials)], dtype=float).mean()
-        print(f"| {name} |", " | ".join(f"{100 * each:.1f}" for each in means), "|", flush=True)
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 300)))

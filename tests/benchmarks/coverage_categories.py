@@ -1,10 +1,7 @@
 """How often the intervals of ordinal and multinomial models cover, and their tests reject, with few rows.
 
-python -m tests.benchmarks.coverage_categories [--trials N]
+python -m tests.benchmarks.coverage_categories [--trials N] [WORD...]
 """
-
-import argparse
-from collections import defaultdict
 
 import numpy as np
 from scipy.special import expit, softmax
@@ -14,7 +11,7 @@ from engine.inference.prediction import level_predictions
 from engine.inference.profile import profile_root
 from engine.inference.term_tests import drop_term
 from engine.models.outcomes.ordinal.proportional_odds import proportional_odds
-from tests.benchmarks.coverage import covers, table_of
+from tests.benchmarks.trials import contains, print_rates, read_options, simulate, table_of
 
 COLUMNS = ("Slope", "Probability", "Term test", "Proportional odds")
 # The family, the rows, and the thresholds or the intercepts of the levels after the first.
@@ -49,26 +46,12 @@ def trial(random, family, n, constants):
     found = level_predictions(fit, result.uncertainty, table_of({"x": [0.5], "g": [0]}))[1]
     yield (
         "Probability",
-        covers(found.lower[0], found.upper[0], probabilities(family, constants, np.full(1, 0.5))[1, 0]),
+        contains(found.lower[0], found.upper[0], probabilities(family, constants, np.full(1, 0.5))[1, 0]),
     )
     yield "Term test", drop_term(fit, term).p_calibrated < 0.05
     if family == "ordinal" and (check := proportional_odds(fit)):
         yield "Proportional odds", check.overall.p < 0.05
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    trials, random = parser.parse_args().trials, np.random.default_rng(0)
-    print(f"| Model | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
-    for name, scenario in SCENARIOS.items():
-        outcomes = defaultdict(list)
-        for _ in range(trials):
-            for column, outcome in trial(random, *scenario):
-                outcomes[column].append(bool(outcome))
-        rates = (f"{100 * np.mean(outcomes[each]):.1f}" if each in outcomes else "" for each in COLUMNS)
-        print(f"| {name} | {' | '.join(rates)} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 1000)))

@@ -1,16 +1,14 @@
 """Cox regression with few events: how often default intervals cover, and default tests reject.
 
-python -m tests.benchmarks.coverage_cox [--trials N]
+python -m tests.benchmarks.coverage_cox [--trials N] [WORD...]
 """
-
-import argparse
 
 import numpy as np
 
 import engine
 from engine.models.outcomes.cox.proportionality import Proportionality
 from engine.models.outcomes.cox.report.survival import curves_of
-from tests.benchmarks.coverage import table_of
+from tests.benchmarks.trials import print_rates, read_options, seeded_alike, simulate, table_of
 
 TRUTH = np.array([0.7, 0.5, 0.0])
 # The rows, the end of follow-up, the rows in a stratum, and the unit that times are rounded up to.
@@ -22,6 +20,7 @@ SCENARIOS = {
     "25 matched pairs": (50, 10.0, 2, 0),
 }
 NEW_ROW = table_of({"treated": [0], "x": [0], "z": [0]})
+COLUMNS = ("Events", "Group", "Slope", "Group, Wald", "Survival", "p rejects", "Hazards check rejects")
 
 
 def simulated(random, n, end, size, unit):
@@ -43,21 +42,11 @@ def trial(random, n, end, size, unit):
         _, lower, upper = curves.at(np.array([time + 1e-9]))[:, 0]
         band = np.nan if np.isnan(lower) else lower <= np.exp(-time) <= upper
     trend = np.nan if fit.separated else Proportionality(fit).overall.p < 0.05
-    return [fit.n_events, *covered[0][:2], covered[1][0], band, not covered[0][2], trend]
-
-
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=500)
-    trials = parser.parse_args().trials
-    print("| Data | Events | Group | Slope | Group, Wald | Survival | p rejects | Hazards check rejects |")
-    for name, scenario in SCENARIOS.items():
-        random = np.random.default_rng(0)
-        columns = np.array([trial(random, *scenario) for _ in range(trials)], float).T
-        events, *rates = np.ma.masked_invalid(columns).mean(axis=1).filled(np.nan)
-        cells = " | ".join("" if np.isnan(rate) else f"{rate:.1%}" for rate in rates)
-        print(f"| {name} | {events:.0f} | {cells} |", flush=True)
+    outcomes = [fit.n_events, *covered[0][:2], covered[1][0], band, not covered[0][2], trend]
+    return zip(COLUMNS, outcomes, strict=True)
 
 
 if __name__ == "__main__":
-    main()
+    print_rates(
+        COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 500), seeded_alike), counts=["Events"]
+    )

@@ -2,11 +2,9 @@
 
     python -m tests.benchmarks.coverage_errors_in_x [--trials N] [WORD...]
 
-"usual" is the slope's interval from σ²(J'J)⁻¹ and z. A refusal counts as a miss.
+"Usual" is the slope's interval from σ²(J'J)⁻¹ and z. A refusal counts as a miss.
 """
 
-import argparse
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +12,10 @@ import numpy as np
 import engine
 from engine.models.errors_in_x.agreement import bland_altman, passing_bablok
 from engine.problems import Refusal
-from tests.benchmarks.coverage import table_of
+from tests.benchmarks.trials import print_rates, read_options, seeded_by_name, simulate, table_of
 
 Z = 1.959964
+COLUMNS = ("First", "Second", "Usual", "Band", "Passing-Bablok a", "Passing-Bablok b", "Limit")
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ SCENARIOS = {
 }
 
 
-def trial(scenario, random):
+def trial(random, scenario):
     """Whether each interval covers: both parameters, the usual one, the band, and those of two methods."""
     n, truth = scenario.rows, (20.0, 3.0) if scenario.curved else (1.0, 1.0)
     true_x = np.linspace(1, 10, n)
@@ -53,7 +52,7 @@ def trial(scenario, random):
     try:
         result = engine.fit(table_of({"x": x, "y": y, "sx": sx, "sy": sy}), model)
     except Refusal:
-        return np.zeros(7)
+        return [(column, False) for column in COLUMNS]
     found, band = result.estimates, result.predictions(table_of({"x": true_x[-2:]}))
     jacobian = result.fit.projection.jacobian
     margin = Z * result.fit.sigma * np.sqrt(np.linalg.inv(jacobian @ jacobian.T)[1, 1])
@@ -63,27 +62,15 @@ def trial(scenario, random):
         band.lower[0] <= true_y[-2] <= band.upper[0],
     ]
     if scenario.curved or scenario.errors != "ratio":
-        return *covered, np.nan, np.nan, np.nan
+        return zip(COLUMNS, covered, strict=False)
     limit = bland_altman(x, y, 0.95).upper_limit
     try:
         ranked = [lower <= 1 <= upper for _, lower, upper in passing_bablok(x, y, 0.95)]
     except Refusal:
         ranked = [False, False]
-    return *covered, *ranked, limit[1] <= 1 + Z * np.sqrt(2) * scenario.sd <= limit[2]
-
-
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("words", nargs="*")
-    arguments = parser.parse_args()
-    print(f"{'':28}  first second  usual   band   PB a   PB b  limit")
-    for name, scenario in SCENARIOS.items():
-        if all(word in name for word in arguments.words):
-            random = np.random.default_rng(zlib.crc32(name.encode()))
-            shares = np.mean([trial(scenario, random) for _ in range(arguments.trials)], axis=0)
-            print(f"{name:28}", *(f"{100 * share:6.1f}" for share in shares), flush=True)
+    covered += *ranked, limit[1] <= 1 + Z * np.sqrt(2) * scenario.sd <= limit[2]
+    return zip(COLUMNS, covered, strict=True)
 
 
 if __name__ == "__main__":
-    main()
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 1000), seeded_by_name))

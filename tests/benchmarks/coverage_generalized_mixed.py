@@ -6,15 +6,15 @@ Half of the subjects are treated. Neither the treatment nor x, which varies with
 the rate at which their 5% tests reject is what the coverage lacks of 100%.
 """
 
-import argparse
-import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
 import engine
-from tests.benchmarks.coverage import covers, table_of
+from tests.benchmarks.trials import covers, print_rates, read_options, seeded_by_name, simulate, table_of
+
+COLUMNS = ("Between subjects", "Within subjects", "SD", "Between, by z")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def simulated(scenario, random):
     return table_of({"y": y, "x": x, "treated": subject % 2, "s": subject, "m": 0 * x + scenario.trials})
 
 
-def trial(scenario, random):
+def trial(random, scenario):
     """Whether each interval covers: the treatment's, x's, the SD's, and the textbook's for the treatment."""
     formula = f"y ~ treated + x + ({'1 + x' if scenario.slope_sd else '1'} | s)"
     model = engine.parse_model(formula, family=scenario.family)
@@ -64,23 +64,9 @@ def trial(scenario, random):
     # With slopes, the SDs' profiles would take most of the time.
     sd = None if scenario.slope_sd else covers(*result.fit.random[0].limits(0.95)[0], scenario.sd)
     textbook = found.estimate[1] + 1.96 * found.se[1] * np.array([-1, 1])
-    return *(covers(found.lower[i], found.upper[i], 0) for i in (1, 2)), sd, covers(*textbook, 0)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
-    parser.add_argument("words", nargs="*", default=[""])
-    arguments = parser.parse_args()
-    print(f"| Model | Between subjects | Within subjects | SD | Between, by z |\n{'| --- ' * 5}|")
-    for name, scenario in SCENARIOS.items():
-        if any(word in name for word in arguments.words):
-            random = np.random.default_rng(zlib.crc32(name.encode()))
-            outcomes = zip(*(trial(scenario, random) for _ in range(arguments.trials)), strict=True)
-            known = ([each for each in column if each is not None] for column in outcomes)
-            cells = (f"{100 * np.mean(column):.1f}" if column else "" for column in known)
-            print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    outcomes = *(covers(found.lower[i], found.upper[i], 0) for i in (1, 2)), sd, covers(*textbook, 0)
+    return zip(COLUMNS, outcomes, strict=True)
 
 
 if __name__ == "__main__":
-    main()
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 400), seeded_by_name))

@@ -1,16 +1,17 @@
 """How often all the default intervals of a family of contrasts hold together, as the window makes them:
 
-python -m tests.benchmarks.coverage_means [--trials N]
+python -m tests.benchmarks.coverage_means [--trials N] [WORD...]
 """
-
-import argparse
 
 import numpy as np
 
 from engine import parse_model
 from engine.report.scene import Scene
 from engine.report.views.means import MeansChoices
+from tests.benchmarks.trials import print_rates, read_options, seeded_alike, simulate
 from tests.engine.helpers import document
+
+COLUMNS = ("All hold",)
 
 
 def groups(sizes, draw):
@@ -58,18 +59,11 @@ SCENARIOS = {
 }
 
 
-def coverage(rows, model, wanted, trials):
-    random, held = np.random.default_rng(0), []
-    for _ in range(trials):
-        chosen = MeansChoices(Scene(document(rows(random), model).with_settings({"means.contrasts": wanted})))
-        table, null = chosen.contrasts.table, 1.0 if chosen.means.ratio_base else 0.0
-        held.append(not ((table.lower > null) | (table.upper < null)).any())
-    return np.mean(held)
+def trial(random, rows, model, wanted):
+    chosen = MeansChoices(Scene(document(rows(random), model).with_settings({"means.contrasts": wanted})))
+    table, null = chosen.contrasts.table, 1.0 if chosen.means.ratio_base else 0.0
+    yield "All hold", not ((table.lower > null) | (table.upper < null)).any()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=600)
-    trials = parser.parse_args().trials
-    for name, scenario in SCENARIOS.items():
-        print(f"| {name} | {100 * coverage(*scenario, trials):.1f}% |", flush=True)
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 600), seeded_alike))

@@ -1,16 +1,13 @@
 """How often the intervals of linear mixed models cover, and their tests reject, with six subjects.
 
-python -m tests.benchmarks.coverage_mixed [--trials N]
+python -m tests.benchmarks.coverage_mixed [--trials N] [WORD...]
 """
-
-import argparse
-from collections import defaultdict
 
 import numpy as np
 
 import engine
 from engine.inference.comparison import compare_alike
-from tests.benchmarks.coverage import covers, table_of
+from tests.benchmarks.trials import contains, print_rates, read_options, simulate, table_of
 
 SUBJECTS = 6
 COLUMNS = ("Within", "Between", "SD", "Correlation", "Sigma", "New subject", "Known subject", "F", "Variance")
@@ -39,34 +36,20 @@ def trial(random, sds, sizes, terms):
 
     result = fit(terms)
     found, (varying,) = result.estimates, result.fit.random
-    yield "Within", covers(found.lower[1], found.upper[1], 0)
-    yield "Between", covers(found.lower[2], found.upper[2], 0)
+    yield "Within", contains(found.lower[1], found.upper[1], 0)
+    yield "Between", contains(found.lower[2], found.upper[2], 0)
     truths = [("SD", sds[0]), ("SD", sds[1]), ("Correlation", CORRELATION)]
     for (name, truth), limits in zip(truths, varying.limits(0.95), strict=False):
-        yield name, covers(*limits, truth)
-    yield "Sigma", covers(*result.fit.sigma_limits(0.95), 1)
+        yield name, contains(*limits, truth)
+    yield "Sigma", contains(*result.fit.sigma_limits(0.95), 1)
     new = result.predictions(table_of({"x": [1, 1], "t": [0, 0], "g": [SUBJECTS, 0]}))
     y = random.normal(effects[[SUBJECTS, 0]].sum(axis=1))
-    yield "New subject", covers(new.predict_lower[0], new.predict_upper[0], y[0])
-    yield "Known subject", covers(new.predict_lower[1], new.predict_upper[1], y[1])
+    yield "New subject", contains(new.predict_lower[0], new.predict_upper[0], y[0])
+    yield "Known subject", contains(new.predict_lower[1], new.predict_upper[1], y[1])
     yield "F", compare_alike(result.fit, fit(terms[terms.index("(") :]).fit).test.p_calibrated < 0.05
     if not sds[1]:
         yield "Variance", compare_alike(fit("x + t + (1 + x | g)").fit, result.fit).test.p_calibrated < 0.05
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    trials, random = parser.parse_args().trials, np.random.default_rng(0)
-    print(f"| Six subjects | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
-    for name, scenario in SCENARIOS.items():
-        outcomes = defaultdict(list)
-        for _ in range(trials):
-            for column, outcome in trial(random, *scenario):
-                outcomes[column].append(bool(outcome))  # a limit that was not found counts as a miss
-        rates = (f"{100 * np.mean(outcomes[each]):.1f}" if each in outcomes else "" for each in COLUMNS)
-        print(f"| {name} | {' | '.join(rates)} |", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 1000)))

@@ -1,12 +1,13 @@
-"""Population curves with six subjects: `python -m tests.benchmarks.coverage_population [TRIALS]`."""
+"""Population curves with six subjects: `python -m tests.benchmarks.coverage_population [--trials N]`."""
 
-import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 import engine
 from engine.inference.comparison import compare_alike
+from tests.benchmarks.trials import print_rates, read_options, simulate
 from tests.engine.helpers import table
 
 # The equation, its x, each parameter's mean and SD between subjects, and sigma.
@@ -25,6 +26,7 @@ FUNCTIONS = {
     "Michaelis-Menten": lambda x, v, k: v * x / (k + x),
     "Decay": lambda x, a, k: a * np.exp(-k * x),
 }
+COLUMNS = ("Lowest", "Highest", "New subject", "Converged", "Tested", "Kept")
 
 
 def subjects(name, random, n):
@@ -34,7 +36,7 @@ def subjects(name, random, n):
     return rows.assign(y=random.normal(FUNCTIONS[name](rows.x, **own), sigma), arm=rows.id % 2)
 
 
-def trial(name, random, n=6):
+def curve_trial(name, random, n=6):
     """Whether each parameter's interval covers, a new subject's rows are within limits, and it converged."""
     equation, _, truth, _ = CURVES[name]
     result = engine.fit(
@@ -46,8 +48,8 @@ def trial(name, random, n=6):
         for each, low, high in zip(found.name, found.lower, found.upper, strict=True)
     }
     limits = result.predictions(table(new[["x"]]))
-    hits["new subject"] = np.mean((limits.predict_lower <= new.y) & (new.y <= limits.predict_upper))
-    return hits | {"converged": all(notice.code != "not-converged" for notice in result.fit.notices)}
+    hits["New subject"] = np.mean((limits.predict_lower <= new.y) & (new.y <= limits.predict_upper))
+    return hits | {"Converged": all(notice.code != "not-converged" for notice in result.fit.notices)}
 
 
 def null_test(random):
@@ -58,19 +60,15 @@ def null_test(random):
         for share in (None, "k")
     ]
     test = compare_alike(*fits).test
-    return {"tested": test is not None, "kept": test.p_calibrated > 0.05 if test else np.nan}
+    return {"Tested": test is not None, "Kept": test.p_calibrated > 0.05 if test else np.nan}
 
 
-def main(trials):
-    random = np.random.default_rng(0)
-    for name in CURVES:
-        print(
-            name,
-            pd.DataFrame(trial(name, random) for _ in range(trials)).mean().round(3).to_dict(),
-            flush=True,
-        )
-    print("Two arms", pd.DataFrame(null_test(random) for _ in range(trials)).mean().round(3).to_dict())
+def over_parameters(name, rates):
+    own = [rate for column, rate in rates.items() if column not in COLUMNS]
+    return name, rates | ({"Lowest": min(own), "Highest": max(own)} if own else {})
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 200)
+    scenarios = {name: partial(curve_trial, name) for name in CURVES} | {"Two arms": null_test}
+    rows = simulate(lambda random, own: own(random).items(), scenarios, read_options(__doc__, 200))
+    print_rates(COLUMNS, (over_parameters(*row) for row in rows))

@@ -1,19 +1,19 @@
 """How often 5% tests of a true null reject, in the mixed model that Fitwright proposes.
 
-    python -m tests.benchmarks.coverage_remedy [--trials N]
+    python -m tests.benchmarks.coverage_remedy [--trials N] [WORD...]
 
 Subjects have five times each, and half of them a treatment. Neither time nor the treatment has an effect.
 """
-
-import argparse
 
 import numpy as np
 
 import engine
 from engine.inference.clusters import mixed_model
-from tests.benchmarks.coverage import table_of
+from tests.benchmarks.trials import print_rates, read_options, simulate, table_of
 
 MODEL = engine.parse_model("y ~ time + treated")
+SCENARIOS = {f"{n} subjects, slopes' SD {sd}": (n, sd) for n in (6, 20) for sd in (0, 0.3, 1)}
+COLUMNS = ("Noticed", "Time, OLS", "Treatment, OLS", "Time", "Treatment")
 
 
 def trial(random, n_subjects, slope_sd):
@@ -25,19 +25,9 @@ def trial(random, n_subjects, slope_sd):
     plain = engine.fit(table, MODEL)
     mixed = engine.fit(table, mixed_model(plain.fit, plain.influence.pearson, table["subject"]))
     noticed = any(notice.code == "clustered" for notice in plain.notices)
-    return noticed, *(plain.estimates.p[1:] < 0.05), *(mixed.estimates.p[1:] < 0.05)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=500)
-    trials, random = parser.parse_args().trials, np.random.default_rng(0)
-    print("| Subjects | SD of slopes | Noticed | Time, OLS | Treatment, OLS | Time | Treatment |")
-    for n_subjects in (6, 20):
-        for slope_sd in (0, 0.3, 1):
-            rates = np.mean([trial(random, n_subjects, slope_sd) for _ in range(trials)], axis=0)
-            print(f"| {n_subjects} | {slope_sd} |", *(f"{rate:.1%} |" for rate in rates), flush=True)
+    outcomes = noticed, *(plain.estimates.p[1:] < 0.05), *(mixed.estimates.p[1:] < 0.05)
+    return zip(COLUMNS, outcomes, strict=True)
 
 
 if __name__ == "__main__":
-    main()
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 500)))

@@ -1,10 +1,9 @@
 """How often Kaplan-Meier limits and Weibull and lognormal intervals cover, and their tests reject.
 
-python -m tests.benchmarks.coverage_survival [--trials N]
+python -m tests.benchmarks.coverage_survival [--trials N] [WORD...]
 """
 
-import argparse
-from collections import defaultdict
+from argparse import Namespace
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from engine.models.outcomes.survival.fitting import ERRORS
 from engine.models.outcomes.survival.report.predictions import survival_limits
 from engine.models.outcomes.survival.report.summary import hazard_ratios, sigma_limits
 from engine.problems import Refusal
-from tests.benchmarks.coverage import covers, table_of
+from tests.benchmarks.trials import contains, print_rates, read_options, simulate, table_of
 
 SIGMA, SLOPE = 0.7, 0.5
 SURVIVALS = np.array([0.9, 0.5, 0.25])
@@ -32,9 +31,9 @@ def kaplan_meier_trial(random, n, end, limits):
     curve, at = KaplanMeier.of(times, events), -np.log(SURVIVALS)
     for time, truth, found in zip(at, SURVIVALS, curve.limits(at, 0.95, limits).T, strict=True):
         if time <= curve.end:
-            yield f"Survival of {truth}", covers(*found, truth)
+            yield f"Survival of {truth}", contains(*found, truth)
     _, lower, upper = curve.median(0.95, limits)
-    yield "Median", covers(min(lower, curve.end), upper, np.log(2))
+    yield "Median", contains(min(lower, curve.end), upper, np.log(2))
     yield "Log-rank", log_rank(times, events, np.arange(n) % 2).p < 0.05
 
 
@@ -48,43 +47,31 @@ def regression_trial(random, n, end, family):
     except Refusal:
         return
     found, new = result.estimates, table_of({"x": [0.0], "z": [0.0]})
-    yield "Slope", covers(found.lower[1], found.upper[1], SLOPE)
+    yield "Slope", contains(found.lower[1], found.upper[1], SLOPE)
     yield "Test", found.p[2] < 0.05
-    yield "Sigma", covers(*sigma_limits(result)[1:], SIGMA)
+    yield "Sigma", contains(*sigma_limits(result)[1:], SIGMA)
     median, time = np.exp(SIGMA * errors.quantile(np.array([0.5, random.random()])))
     predicted = result.predictions(new)
-    yield "Median", covers(predicted.lower[0], predicted.upper[0], median)
-    yield "New time", covers(predicted.predict_lower[0], predicted.predict_upper[0], time)
-    yield "Survival", covers(*survival_limits(result, new, np.array([median]))[1:, 0], 0.5)
+    yield "Median", contains(predicted.lower[0], predicted.upper[0], median)
+    yield "New time", contains(predicted.predict_lower[0], predicted.predict_upper[0], time)
+    yield "Survival", contains(*survival_limits(result, new, np.array([median]))[1:, 0], 0.5)
     if family == "weibull":
         ratios = hazard_ratios(result)
-        yield "Hazard ratio", covers(ratios["lower"][0], ratios["upper"][0], np.exp(-SLOPE / SIGMA))
+        yield "Hazard ratio", contains(ratios["lower"][0], ratios["upper"][0], np.exp(-SLOPE / SIGMA))
 
 
-def print_table(trial, variants, trials):
-    random, columns = np.random.default_rng(0), None
-    for title, variant in variants.items():
-        for name, scenario in SCENARIOS.items():
-            outcomes = defaultdict(list)
-            for _ in range(trials):
-                for column, outcome in trial(random, *scenario, variant):
-                    outcomes[column].append(bool(outcome))  # a limit that was not found counts as a miss
-            if columns is None:
-                columns = sorted(outcomes)
-                print(f"\n| | {' | '.join(columns)} |\n{'| --- ' * (len(columns) + 1)}|")
-            rates = (f"{100 * np.mean(outcomes[each]):.1f}" if each in outcomes else "" for each in columns)
-            print(f"| {title}, {name} | {' | '.join(rates)} |", flush=True)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=500)
-    trials = parser.parse_args().trials
-    print_table(
-        kaplan_meier_trial, {"Beta product": beta_product_limits, "Greenwood, log": log_limits}, 4 * trials
-    )
-    print_table(regression_trial, {"Weibull": "weibull", "Lognormal": "lognormal"}, trials)
+def print_table(trial, variants, options):
+    scenarios = {
+        f"{title}, {name}": (*scenario, variant)
+        for title, variant in variants.items()
+        for name, scenario in SCENARIOS.items()
+    }
+    rows = list(simulate(trial, scenarios, options))
+    print_rates(sorted({column for _, rates in rows for column in rates}), rows)
 
 
 if __name__ == "__main__":
-    main()
+    options = read_options(__doc__, 500)
+    many = Namespace(trials=4 * options.trials, words=options.words)
+    print_table(kaplan_meier_trial, {"Beta product": beta_product_limits, "Greenwood, log": log_limits}, many)
+    print_table(regression_trial, {"Weibull": "weibull", "Lognormal": "lognormal"}, options)

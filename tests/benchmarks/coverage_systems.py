@@ -1,18 +1,15 @@
 """How often the default intervals of systems of differential equations cover, with few rows.
 
-python -m tests.benchmarks.coverage_systems [--trials N]
+python -m tests.benchmarks.coverage_systems [--trials N] [WORD...]
 
 Each fit starts from the truth, since the search is measured in systems.py.
 """
-
-import argparse
-from collections import defaultdict
 
 import numpy as np
 from scipy.integrate import odeint
 
 import engine
-from tests.benchmarks.coverage import covers, table_of
+from tests.benchmarks.trials import contains, print_rates, read_options, simulate, table_of
 
 CHAIN = "A' = -k1*A; B' = k1*A - k2*B; A(0) = A0; B(0) = 0; a = A; b = B"
 COLUMNS = ("Parameters", "Worst parameter", "Mean", "New row")
@@ -56,27 +53,18 @@ def trial(random, text, truth, system, times, sds):
     result = engine.fit(rows, engine.parse_model(text, start=truth))
     found = result.estimates
     for name, lower, upper in zip(found.name, found.lower, found.upper, strict=True):
-        yield name, covers(lower, upper, truth[name])
+        yield name, contains(lower, upper, truth[name])
     new = result.predictions(result.fit.sample.response.stacked(table_of({"t": [middle]}))[0])
     for index, (mean, y) in enumerate(zip(there[0], random.normal(there[0], sds), strict=True)):
-        yield "Mean", covers(new.lower[index], new.upper[index], mean)
-        yield "New row", covers(new.predict_lower[index], new.predict_upper[index], y)
+        yield "Mean", contains(new.lower[index], new.upper[index], mean)
+        yield "New row", contains(new.predict_lower[index], new.predict_upper[index], y)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    trials, random = parser.parse_args().trials, np.random.default_rng(0)
-    print(f"| System | {' | '.join(COLUMNS)} |\n{'| --- ' * (len(COLUMNS) + 1)}|")
-    for name, scenario in SCENARIOS.items():
-        outcomes = defaultdict(list)
-        for _ in range(trials):
-            for column, outcome in trial(random, *scenario):
-                outcomes[column].append(bool(outcome))  # a limit that was not found counts as a miss
-        own = [np.mean(outcomes[each]) for each in scenario[1]]
-        rates = np.mean(own), min(own), np.mean(outcomes["Mean"]), np.mean(outcomes["New row"])
-        print(f"| {name} | {' | '.join(f'{100 * each:.1f}' for each in rates)} |", flush=True)
+def over_parameters(name, rates):
+    own = [rates[each] for each in SCENARIOS[name][1]]
+    return name, rates | {"Parameters": np.mean(own), "Worst parameter": min(own)}
 
 
 if __name__ == "__main__":
-    main()
+    rows = simulate(trial, SCENARIOS, read_options(__doc__, 1000))
+    print_rates(COLUMNS, (over_parameters(*row) for row in rows))

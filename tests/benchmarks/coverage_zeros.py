@@ -5,8 +5,6 @@
 An estimate that has no finite value counts by the limits that it is given, and as covering if it has none.
 """
 
-import argparse
-import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,9 +14,10 @@ import engine
 from engine.inference.comparison import compare_alike
 from engine.models.fitting import fit_model
 from engine.models.outcomes.zero_inflated.fitting import ZINB, ZIP, without_inflation
-from tests.benchmarks.coverage import table_of
+from tests.benchmarks.trials import print_rates, read_options, seeded_by_name, simulate, table_of
 
 INTERCEPT, SLOPE = 1.3, 0.4
+COLUMNS = ("Slope", "Zeros", "Mean", "New", "Test")
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ SCENARIOS = {
 }
 
 
-def trial(scenario, random):
+def trial(random, scenario):
     """Whether the slope, the last term of the zeros, the mean and a new count are covered; and the test."""
     x, z = np.append(np.linspace(-1, 1, scenario.rows), 0.5), random.normal(size=scenario.rows + 1)
     means, poisson = np.exp(INTERCEPT + SLOPE * x), np.isinf(scenario.theta)
@@ -59,21 +58,9 @@ def trial(scenario, random):
         rejects = (
             compare_alike(result.fit, fit_model(used, without_inflation(model))).test.p_calibrated < 0.05
         )
-    return *(not (truth < lower or truth > upper) for lower, upper, truth in checks), rejects
-
-
-def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("words", nargs="*")
-    arguments = parser.parse_args()
-    print(f"{'':40}  slope  zeros   mean    new  rejects")
-    for name, scenario in SCENARIOS.items():
-        if all(word in name for word in arguments.words):
-            random = np.random.default_rng(zlib.crc32(name.encode()))
-            shares = np.mean([trial(scenario, random) for _ in range(arguments.trials)], axis=0)
-            print(f"{name:40}", *(f"{100 * share:6.1f}" for share in shares), flush=True)
+    outcomes = *(not (truth < lower or truth > upper) for lower, upper, truth in checks), rejects
+    return zip(COLUMNS, outcomes, strict=True)
 
 
 if __name__ == "__main__":
-    main()
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 1000), seeded_by_name))

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 import engine
-from tests.benchmarks.coverage import table_of
 from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.trials import table_of
 
 ROWS = 500_000
 TERMS = "a + b + c + d + e"

@@ -10,9 +10,9 @@ import numpy as np
 
 import engine
 from engine.models.outcomes.kaplan_meier import KaplanMeier, beta_product_limits, log_rank
-from tests.benchmarks.coverage import table_of
 from tests.benchmarks.cox import ROWS, TERMS, simulated
 from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.trials import table_of
 
 PEER = f"""
 library(survival)

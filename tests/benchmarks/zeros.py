@@ -1,17 +1,12 @@
 """Zero-inflated models with standard errors, beside R's pscl and glmmTMB where those are installed."""
 
-import shutil
-import subprocess
-import tempfile
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import engine
 from engine.models.fitting import fit_model
-from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.timing import Result, best_time, r_time
 from tests.engine.helpers import table
 
 ROWS, FORMULA, ZEROS = 50_000, "y ~ x1 + x2 + x3 + x4 + x5", "x1 + x2"
@@ -36,18 +31,6 @@ def counts(family, n=ROWS):
     return pd.DataFrame({"y": y, **{f"x{j}": each for j, each in enumerate(x, 1)}})
 
 
-def _peer_time(frame, package, call):
-    if not shutil.which("Rscript"):
-        return None
-    program = (
-        f"library({package}); rows <- read.csv(commandArgs(TRUE)); cat(system.time(summary({call}))[[3]])"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        frame.to_csv(path := Path(folder, "rows.csv"), index=False)
-        done = subprocess.run(["Rscript", "-e", program, path], capture_output=True, text=True)
-    return None if done.returncode else float(done.stdout)
-
-
 def _own_time(frame, family):
     data, model = table(frame), engine.parse_model(FORMULA, family=f"zero-inflated-{family}", zeros=ZEROS)
     return best_time(lambda: fit_model(data, model).estimates.errors, 3)[0]
@@ -57,5 +40,5 @@ def run():
     for family, peers in PEERS.items():
         ours = _own_time(frame := counts(family), family)
         for package, call in peers.items():
-            peer = _peer_time(frame, package, call)
+            peer = r_time(frame, f"library({package})", f"summary({call})")
             yield Result(f"Zero-inflated {family}, {ROWS:,} rows", ours, package, peer, peer and 4)

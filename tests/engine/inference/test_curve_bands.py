@@ -14,9 +14,9 @@ from engine.models.curves.report.summary import profile_limits
 from engine.report.scene import Scene
 from engine.report.unknowns import solved_unknowns
 from engine.table.dataset import Dataset
-from tests.benchmarks.coverage import table_of
 from tests.benchmarks.coverage_curves import FOUR_PL
 from tests.benchmarks.coverage_scenarios import SCENARIOS
+from tests.benchmarks.trials import table_of
 
 DOSES = np.repeat([0.001, 0.01, 0.1, 1, 10, 100], 3)
 STEP = {"x": DOSES, "y": np.where(DOSES < 0.5, 100, 0) + np.resize([-3, 0.5, 2.5], 18)}
