@@ -7,6 +7,7 @@ from scipy import stats
 
 import resources
 from engine.examples import example_titled
+from gui import theme
 from gui.panels.model.terms.predictor_list import SLOPE
 
 EXAMPLES = resources.FOLDER / "examples"
@@ -147,3 +148,13 @@ def test_two_columns_of_times_become_the_paired_t_test_in_one_click(user, open_f
     assert sum(clicks) == 1 and user.model.formula == f"value ~ time + (1 | {next(iter(names), 'subject')})"
     (row,) = [cells for name, cells in user.cells().items() if name.startswith("time")]
     assert float(row[-1]) == pytest.approx(stats.ttest_rel(after, before).pvalue, rel=0.05)
+
+
+def test_a_change_of_theme_leaves_the_predictors_their_room(user):
+    user.press("Tips")
+    predictors = user.form.predictors.list
+    widths = [predictors.columnWidth(column) for column in range(3)]
+    for name in ("dark", "light"):
+        theme.choose(name)
+        user.settle()
+    assert [predictors.columnWidth(column) for column in range(3)] == widths

@@ -113,6 +113,7 @@ class PredictorList(QTreeView):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Maximum)
         self.header().setStretchLastSection(False)
         self.header().setMinimumSectionSize(0)
+        self.header().setDefaultSectionSize(0)  # without one, Qt resets the widths with each theme
         self.header().setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
         theme.style_list(self)
         self._n_unfiltered = 0
