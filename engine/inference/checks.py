@@ -64,19 +64,31 @@ def _check_fit(result: Result) -> list[Notice]:
     return [*clustered, *collinearity_notices(fit), *rows, *own, *bend_notices(fit, result.influence)]
 
 
-def influential_places(influence: Influence) -> Integers:
-    """Of the rows that move an estimate by about its standard error or more, the most influential first."""
+def influential_places(fit: Fit, influence: Influence) -> Integers:
+    """Of the rows that move an estimate by about its standard error or more, the most influential first.
+
+    Among few rows an ordinary one often does, so with normal errors it must also stand out in y or in x.
+    """
     places = influence.most_influential(MOST_NAMED_ROWS)
-    return places[influence.cooks[places] > 0.5]
+    places = places[influence.cooks[places] > 0.5]
+    if not is_gaussian(fit) or not len(places):
+        return places
+    ordinary_y = np.abs(influence.studentized[places]) < _bonferroni_limit(fit, 0.05)
+    ordinary_x = influence.leverage[places] < np.clip(3 * fit.estimates.rank / fit.sample.n, 0.5, 0.9)
+    return places[~(ordinary_y & ordinary_x) | (influence.cooks[places] > 2)]
+
+
+def _bonferroni_limit(fit: Fit, alpha: float) -> float:
+    df = fit.df_residual - 1 if mean_of(fit).dispersion_estimated else np.inf
+    return critical_value(1 - alpha / fit.sample.n, df)
 
 
 def outlying_places(fit: Fit, influence: Influence) -> Integers:
     """Of the rows beyond the 1% Bonferroni limit that are not influential, where errors are normal."""
     if not is_gaussian(fit):
         return np.empty(0, np.intp)
-    df = fit.df_residual - 1 if mean_of(fit).dispersion_estimated else np.inf
-    limit = critical_value(1 - 0.01 / fit.sample.n, df)
-    return np.setdiff1d(np.flatnonzero(np.abs(influence.studentized) > limit), influential_places(influence))
+    far = np.abs(influence.studentized) > _bonferroni_limit(fit, 0.01)
+    return np.setdiff1d(np.flatnonzero(far), influential_places(fit, influence))
 
 
 def _row_remedies(fit: Fit, places: Integers, code: str) -> tuple[Remedy, ...]:
@@ -90,7 +102,7 @@ def _notable_rows(fit: Fit, influence: Influence) -> list[Notice]:
     if fit.df_residual < 4:
         return []
     notices = []
-    if len(places := influential_places(influence)):
+    if len(places := influential_places(fit, influence)):
         cooks = number(influence.cooks[places[0]], 2)
         message = f"{_effect_of(fit, influence, places[:1])} (Cook's distance {cooks})."
         if len(places) > 1:

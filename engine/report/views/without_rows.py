@@ -36,7 +36,7 @@ ADVICE = (
 def without_rows_page(scene: Scene) -> Page:
     fit, influence = scene.fit, scene.result.influence
     sets = {
-        "influential": influential_places(influence),
+        "influential": influential_places(fit, influence),
         "outlier": outlying_places(fit, influence),
         "most-influential": influence.most_influential(1),
     }

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -79,6 +80,12 @@ def test_fisher_information_of_a_line():
     )
     assert_allclose(fisher_information(result.fit).matrix, expected, atol=1e-9)
     assert "few-rows" in codes(result)
+
+
+def test_small_clean_samples_are_seldom_said_to_have_an_influential_row():
+    samples = np.random.default_rng(0).normal(size=(60, 12))
+    results = (fit(pd.DataFrame({"x": np.arange(12), "y": y}), "y ~ x") for y in samples)
+    assert sum("influential" in codes(each) for each in results) <= 5
 
 
 def test_an_influential_row_is_named():
