@@ -58,9 +58,11 @@ def measured_sigmas(fit: Fit) -> dict[str, float]:
 
 
 def sigmas(fit: Fit) -> tuple[float, float]:
-    """The unbiased and the maximum-likelihood sigma of a Gaussian model."""
+    """The unbiased and the maximum-likelihood sigma of a Gaussian model; NaN if it has `measured_sigmas`."""
     if not is_gaussian(fit) or fit.mean is None:
         return np.nan, fit.outcome.sigma if fit.outcome else np.nan
+    if measured_sigmas(fit):
+        return np.nan, np.nan
     if fit.random:  # it has only the sigma of its own method
         return float(scaled(np.sqrt(fit.mean.dispersion), fit.units.squares // 2)), np.nan
     df = fit.df_residual

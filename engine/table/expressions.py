@@ -105,6 +105,11 @@ def _codes(column: Column, label: str) -> tuple[Floats, float]:
 def _day_of(label: str, column: Column) -> float:
     if column.kind != "date":
         raise Refusal(f"The column {quoted(column.name)} holds numbers: write {label} without quotes.")
+    return day_of(label)
+
+
+def day_of(label: str) -> float:
+    """A typed date, in days since 1970."""
     try:
         return float(np.datetime64(label, "ms").astype(np.int64)) / MILLISECONDS_PER_DAY
     except ValueError:

@@ -99,14 +99,16 @@ class CurveFit(Fit):
     @property
     def model_for_refits(self) -> CurveModel:
         """Where a search is slow, they start from the estimates."""
+        slow = self.problem.function.accuracy
+        return self.model_starting_at(self.estimates.values) if slow else self.model_as_fitted
+
+    def model_starting_at(self, values: Floats) -> CurveModel:
         model, layout = self.model_as_fitted, self.layout
-        if not self.problem.function.accuracy:
-            return model
         for name, slots in zip(layout.equation.parameters, layout.slots.T.tolist(), strict=True):
             for level, slot in (
                 zip(layout.levels, slots, strict=True) if len(set(slots)) > 1 else [(None, slots[0])]
             ):
-                model = model.with_setting(name, level, start=float(self.estimates.values[slot]))
+                model = model.with_setting(name, level, start=float(values[slot]))
         return model
 
     @property

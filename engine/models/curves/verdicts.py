@@ -93,12 +93,13 @@ def verdicts(
         yield _unconverged(setup, solution)
     for index in np.flatnonzero(on_bounds(setup.problem, values)):
         side = "lower" if values[index] <= setup.problem.lower[index] else "upper"
-        message = (
-            f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}. "
-            "The data would take it further, so it has no standard error, and other intervals are rough."
-        )
         name, level = _owner(layout, int(index))
         implied = getattr(model.setting_of(name, level), side) is None  # as a system's rates have
+        reason = ", which every parameter of a rate has by default" if implied else ""
+        message = (
+            f"{layout.names[index]} stopped at its {side} bound, {number(values[index])}{reason}. "
+            "The data would take it further, so it has no standard error, and other intervals are rough."
+        )
         freed = model.with_setting(name, level, **{side: -np.inf if implied else None})
         yield Notice("at-bound", message, (Remedy("Remove the bound", freed),))
     if known.confounded.any():

@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.document import Analysis, model_reference
 from engine.inference.comparison import Comparison, RatioTest, compare, fit_beside
-from engine.inference.statistics import is_gaussian, sigmas
+from engine.inference.statistics import is_gaussian, measured_sigmas, sigmas
 from engine.inference.tails import chi_squared_density, chi_squared_quantile
 from engine.models.criteria import criteria
 from engine.models.fitted import Fit
@@ -109,6 +109,11 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
     ]
     if comparison.full.random or comparison.reduced.random:
         scatter = [("σ", "The standard deviation of the rows about their own fitted values.")]
+    measured = list(measured_sigmas(comparison.full) | measured_sigmas(comparison.reduced))
+    if measured:
+        scatter = [
+            (f"σ of {label}", "The standard deviation of its values about the fit.") for label in measured
+        ]
     with_deviance = not gaussian and all(
         fit.mean and not fit.errors for fit in (comparison.full, comparison.reduced)
     )
@@ -123,14 +128,11 @@ def _models_grid(comparison: Comparison, full_name: str, reduced_name: str) -> B
     ]
 
     def row(name: str, fit: Fit) -> list[Cell]:
+        overall = sigmas(fit)[: len(scatter)]
+        own = [measured_sigmas(fit).get(label, overall[0]) for label in measured] or overall
         cells = [
             likelihood_cell(fit.likelihood.maximum),
-            *map(
-                Cell.of,
-                sigmas(fit)[: len(scatter)]
-                if gaussian
-                else [fit.in_user_units(fit.likelihood.deviance)] * with_deviance,
-            ),
+            *map(Cell.of, own if gaussian else [fit.in_user_units(fit.likelihood.deviance)] * with_deviance),
             criterion_fact(fit, "AICc").cell,
         ]
         if not comparison.comparable:

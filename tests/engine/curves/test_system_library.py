@@ -125,3 +125,9 @@ def test_each_run_has_its_own_curves():
     lines = layers_of(states_page(scene_of(table, "A -> B; A(0) = dose; B(0) = 0; y = A")), "fit")
     assert [each.label for each in lines] == ["dose = 2", "dose = 6"] * 2
     assert [each.y.max() for each in lines] == pytest.approx([2, 6, 1.96, 5.89], abs=0.01)
+
+
+def test_predator_and_prey_each_get_a_column():
+    table = table_of(year=[1900.0, 1901.0], hare=[30.0, 47.0], lynx=[4.0, 6.0])
+    model = choices.with_system(BLANK, BY_TITLE["Predator and prey"], table, "year", "lynx")
+    assert model.formula.endswith("hare = H; lynx = P")

@@ -14,7 +14,7 @@ import engine
 from engine import requests
 from engine.document.store import FitStore
 from engine.formula.rewriting import respelled
-from engine.inference.statistics import share_explained
+from engine.inference.statistics import share_explained, sigmas
 from engine.models.curves.systems.function import SystemFunction
 from engine.models.curves.systems.system import read_system
 from engine.models.registry import kind_of
@@ -267,3 +267,42 @@ def test_every_view_and_export_shows_every_measured_column(text, options, n_figu
     assert requests.predictions(work, store).n_rows == 3 * n_figures
     assert requests.data_with_fit(work, store).n_rows == len(RUNS) * n_figures
     assert requests.report(work, store)
+
+
+@pytest.mark.parametrize("ambient", [-18.0, -2.0, 5.0])
+def test_a_level_may_have_either_sign(ambient):
+    y = ambient + (22 - ambient) * np.exp(-0.15 * T) + np.random.default_rng(0).normal(0, 0.02, len(T))
+    result = fitted(pd.DataFrame({"t": T, "y": y}), "dX/dt = -k*(X - Ta); X(0) = X0; y = X")
+    assert_allclose(result.fit.estimates.values, [0.15, ambient, 22], rtol=0.05)
+    assert read_system("S' = -V*S/(K + S) + r*(L - S); S(0) = 1; y = S", ("t", "y")).positive == set("VKr")
+
+
+def test_rates_that_can_change_places_are_pointed_out():
+    def remarks(result):
+        return [each for each in result.notices if each.code == "two-solutions"]
+
+    text = "A -> B -> 0; A(0) = A0; B(0) = 0; product = B"
+    first = fitted(chain(), text)
+    (k1, k2, amount), (remark,) = first.fit.estimates.values, remarks(first)
+    second = engine.fit(table(chain()), remark.remedies[0].model)
+    assert_allclose(second.fit.estimates.values, [k2, k1, amount * k1 / k2], rtol=1e-5)
+    assert not remarks(fitted(chain(), text.replace("A0", "100")))
+    assert not remarks(fitted(chain(), f"{text}; parent = A"))
+
+
+def test_columns_with_their_own_scatter_have_no_overall_sigma():
+    assert np.isnan(sigmas(fitted(chain(), CHAIN).fit)).all()
+    assert np.isfinite(sigmas(fitted(chain(), CHAIN, scatter="pooled").fit)).all()
+
+
+def test_dates_are_times_in_days():
+    dated = chain().assign(t=pd.Timestamp("2024-03-01") + pd.to_timedelta(T, "D"))
+    text = f"{CHAIN}; B(2) += D"
+    in_dates = text.replace("(0)", '("2024-03-01")').replace("(2)", '("2024-03-03 00:00")')
+    expected = fitted(chain(), text).fit.estimates.values
+    assert_allclose(fitted(dated, in_dates).fit.estimates.values, expected, rtol=1e-5, atol=1e-6)
+    with pytest.raises(Refusal, match="holds numbers"):
+        fitted(chain(), in_dates)
+    with pytest.raises(Refusal, match="holds dates") as refused:
+        fitted(dated, CHAIN)
+    assert 'A("2024-03-01 12:00' in refused.value.remedies[0].model.formula

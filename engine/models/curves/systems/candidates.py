@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Mask
 from engine.formula.program import Program
-from engine.formula.tree import names_in
+from engine.formula.tree import Name, names_in
 from engine.models.curves.problem import CurveProblem
 from engine.models.curves.systems.grid import Run
 from engine.models.curves.systems.magnitudes import Magnitudes, exponents_of, without_logarithm
@@ -98,10 +98,11 @@ class Candidates:
         return not any((each < 0).any() for each in (*rates, *Program(system.initial)(values)))
 
     def _either_sign(self) -> Mask:
-        """Initial values and doses of amounts are sought among positive numbers, unless the user says not."""
+        """An amount's initial values, doses and levels are sought above zero, unless the user says not."""
         system, problem = self._system, self._problem
-        nodes = (*system.initial, *(dose.right for dose in system.doses)) if self.positive else ()
-        amounts = np.isin(system.parameters, [name for node in nodes for name in names_in(node)])
+        nodes = (*system.initial, *(dose.right for dose in system.doses), *map(Name, system.levels))
+        names = [name for node in nodes for name in names_in(node)]
+        amounts = np.isin(system.parameters, names) & self.positive
         not_positive = (problem.upper <= 0) | (self._given <= 0)
         return (problem.lower < 0) & (not_positive | ~self._for_each_group(amounts))
 

@@ -1,30 +1,47 @@
 """What is amiss between a system and its rows, in words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from engine.formula.spelling import display
-from engine.formula.tree import Number, names_in
+from engine.formula.statements import Dose, Initial, parse_statements
+from engine.formula.tree import Number, StringLiteral, names_in
 from engine.models.curves.setup import Setup
+from engine.models.curves.spec import CurveModel
+from engine.models.curves.systems.choices import first_time, starting_at
 from engine.models.curves.systems.function import SystemFunction, runs
-from engine.problems import Notice, Refusal
-from engine.wording import number, quoted, trimmed
+from engine.problems import Notice, Refusal, Remedy
+from engine.wording import number, quoted
 
 MAX_RUNS = 200
 _FAR = 10  # spans of the times
 
 
+def check_dates(model: CurveModel, setup: Setup) -> None:
+    """A plain number among dates would be a day in 1970."""
+    times = setup.sample.table[setup.layout.equation.columns[0]]
+    statements = parse_statements(model.formula)
+    starts = [each.time for each in statements if isinstance(each, Initial)]
+    doses = [time for each in statements if isinstance(each, Dose) for time in each.times]
+    if times.kind != "date":
+        if any(isinstance(each, StringLiteral) for each in (*starts, *doses)):
+            raise Refusal(f"{quoted(times.name)} holds numbers, so no time in the system can be a date.")
+    elif any(isinstance(each, Number) for each in (*starts, *doses)):
+        dated = replace(model, formula=starting_at(model.formula, times))
+        remedies = [Remedy("Start at the first date", dated)] * isinstance(starts[0], Number)
+        example = f"A({first_time(times)})"
+        message = (
+            f"{quoted(times.name)} holds dates, so write the times of initial values and doses as {example}."
+        )
+        raise Refusal(message, *remedies)
+
+
 def check_runs(setup: Setup) -> None:
-    function, table = setup.problem.function, setup.sample.table
+    function = setup.problem.function
     assert isinstance(function, SystemFunction)
     system = function.system
-    if table[system.time].kind == "date" and not set(names_in(system.start)) & set(system.covariates):
-        raise Refusal(
-            f"{quoted(system.time)} holds dates, so the time of the initial values is unknown. "
-            "Add a computed column of the days since then, and use it as the time."
-        )
     count, in_rates = 0, {name for rate in system.rates for name in names_in(rate)}
     for rows in setup.problem.groups:
         times = rows.columns[system.time]
@@ -50,12 +67,12 @@ def distant_start(setup: Setup) -> Iterator[Notice]:
     """Calendar years, say, with the initial values left at time zero."""
     assert isinstance(setup.problem.function, SystemFunction)
     system = setup.problem.function.system
-    times = setup.sample.table[system.time].values
+    column = setup.sample.table[system.time]
+    times, first = column.values, first_time(column)
     if isinstance(system.start, Number) and times.min() - system.start.value > _FAR * np.ptp(times) > 0:
-        first = trimmed(times.min(), 10)
         message = (
-            f"The initial values are at {system.time} = {display(system.start)}, long before the first row. "
-            f"If that is not meant, give them there, as in {system.states[0]}({first}) = …"
+            f"The initial values are at {system.time} = {column.spell(system.start.value)}, long before the "
+            f"first row. If that is not meant, give them there, as in {system.states[0]}({first}) = …"
         )
         yield Notice("distant-start", message)
 

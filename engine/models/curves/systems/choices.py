@@ -8,7 +8,7 @@ import numpy as np
 from engine.formula.rewriting import respelled
 from engine.formula.spelling import quote_name, spell
 from engine.formula.statements import Assignment, Initial, Rate, parse_statements
-from engine.formula.tree import Name, Node, names_in, substitute
+from engine.formula.tree import Name, Node, StringLiteral, names_in, substitute
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.systems.library import LibrarySystem, recognise_system
 from engine.models.curves.systems.system import System
@@ -22,16 +22,26 @@ _MOST_STATES_OFFERED = 6
 
 
 def with_system(model: CurveModel, chosen: LibrarySystem, table: Table, x: str, y: str) -> CurveModel:
-    """Columns measure the states that they are named for. If none is, `y` measures the usual one."""
+    """Columns measure the states that they are named for. If none is, `y` measures the usual one.
+
+    Where every state needs a column, the others are taken in their order.
+    """
     numeric = [each for each in table.columns if each.kind == "number" and each.name != model.group]
     times = [each.name for each in numeric if is_named(each, _TIME_WORDS)]
+    times += [each.name for each in table.columns if each.kind == "date"]
     time = x if x in times or not times else times[0]
-    measured = _named_for_states(chosen, [each for each in numeric if each.name != time])
+    others = [each for each in numeric if each.name != time]
+    measured = _named_for_states(chosen, others)
+    if chosen.needs_all:
+        unmeasured = [state for state, _ in chosen.states if state not in measured.values()]
+        measured |= dict(
+            zip([each.name for each in others if each.name not in measured], unmeasured, strict=False)
+        )
     measured = measured or {x if y == time else y: chosen.states[0][0]}
     names = chosen.names_beside(table.names)
     text = _with_time_named(respelled(chosen.expression, names), "t", time)
-    if chosen.from_first_row:
-        text = _starting_at(text, table[time])
+    if chosen.from_first_row or table[time].kind == "date":
+        text = starting_at(text, table[time])
     lines = "; ".join(f"{quote_name(column)} = {state}" for column, state in measured.items())
     derived = tuple((label, respelled(expression, names)) for label, expression in chosen.derived)
     return replace(model, formula=f"{text}\n{lines}", parameters=(), derived=derived, varying=())
@@ -54,9 +64,17 @@ def _with_time_named(text: str, old: str, new: str) -> str:
     return text if named else f"time: {quote_name(new)}\n{text}"
 
 
-def _starting_at(text: str, times: Column) -> str:
+def first_time(times: Column) -> str:
+    """As it is typed in a system."""
+    if times.missing.all():
+        return "0"
+    first = float(np.nanmin(times.values))
+    return spell(StringLiteral(times.spell(first))) if times.kind == "date" else exact(first)
+
+
+def starting_at(text: str, times: Column) -> str:
     """With the initial values at the first of these times."""
-    first = exact(float(np.nanmin(times.values))) if not times.missing.all() else "0"
+    first = first_time(times)
     initial = [each for each in parse_statements(text) if isinstance(each, Initial)]
     return _rewritten(
         text, {each.span: f"{quote_name(each.state)}({first}) = {spell(each.right)}" for each in initial}
@@ -80,7 +98,8 @@ def with_time(model: CurveModel, system: System, table: Table, time: str) -> Cur
     text, known = _with_time_named(model.formula, system.time, time), recognise_system(system)
     if any(time in names_in(each.left) for each in system.observations):
         text = model.with_columns_swapped(system.time, time).formula
-    return replace(model, formula=_starting_at(text, table[time]) if known and known.from_first_row else text)
+    moves = (known and known.from_first_row) or "date" in (table[time].kind, table[system.time].kind)
+    return replace(model, formula=starting_at(text, table[time]) if moves else text)
 
 
 def measurable(system: System) -> dict[Node, str | None]:

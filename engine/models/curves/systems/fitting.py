@@ -10,7 +10,7 @@ from engine.models.curves.kind import fit_by_scatter
 from engine.models.curves.scatter import Strata, fit_with_own_scatters
 from engine.models.curves.setup import Setup, set_up
 from engine.models.curves.spec import CurveModel
-from engine.models.curves.systems.checks import check_runs
+from engine.models.curves.systems.checks import check_dates, check_runs
 from engine.models.curves.systems.measurements import Measurements
 from engine.problems import Refusal, Remedy
 from engine.table.table import Table
@@ -18,6 +18,7 @@ from engine.table.table import Table
 
 def fit_system(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     setup = set_up(table, model, keep)
+    check_dates(model, setup)
     check_runs(setup)
     response = setup.sample.response
     if not isinstance(response, Measurements):

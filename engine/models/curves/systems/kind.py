@@ -7,8 +7,8 @@ from engine.models.curves.fitting import CurveFit
 from engine.models.curves.nesting import constant
 from engine.models.curves.systems.fitting import fit_system
 from engine.models.curves.systems.measurements import Measurements
+from engine.models.curves.systems.report import checks, prose, states
 from engine.models.curves.systems.report import fit as fit_view
-from engine.models.curves.systems.report import prose, states
 from engine.models.errors.report.prose import describe
 from engine.models.spec import Model
 
@@ -21,6 +21,7 @@ KIND = replace(
     curves.KIND,
     fit=fit_system,
     null_model=_null_model,
+    checks=checks.checks,
     describe=lambda fit: describe("System of differential equations", fit),
     equation=prose.equation,
     reading=prose.reading,

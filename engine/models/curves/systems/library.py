@@ -26,6 +26,7 @@ class LibrarySystem(LibraryCurve):
 
     states: tuple[tuple[str, str], ...]  # with their meanings; the first is the one most often measured
     from_first_row: bool = False  # nothing happens at time zero, so its initial values are at the first time
+    needs_all: bool = False  # its parameters are determined only if every state is measured
 
     @cached_property
     def system(self) -> System:
@@ -142,7 +143,7 @@ SYSTEMS = (
         (Role("a", "growth rate of the prey alone", 1.5), Role("b", "rate of predation", 0.1),
          Role("c", "growth of predators for each prey", 0.05), Role("m", "death rate of predators", 1.5),
          Role("H0", "initial prey", 50), Role("P0", "initial predators", 7)),
-        keywords=f"{_KEYWORDS} Lotka-Volterra oscillation ecology", from_first_row=True,
+        keywords=f"{_KEYWORDS} Lotka-Volterra oscillation ecology", from_first_row=True, needs_all=True,
         states=(("H", "prey"), ("P", "predator, or predators"))),
 )
 # fmt: on

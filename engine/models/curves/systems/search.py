@@ -18,13 +18,14 @@ from engine.models.curves.systems.candidates import Candidates
 from engine.models.curves.systems.descent import MOST_CELLS, descend
 from engine.models.curves.systems.function import SystemFunction
 from engine.models.curves.systems.grid import Run, runs_of
-from engine.numerics.least_squares import COARSE, levenberg_marquardt
+from engine.numerics.least_squares import CLOSE, COARSE, levenberg_marquardt
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
 
 _ACCURACY = 1e-5  # of the solutions in a proper fit of a leader
 _LEADERS, _MOST_STEPS = 2, 30
 _TIE = 0.02  # of the scatter's variance, between the deviances of equally good fits
+_APART = 0.1  # the difference over the sum, for values that are clearly different
 
 Attempt = tuple[Floats, OptimizeResult[Linearized]]  # a start, and where it led
 
@@ -90,6 +91,26 @@ def _faster_form(problem: CurveProblem, attempt: Attempt, rivals: Floats) -> Att
         if other.converged and other.values[0] > least and other.deviance <= _tied(problem, fit, 1):
             return values, other
     return attempt
+
+
+@np.errstate(all="ignore")
+def other_solution(problem: CurveProblem, fit: OptimizeResult[Linearized]) -> Floats | None:
+    """Clearly different values that give the very same fit, if the first round of a search leads to any."""
+    function = problem.function
+    assert isinstance(function, SystemFunction)
+    given = np.where(problem.free, np.nan, fit.values)
+    rough = function.at_accuracy(_ACCURACY)
+    minima, rss = next(_rounds(problem, rough, runs_of(problem, rough, given), given))
+
+    def apart(values: Floats) -> Floats:
+        return np.nanmax(np.abs(values - fit.values) / (np.abs(values) + np.abs(fit.values)), axis=-1)
+
+    rivals = minima[(rss <= 2 * rss.min(initial=np.inf)) & (apart(minima) > _APART)]
+    for values in rivals[np.argsort(-apart(rivals))][:_LEADERS]:
+        other = levenberg_marquardt(problem, values, CLOSE, _MOST_STEPS // 2)
+        if apart(other.values) > _APART and np.isclose(other.deviance, fit.deviance, rtol=1e-6, atol=0):
+            return other.values
+    return None
 
 
 def _rounds(

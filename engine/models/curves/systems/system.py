@@ -1,8 +1,9 @@
 """A system of differential equations, with its names sorted into states, columns and parameters."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 from typing import TypeVar
@@ -12,8 +13,9 @@ from engine.formula.parser import MAX_NESTING
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import display
 from engine.formula.statements import MAX_DOSES, Assignment, Dose, Initial, Rate, Statement, parse_statements
-from engine.formula.tree import Apply, Name, Node, StringLiteral, names_in, substitute, walk
+from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, names_in, substitute, walk
 from engine.problems import Refusal
+from engine.table.expressions import day_of
 from engine.wording import did_you_mean, listing, quoted
 
 MAX_STATES, MAX_PARAMETERS, MAX_PARTS = 30, 30, 2000
@@ -37,16 +39,32 @@ class System:
     covariates: tuple[str, ...]  # the columns that it reads besides the time
 
     @property
+    def levels(self) -> set[str]:
+        """The parameters that a rate compares with a state, as in k*(T - Ta). They share its origin."""
+        found: set[str] = set()
+        for part in (part for rate in self.rates for part in walk(rate)):
+            if isinstance(part, Apply) and part.operation == "+":
+                negated = [
+                    each for each in part.arguments if isinstance(each, Apply) and each.operation == "neg"
+                ]
+                sides = [
+                    {each.name for each in terms if isinstance(each, Name)}
+                    for terms in (part.arguments, [each.arguments[0] for each in negated])
+                ]
+                found.update(*(one for one, other in (sides, sides[::-1]) if other.intersection(self.states)))
+        return found.intersection(self.parameters)
+
+    @property
     def positive(self) -> set[str]:
-        """The parameters of its rates and doses, which stay positive unless the user says otherwise."""
+        """The other parameters of its rates and doses, which stay positive unless the user says otherwise."""
         nodes = [*self.rates, *(node for dose in self.doses for node in _expressions(dose))]
-        return {name for node in nodes for name in names_in(node)}.intersection(self.parameters)
+        return {name for node in nodes for name in names_in(node)}.intersection(self.parameters) - self.levels
 
 
 @lru_cache(maxsize=256)
 def read_system(text: str, columns: tuple[str, ...]) -> System:
     """It reads no rows, so the window may call it as one types."""
-    statements = parse_statements(text)
+    statements = [_mapped(each, partial(_dates_as_days, span=each.span)) for each in parse_statements(text)]
     rates = _by_state([each for each in statements if isinstance(each, Rate)], "rate")
     if not rates:
         raise Refusal("Several statements make a system, which needs a rate such as dA/dt = -k*A.")
@@ -55,13 +73,11 @@ def read_system(text: str, columns: tuple[str, ...]) -> System:
     time = _time(list(rates.values()), text, columns)
     assignments = [each for each in statements if isinstance(each, Assignment)]
     definitions = _definitions(assignments, rates, time)
-    written = [_written_out(each, definitions) for each in statements]
+    written = [
+        _mapped(each, lambda node: _checked_size(substitute(node, definitions))) for each in statements
+    ]
     initial = _initial_values(written, rates, time)
     observations = _observations(statements, rates, columns)
-    for each in written:
-        if any(isinstance(part, StringLiteral) for node in _expressions(each) for part in walk(node)):
-            message = "A system takes no text. Use groups, or a computed column of 1 and 0."
-            raise Refusal(f"{message} A column's name goes in `backticks`.", span=each.span)
     system = System(
         time,
         tuple(rates),
@@ -142,12 +158,27 @@ def _depth(node: Node) -> int:
     return 1 + max(map(_depth, node.arguments)) if isinstance(node, Apply) else 0
 
 
-def _written_out(statement: Statement, definitions: Mapping[str, Node]) -> Statement:
-    statement = replace(statement, right=_checked_size(substitute(statement.right, definitions)))
+def _dates_as_days(node: Node, span: tuple[int, int]) -> Node:
+    if isinstance(node, Apply):
+        return Apply(node.operation, tuple(_dates_as_days(each, span) for each in node.arguments))
+    if not isinstance(node, StringLiteral):
+        return node
+    if not re.match(r"\d{4}-\d\d-\d\d", node.text):
+        raise Refusal(
+            'A system takes no text but dates, such as "2024-12-31". Use groups, or a computed column of 1 '
+            "and 0. A column's name goes in `backticks`.",
+            span=span,
+        )
+    return Number(day_of(node.text))
+
+
+def _mapped(statement: Statement, change: Callable[[Node], Node]) -> Statement:
+    """With each of its `_expressions` changed."""
+    statement = replace(statement, right=change(statement.right))
     if isinstance(statement, Initial):
-        return replace(statement, time=substitute(statement.time, definitions))
+        return replace(statement, time=change(statement.time))
     if isinstance(statement, Dose):
-        return replace(statement, times=tuple(substitute(each, definitions) for each in statement.times))
+        return replace(statement, times=tuple(map(change, statement.times)))
     return statement
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.formula.spelling import display
 from engine.formula.statements import parse_reactions
+from engine.formula.tree import names_in
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
 from engine.models.curves.equation import SystemEquation
@@ -40,7 +41,7 @@ def _rates(system: System, values: dict[str, float]) -> str:
 def equation(fit: CurveFit) -> str:
     """The rates with the estimates written in, if they are few and the same in every group."""
     system, slots = system_of(fit), fit.layout.slots
-    in_rates = [name in system.positive for name in system.parameters]
+    in_rates = [any(name in names_in(rate) for rate in system.rates) for name in system.parameters]
     if len(system.states) > _MOST_WRITTEN_OUT or (slots != slots[0])[:, in_rates].any():
         return fit.model.formula_on_one_line
     return _rates(system, dict(zip(system.parameters, fit.estimates.values[slots[0]], strict=True)))

@@ -21,7 +21,7 @@ class SystemRows(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows, self.time = FormRows(self), ColumnBox(("number",))
+        self._rows, self.time = FormRows(self), ColumnBox(("number", "date"))
         self._boxes: list[ColumnBox] = []
         self._rows.add("Time", self.time, "The column of times.")
         self.time.chosen.connect(self._choose_time)
