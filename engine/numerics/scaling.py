@@ -46,9 +46,9 @@ def unit_rows(matrix: Floats) -> tuple[Floats, Integers]:
 def row_norms(matrix: Floats) -> Floats:
     """Euclidean lengths along the last axis, with no overflow or underflow in the squares."""
     with np.errstate(over="ignore", under="ignore"):
-        lengths = np.sqrt(np.vecdot(matrix, matrix))
+        lengths: Floats = np.sqrt(np.vecdot(matrix, matrix))
     if not ((lengths < 1e-140) | (lengths > 1e140)).any():
-        return np.asarray(lengths)
+        return lengths
     units = row_units(matrix)
     return np.linalg.norm(matrix / units[..., None], axis=-1) * units
 

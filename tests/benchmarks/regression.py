@@ -18,7 +18,7 @@ from tests.benchmarks.timing import Result, best_time
 
 MILLION = 1_000_000
 SHAPES = (MILLION, 20), (600_000, 12), (200_000, 60)
-VIEWS = ["fit", "summary", "residuals", "leverage", "terms"]
+VIEWS = ["fit", "summary", "residuals", "leverage", "summary.terms"]
 
 
 def numbers(n, width, seed=0):
@@ -98,7 +98,7 @@ def least_squares(n, width):
 def beside_glum(job, frame, family, target, repeats=3):
     seconds, found = ours(frame, repeats=max(repeats, 2), family=family)
     peer, expected = with_glum(frame, family, repeats)
-    assert (np.abs(found.estimate - expected) < found.se).mean() > 0.9, job  # glum stops early
+    assert (np.abs(found.estimate - expected) < 0.2 * found.se).all(), job  # glum stops early
     return Result(job, seconds, "glum", peer, target)
 
 
