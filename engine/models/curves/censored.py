@@ -22,7 +22,7 @@ from engine.models.maximum import covariance_root
 from engine.models.outcomes.location_scale import NORMAL, censored_terms
 from engine.numerics.least_squares import result_at
 from engine.numerics.linearized import qr_triangle
-from engine.numerics.maximize import EXACT, ROUGH
+from engine.numerics.maximize import EXACT
 from engine.problems import Notice, Refusal
 from engine.wording import listing, quoted
 
@@ -102,7 +102,7 @@ def _hold(curve: CensoredCurve, best: Floats, held: Mapping[int, float], near: F
     problem, start = curve.problem, np.append(near, best[-1])
     if any(not problem.lower[index] <= value <= problem.upper[index] for index, value in held.items()):
         return Refit(np.inf, near)
-    found = curve.maximize(start, held, ROUGH)
+    found = curve.refit(start, held)
     values = found.values[:-1]
     if not np.isfinite(found.deviance) or is_other_branch(problem, best[:-1], values):
         return Refit(np.inf, values)

@@ -12,11 +12,13 @@ from engine.models.families import Family
 from engine.models.fitted import Refit
 from engine.models.outcomes.location_scale import NORMAL, censored_terms
 from engine.models.outcomes.rows import RowTerms
+from engine.numerics.least_squares import levenberg_marquardt
 from engine.numerics.maximize import ROUGH, Bounds, Derivatives, Objective, maximize
 from engine.numerics.result import OptimizeResult
 
 _LEAST_WEIGHT = 1e-12  # of a row that lies far beyond its limit
 _DIFFERENCE = 1e-4  # a step for second derivatives, in conditional standard errors
+_NEWTON_STEPS, _ROUNDS, _SETTLED = 4, 10, 1e-4  # of a refit; the last is a gain in deviance
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +45,35 @@ class CensoredCurve:
         return value if defined else -np.inf, derivatives
 
     def maximize(
-        self, start: Floats, held: Mapping[int, float], tolerance: float, objective: Objective | None = None
+        self,
+        start: Floats,
+        held: Mapping[int, float],
+        tolerance: float,
+        objective: Objective | None = None,
+        max_steps: int = 100,
     ) -> OptimizeResult[Floats]:
         problem, (least, most) = self.problem, self.log_sigmas
         fixed = {int(index): start[index] for index in np.flatnonzero(~problem.free)}
         steps = np.append(np.full(len(problem.free), np.inf), 1.0)
         bounds = Bounds(np.append(problem.lower, least), np.append(problem.upper, most), steps)
-        return maximize(
-            objective or self, start, bounds.holding({**fixed, **held}), tolerance, 40 if held else 100
-        )
+        return maximize(objective or self, start, bounds.holding({**fixed, **held}), tolerance, max_steps)
+
+    def refit(self, start: Floats, held: Mapping[int, float]) -> OptimizeResult[Floats]:
+        """Where Newton's steps creep along a curved valley, least squares on the working problem helps."""
+        free = self.problem.free.copy()
+        free[list(held)] = False
+        found = self.maximize(start, held, ROUGH, max_steps=_NEWTON_STEPS)
+        for _ in range(_ROUNDS):
+            if found.converged or not np.isfinite(found.deviance):
+                break
+            point = found.values
+            problem = replace(self.working_problem(point), free=free)
+            moved = np.append(levenberg_marquardt(problem, point[:-1], ROUGH, 100).values, point[-1])
+            start = max(point, moved, key=lambda each: self(each)[0])
+            before, found = found, self.maximize(start, held, ROUGH, max_steps=_NEWTON_STEPS)
+            if before.deviance - found.deviance < _SETTLED:
+                break
+        return found
 
     def maximize_constrained(
         self, start: Floats, pivot: int, onto_target: Callable[[Floats], tuple[Floats, Floats]]
@@ -71,7 +93,7 @@ class CensoredCurve:
             allowed = self.problem.lower[pivot] <= values[pivot] <= self.problem.upper[pivot]
             return value if allowed else -np.inf, along
 
-        found = self.maximize(start, {pivot: start[pivot]}, ROUGH, objective)
+        found = self.maximize(start, {pivot: start[pivot]}, ROUGH, objective, 40)
         return Refit(found.deviance, onto_target(found.values[:-1])[0])
 
     def observed_information(self, point: Floats, hessian: Floats) -> Floats:
