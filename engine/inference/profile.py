@@ -54,7 +54,7 @@ def _both_ways(fit: Fit, index: int, cutoff: float) -> Iterator[tuple[ProfilePat
 
 def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]:
     """An open end is infinite."""
-    if index in fit.likelihood.unbounded:
+    if fit.likelihood.is_unbounded(index):
         return -np.inf, np.inf
     if not can_profile(fit, index):
         return np.nan, np.nan

@@ -172,7 +172,7 @@ def _likelihood(
         own = curve.likelihood
         return replace(likelihood, limits=own.limits, multimodal=True, nonnegative=own.nonnegative)
     if vertical < stdtrit(estimates.df, 0.975) ** 2:  # the slopes that fit pass through infinity
-        return replace(likelihood, unbounded=tuple(range(len(estimates.names))))
+        return replace(likelihood, is_unbounded=lambda _: True)
     return likelihood
 
 

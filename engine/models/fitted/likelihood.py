@@ -43,7 +43,7 @@ class Likelihood:
     hold: Callable[[Mapping[int, float], Floats], Refit]
     limits: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # of bounded parameters
     positive: tuple[int, ...] = ()  # scales and shapes, which are profiled by ratios
-    unbounded: tuple[int, ...] = ()  # parameters that can take any value at no cost
+    is_unbounded: Callable[[int], bool] = lambda _: False  # whether a parameter can be anything at no cost
     multimodal: bool = False  # a refit can end in another valley, so profiles must take short steps
     criterion: Literal["ml", "partial", "penalized"] = "ml"  # only like ones can be compared
     risk_sets: tuple[str | None, ...] = ()  # what makes those of a partial one, besides the response

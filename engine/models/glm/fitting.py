@@ -67,7 +67,7 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         point.deviance,
         ConstrainedRefit(objective, estimates, coefficients, root),
         calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, basis.rank),
-        unbounded=solution.separation.unbounded if solution.separation else (),
+        is_unbounded=lambda index: bool(solution.separation and index in solution.separation.unbounded),
         null_deviance=cache(partial(null_deviance, design, objective)),
     )
     surface = design.surface(basis.in_matrix(coefficients), root)

@@ -100,7 +100,7 @@ def outcome_fit(
         deviance,
         hold,
         positive=tuple(coordinates.positive) * listed,
-        unbounded=tuple(index for index, sign in solution.divergent.items() if not sign and index < n),
+        is_unbounded=solution.is_unbounded,
         calibration=calibration,
         null_deviance=cache(lambda: _null_deviance(model, sample)),
     )

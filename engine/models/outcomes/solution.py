@@ -19,6 +19,7 @@ MOST_PARAMETERS = 1_000
 MAX_STEP, SHORT_STEPS = 4.0, 60  # in units of a predictor; and for how many steps that holds
 # The information per unit of a predictor below which a direction may be flat, and the least that is used.
 FLAT, LEAST_INFORMATION = 1e-7, 1e-14
+NO_COST = 1e-3  # in deviance
 FAR_BELOW = 10.0  # in log-likelihood; a profile's limits lie about 2 below the maximum
 
 
@@ -74,6 +75,14 @@ class Solution:
         values = coordinates.values(point)
         values[indexes] = near[indexes]
         return Refit(found.deviance, values)
+
+    def is_unbounded(self, index: int) -> bool:
+        """Whether it can take any value at no cost, though the search may have taken it one way."""
+        if not (sign := self.divergent.get(index)):
+            return sign is not None
+        opposite = self.coordinates.values(self.point - 3 * self.divergence)[index]
+        refit = self.hold({index: opposite}, self.coordinates.values(self.point))
+        return refit.deviance < NO_COST - 2 * self.log_likelihood
 
     def _start(self, near: Floats, held: list[int]) -> Floats:
         """The quadratic approximation's, unless the likelihood is far from that; then the best of several."""

@@ -142,6 +142,24 @@ def test_complete_separation_leaves_the_far_limit_open():
     assert found.lower[0] > 0 and (found.upper == np.inf).all()
 
 
+@pytest.mark.parametrize("seed", [36, 40])
+def test_a_limit_is_open_just_where_a_linear_program_finds_that_no_row_objects(seed):
+    random = np.random.default_rng(seed)
+    n = random.integers(12, 35)
+    frame = pd.DataFrame({"x": random.normal(size=n).round(1), "g": np.resize(list("abc"), n)})
+    rows = np.column_stack([np.ones(n), frame.x, frame.g == "b", frame.g == "c"])
+    y = (rows @ random.normal(0, 2, (4, 3)) + random.gumbel(size=(n, 3))).argmax(axis=1)
+    found = fit("y ~ x + g", "multinomial", frame.assign(y=np.array(list("pqr"))[y])).estimates
+    losses = [
+        np.kron(other - np.eye(3)[own], row)[4:]
+        for own, row in zip(y, rows, strict=True)
+        for other in np.eye(3)
+    ]
+    for sign, limits in ((1, found.lower), (-1, found.upper)):
+        best = [optimize.linprog(sign * unit, losses, np.zeros(3 * n), bounds=(-1, 1)) for unit in np.eye(8)]
+        assert list(np.isinf(limits)) == [each.fun < -1e-7 for each in best]
+
+
 def test_models_of_the_same_levels_are_compared_and_a_yes_no_model_is_not():
     ordinal, unordered = fit().fit, fit(family="multinomial", reference="satisfaction=neutral").fit
     assert compare_alike(ordinal, fit("satisfaction ~ wait").fit).test.df == 1

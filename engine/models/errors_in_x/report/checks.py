@@ -34,7 +34,7 @@ def _against_known_sds(fit: OrthogonalFit) -> Iterator[Notice]:
 
 
 def _weak_slope(fit: OrthogonalFit, result: Result) -> Iterator[Notice]:
-    if fit.likelihood.unbounded or fit.vertical_statistic < result.uncertainty.critical**2:
+    if fit.likelihood.is_unbounded(0) or fit.vertical_statistic < result.uncertainty.critical**2:
         message = (
             "The errors in x are so large beside its spread that a vertical line fits too. "
             "The rows set no limit to the slope, and the band is too narrow."

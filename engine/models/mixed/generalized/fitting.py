@@ -80,7 +80,7 @@ def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
         deviance,
         _ConstrainedRefit(maximum, estimates, working.root, _saturated(conditional)),
         calibration=partial(_calibration, working, runaway) if by_likelihood else None,
-        unbounded=glm.separation.unbounded if glm.separation else (),
+        is_unbounded=lambda index: bool(glm.separation and index in glm.separation.unbounded),
     )
     if runaway:
         estimates = without_divergent(estimates, set(range(len(estimates.names))) - set(design.aliased))
