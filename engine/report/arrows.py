@@ -15,7 +15,8 @@ def with_arrows(layers: list[Layer], rows: Integers, sides: Sides | None) -> lis
     """Splits the censored ones off each layer of rows. `sides` are of these ascending table positions."""
     if sides is None:
         return layers
-    return [part for layer in layers for part in _split(layer, rows, sides)]
+    parts = (part for layer in layers for part in _split(layer, rows, sides))
+    return sorted(parts, key=lambda part: isinstance(part, Points) and bool(part.arrow))  # last in the legend
 
 
 def _split(layer: Layer, rows: Integers, sides: Sides) -> list[Layer]:

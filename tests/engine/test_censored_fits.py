@@ -150,6 +150,26 @@ def test_a_plateau_that_runs_off_beyond_the_limit_has_no_intervals():
     assert np.isnan(result.estimates.lower).all()
 
 
+def test_a_limit_is_exact_where_the_plateau_runs_off_along_its_profile():
+    """There the curve has become a power law, whose own profile gives the deviance."""
+    x = np.resize(np.geomspace(0.01, 100, 9), 45)
+    y = 100 / (1 + 1 / x) + np.random.default_rng(3).normal(0, 3, 45)
+    result = engine.fit(censored_table(y, -np.inf, 55, x=x), engine.parse_model("y = top/(1 + (ec50/x)^h)"))
+    least = result.estimates.lower[2]
+    held = maximum(lambda p: log_likelihood(stats.norm(p[0] * x**least, p[1]), y, -np.inf, 55), [50, 3])[1]
+    assert result.estimates.upper[0] == np.inf
+    assert_allclose(2 * (result.fit.likelihood.maximum - held), result.uncertainty.cutoff(1) ** 2, rtol=1e-2)
+
+
+def test_the_figure_of_means_draws_limits_as_arrows_and_not_as_values():
+    dataset = Dataset.from_table("data", censored_table(x=X, g=np.arange(40) % 3))
+    work = Document(dataset, (Analysis("Model 1", engine.parse_model("log(y) ~ x + C(g)")),))
+    layers = requests.show(replace(work, view="compare.means")).page.blocks[1].layers
+    drawn = {each.arrow: each.y for each in layers if each.id.startswith("rows")}
+    assert_allclose(drawn[0], Y[(Y > LOW) & (Y < HIGH)])
+    assert_allclose(drawn[-1], np.full(np.sum(Y <= LOW), LOW))
+
+
 def screen(n_groups=12):
     dose, group = np.tile(np.geomspace(0.01, 100, 12), n_groups), np.repeat(np.arange(n_groups), 12)
     y = 10 + 90 / (1 + dose / (0.5 + 0.1 * group)) + np.random.default_rng(2).normal(0, 2, len(dose))

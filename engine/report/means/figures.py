@@ -8,6 +8,7 @@ from engine.arrays import Floats
 from engine.inference.means.adjusted import AdjustedMeans
 from engine.inference.means.contrasts import Contrasts, letters_of
 from engine.models.fitted import mean_of
+from engine.report.arrows import CAPTION
 from engine.report.content import Axis, Brackets, Figure, Layer, Line, Points, Whiskers
 from engine.report.grouping import MOST_COLOURS, Grouping, is_binary
 from engine.report.means import prose
@@ -27,7 +28,8 @@ def means_figure(means: AdjustedMeans, contrasts: Contrasts | None, marks: str) 
     sweep, table = _sweep(means), means.table
     rows, sentence = _rows(means, sweep)
     x = _places(sweep)
-    heights = np.concatenate([table.estimate, table.lower, table.upper, *(each.y for each in rows)])
+    observed = (each.y for each in rows if isinstance(each, Points))
+    heights = np.concatenate([table.estimate, table.lower, table.upper, *observed])
     heights = heights[np.isfinite(heights)]
     added: Part = [], ""
     if contrasts and marks and len(heights):
@@ -82,12 +84,13 @@ def _caption(means: AdjustedMeans) -> str:
     return f"Large symbols show {prose.mean_noun(means)}s, and their bars {level} confidence intervals."
 
 
-def _rows(means: AdjustedMeans, sweep: Sweep) -> tuple[list[Points], str]:
+def _rows(means: AdjustedMeans, sweep: Sweep) -> Part:
     rows = used_rows(means.fit)
     if means.slope or means.fit.relative or is_binary(rows.response):
         return [], ""
     y = means.log_base**rows.response if means.log_base else rows.response
-    return [replace(each, faint=True) for each in row_points(sweep, rows, y)], "Rows are drawn as observed."
+    layers = rows.marked([replace(each, faint=True) for each in row_points(sweep, rows, y)])
+    return layers, "Rows are drawn as observed." if rows.sides is None else CAPTION
 
 
 def _means(means: AdjustedMeans, sweep: Sweep, x: Floats) -> list[Layer]:
