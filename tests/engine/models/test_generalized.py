@@ -178,7 +178,9 @@ def test_overdispersion_is_noticed_and_its_remedy_cures_it():
     notice = next(
         n for n in fit(frame, "clumped ~ x", family="poisson").notices if n.code == "overdispersion"
     )
-    assert notice.remedies[0].model.family == "negative-binomial"
+    assert notice.remedies[0].model.family == "negative-binomial" and notice.serious
+    robust = fit(frame, "clumped ~ x", family="poisson", covariance="hc3").notices
+    assert [each.serious for each in robust if each.code == "overdispersion"] == [False]
 
 
 @pytest.mark.parametrize(

@@ -94,12 +94,16 @@ def _overdispersion(fit: GeneralizedFit, result: Result) -> list[Notice]:
         remedies.append(
             Remedy("Add a random effect for each row", with_row_numbers=partial(_with_row_effects, model))
         )
+    consequence = (
+        ". The robust errors allow for that, but the AIC and the prediction intervals do not."
+        if model.robust
+        else ", so the model's own intervals are too narrow and its p-values too small."
+    )
     message = (
         f"{quoted(sample.response.name)} varies {number(ratio, 2)} times as much as the "
-        f"{mean.family.title} family allows (overdispersion), so the model's own intervals are too narrow "
-        "and its p-values too small."
+        f"{mean.family.title} family allows (overdispersion){consequence}"
     )
-    return [Notice("overdispersion", message, tuple(remedies))]
+    return [Notice("overdispersion", message, tuple(remedies), serious=not model.robust)]
 
 
 def _with_row_effects(model: GeneralizedModel, column: str) -> Model:
