@@ -15,7 +15,7 @@ def fixed(value: float, decimals: int, grouped: bool = False) -> str:
     """To so many decimal places, perhaps with commas between the thousands."""
     if not math.isfinite(value):
         return number(value)
-    return f"{value:{',' if grouped else ''}.{max(decimals, 0)}f}"
+    return f"{value:z{',' if grouped else ''}.{max(decimals, 0)}f}"
 
 
 def scientific(value: float, digits: int) -> str:

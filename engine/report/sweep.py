@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.document import held_key
 from engine.formula.tree import names_in
-from engine.inference.means.grid import categories_of
+from engine.inference.means.grid import categories_of, mean_column
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, mean_of
 from engine.models.groups import MAX_GROUPS
@@ -272,9 +272,9 @@ def typical(fit: Fit, name: str, is_category: bool) -> Column:
     if is_category:
         category = as_category(column, MAX_GROUPS)
         return column.take(np.array([np.argmax(category.values == np.bincount(category.values).argmax())]))
-    whole = name in fit.model.weight_columns or column.kind == "date"
-    value = np.quantile(column.values, 0.5, method="lower") if whole else column.values.mean()
-    return Column(name, column.kind, np.array([value]))
+    if name in fit.model.weight_columns or column.kind == "date":
+        return Column(name, column.kind, np.quantile(column.values, [0.5], method="lower"))
+    return mean_column(column)
 
 
 def held_control(

@@ -55,6 +55,14 @@ def nudged(table: Table, name: str, sample: Table) -> tuple[Table, Table, Floats
     return table.with_column(high), table.with_column(low), high.values - low.values
 
 
+def mean_column(column: Column) -> Column:
+    """Of one row. The mean of a centred column is zero, and not what rounding has left of that."""
+    mean = column.values.mean()
+    return Column(
+        column.name, column.kind, np.array([0.0 if abs(mean) < 1e-8 * column.values.max() else mean])
+    )
+
+
 class ReferenceGrid:
     """Its cells are the combinations of the levels of `by`, of which the first varies fastest."""
 
@@ -64,7 +72,9 @@ class ReferenceGrid:
         others = [name for name in mean_of(fit).surface.columns if name not in by]
         self.averaged = [Levels.of(table[name]) for name in others if name in categories]
         self.held = [
-            Column(name, table[name].kind, np.array([held.get(name, table[name].values.mean())]))
+            Column(name, table[name].kind, np.array([held[name]]))
+            if name in held
+            else mean_column(table[name])
             for name in others
             if name not in categories
         ]

@@ -4,7 +4,7 @@ from engine.document.settings import MEANS_BY_KEY, MEANS_SLOPE_KEY, MEANS_WITHIN
 from engine.formula.tree import Name
 from engine.inference.means.adjusted import AdjustedMeans
 from engine.inference.means.contrasts import PAIRWISE, REFERENCE, Contrasts, contrasts_of, omnibus_tests
-from engine.inference.means.grid import MOST_MEANS, categories_of
+from engine.inference.means.grid import MOST_MEANS, categories_of, mean_column
 from engine.inference.means.marginal import marginal_effects
 from engine.inference.means.welch import no_welch_reason, pooling_is_doubtful
 from engine.models.design.variables import source_of
@@ -18,7 +18,6 @@ from engine.report.means.tables import effects_grid, means_grids
 from engine.report.scene import Scene, View, has_terms
 from engine.report.sweep import MOST_HELD_CONTROLS, held_control, indicators_of
 from engine.table.categories import as_category
-from engine.table.table import Column
 
 SCATTER_KEY, TYPED = "means.scatter", "typed"
 MOST_PAIRED_LEVELS = 20  # beyond which no contrasts are made until they are asked for
@@ -90,7 +89,7 @@ class MeansChoices:
         options = [("", "Means"), *((name, f"Slopes of {name}") for name in numbers)]
         slope, held = self._offer(scene.choice(MEANS_SLOPE_KEY, "Show", options)), {}
         for name in numbers[:MOST_HELD_CONTROLS]:
-            control, column = held_control(scene, _mean_column(fit.sample.table[name]), False, self.notices)
+            control, column = held_control(scene, mean_column(fit.sample.table[name]), False, self.notices)
             self.controls.append(control)
             held[name] = float(column.values[0])
         return slope, held
@@ -129,10 +128,6 @@ class MeansChoices:
         usual = "letters" if crowded else "p" if len(self.contrasts.table.name) <= 4 else "stars"
         tooltip = "How the figure shows which differ: brackets with p-values or stars, or letters."
         return self._offer(self.scene.choice("means.marks", "Marks", options, usual, tooltip))
-
-
-def _mean_column(column: Column) -> Column:
-    return Column(column.name, column.kind, column.values.mean(keepdims=True))
 
 
 def means_page(scene: Scene) -> Page:

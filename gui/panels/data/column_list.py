@@ -132,7 +132,7 @@ class _Delegate(QStyledItemDelegate):
                 painter.fillRect(QRectF(left, area.bottom() - 4 - size, BAR_WIDTH - 1, size), tint)
             if missing := _gaps(known, "censored", "missing"):
                 if metrics.horizontalAdvance(f"{column.name}  {missing}") > text.width():
-                    missing = _gaps(known, "cens.", "NA")
+                    missing = _gaps(known, "cens.", "NA").partition(", ")[0]  # the tooltip has both
                 painter.setPen(theme.live_colour("muted"))
                 painter.drawText(text, middle | Qt.AlignmentFlag.AlignRight, missing)
                 text.setRight(text.right() - metrics.horizontalAdvance(missing) - 6)

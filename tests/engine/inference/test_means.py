@@ -102,6 +102,12 @@ def test_units_change_nothing(unit):
         assert_allclose(scaled.p, usual.p)
 
 
+def test_a_centred_number_is_held_at_zero():
+    frame = survey().assign(x=lambda rows: (rows.x - rows.x.mean()).round(10))
+    shown = page(frame, "y ~ x + g")
+    assert any("Held at x = 0." in getattr(each, "caption", "") for each in shown.blocks)
+
+
 def test_slopes_are_those_of_separate_lines_unless_the_model_makes_them_parallel():
     own = [np.polyfit(rows.x, rows.y, 1)[0] for _, rows in THREE.groupby("g")]
     assert_allclose(fit(THREE, "y ~ g*x").means("g", slope="x").estimate, own)
