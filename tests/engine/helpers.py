@@ -5,11 +5,19 @@ import pandas as pd
 
 import engine
 from engine.document import Analysis, Document
+from engine.models.censoring import censored_column
 from engine.table.dataset import Dataset
 
 
 def table(frame=None, **columns):
-    return engine.Table.from_frame(pd.DataFrame(columns) if frame is None else frame)
+    """A column such as `y_below` marks the cells of `y` that are detection limits."""
+    frame = pd.DataFrame(columns) if frame is None else frame
+    found = engine.Table.from_frame(frame)
+    for name in (name for name in found.names if f"{name}_below" in found):
+        y = found[name].values
+        limits = np.where(found[f"{name}_below"].values, y, -np.inf)
+        found = found.with_column(censored_column(name, y, limits, np.inf))
+    return found
 
 
 def fit(frame, text, **options):

@@ -49,6 +49,8 @@ FRAME = survey(41).assign(
     ],
     gappy=lambda rows: rows.clumped * (rows.subject % 3 > 0),
     answer=lambda rows: rows.hit.map({0: "no", 1: "yes"}),
+    detected=lambda rows: rows["size"].clip(lower=2.5),
+    detected_below=lambda rows: (rows["size"] < 2.5).astype(int),
 )
 
 
@@ -71,6 +73,8 @@ CASES = {
     "glmm, quadrature": engine.parse_model("visits ~ x + (1 | subject)", family="negative-binomial"),
     "glmm, laplace": engine.parse_model("hits ~ x + (1 + z || subject)", family="binomial", trials="m"),
     "glmm, gaussian": engine.parse_model("nested ~ x + (1 | subject)", family="gaussian"),
+    "censored line": engine.parse_model("log(detected) ~ x + g", weights="w"),
+    "curve, censored": engine.parse_model("detected = a*x^b", derive="twice=2*b"),
     "firth": engine.parse_model("answer ~ x + g", family="binomial", method="firth"),
     "ordinal": engine.parse_model("rating ~ x + g", family="ordinal"),
     "multinomial": engine.parse_model("rating ~ x + g", family="multinomial", reference="rating=low"),
