@@ -9,6 +9,7 @@ from engine.formula.tokens import Lexeme, is_sign, split_at, tokenize
 from engine.formula.tree import Apply, Name, Node, Number, StringLiteral
 from engine.problems import Refusal
 
+SURVIVAL_OPTIONS = {"status", "strata"}
 SURV_FORMS = (
     "Write Surv(time, status), or Surv(time, status == 2) to say which value is the event. "
     "There is no late entry or interval censoring."

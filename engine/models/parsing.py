@@ -3,11 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
-from engine.formula.special_terms import split_options
-from engine.models.glm.spec import GeneralizedModel
+from engine.formula.special_terms import SURVIVAL_OPTIONS, split_options
 from engine.models.options import Option, marks_of
 from engine.models.registry import SPECS
-from engine.models.spec import Model, TermModel
+from engine.models.spec import Model
 from engine.problems import Refusal
 from engine.wording import listing, quoted
 
@@ -31,7 +30,6 @@ def _all_options() -> dict[str, Option]:
 
 
 OPTIONS = _all_options()
-SURVIVAL_OPTIONS = {"status", "strata"}
 
 
 def parse_model(text: str, **options: Any) -> Model:
@@ -64,22 +62,11 @@ def parse_model(text: str, **options: Any) -> Model:
 
 def parse_reduced(model: Model, text: str) -> Model:
     """A smaller model to test this one against, with its options as far as they apply."""
-    if isinstance(model, TermModel) and split_options(text)[1]:
-        return with_typed_formula(model, text)
+    text, typed = split_options(text)
+    if foreign := sorted(typed.keys() - options_of(type(model)).keys()):
+        raise _inapplicable(foreign[0], type(model))
+    model = replace(model, **dict[str, Any](typed))
     return model.reduced_to(text) or type(parse_model(text)).like(replace(model, formula=text))
-
-
-def with_typed_formula(model: TermModel, text: str) -> TermModel:
-    """Special terms such as strata(g) become options. Those of survival may make it a Cox model."""
-    formula, typed = split_options(text)
-    if typed.keys() & SURVIVAL_OPTIONS:
-        general = GeneralizedModel.like(model)
-        if not typed.keys() & SURVIVAL_OPTIONS <= set(general.family_choice.fields):
-            general = replace(general.with_family("cox"), event=general.status and general.event)
-        if typed.get("status", general.status) != general.status:
-            general = replace(general, event=None)
-        model = general
-    return replace(model.with_formula(formula), **dict[str, Any](typed))
 
 
 def _inapplicable(name: str, spec: type[Model]) -> Refusal:

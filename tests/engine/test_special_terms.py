@@ -2,7 +2,8 @@
 
 import pytest
 
-from engine.models.parsing import parse_model, parse_reduced, with_typed_formula
+from engine.models.glm.conversion import with_typed_formula
+from engine.models.parsing import parse_model, parse_reduced
 from engine.problems import Refusal
 
 COX = {"family": "cox", "status": "s"}

@@ -11,8 +11,8 @@ from engine.formula.spelling import display, quote_name
 from engine.formula.tree import Name
 from engine.models.conversion import convert
 from engine.models.curves.spec import CurveModel
+from engine.models.glm.conversion import with_typed_formula
 from engine.models.glm.spec import GeneralizedModel
-from engine.models.parsing import with_typed_formula
 from engine.models.spec import Model, TermModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.scales import is_rating
