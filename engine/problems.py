@@ -25,6 +25,7 @@ class Remedy:
     with_row_numbers: Callable[[str], Model] | None = None
     setting: tuple[str, str] | None = None  # give the setting of this key this value
     view: str | None = None  # go to the view of this name
+    rearrange: Callable[[Document], Document] | None = None  # a change of the table, and of what is shown
     example: Callable[[], Document] | None = None  # open what this loads, in place of the present work
 
 

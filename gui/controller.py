@@ -219,6 +219,8 @@ class Controller(QObject):
             self.edit_on_worker(
                 remedy.label, partial(_with_row_numbers, remedy.with_row_numbers), Scope.TABLE
             )
+        if remedy.rearrange is not None:
+            self.edit_on_worker(remedy.label, remedy.rearrange, Scope.TABLE)
         if remedy.setting is not None:
             self.set_setting(remedy.label, *remedy.setting)
         if remedy.view is not None:

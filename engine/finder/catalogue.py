@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from engine.finder import models
+from engine.finder import models, stacking
 from engine.finder.columns import is_category, is_count
 from engine.finder.set_up import Absent, SetUp
 from engine.models.curves.library import LIBRARY
@@ -12,7 +12,7 @@ from engine.models.curves.systems.library import SYSTEMS, LibrarySystem
 from engine.table.roles import is_code, is_two_valued
 from engine.table.scales import is_rating
 
-_STACK = ". If each group has a column of its own, stack them first, from the Edit menu"
+_STACK = ". If each group has a column of its own, stack them first"
 _TWO_GROUPS = f"a column of numbers and a column that names two groups{_STACK}"
 _GROUPS = f"a column of numbers and a column that names the groups{_STACK}"
 _SUBJECTS = "a column of numbers, and a column such as “subject” that tells whose each row is"
@@ -34,35 +34,39 @@ _MICHAELIS_MENTEN = next(curve for curve in LIBRARY if curve.names == ("Vmax", "
 ANALYSES = (
     SetUp("t test", "Student's t test, unpaired t test, independent samples t test, two-sample t test, "
           "compare two groups, difference of means",
-          "Compare the means of two groups", _TWO_GROUPS, models.two_groups, "Fertilizers", _MEANS),
+          "Compare the means of two groups", _TWO_GROUPS, models.two_groups, "Fertilizers", _MEANS,
+          stack=stacking.two_groups),
     SetUp("Paired t test", "dependent samples t test, matched pairs, before and after, pre post",
           "Compare two readings of each subject",
           "two columns of the same measurement, or two rows for each subject", models.paired,
           "Before and after", "summary"),
     SetUp("Welch's t test", "unequal variances t test", "Compare two groups that scatter unequally",
-          _TWO_GROUPS, partial(models.welch, two=True), "Fertilizers", _MEANS, {"means.scatter": "own"}),
+          _TWO_GROUPS, partial(models.welch, two=True), "Fertilizers", _MEANS, {"means.scatter": "own"},
+          stacking.two_groups),
     SetUp("One-sample t test", "single sample t test, confidence interval of a mean",
           "Test a mean against zero; for 5, write y - 5 ~ 1", "a column of numbers", models.one_sample,
           "Almost a line", "summary"),
     SetUp("One-way ANOVA", "ANOVA, analysis of variance, 1-way ANOVA, F test, compare groups, compare means",
-          "Compare the means of several groups", _GROUPS, models.one_way, "Fertilizers", _MEANS),
+          "Compare the means of several groups", _GROUPS, models.one_way, "Fertilizers", _MEANS,
+          stack=stacking.groups),
     SetUp("Two-way ANOVA", "2-way ANOVA, factorial ANOVA, analysis of variance, interaction",
           "Test two factors and their interaction", "a column of numbers and two columns that name groups",
           models.two_way, "Fertilizers", "summary.terms"),
     SetUp("Repeated measures ANOVA", "RM ANOVA, within subjects ANOVA, mixed ANOVA, split plot",
           "Compare times or conditions within subjects", f"{_SUBJECTS}, and a column of times or conditions",
-          models.repeated_measures, "Growth", "summary.terms"),
+          models.repeated_measures, "Growth", "summary.terms", stack=stacking.conditions),
     SetUp("Welch's ANOVA", "Games-Howell, unequal variances ANOVA", "Compare groups that scatter unequally",
-          _GROUPS, partial(models.welch, two=False), "Fertilizers", _MEANS, {"means.scatter": "own"}),
+          _GROUPS, partial(models.welch, two=False), "Fertilizers", _MEANS, {"means.scatter": "own"},
+          stacking.groups),
     SetUp("ANCOVA", "analysis of covariance, adjusted means, estimated marginal means, emmeans, LS means",
           "Compare groups, adjusted for a number", f"{_NUMBERS} and a column that names the groups",
           models.ancova, "House prices", _MEANS),
     SetUp("Tukey's test", "Tukey HSD, Tukey-Kramer, post hoc, multiple comparisons, pairwise comparisons",
           "Compare every pair of groups", _GROUPS, models.one_way, "Fertilizers", _MEANS,
-          {"means.contrasts": "pairwise", "means.scatter": "pooled"}),
+          {"means.contrasts": "pairwise", "means.scatter": "pooled"}, stacking.groups),
     SetUp("Dunnett's test", "compare with control, post hoc, multiple comparisons",
           "Compare each group with a control", _GROUPS, models.one_way, "Fertilizers", _MEANS,
-          {"means.contrasts": "reference"}),
+          {"means.contrasts": "reference"}, stacking.groups),
     SetUp("Correlation", "Pearson correlation, Pearson's r, correlation matrix, correlation coefficient",
           "Pearson's r for each pair of columns", _NUMBERS, models.numbers_only, "House prices",
           "data.correlations", {"data.method": "pearson"}),
@@ -115,7 +119,7 @@ ANALYSES = (
           "test of independence, compare proportions, Fisher's exact test, Yates, Cramér's V",
           "Test two categories for independence, with Fisher's exact test",
           "two columns of categories, with a row for each case or a column of counts", models.contingency,
-          "Exam", "compare.counts"),
+          "Exam", "compare.counts", stack=stacking.counts),
     SetUp("Poisson regression", "counts, rate ratio, incidence rate, log-linear", "Model counts", _COUNTS,
           partial(_counts, family="poisson"), "Attacks"),
     SetUp("Negative binomial regression", "overdispersed counts, overdispersion",

@@ -41,8 +41,13 @@ def is_number(column: Column) -> bool:
     return column.kind == "number" and not is_two_valued(column)
 
 
+def is_whole(column: Column) -> bool:
+    """And not negative."""
+    return column.kind == "number" and suits("poisson", column) and not (sampled_values(column) % 1).any()
+
+
 def is_count(column: Column) -> bool:
-    return is_number(column) and suits("poisson", column) and not (sampled_values(column) % 1).any()
+    return is_number(column) and is_whole(column)
 
 
 def is_grouping(column: Column) -> bool:

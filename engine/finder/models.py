@@ -32,6 +32,7 @@ from engine.models.curves.spec import CurveModel
 from engine.models.curves.systems.choices import with_system
 from engine.models.curves.systems.library import LibrarySystem
 from engine.models.distributions.spec import DistributionModel
+from engine.models.frequencies import counts_of_cells
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model, TermModel
@@ -153,7 +154,11 @@ def paired(columns: Columns) -> Model:
     """From two rows for each subject, or else from two columns side by side."""
     with suppress(Unsuitable):
         return _within_subjects(Columns(columns.table, columns.model), is_two_valued)
-    before, after = sorted(_two_readings(columns), key=columns.table.columns.index)
+    pair = columns.free(is_number)
+    spreads = sorted(np.ptp(sampled_values(each)) for each in pair)
+    # A large effect leaves no overlap, so two columns alone need only scatter about alike.
+    alone = len(pair) == 2 and spreads[1] <= 3 * spreads[0]
+    before, after = sorted(pair if alone else _two_readings(columns), key=columns.table.columns.index)
     return LinearModel(formula=f"{quote_name(after.name)} - {quote_name(before.name)} ~ 1")
 
 
@@ -189,6 +194,8 @@ def multiple(columns: Columns) -> Model:
 def _frequencies(columns: Columns) -> str | None:
     """In a table of counts, the column that says how many cases have each row's categories."""
     table = columns.table
+    if counts := counts_of_cells(table):
+        return counts.name
     numbers = [each for each in table.columns if is_number(each) and not is_category(each)]
     counted = len(numbers) == 1 and is_named(numbers[0], _FREQUENCIES) and is_count(numbers[0])
     if not counted or table.n_rows > math.prod(
@@ -211,7 +218,7 @@ def contingency(columns: Columns) -> Model:
         return is_category(column) and len(column.levels) <= MOST_LEVELS
 
     frequencies = _frequencies(columns)
-    found = columns.free(has_few_values)
+    found = columns.free(lambda column: has_few_values(column) and column.name != frequencies)
     response, group = first(found), first(found[1:])
     family = "binomial" if is_two_valued(response) else "multinomial"
     formula = _formula(response, [_term(group, True)])

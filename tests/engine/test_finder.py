@@ -8,6 +8,7 @@ from engine.document.first_model import first_document
 from engine.examples import example_titled
 from engine.finder.catalogue import ABSENT, ANALYSES, CURVES, analysis_titled
 from engine.finder.matching import relevance
+from engine.inference.contingency import contingency_table
 from engine.problems import Refusal
 from engine.report.scene import Scene
 from engine.requests import show
@@ -109,6 +110,34 @@ def test_a_table_of_counts_gives_the_g_test(opened):
     assert found.test.statistic == pytest.approx(expected)
     slope = Scene(analysis_titled("Odds ratio").applied_to(document)).fit.estimates.values[1]
     assert np.exp(slope) == pytest.approx(30 * 35 / (20 * 15))
+
+
+def stacked_for(title, document):
+    with pytest.raises(Refusal) as refused:
+        analysis_titled(title).applied_to(document)
+    return refused.value.remedies[0].rearrange(document)
+
+
+def test_a_column_for_each_group_is_stacked_in_one_step(opened):
+    a, b, c = [5.1, 4.8, 5.6, 5.0, 4.4], [6.3, 6.9, 5.9, 7.2, 6.1], [8.0, 7.1, 7.7, 8.4, 7.5]
+    wide = opened(control=a, treated=b)
+    for document, wanted in (
+        (stacked_for("t test", wide), stats.ttest_ind(a, b)),
+        (stacked_for("One-way ANOVA", opened(A=a, B=b, C=c)), stats.f_oneway(a, b, c)),
+    ):
+        (found,) = Scene(document).result.term_tests.type_2.values()
+        assert found.test.p_calibrated == pytest.approx(wanted.pvalue)
+    paired = Scene(analysis_titled("Paired t test").applied_to(wide)).result
+    assert paired.parameters().p.iloc[0] == pytest.approx(stats.ttest_rel(a, b).pvalue)
+    repeated = stacked_for("Repeated measures ANOVA", opened(A=a, B=b, C=c))
+    assert repeated.analysis.model.formula == "value ~ condition + (1 | subject)"
+
+
+@pytest.mark.parametrize(("yes", "no"), [([30, 15], [20, 35]), ([3, 1], [1, 3]), ([0, 4, 9], [2, 2, 2])])
+def test_a_cross_tabulation_is_stacked_with_its_counts(opened, yes, no):
+    document = stacked_for("Chi-squared test", opened(kind=list("abc")[: len(yes)], yes=yes, no=no))
+    wanted = stats.chi2_contingency([yes, no], correction=False).statistic
+    assert contingency_table(Scene(document).fit).pearson() == pytest.approx(wanted)
 
 
 def test_groups_are_compared_with_the_one_named_as_the_control(opened):

@@ -38,6 +38,18 @@ def test_an_analysis_is_one_step_that_adds_a_model(user):
     assert len(user.controller.document.analyses) == 2
 
 
+def test_groups_in_columns_are_stacked_by_one_click_and_one_undo(user, tmp_path):
+    (path := tmp_path / "wide.csv").write_text("control,treated\n5.1,6.3\n4.8,6.9\n5.6,5.9\n5.0,\n")
+    user.open(path)
+    look_for(user, "t test")
+    user.keys("Return")
+    user.press("Stack the columns")
+    assert (user.model.formula, user.controller.results.shown.view) == ("value ~ group", "compare.means")
+    assert not user.controller.messages
+    user.keys("Ctrl+Z")
+    assert "treated" in user.controller.document.table
+
+
 def test_an_unsuitable_table_leads_to_the_example(user):
     open_example(user, "Tips")
     look_for(user, "cox")
