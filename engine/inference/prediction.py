@@ -20,6 +20,7 @@ from engine.table.table import Table
 LIMITS = ("lower", "upper", "predict_lower", "predict_upper")
 # The half-widths from the delta method's limit at which a profile's begins to count, and replaces it.
 AGREES, DIFFERS = 0.1, 0.2
+OPEN_BANDS = "The fit has no band, since the rows set no limit to any of its parameters."
 NO_BANDS = (
     "The curve has no limits: the data leave a parameter undetermined, so the delta method does not hold. "
     "For a single equation with normal errors, profile intervals can give them."

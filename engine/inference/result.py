@@ -22,7 +22,14 @@ from engine.inference.means.contrasts import PAIRWISE, contrasts_of
 from engine.inference.means.marginal import marginal_effects
 from engine.inference.outcomes import PseudoR2, pseudo_r2
 from engine.inference.parameters import Parameters, wald_parameters, with_profiles
-from engine.inference.prediction import NO_BANDS, Predictions, predict, with_profile_bands, without_limits
+from engine.inference.prediction import (
+    NO_BANDS,
+    OPEN_BANDS,
+    Predictions,
+    predict,
+    with_profile_bands,
+    without_limits,
+)
 from engine.inference.score_influence import ScoreInfluence
 from engine.inference.statistics import is_gaussian
 from engine.inference.term_tests import drop_term
@@ -126,6 +133,9 @@ class Result:
         lost = Remark.UNIDENTIFIABLE in self.fit.estimates.remarks.values()
         if lost and self.uncertainty.calibrated and self.region is None and not self.exact:
             return NO_BANDS
+        free = len(self.fit.likelihood.unbounded) == len(self.fit.estimates.names)
+        if free and self.uncertainty.calibrated and not self.fit.estimates.remarks:
+            return OPEN_BANDS
         return ""
 
     @lazy

@@ -2,7 +2,8 @@
 
     python -m tests.benchmarks.coverage_errors_in_x [--trials N] [WORD...]
 
-"Usual" is the slope's interval from σ²(J'J)⁻¹ and z. A refusal counts as a miss.
+"Usual" is the slope's interval from σ²(J'J)⁻¹ and z. A refusal counts as a miss, and a band
+that is left out for having no limits as covering, like an open interval.
 """
 
 from dataclasses import dataclass
@@ -59,7 +60,7 @@ def trial(random, scenario):
     covered = [
         *((found.lower <= truth) & (truth <= found.upper)),
         abs(found.estimate[1] - truth[1]) < margin,
-        band.lower[0] <= true_y[-2] <= band.upper[0],
+        bool(result.no_bands_reason) or band.lower[0] <= true_y[-2] <= band.upper[0],
     ]
     if scenario.curved or scenario.errors != "ratio":
         return zip(COLUMNS, covered, strict=False)

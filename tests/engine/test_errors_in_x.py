@@ -110,6 +110,8 @@ def test_an_uncorrelated_cloud_sets_no_limit_to_the_slope(n):
     result = fit(pd.DataFrame({"x": x, "y": y}), sd_ratio=1.0)
     assert np.isinf([result.estimates.lower, result.estimates.upper]).all()
     assert "weakly-determined" in codes(result)
+    band = result.predictions(result.fit.sample.table.take(slice(3)))
+    assert np.isfinite(band.fit).all() and np.isnan([band.lower, band.upper]).all()
 
 
 def test_a_line_typed_as_an_equation_has_the_same_intervals():

@@ -37,7 +37,7 @@ def _weak_slope(fit: OrthogonalFit, result: Result) -> Iterator[Notice]:
     if fit.likelihood.is_unbounded(0) or fit.vertical_statistic < result.uncertainty.critical**2:
         message = (
             "The errors in x are so large beside its spread that a vertical line fits too. "
-            "The rows set no limit to the slope, and the band is too narrow."
+            "The rows set no limit to the slope."
         )
         yield Notice("weakly-determined", message, (fit.model.exact_x,))
 
