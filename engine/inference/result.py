@@ -133,8 +133,11 @@ class Result:
         lost = Remark.UNIDENTIFIABLE in self.fit.estimates.remarks.values()
         if lost and self.uncertainty.calibrated and self.region is None and not self.exact:
             return NO_BANDS
-        free = len(self.fit.likelihood.unbounded) == len(self.fit.estimates.names)
-        if free and self.uncertainty.calibrated and not self.fit.estimates.remarks:
+        estimates = self.fit.estimates
+        free = not estimates.remarks and all(
+            map(self.fit.likelihood.is_unbounded, range(len(estimates.names)))
+        )
+        if free and estimates.names and self.uncertainty.calibrated:
             return OPEN_BANDS
         return ""
 
