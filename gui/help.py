@@ -1,5 +1,6 @@
 """The built-in help, which shows the Markdown pages of the manual."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QUrl
@@ -19,36 +20,16 @@ import resources
 from gui import theme
 from gui.widgets import action
 
-FIRST_PAGES = (
-    "first-analysis",
-    "window",
-    "importing",
-    "preparing",
-    "plates",
-    "linear-and-glm",
-    "mixed-models",
-    "responses",
-    "errors-in-x",
-    "means",
-    "tables",
-    "curves",
-    "assays",
-    "systems",
-    "likelihood",
-    "figures",
-    "exporting",
-    "limits",
-    "methods",
-)
+FIRST_PAGE = "index.md"
 MARGIN = 3 * theme.SPACING
 
 
 def manual_pages() -> list[Path]:
-    """The pages in reading order. An installation has them in resources/help, a checkout in docs."""
-    installed = resources.FOLDER / "help"
+    """The pages, in the order in which the first one links to them."""
+    installed = resources.FOLDER / "help"  # a checkout has them in docs instead
     folder = installed if installed.is_dir() else resources.FOLDER.parent / "docs"
-    order = {name: place for place, name in enumerate(FIRST_PAGES)}
-    return sorted(folder.glob("*.md"), key=lambda page: (order.get(page.stem, len(order)), page.stem))
+    linked = re.findall(r"\]\(([\w-]+\.md)\)", (folder / FIRST_PAGE).read_text("utf-8"))
+    return [folder / name for name in dict.fromkeys([FIRST_PAGE, *linked])]
 
 
 class HelpWindow(QWidget):

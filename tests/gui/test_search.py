@@ -78,6 +78,6 @@ def test_commands_views_and_the_help_are_found(user):
     look_for(user, "unequal scatter")
     user.keys("Return")
     topics = user.window.commands.help_window.topics
-    assert topics.currentItem().text() == "Means and contrasts"
+    assert topics.currentItem().text() == "Comparing groups"
     assert user.window.commands.help_window.page.verticalScrollBar().value() > 0
     assert topics.count() == len(list((Path(__file__).parents[2] / "docs").glob("*.md")))
