@@ -25,7 +25,7 @@ from engine.wording import count, quoted
 FEWEST_CLUSTERS = 3
 MOST_CELLS = 100_000_000  # rows times parameters
 MOST_TESTED, MOST_PRODUCTS = 50, 5_000  # combinations in a joint test; and those times the parameters
-MOST_UNSEEN = 0.1  # of a combination's variance, the share that may rest on clusters' own parameters
+MOST_OWN_SHARE = 0.1  # of a combination's variance, the share that may rest on clusters' own parameters
 SMALL_CLUSTER = 40  # rows
 
 
@@ -38,14 +38,18 @@ class ClusterCovariance:
     # For clusters of one size, [Φ^(1/2) A Z, Φ^(-1/2) Y], or fewer rows with the same cross-products.
     stacks: list[Floats]
 
-    def is_seen(self, combinations: Floats) -> Mask:
+    def has_variance(self, combinations: Floats) -> Mask:
         """Whether the differences between clusters tell the variance of each combination."""
-        return row_norms(combinations @ self.own.T) <= np.sqrt(MOST_UNSEEN) * row_norms(combinations)
+        return row_norms(combinations @ self.own.T) <= np.sqrt(MOST_OWN_SHARE) * row_norms(combinations)
 
     def satterthwaite(self, combinations: Floats) -> Floats:
-        """NaN for a combination that is not seen."""
-        df, seen, rank = np.full(len(combinations), np.nan), self.is_seen(combinations), len(self.middle)
-        rows = combinations[seen]
+        """NaN for a combination that has no variance."""
+        df, known, rank = (
+            np.full(len(combinations), np.nan),
+            self.has_variance(combinations),
+            len(self.middle),
+        )
+        rows = combinations[known]
         if rank <= MOST_TESTED and 4 * len(rows) > rank**2:  # then one quartic form serves them all
             form, (first, second) = self._form, np.triu_indices(rank)
 
@@ -56,7 +60,7 @@ class ClusterCovariance:
             squares = fill_blocks(quartic, len(rows), rank**2)
         else:
             squares = np.array([self._moments(row[None]).item() for row in rows])
-        df[seen] = np.maximum(np.einsum("ij,ij->i", rows @ self.expected, rows) ** 2 / squares, 1.0)
+        df[known] = np.maximum(np.einsum("ij,ij->i", rows @ self.expected, rows) ** 2 / squares, 1.0)
         return df
 
     def wishart_df(self, axes: Floats) -> float:
@@ -64,7 +68,7 @@ class ClusterCovariance:
         q = len(axes)
         if q > MOST_TESTED or q * len(self.middle) > MOST_PRODUCTS:
             return np.nan
-        if not self.is_seen(np.linalg.svd(self.own @ axes.T, full_matrices=False)[2] @ axes).all():
+        if not self.has_variance(np.linalg.svd(self.own @ axes.T, full_matrices=False)[2] @ axes).all():
             return np.nan
         moments = self._moments(np.linalg.solve(np.linalg.cholesky(axes @ self.expected @ axes.T), axes))
         return float(q * (q + 1) / (np.einsum("stts", moments) + np.einsum("sstt", moments)))

@@ -55,7 +55,7 @@ def find_clusters(fit: Fit, residuals: Floats, candidates: Sequence[Column]) -> 
         places, of_rows = _grouped(column.take(fit.sample.rows))
         if not len(places):
             continue
-        codes, values = _independent(fit, places, of_rows, _limited(residuals[places]))
+        codes, values = _independent(fit, places, of_rows, _winsorized(residuals[places]))
         sizes, n = np.bincount(codes), len(codes)
         k = len(sizes)
         if k < FEWEST_SUBJECTS or n - k < FEWEST_SUBJECTS:
@@ -100,12 +100,12 @@ def _independent(fit: Fit, places: Integers, codes: Integers, values: Floats) ->
 def cluster_robust_notices(fit: Fit, uncertainty: Uncertainty) -> list[Notice]:
     """For the parameters about which the model's clusters say little or nothing."""
     names, cluster = np.array(fit.estimates.names), quoted(fit.model.cluster or "")
-    unseen = np.isnan(uncertainty.se) & np.isfinite(fit.estimates.errors)
+    unknown = np.isnan(uncertainty.se) & np.isfinite(fit.estimates.errors)
     few, messages = uncertainty.parameter_df.round(2) < FEWEST_DF, []
-    if unseen.any():
+    if unknown.any():
         messages.append(
             f"There is no cluster-robust error for what rests on single levels of {cluster}: "
-            f"{listing([*map(quoted, names[unseen])])}."
+            f"{listing([*map(quoted, names[unknown])])}."
         )
     if few.any():
         messages.append(
@@ -194,7 +194,7 @@ def _slope_columns(variable: Node, column: Column) -> Floats:
 
 def _equal_slopes_p(x: Floats, residuals: Floats, codes: Integers) -> float | None:
     """The F test of each cluster's own slopes against common ones; None if too few clusters have slopes."""
-    residuals = _centred(_limited(residuals), codes)
+    residuals = _centred(_winsorized(residuals), codes)
     explained, n_slopes, done = 0.0, 0, list[Floats]()
     centred = [_centred(column, codes) for column in x.T]
     for column in centred:  # Gram-Schmidt, within every cluster at once
@@ -224,8 +224,8 @@ def _grouped(column: Column) -> tuple[Integers, Integers]:
     return places, np.unique(column.values[places], return_inverse=True)[1]
 
 
-def _limited(residuals: Floats) -> Floats:
-    """Winsorized and scaled, so that one far row cannot make its cluster stand out."""
+def _winsorized(residuals: Floats) -> Floats:
+    """So that one far row cannot make its cluster stand out. They are scaled too."""
     limited = np.clip(residuals, *np.quantile(residuals, [0.025, 0.975]))
     return limited / (np.abs(limited).max() or 1)
 

@@ -86,8 +86,8 @@ class Influence:
             return float(self.pearson @ self.pearson) / df if df else np.nan
 
     @lazy
-    def _pull(self) -> Floats:
-        """How hard each row pulls at the fit. Heavy-tailed errors let a far row pull less."""
+    def _psi(self) -> Floats:
+        """The influence function at the residuals, which heavy-tailed errors make small for a far row."""
         return self._mean.errors.influence_function(self.pearson) if self._mean.errors else self.pearson
 
     @lazy
@@ -106,7 +106,7 @@ class Influence:
 
     @lazy
     def cooks(self) -> Floats:
-        pearson, leverage, rest = self._pull, self.leverage, self._rest
+        pearson, leverage, rest = self._psi, self.leverage, self._rest
         variance = self._fit.estimates.scale if self._mean.errors else self._mean.dispersion
         unit = variance * self._fit.estimates.rank
         return self._per_row(lambda rows: (pearson[rows] / rest[rows]) ** 2 * leverage[rows] / unit)
@@ -121,7 +121,7 @@ class Influence:
     @lazy
     def dffits(self) -> Floats:
         with np.errstate(all="ignore"):
-            return self._pull * np.sqrt(self.leverage) / (self._rest * self._sigma_without)
+            return self._psi * np.sqrt(self.leverage) / (self._rest * self._sigma_without)
 
     def most_influential(self, how_many: int) -> Integers:
         """The places of the largest Cook's distances, largest first, and one for each row of the table."""
@@ -133,9 +133,9 @@ class Influence:
         """Each estimate minus what it would be without the row: places by parameters."""
         mean, eta = self._mean, self._mean.predictor[places]
         direction = np.sign(mean.link.slope(eta, mean.fitted[places]))
-        pull = direction * np.sqrt(self.information[places]) * self._pull[places] / self._rest[places]
+        scores = direction * np.sqrt(self.information[places]) * self._psi[places] / self._rest[places]
         gradient = mean.surface.gradient(self._sample.table.take(places))
-        return (gradient * pull[:, None]) @ self._fit.estimates.root.T
+        return (gradient * scores[:, None]) @ self._fit.estimates.root.T
 
     def dfbetas(self, places: Integers) -> Floats:
         errors = self._sigma_without[places, None] * row_norms(self._fit.estimates.root)

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.inference.statistics import row_weights
 from engine.models.families import COUNTS, relative_entropy
 from engine.models.fitted import Fit, mean_of
 from engine.models.fitting import fit_model
@@ -54,7 +53,7 @@ def pseudo_r2(fit: Fit) -> PseudoR2 | None:
         return None
     if fit.design is not None and not fit.design.layout.terms.intercept:
         return None
-    weights, gain = row_weights(fit), _gain_over_null(fit, maximum)
+    weights, gain = fit.sample.row_weights, _gain_over_null(fit, maximum)
     if mean.family.proportions:
         saturated = weights @ (relative_entropy(y, 1.0) + relative_entropy(1 - y, 1.0))
         maximum = saturated - fit.likelihood.deviance / 2
@@ -80,6 +79,6 @@ def _gain_over_null(fit: Fit, maximum: float) -> float:
 
 
 def _tjur(fit: Fit) -> float:
-    weights, y, fitted = row_weights(fit), fit.sample.y, mean_of(fit).fitted
+    weights, y, fitted = fit.sample.row_weights, fit.sample.y, mean_of(fit).fitted
     yes, no = weights * y, weights * (1 - y)
     return float(yes @ fitted / yes.sum() - no @ fitted / no.sum()) if yes.any() and no.any() else np.nan

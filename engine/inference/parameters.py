@@ -34,6 +34,11 @@ class Parameters:
     lower: Floats
     upper: Floats
 
+    @property
+    def with_limits(self) -> Floats:
+        """A row for each parameter: its estimate, lower limit and upper limit."""
+        return np.array([self.estimate, self.lower, self.upper]).T
+
 
 def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
     values, se, calibration = fit.estimates.values.copy(), uncertainty.se, uncertainty.calibration

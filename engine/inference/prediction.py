@@ -61,7 +61,7 @@ def no_limits_reason(fit: Fit) -> str:
 def constant_predictions(fit: Fit, n_rows: int, level: float) -> Predictions:
     """The weighted mean of the fit's rows, with t limits. Those of a new row need rows of equal weight."""
     y, weighted = fit.sample.y, fit.sample.weights is not None
-    weights = np.ones(len(y)) if fit.sample.weights is None else fit.sample.weights
+    weights = fit.sample.row_weights
     shares, df = weights / weights.sum(), len(y) - 1
     mean = shares @ y
     se = np.hypot.reduce(np.sqrt(shares / df) * (y - mean))

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.tree import Node
-from engine.inference.statistics import row_weights
 from engine.models.design.layout import Cell
 from engine.models.design.splines import base_values
 from engine.models.design.variables import Monomial
@@ -32,7 +31,7 @@ def _response_sd(fit: Fit, weights: Floats) -> float:
 @np.errstate(all="ignore")
 def standardized(fit: Fit) -> Floats:
     """NaN for the intercept, a spline and any parameter that is no coefficient. Levels are not scaled."""
-    layout, weights = design_of(fit).layout, row_weights(fit)
+    layout, weights = design_of(fit).layout, fit.sample.row_weights
     regressors, values = layout.regressors, np.full(len(fit.estimates.names), np.nan)
     nodes = {node for each in regressors for node, _ in each.monomial}
     moments = {node: _mean_and_sd(base_values(node, fit.sample.table), weights) for node in nodes}

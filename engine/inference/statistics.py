@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats
 from engine.inference.tails import critical_value, f_p
 from engine.inference.uncertainty import Uncertainty
 from engine.inference.wald import wald_test
@@ -42,10 +41,6 @@ def has_normal_errors(fit: Fit) -> bool:
 def is_least_squares(fit: Fit) -> bool:
     """A linear model with normal errors, whose t and F tests are exact."""
     return kind_of(fit.model).f_test(fit) == "exact"
-
-
-def row_weights(fit: Fit) -> Floats:
-    return np.ones(fit.sample.n) if fit.sample.weights is None else fit.sample.weights
 
 
 def measured_sigmas(fit: Fit) -> dict[str, float]:

@@ -91,7 +91,7 @@ class Uncertainty:
             return row_norms(self.root) * np.sqrt(abs(self.variance))
         root, exponents = unit_rows(self.root)
         se = np.ldexp(np.sqrt(np.abs(np.einsum("ij,ij->i", product(root, self.middle), root))), exponents)
-        return np.where(self.clusters.is_seen(root), se, np.nan) if self.clusters else se
+        return np.where(self.clusters.has_variance(root), se, np.nan) if self.clusters else se
 
     @property
     def covariance(self) -> Floats:

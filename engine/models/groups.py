@@ -15,7 +15,7 @@ MAX_GROUPS = 20_000
 def labelled(column: Column) -> tuple[list[str], Integers]:
     """The labels that occur in a column, in its own order, and each row's place among them."""
     if column.kind == "category":
-        present = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+        present = column.level_sizes() > 0
         places = np.append(np.cumsum(present) - 1, -1)
         return [column.levels[code] for code in np.flatnonzero(present)], places[column.values]
     distinct = np.unique(column.values[~column.missing])

@@ -66,9 +66,8 @@ def draw_about_mean(fit: Fit, random: np.random.Generator) -> Floats | None:
     mean, sample = fit.mean, fit.sample
     if mean is None or mean.family.draw is None:
         return None
-    weights = np.ones(sample.n) if sample.weights is None else sample.weights
     trials = sample.response.trials(sample.table)
-    precision = weights / mean.dispersion if trials is None else trials
+    precision = sample.row_weights / mean.dispersion if trials is None else trials
     return mean.units.to_response(mean.family.draw(random, mean.working.fitted, precision))
 
 

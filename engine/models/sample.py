@@ -40,6 +40,11 @@ class Sample:
         return len(self.rows)
 
     @property
+    def row_weights(self) -> Floats:
+        """Ones, where there are no weights."""
+        return np.ones(self.n) if self.weights is None else self.weights
+
+    @property
     def n_censored(self) -> int:
         return 0 if self.sides is None else int(np.count_nonzero(self.sides))
 

@@ -14,7 +14,7 @@ from engine.wording import listing, quoted
 def as_category(column: Column, most: int = MAX_LEVELS) -> Column:
     """The column with just the levels that occur in it. Numbers and dates keep their natural order."""
     if column.kind == "category":
-        occurs = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:] > 0
+        occurs = column.level_sizes() > 0
         _check_levels(column.name, int(occurs.sum()), most)
         if occurs.all():
             return column

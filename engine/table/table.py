@@ -96,6 +96,10 @@ class Column:
     def missing(self) -> Mask:
         return self.values < 0 if self.kind == "category" else np.isnan(self.values)
 
+    def level_sizes(self) -> Integers:
+        """Of a category, the rows that have each level."""
+        return np.bincount(self.values + 1, minlength=len(self.levels) + 1)[1:]
+
     @cached_property
     def n_missing(self) -> int:
         if self.kind != "category" and not np.isnan(self.values.max(initial=0)):

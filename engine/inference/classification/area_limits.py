@@ -35,9 +35,8 @@ class AreaPrecision:
             return (auc - at) ** 2 - scale * self._expected_variance(at)
 
         inside = float(np.clip(auc, 1e-15, 1 - 1e-15))
-        return find_root(excess, 0, inside) if auc > 0 else 0.0, find_root(
-            excess, inside, 1
-        ) if auc < 1 else 1.0
+        lower = find_root(excess, 0, inside) if auc > 0 else 0.0
+        return lower, find_root(excess, inside, 1) if auc < 1 else 1.0
 
     def _expected_variance(self, at: float) -> float:
         """Hanley and McNeil's, made symmetric in the two outcomes."""

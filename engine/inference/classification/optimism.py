@@ -1,4 +1,4 @@
-"""How far the area under the ROC curve is flattered by being taken on the rows that were fitted.
+"""The optimism of the area under the ROC curve, from its being taken on the rows that were fitted.
 
 By leave-pair-out cross-validation: an event and a non-event are ranked by the fit without both, which is
 one Newton step from the fit with them. Leaving out single rows would rank each event too low, and break ties.
@@ -23,9 +23,8 @@ def optimism(fit: Fit, trials: Trials, predictor: Floats) -> float:
     gaps = predictor[firsts, None] - predictor[seconds]
     # For each pair, (first gradient - second gradient) @ (first shift + second shift).
     changes = first_gradient @ second_shift.T - first_shift @ second_gradient.T
-    changes += (first_gradient * first_shift).sum(axis=1)[:, None] - (second_gradient * second_shift).sum(
-        axis=1
-    )
+    first_own = (first_gradient * first_shift).sum(axis=1)
+    changes += first_own[:, None] - (second_gradient * second_shift).sum(axis=1)
     changes[np.abs(changes) < 1e-9] = 0.0  # rows that are alike stay tied
     return float(first_shares @ (np.sign(gaps) - np.sign(gaps - changes)) @ second_shares) / 2
 
@@ -62,8 +61,8 @@ def _without(fit: Fit, trials: Trials, rows: Integers, outcome: float) -> tuple[
         return gradient, gradient * (score / (1 - leverage))[:, None]
     from scipy import sparse  # slow to import, and most fits have no clusters
 
-    pulls = scores(slice(None), fit.sample.y)[0] * (trials.events + trials.non_events)
-    members = sparse.csr_array((pulls, (clusters, np.arange(len(clusters)))))
+    row_scores = scores(slice(None), fit.sample.y)[0] * (trials.events + trials.non_events)
+    members = sparse.csr_array((row_scores, (clusters, np.arange(len(clusters)))))
     wanted, places = np.unique(clusters[rows], return_inverse=True)
     own = members[wanted].tocsc()
     shifts = sum_blocks(

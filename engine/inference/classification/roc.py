@@ -82,8 +82,8 @@ class Roc:
             return self.area
         shift = optimism(self._fit, self.trials, self._predictors[self._steps])
         auc = min(max(self.area.estimate - shift, 0.0), 1.0)
-        doubt = critical_value(self.trials.level, np.inf) * OPTIMISM_ERROR * shift
-        below, above = np.hypot(np.array(self._precision.limits(auc)) - auc, doubt).tolist()
+        margin = critical_value(self.trials.level, np.inf) * OPTIMISM_ERROR * shift
+        below, above = np.hypot(np.array(self._precision.limits(auc)) - auc, margin).tolist()
         return Area(auc, np.nan, max(auc - below, 0.0), min(auc + above, 1.0))
 
     @lazy

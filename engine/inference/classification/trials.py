@@ -7,7 +7,6 @@ import numpy as np
 from engine.arrays import Floats, Integers
 from engine.inference.cluster_robust import cluster_codes
 from engine.inference.outcomes import count_events
-from engine.inference.statistics import row_weights
 from engine.inference.tails import critical_value, wilson_limits
 from engine.models.fitted import Fit, mean_of
 
@@ -23,7 +22,7 @@ class Trials:
 
     @staticmethod
     def of(fit: Fit) -> "Trials":
-        weights = row_weights(fit)
+        weights = fit.sample.row_weights
         events = weights * fit.sample.y
         return Trials(events, weights - events, _clusters(fit), fit.model.level)
 

@@ -150,7 +150,7 @@ class AdjustedMeans:
         needed, gradient, clusters = weights != 0, weights @ self.gradient, self.result.uncertainty.clusters
         size, undetermined = row_norms(gradient), needed[:, ~self._determined].any(axis=1)
         if clusters:  # a mean that rests on one cluster has no scatter between clusters
-            undetermined |= ~clusters.is_seen(gradient)
+            undetermined |= ~clusters.has_variance(gradient)
         if self.slope:
             size = size * self.fit.sample.table[self.slope].values.std()
         conditions = [

@@ -35,7 +35,7 @@ def marginal_effects(result: Result) -> Estimated:
     if fit.separated:  # the delta method would take the rows that are predicted with certainty at their word
         se[:] = np.nan
     if uncertainty.clusters:
-        se[~uncertainty.clusters.is_seen(gradient)] = np.nan
+        se[~uncertainty.clusters.has_variance(gradient)] = np.nan
     with np.errstate(divide="ignore", invalid="ignore"):
         df = uncertainty.df_along(np.nan_to_num(gradient))
     return wald_table(result, names, fit.units.to_response(values), fit.units.to_response(se), df, UNADJUSTED)

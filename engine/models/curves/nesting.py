@@ -145,7 +145,7 @@ def tests_zero(fit: CurveFit) -> Mask:
     excluded = _amounts_of_x(match) if match else set()
     few = fit.sample.table.take(stratified_rows(fit.sample.n, _ROWS * len(fit.layout.levels)))
     known = np.flatnonzero(np.isfinite(estimates.root).all(axis=1))
-    for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True):
+    for name, slots in fit.layout.slots_by_name.items():
         if name not in excluded and np.isin(slots, known).any():
             values = estimates.values.copy()
             values[slots] = 0.0

@@ -145,7 +145,7 @@ def _monte_carlo_p(fit: CurveFit, groups: tuple[CurveData, ...]) -> float:
     for group, (rows, slots) in enumerate(zip(groups, problem.slots, strict=True)):
         if rows.n > _MOST_ROWS / len(groups) and len(rows.columns) == 1 and not problem.function.angles:
             rows = problem.condensed(rows, _CONDENSED_ROWS)
-        weights.append(np.ones(rows.n) if rows.weights is None else rows.weights)
+        weights.append(rows.row_weights)
         noise = random.normal(mean, np.sqrt(variance / weights[-1]), (_SIMULATIONS, rows.n))
         responses.append(np.vstack([rows.y, noise]))
         rss += _least_rss(problem.only(rows, group), fit.estimates.values[slots], responses[-1], random)
@@ -165,7 +165,7 @@ def _least_rss(
     fixed = {name: value for name, value, free in zip(names, values, problem.free, strict=True) if not free}
     projection = Projection(problem, rows, linear_among(problem, problem.free))
     scales = Scales(rows.columns, responses[-1], periodogram=False)
-    bounds = dict(zip(names, zip(problem.lower, problem.upper, strict=True), strict=True))
+    bounds = problem.bounds_by(names)
     count = _CANDIDATES if projection.nonlinear.any() else 1
     drawn = draw_candidates(problem.function.node, names, scales, count, random, fixed, bounds)
     candidates = np.clip(drawn, problem.lower, problem.upper)

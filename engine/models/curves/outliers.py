@@ -96,7 +96,7 @@ class _Curve:
 
     def weights(self, values: Floats) -> Floats:
         groups, family = self.problem.groups, self.problem.family
-        given = np.concatenate([np.ones(rows.n) if rows.weights is None else rows.weights for rows in groups])
+        given = np.concatenate([rows.row_weights for rows in groups])
         return given if family is None else given / family.variance(self.mean(values))
 
     def residuals(self, values: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -34,6 +34,11 @@ class CurveData:
     def n(self) -> int:
         return self.y.shape[-1]
 
+    @property
+    def row_weights(self) -> Floats:
+        """Ones, where there are no weights."""
+        return np.ones(self.n) if self.weights is None else self.weights
+
     def take(self, places: Integers | Mask | slice | int) -> CurveData:
         columns = {name: values[places] for name, values in self.columns.items()}
         return CurveData(columns, self.y[places], None if self.weights is None else self.weights[places])
@@ -54,7 +59,7 @@ class CurveData:
         """Runs of neighbouring rows as their means, and the two end rows as they are."""
         rows = self.ordered
         firsts = np.r_[0, np.linspace(1, rows.n - 1, most - 1).astype(np.intp)]
-        weights = np.ones(rows.n) if rows.weights is None else rows.weights
+        weights = rows.row_weights
         totals = np.add.reduceat(weights, firsts)
 
         def means(values: Floats) -> Floats:
@@ -133,6 +138,9 @@ class CurveProblem:
         lower, upper, free = self.lower[own], self.upper[own], self.free[own]
         return CurveProblem(self.function, (rows,), slots, lower, upper, free, self.family, self.effort)
 
+    def bounds_by(self, names: Iterable[str]) -> dict[str, tuple[float, float]]:
+        return dict(zip(names, zip(self.lower, self.upper, strict=True), strict=True))
+
     def holding(self, held: Mapping[int, float], start: Floats) -> tuple[Self | None, Floats]:
         """The problem and its start with these parameters held; None if that is beyond their bounds."""
         values, free = start.copy(), self.free.copy()
@@ -153,7 +161,7 @@ class CurveProblem:
         for rows, slots in zip(self.groups, self.slots, strict=True):
             one, other = (self.function.value(self.inputs(rows, each[slots])) for each in (values, others))
             squares = (one - other) ** 2 / (1.0 if self.family is None else self.family.variance(one))
-            total += np.sum(squares * (np.ones(rows.n) if rows.weights is None else rows.weights))
+            total += np.sum(squares * rows.row_weights)
         return math.sqrt(total) if total >= 0 else math.nan
 
     def linearize(self, values: Floats) -> Linearized:

@@ -106,7 +106,7 @@ class _Search:
     def _complete(self, parents: Floats, kept: Mask, count: int) -> Floats:
         problem, names = self._problem, self._problem.function.parameters
         known = {names[index]: np.broadcast_to(parents[:, index], count) for index in np.flatnonzero(kept)}
-        bounds = dict(zip(names, zip(problem.lower, problem.upper, strict=True), strict=True))
+        bounds = problem.bounds_by(names)
         drawn = draw_candidates(
             problem.function.node, names, self._scales, count, self._random, known, bounds
         )

@@ -61,6 +61,11 @@ class ParameterLayout:
         )
 
     @property
+    def slots_by_name(self) -> dict[str, Integers]:
+        """For each of the equation's parameters, its place among the values in each group."""
+        return dict(zip(self.equation.parameters, self.slots.T, strict=True))
+
+    @property
     def measurements(self) -> Measurements | None:
         return self.equation.measurements if isinstance(self.equation, SystemEquation) else None
 

@@ -40,8 +40,8 @@ class Slices:
 class GroupCurve:
     problem: CurveProblem  # of this group alone
     best: Floats
-    others: Floats  # the other groups add |others @ (values - best) - pull|² to the deviance
-    pull: Floats
+    others: Floats  # the other groups add |others @ (values - best) - target|² to the deviance
+    target: Floats
     rise: float
 
     @cached_property
@@ -56,7 +56,7 @@ class GroupCurve:
 
     @cached_property
     def ceiling(self) -> float:
-        return float(self.problem.linearize(self.best).deviance + self.pull @ self.pull + self.rise)
+        return float(self.problem.linearize(self.best).deviance + self.target @ self.target + self.rise)
 
     def _terms(self, values: Floats, columns: Mapping[str, Floats], n: int) -> tuple[Floats, Floats]:
         """The curve without its linear terms (slices by rows), and their basis (slices by terms by rows)."""
@@ -92,9 +92,9 @@ class GroupCurve:
         checkpoint()
         (rows,), family, values = self.problem.groups, self.problem.family, values.copy()
         offset, basis = self._terms(values, rows.columns, rows.n)
-        given = np.ones(rows.n) if rows.weights is None else rows.weights
+        given = rows.row_weights
         values[:, self.linear] = 0
-        shared, gaps = self.others[:, self.linear], self.pull - (values - self.best) @ self.others.T
+        shared, gaps = self.others[:, self.linear], self.target - (values - self.best) @ self.others.T
         mean = self.problem.function.value(self.problem.inputs(rows, self.best)) if family else offset
         for _ in range(_REWEIGHTINGS if family else 1):
             weighted = basis * (given / family.variance(mean) if family else given)[..., None, :]

@@ -136,7 +136,7 @@ class _Stack:
         """From the scales of a few groups."""
         problem, names, batches = self._problem, self._problem.function.parameters, []
         fixed = {name: self._given[i] for i, name in enumerate(names) if not problem.free[i]}
-        bounds = dict(zip(names, zip(problem.lower, problem.upper, strict=True), strict=True))
+        bounds = problem.bounds_by(names)
         count = BATCH_SIZE // 8 * int(self._projection.nonlinear.sum())
         for group in np.linspace(0, len(self._x) - 1, 4).astype(int):
             rows = self._rows.take(group)

@@ -64,7 +64,7 @@ def _lossless_fix(
     few = problem.thinned(START_ROWS)
     best = levenberg_marquardt(few, solution.values, CLOSE, 40)
     slack = 1e-7 * best.local.rss + (1e3 * rounding_error(best.local)) ** 2
-    for name, slots in [*zip(layout.equation.parameters, layout.slots.T, strict=True)][::-1]:
+    for name, slots in [*layout.slots_by_name.items()][::-1]:
         value = rounded(solution.values[slots[0]], 6)
         if exact[slots].all() and (value == 0 or 1e-15 < abs(value) < 1e15):
             values, free = best.values.copy(), problem.free.copy()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
@@ -178,7 +177,7 @@ class LabelsDialog(ChangeDialog):
         rows = QFormLayout(content)
         rows.setContentsMargins(0, 0, 0, 0)
         self.labels = {level: QLineEdit(old.new_label(level) if old else level) for level in column.levels}
-        sizes = np.bincount(column.values + 1, minlength=len(column.levels) + 1)[1:].tolist()
+        sizes = column.level_sizes().tolist()
         for (level, edit), size in zip(self.labels.items(), sizes, strict=True):
             edit.setAccessibleName(f"New label for {level}")
             rows.addRow(Label(f"{level[:40]}  ({count(size, 'row')})"), edit)

@@ -159,7 +159,7 @@ class _GroupRows:
 
         assert fit.mean is not None
         y, size = fit.sample.y, self.spread(fit.sample.y)[self.codes]  # scaled, so that no square overflows
-        weights = np.ones(len(y)) if fit.sample.weights is None else fit.sample.weights
+        weights = fit.sample.row_weights
         centred = y - (total(y) / total(np.ones(len(y))))[self.codes]
         return 1 - total(((y - fit.mean.fitted) / size) ** 2) / total((centred / size) ** 2)
 

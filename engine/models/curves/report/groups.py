@@ -38,7 +38,7 @@ def groups_page(scene: Scene) -> Page:
             (heading, Paragraph("pending", "Fitting each parameter shared and separate…")),
             pending="Testing the groups",
         )
-    slots = dict(zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True))
+    slots = fit.layout.slots_by_name
     free = [name for name in slots if fit.problem.free[slots[name]].any()]
     questions = {WHOLE_CURVE: free, **{name: [name] for name in free}}
     separate = _sharing(fit.model, [], False).separate_scatter

@@ -97,7 +97,7 @@ def _p_against(general: Fit, simpler: Fit, df: int, boundary: bool) -> float:
 
 def _constants(curve: LibraryCurve, result: Result, scene: Scene) -> dict[str, Floats]:
     estimates = scene.store.extend(scene.document, lambda: result.estimates)
-    limits = np.array([estimates.estimate, estimates.lower, estimates.upper]).T
+    limits = estimates.with_limits
     names = list(curve.names_beside(scene.table.names).values())[2:]
     rows = (limits[list(estimates.name).index(name)] for name in names)
     return dict(zip(curve.names[2:], rows, strict=True))

@@ -54,7 +54,7 @@ def meanings(fit: CurveFit, parameters: Parameters) -> list[str]:
         meaning = meaning_of(fit, name).partition(";")[0]
         if meaning and len(slots) <= MOST_NAMED_GROUPS and np.isfinite(parameters.se[slots]).all():
             groups = [f" for {level}" for level in layout.levels] if len(slots) > 1 else [""]
-            limits = np.array([parameters.estimate, parameters.lower, parameters.upper]).T[slots]
+            limits = parameters.with_limits[slots]
             values = [
                 with_interval(row, fit.model.level) + of for row, of in zip(limits, groups, strict=True)
             ]

@@ -79,7 +79,7 @@ def _start_grid(fit: CurveFit, start: Floats, sources: dict[str, str], heading: 
             Cell.of(start[slot], 5),
             Cell.of(fit.estimates.values[slot], 5),
         ]
-        for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True)
+        for name, slots in fit.layout.slots_by_name.items()
         for slot in dict.fromkeys(slots)
     ]
     headings = ("Parameter", heading, ("Start", "Where the solver began."), ("Estimate", "Where it ended."))

@@ -57,7 +57,7 @@ def _limit_headings(scene: Scene) -> list[str]:
 def methods_page(scene: Scene) -> Page:
     fit, (own, pending) = scene.fit_as(OrthogonalFit), shown_parameters(scene)
     x, y, name = fit.measured_x, fit.sample.y, method_name(fit)
-    lines, notices = {name: np.array([own.estimate, own.lower, own.upper]).T}, list[Notice]()
+    lines, notices = {name: own.with_limits}, list[Notice]()
     try:
         lines["Passing-Bablok"] = passing_bablok(x, y, scene.model.level)
     except Refusal as refusal:

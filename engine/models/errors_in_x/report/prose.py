@@ -1,7 +1,5 @@
 """The words and statistics of a fit with errors in both variables."""
 
-import numpy as np
-
 from engine.formula.spelling import display
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
@@ -26,7 +24,7 @@ def equation(fit: OrthogonalFit) -> str:
 def reading(fit: OrthogonalFit, result: Result, parameters: Parameters) -> list[str]:
     if fit.curve:
         return prose.reading(fit.curve, result, parameters)
-    limits = np.array([parameters.estimate, parameters.lower, parameters.upper])[:, -1]
+    limits = parameters.with_limits[-1]
     slope = with_interval(limits, fit.model.level)
     return [f"Allowing for the errors in {display(fit.x)}, the slope is {slope}."]
 

@@ -154,6 +154,5 @@ def simulate(fit: PopulationFit, random: np.random.Generator) -> Floats | None:
         mean = fit.surface.evaluate(sample.table, changes[subjects.codes])[0]
         wanted = np.bincount(subjects.codes, fit.problem.undefined(mean)) > 0
         if draw and not wanted.any():
-            weights = np.ones(sample.n) if sample.weights is None else sample.weights
-            return draw(random, mean, weights / fit.mean.dispersion)
+            return draw(random, mean, sample.row_weights / fit.mean.dispersion)
     return None

@@ -47,7 +47,7 @@ def _special_cases(fit: PopulationFit) -> dict[str, SpecialCase]:
         fit.model, varying=effects.names, correlations="estimated" if effects.correlated else "zero"
     )
     cases = {"plain": SpecialCase(f"Same curve for each {model.subject}", _plain(model))}
-    for name, slots in zip(fit.layout.equation.parameters, fit.layout.slots.T, strict=True):
+    for name, slots in fit.layout.slots_by_name.items():
         if slots[0] != slots[-1] and fit.problem.free[slots].all():
             shared = model.with_setting(name, shared=True)
             cases[f"shared:{name}"] = SpecialCase(f"Same {name} for each {model.group}", shared)

@@ -75,7 +75,7 @@ def _loose_problem(
 ) -> PenalizedProblem:
     """With so light a penalty that the first step comes close to the subjects' own fits."""
     shared = {each.name: getattr(pooled, each.name) for each in fields(CurveProblem)}
-    weights = np.ones(pooled.n) if rows.data.weights is None else rows.data.weights
+    weights = rows.data.row_weights
     u, factor = np.zeros((rows.n_subjects, len(varying))), np.eye(len(varying))
     problem = PenalizedProblem(**shared, rows=rows, weights=weights, varying=varying, factor=factor, start=u)
     weights = problem.weights_at(values, u)

@@ -104,11 +104,9 @@ class _QuasiNewton:
         hessian = self._hessian
         if hessian is not None and self._last:
             step, change = point - self._last[0], gradient - self._last[1]
-            foreseen = hessian @ step
-            update = np.outer(change, change) / (change @ step) - np.outer(foreseen, foreseen) / (
-                foreseen @ step
-            )
-            hessian = hessian + update if max(change @ step, foreseen @ step) < 0 else None
+            predicted = hessian @ step
+            added, removed = (np.outer(each, each) / (each @ step) for each in (change, predicted))
+            hessian = hessian + (added - removed) if max(change @ step, predicted @ step) < 0 else None
         self._hessian = _differenced(self._laplace, point, gradient) if hessian is None else hessian
         self._last = point, gradient
         return gradient, self._hessian

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.inference.statistics import row_weights
 from engine.models.fitted import Fit, mean_of, population_predictor
 
 # The variance of the latent error that, cut at a threshold, gives a yes/no outcome under each link.
@@ -38,6 +37,8 @@ def _residual_variance(fit: Fit) -> float:
         return LATENT_VARIANCES.get(mean.link.name, np.nan)
     centre = np.full(1, mean.fitted.mean())
     slope = mean.link.slope(mean.link.predictor(centre), centre)[0]
-    variance = mean.dispersion * np.mean(1 / row_weights(fit)) * mean.family.variance(centre)[0] / slope**2
+    variance = (
+        mean.dispersion * np.mean(1 / fit.sample.row_weights) * mean.family.variance(centre)[0] / slope**2
+    )
     # The delta method, but for the lognormal approximation, which holds better with small counts.
     return float(np.log1p(variance) if mean.link.name == "log" else variance)

@@ -1,7 +1,5 @@
 """The multinomial logit model, as a kind of model."""
 
-import numpy as np
-
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
 from engine.models.fitted import categories_in
@@ -26,7 +24,7 @@ def _reading(fit: OutcomeFit, result: Result, parameters: Parameters) -> list[st
     if sentences and plain and clear and len(fit.blocks) > 1:
         index = max(clear, key=lambda index: abs(parameters.statistic[index]))
         found = as_reported(fit, parameters)
-        ratio = with_interval(np.array([found.estimate, found.lower, found.upper])[:, index], fit.model.level)
+        ratio = with_interval(found.with_limits[index], fit.model.level)
         sentences.append(
             f"The clearest effect is {quoted(found.name[index])}, with an odds ratio of {ratio}."
         )
