@@ -34,6 +34,22 @@ def codes(result):
     return {notice.code for notice in result.notices}
 
 
+def block(page, id):
+    return next(each for each in page.blocks if each.id == id)
+
+
+def blocks(page, kind):
+    return [block for block in page.blocks if isinstance(block, kind)]
+
+
+def cells(table):
+    return {column.name: [column.text(row) for row in range(table.n_rows)] for column in table.columns}
+
+
+def warnings(document):
+    return " ".join(note.text for note in document.data.notes if note.serious)
+
+
 def survey(n=120, seed=1):
     """Numbers, categories, weights and a response for every family."""
     rng = np.random.default_rng(seed)

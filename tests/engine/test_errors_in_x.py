@@ -14,7 +14,7 @@ from engine import requests
 from engine.cli import run
 from engine.models.errors_in_x.agreement import MOST_RANKED_ROWS, bland_altman, passing_bablok
 from engine.problems import Refusal
-from tests.engine.helpers import document, table
+from tests.engine.helpers import codes, document, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 KNOWN = {"x_sd": "sx", "y_sd": "sy"}
@@ -30,10 +30,6 @@ def rows(curve=lambda x: 2 + 1.2 * x, n=25, sd=0.5):
 
 def fit(frame, text="y ~ x", **options):
     return engine.fit(table(frame), engine.parse_model(text, **options))
-
-
-def codes(result):
-    return [notice.code for notice in result.notices]
 
 
 def test_deming_has_the_closed_form_with_fullers_variance_and_creasys_limits():

@@ -160,8 +160,7 @@ def open_assay(user, tmp_path, logarithms):
 
 
 def choose_curve(user, query):
-    user.click(user.form.library)
-    user.type(user.front.search, query)
+    user.choose_curve(query)
     return user.form.library.title
 
 

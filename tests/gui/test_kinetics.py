@@ -7,8 +7,7 @@ def choose_curve(user, frame, path, title):
     frame.to_csv(path, index=False)
     user.open(path)
     user.press("Curve", user.dock.kinds)
-    user.click(user.form.library)
-    user.type(user.front.search, title)
+    user.choose_curve(title)
     user.tab("Summary")
 
 
@@ -20,6 +19,5 @@ def test_a_potency_follows_the_chosen_standard(user, tmp_path):
     assert float(user.cells()["Potency of WHO relative to Batch"][1]) == pytest.approx(0.5, rel=0.05)
     user.choose(user.form.standard, "WHO")
     assert float(user.cells()["Potency of Batch relative to WHO"][1]) == pytest.approx(2, rel=0.05)
-    user.click(user.form.library)
-    user.type(user.front.search, "Straight line")
+    user.choose_curve("Straight line")
     assert not user.form.standard.isVisible()

@@ -30,8 +30,7 @@ def fit_curves(user, path):
     user.open(path)
     user.press("Stack replicates")
     user.press("Curve", user.dock.kinds)
-    user.click(user.form.library)
-    user.type(user.front.search, "Dose-response, 4PL")
+    user.choose_curve("Dose-response, 4PL")
 
 
 def compose(user):

@@ -19,11 +19,6 @@ def open_as_curve(user, path, **columns):
     user.press("Curve", user.dock.kinds)
 
 
-def choose_from_library(user, title):
-    user.click(user.form.library)
-    user.type(user.front.search, title)
-
-
 def open_chain(user, path):
     t, random = np.linspace(0.5, 20, 14), np.random.default_rng(0)
     a, b = 50 * np.exp(-0.4 * t), 50 * 0.4 / 0.3 * (np.exp(-0.1 * t) - np.exp(-0.4 * t))
@@ -46,7 +41,7 @@ def test_a_system_is_set_up_by_mouse(user, tmp_path):
     open_chain(user, tmp_path)
     steps = [Mock(wraps=each) for each in (user.click, user.choose, user.type)]
     user.click, user.choose, user.type = steps
-    choose_from_library(user, "Consecutive")
+    user.choose_curve("Consecutive")
     for state, column in ("A", "drug"), ("B", "acid"):
         if (box := user.named(f"Measured {state}", ColumnBox)).currentText() != column:
             user.choose(box, column)
@@ -60,7 +55,7 @@ def test_a_system_is_set_up_by_mouse(user, tmp_path):
     lines = [each for each in user.workspace.figures[0].figure.layers if each.id == "fit"]
     assert [(each.label, each.dash) for each in lines] == [("A", "solid"), ("B", "solid"), ("C", "dashed")]
 
-    choose_from_library(user, "Exponential decay")
+    user.choose_curve("Exponential decay")
     assert user.form.response.isVisible() and not user.form.system_rows.isVisible()
 
 
@@ -126,6 +121,6 @@ def test_ligand_depletion_comes_from_the_library(user, tmp_path):
     total = np.geomspace(0.2, 20, 12)
     bound = (total + 3.2 - np.sqrt((total + 3.2) ** 2 - 12 * total)) / 2
     open_as_curve(user, tmp_path, total=total, bound=np.random.default_rng(0).normal(bound, 0.003))
-    choose_from_library(user, "depletion")
+    user.choose_curve("depletion")
     assert user.model.formula == "bound = Bmax*(total - bound)/(Kd + total - bound)"
     assert estimates(user, "Bmax", "Kd") == pytest.approx([3, 0.2], rel=0.03)

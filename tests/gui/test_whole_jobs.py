@@ -69,8 +69,7 @@ def test_dose_response_is_tested_drawn_saved_and_reopened(user, tmp_path):
 
     user.open(path)
     user.press("Curve", user.dock.kinds)
-    user.click(user.form.library)
-    user.type(user.front.search, "Dose-response, 4PL")
+    user.choose_curve("Dose-response, 4PL")
     user.choose(user.form.group, "drug")
     user.choose(user.form.scatter, "Pooled")
     user.tab("Compare", "Groups")

@@ -128,6 +128,11 @@ class User:
         if sub_view:
             self.press(sub_view, self.workspace.controls)
 
+    def choose_curve(self, query):
+        """From the library, by typing in its search box."""
+        self.click(self.form.library)
+        self.type(self.front.search, query)
+
     def tick(self, name):
         predictors = self.form.predictors.list
         index = predictors.model().index([line.name for line in predictors.lines].index(name), 0)

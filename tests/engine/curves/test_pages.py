@@ -9,6 +9,7 @@ from engine.report.content import Figure, Gallery, Grid, Line, Paragraph
 from engine.requests import show
 from engine.table.dataset import Dataset
 from tests.engine.curves.data import fitted, noisy, table_of
+from tests.engine.helpers import blocks
 
 X, SECOND = np.tile(np.linspace(0.5, 12, 20), 2), np.repeat([0.0, 1.0], 20)
 Y = noisy((9 + 2 * SECOND) * X / (X + 2), 0.2)
@@ -21,10 +22,6 @@ def page(view, formula=SATURATION, thorough=True, table=TABLE, **options):
     shown = show(Document(Dataset.from_table("rows", table), (analysis,), view=view), thorough)
     assert shown.view == view
     return shown.page
-
-
-def blocks(page, kind):
-    return [block for block in page.blocks if isinstance(block, kind)]
 
 
 def rows_of(grid):

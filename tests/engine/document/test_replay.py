@@ -25,6 +25,7 @@ from engine.table.plates.wells import Well
 from engine.table.replicates import suggested_stack
 from engine.table.source import CellRange, ImportOptions
 from engine.table.steps import AddColumn, Average, MapPlate, OrderLevels, RemoveColumn, SetCells, Stack
+from tests.engine.helpers import warnings
 
 X = np.arange(1.0, 9)
 NOISE = np.array([0.1, -0.2, 0.05, 0.3, -0.1, 0.0, -0.25, 0.15])
@@ -51,10 +52,6 @@ def replicates(*groups, n=2):
 
 def slope(document):
     return Scene(document).result.estimates.estimate[1]
-
-
-def warnings(document):
-    return " ".join(note.text for note in document.data.notes if note.serious)
 
 
 def test_steps_and_models_carry_over_but_nothing_of_the_old_rows(tmp_path):

@@ -11,6 +11,7 @@ from engine.table.importing import open_dataset
 from engine.table.matching import match_rows
 from engine.table.steps import SetCells
 from engine.table.table import Column, Table
+from tests.engine.helpers import warnings
 
 COUNTERS = {
     "from one": lambda i, n: i + 1,
@@ -30,10 +31,6 @@ def write(tmp_path):
         return Document(open_dataset(tmp_path / "f.csv"), (Analysis("M", LinearModel(formula="y ~ g")),))
 
     return write
-
-
-def warnings(document):
-    return " ".join(note.text for note in document.data.notes if note.serious)
 
 
 @pytest.mark.parametrize("counter", COUNTERS)

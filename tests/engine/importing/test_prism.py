@@ -10,6 +10,7 @@ from engine.problems import Refusal
 from engine.table.importing import open_dataset, prism
 from engine.table.replicates import has_groups, suggested_stack
 from engine.table.source import ImportOptions
+from tests.engine.helpers import cells
 
 CURVES = {
     "Dose": ["0.1", "1", "10"],
@@ -18,10 +19,6 @@ CURVES = {
     "10 Y1": ["4", "5", ""],
     "10 Y2": ["4.5", "5.5", "6.5"],
 }
-
-
-def cells(table):
-    return {column.name: [column.text(row) for row in range(table.n_rows)] for column in table.columns}
 
 
 def xml_column(tag, title, *subcolumns):

@@ -14,6 +14,7 @@ from engine.problems import Refusal
 from engine.table.importing import open_stacked
 from engine.table.lineage import redacted_notes
 from engine.table.steps import RemoveColumn
+from tests.engine.helpers import cells
 
 
 def write(folder, **contents):
@@ -21,10 +22,6 @@ def write(folder, **contents):
     for name, content in contents.items():
         (folder / f"{name}.csv").write_text(content)
     return [folder / f"{name}.csv" for name in contents]
-
-
-def cells(table):
-    return {column.name: [column.text(row) for row in range(table.n_rows)] for column in table.columns}
 
 
 def test_columns_meet_by_name_and_files_go_in_order(tmp_path):

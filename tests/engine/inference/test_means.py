@@ -16,7 +16,7 @@ from engine.inference.means.adjusted import AdjustedMeans
 from engine.inference.means.contrasts import letters, omnibus_tests
 from engine.inference.means.multiplicity import multivariate_t, tukey
 from engine.report.content import Brackets
-from tests.engine.helpers import document, fit, survey, table
+from tests.engine.helpers import block, document, fit, survey, table
 
 THREE = pd.DataFrame(
     {
@@ -30,10 +30,6 @@ THREE = pd.DataFrame(
 def page(frame, model, **settings):
     shown = document(frame, model, view="compare.means")
     return requests.show(shown.with_settings({f"means.{k}": v for k, v in settings.items()}), True).page
-
-
-def block(page, id):
-    return next(each for each in page.blocks if each.id == id)
 
 
 @pytest.mark.parametrize(("k", "df"), [(3, 1), (3, 27), (10, 4.5), (100, 2), (100, 300), (6, np.inf)])

@@ -13,7 +13,7 @@ from engine.report.content import Facts, Figure, Grid, Line, Paragraph, Points
 from engine.report.scene import Scene
 from engine.report.tables import parameter_grid
 from engine.report.views import views_of
-from tests.engine.helpers import document, survey, table
+from tests.engine.helpers import blocks, document, survey, table
 
 MODELS = [
     ("y ~ x", {}),
@@ -46,10 +46,6 @@ def rows(n=70):
 
 def page(doc, view="fit", **settings):
     return requests.show(replace(doc, view=view).with_analysis(settings=settings), thorough=True).page
-
-
-def blocks(shown, kind):
-    return [block for block in shown.blocks if isinstance(block, kind)]
 
 
 def layers(shown, kind):

@@ -20,7 +20,7 @@ from engine.inference.sigma import SIGMA, with_sigma
 from engine.progress import Cancelled, Token
 from engine.report.content import Figure, Points
 from engine.wording import p_phrase
-from tests.engine.helpers import document, fit
+from tests.engine.helpers import block, document, fit
 from tests.engine.report.test_pages import blocks, facts, layers, page, rows
 
 FRAME = rows()
@@ -28,10 +28,6 @@ FRAME = rows()
 
 def work(text, frame=FRAME, **options):
     return document(frame, engine.parse_model(text, **options))
-
-
-def block(shown, id):
-    return next(each for each in shown.blocks if each.id == id)
 
 
 def test_provisional_limits_are_marked_and_final_ones_are_not():
