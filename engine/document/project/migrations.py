@@ -14,6 +14,8 @@ from typing import Any
 from engine.document.project.archive import Damaged
 from engine.formula.rewriting import name_tokens, respelled
 from engine.formula.spelling import quote_name, unused_name
+from engine.formula.tokens import tokenize
+from engine.problems import Refusal
 from engine.progress import checkpoint
 from engine.wording import quoted
 
@@ -264,6 +266,17 @@ def _keep_scatter_pooled(analysis: Json) -> None:
         analysis["model"]["scatter"] = "pooled"
 
 
+def _keep_bars_logical(analysis: Json) -> None:
+    """(a | b) meant "a or b", and is now a random term."""
+    model = analysis["model"]
+    if model["kind"] in ("linear", "glm"):
+        with suppress(Refusal):
+            for token in reversed(tokenize(text := model["formula"])):
+                if text[slice(*token.span)] == "|":
+                    text = f"{text[: token.span[0]].rstrip()} or {text[token.span[1] :].lstrip()}"
+            model["formula"] = text
+
+
 # The steps from each format to the next, in order. After the first, the JSON has the sheets of format 2.
 MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
     1: (
@@ -279,6 +292,7 @@ MIGRATIONS: dict[int, tuple[Callable[[Json], None], ...]] = {
         _each_analysis(_against_to_id),
         _each_analysis(_settings_to_styles),
         _each_analysis(_keep_scatter_pooled),
+        _each_analysis(_keep_bars_logical),
     ),
     2: (_keep_dropping_censored,),
 }
