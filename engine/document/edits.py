@@ -155,7 +155,7 @@ def follow_relabel(document: Document, before: Column, step: Relabel) -> Documen
             rows = rows.with_column(relabelled(rows[step.column], step))
         return replace(
             analysis,
-            model=replace(model, formula=relabelled_in(model.formula, step)),
+            model=model.with_expressions(lambda text: relabelled_in(text, step)),
             settings=with_levels_relabelled(analysis.settings, step.column, step.new_label),
             styles=with_series_renamed(analysis.styles, series_ids),
             new_rows=rows,

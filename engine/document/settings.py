@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Mapping
 
+from engine.table.relabelling import level_tokens, relabelled_levels
+
 Setting = str | bool
 
-_HELD, _REFERENCE = "held.", "means.reference."
+_HELD, _REFERENCE, _CONTRASTS = "held.", "means.reference.", "means.typed."
 _OF_TABLE = "data."
 GROUP_KEY = "data.group"
 MEANS_BY_KEY, MEANS_WITHIN_KEY, MEANS_SLOPE_KEY = "means.by", "means.within", "means.slope"
-_COLUMN_CHOICES = ("along", "colour", GROUP_KEY, MEANS_BY_KEY, MEANS_WITHIN_KEY, MEANS_SLOPE_KEY)
+_COLUMN_CHOICES = (
+    *("along", "colour", "curves.by", "curves-by", "subjects.group", "summarize_by"),
+    *("unknowns.sample", "unknowns.dilution", GROUP_KEY, MEANS_BY_KEY, MEANS_WITHIN_KEY, MEANS_SLOPE_KEY),
+)
 
 
 def is_of_table(key: str) -> bool:
@@ -41,9 +46,14 @@ def reference_key(column: str) -> str:
     return _REFERENCE + column
 
 
+def contrasts_key(column: str) -> str:
+    """The key of the typed contrasts among this column's levels."""
+    return _CONTRASTS + column
+
+
 def _column_in(key: str) -> str | None:
     """The column whose name ends the key."""
-    for prefix in (_HELD, _REFERENCE):
+    for prefix in (_HELD, _REFERENCE, _CONTRASTS):
         if key.startswith(prefix):
             return key.removeprefix(prefix)
     return key.partition(":")[2] if is_of_table(key) and ":" in key else None
@@ -53,6 +63,13 @@ def named_column(key: str, value: Setting) -> str | None:
     if (name := _column_in(key)) is not None:
         return name
     return str(value) if key in _COLUMN_CHOICES and value else None
+
+
+def named_labels(key: str, value: Setting) -> list[str]:
+    """Those of the `named_column`."""
+    if key.startswith(_CONTRASTS):
+        return [token.text for token in level_tokens(str(value))]
+    return [str(value)] if key.startswith((_HELD, _REFERENCE)) else []
 
 
 def with_model_renamed(settings: Mapping[str, Setting], old: str, new: str) -> dict[str, Setting]:
@@ -75,5 +92,6 @@ def with_column_renamed(settings: Mapping[str, Setting], old: str, new: str) -> 
 def with_levels_relabelled(
     settings: Mapping[str, Setting], column: str, new_label: Callable[[str], str]
 ) -> dict[str, Setting]:
-    keys = held_key(column), reference_key(column)
-    return {key: new_label(str(value)) if key in keys else value for key, value in settings.items()}
+    changes = dict.fromkeys((held_key(column), reference_key(column)), new_label)
+    changes[contrasts_key(column)] = lambda text: relabelled_levels(text, new_label)
+    return {key: changes[key](str(value)) if key in changes else value for key, value in settings.items()}

@@ -8,7 +8,7 @@ from engine.document.compositions import PlotSource, with_sources
 from engine.document.document import Analysis, Document
 from engine.document.figure_style import with_parameters_renamed, with_series_renamed
 from engine.document.first_model import first_document
-from engine.document.settings import Setting, held_key, named_column
+from engine.document.settings import Setting, named_column, named_labels
 from engine.models.options import marks_of
 from engine.models.spec import Model, reads_any
 from engine.table.dataset import Dataset
@@ -67,8 +67,9 @@ def _is_series(table: Table, model: Model, label: str) -> bool:
 
 
 def _applies(table: Table, key: str, value: Setting) -> bool:
-    name = named_column(key, value)
-    return name is None or (_occurs(table, name, str(value)) if key == held_key(name) else name in table)
+    if (name := named_column(key, value)) is None:
+        return True
+    return name in table and all(_occurs(table, name, label) for label in named_labels(key, value))
 
 
 def _occurs(table: Table, name: str, label: str) -> bool:

@@ -57,7 +57,9 @@ def parse_model(text: str, **options: Any) -> Model:
         given = [options.get(option.name or field) for option in marks.options]
         if any(value is not None for value in given):
             values[field] = marks.read(*given)
-    return spec(formula=text, **values)
+    model = spec(formula=text, **values)
+    model.check_typed()
+    return model
 
 
 def parse_reduced(model: Model, text: str) -> Model:

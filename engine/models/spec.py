@@ -151,6 +151,9 @@ class Model:
         if self.cluster:
             self._check_cluster()
 
+    def check_typed(self) -> None:
+        """Refuse options that would have no effect. The window keeps those, for when they apply again."""
+
     def _check_cluster(self) -> None:
         if not self.can_cluster:
             problem = "are only for least squares and GLMs with a ~ formula and no random terms"
@@ -195,6 +198,16 @@ class Model:
     def repeated_in(self, name: str, slopes: Collection[Term] = ()) -> Model:
         """The model with effects that vary at random between this column's groups, if the kind has them."""
         return self
+
+    @property
+    def expressions(self) -> dict[str, str]:
+        """The formula and the options that are written like it, by their fields."""
+        written = [name for name, marks in marks_of(self).items() if marks.renamed is renamed_in_expression]
+        return {name: text for name in ("formula", *written) if (text := getattr(self, name))}
+
+    def with_expressions(self, rewritten: Callable[[str], str]) -> Self:
+        changes: dict[str, Any] = {name: rewritten(text) for name, text in self.expressions.items()}
+        return replace(self, **changes)
 
     def with_column_renamed(self, old: str, new: str) -> Self:
         changes = {
@@ -304,7 +317,7 @@ class TermModel(ReferenceModel):
         return replace(self, formula=f"{self.formula} + {quote_name(name)}")
 
     def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
-        read = [token.text for token in name_tokens(self.formula)]
+        read = [token.text for text in self.expressions.values() for token in name_tokens(text)]
         if before.name not in read or read[0] == before.name:
             return self
         return super().with_levels_relabelled(before, after, new_label)

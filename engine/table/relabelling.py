@@ -1,5 +1,8 @@
 """Rename and merge the labels of a category, in its column and in text that mentions them."""
 
+from collections.abc import Callable
+
+from engine.formula.spelling import quote_name
 from engine.formula.tokens import Lexeme, tokenize
 from engine.problems import Refusal
 from engine.table.logical import in_capitals
@@ -32,6 +35,21 @@ def relabelled_in(text: str, step: Relabel) -> str:
         if label and (new := step.new_label(label.text)) != label.text:
             text = text[: label.span[0]] + _in_quotes(new) + text[label.span[1] :]
     return text
+
+
+def level_tokens(contrasts: str) -> list[Lexeme]:
+    """In a typed contrast a level is a name or a quoted label. None if the text cannot be split."""
+    try:
+        return [token for token in tokenize(contrasts) if token.kind in ("name", "column", "label")]
+    except Refusal:
+        return []
+
+
+def relabelled_levels(contrasts: str, new_label: Callable[[str], str]) -> str:
+    for token in reversed(level_tokens(contrasts)):
+        if (new := new_label(token.text)) != token.text:
+            contrasts = contrasts[: token.span[0]] + quote_name(new) + contrasts[token.span[1] :]
+    return contrasts
 
 
 def _compared_label(column: str, left: Lexeme, sign: Lexeme, right: Lexeme) -> Lexeme | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from engine.table.roles import is_code, is_named, word_set
-from engine.table.table import Column
+from engine.table.table import Column, sorted_levels
 
 RATING_WORDS = word_set("rating likert satisfaction severity agreement star")
 MOST_STEPS = 24  # of a scale, with its spellings
@@ -124,3 +124,11 @@ def _numbered(level: str) -> tuple[float, int] | None:
 def _open_side(level: str) -> int:
     """Of a range: -1 where it has no lower end, and 1 where it has no upper end."""
     return bool(_ABOVE.search(level.casefold())) - bool(_BELOW.search(level.casefold()))
+
+
+def default_order(column: Column, levels: tuple[str, ...]) -> tuple[str, ...] | None:
+    """Of these levels of the column. None where nothing but the alphabet would decide it."""
+    if column.kind != "category":
+        return levels
+    arranged = len(levels) == 2 or list(levels) != sorted_levels(levels)
+    return implied_order(levels) or (levels if arranged else None)

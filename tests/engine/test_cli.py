@@ -100,3 +100,26 @@ def test_a_reader_that_closes_the_pipe_causes_no_traceback():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "message"),
+    [
+        ("y ~ x", ["--family", "poisson", "--method", "ml"], "by maximum likelihood"),
+        ("y ~ x", ["--family", "binomial", "--method", "reml"], "by maximum likelihood"),
+        ("y ~ x", ["--family", "poisson", "--event", "0"], "An event is a level"),
+        ("y = a + b*x", ["--share", "b"], "--group"),
+    ],
+)
+def test_an_option_that_can_have_no_effect_is_refused(capsys, tmp_path, model, options, message):
+    (tmp_path / "data.csv").write_text("x,y\n1,0\n2,1\n3,0\n4,1\n")
+    assert cli.run(["fit", str(tmp_path / "data.csv"), model, *options]) == 2
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("lower", [0, 1])
+def test_the_event_of_a_response_in_numbers_can_be_the_lower(lower):
+    frame = {"y": np.array([0, 1, 1, 1] * 2) + lower}
+    for event, odds in ((lower, 1 / 3), (lower + 1, 3)):
+        found = fit(frame, "y ~ 1", family="binomial", event=str(event))
+        assert np.exp(found.fit.estimates.values) == pytest.approx([odds])

@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.formula.derivative import derivative
 from engine.formula.parser import parse_expression
+from engine.formula.tokens import split_at, tokenize
 from engine.formula.tree import Apply, Name, Node, StringLiteral, names_in, walk
 from engine.inference.means.adjusted import AdjustedMeans, Estimated, Gap, has_intervals
 from engine.inference.means.grid import Levels
@@ -53,7 +54,7 @@ def contrasts_of(means: AdjustedMeans, wanted: str, reference: str = "") -> Cont
         names = [f"{levels.labels[a]} {'/' if base else '-'} {levels.labels[b]}" for a, b in pairs]
         weights = np.subtract(*np.eye(len(levels.labels))[np.transpose(pairs)])
     else:
-        names = [text.strip() for text in wanted.split(";") if text.strip()] or [wanted]
+        names = _typed_texts(wanted)
         weights = np.array([_typed_weights(text, levels) for text in names])
     tables = []
     for within, cells in _families(means):
@@ -74,7 +75,7 @@ def _check_size(means: AdjustedMeans, wanted: str) -> None:
     levels = means.grid.by[0]
     if (k := len(levels.labels)) < 2:
         raise Refusal(f"{quoted(levels.name)} has one level, so there is nothing to compare.")
-    each = {PAIRWISE: k * (k - 1) // 2, REFERENCE: k - 1}.get(wanted, wanted.count(";") + 1)
+    each = {PAIRWISE: k * (k - 1) // 2, REFERENCE: k - 1}.get(wanted) or len(_typed_texts(wanted))
     most = MOST_CONTRASTS if wanted == PAIRWISE or each == 1 else MOST_CORRELATED
     if (n := each * means.grid.size // k) > most:
         raise Refusal(
@@ -101,6 +102,12 @@ def _correlated(means: AdjustedMeans, weights: Floats) -> Multiplicity:
     varies = covariance.diagonal() > 0
     sd = np.sqrt(covariance.diagonal()[varies])
     return multivariate_t(covariance[np.ix_(varies, varies)] / np.outer(sd, sd))
+
+
+def _typed_texts(wanted: str) -> list[str]:
+    """A semicolon within a quoted label parts nothing."""
+    parts = (part for part in split_at(tokenize(wanted), ";") if len(part) > 1)
+    return [wanted[part[0].span[0] : part[-2].span[1]] for part in parts] or [wanted]
 
 
 def _typed_weights(text: str, levels: Levels) -> Floats:

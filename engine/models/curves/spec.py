@@ -114,6 +114,10 @@ class CurveModel(ErrorsInXModel, ParameterModel, ReferenceModel):
             message = "Known SDs, and weights from the fitted values, need normal errors."
             raise Refusal(message, Remedy("Use normal errors", self.with_normal_errors()))
 
+    def check_typed(self) -> None:
+        if self.shares_parameters and not self.group:
+            raise Refusal("Parameters can be shared only if --group names the groups.")
+
     def _check_subjects(self) -> None:
         if not self.subject:
             if self.varying or self.correlations:

@@ -9,6 +9,7 @@ from engine.models.censored.spec import CensorableModel
 from engine.models.options import Option, column, marked
 from engine.models.spec import UnweightedModel
 from engine.problems import Refusal, Remedy
+from engine.table.status import usual_event
 from engine.table.table import Column
 
 
@@ -43,9 +44,8 @@ class DistributionModel(CensorableModel, UnweightedModel):
         return {self.status: self.event} if self.status and self.event else {}
 
     def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
-        return (
-            replace(self, event=new_label(self.event)) if self.event and before.name == self.status else self
-        )
+        event = before.name == self.status and (self.event or usual_event(before))
+        return replace(self, event=new_label(event)) if event else self
 
     def check(self) -> None:
         super().check()

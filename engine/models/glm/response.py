@@ -46,15 +46,29 @@ def response_sample(table: Table, model: GeneralizedModel, keep: Mask | None, fa
     if model.trials:
         proportion = Proportion(response, model.trials)
         sample = replace(sample, y=proportion.values(sample.table), response=proportion)
+    elif family.proportions and (coded := _coded_event(model, sample)):
+        return coded
     if (outside := family.domain.outside(sample.y)).any():
         if family.proportions and not model.trials and is_two_valued(Column(name, "number", sample.y)):
-            event = apply("==", response, Number(float(sample.y.max())))
-            return replace(sample, y=(sample.y == sample.y.max()).astype(float), response=Response(event))
+            return _with_event(sample, float(sample.y.max()))
         rule = f"lie between 0 and {quoted(model.trials)}" if model.trials else family.domain.words
         problem = f"For the {family.name} family, {name} must {rule}, "
         problem += f"which fails in {count(int(outside[sample.firsts].sum()), 'row')}"
         raise refuse_rows(problem, sample.rows[outside], excludable=False)
     return sample
+
+
+def _coded_event(model: GeneralizedModel, sample: Sample) -> Sample | None:
+    """Of a response with two numbers, if the model names the lower as the event."""
+    column = Column(sample.response.name, "number", sample.y)
+    if model.event is None or not is_two_valued(column) or model.event != as_category(column).levels[0]:
+        return None
+    return _with_event(sample, float(sample.y.min()))
+
+
+def _with_event(sample: Sample, value: float) -> Sample:
+    event = apply("==", sample.response.node, Number(value))
+    return replace(sample, y=(sample.y == value).astype(float), response=Response(event))
 
 
 def check_counts(model: GeneralizedModel, sample: Sample, family: Family) -> None:

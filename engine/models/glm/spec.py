@@ -8,12 +8,14 @@ from engine.formula.parser import parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.terms import expand_terms, write_formula
 from engine.formula.tree import apply
-from engine.models.family_choices import FAMILY_CHOICES, FAMILY_FIELDS, FamilyChoice
+from engine.models.family_choices import FAMILY_CHOICES, FAMILY_FIELDS, FamilyChoice, ResponseSort
 from engine.models.linear.spec import LinearModel
 from engine.models.links import LINK_BY_NAME
 from engine.models.options import Option, column, marked, renamed_in_expression, texts
 from engine.models.spec import ReferenceModel, TermModel
 from engine.problems import Refusal, Remedy
+from engine.table.scales import default_order
+from engine.table.status import usual_event
 from engine.table.table import Column
 from engine.wording import listing
 
@@ -64,7 +66,7 @@ class GeneralizedModel(TermModel):
     @property
     def outcome_folder(self) -> str:
         """Of its kind within engine.models.outcomes; empty for a GLM."""
-        return self.method or self.family_choice.folder
+        return "firth" if self.method == "firth" else self.family_choice.folder
 
     @property
     def kind_folder(self) -> str:
@@ -115,7 +117,14 @@ class GeneralizedModel(TermModel):
             model = replace(model, covariance="model", cluster=None)
         return model.with_own_intervals()
 
+    def check_typed(self) -> None:
+        counted = self.trials or self.family_choice.sort in (ResponseSort.COUNT, ResponseSort.MEASUREMENT)
+        if self.event is not None and counted:
+            raise Refusal("An event is a level of a response in categories, or of a status. Leave it out.")
+
     def check(self) -> None:
+        if self.method in ("ml", "reml"):
+            raise Refusal("A family is fitted by maximum likelihood. Leave out the method, or choose firth.")
         super().check()
         for field in FAMILY_FIELDS:
             if getattr(self, field) and field not in self.family_choice.fields:
@@ -173,11 +182,17 @@ class GeneralizedModel(TermModel):
     def _event_column(self) -> str:
         return self.status or next((token.text for token in name_tokens(self.formula)), "")
 
+    def _default_event(self, column: Column) -> str | None:
+        if self.status:
+            return usual_event(column)
+        return column.levels[1] if len(column.levels) == 2 else None
+
     def with_levels_relabelled(self, before: Column, after: Column, new_label: Callable[[str], str]) -> Self:
         if before.name != self._event_column or not before.levels:
             return super().with_levels_relabelled(before, after, new_label)
-        event = self.event or (before.levels[1] if len(before.levels) == 2 and not self.status else None)
-        order = tuple(dict.fromkeys(map(new_label, self.order)))
+        event, order = self.event or self._default_event(before), self.order
+        if "order" in self.family_choice.fields and any(new_label(old) != old for old in before.levels):
+            order = tuple(dict.fromkeys(map(new_label, order or default_order(before, before.levels) or ())))
         model = replace(self, event=event and new_label(event), order=order)
         if self.family == "multinomial":  # whose response has a reference level
             return ReferenceModel.with_levels_relabelled(model, before, after, new_label)

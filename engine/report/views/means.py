@@ -1,6 +1,13 @@
 """Which groups differ, and by how much: adjusted means with their contrasts, and marginal effects."""
 
-from engine.document.settings import MEANS_BY_KEY, MEANS_SLOPE_KEY, MEANS_WITHIN_KEY, reference_key
+from engine.document.settings import (
+    MEANS_BY_KEY,
+    MEANS_SLOPE_KEY,
+    MEANS_WITHIN_KEY,
+    contrasts_key,
+    reference_key,
+)
+from engine.formula.spelling import quote_name
 from engine.formula.tree import Name
 from engine.inference.means.adjusted import AdjustedMeans
 from engine.inference.means.contrasts import PAIRWISE, REFERENCE, Contrasts, contrasts_of, omnibus_tests
@@ -107,8 +114,10 @@ class MeansChoices:
             return wanted, self._offer(scene.choice(reference_key(levels.name), "Reference", labels, usual))
         if wanted != TYPED:
             return wanted, ""
-        example = f'("{labels[1]}" + "{labels[2]}")/2 - "{labels[0]}"'
-        entry = scene.entry("means.typed", "Contrast", example, "Put semicolons between several.")
+        example = "({1} + {2})/2 - {0}".format(*map(quote_name, labels[:3]))
+        entry = scene.entry(
+            contrasts_key(levels.name), "Contrast", example, "Put semicolons between several."
+        )
         self.controls.append(entry)
         return entry.value.strip(), ""
 

@@ -10,17 +10,9 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.problems import Notice, Refusal, Remedy
 from engine.table.categories import as_category
 from engine.table.roles import sampled_values
-from engine.table.scales import implied_order
-from engine.table.table import Column, Table, sorted_levels
+from engine.table.scales import default_order
+from engine.table.table import Column, Table
 from engine.wording import listing, quoted
-
-
-def default_order(column: Column, levels: tuple[str, ...]) -> tuple[str, ...] | None:
-    """Of these levels of the column. None where nothing but the alphabet would decide it."""
-    if column.kind != "category":
-        return levels
-    arranged = len(levels) == 2 or list(levels) != sorted_levels(levels)
-    return implied_order(levels) or (levels if arranged else None)
 
 
 def shown_order(model: GeneralizedModel, column: Column) -> tuple[str, ...]:
