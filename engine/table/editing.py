@@ -14,17 +14,12 @@ from engine.table.averaging import averaged
 from engine.table.computing import computed_column, reads_other_rows
 from engine.table.dataset import Dataset
 from engine.table.expressions import columns_in
-from engine.table.importing.columns import read_columns
-from engine.table.importing.grid import Cells, batches, check_size
+from engine.table.importing.grid import Cells, check_size
 from engine.table.importing.labels import category
-from engine.table.importing.words import implied_sign
-from engine.table.logical import as_numbers, is_logical
 from engine.table.ordering import in_order, keeping_order
 from engine.table.plates.mapping import map_columns
-from engine.table.quantities import usual_unit, value_in
 from engine.table.relabelling import relabelled, relabelled_in
 from engine.table.replicates import split_names
-from engine.table.source import ImportOptions
 from engine.table.steps import (
     AddColumn,
     Average,
@@ -39,7 +34,8 @@ from engine.table.steps import (
     Stack,
     Step,
 )
-from engine.table.table import MAX_LEVELS, Column, Kind, Table
+from engine.table.table import Column, Table
+from engine.table.typed_cells import converted, label_cells, read_cells
 from engine.wording import listing, quoted
 
 NO_ROWS = np.empty(0, np.intp)
@@ -58,7 +54,7 @@ def apply_step(data: Dataset, step: Step, excluded: Integers = NO_ROWS) -> Datas
             changed = _rename_column(data, step)
         case SetKind():
             _check_not_computed(data, step.column)
-            table = data.table.with_column(_converted(data.table[step.column], step.kind, step.unit))
+            table = data.table.with_column(converted(data.table[step.column], step.kind, step.unit))
             changed = _recomputed(replace(data, table=table), {step.column}, table.n_rows, excluded)
         case Relabel():
             changed = _relabel(data, step, excluded)
@@ -164,87 +160,19 @@ def _set_cells(data: Dataset, step: SetCells) -> Dataset:
         typed = {row: old.text(row) for row in old.censored.rows.tolist()}
         typed |= zip(step.rows, step.texts, strict=True)
         step = SetCells(step.column, tuple(typed), tuple(typed.values()))
-    cells = _read(step.column, Cells.of(step.texts), len(step.rows), None if unused else old.kind)
+    cells = read_cells(step.column, Cells.of(step.texts), len(step.rows), None if unused else old.kind)
     if n_rows > table.n_rows:
         table = Table(tuple(_longer(column, n_rows) for column in table.columns), n_rows)
     column = _longer(old if cells.kind == old.kind else cells.take(slice(0)), n_rows)
     if column.kind == "category":
         column.values[list(step.rows)] = np.where(cells.missing, -1, cells.values + len(column.levels))
-        column = category(column.name, _labels(column.values, column.levels + cells.levels), n_rows, ())
+        column = category(column.name, label_cells(column.values, column.levels + cells.levels), n_rows, ())
         column = keeping_order(column, old)
     else:
         sources = np.arange(n_rows)
         sources[list(step.rows)] = n_rows + np.arange(len(step.rows))
         column = replace(Column.joined(column.name, [column, cells]).take(sources), label=column.label)
     return replace(data, table=table.with_column(column))
-
-
-def _labels(codes: Integers, levels: tuple[str, ...]) -> Cells:
-    rows = np.flatnonzero(codes >= 0)
-    return Cells(None, rows, codes[rows], levels).without_unused()
-
-
-def _read(name: str, cells: Cells, n_rows: int, kind: Kind | None) -> Column:
-    """Cells as the importer reads them; but here a doubtful one is refused, since it can be typed again."""
-    options = ImportOptions(kinds=((name, kind),) if kind else ())
-    (reading,) = read_columns([name], [cells], n_rows, options, ",")
-    if reading.stray_texts:
-        strays = listing([quoted(text) for text in reading.stray_texts], 3, len(reading.stray_rows))
-        raise Refusal(f"{quoted(name)} cannot take {strays} among its {reading.column.kind}s.")
-    if reading.unlimited:
-        word = reading.unlimited[0][0]
-        raise Refusal(f"{quoted(word)} gives no limit. Write the limit, as in {implied_sign(word)}0.5.")
-    if reading.doubt:
-        form = (
-            "the form 2024-12-31"
-            if reading.column.kind == "date"
-            else "a decimal point and no thousands mark"
-        )
-        raise Refusal(f"{quoted(reading.doubt)} can be read in two ways. Write it with {form}.")
-    return reading.column
-
-
-def typed_limit(text: str) -> float:
-    """With or without its sign."""
-    (reading,) = read_columns([""], [Cells.of([text])], 1, ImportOptions(kinds=(("", "number"),)), ",")
-    limit = float(reading.column.at_limits()[0])
-    if np.isnan(limit) or reading.doubt:
-        raise Refusal(f"{quoted(text)} is no limit. Write a number, such as 0.5.")
-    return limit
-
-
-def _numbered(column: Column) -> bool:
-    """Whether the labels are the same words before a number, as in "Day 3"."""
-    return (
-        len(column.levels) <= MAX_LEVELS
-        and column.levels[0][:1].isalpha()
-        and usual_unit(column.levels) == ""
-    )
-
-
-def _converted(column: Column, kind: Kind, unit: str) -> Column:
-    if column.kind == kind:
-        return column
-    if kind == "number" and column.levels and (unit or _numbered(column)):
-        numbers = np.array([*(value_in(level, unit) for level in column.levels), np.nan])
-        return Column.of_numbers(column.name, numbers[column.values])
-    if kind == "number" and is_logical(column):
-        return as_numbers(column)
-    if column.kind == "category":
-        cells = _labels(column.values, column.levels)
-    elif kind == "category":
-        distinct, codes = column.distinct()
-        texts = [
-            text for rows in batches(np.arange(len(distinct.values))) for text in distinct.take(rows).texts()
-        ]
-        cells = Cells.of_codes(codes, texts)
-    elif kind == "number":
-        return replace(column, kind="number")
-    elif column.censored:
-        raise Refusal(f"{quoted(column.name)} has censored cells, which cannot be dates.")
-    else:
-        cells = Cells(column.values)
-    return _read(column.name, cells, len(column.values), kind)
 
 
 def _add_column(data: Dataset, step: AddColumn, excluded: Integers) -> Dataset:

@@ -8,9 +8,6 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.formula.derivative import negate
-from engine.formula.spelling import display
-from engine.formula.tree import Apply, Name, Node, substitute
 from engine.models.curves.censored_likelihood import CensoredCurve
 from engine.models.curves.identifiability import Identifiability, identify
 from engine.models.curves.origin import (
@@ -30,6 +27,7 @@ from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
 from engine.models.curves.verdicts import undefined, verdicts
 from engine.models.curves.weighting import check_blanks
+from engine.models.curves.written import with_estimates
 from engine.models.families import GAUSSIAN, normal_log_likelihood
 from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Remark, Surface
 from engine.models.links import IDENTITY
@@ -49,7 +47,6 @@ from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
 from engine.problems import Refusal
 from engine.table.table import Table
-from engine.wording import number
 
 _MOST_RESTARTS = 3
 _SMALL = 500  # rows
@@ -87,9 +84,7 @@ class CurveFit(Fit):
     start: Start
     solution: OptimizeResult[Linearized]
     identifiability: Identifiability
-    censored: CensoredCurve | None = (
-        None  # the likelihood, where `problem` is only its quadratic in the means
-    )
+    censored: CensoredCurve | None = None  # the likelihood, of which `problem` is then only the quadratic
 
     @property
     def model_as_fitted(self) -> CurveModel:
@@ -127,48 +122,6 @@ class CurveFit(Fit):
 
     def equation(self, digits: int = 4) -> str:
         return with_estimates(self.layout, self.estimates.values, digits)
-
-
-def with_estimates(layout: ParameterLayout, estimates: Floats, digits: int) -> str:
-    """The equation with the estimates written in; a line for each group."""
-    lines = []
-    for level, slots in zip(layout.levels, layout.slots, strict=True):
-        values = zip(layout.equation.parameters, estimates[slots], strict=True)
-        right = with_values(layout.equation.right, dict(values), digits)
-        label = f"{level}:  " if len(layout.levels) > 1 else ""
-        lines.append(f"{label}{display(layout.equation.left)} = {display(right)}")
-    return "\n".join(lines)
-
-
-def with_values(node: Node, values: Mapping[str, float], digits: int) -> Node:
-    """For display, with these numbers in place of their names."""
-    return _tidy_signs(substitute(node, {name: _written(value, digits) for name, value in values.items()}))
-
-
-def _written(value: float, digits: int) -> Node:
-    size = Name(number(abs(value), digits))
-    return negate(size) if value < 0 else size
-
-
-def _tidy_signs(node: Node) -> Node:
-    """Write a + -b*x as a - b*x, and x - -c as x + c."""
-    if not isinstance(node, Apply):
-        return node
-    first, *others = map(_tidy_signs, node.arguments)
-    if node.operation == "neg" and isinstance(first, Apply):
-        return negate(first)
-    return Apply(node.operation, (first, *(map(_sign_first, others) if node.operation == "+" else others)))
-
-
-def _sign_first(term: Node) -> Node:
-    if not isinstance(term, Apply) or term.operation not in ("*", "/", "neg"):
-        return term
-    first = _sign_first(term.arguments[0])
-    if term.operation == "neg":
-        return negate(first) if isinstance(first, Apply) else term
-    if isinstance(first, Apply) and first.operation == "neg":
-        return negate(Apply(term.operation, (first.arguments[0], term.arguments[1])))
-    return term
 
 
 def fit_curve(table: Table, model: CurveModel, keep: Mask | None = None) -> CurveFit:
@@ -345,11 +298,8 @@ def total_log_likelihood(setup: Setup, deviance: float, sigma_estimated: bool) -
 def null_deviance(setup: Setup) -> float:
     if setup.problem.family is not None or setup.sample.n_censored:
         return np.nan
-    y, weights = setup.sample.y, setup.sample.weights
-    measured, weights = (
-        setup.sample.response.measured(setup.sample.table),
-        np.ones(len(y)) if weights is None else weights,
-    )
+    y, weights = setup.sample.y, setup.sample.row_weights
+    measured = setup.sample.response.measured(setup.sample.table)
     if measured is None:
         return float(np.sum((y - np.average(y, weights=weights)) ** 2 * weights))
     means = np.bincount(measured, weights * y) / np.bincount(measured, weights)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -12,15 +12,14 @@ import numpy as np
 from engine.arrays import Floats, Integers, Mask
 from engine.progress import checkpoint
 from engine.table.importing.censored_cells import are_bands, give_limits, with_censored
+from engine.table.importing.column_reading import ColumnReading, coded_numbers, with_missing_codes
 from engine.table.importing.dates import DateParser, Order, YearPlace, date_form, from_numbers
 from engine.table.importing.grid import Cells, as_text
 from engine.table.importing.labels import category, has_lookalikes, missing_labels
 from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
 from engine.table.importing.words import DATE_NAME, implied_sign, is_missing_value, is_no_value
-from engine.table.missing_codes import find_missing_codes
 from engine.table.quantities import differ_in_scale, usual_unit
-from engine.table.roles import is_named_as_id
 from engine.table.source import ImportOptions
 from engine.table.table import Column, Kind
 
@@ -28,29 +27,6 @@ MOST_STRAYS = 0.2  # of the cells; with more, a column of whole numbers or dates
 MOST_AMOUNTS = 50
 FEW_LEVELS = 10
 LONGEST_EXACT = 15  # digits of a whole number that a float always holds
-
-
-@dataclass(frozen=True, eq=False)
-class ColumnReading:
-    """A column, with what was decided on the way."""
-
-    column: Column
-    mark: str | None = None  # the decimal mark, if any text depended on it
-    day_first: bool | None = None  # the same for the order of day and month
-    doubt: str | None = None  # a cell that the other mark or order reads too, with nothing to decide
-    year: YearPlace | None = None  # set if the year of the dates can stand first
-    unit: str = ""
-    remarks: frozenset[str] = frozenset()  # keys of `notes.REMARKS`
-    missing_texts: tuple[str, ...] = ()
-    suspect_codes: tuple[str, ...] = ()  # numbers that were kept, but may stand for "missing"
-    missing_codes: tuple[str, ...] = ()  # those that surely do, and were read so
-    stray_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))
-    stray_texts: tuple[str, ...] = ()  # the first few
-    flagged_rows: Integers = field(default_factory=lambda: np.empty(0, np.intp))  # as in 7.7* or 3.5 p
-    flagged_texts: tuple[str, ...] = ()  # the first few
-    unlimited: tuple[tuple[str, int], ...] = ()  # words such as ND, each with its number of cells
-    plain: bool = False  # a CSV reader that knows the mark gives the same numbers
-    needs_text: bool = False  # some cells were taken for numbers too early
 
 
 def read_columns(
@@ -188,7 +164,7 @@ class _ColumnSniffer:
         if reading.column.kind == "category":
             return reading
         reading = replace(reading, column=with_censored(reading.column, cells, signs))
-        reading = self._with_flags(_with_missing_codes(reading, context.options))
+        reading = self._with_flags(with_missing_codes(reading, context.options))
         values = reading.column.values
         if self.kind is None and DATE_NAME.search(self.name) and _could_be_dates(values[:1000]):
             reading = replace(reading, remarks=frozenset(["serials"]))
@@ -306,7 +282,7 @@ class _ColumnSniffer:
             and set(spellings) - missing_labels(texts)
         ):
             return self._as_labels()  # such as a column that ticks rows with an x
-        for code in _coded_numbers(self.missing, mark) if kind == "number" else ():
+        for code in coded_numbers(self.missing, mark) if kind == "number" else ():
             values[values == code] = np.nan
         unlimited = Counter[str]()
         for index in np.flatnonzero(excused).tolist() if kind == "number" else ():
@@ -353,23 +329,3 @@ def _could_be_dates(numbers: Floats) -> bool:
     numbers = numbers[~np.isnan(numbers)]
     days = from_numbers(numbers)
     return len(numbers) > 0 and bool(np.all(np.abs(days) < 35_000) and np.all(numbers > 20_000))
-
-
-def _with_missing_codes(reading: ColumnReading, options: ImportOptions) -> ColumnReading:
-    column = reading.column
-    codes = find_missing_codes(column.values)
-    if not codes or is_named_as_id(column):
-        return reading
-    certain = [code.value for code in codes if code.certain and not options.keep_codes]
-    return replace(
-        reading,
-        column=replace(column, values=np.where(np.isin(column.values, certain), np.nan, column.values)),
-        missing_codes=tuple(map(as_text, certain)),
-        suspect_codes=tuple(as_text(code.value) for code in codes if code.value not in certain),
-    )
-
-
-def _coded_numbers(codes: Sequence[str], mark: str) -> list[float]:
-    """The missing-value codes that are numbers, so that -999 also covers -999.0."""
-    forms = [(code, form) for code in codes if (form := number_form(shape_of(code)))]
-    return [form.read([code], mark if mark in form.marks else form.marks[0])[0] for code, form in forms]

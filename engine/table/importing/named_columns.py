@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.problems import Refusal
-from engine.table.importing.columns import ColumnReading, read_columns
+from engine.table.importing.column_reading import ColumnReading
+from engine.table.importing.columns import read_columns
 from engine.table.importing.grid import Cells
 from engine.table.importing.notes import column_notes
 from engine.table.importing.tabulate import ImportedTable

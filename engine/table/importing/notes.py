@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.arrays import Integers
-from engine.table.importing.columns import ColumnReading
+from engine.table.importing.column_reading import ColumnReading
 from engine.table.importing.dates import FIRST_YEAR_OF_TWO_DIGITS
 from engine.table.importing.grid import CellGrid, as_text
 from engine.table.importing.header import Header

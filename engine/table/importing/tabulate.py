@@ -10,7 +10,8 @@ from engine.arrays import Integers
 from engine.problems import Refusal
 from engine.table.importing.body import Body, find_body
 from engine.table.importing.choice import Candidate, choose, find_candidates, other_blocks_note, same_shape
-from engine.table.importing.columns import ColumnReading, read_columns
+from engine.table.importing.column_reading import ColumnReading
+from engine.table.importing.columns import read_columns
 from engine.table.importing.grid import CellGrid, Cells, join
 from engine.table.importing.notes import column_notes
 from engine.table.source import Block, ImportOptions, Note

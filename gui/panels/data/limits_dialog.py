@@ -39,7 +39,7 @@ class LimitsDialog(ChangeDialog):
 
 def _with_limits(typed: dict[tuple[str, str], str], document: Document) -> Document:
     from engine.document import sheets  # these import pandas, so they load on the worker
-    from engine.table.editing import typed_limit
+    from engine.table.typed_cells import typed_limit
 
     limits = tuple((*key, typed_limit(text)) for key, text in typed.items() if text.strip())
     if not limits or (source := document.data.source) is None:

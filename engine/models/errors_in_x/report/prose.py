@@ -3,8 +3,8 @@
 from engine.formula.spelling import display
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
-from engine.models.curves.fitting import with_estimates
 from engine.models.curves.report import prose
+from engine.models.curves.written import with_estimates
 from engine.models.errors_in_x.fitting import OrthogonalFit
 from engine.report.content import Cell, Fact
 from engine.report.tables import fact, with_interval

@@ -8,11 +8,12 @@ from engine.formula.tree import names_in
 from engine.inference.parameters import Parameters
 from engine.inference.result import Result
 from engine.models.curves.equation import SystemEquation
-from engine.models.curves.fitting import CurveFit, with_values
+from engine.models.curves.fitting import CurveFit
 from engine.models.curves.report import prose as curves
 from engine.models.curves.systems.function import SystemFunction
 from engine.models.curves.systems.library import recognise_system
 from engine.models.curves.systems.system import System
+from engine.models.curves.written import with_values
 from engine.report.tables import with_interval
 from engine.wording import listing
 
