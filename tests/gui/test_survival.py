@@ -50,3 +50,5 @@ def test_a_formula_typed_as_in_r_sets_the_controls(user):
     shown = [user.named(name).currentText() for name in ("Family", "Status", "Event is", "Strata")]
     assert shown == ["Cox", "status", "failed", "insulation"]
     assert user.form.formula_box.editor.text == "hours ~ voltage" and "voltage" in user.cells()
+    user.tab("Summary", "Table for a paper")
+    assert "stratified by insulation" in user.text()

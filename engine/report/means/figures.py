@@ -34,6 +34,8 @@ def means_figure(means: AdjustedMeans, contrasts: Contrasts | None, marks: str) 
     added: Part = [], ""
     if contrasts and marks and len(heights):
         top, span = heights.max(), np.ptp(heights) or 1.0
+        if any(isinstance(each, Points) and each.arrow > 0 for each in rows):
+            top += 0.05 * span
         if marks == "letters":
             added = _letters(means, contrasts, x, top, span)
         else:

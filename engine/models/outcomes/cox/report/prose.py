@@ -20,7 +20,8 @@ def event_words(fit: CoxFit) -> str:
 
 
 def describe(fit: CoxFit) -> str:
-    return "Cox proportional hazards model, by partial likelihood"
+    strata = f" stratified by {fit.model.strata}" if fit.model.strata else ""
+    return f"Cox proportional hazards model{strata}, by partial likelihood"
 
 
 def equation(fit: CoxFit) -> str:
