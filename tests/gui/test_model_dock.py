@@ -106,3 +106,14 @@ def test_shortcuts_work_from_the_formula_box_once_it_is_entered(user, frame):
     assert [each.model.formula for each in user.controller.document.analyses] == ["y ~ z"] * 2
     user.keys("Ctrl+Z")
     assert len(user.controller.document.analyses) == 1
+
+
+@pytest.mark.parametrize("enter", [False, True])
+def test_the_formula_and_its_remark_stay_in_view_below_a_long_list_of_columns(user, tmp_path, enter):
+    frame = survey()
+    frame.assign(**{f"more{k}": frame.z**k for k in range(2, 14)}).to_csv(tmp_path / "wide.csv", index=False)
+    user.open(tmp_path / "wide.csv")
+    box = user.form.formula_box
+    user.type(box.editor, "Surv(x, y, hit) ~ g", enter)
+    assert box.remark.text() and box.remark.height() >= box.remark.heightForWidth(box.remark.width())
+    assert box.visibleRegion().boundingRect().height() == box.height()

@@ -73,6 +73,19 @@ class FormulaBox(QWidget):
         self.remark.setVisible(bool(text))
         self.remark.setProperty("mistake", mistake)
         self.remark.style().polish(self.remark)
+        self._fit_remark()
+
+    def hasHeightForWidth(self) -> bool:
+        """Or the panel would give every row its preferred height, and push this one out of view."""
+        return False
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_remark()
+
+    def _fit_remark(self) -> None:
+        self.remark.setMinimumHeight(0)  # which its height for a width would otherwise include
+        self.remark.setFixedHeight(max(self.remark.heightForWidth(self.width()), 0))
 
 
 class _Editor(QPlainTextEdit):
