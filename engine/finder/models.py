@@ -36,7 +36,7 @@ from engine.models.frequencies import counts_of_cells
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model, TermModel
-from engine.models.variables import MOST_LEVELS, Variables
+from engine.models.variables import MOST_LEVELS, Variables, is_outcome
 from engine.table.repeats import subject_columns, varies_within
 from engine.table.roles import (
     FEWEST_SUBJECTS,
@@ -219,7 +219,7 @@ def contingency(columns: Columns) -> Model:
 
     frequencies = _frequencies(columns)
     found = columns.free(lambda column: has_few_values(column) and column.name != frequencies)
-    response, group = first(found), first(found[1:])
+    response, group = sorted((first(found), first(found[1:])), key=is_outcome, reverse=True)
     family = "binomial" if is_two_valued(response) else "multinomial"
     formula = _formula(response, [_term(group, True)])
     return GeneralizedModel(formula=formula, family=family, frequencies=frequencies)

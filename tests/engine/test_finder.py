@@ -136,6 +136,7 @@ def test_a_column_for_each_group_is_stacked_in_one_step(opened):
 @pytest.mark.parametrize(("yes", "no"), [([30, 15], [20, 35]), ([3, 1], [1, 3]), ([0, 4, 9], [2, 2, 2])])
 def test_a_cross_tabulation_is_stacked_with_its_counts(opened, yes, no):
     document = stacked_for("Chi-squared test", opened(kind=list("abc")[: len(yes)], yes=yes, no=no))
+    assert document.analysis.model.formula == "outcome ~ kind"
     wanted = stats.chi2_contingency([yes, no], correction=False).statistic
     assert contingency_table(Scene(document).fit).pearson() == pytest.approx(wanted)
 
