@@ -24,6 +24,7 @@ from engine.wording import count, quoted
 
 FEWEST_CLUSTERS = 3
 MOST_CELLS = 100_000_000  # rows times parameters
+MOST_WORK = 500_000_000_000  # clusters times parameters cubed, for the degrees of freedom
 MOST_TESTED, MOST_PRODUCTS = 50, 5_000  # combinations in a joint test; and those times the parameters
 MOST_OWN_SHARE = 0.1  # of a combination's variance, the share that may rest on clusters' own parameters
 SMALL_CLUSTER = 40  # rows
@@ -137,7 +138,9 @@ def cluster_covariance(fit: Fit, influence: Influence) -> ClusterCovariance:
         stack = np.concatenate([adjusted * root, y / root], axis=2)
         tall = stack.shape[1] > 2 * stack.shape[2]
         stacks.append(np.asarray(np.linalg.qr(stack, mode="r")) if tall else stack)
-    return ClusterCovariance(middle, expected, np.vstack(own), core, stacks)
+    covariance = ClusterCovariance(middle, expected, np.vstack(own), core, stacks)
+    _check_work(fit, covariance)
+    return covariance
 
 
 def _check_size(fit: Fit, n_clusters: int) -> None:
@@ -150,6 +153,19 @@ def _check_size(fit: Fit, n_clusters: int) -> None:
         )
     if fit.sample.n * fit.estimates.rank > MOST_CELLS:
         raise Refusal(f"Cluster-robust errors are limited to {MOST_CELLS:,} rows times parameters.", remedy)
+
+
+def _check_work(fit: Fit, covariance: ClusterCovariance) -> None:
+    """Each parameter's df takes a pass over the clusters, unless it has no variance, as a cluster's own."""
+    model, n_clusters = fit.model, sum(map(len, covariance.stacks))
+    n_known = int(covariance.has_variance(fit.estimates.root).sum())
+    if model.intervals != "z" and n_known * n_clusters * fit.estimates.rank**2 > MOST_WORK:
+        raise Refusal(
+            f"{count(n_known, 'parameter')} in {count(n_clusters, 'cluster')} are too many for each to get "
+            "its own degrees of freedom. Intervals from z (--intervals z) need none.",
+            Remedy("Use z intervals", replace(model, intervals="z")),
+            Remedy("Do not cluster", replace(model, cluster=None)),
+        )
 
 
 def _working_model(fit: Fit) -> tuple[Floats | None, Floats]:

@@ -28,6 +28,7 @@ CONSTANTS = """
     engine.models.frequencies:MOST_OBSERVATIONS
     engine.models.errors.fitting:MOST_CELLS
     engine.inference.cluster_robust:MOST_CELLS
+    engine.inference.cluster_robust:MOST_WORK
     engine.inference.bootstrap:MOST_RESAMPLES
     engine.models.curves.equation:MAX_PARAMETERS
     engine.models.groups:MAX_GROUPS

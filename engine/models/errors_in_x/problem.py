@@ -90,6 +90,7 @@ class OrthogonalProblem(CurveProblem):
     def _nearest(self, rows: CurveData, values: Floats) -> tuple[Floats, Integers]:
         """The true x by Newton's method with step halving, and the rows that met no perpendicular."""
         node = self.function.node
+        slope_node = derivative(node, self.x)
         true_x, shares = rows.columns[self.x].copy(), np.ones(rows.n)
         moving, stuck = np.flatnonzero(rows.columns[X_SD]), np.zeros(rows.n, bool)
         for _ in range(MOST_STEPS):
@@ -98,7 +99,7 @@ class OrthogonalProblem(CurveProblem):
             x, x_sd, y_sd = (rows.columns[name][moving] for name in (self.x, X_SD, Y_SD))
             y, here, ratio = rows.y[moving], true_x[moving], y_sd / x_sd
             height, slope = self._in_x(node, here, values)
-            bend = self._in_x(derivative(node, self.x), here, values)[1]
+            bend = self._in_x(slope_node, here, values)[1]
             gauss_newton = ratio**2 + slope**2
             curvature = np.fmax(gauss_newton - (y - height) * bend, 0.1 * gauss_newton)
             step = (ratio**2 * (x - here) + slope * (y - height)) / curvature

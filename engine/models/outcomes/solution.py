@@ -107,13 +107,16 @@ class Solution:
         return max([quadratic, *(moved(point, axes) for point in (*others, *further))], key=height)
 
 
+def check_size(n_parameters: int) -> None:
+    if n_parameters > MOST_PARAMETERS:
+        raise Refusal(
+            f"The model has {n_parameters:,} parameters, and the limit for its kind is {MOST_PARAMETERS:,}."
+        )
+
+
 @np.errstate(all="ignore")
 def solve(coordinates: Coordinates, objective: Objective, start: Floats) -> Solution:
-    if coordinates.size > MOST_PARAMETERS:
-        raise Refusal(
-            f"The model has {coordinates.size:,} parameters, and the limit for its family is "
-            f"{MOST_PARAMETERS:,}."
-        )
+    check_size(coordinates.size)
     axes = coordinates.axes
     point, found = _search(objective, start, axes, EXACT)
     if not np.isfinite(found.log_likelihood):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from engine.inference import cluster_robust
 from engine.inference.comparison import compare
 from engine.problems import Refusal
 from tests.engine.helpers import codes, fit, table
@@ -109,3 +110,12 @@ def test_type_3_of_a_mixed_model_has_the_df_of_lmertest():
     assert [each.test.df_denominator for each in tests] == pytest.approx(
         [198.236, 198.454, 197.23, 197.058], rel=1e-4
     )
+
+
+def test_too_much_work_for_the_df_is_refused_but_the_clusters_own_parameters_are_free(monkeypatch):
+    monkeypatch.setattr(cluster_robust, "MOST_WORK", 2_000)
+    frame = clustered()
+    assert np.isfinite(fit(frame, "y ~ x + C(g)", cluster="g").parameters().p[1])
+    with pytest.raises(Refusal, match="its own degrees of freedom"):
+        fit(frame, "y ~ spline(x, 8)", cluster="g").parameters()
+    assert np.isfinite(fit(frame, "y ~ spline(x, 8)", cluster="g", intervals="z").parameters().p).all()

@@ -100,3 +100,9 @@ def test_what_it_cannot_fit_is_refused():
         firth(link="probit")
     with pytest.raises(Refusal, match="same outcome in every row"):
         firth(frame=FRAME.assign(y=0))
+
+
+def test_too_many_parameters_are_refused():
+    frame = pd.DataFrame({"y": np.arange(2002) % 2, "id": np.arange(2002) // 2})
+    with pytest.raises(Refusal, match="1,001 parameters"):
+        firth("y ~ C(id)", frame)

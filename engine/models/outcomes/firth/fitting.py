@@ -18,6 +18,7 @@ from engine.models.glm.response import check_counts, family_and_link, fraction_n
 from engine.models.glm.spec import GeneralizedModel
 from engine.models.glm.starts import starting_points
 from engine.models.outcomes.firth.penalty import PenalizedDeviance, log_determinant
+from engine.models.outcomes.solution import check_size
 from engine.models.units import Units
 from engine.numerics.blocks import sum_blocks
 from engine.numerics.cholesky import floored_root
@@ -52,6 +53,7 @@ def fit_firth(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
         raise Refusal(f"{quoted(sample.response.name)} has the same outcome in every row used.")
     design = pose(model, sample, offset_values(model, sample, Units()), Units(), sample.y)
     basis = design.conditioned.basis
+    check_size(basis.rank)
     parts = basis, family, link, sample.y, sample.weights, design.offset
     plain = Deviance(*parts)
     # X'WX is below that of least squares, so with this constant the penalty stays positive.
