@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from engine.formula.parser import BARS, BINDING
+from engine.formula.parser import BARS, BINDING, parse_formula
 from engine.formula.spelling import display, spell
 from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, apply
 from engine.problems import Refusal
@@ -53,6 +53,11 @@ def own_slope(variable: Node) -> Term:
         case Apply("poly" | "spline", (inner, *_)):
             return (_protected(inner),)
     return (variable,)
+
+
+def terms_of(formula: str) -> Terms:
+    """Of the right side of a ~ formula."""
+    return expand_terms(parse_formula(formula)[1])
 
 
 @lru_cache(maxsize=128)

@@ -11,7 +11,7 @@ from engine.formula.parser import is_formula, parse_formula
 from engine.formula.rewriting import name_tokens
 from engine.formula.spelling import quote_name
 from engine.formula.statements import on_one_line
-from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, write_formula
+from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, terms_of, write_formula
 from engine.formula.tree import Name, names_in
 from engine.models.options import (
     Option,
@@ -277,7 +277,7 @@ class TermModel(ReferenceModel):
     def random_terms(self) -> tuple[RandomTerm, ...]:
         """None where the formula cannot be read; fitting says why."""
         try:
-            return expand_terms(parse_formula(self.formula)[1]).random
+            return terms_of(self.formula).random
         except Refusal:
             return ()
 
@@ -311,7 +311,7 @@ class TermModel(ReferenceModel):
         return replace(self, formula=text) if is_formula(text) else None
 
     def with_response(self, name: str) -> Self:
-        return replace(self, formula=write_formula(Name(name), expand_terms(parse_formula(self.formula)[1])))
+        return replace(self, formula=write_formula(Name(name), terms_of(self.formula)))
 
     def grouped_by(self, name: str) -> Self:
         return replace(self, formula=f"{self.formula} + {quote_name(name)}")

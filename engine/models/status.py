@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from engine.arrays import Integers
-from engine.formula.parser import is_formula, parse_formula
+from engine.formula.parser import is_formula
 from engine.formula.rewriting import name_tokens
-from engine.formula.terms import Terms, expand_terms, write_formula
+from engine.formula.terms import Terms, terms_of, write_formula
 from engine.formula.tree import Name, Node, names_in
 from engine.models.parsing import parse_model
 from engine.models.spec import Model
@@ -41,7 +41,7 @@ def _remedy(model: Model, pair: TimedStatus) -> Remedy:
     own = model.with_status(pair.status, pair.event)
     if own != model and all(token.text != pair.status for token in name_tokens(model.formula)):
         return Remedy("Use as the status", own)
-    terms = expand_terms(parse_formula(model.formula)[1]).terms if is_formula(model.formula) else ()
+    terms = terms_of(model.formula).terms if is_formula(model.formula) else ()
     kept = tuple(term for term in terms if all(pair.status not in names_in(node) for node in term))
     formula = write_formula(Name(pair.time), Terms(True, kept))
     better = parse_model(formula, family="cox", status=pair.status, event=pair.event)

@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.formula.parser import parse_formula
 from engine.formula.spelling import display, unused_name
-from engine.formula.terms import expand_terms
+from engine.formula.terms import terms_of
 from engine.formula.tree import Name, Node, apply
 from engine.models.curves.equation import Equation, compiled, read_equation
 from engine.models.curves.fitting import CurveFit, fit_curve
@@ -106,7 +106,7 @@ def _curve(model: CurveModel, sample: Sample, x: Node, rows: CurveData) -> Start
 
 
 def _line(model: LinearModel, sample: Sample, x: Node, rows: CurveData) -> Start:
-    intercept = expand_terms(parse_formula(model.formula)[1]).intercept
+    intercept = terms_of(model.formula).intercept
     a, b = (unused_name(letter, sample.table.names) for letter in "ab")
     parameters, names = ((a, b), (INTERCEPT, display(x))) if intercept else ((b,), (display(x),))
     if sample.n <= len(names):

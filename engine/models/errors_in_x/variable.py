@@ -1,7 +1,6 @@
 """Which variable of a model can have errors. It reads no rows, so the window may ask."""
 
-from engine.formula.parser import parse_formula
-from engine.formula.terms import expand_terms
+from engine.formula.terms import terms_of
 from engine.formula.tree import Name, Node
 from engine.models.curves.equation import read_equation
 from engine.models.design.variables import source_of
@@ -13,7 +12,7 @@ from engine.table.table import Table
 def x_of(model: Model, table: Table) -> Node | None:
     """A line's one numeric term, which may be a transform, or a curve's one column. Else None."""
     if isinstance(model, TermModel):
-        terms = expand_terms(parse_formula(model.formula)[1])
+        terms = terms_of(model.formula)
         parts = [part for term in terms.terms for part in term]
         if model.offset or terms.random or any(source_of(part) != part for part in parts):
             return None

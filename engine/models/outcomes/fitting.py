@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats
-from engine.formula.parser import parse_formula
-from engine.formula.terms import Terms, expand_terms
+from engine.formula.terms import Terms, terms_of
 from engine.models.calibration import Calibration, Correction
 from engine.models.design.design import Design, TermFit, offset_values, pose, with_terms
 from engine.models.families import GAUSSIAN, REAL, Domain, Family
@@ -34,7 +33,7 @@ def design_for(
     model: TermModel, sample: Sample, target: Floats | None = None, constant: bool = True
 ) -> Design:
     """`conditioned.solution` is least squares for `target`, as a start. See `Predictor` for `constant`."""
-    terms = expand_terms(parse_formula(model.formula)[1])
+    terms = terms_of(model.formula)
     if not constant and not terms.intercept:
         model = with_terms(model, replace(terms, intercept=True))
     offset = offset_values(model, sample, Units())

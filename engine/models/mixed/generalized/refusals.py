@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.formula.parser import parse_formula
-from engine.formula.terms import expand_terms, write_formula
+from engine.formula.terms import expand_terms, terms_of, write_formula
 from engine.formula.tree import apply
 from engine.models.design.design import Design, with_terms
 from engine.models.families import Family
@@ -81,5 +81,5 @@ def _linear(model: GeneralizedModel) -> Remedy:
 
 
 def _without_random(model: GeneralizedModel) -> Remedy:
-    terms = replace(expand_terms(parse_formula(model.formula)[1]), random=())
+    terms = replace(terms_of(model.formula), random=())
     return Remedy("Remove the random terms", with_terms(model, terms))

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Mask
 from engine.formula.parser import parse_formula
-from engine.formula.terms import Terms, expand_terms, write_formula
+from engine.formula.terms import Terms, terms_of, write_formula
 from engine.formula.tree import Name
 from engine.models.calibration import Calibration, for_estimated_scale
 from engine.models.design.design import Design, term_sample
@@ -64,7 +64,7 @@ def with_zeros(model: GeneralizedModel, terms: Terms) -> GeneralizedModel:
 
 def zeros_terms(model: GeneralizedModel) -> Terms:
     try:
-        terms = expand_terms(parse_formula(f"y ~ {(model.zeros or '').strip().removeprefix('~') or 1}")[1])
+        terms = terms_of(f"y ~ {(model.zeros or '').strip().removeprefix('~') or 1}")
     except Refusal as refusal:
         remedy = Remedy("Use a constant share", replace(model, zeros=None))
         raise Refusal(f"The terms of the zeros cannot be read. {refusal.message}", remedy) from None

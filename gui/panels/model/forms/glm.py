@@ -16,7 +16,7 @@ from engine.table.table import Table
 from gui.controller import Controller
 from gui.controls import ChoiceBox, ColumnBox, Segments
 from gui.panels.model.forms.status import StatusRows, with_noticed_status
-from gui.panels.model.terms.edits import LOG, column_shapes, recognize, remove_columns
+from gui.panels.model.terms.edits import LOG, recognize, without_predictor
 from gui.panels.model.terms.form import TermForm
 from gui.panels.model.terms.level_rows import LevelRows
 from gui.panels.model.terms.zeros_row import ZEROS_TIP, ZerosBox
@@ -72,7 +72,9 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         self.modelled_event.chosen.connect(lambda label: change("Choose the event", event=label))
         self.exposure.chosen.connect(self._choose_exposure)
         self.strata.chosen.connect(
-            lambda name: change("Choose the strata", formula=self._formula_without(name), strata=name)
+            lambda name: change(
+                "Choose the strata", formula=without_predictor(self.model.formula, name), strata=name
+            )
         )
 
     def show_model(self, model: GeneralizedModel, table: Table) -> None:
@@ -113,20 +115,14 @@ class GeneralizedForm(TermForm[GeneralizedModel]):
         if suits(model.family, column) and (model.family == family_for(column) or not has_levels(column)):
             return with_noticed_status(replace(model, trials=None), self.table, name)
         if family_for(column) in ("gaussian", "gamma") and not suits(model.family, column):
-            return convert(
-                LinearModel, replace(model, trials=None), self.table
-            )  # the plainest model of a measurement
+            # The plainest model of a measurement.
+            return convert(LinearModel, replace(model, trials=None), self.table)
         return _with_family(replace(model, trials=None), family_for(column))
-
-    def _formula_without(self, name: str | None) -> str:
-        """A column that gets another role leaves the predictors, where a first fit may well have put it."""
-        ticked = name in column_shapes(self.formula)
-        return remove_columns(self.formula, [name]).text if name and ticked else self.model.formula
 
     def _choose_exposure(self, name: str | None) -> None:
         offset = name and f"log({quote_name(name)})"
         self.controller.change_model(
-            "Choose the exposure", formula=self._formula_without(name), offset=offset
+            "Choose the exposure", formula=without_predictor(self.model.formula, name), offset=offset
         )
 
     def _choose_family(self, name: str) -> None:

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from engine.models.glm.spec import GeneralizedModel
-from engine.problems import Refusal
 from engine.table.categories import as_category
 from engine.table.roles import MOST_EXAMINED, sampled_values
 from engine.table.status import examined, likely_event, timed_statuses, usual_event
 from engine.table.table import Column, Table
 from gui.controls import ChoiceBox
 from gui.panels.model.form import ModelForm
-from gui.panels.model.terms.edits import Formula, column_shapes, remove_columns
+from gui.panels.model.terms.edits import without_predictor
 
 MOST_VALUES = 12  # of a column that is offered as a status
 
@@ -43,7 +42,7 @@ class StatusRows:
 
     def _choose_status(self, name: str | None) -> None:
         event = likely_event(examined(self._form.table[name])) if name else None
-        formula = _without(self._form.model.formula, name)
+        formula = without_predictor(self._form.model.formula, name)
         self._form.controller.change_model("Choose the status", formula=formula, status=name, event=event)
 
 
@@ -60,13 +59,4 @@ def with_noticed_status(model: GeneralizedModel, table: Table, time: str) -> Gen
     if "status" not in model.family_choice.fields or not (pairs := timed_statuses(table, time)):
         return model
     status, event = pairs[0].status, pairs[0].event
-    return replace(model, formula=_without(model.formula, status), status=status, event=event)
-
-
-def _without(text: str, status: str | None) -> str:
-    """The status leaves the predictors, among which a first fit may well have put it."""
-    try:
-        formula = Formula.read(text)
-    except Refusal:  # it is no ~ formula
-        return text
-    return remove_columns(formula, [status]).text if status and status in column_shapes(formula) else text
+    return replace(model, formula=without_predictor(model.formula, status), status=status, event=event)

@@ -9,6 +9,7 @@ from engine.formula.parser import parse_formula
 from engine.formula.spelling import display
 from engine.formula.terms import RandomTerm, Term, Terms, expand_terms, own_slope, write_formula
 from engine.formula.tree import Name, Node, Number, apply, names_in
+from engine.problems import Refusal
 from engine.table.expressions import columns_in
 from engine.table.table import Table
 
@@ -191,3 +192,12 @@ def _with(formula: Formula, listed: Iterable[Term]) -> Formula:
         distinct.setdefault(frozenset(term), term)
     ordered = tuple(sorted(distinct.values(), key=len))
     return replace(formula, terms=ordered, intercept=formula.intercept or not ordered)
+
+
+def without_predictor(text: str, name: str | None) -> str:
+    """A column that gets another role leaves the predictors, where a first fit may well have put it."""
+    try:
+        formula = Formula.read(text)
+    except Refusal:  # it is no ~ formula
+        return text
+    return remove_columns(formula, [name]).text if name and name in column_shapes(formula) else text

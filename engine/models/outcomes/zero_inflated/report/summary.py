@@ -74,9 +74,9 @@ def _zeros_sentences(fit: InflatedFit, parameters: Parameters) -> list[str]:
             sentences.append(sentence)
         else:
             others.append(term_name(term))
-    return sentences + [f"The chance of an extra zero was also left to vary with {listing(others)}."] * bool(
-        others
-    )
+    if others:
+        sentences.append(f"The chance of an extra zero was also left to vary with {listing(others)}.")
+    return sentences
 
 
 def methods(fit: InflatedFit) -> list[str]:
