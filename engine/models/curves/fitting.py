@@ -22,6 +22,7 @@ from engine.models.curves.poles import is_other_branch
 from engine.models.curves.problem import WORKING_WIDTH, CurveProblem, joined
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.region import CurveRegion
+from engine.models.curves.runaway import clear_of_rounding
 from engine.models.curves.setup import ParameterLayout, Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
@@ -153,7 +154,7 @@ def solve(
             break
         solution = _finish(problem, start.solution)
         if np.isfinite(solution.deviance):
-            return start, solution
+            return start, clear_of_rounding(problem, solution)
         guide = _with_undefined_rows(guide, problem, start.solution.values)
     raise undefined(model, setup) if problem.effort.rounds else Refusal("The fit needs a search for starts.")
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import engine
 from engine.document import Analysis, Document
@@ -37,4 +38,17 @@ def test_side_by_side_gives_no_raw_estimate_of_a_flat_or_runaway_group():
     models = (CurveModel(formula=FOUR, group="g", intervals=each) for each in ("profile", "wald"))
     rows = rows_of("compare.side-by-side", frame, *models)
     assert rows["ic50[c00000]"][0].startswith("10.") and rows["ic50[c00012]"][0] == "flat"
-    assert rows["ic50[c00009]"][::2] == ["> 4.64", "—"] and rows["bottom[c00009]"][::2] == ["< 82.4", "—"]
+    assert rows["ic50[c00009]"][::2] == ["> 4.38", "—"] and rows["bottom[c00009]"][::2] == ["< 82.8", "—"]
+
+
+@pytest.mark.parametrize("seed", [1, 11])
+def test_rounding_does_not_lower_the_sum_of_squares_of_a_runaway_curve(seed):
+    x = np.geomspace(0.01, 100, 10)
+    y = 9 - np.sqrt(x) + np.random.default_rng(seed).normal(0, 0.5, 10)
+    model = CurveModel(formula="y = bottom + (top - bottom)/(1 + (ec/x)^h)")
+    fit = engine.fit(table(pd.DataFrame({"x": x, "y": y})), model).fit
+    bottom, top, ec, h = fit.estimates.values
+    odds = (ec / x) ** h  # this form of the curve has no cancellation
+    assert fit.likelihood.deviance == pytest.approx(np.sum((y - (top + bottom * odds) / (1 + odds)) ** 2))
+    limit = min(np.polyfit(x**power, y, 1, full=True)[1][0] for power in np.linspace(0.4, 0.7, 301))
+    assert fit.likelihood.deviance == pytest.approx(limit, rel=1e-3)
