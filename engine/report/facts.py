@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.inference.classification.roc import Area
 from engine.inference.shapiro_wilk import MOST_ROWS
-from engine.inference.statistics import explained, is_gaussian, is_least_squares, sigmas
+from engine.inference.statistics import explained, is_gaussian, is_least_squares, measured_sigmas, sigmas
 from engine.models.fitted import Fit, design_of
 from engine.report.content import Cell, Fact
 from engine.report.scene import Scene, is_mean_alone
@@ -142,7 +142,7 @@ def likelihood_facts(scene: Scene) -> tuple[Fact, ...]:
     meaning += " Never REML's, so that models compare fairly." * bool(fit.random)
     facts = [Fact("Log-likelihood", likelihood_cell(fit.likelihood.maximum), meaning)]
     facts += [criterion_fact(fit, name) for name in ("AIC", "AICc", "BIC")]
-    if fit.random:
+    if fit.random or measured_sigmas(fit):
         return tuple(facts)
     if is_gaussian(fit) and fit.likelihood.maximum is not None:
         facts.append(

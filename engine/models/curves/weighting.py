@@ -61,7 +61,9 @@ def check_blanks(model: CurveModel, sample: Sample, fitted: Floats, surface: Sur
     if not len(blanks):
         return
     leverage = surface.predictor_variance(sample.table.take(blanks)) / family.variance(fitted[blanks])
-    if not np.sum(leverage if sample.weights is None else leverage * sample.weights[blanks]) < 0.5:
+    pull = np.sum(leverage if sample.weights is None else leverage * sample.weights[blanks])
+    # With 1/y^2 the criterion of a negative response falls without end, so it wins wherever it lies.
+    if not pull < 0.5 or (model.weighting == "1/y^2" and (y[blanks] < 0).any()):
         reason = f"A response of zero or less draws the curve to zero, where {model.weighting} is infinite"
         unweighted = Remedy("Do not weight", replace(model, weighting="relative"))
         raise refuse_rows(reason, sample.rows[blanks], unweighted)

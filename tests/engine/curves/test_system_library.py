@@ -131,3 +131,10 @@ def test_predator_and_prey_each_get_a_column():
     table = table_of(year=[1900.0, 1901.0], hare=[30.0, 47.0], lynx=[4.0, 6.0])
     model = choices.with_system(BLANK, BY_TITLE["Predator and prey"], table, "year", "lynx")
     assert model.formula.endswith("hare = H; lynx = P")
+
+
+def test_subjects_become_groups():
+    table = table_of(id=[1.0, 2.0], time=[1.0, 2.0], conc=[4.0, 6.0])
+    chosen = BY_TITLE["One compartment, with absorption"]
+    model = choices.with_system(replace(BLANK, subject="id"), chosen, table, "time", "conc")
+    assert (model.group, model.subject) == ("id", None)

@@ -306,3 +306,10 @@ def test_dates_are_times_in_days():
     with pytest.raises(Refusal, match="holds dates") as refused:
         fitted(dated, CHAIN)
     assert 'A("2024-03-01 12:00' in refused.value.remedies[0].model.formula
+
+
+def test_a_negative_value_in_a_tail_cannot_be_weighted_by_its_square():
+    frame = chain()
+    frame.loc[T > 8, "parent"] = -0.3
+    with pytest.raises(Refusal, match="draws the curve to zero"):
+        fitted(frame, CHAIN, weighting="1/y^2")

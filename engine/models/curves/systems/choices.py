@@ -26,7 +26,11 @@ def with_system(model: CurveModel, chosen: LibrarySystem, table: Table, x: str, 
 
     Where every state needs a column, the others are taken in their order.
     """
-    numeric = [each for each in table.columns if each.kind == "number" and each.name != model.group]
+    numeric = [
+        each
+        for each in table.columns
+        if each.kind == "number" and each.name not in (model.group, model.subject)
+    ]
     times = [each.name for each in numeric if is_named(each, _TIME_WORDS)]
     times += [each.name for each in table.columns if each.kind == "date"]
     time = x if x in times or not times else times[0]
@@ -44,7 +48,9 @@ def with_system(model: CurveModel, chosen: LibrarySystem, table: Table, x: str, 
         text = starting_at(text, table[time])
     lines = "; ".join(f"{quote_name(column)} = {state}" for column, state in measured.items())
     derived = tuple((label, respelled(expression, names)) for label, expression in chosen.derived)
-    return replace(model, formula=f"{text}\n{lines}", parameters=(), derived=derived, varying=())
+    # No parameter of a system can vary at random, so each subject gets a curve of its own.
+    model = model.with_subject(None).with_group(model.group or model.subject)
+    return replace(model, formula=f"{text}\n{lines}", parameters=(), derived=derived)
 
 
 def _named_for_states(chosen: LibrarySystem, columns: list[Column]) -> dict[str, str]:
