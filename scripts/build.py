@@ -1,19 +1,44 @@
 """Build the standalone application into dist/ and pack it for download."""
 
+import argparse
 import os
 import platform
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import resources
 from engine import __version__
-from scripts.bundling import NOTICES
+from scripts import wine
+from scripts.notices import NOTICES
 
 ROOT = Path(__file__).resolve().parent.parent
 DIST = ROOT / "dist"
-MOST_MEGABYTES = 300
+MOST_MEGABYTES_UNPACKED, MOST_MEGABYTES_PACKED = 300, 100
+XZ_PRESET = 2  # gzip's archive is over the limit, and higher presets take minutes
+
+
+def freeze(system: str) -> Path:
+    """Run PyInstaller, and return the application's folder."""
+    under_wine = system != platform.system()
+    output = Path("dist/windows" if under_wine else "dist")
+    command = ["-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "build.spec"]
+    command += [f"--workpath=build/{system.lower()}", f"--distpath={output}"]
+    if under_wine:
+        wine.set_up()
+        wine.run(wine.PYTHON / "python.exe", *command)
+    else:
+        subprocess.run([sys.executable, *command], check=True)
+    if system == "Darwin":
+        return ROOT / output / "Fitwright.app"  # signed, so it must not change
+    folder = ROOT / output / "fitwright"
+    shutil.copy(folder / "_internal" / NOTICES, folder)
+    if system == "Linux":
+        shutil.copytree(resources.FOLDER / "linux", folder, dirs_exist_ok=True)
+        slim(folder)
+    return folder
 
 
 def slim(folder: Path) -> None:
@@ -30,29 +55,57 @@ def slim(folder: Path) -> None:
             subprocess.run(["strip", "--strip-unneeded", library], check=True)
 
 
+def make_archive(folder: Path) -> Path:
+    """A zip would lose the links and permissions that Linux and macOS need."""
+    path = DIST / f"fitwright-{__version__}-{platform.system()}-{platform.machine()}.tar.xz".lower()
+    with tarfile.open(path, "w:xz", preset=XZ_PRESET) as archive:  # type: ignore[call-overload, unused-ignore]
+        archive.add(folder, folder.name)
+    return path
+
+
+def make_installer(folder: Path) -> Path:
+    path = DIST / f"fitwright-{__version__}-setup.exe"
+    values = {
+        "VERSION": __version__,
+        "APPLICATION": folder,
+        "KILOBYTES": round(1000 * megabytes(folder)),
+        "ICON": ROOT / "build" / "windows" / "build" / "icon.ico",
+        "OUTPUT": path,
+    }
+    definitions = [f"-D{name}={value}" for name, value in values.items()]
+    # NSIS for Windows makes only 32-bit installers, and 64-bit Wine runs none.
+    target = [] if sys.platform == "win32" else ["-XTarget amd64-unicode"]
+    subprocess.run([makensis(), "-V2", *target, *definitions, ROOT / "scripts" / "installer.nsi"], check=True)
+    return path
+
+
+def makensis() -> str:
+    usual = Path(os.environ.get("PROGRAMFILES(X86)", ""), "NSIS")  # its installer leaves PATH alone
+    found = shutil.which("makensis") or shutil.which("makensis", path=usual)
+    return found or sys.exit("The installer is made with NSIS. Install it with: winget install NSIS.NSIS")
+
+
+def megabytes(path: Path) -> float:
+    return sum(file.lstat().st_size for file in (path, *path.rglob("*")) if not file.is_dir()) / 1e6
+
+
+def check_size(path: Path, most: int) -> None:
+    size = megabytes(path)
+    print(f"{path.relative_to(ROOT)}: {size:.0f} MB")
+    if size > most:
+        sys.exit(f"That is over the limit of {most} MB.")
+
+
 def main() -> None:
-    subprocess.run(
-        [sys.executable, "-m", "PyInstaller", "--noconfirm", "--log-level=WARN", "build.spec"],
-        cwd=ROOT,
-        check=True,
-    )
-    folder = DIST / ("Fitwright.app" if sys.platform == "darwin" else "fitwright")
-    if sys.platform != "darwin":  # a signed bundle must not change
-        shutil.copy(folder / "_internal" / NOTICES, folder)
-    if sys.platform == "linux":
-        shutil.copytree(resources.FOLDER / "linux", folder, dirs_exist_ok=True)
-        slim(folder)
-    megabytes = sum(file.lstat().st_size for file in folder.rglob("*") if not file.is_dir()) / 1e6
-    if megabytes > MOST_MEGABYTES:
-        sys.exit(f"The application takes {megabytes:.0f} MB, over the limit of {MOST_MEGABYTES} MB.")
-    name = f"fitwright-{__version__}-{platform.system()}-{platform.machine()}".lower()
-    # A zip would lose the links and permissions that Linux and macOS need.
-    packed = Path(
-        shutil.make_archive(
-            str(DIST / name), "zip" if sys.platform == "win32" else "gztar", DIST, folder.name
-        )
-    )
-    print(f"{packed.relative_to(ROOT)}: {packed.stat().st_size / 1e6:.0f} MB, {megabytes:.0f} MB unpacked")
+    parser = argparse.ArgumentParser(prog="python scripts/run.py build", description=__doc__)
+    parser.add_argument("system", nargs="?", choices=["windows"], help="build for Windows, on Linux")
+    system = "Windows" if parser.parse_args().system else platform.system()
+    if sys.platform == "win32":
+        makensis()  # say that it is missing before the long part
+    os.chdir(ROOT)
+    folder = freeze(system)
+    check_size(folder, MOST_MEGABYTES_UNPACKED)
+    check_size((make_installer if system == "Windows" else make_archive)(folder), MOST_MEGABYTES_PACKED)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,11 @@
 """Set up a private environment and run a task in it. Needs only Python 3.11 or later.
 
-python scripts/run.py [FILE]       open the window
-python scripts/run.py test         run the tests
-python scripts/run.py lint         ruff, mypy and the layer contract
-python scripts/run.py build        build and pack the standalone application
-python scripts/run.py benchmark    time Fitwright beside its peers
+python scripts/run.py [FILE]          open the window
+python scripts/run.py test            run the tests
+python scripts/run.py lint            ruff, mypy and the layer contract
+python scripts/run.py build           build and pack the standalone application
+python scripts/run.py build windows   the same for Windows, on Debian
+python scripts/run.py benchmark       time Fitwright beside its peers
 """
 
 import hashlib

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from tests.shipped.desktop import ROOT, bare_environment, wait_for
+from tests.shipped.desktop import ROOT, bare_environment, newest, wait_for
+from tests.shipped.windows import Windows
 
 WHERE_THINGS_ARE = """
 import json
@@ -30,13 +31,35 @@ print(json.dumps({**spots, "formula": centre(user.form.formula_box.editor)}))
 
 
 @pytest.fixture(scope="session")
-def spots(tmp_path_factory):
-    """Where to click, found by opening the same window from source. Also starts the window manager."""
-    home = tmp_path_factory.mktemp("desktop")
-    with subprocess.Popen(["openbox", "--startup", f"touch {home}/ready"]) as manager:
+def window_manager(tmp_path_factory):
+    ready = tmp_path_factory.mktemp("manager") / "ready"
+    with subprocess.Popen(["openbox", "--startup", f"touch {ready}"]) as manager:
         try:
-            wait_for((home / "ready").exists, "the window manager")
-            command = [sys.executable, "-c", WHERE_THINGS_ARE]
-            yield json.loads(subprocess.check_output(command, cwd=ROOT, env=bare_environment(home)))
+            wait_for(ready.exists, "the window manager")
+            yield
         finally:
             manager.kill()
+
+
+@pytest.fixture(scope="session")
+def spots(window_manager, tmp_path_factory):
+    """Where to click, found by opening the same window from source."""
+    environment = bare_environment(tmp_path_factory.mktemp("desktop"))
+    command = [sys.executable, "-c", WHERE_THINGS_ARE]
+    return json.loads(subprocess.check_output(command, cwd=ROOT, env=environment))
+
+
+@pytest.fixture(scope="session")
+def program(tmp_path_factory):
+    """From the Linux archive."""
+    folder = tmp_path_factory.mktemp("moved here é")
+    subprocess.run(["tar", "-xf", newest("*-linux-*.tar.xz"), "-C", folder], check=True)
+    return folder / "fitwright" / "fitwright"
+
+
+@pytest.fixture(scope="module")
+def windows(window_manager, tmp_path_factory):
+    """With Fitwright installed."""
+    with Windows(tmp_path_factory.mktemp("windows") / "prefix") as system:
+        system.install()
+        yield system

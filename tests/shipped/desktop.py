@@ -1,19 +1,54 @@
 """Works a running Fitwright from outside, with X11's own key and mouse events."""
 
+import json
 import os
 import subprocess
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "resources" / "examples"
+SECONDS = 180  # far more than anything takes, even under Wine on a busy machine
 
 
-def wait_for(condition, what, seconds=60):
+def wait_for(condition, what, seconds=SECONDS):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}."
         time.sleep(0.05)
     return found
+
+
+def newest(pattern):
+    return max((ROOT / "dist").glob(pattern), key=lambda path: path.stat().st_mtime)
+
+
+@dataclass
+class Command:
+    """A program that is run to its end."""
+
+    start: list
+    environment: dict
+
+    def run(self, *arguments):
+        return subprocess.run(
+            [*self.start, *arguments],
+            env=self.environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=SECONDS,
+        )
+
+    def output(self, *arguments):
+        done = self.run(*arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def result(self, *arguments):
+        return json.loads(self.output(*arguments, "--json"))
 
 
 def xdotool(*arguments):
@@ -39,12 +74,12 @@ class Desktop:
         self._process.wait()
         assert not self._log.exists(), self._log.read_text()
 
-    def await_title(self, title):
-        def active():
-            assert self._process.poll() is None, "Fitwright has ended."
-            return xdotool("getactivewindow", "getwindowname") == title
+    def _active_title(self):
+        assert self._process.poll() is None, "Fitwright has ended."
+        return xdotool("getactivewindow", "getwindowname")
 
-        wait_for(active, title)
+    def await_title(self, title):
+        wait_for(lambda: self._active_title() == title, title)
         time.sleep(0.3)  # the window manager names a window just before it takes keys
 
     def keys(self, *keys):
@@ -65,7 +100,8 @@ class Desktop:
         def opened():
             if xdotool("search", "--onlyvisible", "--name", f"^{title}$"):
                 return True
-            self.keys(keys)
+            if self._active_title():
+                self.keys(keys)
             time.sleep(1)
             return False
 
@@ -76,6 +112,12 @@ class Desktop:
         self.type(path)
         wait_for(path.exists, path.name)
 
+    def export_figure(self, path):
+        self.summon("ctrl+e", "Export plot")
+        self.keys("alt+s")
+        self.await_title("Save the plot")
+        self.save_as(path)
+
     def export_report(self, path):
         self.summon("ctrl+shift+e", "Export report")
         self.keys("alt+s")
@@ -84,4 +126,4 @@ class Desktop:
 
     def quit(self):
         self.keys("ctrl+q")
-        assert self._process.wait(30) == 0
+        assert self._process.wait(SECONDS) == 0
