@@ -110,7 +110,6 @@ class ModelKind(Generic[M, F]):
     # Of the rows on the Fit tab, with what the caption says of them.
     error_bars: Callable[[F, FitPlot], tuple[list[Layer], str]] = lambda fit, plot: ([], "")
     views: Sequence[View] = ()  # one with the id of a general view takes its place
-    omitted_views: Sequence[str] = ()  # the ids of those, general or inherited, that it withdraws
     data: Callable[[F, Scene], Mapping[str, Any]] = lambda fit, scene: {}
     # What it predicts for new rows besides the mean, by the keys of JSON; and the columns that this may read.
     further_predictions: Callable[[F, Scene, Table], Mapping[str, Column]] = lambda fit, scene, table: {}

@@ -151,9 +151,7 @@ class View:
     # Whether it is ticked at first. None is for an aid to fitting, which no report offers.
     in_report: Callable[[Scene], bool] | None = lambda scene: False
     of_all_models: bool = False  # a report of several models then has it once
-    suits: Callable[[Scene], bool] = (
-        always  # the table and the other models, where `applies` has only the fit
-    )
+    suits: Callable[[Scene], bool] = always  # like `applies`, but of the table and the other models
     needs_joint_fit: bool = True
     unaffected_by: tuple[str, ...] = ()  # the codes of the fit's warnings that do not bear on it
     opens_tab: Callable[[Scene], bool] = lambda scene: False  # in place of the tab's main view

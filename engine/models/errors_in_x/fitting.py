@@ -190,6 +190,7 @@ def _outcome(projection: Projection, basis: Floats, sigma: float) -> Outcome:
         cdf=lambda: (ndtr(residuals), ndtr(residuals)),
         scores=scores,
         leverage=lambda: (gradient(slice(None)) ** 2).sum(axis=1),
+        exact_predictors=False,
     )
 
 

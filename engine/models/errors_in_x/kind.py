@@ -47,6 +47,5 @@ KIND: ModelKind[Any, OrthogonalFit] = ModelKind(
     log_x=lambda fit: bool(fit.curve and fit.curve.match and fit.curve.match.curve.log_x),
     error_bars=pictures.error_bars,
     views=(*pictures.VIEWS, *comparison.VIEWS),
-    omitted_views=("residuals.patterns", "compare.effects"),
     data=_data,
 )

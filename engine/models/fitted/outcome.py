@@ -42,6 +42,7 @@ class Outcome:
     ratio: str = ""  # what exp(coefficient) is, such as "Hazard ratio"; empty if it is not reported
     relative: bool = False  # the `Mean` only compares rows, so that the response cannot be drawn about it
     effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"
+    exact_predictors: bool = True  # if not, their errors alone give the residuals a trend along them
     sigma: float = np.nan  # where the errors are normal: that of a row of weight 1, by maximum likelihood
     # For each row of a table, the limit of a new observation that a normal one has at this z.
     limit: Callable[[Table, float], Floats] | None = None

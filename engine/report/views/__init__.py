@@ -59,8 +59,5 @@ def views_of(scene: Scene) -> dict[str, View]:
     return {
         view.id: view
         for view in (*VIEWS, *scene.kind.views)
-        if view.applies(scene.fit)
-        and view.id not in scene.kind.omitted_views
-        and view.suits(scene)
-        and (scene.fit.joint or not view.needs_joint_fit)
+        if view.applies(scene.fit) and view.suits(scene) and (scene.fit.joint or not view.needs_joint_fit)
     }

@@ -10,14 +10,14 @@ from engine.arrays import Floats, Integers
 from engine.inference.score_influence import SMALLEST_TAIL
 from engine.inference.statistics import is_gaussian
 from engine.models.families import REAL
-from engine.models.fitted import mean_of
+from engine.models.fitted import Fit, mean_of
 from engine.models.links import IDENTITY
 from engine.numerics.scaling import standard_deviation
 from engine.report.arrows import CAPTION
 from engine.report.content import Axis, Bars, Choice, Figure, Layer, Line, Page, Points, Rule
 from engine.report.points import excluded_points, excluded_rows, row_places, used_points, used_rows
 from engine.report.scale import modelled_scale
-from engine.report.scene import Scene, View
+from engine.report.scene import Scene, View, has_mean
 from engine.report.sweep import sweep_of
 
 MOST_BINS = 80
@@ -177,7 +177,11 @@ def patterns_page(scene: Scene) -> Page:
     )
 
 
+def _can_show_patterns(fit: Fit) -> bool:
+    return has_mean(fit) and (fit.outcome is None or fit.outcome.exact_predictors)
+
+
 VIEWS = (
     View("residuals", "Residuals", residuals_page),
-    View("residuals.patterns", "Patterns", patterns_page),
+    View("residuals.patterns", "Patterns", patterns_page, _can_show_patterns),
 )

@@ -12,6 +12,9 @@ from engine.models.curves.systems.report import fit as fit_view
 from engine.models.errors.report.prose import describe
 from engine.models.spec import Model
 
+_NEED_A_FORMULA_FOR_Y = ("fit.suggestions", "fit.starts", "fit.gallery", "residuals.outliers")
+_CURVE_VIEWS = [view for view in curves.KIND.views if view.id not in _NEED_A_FORMULA_FOR_Y]
+
 
 def _null_model(fit: CurveFit) -> Model | None:
     return None if isinstance(fit.sample.response, Measurements) else constant(fit)
@@ -26,7 +29,5 @@ KIND = replace(
     equation=prose.equation,
     reading=prose.reading,
     methods=prose.methods,
-    views=(*states.VIEWS, *curves.KIND.views, *fit_view.VIEWS),
-    # These need a formula for y.
-    omitted_views=("fit.suggestions", "fit.starts", "fit.gallery", "residuals.outliers"),
+    views=(*states.VIEWS, *_CURVE_VIEWS, *fit_view.VIEWS),
 )
