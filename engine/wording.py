@@ -117,6 +117,11 @@ def did_you_mean(name: str, known: Sequence[str]) -> str:
     return f" Did you mean {quoted(by_folded[matches[0]])}?" if matches else ""
 
 
+def no_such_column(name: str, known: Sequence[str], role: str = "") -> str:
+    others = f" The columns are {listing([quoted(other) for other in known], 12)}."
+    return f"There is no column {quoted(name)}{role}.{did_you_mean(name, known) or others}"
+
+
 def rounded(value: float, digits: int) -> float:
     return float(f"{value:.{digits}g}")
 

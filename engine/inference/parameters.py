@@ -11,7 +11,7 @@ from engine.inference.bootstrap import bootstrap_cutoff, bootstrap_p, bootstrap_
 from engine.inference.profile import parameter_interval, profile_root
 from engine.inference.tails import critical_values, two_sided_p
 from engine.inference.uncertainty import Uncertainty
-from engine.models.fitted import Fit, Remark
+from engine.models.fitted import Fit
 from engine.models.region import Region
 from engine.models.registry import kind_of
 from engine.progress import checkpoint
@@ -41,8 +41,7 @@ class Parameters:
 
 
 def wald_parameters(fit: Fit, uncertainty: Uncertainty) -> Parameters:
-    values, se, calibration = fit.estimates.values.copy(), uncertainty.se, uncertainty.calibration
-    values[[index for index, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
+    values, se, calibration = fit.estimates.finite_values, uncertainty.se, uncertainty.calibration
     slopes = np.full(len(values), calibration.wald)
     for index, correction in calibration.parameters.items():
         slopes[index] = correction.slope if correction else np.nan

@@ -9,7 +9,7 @@ from engine.formula.tree import Node
 from engine.models.design.layout import Cell
 from engine.models.design.splines import base_values
 from engine.models.design.variables import Monomial
-from engine.models.fitted import Fit, Remark, design_of
+from engine.models.fitted import Fit, design_of
 from engine.models.links import IDENTITY
 from engine.numerics.scaling import row_norms
 
@@ -36,8 +36,7 @@ def standardized(fit: Fit) -> Floats:
     nodes = {node for each in regressors for node, _ in each.monomial}
     moments = {node: _mean_and_sd(base_values(node, fit.sample.table), weights) for node in nodes}
     unit = _response_sd(fit, weights) if scales_response(fit) else 1.0
-    estimates = fit.estimates.values.copy()
-    estimates[[i for i, remark in fit.estimates.remarks.items() if remark == Remark.INFINITE]] = np.nan
+    estimates = fit.estimates.finite_values
     references = {(factor.source, factor.reference) for factor in layout.factors}
     columns: dict[Monomial, dict[Cell, int]] = {}
     for index, each in enumerate(regressors):

@@ -65,6 +65,11 @@ def rounding_error(point: Linearized) -> float:
     return 4 * EPSILON * float(point.norms @ np.abs(point.values)) + point.error
 
 
+def rss_tolerance(point: Linearized) -> float:
+    """How much larger another sum of squares can be, and still be the same minimum."""
+    return 1e-7 * point.rss + (1e3 * rounding_error(point)) ** 2
+
+
 def _iterate(
     problem: LeastSquaresProblem, point: Linearized, tolerance: float, max_steps: int
 ) -> OptimizeResult[Linearized]:

@@ -31,6 +31,10 @@ class Bounds:
     upper: Floats
     max_step: Floats | float = np.inf  # the longest step that the quadratic is trusted for
 
+    @staticmethod
+    def none(size: int, max_step: Floats | float = np.inf) -> "Bounds":
+        return Bounds(np.full(size, -np.inf), np.full(size, np.inf), max_step)
+
     def holding(self, held: Mapping[int, float]) -> "Bounds":
         """With the coordinates of these indexes held at these values."""
         lower, upper = self.lower.copy(), self.upper.copy()
@@ -39,6 +43,12 @@ class Bounds:
 
     def clip(self, point: Floats) -> Floats:
         return np.minimum(np.maximum(point, self.lower), self.upper)
+
+
+def in_directions(derivatives: Callable[[], Derivatives], directions: Floats) -> Derivatives:
+    """The gradient and the Hessian in coordinates that move along these columns."""
+    gradient, hessian = derivatives()
+    return gradient @ directions, directions.T @ hessian @ directions
 
 
 def maximize(

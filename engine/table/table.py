@@ -19,7 +19,7 @@ from engine.arrays import Floats, Integers, Mask
 from engine.problems import Refusal
 from engine.table.censoring import SIGNS, Censored
 from engine.table.quantities import in_numeric_order
-from engine.wording import did_you_mean, listing, quoted
+from engine.wording import no_such_column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -210,8 +210,7 @@ class Table:
 
     def __getitem__(self, name: str) -> Column:
         if name not in self._by_name:
-            known = f" The columns are {listing([quoted(other) for other in self.names], 12)}."
-            raise Refusal(f"There is no column {quoted(name)}.{did_you_mean(name, self.names) or known}")
+            raise Refusal(no_such_column(name, self.names))
         return self._by_name[name]
 
     def unused_name(self, stem: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from engine.models.fitted import Refit
 from engine.models.outcomes.location_scale import NORMAL, censored_terms
 from engine.models.outcomes.rows import RowTerms
 from engine.numerics.least_squares import levenberg_marquardt
-from engine.numerics.maximize import ROUGH, Bounds, Derivatives, Objective, maximize
+from engine.numerics.maximize import ROUGH, Bounds, Derivatives, Objective, in_directions, maximize
 from engine.numerics.result import OptimizeResult
 
 _LEAST_WEIGHT = 1e-12  # of a row that lies far beyond its limit
@@ -85,13 +86,8 @@ class CensoredCurve:
             value, derivatives = self(np.append(values, point[-1]))
             moves = np.eye(len(point))
             moves[pivot, :-1] -= gradient / gradient[pivot]
-
-            def along() -> Derivatives:
-                first, second = derivatives()
-                return first @ moves, moves.T @ second @ moves
-
             allowed = self.problem.lower[pivot] <= values[pivot] <= self.problem.upper[pivot]
-            return value if allowed else -np.inf, along
+            return value if allowed else -np.inf, partial(in_directions, derivatives, moves)
 
         found = self.maximize(start, {pivot: start[pivot]}, ROUGH, objective, 40)
         return Refit(found.deviance, onto_target(found.values[:-1])[0])

@@ -21,7 +21,7 @@ from engine.models.curves.systems.measurements import Measurements
 from engine.models.curves.systems.system import System, read_system
 from engine.problems import Refusal
 from engine.table.table import Table
-from engine.wording import did_you_mean, listing, quoted
+from engine.wording import did_you_mean, listing, no_such_column, quoted
 
 MAX_PARAMETERS = 50
 MAX_PARTS = 2000
@@ -102,9 +102,7 @@ def _check_columns(text: str, left: Node, available: tuple[str, ...]) -> None:
         raise Refusal("The left side must name the response column, as in y = a*x^b.")
     for name in meant + [token.text for token in tokenize(text) if token.kind == "column"]:
         if name not in available:
-            known = f" The columns are {listing([quoted(other) for other in available], 12)}."
-            message = f"There is no column {quoted(name)}.{did_you_mean(name, available) or known}"
-            raise Refusal(message, span=_spans(text, name)[0])
+            raise Refusal(no_such_column(name, available), span=_spans(text, name)[0])
 
 
 def _no_column(text: str, parameters: tuple[str, ...], columns: list[str]) -> Refusal:

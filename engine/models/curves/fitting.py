@@ -31,6 +31,7 @@ from engine.models.curves.weighting import check_blanks
 from engine.models.curves.written import with_estimates
 from engine.models.families import GAUSSIAN, normal_log_likelihood
 from engine.models.fitted import Estimates, Fit, Likelihood, Mean, Refit, Remark, Surface
+from engine.models.fitted.estimates import remarks_from
 from engine.models.links import IDENTITY
 from engine.numerics.blocks import fill_blocks, sparing_blas
 from engine.numerics.least_squares import (
@@ -42,7 +43,7 @@ from engine.numerics.least_squares import (
     bounded_least_squares,
     levenberg_marquardt,
     on_bounds,
-    rounding_error,
+    rss_tolerance,
 )
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
@@ -178,7 +179,7 @@ def _fit_far_from_zero(model: CurveModel, setup: Setup, match: Match | None, fou
         return fit
     only_factors = replace(setup.problem, free=origin.estimates)
     carried = replace(setup, given=np.where(origin.estimates, np.nan, best.values))
-    slack = 1e-7 * best.local.rss + (1e3 * rounding_error(best.local)) ** 2
+    slack = rss_tolerance(best.local)
     for attempt in (setup, setup.problem, match), (carried, only_factors, None):
         with suppress(Refusal):
             start, solution = solve(model, *attempt)
@@ -272,7 +273,7 @@ def root_and_remarks(
         Remark.UNIDENTIFIABLE: known.insensitive | known.confounded,
         Remark.AT_BOUND: on_bounds(problem, values),
     }
-    remarks = {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
+    remarks = remarks_from(reasons)
     root = known.root.copy()
     root[list(remarks)] = np.nan
     return root, remarks

@@ -26,7 +26,7 @@ from engine.numerics.least_squares import (
     least_squares_step,
     levenberg_marquardt,
     on_bounds,
-    rounding_error,
+    rss_tolerance,
 )
 from engine.numerics.linearized import Linearized
 from engine.numerics.result import OptimizeResult
@@ -63,7 +63,7 @@ def _lossless_fix(
         exact &= ~layout.origin.estimates
     few = problem.thinned(START_ROWS)
     best = levenberg_marquardt(few, solution.values, CLOSE, 40)
-    slack = 1e-7 * best.local.rss + (1e3 * rounding_error(best.local)) ** 2
+    slack = rss_tolerance(best.local)
     for name, slots in [*layout.slots_by_name.items()][::-1]:
         value = rounded(solution.values[slots[0]], 6)
         if exact[slots].all() and (value == 0 or 1e-15 < abs(value) < 1e15):

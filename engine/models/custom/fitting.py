@@ -17,6 +17,7 @@ from engine.models.custom.normalization import find_response
 from engine.models.custom.spec import CustomModel
 from engine.models.custom.starts import find_start
 from engine.models.fitted import Fit, Remark
+from engine.models.fitted.estimates import remarks_from
 from engine.models.maximum import Held, Maximum
 from engine.models.response import Response
 from engine.models.sample import Sample, draw_sample, refuse_rows
@@ -130,7 +131,7 @@ def _maximum(density: Density, result: OptimizeResult[Floats]) -> Maximum:
         log_likelihood=result.log_likelihood,
         hold=hold,
         limits={int(i): (float(bounds.lower[i]), float(bounds.upper[i])) for i in np.flatnonzero(free)},
-        remarks={int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)},
+        remarks=remarks_from(reasons),
     )
 
 

@@ -28,8 +28,7 @@ def censored_maximum(distribution: Distribution, x: Floats, sides: Sides, first:
     observed = x[sides == 0]
     below, above = (np.unique(x[sides == side], return_counts=True) for side in (-1, 1))
     positive = np.array([parameter.positive for parameter in distribution.parameters])
-    ends = np.full(len(first), np.inf)
-    bounds = Bounds(-ends, ends, 2.0)
+    bounds = Bounds.none(len(first), 2.0)
     if distribution is STUDENT_T:
         first = np.array([np.clip(first[0], 3, 30), first[1], x.std()])
         bounds.lower[0], bounds.upper[0] = np.log(_DF / first[0])

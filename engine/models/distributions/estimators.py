@@ -29,7 +29,6 @@ def _evaluation(
 
 def _maximum(objective: Objective, start: list[float], positive: tuple[int, ...]) -> Maximum:
     logged = np.array([index in positive for index in range(len(start))])
-    everywhere = np.full(len(start), np.inf)
 
     def working(values: Floats) -> Floats:
         return np.log(values, out=values.copy(), where=logged)
@@ -37,7 +36,7 @@ def _maximum(objective: Objective, start: list[float], positive: tuple[int, ...]
     def natural(point: Floats) -> Floats:
         return np.exp(point, out=point.copy(), where=logged)
 
-    bounds = Bounds(-everywhere, everywhere, np.where(logged, 2.0, np.inf))
+    bounds = Bounds.none(len(start), np.where(logged, 2.0, np.inf))
     initial = working(first := np.array(start))
     result = maximize(objective, initial, bounds)
     values = first if np.array_equal(result.values, initial) else natural(result.values)

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.numerics.scaling import row_norms
 
 
@@ -20,6 +20,11 @@ class Remark(StrEnum):
     AT_BOUND = "at its bound"
     UNIDENTIFIABLE = "not identifiable"
     INFINITE = "no finite estimate"  # its value is only where the search stopped
+
+
+def remarks_from(reasons: Mapping[Remark, Mask]) -> dict[int, Remark]:
+    """By parameter, the last reason that marks it."""
+    return {int(index): reason for reason, marks in reasons.items() for index in np.flatnonzero(marks)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +47,13 @@ class Estimates:
     @property
     def rank(self) -> int:
         return self.root.shape[1]
+
+    @property
+    def finite_values(self) -> Floats:
+        """NaN for an estimate that is infinite, whose value is only where the search stopped."""
+        values = self.values.copy()
+        values[[index for index, remark in self.remarks.items() if remark == Remark.INFINITE]] = np.nan
+        return values
 
     @property
     def errors(self) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from engine.models.design.surface import TermSurface
 from engine.models.families import TINY
 from engine.models.fitted import Estimates, Refit, Remark
 from engine.models.outcomes.coordinates import Coordinates
-from engine.numerics.maximize import EXACT, ROUGH, Bounds, Derivatives, Objective, maximize
+from engine.numerics.maximize import EXACT, ROUGH, Bounds, Derivatives, Objective, in_directions, maximize
 from engine.numerics.result import OptimizeResult
 from engine.numerics.scaling import row_norms
 from engine.problems import Refusal
@@ -68,10 +69,10 @@ class Solution:
         rows = coordinates.to_parameters[indexes] @ axes
         free = np.linalg.qr(rows.T / row_norms(rows), mode="complete")[0][:, len(indexes) :]
         # Where estimates have run off, a refit may have as far to go.
-        reach = MAX_STEP + (
+        max_step = MAX_STEP + (
             float(np.linalg.norm(np.linalg.solve(axes, self.divergence))) if self.divergent else 0
         )
-        point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH, reach)
+        point, found = _search(self.objective, self._start(near, indexes), axes @ free, ROUGH, max_step)
         values = coordinates.values(point)
         values[indexes] = near[indexes]
         return Refit(found.deviance, values)
@@ -96,15 +97,15 @@ class Solution:
             gaps = (wanted[indexes] - to_parameters[indexes] @ point) / lengths
             return point + directions @ (np.linalg.pinv(rows / lengths[:, None]) @ gaps)
 
-        def height(point: Floats) -> float:
+        def log_likelihood_at(point: Floats) -> float:
             return float(np.nan_to_num(self.objective(point)[0], nan=-np.inf))
 
-        if height(quadratic := moved(self.point, self.root)) > self.log_likelihood - FAR_BELOW:
+        if log_likelihood_at(quadratic := moved(self.point, self.root)) > self.log_likelihood - FAR_BELOW:
             return quadratic
         given = moved(self.point, axes, np.flatnonzero(np.isfinite(wanted)).tolist())
         others = (given, moved(self.point, self.divergence[:, None]), self.point, self.start)
         further = [self.point + times * self.divergence for times in (1e2, 1e5) if self.divergent]
-        return max([quadratic, *(moved(point, axes) for point in (*others, *further))], key=height)
+        return max([quadratic, *(moved(point, axes) for point in (*others, *further))], key=log_likelihood_at)
 
 
 def check_size(n_parameters: int) -> None:
@@ -150,17 +151,12 @@ def _search(
 
     def along(steps: Floats) -> tuple[float, Callable[[], Derivatives]]:
         value, derivatives = objective(start + axes @ steps)
+        return value, partial(in_directions, derivatives, axes)
 
-        def projected() -> Derivatives:
-            gradient, hessian = derivatives()
-            return gradient @ axes, axes.T @ hessian @ axes
-
-        return value, projected
-
-    ends = np.full(axes.shape[1], np.inf)
-    found = maximize(along, np.zeros(len(ends)), Bounds(-ends, ends, max_step), tolerance, SHORT_STEPS)
+    size = axes.shape[1]
+    found = maximize(along, np.zeros(size), Bounds.none(size, max_step), tolerance, SHORT_STEPS)
     if not found.converged:  # as where nearly equal rows are separated, which takes a huge coefficient
-        found = maximize(along, found.values, Bounds(-ends, ends), tolerance)
+        found = maximize(along, found.values, Bounds.none(size), tolerance)
     return start + axes @ found.values, found
 
 

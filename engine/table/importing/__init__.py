@@ -22,7 +22,7 @@ def open_dataset(path: str | Path, options: ImportOptions = AUTOMATIC) -> Datase
     return load(str(Path(path).absolute()), "", options)
 
 
-def open_stacked(paths: Iterable[str | Path], options: ImportOptions = AUTOMATIC) -> Dataset:
+def open_stacked(paths: Iterable[str | Path]) -> Dataset:
     """One file or several, under one another in the order of their names (`run2` before `run10`)."""
     from engine.table.importing.opening import load
 
@@ -30,7 +30,7 @@ def open_stacked(paths: Iterable[str | Path], options: ImportOptions = AUTOMATIC
     first, *more = sorted(
         distinct, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path.casefold())
     )
-    return load(first, "", options, tuple(more))
+    return load(first, "", AUTOMATIC, tuple(more))
 
 
 def paste_dataset(text: str, options: ImportOptions = AUTOMATIC) -> Dataset:

@@ -10,7 +10,7 @@ from engine.models.curves.setup import set_up
 from engine.models.curves.spec import CurveModel
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
-from engine.report.content import Axis, Dash, Figure, Layer, Line, Points
+from engine.report.content import Axis, Figure, Layer, Line, Points
 from engine.table.table import Column, Table
 
 SKETCH_ROWS, GRID_POINTS = 150, 240
@@ -40,15 +40,13 @@ def as_started(table: Table, model: CurveModel, keep: Mask | None) -> CurveFit:
     return fit_curve(table, replace(model, parameters=tuple(held)), few)
 
 
-def curve_lines(
-    fit: CurveFit, values: Floats, log: bool = False, label: str = "", dash: Dash = "solid"
-) -> list[Layer]:
+def curve_lines(fit: CurveFit, values: Floats, log: bool) -> list[Layer]:
     """A line for each group and measured column; with several predictors, the value at each row."""
     table, layout, name = fit.sample.table, fit.layout, numeric_columns(fit)[0]
     x = table[name].values
     if len(layout.equation.columns) > 1:
         few = table.take(stratified_rows(table.n_rows, SKETCH_ROWS))
-        return [Points("curve", few[name].values, layout.mean(values, few), None, label, 1, hollow=True)]
+        return [Points("curve", few[name].values, layout.mean(values, few), None, "", 1, hollow=True)]
     grid = (
         np.geomspace(x[x > 0].min(), x.max(), GRID_POINTS)
         if log
@@ -66,9 +64,8 @@ def curve_lines(
                 "curve",
                 grid,
                 np.where(np.isfinite(y), y, np.nan),
-                label,
+                "",
                 group if layout.group else 1,
-                dash,
                 series=layout.levels[group] if measured is None else str(curves[first]),
             )
         )

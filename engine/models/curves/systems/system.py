@@ -16,7 +16,7 @@ from engine.formula.statements import MAX_DOSES, Assignment, Dose, Initial, Rate
 from engine.formula.tree import Apply, Name, Node, Number, StringLiteral, names_in, substitute, walk
 from engine.problems import Refusal
 from engine.table.expressions import day_of
-from engine.wording import did_you_mean, listing, quoted
+from engine.wording import did_you_mean, listing, no_such_column, quoted
 
 MAX_STATES, MAX_PARAMETERS, MAX_PARTS = 30, 30, 2000
 USUAL_TIMES = ("t", "time")
@@ -101,13 +101,6 @@ def _by_state(statements: Iterable[S], noun: str) -> dict[str, S]:
     return found
 
 
-def _no_column(name: str, columns: Sequence[str], span: tuple[int, int], role: str = "") -> Refusal:
-    known = f" The columns are {listing([quoted(other) for other in columns], 12)}."
-    return Refusal(
-        f"There is no column {quoted(name)}{role}.{did_you_mean(name, columns) or known}", span=span
-    )
-
-
 def _time(rates: list[Rate], text: str, columns: tuple[str, ...]) -> str:
     named = {each.time: each for each in rates if each.time is not None}
     times = list(named) or [name for name in columns if name.lower() in USUAL_TIMES]
@@ -119,7 +112,7 @@ def _time(rates: list[Rate], text: str, columns: tuple[str, ...]) -> str:
         raise Refusal(message, span=rates[0].span)
     if times[0] not in columns:
         span = next(token.span for token in name_tokens(text) if token.text == times[0])
-        raise _no_column(times[0], columns, span, " for the times")
+        raise Refusal(no_such_column(times[0], columns, " for the times"), span=span)
     if any(each.state == times[0] for each in rates):
         raise Refusal(f"{quoted(times[0])} is the time, so it cannot also be a state.", span=rates[0].span)
     return times[0]
@@ -207,7 +200,7 @@ def _observations(
             message = f"{quoted(unknown[0])} is a state. Write its initial value as {unknown[0]}(0) = …"
             raise Refusal(f"{message}, or put the column that measures it on the left.", span=each.span)
         elif each.left != Name(unknown[0]) or unknown[0] not in read:
-            raise _no_column(unknown[0], columns, each.span)
+            raise Refusal(no_such_column(unknown[0], columns), span=each.span)
     found = found or [
         Assignment(Name(name), Name(name), rates[name].span) for name in rates if name in columns
     ]
@@ -253,7 +246,7 @@ def _with_names_sorted(system: System, text: str, used: set[str], columns: tuple
     tokens = [token for token in name_tokens(text) if token.text in used]
     for token in tokens:
         if token.kind == "column" and token.text not in columns:
-            raise _no_column(token.text, columns, token.span)
+            raise Refusal(no_such_column(token.text, columns), span=token.span)
     unnamed = used.difference(token.text for token in tokens)  # rate constants of reactions
     if clashes := sorted(unnamed.intersection(columns)):
         raise Refusal(f"{quoted(clashes[0])} is a column, so name the rate constants, as in A -> B, ka.")
