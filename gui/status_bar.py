@@ -46,14 +46,14 @@ class StatusBar(QStatusBar):
         self._show_progress()
 
     def _follow_worker(self) -> None:
-        if self._controller.worker.foremost is None:
+        if self._controller.worker.shown_job is None:
             self._poll.stop()
             self._show_progress()
         elif not self._poll.isActive():
             self._poll.start()
 
     def _show_progress(self) -> None:
-        job = self._controller.worker.foremost
+        job = self._controller.worker.shown_job
         self.activity.setVisible(job is not None)
         self.cancel.setEnabled(job is not None)
         if job is not None:

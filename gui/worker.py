@@ -53,7 +53,7 @@ class Worker(QObject):
         return not self._jobs
 
     @property
-    def foremost(self) -> Job | None:
+    def shown_job(self) -> Job | None:
         """The job whose progress is shown."""
         return min((job for job in self._jobs.values() if job.label), key=lambda job: job.slow, default=None)
 

@@ -43,6 +43,6 @@ class AtRiskTable:
             baseline += self.line
             painter.setPen(style.colour(row.colour))
             name.paint(painter, QPointF(left, baseline))
-            painter.setPen(style.furniture(0.85))
+            painter.setPen(style.axis_colour(0.85))
             for x, n in zip(pixels, row.counts(times), strict=True):
                 style.lettering.line(f"{n:,}").paint(painter, QPointF(x, baseline), 0.5)

@@ -157,7 +157,7 @@ class XAxis(_AxisLayout):
 
 def paint_axes(painter: QPainter, scales: Scales, x: XAxis, y: YAxis) -> None:
     style = scales.style
-    painter.setPen(QPen(style.furniture(0.45), style.width(None, 1), c=Qt.PenCapStyle.SquareCap))
+    painter.setPen(QPen(style.axis_colour(0.45), style.width(None, 1), c=Qt.PenCapStyle.SquareCap))
     painter.drawLines(x.lines(scales) + y.lines(scales))
 
 

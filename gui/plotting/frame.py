@@ -130,7 +130,7 @@ class PlotFrame:
         with QPainterStateGuard(painter):
             paint_axes(painter, self.scales, self.x_axis, self.y_axis)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(self.style.furniture(0.75))
+            painter.setPen(self.style.axis_colour(0.75))
             self.x_axis.paint_labels(painter, self.scales, self.outer)
             self.y_axis.paint_labels(painter, self.scales)
             self.paint_titles(painter)

@@ -83,7 +83,7 @@ class HeatMapPainter(LayerPainter[HeatMap]):
         room = QRectF(0, 0, canvas.view.rect.right() - right - 2, bottom - top)
         lettering = _fitting(style.lettering, max(texts, key=len), room, 0.3) or style.lettering
         for text, down in zip(texts, np.linspace(bottom, top, 3).tolist(), strict=True):
-            _write(canvas, lettering, text, QPointF(right + 3, down), style.furniture(0.8), 0)
+            _write(canvas, lettering, text, QPointF(right + 3, down), style.axis_colour(0.8), 0)
 
 
 def _fitting(lettering: Lettering, text: str, box: QRectF, least: float = SMALLEST_TEXT) -> Lettering | None:

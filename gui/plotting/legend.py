@@ -55,7 +55,7 @@ class Entry:
             )
             for each in sorted(self.painters, key=lambda each: each.z_order):
                 each.paint_swatch(painter, style, swatch)
-        painter.setPen(style.furniture(0.85))
+        painter.setPen(style.axis_colour(0.85))
         if self.leader is not None and self.curve is not None:
             colour = style.colour(self.curve.layer.colour)
             painter.setPen(QPen(style.colour(self.curve.layer.colour, 0.55), style.width(None, 0.6)))

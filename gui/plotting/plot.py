@@ -33,7 +33,7 @@ from gui.plotting.viewport import Span
 from gui.plotting.zoom_memory import ZoomMemory
 from gui.widgets import tooltip
 
-REACH = 9  # how near the pointer must be to a point
+PICK_RADIUS = 9  # how near the pointer must be to a point
 LARGE = 20_000  # values; a figure with more is painted off the window's thread
 
 
@@ -246,7 +246,7 @@ class Plot(GraphicsView):
         if self.drawing is None:
             return None
         drawing, frame = self.plot_layout.panels[self.plot_layout.index_at(spot)]
-        return drawing.nearest(frame.view, spot, REACH) if frame.view.rect.contains(spot) else None
+        return drawing.nearest(frame.view, spot, PICK_RADIUS) if frame.view.rect.contains(spot) else None
 
     def _cell_at(self, spot: QPointF) -> MatrixCell | None:
         if self.drawing is None or not self.drawing.figure.cells or not self.frame.view.rect.contains(spot):

@@ -23,7 +23,7 @@ PREVIEW_MILLISECONDS = 1500  # after a drag, if no restyled figure comes
 
 
 def part_at(drawing: Drawing, frame: PlotFrame, spot: QPointF) -> Part:
-    """The foremost part. Among those that are equally far forward, the nearest."""
+    """The shown_job part. Among those that are equally far forward, the nearest."""
     if held := movable_at(frame, spot):
         return part_of(held)
     if frame.legend_at(spot):

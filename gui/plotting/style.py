@@ -78,7 +78,7 @@ class Style:
         """The colour this far from the paper to the ink."""
         return mixed(self.paper, self.ink, strength)
 
-    def furniture(self, strength: float) -> QColor:
+    def axis_colour(self, strength: float) -> QColor:
         """The colour of axes and labels, which are subdued on the screen."""
         return self.grey(1.0 if self.for_print else strength)
 
@@ -86,7 +86,7 @@ class Style:
         if colour == "muted":
             chosen = self.grey(0.52)
         elif colour == "ink" or self.look.monochrome:
-            chosen = self.furniture(0.9)
+            chosen = self.axis_colour(0.9)
         elif isinstance(colour, str):
             chosen = QColor(colour)
         else:

@@ -41,7 +41,7 @@ def copy(stage):
 
 def test_a_copy_waits_for_the_final_numbers_of_its_own_page(pending):
     copy(pending)
-    assert pending.controller.worker.foremost.label == "Waiting for the final numbers"
+    assert pending.controller.worker.shown_job.label == "Waiting for the final numbers"
     assert QGuiApplication.clipboard().text() == "earlier"
     pending.controller.set_view("summary")
     pending.gate.set()

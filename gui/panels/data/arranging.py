@@ -10,7 +10,7 @@ from engine.table.table import Column, sorted_levels
 from gui.controller import Controller
 from gui.controls import ColumnBox
 from gui.order_list import OrderList
-from gui.panels.data.dialogs import ChangeDialog, TickList, likely_column
+from gui.panels.data.dialogs import ChangeDialog, ColumnTickList, likely_column
 
 
 class AverageDialog(ChangeDialog):
@@ -27,7 +27,7 @@ class AverageDialog(ChangeDialog):
         self.column = self.row("&Values", ColumnBox(["number"]))
         self.column.show_columns(table, column)
         others = (name for name in table.names[:200] if name != column and reads_any(model, table, [name]))
-        self.by = self.row("&For each", TickList(table.names, old.by if old else tuple(others)))
+        self.by = self.row("&For each", ColumnTickList(table.names, old.by if old else tuple(others)))
         condition = old.condition if old else document.row_filter
         self.change = lambda: self.making(Average(self.column.value or "", self.by.ticked(), condition))
 

@@ -113,7 +113,7 @@ def likely_column(document: Document) -> str | None:
     return next(named, numbers[-1] if numbers else None)
 
 
-class TickList(QTreeWidget):
+class ColumnTickList(QTreeWidget):
     def __init__(self, names: Sequence[str], ticked: Collection[str]) -> None:
         super().__init__()
         theme.style_list(self)
@@ -209,7 +209,7 @@ class StackDialog(ChangeDialog):
         step = old or suggested_repeats(document.table) or suggested_stack(document.table) or Stack(())
         self._grouped = step.grouped
         names = [column.name for column in document.table.columns if column.kind != "category"]
-        self.columns = self.row("&Columns", TickList(names, step.columns))
+        self.columns = self.row("&Columns", ColumnTickList(names, step.columns))
         self.columns.setAccessibleName("Columns to stack")
         self.value_name = self.line("&Values go in", step.value_name)
         self.group_name = self.line("&Names go in", step.group_name)

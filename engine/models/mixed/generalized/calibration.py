@@ -16,7 +16,7 @@ from engine.arrays import Floats
 from engine.lazy import lazy
 from engine.models.calibration import Calibration, for_estimated_scale
 from engine.models.mixed.generalized.laplace import LEAST_WEIGHT, Mode
-from engine.models.mixed.generalized.search import Maximum
+from engine.models.mixed.generalized.search import IntegratedMaximum
 from engine.models.mixed.linear.criterion import Solution
 from engine.models.mixed.linear.products import Products, cross_products, effects_of
 
@@ -27,7 +27,7 @@ RECIPROCALS = np.linspace(1e-3, 1.3, 200) ** 2
 
 @dataclass(frozen=True, eq=False)
 class WorkingModel:
-    maximum: Maximum
+    maximum: IntegratedMaximum
     mode: Mode
     root: Floats  # of the coefficients' covariance
 

@@ -26,7 +26,7 @@ from engine.models.mixed.generalized.calibration import WorkingModel
 from engine.models.mixed.generalized.conditional import Conditional
 from engine.models.mixed.generalized.laplace import Laplace
 from engine.models.mixed.generalized.limits import sd_limits
-from engine.models.mixed.generalized.search import LARGEST_SD, Maximum, find_maximum
+from engine.models.mixed.generalized.search import LARGEST_SD, IntegratedMaximum, find_maximum
 from engine.models.mixed.generalized.surface import GeneralizedMixedSurface
 from engine.models.mixed.linear.criterion import by_term
 from engine.models.mixed.linear.products import effects_of
@@ -48,7 +48,7 @@ NOT_CONVERGED = Notice("not-converged", "The fit did not converge. Simplify the 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GeneralizedMixedFit(GeneralizedFit):
-    maximum: Maximum
+    maximum: IntegratedMaximum
 
 
 def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> GeneralizedMixedFit:
@@ -120,7 +120,7 @@ def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
 
 def _solve(
     model: GeneralizedModel, design: Design, glm: GlmSolution, random: tuple[RandomDesign, ...]
-) -> tuple[Maximum, dict[int, float]]:
+) -> tuple[IntegratedMaximum, dict[int, float]]:
     """With the GLM's information along each coordinate that separation leaves without any.
 
     What separates the GLM's rows separates them whatever their random effects, so those coordinates are held.
@@ -156,7 +156,7 @@ def _solve(
     return found, flat
 
 
-def _log_likelihood(model: GeneralizedModel, design: Design, maximum: Maximum) -> float:
+def _log_likelihood(model: GeneralizedModel, design: Design, maximum: IntegratedMaximum) -> float:
     conditional = maximum.laplace.conditional.at(maximum.point)
     found = log_likelihood(model, design, conditional.glm, _saturated(conditional) - 2 * maximum.value)
     return cast(float, found)
@@ -167,7 +167,7 @@ def _saturated(conditional: Conditional) -> float:
     return conditional.glm.constant + 2 * conditional.constant
 
 
-def _covariances(maximum: Maximum) -> list[Floats]:
+def _covariances(maximum: IntegratedMaximum) -> list[Floats]:
     factor = maximum.laplace.factor(maximum.point)
     return [factor[own] @ factor[own].T for own in effects_of(maximum.laplace.random)]
 
@@ -181,7 +181,7 @@ def simulate(fit: GeneralizedMixedFit, generator: np.random.Generator) -> Floats
     return draw_about_mean(replace(fit, mean=mean), generator)
 
 
-def _root(maximum: Maximum, flat: Mapping[int, float]) -> Floats:
+def _root(maximum: IntegratedMaximum, flat: Mapping[int, float]) -> Floats:
     """Of the coefficients' covariance, from the observed information in all parameters."""
     information, p = -maximum.hessian, maximum.laplace.rank
     for index, size in flat.items():
@@ -200,7 +200,7 @@ def _effects(working: WorkingModel, modes: Sequence[Floats], with_limits: bool) 
         yield replace(effects, limits=cache(partial(sd_limits, working, index)) if with_limits else None)
 
 
-def _runaway(maximum: Maximum, glm: GlmSolution) -> bool:
+def _runaway(maximum: IntegratedMaximum, glm: GlmSolution) -> bool:
     """Whether separation leaves nothing determined."""
     complete = glm.separation is not None and len(glm.separation.rows) == len(glm.objective.response)
     return complete or bool(np.abs(maximum.point[maximum.laplace.factor_places]).max() > 0.99 * LARGEST_SD)
@@ -212,7 +212,7 @@ def _calibration(working: WorkingModel, runaway: bool) -> Calibration:
 
 @dataclass(frozen=True, eq=False)
 class _ConstrainedRefit:
-    maximum: Maximum
+    maximum: IntegratedMaximum
     estimates: Estimates
     root: Floats  # in the coordinates of the search
     saturated: float  # the deviance where the search's value is zero

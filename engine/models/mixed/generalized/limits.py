@@ -7,7 +7,7 @@ from scipy.special import chdtri
 
 from engine.arrays import Floats
 from engine.models.mixed.generalized.calibration import WorkingModel
-from engine.models.mixed.generalized.search import LARGEST_SD, Maximum
+from engine.models.mixed.generalized.search import LARGEST_SD, IntegratedMaximum
 from engine.models.mixed.linear.products import effects_of
 from engine.numerics.roots import newton_root
 from engine.numerics.scaling import row_norms
@@ -39,7 +39,7 @@ def _cutoffs(n_groups: int, absorbed: float, level: float) -> Floats:
     return np.sqrt(n_groups * (ratios - 1 - np.log(ratios)))
 
 
-def _rotated(maximum: Maximum, term: int, direction: Floats) -> Maximum:
+def _rotated(maximum: IntegratedMaximum, term: int, direction: Floats) -> IntegratedMaximum:
     """With a term's first effect along this direction, so that its SD is the first entry of the factor."""
     laplace, random = maximum.laplace, list(maximum.laplace.random)
     own, rotation = effects_of(random)[term], np.eye(len(laplace.z))
@@ -50,7 +50,7 @@ def _rotated(maximum: Maximum, term: int, direction: Floats) -> Maximum:
     return replace(maximum, laplace=replace(laplace, random=random), point=point)
 
 
-def _limit(maximum: Maximum, index: int, cutoff: float) -> float:
+def _limit(maximum: IntegratedMaximum, index: int, cutoff: float) -> float:
     """Where the signed root reaches the cutoff, by the secant method. The root is nearly linear in the SD."""
     estimate, sign = abs(maximum.point[index]), -1.0 if maximum.point[index] < 0 else 1.0
     last = estimate, 0.0

@@ -16,7 +16,7 @@ from engine.models.glm.response import fraction_notices
 from engine.models.glm.spec import WITH_LIKELIHOOD, GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.mixed.design import RandomDesign
-from engine.models.mixed.generalized.search import Maximum
+from engine.models.mixed.generalized.search import IntegratedMaximum
 from engine.problems import Refusal, Remedy
 from engine.wording import quoted
 
@@ -51,7 +51,7 @@ def check_responses(
             raise Refusal(message, *[_without_random(model)] * (len(groups) == sample.n))
 
 
-def check_maximum(model: GeneralizedModel, maximum: Maximum, predictor: Floats) -> None:
+def check_maximum(model: GeneralizedModel, maximum: IntegratedMaximum, predictor: Floats) -> None:
     conditional = maximum.laplace.conditional
     glm, (low, high), margin = conditional.glm, conditional.limits, 0.01 * conditional.unit
     inside = low + margin < predictor.min() <= predictor.max() < high - margin

@@ -22,7 +22,7 @@ DIFFERENCE = 1e-5
 
 
 @dataclass(frozen=True, eq=False)
-class Maximum:
+class IntegratedMaximum:
     laplace: Laplace  # it gives the parameters their meaning, whichever way the integral was taken
     point: Floats
     value: float
@@ -33,14 +33,14 @@ class Maximum:
     def value_at(self, point: Floats) -> float:
         return _objective(self.laplace, self.n_nodes)(point)[0]
 
-    def refit(self, start: Floats, held: dict[int, float]) -> "Maximum":
+    def refit(self, start: Floats, held: dict[int, float]) -> "IntegratedMaximum":
         """With some parameters held, and only as closely as a profile needs."""
         objective = _objective(self.laplace, self.n_nodes, self.hessian)
         found = maximize(objective, start, _bounds(self.laplace).holding(held), 1e-5, 50)
         return replace(self, point=found.values, value=found.log_likelihood, converged=found.converged)
 
 
-def find_maximum(laplace: Laplace, start: Floats, held: dict[int, float]) -> Maximum:
+def find_maximum(laplace: Laplace, start: Floats, held: dict[int, float]) -> IntegratedMaximum:
     bounds = _bounds(laplace).holding(held)
     if len(laplace.z) == 1 and laplace.random[0].term.effects.intercept:
         found, n_nodes = _by_quadrature(laplace, start, bounds)
@@ -50,7 +50,7 @@ def find_maximum(laplace: Laplace, start: Floats, held: dict[int, float]) -> Max
     point = found.values + 0.0
     factors = point[laplace.factor_places]
     factors[np.abs(factors) < ZERO_SD] = 0
-    return Maximum(laplace, point, found.log_likelihood, found.local, found.converged, n_nodes)
+    return IntegratedMaximum(laplace, point, found.log_likelihood, found.local, found.converged, n_nodes)
 
 
 def _bounds(laplace: Laplace) -> Bounds:

@@ -37,7 +37,7 @@ from gui.panels.model.forms.curves.derived_list import DerivedList
 from gui.panels.model.forms.curves.group_choice import GroupChoice
 from gui.panels.model.forms.curves.library_actions import adopt_curve, ask_to_keep
 from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
-from gui.panels.model.forms.curves.mathematics import EquationView
+from gui.panels.model.forms.curves.mathematics import TypesetView
 from gui.panels.model.forms.curves.sketches import StartPreview
 from gui.panels.model.forms.curves.system_rows import SystemRows
 from gui.panels.model.forms.curves.typed_equation import follow_typing, read_typed
@@ -88,7 +88,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.formula = FormulaBox(
             lambda text: read_typed(text, self.table), lambda text: reads_as_system(text, self.table.names)
         )
-        self.typeset = EquationView()
+        self.typeset = TypesetView()
         self.system_rows = SystemRows()
         self.preview, self.weighting = StartPreview(), ChoiceBox()
         self.standard = ChoiceBox()

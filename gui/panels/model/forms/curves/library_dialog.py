@@ -26,7 +26,7 @@ from engine.problems import Refusal
 from engine.wording import listing
 from gui import theme
 from gui.panels.model.forms.curves import own_curves
-from gui.panels.model.forms.curves.mathematics import EquationView
+from gui.panels.model.forms.curves.mathematics import TypesetView
 from gui.panels.model.forms.curves.sketches import sketch_icon
 from gui.widgets import Label, NoticeBar, icon, literal, search_field, tooltip
 
@@ -168,7 +168,7 @@ class LibraryDialog(QDialog):
 class _Details(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.title, self.equation = Label(wrap=True, bold=True, scale=1.25), EquationView(1.35)
+        self.title, self.equation = Label(wrap=True, bold=True, scale=1.25), TypesetView(1.35)
         self._sketch, self.meanings, self._remarks = Label(), Label(wrap=True), Label(wrap=True, muted=True)
         self._sketch.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = QVBoxLayout(self)

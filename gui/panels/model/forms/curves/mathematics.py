@@ -146,7 +146,7 @@ def _wrapped(statements: Sequence[Sequence[Box]], width: float, size: float) -> 
     return _placed(parts)
 
 
-class EquationView(QWidget):
+class TypesetView(QWidget):
     """An equation as it would be printed, with its parameters in colour. It shrinks to fit its width."""
 
     def __init__(self, magnification: float = 1.15) -> None:

@@ -11,7 +11,7 @@ from engine.models.curves.equation import Equation, read_equation
 from engine.problems import Refusal
 from engine.table.table import Table
 from engine.wording import listing
-from gui.panels.model.forms.curves.mathematics import EquationView
+from gui.panels.model.forms.curves.mathematics import TypesetView
 from gui.panels.model.formula_box import FormulaBox
 from gui.panels.model.terms.edits import Formula
 
@@ -24,7 +24,7 @@ def read_typed(text: str, table: Table) -> Equation | None:
     return None
 
 
-def follow_typing(formula: FormulaBox, typeset: EquationView, table: Table) -> None:
+def follow_typing(formula: FormulaBox, typeset: TypesetView, table: Table) -> None:
     text, editor = formula.editor.text, formula.editor
     if system := reads_as_system(text, table.names):
         typeset.show_lines(typeset_system(text, table.names), on_one_line(text))
