@@ -28,20 +28,10 @@ def search_grid(low: float, high: float) -> Floats:
     return np.unique([*(low - outward), *towards_zero, *np.linspace(low, high, 301), *(high + outward)])
 
 
-def invert(
-    predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float, least: float = -np.inf
-) -> list[Inversion]:
-    """The solutions within the data's range or, if there is none, the nearest outside it.
-
-    Limits end at `least`. An open one ends at zero if neither the data nor the solution are negative.
-    """
-    grid = search_grid(low, high)
-    on_grid = predict_at(grid)
-
-    def gap(x: Floats) -> Floats:
-        return predict_at(x).fit - y
-
-    gaps = on_grid.fit - y
+def _solutions(
+    gap: Callable[[Floats], Floats], grid: Floats, gaps: Floats, low: float, high: float
+) -> list[float]:
+    """The roots of `gap`, whose values on the grid are `gaps`."""
     brackets = np.flatnonzero((np.sign(gaps[:-1]) * np.sign(gaps[1:]) <= 0) & (gaps[1:] != 0))
     roots = [
         (first_root(gap, grid[i], grid[i + 1]), max(abs(gaps[i]), abs(gaps[i + 1]))) for i in brackets[:50]
@@ -52,7 +42,19 @@ def invert(
     poles = [*(x for x, _ in roots if x not in solutions), *grid[~np.isfinite(gaps)]]
     solutions = [x for x in solutions if not any(x < pole < low or high < pole < x for pole in poles)]
     within = [x for x in solutions if low <= x <= high]
-    chosen = within[:MOST_SOLUTIONS] or sorted(solutions, key=lambda x: max(low - x, x - high))[:1]
+    return within[:MOST_SOLUTIONS] or sorted(solutions, key=lambda x: max(low - x, x - high))[:1]
+
+
+def invert(
+    predict_at: Callable[[Floats], Predictions], y: float, low: float, high: float, least: float = -np.inf
+) -> list[Inversion]:
+    """The solutions within the data's range or, if there is none, the nearest outside it.
+
+    Limits end at `least`. An open one ends at zero if neither the data nor the solution are negative.
+    """
+    grid = search_grid(low, high)
+    on_grid = predict_at(grid)
+    chosen = _solutions(lambda x: predict_at(x).fit - y, grid, on_grid.fit - y, low, high)
 
     def interval(x: float, band: Callable[[Predictions], tuple[Floats, Floats]]) -> tuple[float, float]:
         def excess(predictions: Predictions) -> Floats:

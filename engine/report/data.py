@@ -80,10 +80,10 @@ def _group_records(parts: Sequence[Part], parameters: list[dict[str, Any]]) -> l
     return [record(part) for part in parts]
 
 
-def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_rows: bool) -> dict[str, Any]:
+def _of_every_fit(scene: Scene) -> dict[str, Any]:
     fit, result = scene.fit, scene.result
     sigma, sigma_ml = sigmas(fit)
-    data = {
+    return {
         "model": fit.model.formula,
         "n": fit.sample.n,
         "n_dropped": fit.sample.n_dropped,
@@ -102,7 +102,11 @@ def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_
         "diagnostics": asdict(result.diagnostics),
         "warnings": warning_records(result.notices),
     }
-    data |= scene.kind.data(fit, scene)
+
+
+def fit_data(scene: Scene, test: RatioTest | None, new_rows: Table | None, with_rows: bool) -> dict[str, Any]:
+    fit, result = scene.fit, scene.result
+    data = {**_of_every_fit(scene), **scene.kind.data(fit, scene)}
     if is_least_squares(fit):
         data |= asdict(explained(fit, result.uncertainty))
     if events := count_events(fit):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Integers
+from engine.arrays import Floats, Integers
 from engine.formula.tree import names_in
 from engine.inference.means.grid import categories_of
 from engine.inference.prediction import Predictions, extrapolated, level_predictions, no_limits_reason
@@ -117,9 +117,24 @@ def predictions_table(scene: Scene) -> Table:
     return beside(table, [*(Column.of_numbers(column.name, column.values) for column in results), beyond])
 
 
+def _diagnostics(scene: Scene) -> dict[str, Floats]:
+    fit, influence = scene.fit, scene.result.influence
+    of_influence = {"Cook's distance": influence.cooks, "DFFITS": influence.dffits}
+    if fit.outcome:  # whose residuals are all of one kind
+        return {"Quantile residual": influence.residual, "Leverage": influence.leverage, **of_influence}
+    residual = f"Residual of {fit.sample.response.name}" if original_scale(fit).undo else "Residual"
+    return {
+        "Leverage": influence.leverage,
+        residual: influence.residual,
+        "Standardized residual": influence.standardized,
+        "Studentized residual": influence.studentized,
+        **of_influence,
+    }
+
+
 def fitted_table(scene: Scene) -> Table:
     """All rows of the data. Those not used get a fitted value where they can, but no diagnostics."""
-    sample, influence, n = scene.fit.sample, scene.result.influence, scene.table.n_rows
+    sample, n = scene.fit.sample, scene.table.n_rows
     status = np.full(n, STATUSES.index("left out"), np.int32)
     if (keep := scene.document.kept_rows()) is not None:
         status[~keep] = STATUSES.index("filtered out")
@@ -138,21 +153,7 @@ def fitted_table(scene: Scene) -> Table:
             scene, scene.result.predictions(rows), "Fitted"
         )
 
-    used = fitted(sample.table)
-    diagnostics = {
-        "Leverage": influence.leverage,
-        f"Residual of {sample.response.name}"
-        if original_scale(scene.fit).undo
-        else "Residual": influence.residual,
-        "Standardized residual": influence.standardized,
-        "Studentized residual": influence.studentized,
-        "Cook's distance": influence.cooks,
-        "DFFITS": influence.dffits,
-    }
-    if scene.fit.outcome:  # whose residuals are all one
-        diagnostics = {"Quantile residual": influence.residual} | {
-            name: diagnostics[name] for name in ("Leverage", "Cook's distance", "DFFITS")
-        }
+    used, diagnostics = fitted(sample.table), _diagnostics(scene)
     columns = {
         name: np.full(len(status), np.nan) for name in (*(column.name for column in used), *diagnostics)
     }

@@ -189,15 +189,7 @@ def sweep_of(
         controls += [along] if len(names) > 1 else []
         x = table[along.value]
     others = [name for name in names if x is None or name != x.name]
-    colourings = [
-        name
-        for name in others
-        if (
-            has_at_most(table[name], MOST_COLOURS)
-            if name in categories
-            else numbers_as_levels and table[name].kind == "number" and name not in _offset_only(fit)
-        )
-    ]
+    colourings = [name for name in others if _can_colour(fit, name, categories, numbers_as_levels)]
     colour = None
     if only:
         (column,) = fit.model.group_columns
@@ -216,14 +208,20 @@ def sweep_of(
         control, held[name] = held_control(scene, held[name], name in categories, notices)
         controls.append(control)
     levels = as_category(x).levels if x is not None and x.name in categories else ()
-    usual, chosen = scene.kind.log_x(fit), scene.analysis.style(figure_key).x.log
-    log = (
-        x is not None
-        and x.kind == "number"
-        and not levels
-        and (bool(usual and x.values.min() >= 0) if chosen is None else chosen)
-    )
+    log = x is not None and not levels and _on_log_axis(scene, figure_key, x)
     return Sweep(x, levels, colour, held, adjusted, log, tuple(controls), tuple(notices))
+
+
+def _can_colour(fit: Fit, name: str, categories: set[str], numbers_as_levels: bool) -> bool:
+    column = fit.sample.table[name]
+    if name in categories:
+        return has_at_most(column, MOST_COLOURS)
+    return numbers_as_levels and column.kind == "number" and name not in _offset_only(fit)
+
+
+def _on_log_axis(scene: Scene, figure_key: str, x: Column) -> bool:
+    usual, chosen = scene.kind.log_x(scene.fit), scene.analysis.style(figure_key).x.log
+    return x.kind == "number" and (bool(usual and x.values.min() >= 0) if chosen is None else chosen)
 
 
 def _grouping(

@@ -25,8 +25,7 @@ def unsuited_reason(distribution: Distribution) -> str:
 
 def censored_maximum(distribution: Distribution, x: Floats, sides: Sides, first: Floats) -> Maximum:
     """From `first`, the estimates that take each limit for a value."""
-    observed = x[sides == 0]
-    below, above = (np.unique(x[sides == side], return_counts=True) for side in (-1, 1))
+    of_values = _log_likelihood(distribution, x, sides)
     positive = np.array([parameter.positive for parameter in distribution.parameters])
     bounds = Bounds.none(len(first), 2.0)
     if distribution is STUDENT_T:
@@ -41,10 +40,7 @@ def censored_maximum(distribution: Distribution, x: Floats, sides: Sides, first:
         return np.where(positive, np.log(values / first), (values - first) / first[-1])
 
     def log_likelihood(point: Floats) -> float:
-        values = values_at(point)
-        tails = below[1] @ np.log(distribution.cdf(below[0], *values))
-        tails += above[1] @ np.log(distribution.sf(above[0], *values))
-        return float(distribution.log_density(observed, *values).sum() + tails)
+        return of_values(values_at(point))
 
     def objective(point: Floats) -> tuple[float, Callable[[], Derivatives]]:
         value = log_likelihood(point)
@@ -77,6 +73,19 @@ def censored_maximum(distribution: Distribution, x: Floats, sides: Sides, first:
         remarks={} if free.all() else {0: Remark.INFINITE if found.values[0] > 0 else Remark.AT_BOUND},
         notices=tuple(notices),
     )
+
+
+def _log_likelihood(distribution: Distribution, x: Floats, sides: Sides) -> Callable[[Floats], float]:
+    """As a function of the parameters. The tail beyond each distinct limit is computed once."""
+    observed = x[sides == 0]
+    below, above = (np.unique(x[sides == side], return_counts=True) for side in (-1, 1))
+
+    def at(values: Floats) -> float:
+        tails = below[1] @ np.log(distribution.cdf(below[0], *values))
+        tails += above[1] @ np.log(distribution.sf(above[0], *values))
+        return float(distribution.log_density(observed, *values).sum() + tails)
+
+    return at
 
 
 def _differences(function: Callable[[Floats], float], point: Floats, value: float) -> Derivatives:

@@ -18,6 +18,22 @@ LISTED_ROWS = 10
 MOST_DFBETAS = 8
 
 
+def _facts(fit: Fit, sweep: Sweep, drawn: Floats, average: float) -> Facts:
+    over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
+    facts = (
+        fact("Minimum", float(np.nanmin(drawn)), "The lowest leverage drawn, of a row or of the curve.", 3),
+        fact("Maximum", float(np.nanmax(drawn)), "The highest leverage drawn, of a row or of the curve.", 3),
+        fact("Average over x", average, f"The mean of the curve {over}.", 3),
+        fact(
+            "Rows' mean, p/n",
+            fit.estimates.rank / fit.sample.n,
+            "The rows' own leverages always average parameters / rows.",
+            3,
+        ),
+    )
+    return Facts("statistics", "", facts)
+
+
 def leverage_page(scene: Scene) -> Page:
     fit, sweep = scene.fit, sweep_of(scene, KEY)
     own = scene.result.influence.leverage
@@ -45,23 +61,11 @@ def leverage_page(scene: Scene) -> Page:
             for index, curve in enumerate(curves)
         ]
     drawn = np.concatenate([own, *(curve.leverage for curve in curves if sweep.continuous)])
-    over = "over 100 evenly spaced values of x" if sweep.continuous else "over the levels"
-    facts = (
-        fact("Minimum", float(np.nanmin(drawn)), "The lowest leverage drawn, of a row or of the curve.", 3),
-        fact("Maximum", float(np.nanmax(drawn)), "The highest leverage drawn, of a row or of the curve.", 3),
-        fact("Average over x", float(along.mean()), f"The mean of the curve {over}.", 3),
-        fact(
-            "Rows' mean, p/n",
-            fit.estimates.rank / fit.sample.n,
-            "The rows' own leverages always average parameters / rows.",
-            3,
-        ),
-    )
     caption = sweep.held_sentence()
     if sweep.moves_rows or fit.model.weight_columns or fit.model.x_weighting:
         caption += " Each row has its own leverage, so it need not lie on the curve."
     blocks: list[Block] = [
-        Facts("statistics", "", facts),
+        _facts(fit, sweep, drawn, float(along.mean())),
         Figure(KEY, "Leverage", sweep.axis(), Axis("Leverage h"), tuple(layers), caption.strip()),
     ]
     if is_gaussian(fit) and sweep.x is not None:

@@ -63,23 +63,10 @@ class DataPanel(QWidget):
         theme.style(self.prepare, "QToolButton::menu-indicator { image: none }")
         self.steps = link_button("")
         self.steps.clicked.connect(lambda: StepsDialog(controller, self).open())
-        size = QHBoxLayout()
-        size.addWidget(self.extent, 1)
-        size.addWidget(self.steps)
         self.filter = tool_button(
             "filter-outline", "Filter rows", lambda: open_form(FilterDialog, controller, self)
         )
-        tools, layout = QHBoxLayout(), QVBoxLayout(self)
-        tools.setSpacing(2)
-        for tool in (self.search, self.add_column, self.prepare, self.stack, self.filter):
-            tools.addWidget(tool)
-        layout.setContentsMargins(*[theme.SPACING] * 4)
-        for part in (self.name, self.sheet, self.left_out, self.offer, self.plate, self.notes, self.options):
-            layout.addWidget(part)
-        layout.insertLayout(2, size)
-        layout.addSpacing(theme.SPACING // 2)
-        layout.addLayout(tools)
-        layout.addWidget(self.columns, 1)
+        self._lay_out()
         controller.document_replaced.connect(self.search.clear)
         controller.document_changed.connect(self._refresh)
         self._refresh()
@@ -111,6 +98,22 @@ class DataPanel(QWidget):
         if self._shown and self._shown.source and sheet != self._shown.source.sheet:
             self.sheet.setCurrentText(self._shown.source.sheet or "")  # until the other has been read
             choose_sheet(self._controller, sheet)
+
+    def _lay_out(self) -> None:
+        size = QHBoxLayout()
+        size.addWidget(self.extent, 1)
+        size.addWidget(self.steps)
+        tools, layout = QHBoxLayout(), QVBoxLayout(self)
+        tools.setSpacing(2)
+        for tool in (self.search, self.add_column, self.prepare, self.stack, self.filter):
+            tools.addWidget(tool)
+        layout.setContentsMargins(*[theme.SPACING] * 4)
+        for part in (self.name, self.sheet, self.left_out, self.offer, self.plate, self.notes, self.options):
+            layout.addWidget(part)
+        layout.insertLayout(2, size)
+        layout.addSpacing(theme.SPACING // 2)
+        layout.addLayout(tools)
+        layout.addWidget(self.columns, 1)
 
     def _refresh(self) -> None:
         document = self._controller.document

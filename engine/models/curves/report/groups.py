@@ -49,33 +49,17 @@ def groups_page(scene: Scene) -> Page:
     for place, (label, names) in enumerate(questions.items()):
         checkpoint(place / len(questions))
         now = "" if label == WHOLE_CURVE else "shared" if np.ptp(slots[label]) == 0 else "separate"
+        named = Cell(label or "The whole curve"), Cell(now)
         try:
             apart, together = (
                 _refit(scene, _sharing(fit.model, names, shared), fits) for shared in (False, True)
             )
             test = _test(apart, together)
         except Refusal as refusal:
-            absent = Cell.absent(refusal.message)
-            rows.append([Cell(label or "The whole curve"), Cell(now), *[absent] * (len(HEADINGS) - 2)])
+            rows.append([*named, *[Cell.absent(refusal.message)] * (len(HEADINGS) - 2)])
             continue
         verdicts[label] = test.p_calibrated < 1 - fit.model.level
-        cells = [
-            Cell.of(test.statistic),
-            Cell.of(test.df),
-            Cell.of_p(test.p),
-            Cell.of(test.f),
-            Cell.of_p(test.p_calibrated),
-        ]
-        change = Cell.of(criteria(apart).aicc - criteria(together).aicc, 3)
-        rows.append(
-            [
-                Cell(label or "The whole curve"),
-                Cell(now),
-                Cell("Yes" if verdicts[label] else "Unclear"),
-                *cells,
-                change,
-            ]
-        )
+        rows.append([*named, Cell("Yes" if verdicts[label] else "Unclear"), *_cells(test, apart, together)])
     caption = (
         f"The groups are {listing([quoted(level) for level in fit.layout.levels])}. "
         "Each parameter is tested with the others as they are now. The tests "
@@ -99,6 +83,12 @@ def _sharing(model: CurveModel, names: list[str], shared: bool) -> CurveModel:
     for name in names:
         model = model.with_setting(name, shared=shared)
     return model
+
+
+def _cells(test: RatioTest, apart: Fit, together: Fit) -> list[Cell]:
+    ratio = Cell.of(test.statistic), Cell.of(test.df), Cell.of_p(test.p)
+    change = criteria(apart).aicc - criteria(together).aicc
+    return [*ratio, Cell.of(test.f), Cell.of_p(test.p_calibrated), Cell.of(change, 3)]
 
 
 def _refit(scene: Scene, model: CurveModel, known: dict[CurveModel, Fit]) -> Fit:

@@ -31,11 +31,12 @@ from engine.models.mixed.curves.checks import check_pooled, subject_notices, sub
 from engine.models.mixed.curves.linear_step import LinearStep
 from engine.models.mixed.curves.starts import best_round
 from engine.models.mixed.curves.surface import PopulationSurface
-from engine.models.mixed.linear.limits import variance_limits
+from engine.models.mixed.linear.limits import VarianceLimits, variance_limits
 from engine.models.mixed.linear.satterthwaite import Satterthwaite
 from engine.models.mixed.linear.search import optimize
 from engine.models.mixed.linear.variance_errors import VarianceErrors
 from engine.models.random_effects import RandomEffects
+from engine.models.sample import Sample
 from engine.table.table import Table
 
 MOST_DRAWS = 100  # of a subject for whom the curve is defined
@@ -87,18 +88,7 @@ def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
     )
     factor = last.step.factor(last.optimum.solution.covariance) * np.sqrt(variance)
     profile = variance_limits(restricted)
-    effects = RandomEffects(
-        subjects.columns,
-        subjects.levels,
-        subjects.codes,
-        step.tangents.names,
-        factor,
-        correlated,
-        surface.modes,
-        _mode_sds(last) * np.sqrt(variance),
-        lambda: surface.at(sample.table)[1][problem.varying].T @ factor,
-        cache(partial(profile.of_term, step.tangents, np.arange(len(factor)))),
-    )
+    effects = _effects(last, step, surface, factor, profile, sample)
     likelihood = Likelihood(
         -last.deviance / 2,
         known.root.shape[1] + 1 + step.tangents.n_parameters,
@@ -127,6 +117,29 @@ def _assemble(pooled: CurveFit, setup: Setup, last: Round) -> PopulationFit:
         identifiability=known,
         surface=surface,
         factor=factor,
+    )
+
+
+def _effects(
+    last: Round,
+    step: LinearStep,
+    surface: PopulationSurface,
+    factor: Floats,
+    profile: VarianceLimits,
+    sample: Sample,
+) -> RandomEffects:
+    subjects = surface.subjects
+    return RandomEffects(
+        subjects.columns,
+        subjects.levels,
+        subjects.codes,
+        step.tangents.names,
+        factor,
+        last.step.tangents.correlated,
+        surface.modes,
+        _mode_sds(last) * np.sqrt(last.optimum.solution.rss / sample.n),
+        lambda: surface.at(sample.table)[1][surface.varying].T @ factor,
+        cache(partial(profile.of_term, step.tangents, np.arange(len(factor)))),
     )
 
 

@@ -52,15 +52,7 @@ class GeneralizedMixedFit(GeneralizedFit):
 
 
 def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -> GeneralizedMixedFit:
-    family, link = family_and_link(model)
-    refusals.check_model(model, family)
-    sample = response_sample(table, model, keep, family)
-    check_counts(model, sample, family)
-    design = pose(model, sample, offset_values(model, sample, Units()), Units(), sample.y)
-    random = pose_random(design, residual_variance=False)
-    refusals.check_responses(model, design, family, random)
-    basis = design.conditioned.basis
-    glm = solve_glm(design, Deviance(basis, family, link, sample.y, sample.weights, design.offset))
+    design, random, glm = _pose(table, model, keep)
     maximum, flat = _solve(model, design, glm, random)
     laplace, point = maximum.laplace, maximum.point
     conditional, mode = laplace.conditional.at(point), laplace.mode(point)
@@ -87,35 +79,56 @@ def fit_mixed(table: Table, model: GeneralizedModel, keep: Mask | None = None) -
     elif glm.separation:
         estimates = without_divergent(estimates, glm.separation.divergent)
 
-    covariances = _covariances(maximum)
     scores = by_term(mode.solution, random, mode.solution.scores)
-    modes = [own @ covariance for own, covariance in zip(scores, covariances, strict=True)]
-    fixed = design.surface(basis.to_matrix @ coefficients, root)
+    modes = [own @ covariance for own, covariance in zip(scores, _covariances(maximum), strict=True)]
+    fixed = design.surface(design.conditioned.basis.to_matrix @ coefficients, root)
     surface = GeneralizedMixedSurface(fixed, laplace.random, modes, working, model.level)
     theta = None if glm.theta is None else conditional.theta or np.inf
     return GeneralizedMixedFit(
         model=model,
-        sample=sample,
+        sample=design.sample,
         estimates=estimates,
         likelihood=likelihood,
-        mean=Mean(surface, link, conditional.glm.family, mode.predictor, 1.0, False),
+        mean=Mean(surface, glm.objective.link, conditional.glm.family, mode.predictor, 1.0, False),
         design=design,
-        notices=(
-            *design.notices(deviance),
-            *(
-                [separation_notice(design, glm.separation)]
-                if glm.separation
-                else [Notice("separation", RUNAWAY)] * runaway
-            ),
-            *few_events_notices(design, family),
-            *random_notices(laplace.random, covariances) * (not runaway),
-            *[NOT_CONVERGED] * (not maximum.converged and not runaway),
-            *[poisson_notice(model)] * (theta == np.inf),
-        ),
+        notices=(*design.notices(deviance), *_verdicts(model, design, glm, maximum, theta)),
         random=tuple(_effects(working, modes, not runaway)),
         theta=theta,
         maximum=maximum,
     )
+
+
+def _pose(
+    table: Table, model: GeneralizedModel, keep: Mask | None
+) -> tuple[Design, tuple[RandomDesign, ...], GlmSolution]:
+    """The fixed and the random design, and the GLM without the random terms."""
+    family, link = family_and_link(model)
+    refusals.check_model(model, family)
+    sample = response_sample(table, model, keep, family)
+    check_counts(model, sample, family)
+    design = pose(model, sample, offset_values(model, sample, Units()), Units(), sample.y)
+    random = pose_random(design, residual_variance=False)
+    refusals.check_responses(model, design, family, random)
+    basis = design.conditioned.basis
+    deviance = Deviance(basis, family, link, sample.y, sample.weights, design.offset)
+    return design, random, solve_glm(design, deviance)
+
+
+def _verdicts(
+    model: GeneralizedModel, design: Design, glm: GlmSolution, maximum: IntegratedMaximum, theta: float | None
+) -> Iterator[Notice]:
+    runaway = _runaway(maximum, glm)
+    if glm.separation:
+        yield separation_notice(design, glm.separation)
+    elif runaway:
+        yield Notice("separation", RUNAWAY)
+    yield from few_events_notices(design, family_and_link(model)[0])
+    if not runaway:
+        yield from random_notices(maximum.laplace.random, _covariances(maximum))
+        if not maximum.converged:
+            yield NOT_CONVERGED
+    if theta == np.inf:
+        yield poisson_notice(model)
 
 
 def _solve(
