@@ -1,16 +1,15 @@
 """Cluster-robust errors: coverage with six clusters, and time on large tables.
 
-python -m tests.benchmarks.clusters [--trials N]
+python -m tests.benchmarks.clusters [--trials N] [WORD...]
 """
 
-import argparse
 import time
 
 import numpy as np
 
 import engine
 from engine.inference.comparison import compare_alike
-from tests.benchmarks.trials import table_of
+from tests.benchmarks.trials import print_rates, read_options, seeded_alike, simulate, table_of
 
 SIZES = {"equal": [10] * 6, "4 to 30 rows": [4, 6, 8, 12, 20, 30]}
 RESPONSES = {
@@ -18,6 +17,8 @@ RESPONSES = {
     "poisson": lambda random, eta: random.poisson(np.exp(1.5 + eta)),
     "binomial": lambda random, eta: random.random(len(eta)) < 1 / (1 + np.exp(-eta)),
 }
+SCENARIOS = {f"{family}, {name}": (family, sizes) for family in RESPONSES for name, sizes in SIZES.items()}
+COLUMNS = ("Slope", "Treatment", "Treatment, not clustered", "Joint test rejects")
 
 
 def simulated(random, family, sizes):
@@ -30,23 +31,16 @@ def simulated(random, family, sizes):
     )
 
 
-def coverage(family, sizes, trials):
-    random, outcomes = np.random.default_rng(0), []
-    clustered, plain, smaller = (
-        engine.parse_model(text, family=family, intervals="wald", cluster=cluster)
-        for text, cluster in [
-            ("y ~ x + z + treated", "g"),
-            ("y ~ x + z + treated", None),
-            ("y ~ treated", "g"),
-        ]
-    )
-    for _ in range(trials):
-        table = simulated(random, family, sizes)
-        result = engine.fit(table, clustered)
-        joint = compare_alike(result.fit, engine.fit(table, smaller).fit).test.p_calibrated
-        outcomes.append([*result.estimates.p[[1, 3]], engine.fit(table, plain).estimates.p[3], joint])
-    rejected = np.mean(np.array(outcomes) < 0.05, axis=0)
-    return [*(1 - rejected[:3]), rejected[3]]
+def trial(random, family, sizes):
+    table = simulated(random, family, sizes)
+
+    def fit(text, cluster):
+        return engine.fit(table, engine.parse_model(text, family=family, intervals="wald", cluster=cluster))
+
+    result, plain = fit("y ~ x + z + treated", "g"), fit("y ~ x + z + treated", None)
+    joint = compare_alike(result.fit, fit("y ~ treated", "g").fit).test.p_calibrated
+    rejected = np.array([*result.estimates.p[[1, 3]], plain.estimates.p[3], joint]) < 0.05
+    return zip(COLUMNS, [*~rejected[:3], rejected[3]], strict=True)
 
 
 def seconds(family, n_clusters):
@@ -58,14 +52,7 @@ def seconds(family, n_clusters):
 
 
 def main():
-    parser = argparse.ArgumentParser()
-    parser.add_argument("--trials", type=int, default=1000)
-    trials = parser.parse_args().trials
-    print("| Family | Clusters | Slope | Treatment | Treatment, not clustered | Joint test rejects |")
-    for family in RESPONSES:
-        for name, sizes in SIZES.items():
-            shares = " | ".join(f"{share:.1%}" for share in coverage(family, sizes, trials))
-            print(f"| {family} | {name} | {shares} |", flush=True)
+    print_rates(COLUMNS, simulate(trial, SCENARIOS, read_options(__doc__, 1000), seeded_alike))
     for family in ("gaussian", "poisson"):
         for n_clusters in (10, 100_000):
             print(f"{family}, 1e6 rows in {n_clusters:,} clusters: {seconds(family, n_clusters):.2f} CPU s")

@@ -1,21 +1,20 @@
 """Curves for groups in the coverage benchmark, where a size is the rows of one group. Run by itself,
 
-    python -m tests.benchmarks.coverage_groups [--trials N] [--scatter]
+    python -m tests.benchmarks.coverage_groups [--trials N] [--scatter] [WORD...]
 
 it prints how often each verdict is given in a screen of N compounds, and how often the interval or bound in
 the table of groups holds the IC50. With --scatter, it prints how often unequal scatter is noticed.
 """
 
-import argparse
 from collections import Counter
 
 import numpy as np
-import pandas as pd
 
 import engine
 from engine.models.curves.report.group_results import group_results
 from tests.benchmarks.coverage_curves import FOUR_PL
-from tests.engine.helpers import table
+from tests.benchmarks.trials import chosen, print_rates, read_options, simulate
+from tests.engine.helpers import codes, fit
 
 DECAY = "y = a*exp(-k*x)"
 COMPOUNDS = {
@@ -90,7 +89,7 @@ def group_scenarios(scenario):
 def verdict_rates(random, ic50, n, trials):
     """The share of each verdict; then of the intervals and bounds shown, the share that is right."""
     rows = stacked(doses(n), [random.normal(inhibition(doses(n), ic50), 4) for _ in range(trials)])
-    result = engine.fit(table(pd.DataFrame(rows)), engine.parse_model(FOUR_PL, group="g"))
+    result = fit(rows, FOUR_PL, group="g")
     found = group_results(result, result.estimates)
     column, tally = found.columns[0], Counter(found.verdicts)
     low, high = np.fmax(column.lower, column.above), np.fmin(column.upper, column.below)
@@ -100,39 +99,28 @@ def verdict_rates(random, ic50, n, trials):
     return *rates, claims.mean(), right.mean() if claims.any() else np.nan
 
 
-def noticed(random, rows, n, trials):
-    model = engine.parse_model(DECAY, group="g", share="k")
-    results = (engine.fit(table(pd.DataFrame(rows(random, n))), model) for _ in range(trials))
-    return np.mean([any(each.code == "unequal-scatter" for each in result.notices) for result in results])
+def notices_scatter(random, rows, n):
+    result = fit(rows(random, n), DECAY, group="g", share="k")
+    yield "Noticed", "unequal-scatter" in codes(result)
 
 
-def print_noticed(random, trials):
+def print_noticed(options):
     cases = {
         "equal": decays((0.5,) * 3),
         "equal, t3 errors": decays((0.5,) * 3, lambda random, n: random.standard_t(3, n)),
         "fivefold": decays((0.2, 1.0, 0.4)),
     }
-    print("| Scatter | Rows | Noticed |\n| --- | --- | --- |")
-    for name, rows in cases.items():
-        for n in (5, 12, 50):
-            print(f"| {name} | {n} | {100 * noticed(random, rows, n, trials):.1f} |", flush=True)
+    scenarios = {f"{name}, {n} rows": (rows, n) for name, rows in cases.items() for n in (5, 12, 50)}
+    print_rates(["Noticed"], simulate(notices_scatter, scenarios, options))
 
 
-def print_verdicts(random, trials):
-    print(f"| Compound | Rows | Flat | Partial | Fitted | Failed | IC50 shown | Right |\n{'| --- ' * 8}|")
-    for name, ic50 in COMPOUNDS.items():
-        for n in (8, 16):
-            rates = " | ".join(f"{100 * rate:.0f}" for rate in verdict_rates(random, ic50, n, trials))
-            print(f"| {name} | {n} | {rates} |", flush=True)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=1000)
-    parser.add_argument("--scatter", action="store_true")
-    options = parser.parse_args()
-    (print_noticed if options.scatter else print_verdicts)(np.random.default_rng(0), options.trials)
+def print_verdicts(options):
+    columns, random = ("Flat", "Partial", "Fitted", "Failed", "IC50 shown", "Right"), np.random.default_rng(0)
+    cases = {f"{name}, {n} rows": (ic50, n) for name, ic50 in COMPOUNDS.items() for n in (8, 16)}
+    rates = ((name, verdict_rates(random, *case, options.trials)) for name, case in chosen(cases, options))
+    print_rates(columns, ((name, dict(zip(columns, own, strict=True))) for name, own in rates))
 
 
 if __name__ == "__main__":
-    main()
+    options = read_options(__doc__, 1000, switches=["--scatter"])
+    (print_noticed if options.scatter else print_verdicts)(options)

@@ -23,11 +23,17 @@ def contains(lower, upper, truth):
     return bool(lower <= truth <= upper)
 
 
-def read_options(description, trials):
+def read_options(description, trials, switches=()):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--trials", type=int, default=trials)
+    for switch in switches:
+        parser.add_argument(switch, action="store_true")
     parser.add_argument("words", nargs="*", help="only the scenarios whose names have one of them")
     return parser.parse_args()
+
+
+def chosen(scenarios, options):
+    return [pair for pair in scenarios.items() if any(word in pair[0] for word in options.words or [""])]
 
 
 def seeded_by_name(name):
@@ -45,9 +51,7 @@ def simulate(trial, scenarios, options, seeded=None):
     Unless `seeded` gives each scenario a generator, they all draw from one in turn.
     """
     shared = np.random.default_rng(0)
-    for name, scenario in scenarios.items():
-        if options.words and not any(word in name for word in options.words):
-            continue
+    for name, scenario in chosen(scenarios, options):
         random, outcomes = seeded(name) if seeded else shared, defaultdict(list)
         arguments = scenario if isinstance(scenario, tuple) else (scenario,)
         for _ in range(options.trials):
