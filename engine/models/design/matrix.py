@@ -81,6 +81,9 @@ class Matrix:
             self._kept[key] = self._build(rows)
         return self._kept[key]
 
+    def drop_blocks(self) -> None:
+        self._kept.clear()
+
     def times(self, coefficients: Floats) -> Floats:
         return fill_blocks(lambda rows: self.block(rows).times(coefficients), self.n_rows, self.row_size)
 

@@ -26,7 +26,7 @@ class Groups:
         examples = np.zeros(codes.max(initial=-1) + 2, np.intp)  # the last place takes the gaps
         examples[codes] = np.arange(len(codes))
         spelled = (map(cache(part.spell), part.values[examples[:-1]].tolist()) for part in parts)
-        return Groups(columns, tuple(zip(*spelled, strict=True)), codes)
+        return Groups(columns, tuple(zip(*spelled, strict=True)), codes.astype(np.int32))
 
     def __len__(self) -> int:
         return len(self.labels)

@@ -1,5 +1,7 @@
 """Linear mixed models against the textbook's dense formulas and the closed forms of balanced designs."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -100,6 +102,26 @@ def test_the_search_for_large_problems_finds_the_same(terms, monkeypatch):
     assert_allclose(large.estimates.se, small.estimates.se, rtol=2e-3)
     assert large.fit.likelihood.maximum == pytest.approx(small.fit.likelihood.maximum, abs=5e-3)
     assert_allclose(large.uncertainty.parameter_df, small.uncertainty.parameter_df, rtol=0.3)
+
+
+@pytest.mark.parametrize("terms", ["(x | g) + (1 | h)", "(1 | g:h:k) + (x | g) + (1 | h)", "(1 | g/h/k)"])
+def test_matrices_stored_as_half_give_the_same(terms, monkeypatch):
+    whole = fit(ROWS, f"y ~ x + {terms}", weights="w")
+    monkeypatch.setattr(products, "CHUNK_CELLS", 4)
+    monkeypatch.setattr(products, "PANEL_ROWS", 3)
+    lay_out = products._rest
+
+    def filled(factors, shape, between, gram, data):
+        rest = lay_out(factors, shape, between, gram, data)
+        assert len(rest.parts) > 1
+        return replace(rest, gram=gram, within=False)
+
+    monkeypatch.setattr(products, "_rest", filled)
+    half = fit(ROWS, f"y ~ x + {terms}", weights="w")
+    assert half.fit.likelihood.maximum == pytest.approx(whole.fit.likelihood.maximum, abs=1e-8)
+    assert_allclose(half.predictions(table(ROWS)).se, whole.predictions(table(ROWS)).se, rtol=1e-5)
+    for ours, theirs in zip(half.fit.random, whole.fit.random, strict=True):
+        assert_allclose(ours.mode_sds, theirs.mode_sds, rtol=1e-5, atol=1e-8)
 
 
 @pytest.mark.parametrize("terms", TERMS)

@@ -151,19 +151,20 @@ class Laplace:
         first, *others = solution.factors
         z, codes = self.z[first.effects], self._codes[first.effects[0]]
         variances: Floats = np.einsum("ai,iab,bi->i", z, solution.conditional_variances()[0][codes], z)
-        if not others:
+        if not (crossed := solution.products.rest):
             return variances
-        size, width = solution.rest_variance.shape[1], len(z)
-        inverse = solution.rest_variance.reshape(-1, size)
+        size, width = crossed.size, len(z)
+        inverse = solution.rest_variance(crossed).unpacked().reshape(-1, size)
         rest = [
             (self.z[effect], places[self._codes[effect]])
             for factor in others
             for effect, places in zip(factor.effects, factor.places.T, strict=True)
         ]
         variances += sum(a * b * inverse[i, j % size] for a, i in rest for b, j in rest)
-        spread, step = solution.products.roots @ solution.covariance_of(first), CHUNK_CELLS // (size * width)
+        spread = solution.weights @ solution.products.roots @ solution.covariance_of(first)
+        step = CHUNK_CELLS // (size * width)
         for start in range(0, len(spread), step):
-            linked = solution.links[start * width : (start + step) * width] @ inverse
+            linked = crossed.between[start * width : (start + step) * width] @ inverse
             across = -spread[start : start + step].mT @ linked.reshape(-1, width, size)
             rows = np.flatnonzero((codes >= start) & (codes < start + step))
             for column, places in rest:

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
 
 from engine.arrays import Floats
 from engine.lazy import lazy
@@ -19,57 +18,18 @@ from engine.models.mixed.linear.products import (
     Products,
     Rest,
     block_diagonal,
-    chunks,
     effects_of,
 )
+from engine.numerics.symmetric import SymmetricStack, chunks, flat, invert
 from engine.progress import checkpoint
 
 PASSES = 3  # very precise groups magnify the rounding of an inverse, and iterative refinement undoes that
 FLOOR = 1e-10  # of a variance in Z₂, beside that of a group's mean, since the gradient divides by it
 
 
-def invert(stack: Floats) -> tuple[Floats, float]:
-    """The inverses of positive definite matrices, in their place, and the sum of their log determinants."""
-    size, log_determinant = stack.shape[1], 0.0
-    if size > 12 or len(stack) < 4 * size:
-        for matrix in stack:
-            factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
-            log_determinant += np.nan if failed else 2 * np.log(factor.diagonal()).sum()
-            half = lapack.dpotri(factor, overwrite_c=True)[0]
-            for part in chunks(size, size):
-                half[part.start :, part] += np.triu(half[part, part.start :], 1).T
-            matrix.T[:] = half
-        return stack, log_determinant
-    for j in range(size):  # Gauss-Jordan on all at once, where LAPACK would spend its time on the calls
-        pivots, column = stack[:, j, j].copy(), stack[:, :, j].copy()
-        log_determinant += np.log(pivots).sum()
-        stack[:, :, j], stack[:, j, j], column[:, j] = 0.0, 1.0, 0.0
-        stack[:, j] /= pivots[:, None]
-        stack -= column[:, :, None] * stack[:, j, None]
-    return stack, log_determinant
-
-
-def _flat(stack: Floats) -> Floats:
-    return stack.reshape(-1, stack.shape[-1])
-
-
 def _times(stack: Floats, columns: Floats) -> Floats:
     """A block-diagonal matrix times columns."""
-    return _flat(stack @ columns.reshape(*stack.shape[:2], -1))
-
-
-def _congruent(matrix: sparse.sparray, stack: Floats) -> Floats:
-    """M S M' in the place of a stack S, for an M that keeps within its blocks."""
-    for side in (stack, stack.mT):
-        for columns in chunks(stack.shape[1], matrix.shape[0]):
-            part = side[:, :, columns]
-            part[:] = (matrix @ _flat(part)).reshape(part.shape)
-    return stack
-
-
-def _blocks(stack: Floats, factor: Factor) -> Floats:
-    """The diagonal blocks of a factor's levels."""
-    return _flat(stack)[factor.places[:, :, None], factor.places[:, None, :] % stack.shape[1]]
+    return flat(stack @ columns.reshape(*stack.shape[:2], -1))
 
 
 class Solution:
@@ -83,14 +43,13 @@ class Solution:
         spread = roots @ self.covariance_of(products.first) @ roots.mT + np.eye(roots.shape[1])
         self.weights, self.log_determinant = invert(spread)  # of the groups' summaries, `between`
         weighted = self.weights @ products.between
-        self.gram = products.within + _flat(products.between).T @ _flat(weighted)  # C'V⁻¹C
+        self.gram = products.within + flat(products.between).T @ flat(weighted)  # C'V⁻¹C
         self.moments = []  # Z'V⁻¹C, as levels by effects by columns
         if rest := products.rest:
-            self.links = block_diagonal(self.weights) @ rest.between
-            moments = rest.data + rest.between.T @ _flat(weighted)
+            moments = rest.data + rest.between.T @ flat(weighted)
             modes, left = self._solve_rest(rest, moments)
             self.gram -= moments.T @ modes
-            weighted -= (self.links @ modes).reshape(weighted.shape)
+            weighted -= self._linked(rest, modes).reshape(weighted.shape)
             self.moments = [left[factor.places] for factor in rest.factors]
         self.moments.insert(0, roots.mT @ weighted)
         (self.fixed_variance,), self.fixed_log_determinant = self._invert_fixed()
@@ -105,32 +64,52 @@ class Solution:
     def covariance_of(self, factor: Factor) -> Floats:
         return self.covariance[factor.effects][:, factor.effects]
 
-    def _solve_rest(self, rest: Rest, moments: Floats) -> tuple[Floats, Floats]:
-        """Z₂'s modes for each column of C, and what they leave of its moments Z₂'V₁⁻¹C.
+    def _linked(self, rest: Rest, columns: Floats) -> Floats:
+        return _times(self.weights, rest.between @ columns)
 
-        The system is I + Λ'SΛ, for Σ = ΛΛ' and S = Z₂'V₁⁻¹Z₂.
-        """
-        shape, schur = rest.gram.shape, rest.gram.copy()  # the one dense array, which each step overwrites
-        across, links = rest.between.T.tocsr(), rest.folded(self.links)
-        for rows in chunks(len(rest.data), shape[1]):
-            _flat(schur)[rows] += (across[rows] @ links).toarray()
+    def _solve_rest(self, rest: Rest, moments: Floats) -> tuple[Floats, Floats]:
+        """Z₂'s modes for each column of C, and what they leave of its moments Z₂'V₁⁻¹C."""
         roots = [self._floored_root(factor) for factor in rest.factors]
-        root = rest.repeated(roots)
-        system = _congruent(root.T, schur)
-        system[:, np.arange(shape[1]), np.arange(shape[1])] += 1
-        inverse, log_determinant = invert(system)
+        self._root = root = rest.repeated(roots)
+        inverse, log_determinant = self._invert_rest(rest)
         self.log_determinant += log_determinant
         solved, left = np.zeros_like(moments), moments
+        across, root_across = rest.between.T, root.T
         for _ in range(PASSES):
-            step = _times(inverse, root.T @ left - solved)
+            step = inverse.times(root_across @ left - solved)
             solved, moved = solved + step, root @ step
-            left = left - _times(rest.gram, moved) - across @ (self.links @ moved)
-        self._rest_traces = []  # Λ'Z₂'V⁻¹Z₂Λ is I less the inverse
-        for factor, undo in zip(rest.factors, map(np.linalg.inv, roots), strict=True):
-            shrunk = (np.eye(len(undo)) - _blocks(inverse, factor)).sum(axis=0)
-            self._rest_traces.append(undo.T @ shrunk @ undo)
-        self.rest_variance = _congruent(root, inverse)  # of Z₂'s effects, given y and β
+            left = left - rest.within_times(moved) - across @ self._linked(rest, moved)
+        self._rest_traces, self._rest_blocks = [], []  # Λ'Z₂'V⁻¹Z₂Λ is I less the inverse
+        for factor, own in zip(rest.factors, roots, strict=True):
+            blocks, undo = inverse.blocks(factor.places), np.linalg.inv(own)
+            self._rest_traces.append(undo.T @ (np.eye(len(own)) - blocks).sum(axis=0) @ undo)
+            self._rest_blocks.append(own @ blocks @ own.T)
+        self._keep(rest, inverse)
         return root @ solved, left
+
+    def _invert_rest(self, rest: Rest) -> tuple[SymmetricStack, float]:
+        """The inverse and log determinant of I + Λ'SΛ, for Σ = ΛΛ' and S = Z₂'V₁⁻¹Z₂."""
+        rest.drop_large()
+        system, weights = SymmetricStack(rest.n_sets, rest.parts), block_diagonal(self.weights)
+        for part, panel in system.panels:
+            checkpoint()
+            rows = system.rows(part)
+            for chunk in chunks(len(rows), rest.size):
+                flat(panel)[chunk] = rest.schur_rows(rows[chunk], weights)[:, : part.stop]
+        system.transform(self._root.T)
+        for part, panel in system.panels:
+            np.einsum("ijj->ij", panel[:, :, part])[:] += 1
+        return system, system.invert()
+
+    def _keep(self, rest: Rest, inverse: SymmetricStack) -> SymmetricStack:
+        inverse.transform(self._root)
+        rest.variances[self] = inverse
+        return inverse
+
+    @np.errstate(all="ignore")
+    def rest_variance(self, rest: Rest) -> SymmetricStack:
+        """Of Z₂'s effects, given y and β. A large one is found again if another solution has come since."""
+        return rest.variances.get(self) or self._keep(rest, self._invert_rest(rest)[0])
 
     def _floored_root(self, factor: Factor) -> Floats:
         variances, axes = np.linalg.eigh(self.covariance_of(factor))
@@ -139,14 +118,18 @@ class Solution:
     @lazy
     def _first_information(self) -> Floats:
         """The diagonal blocks of Z₁'V⁻¹Z₁."""
-        rest, weights = self.products.rest, self.weights.copy()
-        if rest:
-            size = weights.shape[1]
-            for levels in chunks(len(weights), size * rest.gram.shape[1]):
-                links = self.links[levels.start * size : levels.stop * size]
-                left, right = links @ _flat(self.rest_variance), rest.folded(links).toarray()
-                shape = -1, size, left.shape[1]
-                weights[levels] -= left.reshape(shape) @ right.reshape(shape).mT
+        weights = self.weights
+        if rest := self.products.rest:
+            variance, linked, width = self.rest_variance(rest), np.zeros_like(weights), weights.shape[1]
+            for index, (part, _) in enumerate(variance.panels):
+                checkpoint()
+                columns = flat(variance.columns(index))
+                shape = -1, width, columns.shape[1]
+                for levels in chunks(len(weights), width * columns.shape[1]):
+                    links = rest.between[levels.start * width : levels.stop * width]
+                    right = rest.folded(links)[:, part].toarray()
+                    linked[levels] += (links @ columns).reshape(shape) @ right.reshape(shape).mT
+            weights = weights - weights @ linked @ weights
         return self.products.roots.mT @ weights @ self.products.roots
 
     def _assembled(self, parts: list[Floats]) -> Floats:
@@ -170,7 +153,7 @@ class Solution:
         parts = [self._first_information.sum(axis=0), *(self._rest_traces if self.products.rest else ())]
         if restricted:
             fixed = [each[:, :, :-1] for each in self.moments]
-            spread = [(_flat(each) @ self.fixed_variance).reshape(each.shape) for each in fixed]
+            spread = [(flat(each) @ self.fixed_variance).reshape(each.shape) for each in fixed]
             parts = [
                 t - np.tensordot(a, b, ([0, 2], [0, 2])) for t, a, b in zip(parts, fixed, spread, strict=True)
             ]
@@ -211,16 +194,16 @@ class Solution:
 
     def _projected(self, working: list[Floats]) -> tuple[Floats, Floats]:
         """W'PW and W'Py, for REML's projection P. W is Z times `working`, which is laid out as `moments`."""
-        across = sum(_flat(w).T @ _flat(moments) for w, moments in zip(working, self.moments, strict=True))
-        between, gram = _flat(self.products.roots @ working[0]), 0.0
+        across = sum(flat(w).T @ flat(moments) for w, moments in zip(working, self.moments, strict=True))
+        between, gram = flat(self.products.roots @ working[0]), 0.0
         if rest := self.products.rest:
             others = np.zeros((len(rest.data), between.shape[1]))
             for factor, part in zip(rest.factors, working[1:], strict=True):
                 others[factor.places] = part
             between += rest.between @ others
-            within = _times(rest.gram, others)
-            moments = within + self.links.T @ between
-            gram = others.T @ within - moments.T @ _times(self.rest_variance, moments)
+            within = rest.within_times(others)
+            moments = within + rest.between.T @ _times(self.weights, between)
+            gram = others.T @ within - moments.T @ self.rest_variance(rest).times(moments)
         fixed, residual = np.asarray(across)[:, :-1], across @ np.append(-self.coefficients, 1)
         gram = gram + between.T @ _times(self.weights, between) - fixed @ self.fixed_variance @ fixed.T
         return gram, residual
@@ -231,7 +214,7 @@ class Solution:
         for moments, changes in zip(self.moments, self._along(directions), strict=True):
             fixed = moments[:, :, :-1]
             for loss, change in zip(losses, changes, strict=True):
-                loss += _flat(fixed).T @ _flat(change @ fixed)
+                loss += flat(fixed).T @ flat(change @ fixed)
         return losses
 
     @lazy
@@ -241,7 +224,7 @@ class Solution:
     def conditional_variances(self) -> list[Floats]:
         """Of each level's effects given y and β, over σ²."""
         own = self.covariance_of(self.products.first)
-        others = [_blocks(self.rest_variance, factor) for factor in self.factors[1:]]
+        others = self._rest_blocks if self.products.rest else []
         return [own - own @ self._first_information @ own, *others]
 
     def conditional_variance(self, designs: list[sparse.csr_array]) -> Floats:
@@ -250,15 +233,17 @@ class Solution:
         own, roots = self.covariance_of(self.products.first), self.products.roots
         spread = roots @ own
         variance = (first @ block_diagonal(own - spread.mT @ self.weights @ spread) * first).sum(axis=1)
-        if others:
-            left = sum(others[1:], others[0]) - first @ block_diagonal(spread.mT) @ self.links
-            inverse = (
-                block_diagonal(self.rest_variance) if len(self.rest_variance) > 1 else self.rest_variance[0]
+        if rest := self.products.rest:
+            left = (
+                sum(others[1:], others[0]) - first @ block_diagonal(spread.mT @ self.weights) @ rest.between
             )
-            for rows in chunks(len(variance), self.rest_variance.shape[1]):
-                checkpoint()
-                part = left[rows]
-                variance[rows] += (part @ inverse * part).sum(axis=1)
+            of_rest = self.rest_variance(rest)
+            for index, (part, _) in enumerate(of_rest.panels):
+                columns, right = of_rest.columns(index), left[:, of_rest.rows(part)]
+                inverse = block_diagonal(columns) if len(columns) > 1 else columns[0]
+                for rows in chunks(len(variance), columns.shape[2]):
+                    checkpoint()
+                    variance[rows] += (left[rows] @ inverse * right[rows]).sum(axis=1)
         return variance
 
 

@@ -132,11 +132,14 @@ def fit_mixed(table: Table, model: LinearModel, keep: Mask | None = None) -> Lin
     if is_exact(ordinary):
         raise Refusal(NO_SCATTER)
     problem = _Problem(ordinary, random, 1.0 if weights is None else float(weights.mean()))
+    design.conditioned.basis.matrix.drop_blocks()  # the search needs the memory, and not the rows
     restricted = model.method != "ml"
     optimum = optimize(problem.products(), restricted)
+    satterthwaite, adjustments = _inference(optimum, model.intervals is None)
     # Only the deviance of this one is needed, and the last Newton step foretells that closely.
     likeliest = optimize_again(optimum, False, 1e-2)
-    satterthwaite, adjustments = _inference(optimum, model.intervals is None)
+    if rest := optimum.solution.products.rest:
+        rest.drop_large()
     estimates, mean = problem.estimates_and_mean(optimum, satterthwaite)
     covariances = problem.covariances(optimum)
     profile = cache(lambda: variance_limits(optimize_again(optimum, True)))

@@ -3,8 +3,10 @@
 C is [X y]. Z₁ is the random design of the factor with the most effects, and Z₂ that of all other factors.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import sparse
@@ -12,12 +14,14 @@ from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Floats, Integers
 from engine.models.mixed.design import RandomColumns
+from engine.numerics.symmetric import SymmetricStack
 from engine.problems import Refusal
 from engine.progress import checkpoint
 
 MOST_LINKED = 5_000  # effects that are factored densely together
 MOST_CELLS = 100_000_000  # of Z'C
 CHUNK_CELLS = 2**18
+PANEL_ROWS = 64  # of a set that is large enough to be stored as half
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +40,44 @@ class Rest:
     """
 
     factors: Sequence[Factor]
+    n_sets: int
+    parts: Sequence[slice]  # of a set, for the panels of its dense matrix
     between: sparse.csr_array  # R⁻ᵀ Z₁'Z₂
-    gram: Floats  # sets by size by size: Z₂'Z₂ within the first factor's groups
-    data: Floats  # Z₂'C, within them too
+    gram: sparse.csr_array  # Z₂'Z₂
+    within: bool  # whether `gram` is within the first factor's groups, which would fill a crossed one
+    data: Floats  # Z₂'C, within those groups
+    # Each solution's dense matrix; of large ones, only the latest.
+    variances: WeakKeyDictionary[object, SymmetricStack] = field(default_factory=WeakKeyDictionary)
+
+    @property
+    def size(self) -> int:
+        return len(self.data) // self.n_sets
+
+    def drop_large(self) -> None:
+        if len(self.parts) > 1:
+            self.variances.clear()
 
     def folded(self, matrix: sparse.csr_array) -> sparse.csr_array:
         """With columns counted within their set, for a matrix whose rows each touch only one."""
-        size = self.gram.shape[1]
-        return sparse.csr_array((matrix.data, matrix.indices % size, matrix.indptr), (matrix.shape[0], size))
+        if self.n_sets == 1:
+            return matrix
+        return sparse.csr_array(
+            (matrix.data, matrix.indices % self.size, matrix.indptr), (matrix.shape[0], self.size)
+        )
+
+    def within_times(self, columns: Floats) -> Floats:
+        """Z₂'Z₂ within the first factor's groups, times columns."""
+        return self.gram @ columns - (0.0 if self.within else self.between.T @ (self.between @ columns))
+
+    def schur_rows(self, rows: Integers, weights: sparse.csr_array) -> Floats:
+        """Of Z₂'V₁⁻¹Z₂, folded, for these weights of the groups' summaries."""
+        whole = len(rows) == len(self.data)
+        across, gram = (self.between, self.gram) if whole else (self.between[:, rows], self.gram[rows])
+        across, result = across.T.tocsr(), self.folded(gram).toarray()
+        if not self.within:
+            result -= self.folded(across @ self.between).toarray()
+        result += self.folded(across @ weights @ self.between).toarray()
+        return result
 
     def repeated(self, blocks: Sequence[Floats]) -> sparse.csr_array:
         """The matrix that has each factor's block on its diagonal, once for each level."""
@@ -71,7 +105,7 @@ class Products:
     @property
     def small(self) -> bool:
         """Whether the criterion takes no more than a millisecond or two."""
-        dense = self.rest.gram.size * self.rest.gram.shape[1] if self.rest else 0
+        dense = self.rest.n_sets * self.rest.size**3 if self.rest else 0
         return self.between.size + (dense + len(self.within) ** 3) / 100 < 40_000
 
     def width_of(self, factor: Factor) -> int:
@@ -90,20 +124,15 @@ def effects_of(random: Sequence[RandomColumns]) -> list[Integers]:
     return np.split(np.arange(ends[-1]), ends[:-1])
 
 
-def chunks(count: int, cells_each: int) -> Iterator[slice]:
-    """Slices that keep the temporary arrays small beside a dense matrix over a factor."""
-    step = max(CHUNK_CELLS // 4 // cells_each, 1)
-    return (slice(start, start + step) for start in range(0, count, step))
-
-
 def block_diagonal(stack: Floats) -> sparse.csr_array:
-    return sparse.bsr_array((stack, np.arange(len(stack)), np.arange(len(stack) + 1))).tocsr()
+    starts = np.arange(len(stack) + 1, dtype=np.int32)  # SciPy keeps the type of indices in its products
+    return sparse.bsr_array((stack, starts[:-1], starts)).tocsr()
 
 
 def by_row(values: Floats, places: Integers, width: int) -> sparse.csr_array:
     """The matrix whose rows have these values in these places."""
-    starts = np.arange(0, values.size + 1, values.shape[1])
-    return sparse.csr_array((values.ravel(), places.ravel(), starts), (len(values), width))
+    starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
+    return sparse.csr_array((values.ravel(), places.ravel().astype(np.int32), starts), (len(values), width))
 
 
 def cross_products(
@@ -156,12 +185,30 @@ def cross_products(
     flat, rest = between.reshape(-1, width), None
     if factors:
         links = block_diagonal(whitening) @ links
-        rest = Rest(factors, links, np.zeros((*shape, shape[1])), rest_moments - links.T @ flat)
-        across, rest_gram = links.T.tocsr(), rest_gram.tocsr()
-        for part in chunks(size, shape[1]):
-            rest.gram.reshape(size, -1)[part] = rest.folded(rest_gram[part] - across[part] @ links).toarray()
+        rest = _rest(factors, shape, links, rest_gram.tocsr(), rest_moments - links.T @ flat)
     blocks = [own[block] for term, own in zip(random, effects, strict=True) for block in term.blocks]
     return Products(n, blocks, n_levels, first, roots, between, total - flat.T @ flat, rest)
+
+
+def _rest(
+    factors: Sequence[Factor],
+    shape: tuple[int, int],
+    between: sparse.csr_array,
+    gram: sparse.csr_array,
+    data: Floats,
+) -> Rest:
+    n_sets, size = shape
+    # The most cells that taking out the first factor can fill.
+    filled = min(np.square(np.diff(between.indptr), dtype=float).sum(), n_sets * size**2)
+    within = bool(filled <= max(CHUNK_CELLS, 4 * between.nnz))
+    if within:
+        gram = (gram - between.T @ between).tocsr()
+    # A panel keeps the effects of each level together.
+    starts = np.setdiff1d(np.arange(size), np.concatenate([f.places[:, 1:].ravel() % size for f in factors]))
+    step = PANEL_ROWS * max(size // (24 * PANEL_ROWS), 1) if size**2 > CHUNK_CELLS else size
+    edges = starts[np.unique(starts // step, return_index=True)[1]]
+    parts = [slice(*ends) for ends in pairwise([*edges.tolist(), size])]
+    return Rest(factors, n_sets, parts, between, gram, within, data)
 
 
 def _semidefinite_roots(grams: Floats) -> tuple[Floats, Floats]:
@@ -182,7 +229,7 @@ def _lay_out_rest(
     if not others:
         return [], (0, 0)
     counts = [int(codes.max()) + 1 for codes, _ in others]
-    starts = np.cumsum([first.max() + 1, *counts])
+    starts = np.cumsum([first.max() + 1, *counts], dtype=np.int32)
     ends = np.concatenate([codes + start for (codes, _), start in zip(others, starts, strict=False)])
     graph = sparse.coo_array(
         (np.ones(len(ends), bool), (np.tile(first, len(others)), ends)), [starts[-1]] * 2
