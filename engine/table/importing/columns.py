@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,6 +21,7 @@ from engine.table.importing.numbers import MARKS, NumberParser, number_form
 from engine.table.importing.shapes import by_shape, shape_of
 from engine.table.importing.words import DATE_NAME, implied_sign, is_missing_value, is_no_value
 from engine.table.quantities import differ_in_scale, usual_unit
+from engine.table.roles import is_named_as_id
 from engine.table.source import ImportOptions
 from engine.table.table import Column, Kind
 
@@ -27,6 +29,7 @@ MOST_STRAYS = 0.2  # of the cells; with more, a column of whole numbers or dates
 MOST_AMOUNTS = 50
 FEW_LEVELS = 10
 LONGEST_EXACT = 15  # digits of a whole number that a float always holds
+_TAG = re.compile(r"9+[-_]?[A-Za-z]|9+[-_]9+|[A-Za-z]+[-_]?9+")  # of a shape
 
 
 def read_columns(
@@ -161,6 +164,8 @@ class _ColumnSniffer:
         )
         cells = self.cells if "" in units or unit == "%" else replace(self.cells, numbers=None)
         reading = self._finish(cells, parsed, "number", mark)
+        if self.kind is None and self._has_tags() and is_named_as_id(Column(self.name, "number", parsed)):
+            return self._as_labels()
         if reading.column.kind == "category":
             return reading
         reading = replace(reading, column=with_censored(reading.column, cells, signs))
@@ -169,6 +174,10 @@ class _ColumnSniffer:
         if self.kind is None and DATE_NAME.search(self.name) and _could_be_dates(values[:1000]):
             reading = replace(reading, remarks=frozenset(["serials"]))
         return replace(reading, mark=mark if marked else None, doubt=doubt, unit=unit, plain=plain)
+
+    def _has_tags(self) -> bool:
+        """Whether it has labels such as 207a or P12, which among IDs are IDs too."""
+        return any(map(_TAG.fullmatch, self._shapes))
 
     def _unit_of_limits(self) -> set[str]:
         """Among bare numbers, <0.5 mg/L gives the unit of all, unless the name gives another."""
