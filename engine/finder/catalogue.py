@@ -39,7 +39,7 @@ ANALYSES = (
     SetUp("Paired t test", "dependent samples t test, matched pairs, before and after, pre post",
           "Compare two readings of each subject",
           "two columns of the same measurement, or two rows for each subject", models.paired,
-          "Before and after", "summary"),
+          "Before and after", "summary", grouped_view=_MEANS),
     SetUp("Welch's t test", "unequal variances t test", "Compare two groups that scatter unequally",
           _TWO_GROUPS, partial(models.welch, two=True), "Fertilizers", _MEANS, {"means.scatter": "own"},
           stacking.two_groups),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -37,7 +37,8 @@ from engine.models.glm.spec import GeneralizedModel
 from engine.models.linear.spec import LinearModel
 from engine.models.spec import Model, TermModel
 from engine.models.variables import MOST_LEVELS, Variables, is_outcome
-from engine.table.repeats import subject_columns, varies_within
+from engine.table.repeats import examined_rows, is_replicated, subject_columns, varies_within
+from engine.table.replicates import suggested_repeats
 from engine.table.roles import (
     FEWEST_SUBJECTS,
     MOST_CODES,
@@ -73,8 +74,9 @@ def _keeping_subjects(model: TermModel, columns: Columns) -> Model:
 
 
 def _control(group: Column) -> tuple[tuple[str, str], ...]:
-    """As the reference, the level that is named as a control."""
-    return tuple((group.name, level) for level in group.levels if _CONTROLS & set(name_words(level)))[:1]
+    """As the reference, the level that is named as a control. The first level is that already."""
+    controls = [level for level in group.levels if _CONTROLS & set(name_words(level))][:1]
+    return tuple((group.name, level) for level in controls if level != group.levels[0])
 
 
 def _has_several_groups(column: Column) -> bool:
@@ -82,35 +84,63 @@ def _has_several_groups(column: Column) -> bool:
     return few and is_grouping(column) and not is_two_valued(column)
 
 
-def _means(columns: Columns, *factors: tuple[Suits, ...]) -> LinearModel:
+def _factorial(response: Column, factors: Sequence[Column], subjects: Column | None = None) -> LinearModel:
+    terms = ["*".join(_term(each, True) for each in factors)]
+    terms += _subject_terms(response, factors, subjects) if subjects else []
+    return LinearModel(formula=_formula(response, terms), references=_control(factors[0]))
+
+
+def _subject_terms(response: Column, factors: Sequence[Column], subjects: Column) -> list[str]:
+    """The error strata of a repeated-measures ANOVA, without which trials would count as subjects."""
+    within = [each for each in factors if varies_within(subjects, each)]
+    cells = (cell for size in range(len(within)) for cell in combinations(within, size + 1))
+    strata = [(), *(cell for cell in cells if is_replicated(subjects, cell))]
+    if len(factors) == len(within) == len(strata) == 1 and _correlates_negatively(
+        response, within[0], subjects
+    ):
+        return [_term(subjects, True)]  # a random effect would stop at zero, and the test be too liberal
+    return [f"(1 | {':'.join(quote_name(each.name) for each in (subjects, *cell))})" for cell in strata]
+
+
+def _correlates_negatively(response: Column, factor: Column, subjects: Column) -> bool:
+    """Of the rows of one subject, about the means of the factor."""
+    rows = examined_rows(subjects)
+    rows = rows[~(response.take(rows).missing | factor.take(rows).missing)]
+    levels, owners = (np.unique(each.values[rows], return_inverse=True)[1] for each in (factor, subjects))
+    y = response.values[rows]
+    residuals = y - (np.bincount(levels, y) / np.bincount(levels))[levels]
+    return bool(np.sum(np.bincount(owners, residuals) ** 2) < residuals @ residuals)
+
+
+def _means(columns: Columns, *factors: tuple[Suits, ...], keep_subjects: bool = True) -> LinearModel:
+    subject = columns.variables.subject if keep_subjects else None
+    subjects = columns.take(columns.table[subject]) if subject else None
     response = columns.response(is_number)
-    groups = [columns.predictor(*preferences) for preferences in factors]
-    formula = _formula(response, [_term(group, True) for group in groups], "*")
-    return LinearModel(formula=formula, references=_control(groups[0]))
+    return _factorial(response, [columns.predictor(*preferences) for preferences in factors], subjects)
 
 
 _FACTOR = (_has_several_groups, is_category, is_grouping)
 
 
 def two_groups(columns: Columns) -> Model:
-    return _keeping_subjects(_means(columns, (is_two_valued,)), columns)
+    return _means(columns, (is_two_valued,))
 
 
 def one_way(columns: Columns) -> Model:
-    return _keeping_subjects(_means(columns, _FACTOR), columns)
+    return _means(columns, _FACTOR)
 
 
 def welch(columns: Columns, two: bool) -> Model:
     """Welch's form is for independent rows, so it keeps no subjects."""
-    return _means(columns, (is_two_valued,) if two else _FACTOR)
+    return _means(columns, (is_two_valued,) if two else _FACTOR, keep_subjects=False)
 
 
 def two_way(columns: Columns) -> Model:
-    return _keeping_subjects(_means(columns, _FACTOR, _FACTOR), columns)
+    return _means(columns, _FACTOR, _FACTOR)
 
 
 def ancova(columns: Columns) -> Model:
-    model = _means(columns, (is_category,))
+    model = _means(columns, (is_category,), keep_subjects=False)
     covariate = quote_name(columns.predictor(is_number).name)
     return _keeping_subjects(replace(model, formula=f"{model.formula} + {covariate}"), columns)
 
@@ -129,9 +159,7 @@ def _subjects(columns: Columns) -> Column:
 def _within_subjects(columns: Columns, suits: Suits) -> Model:
     response, subjects = columns.response(is_number), columns.take(_subjects(columns))
     within = columns.predictor(lambda column: suits(column) and varies_within(subjects, column))
-    between = columns.in_view(is_category)[:1]
-    formula = _formula(response, [_term(each, True) for each in (within, *between)], "*")
-    return LinearModel(formula=formula).repeated_in(subjects.name)
+    return _factorial(response, [within, *columns.in_view(is_category)[:2]], subjects)
 
 
 def repeated_measures(columns: Columns) -> Model:
@@ -154,10 +182,11 @@ def paired(columns: Columns) -> Model:
     """From two rows for each subject, or else from two columns side by side."""
     with suppress(Unsuitable):
         return _within_subjects(Columns(columns.table, columns.model), is_two_valued)
-    pair = columns.free(is_number)
+    times = suggested_repeats(columns.table)
+    pair = [columns.table[name] for name in times.columns] if times else columns.free(is_number)
     spreads = sorted(np.ptp(sampled_values(each)) for each in pair)
     # A large effect leaves no overlap, so two columns alone need only scatter about alike.
-    alone = len(pair) == 2 and spreads[1] <= 3 * spreads[0]
+    alone = len(pair) == 2 and (times or spreads[1] <= 3 * spreads[0])
     before, after = sorted(pair if alone else _two_readings(columns), key=columns.table.columns.index)
     return LinearModel(formula=f"{quote_name(after.name)} - {quote_name(before.name)} ~ 1")
 

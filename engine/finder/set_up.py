@@ -7,6 +7,7 @@ from engine.document import Document, Setting
 from engine.document.edits import revise
 from engine.examples import example_titled
 from engine.finder.columns import Columns, Unsuitable
+from engine.models.conversion import variables_of
 from engine.models.spec import Model
 from engine.problems import Refusal, Remedy
 from engine.report.content import OVERVIEWS
@@ -25,6 +26,7 @@ class SetUp:
     view: str = "fit"
     settings: Mapping[str, Setting] = field(default_factory=dict)
     stack: Callable[[Table], Stack | None] = lambda table: None  # that would make a wide table suit
+    grouped_view: str = ""  # in place of `view`, if the model has a predictor
 
     def applied_to(self, document: Document) -> Document:
         """With its model in view, which is added unless it is there already."""
@@ -35,7 +37,12 @@ class SetUp:
         if self.view not in OVERVIEWS:
             frequencies = model.frequencies or document.analysis.model.frequencies  # a fact about the rows
             document = self._showing(document, replace(model, frequencies=frequencies))
-        return replace(document.with_settings(self.settings), view=self.view)
+        view = (
+            self.grouped_view
+            if self.grouped_view and variables_of(model, document.table).predictors
+            else self.view
+        )
+        return replace(document.with_settings(self.settings), view=view)
 
     def on_example(self) -> Document:
         if not self.example:

@@ -3,12 +3,18 @@
 from engine.finder.columns import is_whole
 from engine.models.variables import MOST_LEVELS, informative
 from engine.table.replicates import row_names
+from engine.table.roles import name_words, word_set
 from engine.table.steps import Stack
 from engine.table.table import Table
 
+_TRAITS = word_set("age sex gender")
+
 
 def _numbers(table: Table, most: int = MOST_LEVELS) -> tuple[str, ...]:
-    names = tuple(column.name for column in informative(table) if column.kind == "number")
+    """Without what describes the subjects, such as their age or a sex of 0 and 1, if two columns remain."""
+    numbers = [column for column in informative(table) if column.kind == "number"]
+    measured = [each for each in numbers if not _TRAITS.issuperset(name_words(each.name) or [""])]
+    names = tuple(column.name for column in (measured if len(measured) > 1 else numbers))
     return names if 1 < len(names) <= most else ()
 
 

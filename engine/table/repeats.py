@@ -3,6 +3,7 @@
 A large table is judged by a part of it, so that the window can ask without waiting.
 """
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -123,6 +124,13 @@ def group_counts(group: Column, other: Column) -> tuple[int, int, int]:
 def varies_within(group: Column, other: Column) -> bool:
     n_groups, n_pairs, _ = group_counts(group, other)
     return n_pairs > n_groups
+
+
+def is_replicated(group: Column, factors: Sequence[Column]) -> bool:
+    """Whether the groups have several rows at each combination of these factors, and not by mishap."""
+    rows = examined_rows(group)
+    cells = np.unique([each.values[rows] for each in (group, *factors)], axis=1)
+    return len(rows) >= 1.5 * cells.shape[1]
 
 
 def can_have_own_slope(group: Column, predictor: Column, as_category: bool) -> bool:

@@ -88,18 +88,32 @@ def test_other_words_match_nothing():
     assert relevance("zebra", ["t test"]) == relevance("--", ["t test"]) == relevance("test", ["Spline"]) == 0
 
 
-def test_the_paired_test_is_scipys_from_two_columns_or_two_rows(opened):
+@pytest.mark.parametrize("slope", [1, -0.7])
+def test_the_paired_test_is_scipys_from_two_columns_or_two_rows(opened, slope):
     random = np.random.default_rng(1)
     before = random.normal(50, 8, 12).round(1)
-    after = (before + random.normal(2, 3, 12)).round(1)
+    after = (50 + slope * (before - 50) + random.normal(2, 3, 12)).round(1)
     subjects = [f"s{number}" for number in range(12)]
-    wide = opened(subject=subjects, **{"day 0": before, "day 7": after})
+    wide = opened(subject=subjects, age=before[::-1], **{"day 0": before, "day 7": after})
     long = opened(subject=subjects * 2, when=["pre"] * 12 + ["post"] * 12, score=[*before, *after])
-    for document in (wide, long):
+    for row, document in enumerate((wide, long)):
         result = Scene(analysis_titled("Paired t test").applied_to(document)).result
-        assert result.parameters().p.iloc[-1] == pytest.approx(
+        assert result.parameters().p.iloc[row] == pytest.approx(
             stats.ttest_rel(before, after).pvalue, rel=1e-4
         )
+
+
+def test_trials_do_not_count_as_subjects_and_ids_with_letters_are_kept(opened):
+    random = np.random.default_rng(2)
+    times = (random.normal(500, 60, (12, 1, 1)) + random.normal(0, 30, (12, 2, 1))) + random.normal(
+        0, 20, (12, 2, 5)
+    )
+    ids = np.repeat([*map(str, range(1, 11)), "11a", "11b"], 10)
+    document = opened(participant=ids, cue=np.tile(np.repeat(["valid", "invalid"], 5), 12), rt=times.ravel())
+    wanted = stats.ttest_rel(*times.mean(axis=2).T).pvalue
+    for title in ("t test", "Paired t test", "Repeated measures ANOVA"):
+        result = Scene(analysis_titled(title).applied_to(document)).result
+        assert result.parameters().p.iloc[1] == pytest.approx(wanted, rel=1e-4)
 
 
 def test_a_table_of_counts_gives_the_g_test(opened):
