@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from string import digits
 
 import numpy as np
@@ -12,7 +13,7 @@ from engine.models.families import FAMILY_BY_NAME
 from engine.models.family_choices import FAMILY_CHOICES, ResponseSort
 from engine.numerics.subsample import stratified_rows
 from engine.problems import Refusal
-from engine.table.repeats import is_named_as_subject, subject_columns, varies_within
+from engine.table.repeats import subject_columns, varies_within
 from engine.table.roles import (
     DESIGN_WORDS,
     DILUTION_WORDS,
@@ -62,7 +63,7 @@ def default_variables(table: Table) -> Variables:
         raise Refusal("There are no columns to fit.")
     columns = informative(table)
     # What is the same in all of a subject's rows, such as its weight, is not what was measured repeatedly.
-    subjects = [each for each in subject_columns(table)[:1] if is_named_as_subject(each)]
+    subjects = [each for each in subject_columns(table)[:1] if is_named_as_id(each)]
     traits = [
         column
         for subject in subjects
@@ -228,11 +229,11 @@ def _correlation(x: Floats, y: Floats) -> float:
 
 
 def _is_cut_from(codes: Integers, y: Floats) -> bool:
-    """Whether two groups of many rows meet without overlap or gap, as "low weight" does on the weight."""
-    if len(y) < 50 or codes.max() != 1:
+    """Whether a few groups of many rows meet without overlap or gap, as "low weight" does on the weight."""
+    if len(y) < 40 or not 0 < codes.max() < 4:
         return False
-    lower, upper = sorted((y[codes == 0], y[codes == 1]), key=np.mean)
-    return bool(0 < upper.min() - lower.max() < 0.05 * np.ptp(y))
+    groups = sorted((y[codes == code] for code in range(codes.max() + 1)), key=np.mean)
+    return all(0 < upper.min() - lower.max() < 0.05 * np.ptp(y) for lower, upper in pairwise(groups))
 
 
 def _is_auxiliary(column: Column) -> bool:

@@ -20,14 +20,16 @@ DESIGN_WORDS = TIME_WORDS | word_set("x dose conc concentration")
 GROUP_WORDS = word_set("group treatment treat trt arm condition sex gender")
 DILUTION_WORDS = word_set("dilution dil")
 _ID_WORDS = word_set("id idx index rowname")
-SUBJECT_WORDS = word_set("subject subj patient participant person individual animal mouse rat donor")
+SUBJECT_WORDS = word_set(
+    "subject subj patient participant ppt respondent worker athlete person individual animal mouse rat donor"
+)
 REPLICATE_WORDS = word_set("no nr row obs replicate rep run")
 _UNIT_WORDS = (
     SUBJECT_WORDS
     | REPLICATE_WORDS
     | word_set(
         "sample specimen batch block plate plot site location centre center clinic school cage litter herd "
-        "family household cluster"
+        "family household cluster stratum"
     )
 )
 _NUMBER_WORDS = word_set("number num code")
