@@ -80,15 +80,17 @@ class FitPlot:
         ]
         y = response_axis(scene.fit, sweep, self.scale)
         y = replace(y, limits=y.limits or _view_limits(layers))
-        sentences = [
-            rows[1],
-            bars[1],
-            subjects[1],
-            fit[1],
-            *(text for _, text in bands.values()),
-            held_caption(scene.fit, sweep),
-        ]
-        return Figure(key, "", sweep.axis(), y, tuple(layers), " ".join(filter(None, sentences)))
+        of_fit = " ".join(text for _, text in (fit, *bands.values()) if text)
+        caption = " ".join(
+            filter(None, (rows[1], bars[1], subjects[1], of_fit, held_caption(scene.fit, sweep)))
+        )
+        return Figure(key, "", sweep.axis(), y, tuple(layers), caption, in_legend=of_fit * self._is_plain)
+
+    @property
+    def _is_plain(self) -> bool:
+        """Whether there is one curve, of which the legend says all that the caption would."""
+        qualified = self._for_weights() or self.scene.fit.separated or self._flat
+        return not (self.sweep.levels or self.sweep.colour or qualified)
 
     @lazy
     def curves(self) -> list[Predictions]:

@@ -7,7 +7,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.document import model_reference
+from engine.formula.tree import names_in
 from engine.inference.result import Result
+from engine.models.conversion import variables_of
 from engine.models.fitted import mean_of
 from engine.problems import Notice, Refusal
 from engine.report.content import Control, Layer, Line
@@ -24,7 +26,10 @@ def chosen_overlays(
     scene: Scene, scale: Scale, controls: list[Control]
 ) -> tuple[dict[str, Result], list[Notice]]:
     overlays, notices = {}, []
+    responses = set(names_in(scale.node))
     for analysis in scene.others:
+        if responses.isdisjoint(names_in(variables_of(analysis.model, scene.table).response)):
+            continue
         toggle = scene.toggle(
             model_reference(analysis.name), f"Overlay {analysis.name}", False, analysis.model.formula
         )

@@ -92,7 +92,7 @@ class FigureView(QWidget):
         self.plot.show_figure(figure)
         if before and before.id == figure.id and _typed_ranges(before) != _typed_ranges(figure):
             self.plot.navigator.reset()  # a zoom would hide the change
-        self.caption.setText(figure.caption)
+        self.caption.setText(figure.brief_caption)
         self._show_selection()
         self._use_tool(self._tool)
 
@@ -100,10 +100,10 @@ class FigureView(QWidget):
         return LEAST_WIDTH
 
     def caption_height(self, width: int) -> int:
-        if not self.figure.caption:
+        if not self.figure.brief_caption:
             return 0
         metrics, room = self.caption.fontMetrics(), QRect(0, 0, width - 16, 0)
-        return metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.figure.caption).height()
+        return metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, self.figure.brief_caption).height()
 
     def _show_selection(self) -> None:
         self.plot.show_selection(self._selection.mask if self._selectable else None)

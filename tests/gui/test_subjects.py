@@ -37,7 +37,7 @@ def test_a_caption_is_never_painted_over_its_plot_while_the_page_grows(user, tmp
             return False
 
     figure.caption.installEventFilter(watcher := Watcher())
-    for formula in ("y ~ x", "y ~ x + I(x^2) + I(x^3) + I(x^4) + (x | id)"):
+    for formula in ("y ~ 1 + (1 | id)", "y ~ x + I(x^2) + I(x^3) + I(x^4) + (x | id)"):
         user.controller.change_model("Change the model", formula=formula)
         painted = len(gaps)
         user.settle()

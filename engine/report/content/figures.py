@@ -71,6 +71,12 @@ class Figure:
     look: Look = Look()
     panels: bool = False  # one small panel for each series, on shared axes
     cells: tuple[MatrixCell, ...] = ()
+    in_legend: str = ""  # the part of the caption that only repeats the legend
+
+    @property
+    def brief_caption(self) -> str:
+        """For the screen. An export has the whole caption, as a journal asks."""
+        return self.caption.replace(self.in_legend, "").strip()
 
     def cell_at(self, x: float, y: float) -> MatrixCell | None:
         return next((each for each in self.cells if max(abs(x - each.x), abs(y - each.y)) < 0.5), None)

@@ -94,7 +94,8 @@ def reading(means: AdjustedMeans, tests: list[OmnibusTest], contrasts: Contrasts
         table = contrasts.table
         best, n_clear = tested[np.argmin(table.p[tested])], int((table.p < 1 - level).sum())
         limits = np.array([table.estimate[best], table.lower[best], table.upper[best]])
-        size = with_interval(limits, level, f", {p_phrase(table.p[best])}")
+        statistic = f", {_t_text(table.statistic[best], table.df[best])}" * (len(tested) == 1)
+        size = with_interval(limits, level, f"{statistic}, {p_phrase(table.p[best])}")
         name = f"{contrast_noun(means).lower()} {quoted(table.name[best])}"
         if len(tested) == 1:
             sentences.append(f"The {name} is {size}.")
@@ -103,6 +104,10 @@ def reading(means: AdjustedMeans, tests: list[OmnibusTest], contrasts: Contrasts
             sentences.append(share + "." if n_clear else "No contrast is significant.")
             sentences.append(f"The smallest p is of the {name}, which is {size}.")
     return " ".join(sentences)
+
+
+def _t_text(statistic: float, df: float) -> str:
+    return f"{'z' if np.isinf(df) else f't({trimmed(df, 3)})'} = {number(statistic, 3)}"
 
 
 def _test_text(test: OmnibusTest, welch: bool) -> str:

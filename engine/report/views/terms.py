@@ -24,6 +24,10 @@ Columns = Sequence[tuple[Heading, Callable[[TermTest], Cell]]]
 ByType = Mapping[str, Mapping[Term, TermTest]]
 
 _SQUARES = Heading("Sum of squares", "What the term adds."), lambda each: Cell.of(each.sum_of_squares)
+_MEAN_SQUARE = (
+    Heading("Mean square", "The sum of squares per df."),
+    lambda each: Cell.of(_per(each.sum_of_squares, each.test.df)),
+)
 _F = Heading("F", "The rise in deviance per df, over the dispersion."), lambda each: Cell.of(each.test.f)
 _LAMBDA = Heading("Likelihood ratio χ²", LAMBDA), lambda each: Cell.of(each.test.statistic)
 _P = (
@@ -48,6 +52,7 @@ TYPES = (
     "that it interacts with."
 )
 ALIKE = "Each term is tested after all others. As no interaction contains one, Types II and III agree."
+BALANCED = "Types II and III agree here, as they do in a balanced design."
 
 
 def terms_page(scene: Scene) -> Page:
@@ -56,7 +61,9 @@ def terms_page(scene: Scene) -> Page:
         return Page((), pending="Testing the terms")
     found = scene.result.term_tests
     tests, caption = {"": found.type_2}, ALIKE * (len(found.type_2) > 1)
-    if has_interactions(fit):
+    if has_interactions(fit) and not found.problem and _agree(found.type_2, found.type_3):
+        caption = BALANCED
+    elif has_interactions(fit):
         tests = {"Type II": found.type_2} | ({} if found.problem else {"Type III": found.type_3})
         caption = f"There is no Type III. {found.problem}" if found.problem else TYPES
     if by_wald(fit):
@@ -76,11 +83,24 @@ def terms_page(scene: Scene) -> Page:
     return Page((replace(table, caption=caption.strip()),), notices=(NOT_ROBUST,) * fit.model.robust)
 
 
+def _agree(one: Mapping[Term, TermTest], other: Mapping[Term, TermTest]) -> bool:
+    numbers = (
+        [(t.test.df, t.test.p_calibrated) for t in map(each.__getitem__, one)] for each in (one, other)
+    )
+    return np.allclose(next(numbers), next(numbers), rtol=1e-6, atol=1e-300)
+
+
 def _anova(fit: Fit, tests: ByType, caption: str) -> Grid:
-    table = _grid("term-tests", "ANOVA", tests, (_SQUARES, _F, _P))
-    squares = [Cell.of(fit.in_user_units(fit.likelihood.deviance)), Cell(""), Cell("")]
+    """Two types side by side leave no room for the mean squares."""
+    alone, rss = len(tests) == 1, fit.in_user_units(fit.likelihood.deviance)
+    table = _grid("term-tests", "ANOVA", tests, (_SQUARES, *[_MEAN_SQUARE] * alone, _F, _P))
+    squares = [Cell.of(rss), *[Cell.of(_per(rss, fit.df_residual))] * alone, Cell(""), Cell("")]
     residuals = (Cell("Residuals"), Cell.of(fit.df_residual), *squares * len(tests))
     return replace(table, rows=(*table.rows, residuals), caption=caption)
+
+
+def _per(squares: float, df: float) -> float:
+    return squares / df if df else np.nan
 
 
 def _label(term: Term) -> str:

@@ -56,9 +56,7 @@ class GroupingRows(QObject):
         outer, nestings = groupings.outer_column(formula), groupings.nestings(formula, table)
         self.add_button.setVisible(len(names) == 1 and not outer and self.second.count() > 1)
         nested = [(each, f"{inner} within {each}") for each, inner in nestings]
-        self.nesting.show_options(
-            [*nested, (None, "Crossed" if second else f"The same {first} throughout")], outer
-        )
+        self.nesting.show_options([*nested, (None, "Crossed" if second else "Not nested")], outer)
         typed = [term.text for term in formula.random if term not in shown]
         self.typed.setText(f"As typed: {' + '.join(typed)}")
         self.folded.show_columns(table, None, names_in(formula.response))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent
+from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QTreeView
 
 from engine.formula.terms import Term
@@ -18,6 +18,7 @@ NAME, SLOPE, SHAPE = range(3)
 OWN_SLOPE = "own slope"
 FEWEST_ROWS_SHOWN, MOST_ROWS_SHOWN = 4, 14
 MOST_SPANNED = 200  # lines; Qt sets each span on its own
+BOX_AND_ICON, LEAST_SHAPE_WIDTH = 56, 84  # pixels
 ICONS = {
     "number": "pound",
     "category": "format-letter-case",
@@ -43,6 +44,7 @@ class _PredictorModel(QAbstractTableModel):
     def __init__(self, parent: QTreeView) -> None:
         super().__init__(parent)
         self.lines: Sequence[PredictorItem] = ()
+        self.arrows_only = False  # in place of the shapes
         self._icons = {kind: icon(name, "muted") for kind, name in ICONS.items()}
 
     def rowCount(self, parent: Index = _ROOT) -> int:
@@ -54,7 +56,7 @@ class _PredictorModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         line = self.lines[index.row()]
         if index.column() == SHAPE:
-            return _shape_data(line, role)
+            return _shape_data(line, role, self.arrows_only)
         if index.column() == SLOPE:
             return None if line.own_slope is None else _slope_data(line.own_slope, role)
         if role == Role.CheckStateRole:
@@ -80,9 +82,9 @@ def _slope_data(ticked: bool, role: int) -> Any:
     return OWN_SLOPE if role == Role.DisplayRole else None
 
 
-def _shape_data(line: PredictorItem, role: int) -> Any:
+def _shape_data(line: PredictorItem, role: int, arrow_only: bool) -> Any:
     if role == Role.DisplayRole:
-        return f"{line.shape} ▾" if line.shape else ""
+        return line.shape and ("▾" if arrow_only else f"{line.shape} ▾")
     if role == Role.ForegroundRole:
         return theme.live_colour("accent")
     if role == Role.TextAlignmentRole:
@@ -130,6 +132,8 @@ class PredictorList(QTreeView):
         self._model.endResetModel()
         self._fit_columns()
         for row, line in enumerate(lines):
+            if not line.shape and len(lines) <= MOST_SPANNED:  # its name has the whole line
+                self.setFirstColumnSpanned(row, _ROOT, True)
             if line.name == current:
                 self.setCurrentIndex(self._model.index(row, NAME))
         self.doItemsLayout()
@@ -137,15 +141,19 @@ class PredictorList(QTreeView):
         self.updateGeometry()
 
     def _fit_columns(self) -> None:
-        """Beside own slopes there is little room, so shapes give way, and a line with neither has it all."""
-        width = self.fontMetrics().horizontalAdvance
-        sloped = any(line.own_slope is not None for line in self.lines)
-        widths = [width(f"{shape} ▾") + 16 for shape in {line.shape for line in self.lines if line.shape}]
-        self.setColumnWidth(SHAPE, min(max(widths, default=0), 76 if sloped else 130))
-        self.setColumnWidth(SLOPE, width(OWN_SLOPE) + 38 if sloped else 0)
-        if sloped and len(self.lines) <= MOST_SPANNED:
-            for row, line in enumerate(self.lines):
-                self.setFirstColumnSpanned(row, _ROOT, not line.shape)
+        """Names come first: where a ticked one would be cut short, the shapes shrink to their arrows."""
+        width, shaped = self.fontMetrics().horizontalAdvance, [line for line in self.lines if line.shape]
+        slopes = (width(OWN_SLOPE) + 32) * any(line.own_slope is not None for line in shaped)
+        names = max((width(line.name) for line in shaped[:MOST_SPANNED]), default=0) + BOX_AND_ICON
+        wanted = max((width(f"{shape} ▾") + 12 for shape in {line.shape for line in shaped}), default=0)
+        room = self.viewport().width() - slopes - names
+        self._model.arrows_only = room < min(wanted, LEAST_SHAPE_WIDTH)
+        self.setColumnWidth(SHAPE, width("▾") + 16 if self._model.arrows_only else min(wanted, room))
+        self.setColumnWidth(SLOPE, slopes)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
 
     def reveal_first_ticked(self) -> None:
         for row in [row for row, line in enumerate(self.lines) if line.ticked][:1]:
