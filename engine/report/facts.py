@@ -9,19 +9,18 @@ from engine.inference.shapiro_wilk import MOST_ROWS
 from engine.inference.statistics import explained, is_gaussian, is_least_squares, measured_sigmas, sigmas
 from engine.models.fitted import Fit, design_of
 from engine.report.content import Cell, Fact
-from engine.report.scene import Scene, is_mean_alone
-from engine.report.tables import (
+from engine.report.key_facts import (
     DEVIANCE,
     WITHIN,
     censored_facts,
     criterion_fact,
     event_facts,
-    fact,
-    likelihood_cell,
     r2_digits,
     r2_fact,
     sigma_facts,
 )
+from engine.report.scene import Scene, is_mean_alone
+from engine.report.tables import fact, likelihood_cell
 from engine.wording import percent
 
 ADJUSTED = "R² with each sum of squares divided by its degrees of freedom."

@@ -15,22 +15,12 @@ from engine.models.fitted import mean_of
 from engine.report.coefficients import REFERENCE, as_reported, coefficient_rows, plural_of, ratio_name
 from engine.report.content import Cell, Fact, Grid, Heading
 from engine.report.facts import ADJUSTED, area_facts, pseudo_r2_facts, variance_facts
+from engine.report.key_facts import criterion_fact, event_facts, r2_digits, r2_fact
 from engine.report.prose.dates import origin_sentence
 from engine.report.prose.methods import interval_method, robust_name
 from engine.report.runaway import part_cell
 from engine.report.scene import Scene
-from engine.report.tables import (
-    UNTESTED,
-    criterion_fact,
-    digits_for,
-    event_facts,
-    fact,
-    parameter_grid,
-    provisional,
-    r2_digits,
-    r2_fact,
-    shown_parameters,
-)
+from engine.report.tables import UNTESTED, digits_for, fact, parameter_grid, provisional, shown_parameters
 from engine.report.truth import true_values
 from engine.wording import fixed, listing, percent
 

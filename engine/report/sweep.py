@@ -1,20 +1,18 @@
 """Move one predictor across its range while the others stand still: the x of every curve that is drawn."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.document import held_key
 from engine.formula.tree import names_in
-from engine.inference.means.grid import categories_of, mean_column
+from engine.inference.means.grid import categories_of
 from engine.models.design.design import offset_of
 from engine.models.fitted import Fit, mean_of
 from engine.models.groups import MAX_GROUPS
 from engine.problems import Notice
-from engine.report.content import Axis, Choice, Control, Entry
+from engine.report.content import Axis, Choice, Control
 from engine.report.grouping import (
     MOST_COLOURS,
     Grouping,
@@ -26,15 +24,14 @@ from engine.report.grouping import (
     is_binary,
     is_whole,
 )
+from engine.report.held_values import MOST_HELD_CONTROLS, at_levels, held_control, spelled, typical
 from engine.report.scene import Scene
 from engine.table.categories import as_category
-from engine.table.table import MILLISECONDS_PER_DAY, Column, Table
-from engine.wording import listing, number, quoted
+from engine.table.table import Column, Table
+from engine.wording import listing
 
 # Every fourth point makes the 100-point grid over which widths and leverage are averaged.
 GRID_POINTS, AVERAGED = 397, slice(None, None, 4)
-DECIMAL_COMMA = re.compile(r",(?!\d{3}$)")  # 1,250 could be read in two ways, and is not read
-MOST_HELD_CONTROLS = 8
 ZERO_GAP = 10.0  # a zero dose stands this many times below the least dose on a log axis
 
 
@@ -102,14 +99,14 @@ class Sweep:
         columns = {name: column.take(np.zeros(n, np.intp)) for name, column in self.held.items()}
         if self.x is not None:
             columns[self.x.name] = (
-                _at_levels(self.x, self.levels, grid)
+                at_levels(self.x, self.levels, grid)
                 if self.levels
                 else Column(self.x.name, self.x.kind, grid)
             )
         if self.colour is not None and group is not None:
             name, values = self.colour.name, self.colour.values
             columns[name] = (
-                _at_levels(self.held[name], (group,), np.zeros(n))
+                at_levels(self.held[name], (group,), np.zeros(n))
                 if values is None
                 else Column(name, "number", np.full(n, values[self.colour.levels.index(group)]))
             )
@@ -247,60 +244,3 @@ def _grouping(
     group = by_levels if by.value in categories or chosen else by_number
     whole = scene.table if by.value in scene.table else fit.sample.table
     return by, group(fit.sample.table[by.value], whole[by.value])
-
-
-def typed_value(column: Column, text: str) -> float:
-    """A number or date as a user types it into a control; NaN if it is neither."""
-    try:
-        if column.kind == "date":
-            return float(np.datetime64(text.strip(), "ms").astype(np.int64)) / MILLISECONDS_PER_DAY
-        value = float(DECIMAL_COMMA.sub(".", text.strip().replace("−", "-")))
-    except ValueError:
-        return np.nan
-    return value if np.isfinite(value) else np.nan
-
-
-def unreadable(text: str, column: Column) -> Notice:
-    form = "a date such as 2024-12-31" if column.kind == "date" else "a number such as 1250.5"
-    return Notice("refused", f"{quoted(column.name)} needs {form}, not {quoted(text)}.")
-
-
-def typical(fit: Fit, name: str, is_category: bool) -> Column:
-    column = fit.sample.table[name]
-    if is_category:
-        category = as_category(column, MAX_GROUPS)
-        return column.take(np.array([np.argmax(category.values == np.bincount(category.values).argmax())]))
-    if name in fit.model.weight_columns or column.kind == "date":
-        return Column(name, column.kind, np.quantile(column.values, [0.5], method="lower"))
-    return mean_column(column)
-
-
-def held_control(
-    scene: Scene, usual: Column, is_category: bool, notices: list[Notice]
-) -> tuple[Control, Column]:
-    name, tooltip = usual.name, "The value at which this predictor is held while the curve is drawn."
-    if is_category:
-        levels = as_category(scene.fit.sample.table[name]).levels
-        choice = scene.choice(held_key(name), f"Hold {name} at", levels, usual.text(0), tooltip)
-        return choice, _at_levels(usual, (choice.value,), np.zeros(1))
-    entry: Entry = scene.entry(held_key(name), f"Hold {name} at", spelled(usual), tooltip)
-    if not entry.value.strip():
-        return entry, usual
-    value = typed_value(usual, entry.value)
-    if np.isnan(value):
-        notices.append(unreadable(entry.value, usual))
-        return entry, usual
-    return entry, Column(name, usual.kind, np.array([value]))
-
-
-def _at_levels(like: Column, levels: tuple[str, ...], indexes: Floats) -> Column:
-    """Levels by their index, in a column of the kind that the table has."""
-    if like.kind == "category":
-        return Column(like.name, "category", indexes.astype(np.int32), levels)
-    values = np.array([typed_value(like, level) for level in levels])
-    return Column(like.name, like.kind, values[indexes.astype(np.intp)])
-
-
-def spelled(column: Column) -> str:
-    value = column.values[0]
-    return number(value) if column.kind == "number" and value % 1 else column.text(0)

@@ -106,7 +106,7 @@ def test_parameters_are_bounded_fixed_and_kept_through_retyping(bench):
 def test_groups_weights_columns_and_derived_quantities(bench):
     form = bench.form
     assert not form.parameters.switches["p", "shared"].isVisible()
-    bench.pick(form.group, "g")
+    bench.pick(form.groups.column, "g")
     bench.press(form.parameters.switches["p", "shared"])
     bench.press(bench.panel.more_button)
     bench.pick(form.weights, "a")
@@ -156,7 +156,7 @@ def open_assay(user, tmp_path, logarithms):
     pd.DataFrame({**columns, "response": response}).to_csv(path := tmp_path / "assay.csv", index=False)
     user.open(path)
     user.press("Curve", user.dock.kinds)
-    user.choose(user.form.group, "drug")
+    user.choose(user.form.groups.column, "drug")
 
 
 def choose_curve(user, query):
@@ -207,22 +207,22 @@ def test_a_tilde_formula_switches_to_a_linear_model(bench):
 
 def test_the_scatter_is_chosen_only_with_groups_and_gives_way_to_other_errors(bench):
     form = bench.form
-    assert not form.scatter.isVisible() and not form.settings_for.isVisible()
-    bench.pick(form.group, "g")
-    assert form.scatter.isVisible() and form.scatter.value == "separate"
-    bench.qtbot.keyClick(form.scatter, Qt.Key.Key_Down)
+    assert not form.groups.scatter.isVisible() and not form.settings_for.isVisible()
+    bench.pick(form.groups.column, "g")
+    assert form.groups.scatter.isVisible() and form.groups.scatter.value == "separate"
+    bench.qtbot.keyClick(form.groups.scatter, Qt.Key.Key_Down)
     bench.settle()
     assert bench.model.scatter == "pooled"
-    bench.qtbot.keyClick(form.scatter, Qt.Key.Key_Up)
+    bench.qtbot.keyClick(form.groups.scatter, Qt.Key.Key_Up)
     bench.settle()
     bench.pick(form.errors, "S")
     assert bench.model == CurveModel(formula="v = s*t^p", group="g", errors="student-t")
-    assert not form.scatter.isVisible()
+    assert not form.groups.scatter.isVisible()
 
 
 def test_a_parameter_is_set_for_one_group(bench):
     form, boxes = bench.form, bench.form.parameters.boxes
-    bench.pick(form.group, "g")
+    bench.pick(form.groups.column, "g")
     bench.type(boxes["p", "upper"], "0")
     bench.pick(form.settings_for, "t")
     bench.type(boxes["p", "lower"], "-2")
@@ -230,6 +230,6 @@ def test_a_parameter_is_set_for_one_group(bench):
     assert (boxes["p", "upper"].text(), form.settings_for.currentText()) == ("0", "two (has its own)")
     assert bench.model.setting_of("p", "two") == ParameterSetting("p", lower=-2, upper=0, level="two")
     assert [bench.model.setting_of("s", level).fixed for level in ("one", "two")] == [False, True]
-    bench.qtbot.keyClick(form.group, Qt.Key.Key_Home)
+    bench.qtbot.keyClick(form.groups.column, Qt.Key.Key_Home)
     bench.settle()
     assert bench.model == CurveModel(formula="v = s*t^p", parameters=(ParameterSetting("p", upper=0),))

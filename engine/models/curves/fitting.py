@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import Floats, Mask
 from engine.models.curves.censored_likelihood import CensoredCurve
 from engine.models.curves.identifiability import Identifiability, identify
+from engine.models.curves.layout import ParameterLayout
 from engine.models.curves.origin import (
     Exponentials,
     can_be_held_at_zero,
@@ -23,7 +24,7 @@ from engine.models.curves.problem import WORKING_WIDTH, CurveProblem, joined
 from engine.models.curves.recognition import Match, recognise
 from engine.models.curves.region import CurveRegion
 from engine.models.curves.runaway import clear_of_rounding
-from engine.models.curves.setup import ParameterLayout, Setup, set_up
+from engine.models.curves.setup import Setup, set_up
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start, find_start
 from engine.models.curves.verdicts import undefined, verdicts

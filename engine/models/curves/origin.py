@@ -15,8 +15,9 @@ from engine.formula.program import Program
 from engine.formula.spelling import spell
 from engine.formula.tree import Apply, Name, Node, Number, apply, names_in, substitute, walk
 from engine.models.curves.equation import Equation, SystemEquation, compiled
+from engine.models.curves.layout import Origin
 from engine.models.curves.problem import CurveProblem
-from engine.models.curves.setup import Origin, Setup
+from engine.models.curves.setup import Setup
 from engine.models.curves.spec import CurveModel
 from engine.problems import Notice, Remedy
 from engine.wording import listing

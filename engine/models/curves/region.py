@@ -10,9 +10,9 @@ import numpy as np
 
 from engine.arrays import Floats, Integers
 from engine.lazy import lazy
+from engine.models.curves.layout import ParameterLayout
 from engine.models.curves.problem import CurveData, CurveProblem
 from engine.models.curves.runaway import can_refine, drawn_in, refined_limit
-from engine.models.curves.setup import ParameterLayout
 from engine.models.curves.slices import GroupCurve, Slices
 from engine.models.fitted import Refit
 from engine.numerics.linearized import qr_triangle

@@ -10,8 +10,9 @@ from engine.arrays import Floats, Integers
 from engine.formula.operations import special
 from engine.models.calibration import Calibration, Correction
 from engine.models.curves.fitting import CurveFit, assemble, fit_setup, null_deviance
+from engine.models.curves.layout import ParameterLayout
 from engine.models.curves.problem import CurveData
-from engine.models.curves.setup import ParameterLayout, Setup, members
+from engine.models.curves.setup import Setup, members
 from engine.models.curves.spec import CurveModel
 from engine.models.families import normal_log_likelihood
 from engine.models.fitted import GroupScatter

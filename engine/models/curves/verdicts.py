@@ -11,12 +11,13 @@ from engine.models.curves.candidates import BATCH_SIZE, draw_candidates
 from engine.models.curves.doses import negative_dose_notice, takes_doses
 from engine.models.curves.equation import SystemEquation
 from engine.models.curves.identifiability import Identifiability, exact_trade_offs, identify
+from engine.models.curves.layout import ParameterLayout
 from engine.models.curves.origin import origin_notice
 from engine.models.curves.poles import find_pole
 from engine.models.curves.problem import CurveData
 from engine.models.curves.recognition import recognise
 from engine.models.curves.scales import Scales
-from engine.models.curves.setup import ParameterLayout, Setup
+from engine.models.curves.setup import Setup
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.starts import START_ROWS, Start
 from engine.models.curves.systems.checks import distant_start, unsolvable

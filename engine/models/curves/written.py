@@ -6,7 +6,7 @@ from engine.arrays import Floats
 from engine.formula.derivative import negate
 from engine.formula.spelling import display
 from engine.formula.tree import Apply, Name, Node, substitute
-from engine.models.curves.setup import ParameterLayout
+from engine.models.curves.layout import ParameterLayout
 from engine.wording import number
 
 

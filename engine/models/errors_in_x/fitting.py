@@ -14,7 +14,8 @@ from engine.arrays import Floats, Integers, Mask
 from engine.formula.tree import Node
 from engine.models.curves.fitting import CurveFit, CurveSurface, root_and_remarks
 from engine.models.curves.identifiability import Identifiability, identify
-from engine.models.curves.setup import ParameterLayout, Setup
+from engine.models.curves.layout import ParameterLayout
+from engine.models.curves.setup import Setup
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.verdicts import verdicts
 from engine.models.errors_in_x.angles import LineSearch

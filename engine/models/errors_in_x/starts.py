@@ -11,8 +11,9 @@ from engine.formula.terms import terms_of
 from engine.formula.tree import Name, Node, apply
 from engine.models.curves.equation import Equation, compiled, read_equation
 from engine.models.curves.fitting import CurveFit, fit_curve
+from engine.models.curves.layout import ParameterLayout
 from engine.models.curves.problem import CurveData
-from engine.models.curves.setup import ParameterLayout, check_sizes
+from engine.models.curves.setup import check_sizes
 from engine.models.curves.spec import CurveModel
 from engine.models.design.layout import INTERCEPT
 from engine.models.errors_in_x.angles import LineSearch

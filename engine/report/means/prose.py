@@ -7,8 +7,8 @@ from engine.inference.means.contrasts import PAIRWISE, REFERENCE, Contrasts, Omn
 from engine.inference.means.welch import equal_scatter_p, no_welch_reason
 from engine.models.fitted import mean_of
 from engine.problems import Notice, Remedy
+from engine.report.held_values import spelled
 from engine.report.prose.equation import centre
-from engine.report.sweep import spelled
 from engine.report.tables import with_interval
 from engine.wording import listing, number, p_phrase, percent, quoted, trimmed
 

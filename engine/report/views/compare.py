@@ -11,8 +11,9 @@ from engine.models.criteria import criteria
 from engine.models.fitted import Fit
 from engine.problems import Notice, Refusal
 from engine.report.content import Axis, Band, Block, Cell, Fact, Facts, Figure, Line, Page, Paragraph, Rule
+from engine.report.key_facts import DEVIANCE, criterion_fact
 from engine.report.scene import Scene, View, always, reports_several
-from engine.report.tables import DEVIANCE, OWN_DF, criterion_fact, fact, grid, likelihood_cell
+from engine.report.tables import OWN_DF, fact, grid, likelihood_cell
 from engine.wording import fixed, p_phrase, percent, quoted
 
 INTERCEPT_ONLY = "Intercept only"

@@ -7,13 +7,14 @@ import numpy as np
 from engine.problems import Notice
 from engine.report.content import Block, Choice, Control, Fact, Facts, Page, Paragraph
 from engine.report.fit_plot import FitPlot
+from engine.report.key_facts import key_facts
 from engine.report.overlays import chosen_overlays
 from engine.report.paper_table import estimates_table
 from engine.report.prose.reading import reading
 from engine.report.scale import Scale, modelled_scale, original_scale
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import AVERAGED, sweep_of
-from engine.report.tables import PROFILING, fact, key_facts, shown_parameters
+from engine.report.tables import PROFILING, fact, shown_parameters
 from engine.wording import quoted
 
 KEY = "fit"

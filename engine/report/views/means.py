@@ -19,11 +19,12 @@ from engine.models.fitted import Fit, mean_of
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import Block, Choice, Control, Page, Paragraph
 from engine.report.grouping import MOST_COLOURS, has_at_most, interacts
+from engine.report.held_values import MOST_HELD_CONTROLS, held_control
 from engine.report.means import prose
 from engine.report.means.figures import interaction_figure, means_figure
 from engine.report.means.tables import effects_grid, means_grids
 from engine.report.scene import Scene, View, has_terms
-from engine.report.sweep import MOST_HELD_CONTROLS, held_control, indicators_of
+from engine.report.sweep import indicators_of
 from engine.table.categories import as_category
 
 SCATTER_KEY, TYPED = "means.scatter", "typed"

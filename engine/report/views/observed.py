@@ -9,11 +9,11 @@ from engine.inference.classification.roc import TIE
 from engine.inference.classification.trials import Trials, has_both_outcomes
 from engine.models.fitted import Fit
 from engine.report.content import Axis, Facts, Figure, Layer, Line, Page, Points, Whiskers
+from engine.report.key_facts import key_facts
 from engine.report.point_styles import MEAN_SIZE
 from engine.report.points import excluded_points, excluded_rows, used_points
 from engine.report.scale import modelled_scale
 from engine.report.scene import Scene, View, has_mean
-from engine.report.tables import key_facts
 from engine.wording import percent
 
 MOST_BINS = 10

@@ -10,9 +10,10 @@ from engine.inference.classification.trials import has_both_outcomes
 from engine.problems import Notice
 from engine.report.content import Axis, Cell, Entry, Facts, Figure, Grid, Line, Page, Points, Rule
 from engine.report.facts import area_facts
+from engine.report.key_facts import event_facts
 from engine.report.point_styles import MEAN_SIZE
 from engine.report.scene import Scene, View
-from engine.report.tables import digits_for, event_facts, grid
+from engine.report.tables import digits_for, grid
 from engine.wording import percent, quoted, rounded, trimmed
 
 THRESHOLD = "threshold"

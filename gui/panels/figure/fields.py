@@ -154,7 +154,7 @@ def swatch(widget: QWidget, colour: Colour) -> QIcon:
 
 
 def read_value(text: str, kind: Kind = "number") -> float:
-    from engine.report.sweep import typed_value  # slow to import, but the first page has done so
+    from engine.report.held_values import typed_value
 
     value = typed_value(Column("", kind if kind == "date" else "number", np.empty(0)), text)
     if not abs(value) < 1e300:

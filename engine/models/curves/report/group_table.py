@@ -14,9 +14,10 @@ from engine.inference.result import Result
 from engine.models.curves.report.group_results import GroupColumn, GroupResults, group_results, still_waiting
 from engine.models.fitted import Verdict
 from engine.report.content import Browsing, Cell, Grid, Heading
+from engine.report.key_facts import r2_digits
 from engine.report.prose.methods import interval_method
 from engine.report.scene import Scene
-from engine.report.tables import PROVISIONAL, digits_for, provisional, r2_digits, shown_parameters
+from engine.report.tables import PROVISIONAL, digits_for, provisional, shown_parameters
 from engine.wording import ABSENT, count, listing, percent, trimmed
 
 SORT_KEY, SHOWN_KEY = "groups.sort", "groups.shown"

@@ -24,6 +24,7 @@ from engine.models.curves.weighting import describe_weighting
 from engine.models.errors.report.summary import error_blocks
 from engine.models.kind import SummaryParts
 from engine.report.content import Block, Cell, Fact, Paragraph
+from engine.report.key_facts import r2_digits
 from engine.report.scene import Scene
 from engine.report.summary_blocks import test_blocks
 from engine.report.tables import (
@@ -34,7 +35,6 @@ from engine.report.tables import (
     limit_cell,
     parameter_grid,
     provisional,
-    r2_digits,
     shown_parameters,
 )
 from engine.wording import percent, quoted

@@ -19,8 +19,9 @@ from engine.report.content import (
     Points,
 )
 from engine.report.grouping import is_whole
+from engine.report.key_facts import criterion_fact, key_facts
 from engine.report.scene import Scene, View, always
-from engine.report.tables import criterion_fact, key_facts, likelihood_cell, parameter_grid, shown_parameters
+from engine.report.tables import likelihood_cell, parameter_grid, shown_parameters
 from engine.wording import listing, percent
 
 _PLACES = 80

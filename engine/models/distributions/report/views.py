@@ -12,8 +12,9 @@ from engine.models.distributions.report.ranking import (
 )
 from engine.problems import Notice, Refusal, Remedy
 from engine.report.content import Block, Facts, Page, Paragraph
+from engine.report.key_facts import criterion_fact, key_facts
 from engine.report.scene import Scene, View, always
-from engine.report.tables import criterion_fact, key_facts, parameter_grid, shown_parameters
+from engine.report.tables import parameter_grid, shown_parameters
 
 QUICK_ROWS = 50_000
 MOST_RIVALS = 2  # drawn beside the chosen distribution

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Integers
-from engine.models.curves.setup import ParameterLayout
+from engine.models.curves.layout import ParameterLayout
 from engine.models.fitted import PredictionErrors, Surface
 from engine.models.mixed.groups import Groups
 from engine.models.mixed.linear.criterion import Solution

@@ -10,8 +10,9 @@ from engine.inference.statistics import is_gaussian, sigmas
 from engine.models.fitted import Fit, mean_of
 from engine.models.mixed.report.shares import shares_of
 from engine.report.content import Block, Cell, Fact
+from engine.report.key_facts import r2_digits
 from engine.report.scene import Scene
-from engine.report.tables import PROFILING, fact, grid, limit_cell, r2_digits
+from engine.report.tables import PROFILING, fact, grid, limit_cell
 from engine.wording import percent
 
 BLANK = Cell("")

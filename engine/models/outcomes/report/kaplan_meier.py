@@ -21,10 +21,10 @@ from engine.problems import Notice
 from engine.report.coefficients import ratio_name
 from engine.report.content import Cell, Control, Entry, Fact, Grid, Page, Paragraph
 from engine.report.data import records
+from engine.report.held_values import typed_value, unreadable
 from engine.report.paper_table import brief_table
 from engine.report.scene import Scene, View, always
 from engine.report.steps import shown_steps
-from engine.report.sweep import typed_value, unreadable
 from engine.report.tables import fact, grid, shown_parameters
 from engine.report.views.fit import reading_blocks
 from engine.table.table import Column

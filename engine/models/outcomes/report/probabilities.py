@@ -20,13 +20,14 @@ from engine.report.content import (
     Whiskers,
 )
 from engine.report.grouping import has_at_most
+from engine.report.key_facts import key_facts
 from engine.report.paper_table import estimates_table
 from engine.report.point_styles import MEAN_SIZE
 from engine.report.points import DODGE, group_codes, used_rows
 from engine.report.predicted import new_rows, without_unseen_levels
 from engine.report.scene import Scene, View, always
 from engine.report.sweep import Sweep, sweep_of
-from engine.report.tables import key_facts, shown_parameters
+from engine.report.tables import shown_parameters
 from engine.report.views import predict
 from engine.report.views.fit import KEY, reading_blocks
 from engine.table.categories import codes_among

@@ -13,12 +13,14 @@ from engine.models.curves.report.group_table import SHOWN_KEY, group_table
 from engine.report.content import Block, Control, Facts, Page, Paragraph
 from engine.report.fit_plot import FitPlot
 from engine.report.grouping import MOST_COLOURS, Grouping
+from engine.report.held_values import typical
+from engine.report.key_facts import key_facts
 from engine.report.overlays import chosen_overlays
 from engine.report.paper_table import estimates_table
 from engine.report.scale import Scale, original_scale
 from engine.report.scene import Scene, View, always
-from engine.report.sweep import GRID_POINTS, Sweep, typical
-from engine.report.tables import key_facts, shown_parameters
+from engine.report.sweep import GRID_POINTS, Sweep
+from engine.report.tables import shown_parameters
 from engine.report.views.fit import KEY, band_notices, chosen_scale, reading_blocks
 from engine.table.table import Column, Table
 

@@ -13,11 +13,13 @@ from engine.problems import Notice
 from engine.report.content import Band, Control, Facts, Figure, Layer, Line, Page, Paragraph
 from engine.report.fit_plot import MOST_BANDS
 from engine.report.grouping import MOST_COLOURS, by_levels, by_number, has_at_most
+from engine.report.held_values import MOST_HELD_CONTROLS, held_control, typical
+from engine.report.key_facts import key_facts
 from engine.report.paper_table import brief_table
 from engine.report.scene import Scene
 from engine.report.steps import shown_steps, step_heights, step_times
-from engine.report.sweep import MOST_HELD_CONTROLS, Sweep, held_control, indicators_of, typical
-from engine.report.tables import key_facts, shown_parameters
+from engine.report.sweep import Sweep, indicators_of
+from engine.report.tables import shown_parameters
 from engine.report.views.fit import reading_blocks
 from engine.table.table import MAX_LEVELS, Table
 

@@ -35,6 +35,7 @@ from gui.panels.model.errors_in_x import ErrorsInX
 from gui.panels.model.forms.curves import jobs
 from gui.panels.model.forms.curves.derived_list import DerivedList
 from gui.panels.model.forms.curves.group_choice import GroupChoice
+from gui.panels.model.forms.curves.group_rows import GroupRows
 from gui.panels.model.forms.curves.library_actions import adopt_curve, ask_to_keep
 from gui.panels.model.forms.curves.library_dialog import LibraryButton, LibraryDialog
 from gui.panels.model.forms.curves.mathematics import TypesetView
@@ -52,11 +53,6 @@ if TYPE_CHECKING:
 CURVE_TIP = (
     "Choose from the library, or type any equation below.\n"
     "It may be a system: dA/dt = -k*A; A(0) = A0; conc = A. Shift+Enter starts a new line."
-)
-GROUPS_TIP = "Fit a curve to each level of this column. Parameters can be shared."
-SCATTER_TIP = (
-    "Each one's own: a noisy or flat group or measured column leaves the others' intervals as they are.\n"
-    "Pooled: one σ for all. It gives narrower intervals from few rows, if the groups do scatter alike."
 )
 SETTINGS_TIP = "Choose a group to start, bound or fix a parameter in that group alone."
 WEIGHTING_TIP = (
@@ -91,9 +87,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.typeset = TypesetView()
         self.system_rows = SystemRows()
         self.preview, self.weighting = StartPreview(), ChoiceBox()
-        self.standard = ChoiceBox()
         self.derived = DerivedList(self._check_derived)
-        self.group, self.scatter = ColumnBox(("category", "number"), "None"), ChoiceBox()
         self.settings_for = GroupChoice()
         self.subject = repeated_in.RepeatedInBox()
         self._lay_out()
@@ -121,9 +115,7 @@ class CurveForm(ParameterForm[CurveModel]):
         self.rows.addRow(self.parameters)
         self.rows.addRow(self.preview)
         self.rows.add(repeated_in.NAME, self.subject, repeated_in.TIP)
-        self.rows.add("Groups", self.group, GROUPS_TIP)
-        self.rows.add("Scatter", self.scatter, SCATTER_TIP)
-        self.rows.add("Standard", self.standard, "The group that the others' potencies are relative to.")
+        self.groups = GroupRows(self)
         self.more_rows.add("Weighting", self.weighting, WEIGHTING_TIP)
         self.weights = self.add_column(
             "weights", "Column", "The column of weights or of standard deviations.", more=True
@@ -139,16 +131,11 @@ class CurveForm(ParameterForm[CurveModel]):
         self.formula.editor.textChanged.connect(self._follow_typing)
         self.formula.entered.connect(self._enter_formula)
         self.parameters.typing_start.connect(self._follow_start)
-        self.group.chosen.connect(
-            lambda name: self.edit("Choose the group", lambda old: old.with_group(name))
-        )
         self.subject.chosen.connect(
             lambda name: self.edit("Choose the subjects", lambda old: old.with_subject(name))
         )
-        self.scatter.chosen.connect(self._choose_scatter)
         self.settings_for.chosen.connect(lambda _: self._show_equation(self._equation))
         self.weighting.chosen.connect(lambda weighting: change("Choose the weighting", weighting=weighting))
-        self.standard.chosen.connect(self._choose_standard)
         self.derived.changed.connect(lambda derived: change("Change the derived quantities", derived=derived))
 
     def show_model(self, model: CurveModel, table: Table) -> None:
@@ -158,7 +145,10 @@ class CurveForm(ParameterForm[CurveModel]):
             self._equation = read_equation(model.formula, table)
         self.formula.show_formula(model.formula)
         self._follow_typing()
-        self._show_groups(model, table)
+        self._show_subjects(model, table)
+        self.groups.show(self._equation)
+        self.settings_for.show_groups(model, table)
+        self.rows.setRowVisible(self.settings_for, bool(model.group))
         self._show_equation(self._equation)
         relative = "Relative weights" if model.weights else "Equal, or by a column"
         options = (
@@ -171,54 +161,19 @@ class CurveForm(ParameterForm[CurveModel]):
         self.weighting.show_options(options, model.weighting)
         self.errors_in_x.show_model(model, table, self.weights, self.weighting)
         self.derived.show_quantities(model.derived)
-        self._show_standard(model)
         self._show_start(model)
 
     @property
     def _system(self) -> System | None:
         return self._equation.system if isinstance(self._equation, SystemEquation) else None
 
-    @property
-    def _measures_several(self) -> bool:
-        return self._system is not None and len(self._system.observations) > 1
-
-    def _choose_scatter(self, scatter: str) -> None:
-        if self._measures_several and scatter == "separate":
-            self.controller.change_model("Choose the scatter", scatter=None)
-        else:
-            self.edit("Choose the scatter", lambda old: old.with_scatter(scatter))
-
-    def _show_standard(self, model: CurveModel) -> None:
-        match, levels = self._equation and recognise(self._equation), list[str]()
-        if match and match.curve.potency and model.group and model.group in self.table:
-            with suppress(Refusal):
-                levels = labelled(self.table[model.group])[0]
-        self.rows.setRowVisible(self.standard, len(levels) > 1)
-        if model.group and levels:
-            chosen = dict(model.references).get(model.group, levels[0])
-            self.standard.show_options([(level, level) for level in levels], chosen)
-
-    def _choose_standard(self, level: str) -> None:
-        self.controller.change_model("Choose the standard", references=((self.model.group, level),))
-
-    def _show_groups(self, model: CurveModel, table: Table) -> None:
-        self.group.show_columns(table, model.group)
-        self.rows.setRowVisible(self.group, bool(model.group) or not model.has_errors_in_x)
+    def _show_subjects(self, model: CurveModel, table: Table) -> None:
         taken = [*names_in(self._equation.left), *self._equation.columns] if self._equation else []
         self.subject.show_columns(table, model.subject, taken)
         self.rows.setRowVisible(self.subject, bool(model.subject) if self._system else self.subject.applies)
         self.rows.setRowVisible(
             self.errors, not (model.subject or model.has_errors_in_x) or model.errors != "normal"
         )
-        self.settings_for.show_groups(model, table)
-        several = self._measures_several
-        separate = model.scatter != "pooled" if several else model.separate_scatter
-        options = (("separate", f"Each {'column' if several else 'group'}'s own"), ("pooled", "Pooled"))
-        self.scatter.show_options(options, "separate" if separate else "pooled")
-        self.rows.setRowVisible(self.settings_for, bool(model.group))
-        # Other errors and population curves have one scatter, so there is then nothing to choose.
-        choice = bool(model.group) and model.errors == "normal" and not model.subject
-        self.rows.setRowVisible(self.scatter, several or separate or choice)
 
     def _enter_number(self, name: str, field: str, text: str) -> None:
         if field == "lower" and not text.strip() and self._system and name in self._system.positive:
