@@ -1,23 +1,18 @@
 """Cox regression beside R's coxph, with standard errors and concordance, which coxph always computes."""
 
 import shutil
-import subprocess
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import engine
-from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.timing import Result, best_time, r_lines
 from tests.benchmarks.trials import table_of
 
 ROWS = 500_000
 TERMS = "a + b + c + d + e"
 PEER = f"""
 library(survival)
-rows <- as.data.frame(matrix(readBin(commandArgs(TRUE), "double", {7 * ROWS}), ncol = 7))
-names(rows) <- c(letters[1:5], "time", "status")
 seconds <- min(replicate(2, system.time(fit <<- coxph(Surv(time, status) ~ {TERMS}, rows))[["elapsed"]]))
 cat(seconds, coef(fit), sqrt(diag(vcov(fit))))
 """
@@ -29,13 +24,6 @@ def simulated(tied):
     event, end = random.exponential(np.exp([0.5, -0.3, 0.2, 0.1, 0] @ x)), random.exponential(2.5, ROWS)
     time = np.ceil(10 * np.minimum(event, end)) if tied else np.minimum(event, end)
     return dict(zip("abcde", x, strict=True)) | {"time": time, "status": 1.0 * (event <= end)}
-
-
-def peer(columns):
-    with tempfile.TemporaryDirectory() as folder:
-        np.array(list(columns.values())).tofile(path := Path(folder, "rows"))
-        done = subprocess.run(["Rscript", "-e", PEER, path], check=True, capture_output=True, text=True)
-    return np.array(done.stdout.split(), float)
 
 
 def ours(table):
@@ -51,6 +39,6 @@ def run():
         if not shutil.which("Rscript"):
             yield Result(job, seconds)
             continue
-        theirs = peer(columns)
+        theirs = r_lines(PEER, columns)[0]
         np.testing.assert_allclose([*found.estimate, *found.se], theirs[1:], rtol=1e-4, atol=1e-6)
         yield Result(job, seconds, "R's coxph", float(theirs[0]), 4)

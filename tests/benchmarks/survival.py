@@ -1,23 +1,18 @@
 """Kaplan-Meier curves, and Weibull and lognormal regression, beside R's survival package."""
 
 import shutil
-import subprocess
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import engine
 from engine.models.outcomes.kaplan_meier import KaplanMeier, beta_product_limits, log_rank
 from tests.benchmarks.cox import ROWS, TERMS, simulated
-from tests.benchmarks.timing import Result, best_time
+from tests.benchmarks.timing import Result, best_time, r_lines
 from tests.benchmarks.trials import table_of
 
 PEER = f"""
 library(survival)
-rows <- as.data.frame(matrix(readBin(commandArgs(TRUE), "double", {7 * ROWS}), ncol = 7))
-names(rows) <- c(letters[1:5], "time", "status")
 timed <- function(work) cat(system.time(value <- work)[["elapsed"]], value, "\\n")
 timed({{
   survfit(Surv(time, status) ~ I(a > 0), rows, timefix = FALSE)
@@ -26,14 +21,6 @@ timed({{
 for (family in c("weibull", "lognormal"))
   timed(coef(survreg(Surv(time, status) ~ {TERMS}, rows, dist = family)))
 """
-
-
-def peer(columns):
-    """For each job, its seconds and then its answer."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.array(list(columns.values())).tofile(path := Path(folder, "rows"))
-        done = subprocess.run(["Rscript", "-", path], input=PEER, check=True, capture_output=True, text=True)
-    return [np.array(line.split(), float) for line in done.stdout.splitlines()]
 
 
 def curves(columns):
@@ -65,7 +52,7 @@ def run():
             for family in ("weibull", "lognormal")
         ),
     ]
-    answers = peer(columns) if shutil.which("Rscript") else []
+    answers = r_lines(PEER, columns) if shutil.which("Rscript") else []
     for index, (job, name, work) in enumerate(jobs):
         job, (seconds, found) = f"{job}, {ROWS:,} rows", best_time(work, 2)
         if not answers:

@@ -8,6 +8,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Result:
@@ -46,3 +48,18 @@ def r_time(frame, setup, call):
         frame.to_csv(path := Path(folder, "rows.csv"), index=False)
         done = subprocess.run(["Rscript", "-e", program, path], capture_output=True, text=True)
     return None if done.returncode else float(done.stdout)
+
+
+def r_lines(program, columns):
+    """The numbers on each line that R prints. It knows the columns as the data frame `rows`."""
+    values, names = np.array(list(columns.values()), float), ", ".join(f'"{name}"' for name in columns)
+    reading = (
+        f'values <- readBin(commandArgs(TRUE), "double", {values.size})\n'
+        f"rows <- as.data.frame(matrix(values, ncol = {len(values)}))\n"
+        f"names(rows) <- c({names})\n"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        values.tofile(path := Path(folder, "rows"))
+        command = ["Rscript", "-", path]
+        done = subprocess.run(command, input=reading + program, check=True, capture_output=True, text=True)
+    return [np.array(line.split(), float) for line in done.stdout.splitlines()]

@@ -17,9 +17,7 @@ def frame(user, tmp_path):
 
 
 def shape_menu(user, name, *path):
-    predictors = user.form.predictors.list
-    index = predictors.model().index([line.name for line in predictors.lines].index(name), SHAPE)
-    user.click(predictors.viewport(), predictors.visualRect(index).center())
+    user.tick(name, SHAPE)
     user.pick(*path)
 
 

@@ -39,12 +39,6 @@ def own_slopes(user):
     }
 
 
-def tick_own_slope(user, name):
-    view = user.form.predictors.list
-    index = view.model().index([line.name for line in view.lines].index(name), SLOPE)
-    user.click(view.viewport(), view.visualRect(index).center())
-
-
 def is_fitted(user):
     return "Intercept" in user.cells()
 
@@ -58,7 +52,7 @@ def test_growth_opens_with_own_slopes_and_a_treatment_is_one_click(user, clicks)
     user.press("ML")
     assert user.model.method == "ml" and is_fitted(user)
     user.press("REML")
-    tick_own_slope(user, "week")
+    user.tick("week", SLOPE)
     assert user.model.formula == "weight ~ week + diet + (1 | animal)"
     user.press("Give each its own slope")
     assert own_slopes(user) == {"week": True}

@@ -5,7 +5,6 @@ import pytest
 from PySide6.QtWidgets import QComboBox
 
 from gui.views.figures import FigureView
-from gui.views.texts import FactView
 from tests.gui.user import User
 
 
@@ -23,8 +22,7 @@ class ToolUser(User):
         self.type(self.named(name, QComboBox).lineEdit(), text)
 
     def tool_facts(self):
-        views = [view for view in self.front.findChildren(FactView) if view.isVisible()]
-        return {view.name.text(): view.value.text() for view in views}
+        return self.facts(self.front)
 
     def figures(self):
         return {view.figure.id: view for view in self.front.blocks.views if isinstance(view, FigureView)}

@@ -133,9 +133,9 @@ class User:
         self.click(self.form.library)
         self.type(self.front.search, query)
 
-    def tick(self, name):
+    def tick(self, name, column=0):
         predictors = self.form.predictors.list
-        index = predictors.model().index([line.name for line in predictors.lines].index(name), 0)
+        index = predictors.model().index([line.name for line in predictors.lines].index(name), column)
         predictors.scrollTo(index)
         self.click(predictors.viewport(), predictors.visualRect(index).center())
 
@@ -179,9 +179,9 @@ class User:
         labels = (within or self.front).findChildren(QLabel)
         return "\n".join(label.text() for label in labels if label.isVisible())
 
-    def facts(self):
+    def facts(self, within=None):
         """The statistics that run along a line."""
-        views = [view for view in self.workspace.findChildren(FactView) if view.isVisible()]
+        views = [view for view in (within or self.workspace).findChildren(FactView) if view.isVisible()]
         return {view.name.text(): view.value.text() for view in views}
 
     def cells(self):

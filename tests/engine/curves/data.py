@@ -33,7 +33,3 @@ def errors(fit):
 
 def values(fit):
     return dict(zip(fit.estimates.names, fit.estimates.values, strict=True))
-
-
-def codes(fit):
-    return {notice.code for notice in fit.notices}

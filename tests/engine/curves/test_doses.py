@@ -13,7 +13,8 @@ from engine.models.curves.library import DOSE, LIBRARY, LOG_DOSE_CURVE
 from engine.models.curves.quantities import label_and_expression
 from engine.models.curves.suggestions import suggest
 from engine.problems import Refusal
-from tests.engine.curves.data import codes, fitted, noisy, table_of, values
+from tests.engine.curves.data import fitted, noisy, table_of, values
+from tests.engine.helpers import codes
 
 LOGS = np.tile(np.linspace(-10, -4, 13), 2)
 RISING = noisy(5 + 90 / (1 + 10 ** (-7 - LOGS)), 2)

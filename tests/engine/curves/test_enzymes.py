@@ -15,7 +15,8 @@ from engine.models.curves.spec import CurveModel
 from engine.problems import Refusal
 from engine.report.scene import Scene
 from engine.table.dataset import Dataset
-from tests.engine.curves.data import codes, errors, fitted, noisy, table_of
+from tests.engine.curves.data import errors, fitted, noisy, table_of
+from tests.engine.helpers import codes
 
 by_title = {"ids": lambda curve: curve.title}
 

@@ -9,7 +9,8 @@ from engine.inference.profile import profile_interval
 from engine.models.curves.derived import DerivedQuantity
 from engine.problems import Refusal
 from engine.progress import Cancelled, Token
-from tests.engine.curves.data import codes, errors, fitted, noisy, table_of, values
+from tests.engine.curves.data import errors, fitted, noisy, table_of, values
+from tests.engine.helpers import codes
 
 X = np.linspace(0.5, 10, 30)
 Y = noisy(2 + 7 * np.exp(-0.4 * X), 0.1)

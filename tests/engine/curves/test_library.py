@@ -10,7 +10,8 @@ from engine.models.curves.library import LIBRARY
 from engine.models.curves.recognition import recognise
 from engine.models.curves.rules import straighten
 from engine.models.curves.suggestions import first_suggestions, own_curve, suggest
-from tests.engine.curves.data import codes, errors, fitted, noisy, table_of, values
+from tests.engine.curves.data import errors, fitted, noisy, table_of, values
+from tests.engine.helpers import codes
 
 every_curve = pytest.mark.parametrize("curve", LIBRARY, ids=lambda curve: curve.title)
 TABLE = table_of(x=[1.0], y=[1.0], dose=[1.0])

@@ -9,7 +9,8 @@ from engine.inference.result import fit
 from engine.models.curves.spec import CurveModel
 from engine.models.curves.suggestions import suggest
 from engine.problems import Refusal
-from tests.engine.curves.data import codes, errors, fitted, noisy, table_of
+from tests.engine.curves.data import errors, fitted, noisy, table_of
+from tests.engine.helpers import codes
 
 T = np.arange(30.0)
 SINE = "y = c + a*sin(w*x + p)"

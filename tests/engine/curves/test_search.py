@@ -3,7 +3,8 @@ import pytest
 
 from tests.benchmarks.curve_equations import DEVELOPMENT
 from tests.benchmarks.curve_trials import make_trial
-from tests.engine.curves.data import codes, fitted, noisy, table_of, values
+from tests.engine.curves.data import fitted, noisy, table_of, values
+from tests.engine.helpers import codes
 
 X = np.linspace(0, 10, 60)
 

@@ -19,7 +19,8 @@ from engine.report.prose.methods import methods_paragraph
 from engine.report.scene import Scene
 from engine.requests import show
 from engine.table.dataset import Dataset
-from tests.engine.curves.data import codes, errors, noisy, table_of
+from tests.engine.curves.data import errors, noisy, table_of
+from tests.engine.helpers import codes
 
 BLANK = CurveModel(formula="y = a*x")
 BY_TITLE = {each.title: each for each in SYSTEMS}
