@@ -60,6 +60,9 @@ def profile_interval(fit: Fit, index: int, cutoff: float) -> tuple[float, float]
         return np.nan, np.nan
     with np.errstate(invalid="ignore"):
         lower, upper = (float(path.place(limit)[index]) for path, limit in _both_ways(fit, index, cutoff))
+    if fit.estimates.remarks.get(index) == Remark.INFINITE and np.isfinite([lower, upper]).all():
+        # The likelihood rises for ever the way that the estimate ran, so there a refit has merely failed.
+        return (lower, np.inf) if fit.estimates.values[index] > 0 else (-np.inf, upper)
     return lower, upper
 
 

@@ -16,7 +16,7 @@ from engine.models.glm.boundary import near_boundary
 from engine.models.glm.deviance import Deviance, Evaluation
 from engine.models.glm.events import few_events_notices
 from engine.models.glm.irls import irls
-from engine.models.glm.refit import ConstrainedRefit
+from engine.models.glm.refit import ConstrainedRefit, SeparatedRefit
 from engine.models.glm.response import (
     check_counts,
     family_and_link,
@@ -65,7 +65,9 @@ def fit_generalized(table: Table, model: GeneralizedModel, keep: Mask | None = N
         None if fractions else log_likelihood(model, design, objective, point.deviance),
         basis.rank + (estimated or solution.theta is not None),
         point.deviance,
-        ConstrainedRefit(objective, estimates, coefficients, root),
+        (SeparatedRefit.of if solution.separation else ConstrainedRefit)(
+            objective, estimates, coefficients, root
+        ),
         calibration=None if solution.theta is None else partial(_theta_calibration, sample.n, basis.rank),
         is_unbounded=lambda index: bool(solution.separation and index in solution.separation.unbounded),
         null_deviance=cache(partial(null_deviance, design, objective)),

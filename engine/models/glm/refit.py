@@ -1,7 +1,8 @@
 """Refit a GLM with some coefficients held, for profiles."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from engine.numerics.scaling import row_norms
 # Of the deviance. The next step's gain is known without taking it, so the result is far closer.
 TOLERANCE = 1e-5
 MAX_STEPS = 60
+DAMPING = 1e-8  # of the cross-product of the columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,7 @@ class ConstrainedRefit:
             self._to_coordinates @ np.nan_to_num(start - self.estimates.values) @ free
         )
         origin, directions = self.coefficients + self.root @ nearest, self.root @ free
-        point = objective.at(self.coefficients + self.root @ suggested)
+        point = self._start(self.coefficients + self.root @ suggested, directions)
         if not self._is_inside(point):
             point = objective.at(interior_point(objective, origin, directions))
         if np.isinf(point.deviance):
@@ -51,6 +53,9 @@ class ConstrainedRefit:
         place = np.linalg.solve(self.root, result.values + step - self.coefficients)
         deviance = result.deviance - float(step @ result.local.score)
         return Refit(deviance, self.estimates.values + self.estimates.root @ place)
+
+    def _start(self, suggested: Floats, directions: Floats) -> Evaluation:
+        return self.objective.at(suggested)
 
     @lazy
     def _to_coordinates(self) -> Floats:
@@ -66,3 +71,35 @@ class ConstrainedRefit:
         return not (
             has_boundary(self.objective) and near_boundary(self.objective, point.predictor, 1e-4).any()
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _DampedDeviance(Deviance):
+    damping: Floats
+
+    def at(self, coefficients: Floats, expected: bool = False, assumed: Floats | None = None) -> Evaluation:
+        point = super().at(coefficients, expected, assumed)
+        return replace(point, information=point.information + self.damping)
+
+
+@dataclass(frozen=True, eq=False)
+class SeparatedRefit(ConstrainedRefit):
+    """With Levenberg's damping, and a second start that has not run off.
+
+    Along a separating direction the score and the information are both rounding errors, and Newton's step is
+    their ratio. Undamped, it would carry the estimates so far that no later refit could come back.
+    """
+
+    objective: _DampedDeviance
+
+    @classmethod
+    def of(cls, plain: Deviance, estimates: Estimates, coefficients: Floats, root: Floats) -> Self:
+        gram = plain.basis.cross_products(plain.weights, plain.response)[0]
+        parts = plain.basis, plain.family, plain.link, plain.response, plain.weights, plain.offset
+        return cls(_DampedDeviance(*parts, DAMPING * gram), estimates, coefficients, root)
+
+    def _start(self, suggested: Floats, directions: Floats) -> Evaluation:
+        """The better of the suggested start and the one whose predictors are nearest to zero."""
+        axes, gram = np.linalg.qr(directions)[0], self.objective.damping
+        nearest = suggested - axes @ np.linalg.solve(axes.T @ gram @ axes, axes.T @ gram @ suggested)
+        return min(map(self.objective.at, (suggested, nearest)), key=lambda point: point.deviance)

@@ -4,7 +4,7 @@ import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 from engine.models.families import FAMILIES
 from engine.models.glm.deviance import Deviance
@@ -204,6 +204,36 @@ def test_under_separation_a_parameter_that_can_take_any_value_has_no_limits():
     free = found.loc[["g[b]", "g[c]", "g[b]:h[v]", "g[c]:h[v]"]]
     assert (free.lower == -np.inf).all() and (free.upper == np.inf).all()
     assert found.lower["h[v]"] == -np.inf and found.upper["h[v]"] < 0
+
+
+def least_deviance(columns, y, offset, family):
+    def deviance(coefficients):
+        predictor = columns @ coefficients + offset
+        if family == "binomial":
+            return np.sum(np.logaddexp(0, predictor) - y * predictor), (
+                special.expit(predictor) - y
+            ) @ columns
+        mean = np.exp(predictor.clip(max=6))  # continued as a line, so that BFGS meets no overflow
+        return np.sum(mean * (1 + (predictor - 6).clip(0)) - y * predictor), (mean - y) @ columns
+
+    start = np.linalg.lstsq(columns, -offset)[0]
+    return 2 * optimize.minimize(deviance, start, jac=True, options={"gtol": 1e-8}).fun
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+@pytest.mark.parametrize("seed", range(6))
+def test_under_separation_each_limit_is_open_or_meets_the_cut_off(family, seed):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame({"g": list("abc") * 12, "h": ["u"] * 12 + ["v"] * 24})
+    y = rng.integers(0, 2 if family == "binomial" else 4, 36) * (rows.g != "abc"[seed % 3])
+    found = fit(rows.assign(y=y), "y ~ g*h", family=family, intervals="profile").parameters()
+    columns, y = smf.ols("y ~ g*h", rows.assign(y=y)).exog, y.to_numpy()
+    least = least_deviance(columns, y, np.zeros(36), family)
+    for index, row in found.iterrows():
+        for limit in (row.lower, row.upper):
+            offset = columns[:, index] * np.clip(limit, -60, 60)
+            rise = least_deviance(np.delete(columns, index, 1), y, offset, family) - least
+            assert rise == pytest.approx(3.841 * np.isfinite(limit), abs=0.05), (row["name"], limit)
 
 
 def wide_rows():
