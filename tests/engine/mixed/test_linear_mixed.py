@@ -185,6 +185,13 @@ def test_the_limits_are_where_the_restricted_likelihood_has_fallen_by_the_cut_of
     assert_allclose([rise(sigma=end) for end in found.sigma_limits(0.9)], cutoff * 325 / 324, rtol=1e-4)
 
 
+def test_a_treatment_between_subjects_takes_a_degree_of_freedom_from_their_sd():
+    frame = balanced(sd=1e3)  # the subjects' means are then as good as observed, with an exact interval
+    (term,) = fit(frame, "y ~ t + (1 | g)").fit.random
+    ((lower, upper),) = term.limits(0.95)
+    assert np.diff(stats.chi2(4).cdf(4 * (term.sd[0] / [upper, lower]) ** 2)) == pytest.approx(0.95, abs=1e-3)
+
+
 def test_a_variance_of_zero_is_a_result():
     frame = balanced()
     frame["y"] -= 0.99 * frame.groupby("g").y.transform("mean")

@@ -19,6 +19,7 @@ from engine.models.mixed.design import RandomColumns
 from engine.models.mixed.linear.criterion import Solution
 from engine.models.mixed.linear.search import Optimum, along
 from engine.models.mixed.linear.variance_errors import VarianceErrors
+from engine.numerics.cholesky import floored_root
 from engine.numerics.scaling import row_norms
 
 
@@ -48,7 +49,7 @@ class VarianceLimits(ABC):
 
     def of_term(self, term: RandomColumns, effects: Integers, level: float) -> Floats:
         """Of its SDs, then its correlations. `effects` are its places among those of all terms."""
-        lengths, df = row_norms(term.to_raw)[:, None], len(term.groups) - 1
+        lengths, df = row_norms(term.to_raw)[:, None], self._df_between(term, effects)
         rows = term.to_raw / lengths @ np.eye(len(self._optimum.solution.covariance))[effects]
         sds = np.sqrt([self._of_variance(_variance(row), level, df).clip(0) for row in rows])
         sds[sds[:, 0] < 1e-3 * sds[:, 1], 0] = 0.0
@@ -62,6 +63,15 @@ class VarianceLimits(ABC):
                 shortfalls = np.where(np.isnan(found), [0, 2], found).clip(0, 2)
                 limits[:] = np.sort(sign * (1 - shortfalls)).round(7)
         return np.vstack([sds * lengths, correlations])
+
+    def _df_between(self, term: RandomColumns, effects: Integers) -> int:
+        """The groups, less the fixed effects that are estimated between them, as a treatment's is."""
+        solution = self._optimum.solution
+        axes, root = np.eye(len(solution.covariance))[effects], floored_root(solution.gram[:-1, :-1])
+        losses = root.T @ solution.information_losses(axes[:, :, None] * axes[:, None]) @ root
+        # The effective rank of each effect's part in the covariance of the fixed effects.
+        ranks = np.einsum("ijj->i", losses) ** 2 / np.sum(losses**2, axis=(1, 2)).clip(1e-300)
+        return max(len(term.groups) - round(ranks.max()), 1)
 
     @abstractmethod
     def _of_variance(self, variance: Quantity, level: float, df: int) -> Floats: ...
