@@ -79,9 +79,8 @@ def _check_labels(model: Model, table: Table) -> None:
     """A fit passes over labels that its rows lack, as after an exclusion; typed here they are mistakes."""
     for name, label in model.labels.items():
         if label not in (levels := as_category(table[name], MAX_GROUPS).levels):
-            raise Refusal(
-                f"{quoted(name)} has no level {quoted(label)}, only {listing([*map(quoted, levels)])}."
-            )
+            known = f"only {listing([*map(quoted, levels)])}" if levels else "since it is empty"
+            raise Refusal(f"{quoted(name)} has no level {quoted(label)}, {known}.")
 
 
 def _comparison(table: Table, full: Fit, against: str) -> Comparison:

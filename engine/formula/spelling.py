@@ -16,6 +16,13 @@ def quote_name(name: str) -> str:
     return name if re.fullmatch(NAME, name) else "`" + name.replace("`", "``") + "`"
 
 
+def split_names(text: str, separator: str) -> list[str]:
+    """The names or labels of a typed list. One that holds the separator is in backticks, as in a formula."""
+    mark = re.escape(separator)
+    found = re.findall(rf"\s*(?:`((?:[^`]|``)*)`\s*|([^{mark}]*)){mark}", text + separator)
+    return [within.replace("``", "`") or bare.strip() for within, bare in found]
+
+
 def display(node: Node) -> str:
     """For reading, not for parsing: names stand without backticks."""
     return spell(node, str)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from engine.arrays import Floats, Integers
+from engine.formula.spelling import split_names
 from engine.formula.tree import Apply
 from engine.inference.means.grid import ReferenceGrid, categories_of
 from engine.inference.means.multiplicity import UNADJUSTED, Multiplicity
@@ -222,11 +223,7 @@ class AdjustedMeans:
 
 def predictors_named(text: str) -> list[str]:
     """From "g" or "g | h". Backticks keep a name with a bar in it whole."""
-    names = [""]
-    for index, piece in enumerate(text.split("`")):
-        first, *rest = [piece] if index % 2 else piece.split("|")
-        names[-1:] = [names[-1] + first, *rest]
-    return [name.strip() for name in names]
+    return split_names(text, "|")
 
 
 def _check(fit: Fit, by: Sequence[str], slope: str) -> None:

@@ -6,12 +6,13 @@ from typing import Any, Self
 
 from engine.formula.parser import parse_formula
 from engine.formula.rewriting import name_tokens
+from engine.formula.spelling import split_names
 from engine.formula.terms import expand_terms, write_formula
 from engine.formula.tree import apply
 from engine.models.family_choices import FAMILY_CHOICES, FAMILY_FIELDS, FamilyChoice, ResponseSort
 from engine.models.linear.spec import LinearModel
 from engine.models.links import LINK_BY_NAME
-from engine.models.options import Option, column, marked, renamed_in_expression, texts
+from engine.models.options import Option, column, marked, renamed_in_expression
 from engine.models.spec import ReferenceModel, TermModel
 from engine.problems import Refusal, Remedy
 from engine.table.scales import default_order
@@ -42,7 +43,7 @@ class GeneralizedModel(TermModel):
     order: tuple[str, ...] = marked(  # empty leaves it to the labels
         (),
         Option("the levels of an ordered response, lowest first", metavar="A,B,C"),
-        read=lambda given: tuple(texts(given, commas=isinstance(given, str))),
+        read=lambda given: tuple(split_names(given, ",") if isinstance(given, str) else map(str, given)),
     )
     zeros: str | None = marked(  # None is a constant
         None,
@@ -121,6 +122,8 @@ class GeneralizedModel(TermModel):
         counted = self.trials or self.family_choice.sort in (ResponseSort.COUNT, ResponseSort.MEASUREMENT)
         if self.event is not None and counted:
             raise Refusal("An event is a level of a response in categories, or of a status. Leave it out.")
+        if self.event is not None and self.fits_censored and not self.status:
+            raise Refusal("The event is a level of the status column. Name that column with --status.")
 
     def check(self) -> None:
         if self.method in ("ml", "reml"):

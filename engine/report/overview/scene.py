@@ -75,7 +75,7 @@ class TableScene(Settings):
         ticked = [each for each in offered if self.flag(column_key(self.view, each.name), each in usual)]
         names, shown = (tuple(each.name for each in columns) for columns in (offered, ticked))
         text = f"This page has room for {most} columns, and shows the first {most} of those that are ticked."
-        notices = (Notice("too_many_columns", text),) * (len(ticked) > most)
+        notices = (Notice("too-many-columns", text),) * (len(ticked) > most)
         return Chosen(ticked[:most], ColumnChoice(self.view, "Columns", names, shown), notices)
 
     def grouping(self, label: str) -> tuple[tuple[Choice, ...], Column | None]:

@@ -21,7 +21,7 @@ from engine.models.outcomes.ordinal.proportional_odds import proportional_odds
 from engine.problems import Refusal
 from engine.table.scales import implied_order
 from engine.table.steps import Relabel
-from tests.engine.helpers import document, table
+from tests.engine.helpers import codes, document, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -183,6 +183,18 @@ def test_models_of_the_same_levels_are_compared_and_a_yes_no_model_is_not():
 )
 def test_labels_tell_their_order(order):
     assert implied_order(sorted(order)) == order
+
+
+def test_a_level_with_a_comma_is_ordered_in_backticks():
+    frame = FRAME.replace("neutral", "neither, nor")
+    with pytest.raises(Refusal, match="backticks: `neither, nor`"):
+        fit(frame=frame, order="dissatisfied,neither, nor,satisfied,very satisfied")
+    found = fit(frame=frame, order="dissatisfied, `neither, nor`, satisfied, very satisfied")
+    assert_allclose(found.estimates.estimate, fit().estimates.estimate)
+
+
+def test_the_lowest_level_as_the_event_is_replaced_with_a_notice():
+    assert "lowest-event" in codes(fit(event=LEVELS[0])) - codes(fit(event=LEVELS[1]))
 
 
 def test_an_order_is_never_guessed_from_the_alphabet():

@@ -18,8 +18,10 @@ from engine.models.outcomes.ordinal.order import level_order, middle_level
 from engine.models.outcomes.rows import RowLikelihood, Rows, RowTerms
 from engine.models.outcomes.solution import solve
 from engine.models.outcomes.surface import CombinedSurface
+from engine.problems import Notice
 from engine.table.categories import codes_among
 from engine.table.table import Table
+from engine.wording import quoted
 
 BARTLETT = 1.2  # what the factor gains for each coefficient, times the rows; fitted to simulations
 
@@ -30,6 +32,12 @@ def fit_ordinal(table: Table, model: GeneralizedModel, keep: Mask | None = None)
     codes = codes_among(category, levels)
     counts = np.bincount(codes)
     first = levels.index(model.event) if model.event in levels[1:] else middle_level(counts)
+    if model.event == levels[0]:
+        message = (
+            f"Every row reaches the lowest level, {quoted(levels[0])}, so the event is that of reaching "
+            f"{quoted(levels[first])}."
+        )
+        notices.append(Notice("lowest-event", message, serious=False))
     sample = with_event(sample, category, levels[first:], f"≥ {levels[first]}")
     design = design_for(model, replace(sample, notices=(*sample.notices, *notices)), constant=False)
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Integers
+from engine.formula.spelling import quote_name
 from engine.models.family_choices import MOST_LEVELS
 from engine.models.glm.spec import GeneralizedModel
 from engine.problems import Notice, Refusal, Remedy
@@ -40,6 +41,8 @@ def level_order(
                 Remedy("They have no order", model.with_family("multinomial")),
             )
         return order, []
+    if parted := [level for level in levels if level not in model.order and _is_parted(level, model.order)]:
+        raise Refusal(f"In the order, put a level that has a comma in backticks: {quote_name(parted[0])}.")
     if len(set(model.order)) < len(model.order):
         raise Refusal("The order names a level twice.")
     if unplaced := [level for level in levels if level not in model.order]:
@@ -52,6 +55,10 @@ def level_order(
     message = f"No row used has {listing(empty)} in {name}, so the model leaves that level out."
     notices = [Notice("empty-level", message, serious=False)] * bool(empty)
     return tuple(level for level in model.order if level in levels), notices
+
+
+def _is_parted(level: str, order: tuple[str, ...]) -> bool:
+    return all(part.strip() in order for part in level.split(",")) and "," in level
 
 
 def middle_level(counts: Integers) -> int:
