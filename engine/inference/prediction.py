@@ -100,7 +100,8 @@ def predict(fit: Fit, uncertainty: Uncertainty, table: Table) -> Predictions:
         if no_limits_reason(fit):
             limits = [np.full(len(mu), np.nan)] * 2
         elif fit.outcome and fit.outcome.limit:
-            limits = [fit.outcome.limit(table, sign * critical) for sign in (-1, 1)]
+            z = critical_value(uncertainty.level, np.inf)
+            limits = [fit.outcome.limit(table, sign * z, critical / z) for sign in (-1, 1)]
         elif has_normal_errors(fit):
             variance = mean.dispersion if fit.outcome else fit.estimates.scale
             margin = critical * np.sqrt(se**2 + variance * mean.family.variance(mu) / weights)

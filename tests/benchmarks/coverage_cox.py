@@ -17,6 +17,7 @@ SCENARIOS = {
     "30 rows, half censored": (30, 0.5, 0, 0),
     "100 rows, most censored": (100, 0.07, 0, 0),
     "40 rows, tied": (40, 1.0, 0, 0.1),
+    "30 rows in 3 strata": (30, 10.0, 10, 0),
     "25 matched pairs": (50, 10.0, 2, 0),
 }
 NEW_ROW = table_of({"treated": [0], "x": [0], "z": [0]})

@@ -140,6 +140,16 @@ def test_crossing_hazards_are_noticed_and_stratifying_mends_them():
     assert not compare_alike(result.fit, mended.fit).comparable
 
 
+def test_the_check_of_proportional_hazards_holds_its_level_with_few_rows():
+    random, records = np.random.default_rng(0), []
+    for _ in range(300):
+        frame = pd.DataFrame(random.normal(size=(12, 3)), columns=list("abc"))
+        result = cox(frame.assign(time=random.exponential(size=12), died=1), "time ~ a + b + c")
+        records.append(Proportionality(result.fit).overall.record())
+    rejected = (pd.DataFrame(records) < 0.05).mean()
+    assert 0.02 < rejected.p_calibrated < 0.07 < 0.1 < rejected.p
+
+
 def test_contrasts_are_hazard_ratios():
     result = cox(trial())
     assert_allclose(result.contrasts("g", "reference").estimate, np.exp(result.fit.estimates.values[1:]))

@@ -117,6 +117,21 @@ def test_survival_at_the_predicted_median_is_a_half():
     assert found["Lower 95% of survival"].values < 0.5 < found["Upper 95% of survival"].values
 
 
+def test_the_limits_of_a_new_weibull_time_cover_with_twelve_rows():
+    random, truth, new, held = np.random.default_rng(0), stats.weibull_min(1.4), table(x=[0.0], z=[0.0]), []
+    for _ in range(200):
+        times, ends, (x, z) = random.weibull(1.4, 12), random.uniform(0, 3, 12), random.normal(size=(2, 12))
+        rows = table(hours=np.minimum(times, ends), status=1.0 * (times <= ends), x=x, z=z)
+        found = engine.fit(rows, model("hours ~ x + z")).predictions(new)
+        held.append(truth.cdf(found.predict_upper[0]) - truth.cdf(found.predict_lower[0]))
+    assert 0.93 < np.nanmean(held) < 0.98
+
+
+def test_an_event_needs_a_status_column():
+    with pytest.raises(Refusal, match="--status"):
+        engine.fit(table(UNITS), engine.parse_model("hours ~ voltage", family="weibull", event="failed"))
+
+
 def test_units_of_time_and_rows_censored_at_zero_change_no_ratio():
     rows = pd.concat([UNITS, UNITS[~FAILED].assign(hours=0)])
     ours = engine.fit(table(rows.assign(hours=rows.hours * 1e-90, voltage=rows.voltage + 1e6)), model())

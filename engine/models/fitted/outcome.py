@@ -44,6 +44,7 @@ class Outcome:
     effect: str = ""  # the words before that ratio, such as "the hazard is multiplied by"
     exact_predictors: bool = True  # if not, their errors alone give the residuals a trend along them
     sigma: float = np.nan  # where the errors are normal: that of a row of weight 1, by maximum likelihood
-    # For each row of a table, the limit of a new observation that a normal one has at this z.
-    limit: Callable[[Table, float], Floats] | None = None
+    # For each row of a table, the limit of a new observation that a normal one has at this z. The last
+    # argument is the factor by which a normal one's margin is widened for few rows.
+    limit: Callable[[Table, float, float], Floats] | None = None
     categories: Categories | None = None  # the sample's response is then whether some of the levels occur

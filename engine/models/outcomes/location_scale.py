@@ -26,7 +26,6 @@ class StandardDistribution:
     log_cdf: Callable[[Floats], Floats]
     log_sf: Callable[[Floats], Floats]
     quantile: Callable[[Floats], Floats]
-    sd: float
 
 
 def _extreme_value_density(z: Floats) -> tuple[Floats, Floats, Floats]:
@@ -39,7 +38,6 @@ NORMAL = StandardDistribution(
     log_ndtr,
     lambda z: log_ndtr(-z),
     ndtri,
-    1.0,
 )
 # The smallest extreme value: the logarithm of a Weibull variable.
 EXTREME_VALUE = StandardDistribution(
@@ -47,7 +45,6 @@ EXTREME_VALUE = StandardDistribution(
     lambda z: np.log(-np.expm1(-np.exp(z))),
     lambda z: -np.exp(z),
     lambda p: np.log(-np.log1p(-p)),
-    np.pi / np.sqrt(6),
 )
 
 

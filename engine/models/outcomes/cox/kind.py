@@ -21,7 +21,7 @@ from engine.report.scene import Scene, View
 
 
 def _checks(fit: CoxFit, result: Result) -> list[Notice]:
-    """With few events, the test of proportional hazards rejects too often."""
+    """A model with too few events needs fewer terms before its assumptions matter."""
     return scarcity_notices(fit.design, fit.n_events, "event") or proportionality.hazard_notices(fit)
 
 

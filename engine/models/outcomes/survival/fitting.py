@@ -58,15 +58,15 @@ class LogMedian(Surface):
     def estimable(self, table: Table) -> Mask:
         return self.location.estimable(table)
 
-    def limit(self, table: Table, z: float) -> Floats:
-        """Of a new time: a quantile of the error, widened by the uncertainty of the location.
+    def limit(self, table: Table, z: float, widening: float) -> Floats:
+        """Of a new time: a quantile's distance from the median, and its own margin, added in squares.
 
-        The z comes from t, and so allows for most of the uncertainty of sigma; half of its gradient is added.
+        The distance is widened, and not z, since the short upper tail of an extreme value would hardly move.
         """
         error = self.sigma * self.errors.quantile(np.array(ndtr(z)))
-        variance = row_norms(self.location.gradient(table) + error * self.log_sigma_gradient / 2) ** 2
-        widening = np.sqrt(1 + variance / (self.sigma * self.errors.sd) ** 2)
-        return np.exp(self.predictor(table) + (error - self._shift) * widening)
+        se = row_norms(self.location.gradient(table) + error * self.log_sigma_gradient)
+        distance = widening * np.hypot(error - self._shift, z * se)
+        return np.exp(self.predictor(table) + np.sign(z) * distance)
 
     @np.errstate(all="ignore")
     def survival(self, table: Table, times: Floats, margin: float = 0.0) -> Floats:

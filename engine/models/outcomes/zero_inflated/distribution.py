@@ -50,10 +50,10 @@ class InflatedCount:
         return np.where(y < 0, 0.0, extra + (1 - extra) * self.count_cdf(y.clip(0), self.count_means(table)))
 
     @np.errstate(all="ignore")
-    def limit(self, table: Table, z: float) -> Floats:
+    def limit(self, table: Table, z: float, widening: float) -> Floats:
         """The error of μ is taken as gamma, which leaves a negative binomial count with a smaller theta."""
         extra, mean = self.chance_of_extra_zero(table), self.count_means(table)
-        p = ((ndtr(z) - extra) / (1 - extra)).clip(0.0)
+        p = ((ndtr(z * widening) - extra) / (1 - extra)).clip(0.0)
         variance = self.count.predictor_variance(table).clip(1e-14, LARGEST_LOG_VARIANCE)
         size = 1 / (np.expm1(variance) + np.exp(variance) / self.theta)
         highest = mean + np.sqrt((mean + mean**2 / size) * p / (1 - p))  # Cantelli's inequality

@@ -79,6 +79,7 @@ def tests_grid(check: Proportionality) -> Grid:
     rows = score_test_rows(check.terms, check.overall, 3)
     headings = ["Term", "χ²", "df", ("p", "A small p says that the term's effect changes over time.")]
     caption = "Grambsch and Therneau's score test, on the Kaplan-Meier scale of time."
+    caption += " The p-values are corrected for few rows at risk." * (check.overall.bartlett > 1)
     return grid("proportional-hazards", "Test of proportional hazards", headings, rows, caption)
 
 
