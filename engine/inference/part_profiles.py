@@ -15,7 +15,7 @@ from engine.inference.uncertainty import Uncertainty
 from engine.models.fitted import Fit, PartStack, Remark
 from engine.progress import checkpoint
 
-_MOST_REFITS = 8
+_MOST_REFITS, _STEPS = 8, 30
 _SKEW = 2.0  # a limit so many times nearer or further than Wald's calls for a search of the region
 _PROFILED = ("statistic", "p", "lower", "upper")
 
@@ -99,14 +99,14 @@ class _StackProfiles:
     def __init__(self, stack: PartStack, values: Floats, margins: Floats, df: Floats, level: float) -> None:
         self._hold, self._values, self._margins = stack.hold, values, margins
         self.cutoffs = critical_values(level, df)
-        self._least = stack.hold(np.arange(len(values)), 0, values)[1]
+        self._least = stack.hold(np.arange(len(values)), 0, values, _STEPS)[1]
         self._scales = np.where(np.isinf(df), 1.0, self._least / np.nan_to_num(df))
 
     @np.errstate(all="ignore")
     def _refit(self, members: Integers, index: int, held: Floats, starts: Floats) -> tuple[Floats, Floats]:
         """The values, and the roots of the likelihood ratio statistics."""
         starts[:, index] = held
-        values, deviances = self._hold(members, index, starts)
+        values, deviances = self._hold(members, index, starts, _STEPS)
         return values, np.sqrt((deviances - self._least[members]) / self._scales[members])
 
     @np.errstate(all="ignore")

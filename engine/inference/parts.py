@@ -63,9 +63,11 @@ class ResultOfParts(Result):
 
     @lazy
     def estimates(self) -> Parameters:
-        if not self.uncertainty.profiled:
-            return self.wald_estimates
-        return self._profiles.finish()
+        if self.uncertainty.profiled:
+            return self._profiles.finish()
+        if self.uncertainty.calibrated:
+            return kind_of(self.fit.model).limits_of_parts(self.fit, self.wald_estimates)
+        return self.wald_estimates
 
     @lazy
     def _profiles(self) -> PartProfiles:

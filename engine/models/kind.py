@@ -91,6 +91,8 @@ class ModelKind(Generic[M, F]):
     further_terms: Callable[[F], Mapping[str, Mapping[Term, RatioTest]]] = lambda fit: {}
     f_test: Callable[[F], FTestKind] = lambda fit: "none"
     default_intervals: Callable[[F], str] = profile_if_small
+    # Where there are too many parts to profile by default: Wald's limits, mended where they would not hold.
+    limits_of_parts: Callable[[F, Parameters], Parameters] = lambda fit, wald: wald
     tests_zero: Callable[[F], Mask | bool] = lambda fit: True  # the parameters for which it is a hypothesis
     checks: Callable[[F, Result], Sequence[Notice]] = lambda fit, result: ()
     # For the notices that any model can get, by their code.

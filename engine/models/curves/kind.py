@@ -24,6 +24,7 @@ from engine.models.curves.report import (
     starts,
     suggestions,
 )
+from engine.models.curves.report.position_bounds import with_outer_limits
 from engine.models.curves.report.summary import r2_facts, summary
 from engine.models.curves.scatter import Strata, fit_with_own_scatters
 from engine.models.curves.separate import fit_separately
@@ -98,6 +99,7 @@ KIND: ModelKind[CurveModel, CurveFit] = ModelKind(
     special_cases=simpler_errors,
     f_test=_f_test,
     default_intervals=_default_intervals,
+    limits_of_parts=with_outer_limits,
     tests_zero=tests_zero,
     checks=_checks,
     remedies={"heavy-tails": _student_remedy},

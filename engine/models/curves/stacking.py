@@ -14,7 +14,6 @@ from engine.models.curves.recognition import Match
 from engine.models.fitted import PartStack
 
 _REFITTED_CELLS = 10_000  # groups times rows
-_STEPS = 30
 
 
 def alike_groups(
@@ -61,15 +60,15 @@ def stacked_refits(whole: CurveProblem, match: Match | None, plain: Mask) -> Ite
         size = max(_REFITTED_CELLS // problem.n, 1)
         for groups in np.split(alike, range(size, len(alike), size)):
             rows = stack_of([whole.groups[group] for group in groups])
-            yield PartStack(whole.slots[groups], partial(_hold, problem, rows))
+            yield PartStack(groups, whole.slots[groups], partial(_hold, problem, rows))
 
 
 @np.errstate(all="ignore")
 def _hold(
-    problem: CurveProblem, stack: CurveData, members: Integers, index: int, starts: Floats
+    problem: CurveProblem, stack: CurveData, members: Integers, index: int, starts: Floats, steps: int
 ) -> tuple[Floats, Floats]:
     free, rows = problem.free & (np.arange(len(problem.free)) != index), stack.take(members)
     projection = Projection(replace(problem, free=free), stack, linear_among(problem, free))
     searched = projection.nonlinear.any()
-    values, rss = projection.improve(starts, _STEPS, rows) if searched else projection.score(starts, rows)
+    values, rss = projection.improve(starts, steps, rows) if searched else projection.score(starts, rows)
     return values, np.where(is_regular(problem, values, rows), rss, np.inf)

@@ -26,10 +26,12 @@ class Refit:
 class PartStack:
     """Parts of a fit that can be refitted all at once."""
 
+    parts: Integers  # their places among the parts that have a fit
     slots: Integers  # parts by parameters
     # Refit these of the parts, each from a row of starts, with the parameter of this index held where it
     # starts. Gives the values, and each part's share of the deviance: infinite where there is no plain fit.
-    hold: Callable[[Integers, int, Floats], tuple[Floats, Floats]]
+    # The last argument is the most steps to take.
+    hold: Callable[[Integers, int, Floats, int], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True, eq=False)

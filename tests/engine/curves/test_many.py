@@ -18,7 +18,8 @@ from engine.problems import Refusal
 from engine.report.scene import Scene
 from engine.report.views import views_of
 from engine.table.dataset import Dataset
-from tests.benchmarks.coverage_groups import doses, inhibition, verdict_rates
+from tests.benchmarks.coverage_curves import FOUR_PL
+from tests.benchmarks.coverage_groups import doses, inhibition, stacked, verdict_rates
 from tests.engine.curves.test_separate import DOSES, FOUR, grouped, sigmoid
 from tests.engine.helpers import table
 
@@ -185,6 +186,15 @@ def test_every_view_that_is_offered_can_be_made_for_more_groups_than_a_category_
 def test_a_midpoint_near_the_top_dose_is_covered_without_asking_for_profiles():
     *_, shown, right = verdict_rates(np.random.default_rng(1), 10, 16, 300)
     assert shown > 0.99 and right > 0.93  # Wald's limits alone give 0.87
+
+
+def test_every_default_interval_of_a_weak_compound_covers_among_many():
+    random, x = np.random.default_rng(1), doses(16)
+    frame = pd.DataFrame(stacked(x, [random.normal(inhibition(x, 30), 4) for _ in range(200)]))
+    found = engine.fit(table(frame), CurveModel(formula=FOUR_PL, group="g")).parameters()
+    truth = found.name.str.split("[").str[0].map({"bottom": 5, "top": 100, "ic50": 30, "hill": 1.2})
+    missed = ((found.lower > truth) | (found.upper < truth)).groupby(truth).mean()
+    assert len(missed) == 4 and missed.max() < 0.07  # Wald's limits alone miss up to 0.2
 
 
 def test_a_large_screen_sorted_by_dose_opens_on_its_curves():

@@ -15,16 +15,12 @@ from engine.models.curves.equation import compiled
 from engine.models.curves.fitting import CurveFit
 from engine.models.curves.potency import potencies
 from engine.models.curves.quantities import parameter_and_level, read_derived
-from engine.models.curves.report.position_bounds import position_bounds
+from engine.models.curves.report.position_bounds import POSITIONS, far_ends, with_outer_limits, x_ranges
 from engine.models.fitted import Remark, Verdict
 from engine.models.groups import group_places
 from engine.problems import Refusal
 from engine.report.runaway import VAGUE
 from engine.wording import quoted
-
-_POSITIONS = ("half", "peak")  # the start rules of the parameters that are a place on x
-_FAR_DOSE = 10.0  # a limit this many times beyond the doses is as good as open
-_OUTER = 0.25  # the share of the range of x that counts as near an end
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +51,13 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
     """`parameters` are the result's estimates, or its provisional ones."""
     fit = result.fit
     assert isinstance(fit, CurveFit)
-    profiled = result.uncertainty.profiled & ~still_waiting(result, parameters)
+    parameters = _with_bounds(fit, result, parameters)
     levels, verdicts = tuple(part.level for part in fit.parts), tuple(part.verdict for part in fit.parts)
     rows = _GroupRows.of(fit, levels)
     fitted, partial = (np.array(verdicts) == each for each in ("fitted", "partial"))
     slots = np.zeros((len(levels), fit.layout.slots.shape[1]), np.intp)
-    slots[np.isin(levels, fit.layout.levels)] = fit.layout.slots
+    has_fit = np.isin(levels, fit.layout.levels)
+    slots[has_fit] = fit.layout.slots
     stopped = [slot for slot, remark in fit.estimates.remarks.items() if remark != Remark.UNIDENTIFIABLE]
     columns = []
     for name in _in_order(fit):
@@ -68,15 +65,10 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
         numbers = parameters.estimate[own], parameters.lower[own], parameters.upper[own]
         column = _only(GroupColumn(name, *numbers, nothing, nothing), fitted | partial)
         estimated = partial & fit.problem.free[own]
-        if fit.match and fit.match.role(name).start in _POSITIONS:
-            log = fit.match.curve.log_x
-            ends = rows.x_range(fit, fit.match.x, log)
-            index = fit.layout.equation.parameters.index(name)
-            column = _one_sided(fit, column, index, own, estimated & ~profiled[own], ends, log)
-            if result.uncertainty.calibrated:
-                marked = fitted & fit.problem.free[own] & ~profiled[own]
-                column = _profiled_outwards(fit, column, index, own, marked, ends, log)
-            column = _bounded(column, estimated, ends, log)
+        if fit.match and fit.match.role(name).start in POSITIONS:
+            ends = np.full((2, len(levels)), np.nan)
+            ends[:, has_fit] = x_ranges(fit)
+            column = _bounded(column, estimated, ends, fit.match.curve.log_x)
         else:
             in_y = name in fit.problem.function.linear
             column = _only(column, ~estimated | _is_narrow(column, rows.spread(fit.sample.y) * in_y))
@@ -87,6 +79,17 @@ def group_results(result: Result, parameters: Parameters) -> GroupResults:
     columns += list(_derived_columns(fit, columns, levels, fitted | partial))
     n = np.array([part.n for part in fit.parts])
     return GroupResults(levels, verdicts, n, np.where(fitted | partial, rows.r2(fit), np.nan), tuple(columns))
+
+
+def _with_bounds(fit: CurveFit, result: Result, parameters: Parameters) -> Parameters:
+    """Wald's limits mean nothing for a partial curve, even if they were asked for or stand in for others."""
+    marks = np.zeros(len(parameters.name), bool)
+    for part in fit.parts:
+        if part.verdict == "partial" and part.slots is not None:
+            marks[part.slots] = True
+    profiled = result.uncertainty.profiled & ~still_waiting(result, parameters)
+    already_open = np.isinf([parameters.lower, parameters.upper]).any(axis=0)
+    return with_outer_limits(fit, parameters, marks & ~profiled & ~already_open)
 
 
 def still_waiting(result: Result, parameters: Parameters) -> Mask:
@@ -123,7 +126,7 @@ def derived_nodes(fit: CurveFit) -> tuple[dict[str, Node], list[str]]:
 def _in_order(fit: CurveFit) -> list[str]:
     def rank(name: str) -> tuple[bool, bool]:
         start = fit.match.role(name).start if fit.match else ""
-        return start not in _POSITIONS, not start
+        return start not in POSITIONS, not start
 
     return sorted(fit.layout.equation.parameters, key=rank)
 
@@ -148,10 +151,6 @@ class _GroupRows:
         low, high = self.ends(values)
         return high - low
 
-    def x_range(self, fit: CurveFit, name: str, log: bool) -> Floats:
-        x = fit.sample.table[name].values
-        return self.ends(np.where(x > 0, x, np.nan) if log else x)
-
     @np.errstate(all="ignore")
     def r2(self, fit: CurveFit) -> Floats:
         def total(values: Floats) -> Floats:
@@ -175,47 +174,13 @@ def _is_narrow(column: GroupColumn, scale: Floats) -> Mask:
     return column.upper - column.lower < np.fmax(2 * np.abs(column.estimate), scale)
 
 
-def _one_sided(
-    fit: CurveFit, column: GroupColumn, index: int, slots: Integers, marked: Mask, ends: Floats, log: bool
-) -> GroupColumn:
-    """Wald's limits mean nothing for a partial curve, so the marked ones are open towards the nearer end."""
-    upwards = column.estimate > (np.sqrt(ends[0] * ends[1]) if log else ends.mean(axis=0))
-    bounds, towards = np.full(len(slots), np.nan), np.where(upwards, ends[::-1], ends)
-    bounds[marked] = position_bounds(fit, index, slots[marked], towards[:, marked], log)
-    lower = np.where(marked, np.where(upwards, bounds, -np.inf), column.lower)
-    return replace(
-        column, lower=lower, upper=np.where(marked, np.where(upwards, np.inf, bounds), column.upper)
-    )
-
-
-@np.errstate(all="ignore")
-def _profiled_outwards(
-    fit: CurveFit, column: GroupColumn, index: int, slots: Integers, marked: Mask, ends: Floats, log: bool
-) -> GroupColumn:
-    """Near an end of the data, Wald's limit towards that end is far too close, so the profile gives it."""
-    low, high, estimate = np.log([*ends, column.estimate]) if log else (*ends, column.estimate)
-    share = (estimate - low) / (high - low)
-    marked, upwards = marked & (np.abs(share - 0.5) > 0.5 - _OUTER), share > 0.5
-    far, limits = np.where(upwards, *_far_ends(ends, log)[::-1]), np.full(len(slots), np.nan)
-    span = np.array([column.estimate, far])[:, marked]
-    limits[marked] = position_bounds(fit, index, slots[marked], span, log)
-    limits = np.where(limits == far, np.where(upwards, np.inf, -np.inf), limits)
-    lower = np.where(upwards, column.lower, np.fmin(column.lower, limits))
-    return replace(column, lower=lower, upper=np.where(upwards, np.fmax(column.upper, limits), column.upper))
-
-
-def _far_ends(ends: Floats, log: bool) -> tuple[Floats, Floats]:
-    low, high = ends
-    return (low / _FAR_DOSE, high * _FAR_DOSE) if log else (2 * low - high, 2 * high - low)
-
-
 def _bounded(column: GroupColumn, partial: Mask, ends: Floats, log: bool) -> GroupColumn:
     """A position beyond the data, or open towards one side, is known only to lie past a bound.
 
     That is the end of the data, or the profile's limit where that claims less.
     """
     (low, high), estimate, lower, upper = ends, column.estimate, column.lower, column.upper
-    far_low, far_high = _far_ends(ends, log)
+    far_low, far_high = far_ends(ends, log)
     over = partial & ((estimate > high) | (~(upper <= far_high) & (estimate >= low)))
     under = partial & ~over & ((estimate < low) | ~(lower >= far_low))
     above, below = np.minimum(high, lower), np.maximum(low, upper)
