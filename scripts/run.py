@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # Each task is also an extra in pyproject.toml. Further arguments go to its last command.
 TASKS = {
-    "test": [["python", "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4"]],
+    "test": [["python", "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
     "build": [["python", "-m", "scripts.build"]],
     "benchmark": [["python", "-m", "tests.benchmarks"]],

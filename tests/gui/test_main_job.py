@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -16,9 +16,10 @@ from PySide6.QtWidgets import (
 
 import resources
 from engine.examples import EXAMPLES
-from engine.report.content import TABS, Line, tab_of
+from engine.report.content import TABS, Figure, Line, tab_of
 from gui.panels.model.kinds import KINDS
 from gui.panels.model.model_list import ModelList
+from tests.engine.helpers import blocks
 
 CONTROLS = (QAbstractButton, QAbstractItemView, QComboBox, QLineEdit, QPlainTextEdit, QTabBar)
 DATA = resources.FOLDER / "examples"
@@ -89,6 +90,14 @@ def test_power(user, workbook):
     assert "AICc" in user.text()
 
 
+def check_the_page_is_drawn_within_the_window(user):
+    workspace, results = user.workspace, user.controller.results
+    assert workspace.current, results.refusal
+    assert [each.figure for each in workspace.figures] == blocks(results.shown.page, Figure)
+    for block in workspace.blocks.views:
+        assert block.mapTo(workspace, QPoint(block.width(), 0)).x() <= workspace.width()
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
 def test_every_view_of_every_example(user, example):
     user.press(example.question.value)
@@ -97,14 +106,11 @@ def test_every_view_of_every_example(user, example):
         user.choose_model(row)
         for tab in TABS.values():
             user.tab(tab)
-            for view in [
-                title
-                for view, title in user.controller.results.shown.views.items()
-                if TABS[tab_of(view)] == tab
-            ][1:]:
-                user.press(view, user.workspace.controls)
-                assert user.workspace.current
-            assert user.workspace.current
+            check_the_page_is_drawn_within_the_window(user)
+            views = user.controller.results.shown.views
+            for title in [title for view, title in views.items() if TABS[tab_of(view)] == tab][1:]:
+                user.press(title, user.workspace.controls)
+                check_the_page_is_drawn_within_the_window(user)
 
 
 def test_an_example_draws_its_truth(user):

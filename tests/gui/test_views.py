@@ -6,7 +6,6 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QLabel, QPushButton
 
-from engine.examples import EXAMPLES
 from engine.problems import Refusal, Remedy
 from engine.report import content as c
 from gui.views.controls import CONTROL_VIEWS
@@ -200,21 +199,6 @@ def test_cells_without_headings_are_pasted_at_the_current_cell(stage):
         stage.qtbot.keyClick(table, Key.Key_V, CTRL)
         stage.settle()
     assert new_rows(stage) == [["1.5", "Sat"], ["2.5", "Fri"]]
-
-
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.title)
-def test_every_view_of_the_examples_is_drawn_within_the_window(qtbot, monkeypatch, example):
-    stage = Stage(qtbot, monkeypatch, document=example.document())
-    workspace, results = stage.workspace, stage.controller.results
-    for view in results.shown.views:
-        stage.controller.set_view(view)
-        stage.settle()
-        assert workspace.current, (view, results.refusal)
-        assert workspace.tabs.tabText(workspace.tabs.currentIndex()) == c.TABS[c.tab_of(view)]
-        figures = [block for block in results.shown.page.blocks if isinstance(block, c.Figure)]
-        assert [each.figure for each in workspace.figures] == figures
-        for block in workspace.blocks.views:
-            assert block.mapTo(workspace, QPoint(block.width(), 0)).x() <= workspace.width(), view
 
 
 @pytest.mark.parametrize(
