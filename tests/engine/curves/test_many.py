@@ -183,8 +183,9 @@ def test_every_view_that_is_offered_can_be_made_for_more_groups_than_a_category_
     assert len(groups.rows) == 5001
 
 
-def test_a_midpoint_near_the_top_dose_is_covered_without_asking_for_profiles():
-    *_, shown, right = verdict_rates(np.random.default_rng(1), 10, 16, 300)
+@pytest.mark.parametrize("rows", [16, 48])
+def test_a_midpoint_near_the_top_dose_is_covered_without_asking_for_profiles(rows):
+    *_, shown, right = verdict_rates(np.random.default_rng(1), 10, rows, 2000)
     assert shown > 0.99 and right > 0.93  # Wald's limits alone give 0.87
 
 

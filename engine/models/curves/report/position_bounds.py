@@ -20,7 +20,6 @@ _BISECTIONS, _STRETCH, _STEPS = 6, 8, 4
 _FAR_DOSE = 10.0  # a limit this many times beyond the doses is as good as open
 _RUN_OFF = 1e3  # times beyond the doses
 _OUTER = 0.25  # the share of the range of x that counts as near an end
-_PRECISE = 0.025  # the share of that range within which a Wald limit holds anyway
 
 # Refits groups at given midpoints. Gives the values, and the profile's heights as shares of its cut-off.
 _Refit = Callable[[Floats], tuple[Floats, Floats]]
@@ -60,10 +59,10 @@ def _widen(fit: CurveFit, index: int, limits: Floats, marked: Mask) -> None:
     parts, slots = [part for part in fit.parts if part.slots is not None], fit.layout.slots
     verdicts, df = np.array([part.verdict for part in parts]), np.array([part.df for part in parts])
     log, ends, own = fit.match.curve.log_x, x_ranges(fit), slots[:, index]
-    places = np.array([*ends, fit.estimates.values[own], limits[1, own]])
-    low, high, estimate, upper = np.log(places) if log else places
+    places = np.array([*ends, fit.estimates.values[own]])
+    low, high, estimate = np.log(places) if log else places
     share, partial = (estimate - low) / (high - low), verdicts == "partial"
-    outer = (np.abs(share - 0.5) > 0.5 - _OUTER) & ~(upper - estimate < _PRECISE * (high - low))
+    outer = np.abs(share - 0.5) > 0.5 - _OUTER
     marked = marked & (partial | (outer & (verdicts == "fitted")))
     outwards = np.array([share <= 0.5, share > 0.5])  # of the lower and the upper limit
     far, inner_end = np.where(outwards[1], *far_ends(ends, log)[::-1]), np.where(outwards[1], *ends)
