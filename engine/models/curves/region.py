@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from engine.arrays import Floats, Integers
+from engine.arrays import Floats, Integers, Mask
 from engine.lazy import lazy
 from engine.models.curves.layout import ParameterLayout
 from engine.models.curves.problem import CurveData, CurveProblem
@@ -94,9 +94,12 @@ class CurveRegion:
                 limits[1::2, rows] = np.fmax.reduce(each[1::2], axis=1, initial=np.nan)
         return limits
 
+    def _group_of(self, index: int) -> int:
+        return int(np.argwhere(self._problem.slots == index)[0, 0])
+
     def points(self, index: int) -> Floats:
         """Values of all the estimates that span the region of the group that this estimate belongs to."""
-        group = int(np.argwhere(self._problem.slots == index)[0, 0])
+        group = self._group_of(index)
         curve, slices = self._curves[group], self._slices(group)
         own = np.vstack(
             [
@@ -155,10 +158,17 @@ class CurveRegion:
             return end
         for factor in (ratio**0.25, ratio, ratio**2):
             refit = self._hold({index: value * factor}, point)
-            if not refit.deviance < self._ceiling:
+            if not refit.deviance < self._ceiling or self._is_mirrored(index, point, refit.values):
                 return value
             point = refit.values
         return end
+
+    def _is_mirrored(self, index: int, start: Floats, end: Floats) -> bool:
+        """Whether a refit changed a sign by a jump to another valley, as when two plateaus swap names."""
+        group = self._group_of(index)
+        curve, slots = self._curves[group], self._problem.slots[group]
+        start, end = start[None, slots], end[None, slots]
+        return bool((curve.searched & (start * end < 0)).any() and not _connected(curve, start, end)[0])
 
 
 @np.errstate(all="ignore")
@@ -241,19 +251,20 @@ def _children(parents: Floats, population: Floats, random: np.random.Generator) 
 
 
 def _admitted(curve: GroupCurve, parents: Floats, children: Floats) -> Slices:
-    """The children inside the region, but for those in another valley, such as a mirror image of the fit.
-
-    The way from the parent is tested where a parameter changes sign, or else halfway.
-    """
+    """The children inside the region, but for those in another valley, such as a mirror image of the fit."""
     children = np.where(
         curve.searched, np.clip(children, curve.problem.lower, curve.problem.upper), curve.best
     )
     slices = curve.slices(children)
     inside = (slices.slack > 0) & np.isfinite(slices.values).all(axis=1) & curve.is_sound(slices.values)
-    parents, children = parents[inside], children[inside]
+    return slices.take(inside).take(_connected(curve, parents[inside], children[inside]))
+
+
+def _connected(curve: GroupCurve, parents: Floats, children: Floats) -> Mask:
+    """The way from each parent to its child is tested where a parameter changes sign, or else halfway."""
     flipped = curve.searched & (parents * children < 0)
     share = np.where(flipped, parents / (parents - children), 1).min(axis=1, keepdims=True)
     waypoints = parents + np.where(share < 1, share, 0.5) * (children - parents)
     near_zero = 1e-3 * np.minimum(np.abs(parents), np.abs(curve.best).clip(max=100))
     waypoints = np.where(flipped, np.copysign(near_zero, parents), waypoints)
-    return slices.take(inside).take(curve.slices(waypoints).slack > -curve.rise)
+    return curve.slices(waypoints).slack > -curve.rise

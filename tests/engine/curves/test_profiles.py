@@ -1,9 +1,11 @@
 """Profile limits of a*f(x, k), against the confidence region traced on a dense grid of k."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
+import resources
 from tests.engine.helpers import fit
 
 # The equation, its shape, x, the true a and k, the noise, and the grid.
@@ -69,6 +71,15 @@ def test_a_walk_stops_before_the_mirror_image_of_the_fit():
     x = np.geomspace(0.01, 30, 12)
     y = 5 + 90 / (1 + 2 / x) + 4 * np.random.default_rng(9).normal(size=12)
     assert fit({"x": x, "y": y}, "y = b + (t - b)/(1 + (e/x)^h)").parameters().lower[3] > 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_plateau_of_a_partial_curve_is_not_opened_by_its_mirror_image(seed):
+    """Whether a refit jumps there depends on rounding errors, so those are varied."""
+    rows = pd.read_csv(resources.FOLDER / "examples" / "screen.csv").query("compound == 'Compound D'")
+    y = rows.activity * np.random.default_rng(seed).normal(1, 1e-13, len(rows))
+    found = fit({"x": rows.dose, "y": y}, "y = bottom + (top - bottom)/(1 + (ic50/x)^hill)").parameters()
+    assert (found.lower[1], found.upper[1]) == pytest.approx((99.14, 102.87), abs=0.01)
 
 
 def test_parameters_that_trade_off_are_both_named_however_far_they_drift():
