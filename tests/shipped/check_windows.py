@@ -16,11 +16,15 @@ running = application.Application([])
 running.clipboard().setText("kept")
 application._exit_promptly(running, 0)
 """
-PASTE = """
-import ctypes
+# Wine forgets the clipboard when its last program ends, so this one runs the other.
+RUN_AND_PASTE = """
+import ctypes, subprocess, sys
 user = ctypes.windll.user32
+user.GetDesktopWindow()
+subprocess.run([sys.executable, "-c", sys.argv[1]], check=True)
 user.GetClipboardData.restype = ctypes.c_wchar_p
-user.OpenClipboard(None)
+while not user.OpenClipboard(None):  # Wine's own clipboard manager may have it open
+    pass
 print(user.GetClipboardData(13))  # CF_UNICODETEXT
 """
 
@@ -56,8 +60,7 @@ def test_a_whole_job_from_the_start_menu(windows, tmp_path):
 
 def test_what_was_copied_outlives_the_program(windows):
     python = wine.PYTHON / "python.exe"
-    windows.wine.output(python, "-c", COPY_AND_QUIT)
-    assert windows.wine.output(python, "-c", PASTE).strip() == "kept"
+    assert windows.wine.output(python, "-c", RUN_AND_PASTE, COPY_AND_QUIT).strip() == "kept"
 
 
 def test_an_upgrade_and_an_uninstall_leave_only_the_users_files(windows):

@@ -57,8 +57,9 @@ def xdotool(*arguments):
 
 def bare_environment(home):
     """Nothing of the checkout, and no Python."""
-    screen = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY") if name in os.environ}
-    return {**screen, "PATH": "/nonexistent", "HOME": str(home), "LANG": "C.UTF-8"}
+    kept = ("DISPLAY", "XAUTHORITY", "OPENBLAS_CORETYPE")  # the last, to round as the source does
+    machine = {name: os.environ[name] for name in kept if name in os.environ}
+    return {**machine, "PATH": "/nonexistent", "HOME": str(home), "LANG": "C.UTF-8"}
 
 
 class Desktop:
