@@ -30,7 +30,9 @@ _limit_holders = 0
 
 def block_rows(width: int) -> int:
     """How many rows make a block, for work that keeps `width` numbers a row."""
-    return min(max(BLOCK_CELLS // max(width, 1), 1024), 65536)
+    rows = BLOCK_CELLS // max(width, 1)
+    # Hundreds of columns are copied one by one, and the calls would cost more than short copies do.
+    return min(max(rows, min(4 * rows, 4096), 1024), 65536)
 
 
 @contextmanager
