@@ -25,9 +25,11 @@ def line(result):
         peer = f"{result.peer_name}, {amount(result.peer, result.unit)}"
         ratio = f"{result.peer / result.ours:.2f}x"
     if result.target is not None and result.peer is not None:
-        target = f"{result.target:.2g}x" + " (missed)" * (result.peer / result.ours < result.target)
+        target = f"{result.target:.2g}x" + " (missed)" * bool(result.peer / result.ours < result.target)
     elif result.target is not None:
-        target = f"under {amount(result.target, result.unit)}" + " (missed)" * (result.ours > result.target)
+        target = f"under {amount(result.target, result.unit)}" + " (missed)" * bool(
+            result.ours > result.target
+        )
     return f"| {result.job} | {amount(result.ours, result.unit)} | {peer} | {ratio} | {target} |"
 
 
