@@ -18,7 +18,8 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "fitw
 PREFIX, PYTHON = CACHE / "prefix", CACHE / "python"
 SYSTEM = PREFIX / "drive_c" / "windows" / "system32"
 PYTHON_VERSION, ICU_VERSION = "3.12", "78"
-DEBIAN_PACKAGES = ("wine", "wine64", "nsis", "binutils-mingw-w64-x86-64")
+# Without the preloader, about one start in 1,500 fails, when an address that Wine needs is already in use.
+DEBIAN_PACKAGES = ("wine", "wine64", "wine64-preloader", "nsis", "binutils-mingw-w64-x86-64")
 # pip evaluates markers for the system that it runs on, so it would leave these out.
 WINDOWS_ONLY = ("pefile", "pywin32-ctypes", "tzdata", "colorama")
 SETTINGS = {
