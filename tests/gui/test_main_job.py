@@ -93,6 +93,7 @@ def test_power(user, workbook):
 def check_the_page_is_drawn_within_the_window(user):
     workspace, results = user.workspace, user.controller.results
     assert workspace.current, results.refusal
+    assert workspace.tabs.tabText(workspace.tabs.currentIndex()) == TABS[tab_of(results.shown.view)]
     assert [each.figure for each in workspace.figures] == blocks(results.shown.page, Figure)
     for block in workspace.blocks.views:
         assert block.mapTo(workspace, QPoint(block.width(), 0)).x() <= workspace.width()

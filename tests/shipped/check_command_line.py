@@ -41,14 +41,20 @@ def numbers(value, path=""):
     return {path: float(value)} if isinstance(value, int | float) else {}
 
 
+def is_only_limit(path, found):
+    """Whether this is the finite limit of an interval that is open at its other end."""
+    owner, _, key = path.rpartition("/")
+    return key in ("lower", "upper") and not {f"{owner}/lower", f"{owner}/upper"} <= found.keys()
+
+
 def assert_as_from_source(command, *arguments):
     with redirect_stdout(StringIO()) as printed:
         assert cli.run([*map(str, arguments), "--json"]) == 0
     expected = numbers(json.loads(printed.getvalue()))
     # Another system's libraries round otherwise, and so its searches stop at other points: most of all
-    # those for the limits of a curve that has an open end.
+    # those for the limit of an interval that has an open end.
     assert numbers(command.result(*arguments)) == {
-        path: pytest.approx(number, rel=1e-2 if path.endswith(("lower", "upper")) else 1e-4, abs=1e-6)
+        path: pytest.approx(number, rel=1e-2 if is_only_limit(path, expected) else 1e-4, abs=1e-6)
         for path, number in expected.items()
     }
 
